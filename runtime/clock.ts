@@ -1,0 +1,26 @@
+export interface Clock {
+  /** Milliseconds since the Unix epoch. */
+  now(): number;
+  /** Rejects with the signal's reason when it aborts. */
+  sleep(ms: number, signal: AbortSignal): Promise<void>;
+}
+
+export const systemClock: Clock = {
+  now: Date.now,
+  async sleep(ms, signal) {
+    const { setTimeout } = await import("node:timers/promises");
+    await setTimeout(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
+  },
+};
+
+/** A clock that only sleeping moves, so waits and retries take no real time. */
+export const simulatedClock = (start: number): Clock => {
+  let now = start;
+  return {
+    now: () => now,
+    async sleep(ms, signal) {
+      signal.throwIfAborted();
+      now += ms;
+    },
+  };
+};

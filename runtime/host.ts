@@ -1,0 +1,91 @@
+import type { Clock } from "./clock.ts";
+import type { GitHub } from "./github/client.ts";
+import type { OwnCheckFinder } from "./github/pr/own-check.ts";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** Everything the runtime knows of the world. A door supplies one, and nothing else. */
+export interface Host {
+  github(): Promise<GitHub>;
+  /** Absent where a routine gets no files and no processes. */
+  workTree: WorkTree | undefined;
+  current: Current;
+  event: RoutineEvent | undefined;
+  /** Also the environment of child processes. It never holds a GitHub token. */
+  env: Env;
+  clock: Clock;
+  output: Output;
+  signal: AbortSignal;
+  /** Where long output, such as a test run's, is kept. */
+  logDirectory: string | undefined;
+  /** Finds the check that stands for this very run, which is never waited for. */
+  ownCheck?: OwnCheckFinder;
+  /** Replays or records the answers that do not come over HTTP. */
+  tape?: Tape;
+}
+
+export interface WorkTree {
+  /** The closest ancestor that holds `.git`, else `cwd`. Symlinks are resolved. */
+  root: string;
+  cwd: string;
+  /** Throws when the code in this work tree must not be run. */
+  assertRunnable?(): Promise<void>;
+}
+
+/** What "the repository" and "the PR" mean when none is named. */
+export interface Current {
+  /** `owner/name`. */
+  repo(): Promise<string | undefined>;
+  pr(): Promise<CurrentPr | undefined>;
+}
+
+export type CurrentPr =
+  | { kind: "number"; number: number }
+  /** `headRepos` are the repositories that the branch may have been pushed to. */
+  | { kind: "branch"; branch: string; headRepos: string[] };
+
+/** `joue.event`. */
+export interface RoutineEvent {
+  kind: string;
+  name: string;
+  action?: string | undefined;
+  repo?: string | undefined;
+  pr?: number | undefined;
+  payload?: unknown;
+}
+
+export interface Output {
+  /** A line of a routine's text, as it is printed. */
+  print(line: string): void;
+  /** A line beside the result: a warning, a retry, a task that starts. */
+  note(line: string): void;
+  /** What a long wait sees now. It is called on each change, and with `undefined` when the wait ends. */
+  progress(state: Progress | undefined): void;
+  /** Asks the person at the terminal. Absent when there is none. */
+  confirm?(question: string): Promise<boolean>;
+  /** The text of a file named on the command line; `-` is standard input. Absent outside the CLI. */
+  readInput?(path: string): Promise<string>;
+}
+
+export interface Progress {
+  label: string;
+  state: string;
+  startedAt: number;
+}
+
+/** What a `jouet` command comes to. */
+export interface Outcome {
+  exitCode: number;
+  json: unknown;
+  /** Without the last newline. */
+  text: string;
+}
+
+export interface Tape {
+  /** `key` is the answer's place in a fixture, such as `["mise", "run", "lint"]`. */
+  answer<T>(key: string[], live: () => Promise<T>): Promise<T>;
+  command(primitive: string, words: string[], live: () => Promise<Outcome>): Promise<Outcome>;
+}
+
+export const taped = <T>(host: Host, key: string[], live: () => Promise<T>): Promise<T> =>
+  host.tape ? host.tape.answer(key, live) : live();

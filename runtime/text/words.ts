@@ -1,0 +1,25 @@
+/** `1 PR`, `2 PRs`. */
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A word as a POSIX shell must be given it. The exact form is part of `planned`, which examples compare. */
+export const quoteWord = (word: string): string =>
+  /^[\w=./:@#,+%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+export const commandLine = (words: readonly string[]): string => words.map(quoteWord).join(" ");
+
+export const indent = (text: string, by: number): string => text.replace(/^(?=.)/gm, " ".repeat(by));
+
+/** At most `width` characters, the last three being dots if it was longer. */
+export const shorten = (text: string, width: number): string => {
+  const characters = [...text];
+  return characters.length > width ? `${characters.slice(0, width - 3).join("")}...` : text;
+};
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
+const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot drive a terminal: no escape sequences, control characters or direction overrides. */
+export const stripControls = (text: string): string => text.replace(CONTROLS, "");
+
+/** A file's text, without a byte-order mark and with LF line ends. */
+export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
