@@ -37,12 +37,11 @@ export interface Current {
   /** `owner/name`. */
   repo(): Promise<string | undefined>;
   pr(): Promise<CurrentPr | undefined>;
+  /** The repositories that this user's `branch` is pushed to. Empty means the PR's own repository. */
+  headRepos(branch: string): Promise<string[]>;
 }
 
-export type CurrentPr =
-  | { kind: "number"; number: number }
-  /** `headRepos` are the repositories that the branch may have been pushed to. */
-  | { kind: "branch"; branch: string; headRepos: string[] };
+export type CurrentPr = { kind: "number"; number: number } | { kind: "branch"; branch: string };
 
 /** `joue.event`. */
 export interface RoutineEvent {

@@ -1,0 +1,12 @@
+export type Actor = { __typename?: string; login: string } | null;
+
+/** The name that GitHub shows for a deleted account. */
+export const GHOST = "ghost";
+
+/** A login as REST spells it: GraphQL leaves `[bot]` off a bot's. */
+export const loginOf = (actor: Actor | undefined): string => {
+  if (!actor) return GHOST;
+  return actor.__typename === "Bot" && !actor.login.endsWith("[bot]") ? `${actor.login}[bot]` : actor.login;
+};
+
+export const isBot = (login: string): boolean => login.endsWith("[bot]");

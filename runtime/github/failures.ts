@@ -1,0 +1,61 @@
+import { JouetError } from "../errors.ts";
+import type { HttpResponse } from "./transport.ts";
+
+/** A failure that may pass by itself: an outage, a lost connection, a rate limit. */
+export class PassingFailure extends JouetError {
+  /** Set for a rate limit, which also means that GitHub did nothing with the request. */
+  readonly retryAt: number | undefined;
+
+  constructor(message: string, retryAt?: number) {
+    super("remote", message);
+    this.retryAt = retryAt;
+  }
+}
+
+export interface GraphqlError {
+  type?: string;
+  message: string;
+  path?: (string | number)[];
+}
+
+/** A body as JSON where it is JSON, else as the text it is. */
+export const parseBody = (text: string): unknown => {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+};
+
+/** What GitHub said of a refusal. */
+export const refusalMessage = (body: unknown): string => {
+  const message = (body as { message?: unknown } | null)?.message;
+  if (typeof message === "string") return message;
+  return (typeof body === "string" ? body : JSON.stringify(body)).slice(0, 200);
+};
+
+/** The permission that GitHub says a refused request needs, spelled as in a workflow: `contents: write`. */
+export const neededPermission = (headers: HttpResponse["headers"]): string | undefined =>
+  headers["x-accepted-github-permissions"]
+    ?.split(";")[0]
+    ?.replaceAll("_", "-")
+    .replaceAll("=", ": ")
+    .replace(/, ?/g, ", ") || undefined;
+
+export const unexpectedStatus = (
+  { status, headers, body }: { status: number; headers: HttpResponse["headers"]; body: unknown },
+  url?: string,
+): JouetError => {
+  const message = `GitHub returned ${status}${url ? ` for ${url}` : ""}: ${refusalMessage(body)}`;
+  if (status >= 500) return new PassingFailure(message);
+  const permission = status === 403 ? neededPermission(headers) : undefined;
+  return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });
+};
+
+export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
+  const message = `GitHub: ${[...new Set(errors.map((error) => error.message))].join("; ")}`;
+  // A query that ran out of time comes back as 200 with this sentence and no type.
+  return /something went wrong|timed? ?out/i.test(message)
+    ? new PassingFailure(message)
+    : new JouetError("remote", message);
+};

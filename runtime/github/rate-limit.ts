@@ -1,0 +1,32 @@
+import type { GraphqlError } from "./failures.ts";
+import type { HttpResponse } from "./transport.ts";
+
+export interface RateLimit {
+  kind: "primary" | "secondary";
+  waitMs: number;
+}
+
+const UNSTATED_WAIT_MS = 60_000;
+
+/** GraphQL refuses with 200 and an error. Partial data means that something ran, so that is no refusal. */
+const isGraphqlRefusal = (body: unknown): boolean => {
+  const { data, errors } = (body ?? {}) as { data?: unknown; errors?: GraphqlError[] };
+  const isLimit = (error: GraphqlError): boolean => /^RATE_LIMIT|rate limit/i.test(error.type ?? error.message);
+  return !data && Array.isArray(errors) && errors.some(isLimit);
+};
+
+/** The rate limit that this answer is a refusal for, if it is one. `body` is the parsed body. */
+export const rateLimitOf = (response: HttpResponse, body: unknown, now: number): RateLimit | undefined => {
+  const { status, headers } = response;
+  const inGraphql = status === 200 && isGraphqlRefusal(body);
+  if (status !== 403 && status !== 429 && !inGraphql) return undefined;
+
+  const told = Number.parseInt(headers["retry-after"] ?? "", 10);
+  if (told >= 0) return { kind: "secondary", waitMs: told * 1000 };
+  if (headers["x-ratelimit-remaining"] === "0") {
+    const reset = Number(headers["x-ratelimit-reset"]) * 1000;
+    return { kind: "primary", waitMs: Number.isNaN(reset) ? UNSTATED_WAIT_MS : Math.max(0, reset - now) };
+  }
+  const isSecondary = inGraphql || status === 429 || /secondary rate limit/i.test(response.body);
+  return isSecondary ? { kind: "secondary", waitMs: UNSTATED_WAIT_MS } : undefined;
+};

@@ -1,0 +1,128 @@
+import type { Host, Outcome } from "../host.ts";
+import type { Capability } from "./capabilities.ts";
+
+interface ParamTypes {
+  string: string;
+  integer: number;
+  number: number;
+  switch: boolean;
+  /** One string or several. */
+  list: string[];
+  /** Written like `90s`; the handler gets seconds. */
+  duration: number;
+  /** Any table or value; JSON text on a command line. */
+  json: unknown;
+}
+
+export interface Param {
+  type: keyof ParamTypes;
+  help: string;
+  /** What help calls the value. */
+  placeholder?: string;
+  required?: true;
+  choices?: readonly string[];
+  /** As it would be written on a command line. */
+  default?: string;
+  /** Params that cannot be given with this one. */
+  conflicts?: readonly string[];
+  /** Routines cannot pass it. */
+  cliOnly?: true;
+  /** Its Luau type, where `type` does not say enough. */
+  luau?: string;
+}
+
+export type Params = Record<string, Param>;
+
+type ValueOf<P extends Param> = P extends { choices: readonly (infer Choice)[]; type: "string" }
+  ? Choice
+  : ParamTypes[P["type"]];
+
+type AlwaysSet = { required: true } | { default: string } | { type: "switch" | "list" };
+
+/** What a handler gets for these params. */
+export type ArgsOf<Ps extends Params> = {
+  -readonly [Name in keyof Ps]: Ps[Name] extends AlwaysSet ? ValueOf<Ps[Name]> : ValueOf<Ps[Name]> | undefined;
+};
+
+export type Args = Record<string, unknown>;
+
+/** The host, and what only the caller of a primitive can do for it. */
+export interface Context extends Host {
+  runRoutine(name: string, words: string[]): Promise<Outcome>;
+}
+
+/** A write that was previewed and not made. */
+export interface PlannedWrite {
+  /** Its line in `planned`. */
+  entry: string;
+  /** What would have been sent. */
+  body?: unknown;
+}
+
+interface Declared<A extends Params, F extends Params> {
+  /** Its name in Luau. */
+  name: string;
+  /** The words after `jouet`, where they are not the name's. */
+  command?: string;
+  about: string;
+  capability: Capability;
+  runsProjectCode?: true;
+  args?: A;
+  flags?: F;
+  /** A Luau type: of a function's result, or of a command's `json`. */
+  returns: string;
+}
+
+type Handler<A extends Params, F extends Params, Result> = (
+  args: ArgsOf<A> & ArgsOf<F>,
+  context: Context,
+) => Promise<Result>;
+
+interface FunctionDeclaration<A extends Params, F extends Params> extends Declared<A, F> {
+  /** Marks a write, and describes it for a run that is not acting. */
+  preview?(args: ArgsOf<A> & ArgsOf<F>): PlannedWrite;
+  /** Why GitHub refused the write, for a result that reports a refusal and raises nothing. */
+  refusal?(result: never): string | undefined;
+  /** The exit code of its `jouet` command, where a result can be a "no". */
+  exitCode?(result: never): number;
+  load(): Promise<Handler<A, F, unknown>>;
+}
+
+interface CommandDeclaration<A extends Params, F extends Params> extends Declared<A, F> {
+  /** Marks a write. It has a `dry_run` flag and, unless it acts at once, a `yes` flag. */
+  writes?: "at once" | "with --yes";
+  /** Whether a dry run found nothing that `--yes` would do. */
+  idle?(json: never): boolean;
+  load(): Promise<Handler<A, F, Outcome>>;
+}
+
+interface Complete {
+  command: string;
+  args: Params;
+  flags: Params;
+}
+
+/** Called in Luau with its `args` in order, then a table of its `flags`. It raises when it fails. */
+export type FunctionPrimitive = FunctionDeclaration<Params, Params> & Complete & { kind: "function" };
+
+/** Called in Luau with one table, which becomes a command line. A failure is an answer. */
+export type CommandPrimitive = CommandDeclaration<Params, Params> & Complete & { kind: "command" };
+
+export type Primitive = FunctionPrimitive | CommandPrimitive;
+
+const completed = ({ name, command, args = {}, flags = {} }: Declared<Params, Params>): Complete => ({
+  command: command ?? name.replace(/^jouet\./, "").replace(/[._]/g, " "),
+  args,
+  flags,
+});
+
+type None = Record<never, never>;
+
+export const declareFunction = <const A extends Params = None, const F extends Params = None>(
+  declaration: FunctionDeclaration<A, F>,
+): FunctionPrimitive =>
+  ({ ...declaration, ...completed(declaration), kind: "function" }) as unknown as FunctionPrimitive;
+
+export const declareCommand = <const A extends Params = None, const F extends Params = None>(
+  declaration: CommandDeclaration<A, F>,
+): CommandPrimitive => ({ ...declaration, ...completed(declaration), kind: "command" }) as unknown as CommandPrimitive;
