@@ -28,8 +28,8 @@ const syntaxError = (text: string, error: unknown): SpecError => {
   if (!(error instanceof InvalidKdlError)) return new SpecError(1, "the usage spec is not valid KDL");
   const [first = error] = error.flat();
   const line = lineAt(text.trimEnd(), first.start?.offset ?? text.length);
-  const word = first.token?.text ?? "";
-  if (/^(true|false|null)$/.test(word)) return new SpecError(line, `write #${word}, not ${word}`);
+  const word = /^Invalid keyword "(true|false|null)"/.exec(first.message)?.[1];
+  if (word) return new SpecError(line, `write #${word}, not ${word}`);
   const reason = first.message.replace(/ at \d+:\d+$/, "").slice(0, 200);
   return new SpecError(line, `not valid KDL: ${reason.charAt(0).toLowerCase()}${reason.slice(1)}`);
 };
