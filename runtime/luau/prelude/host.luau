@@ -1,0 +1,70 @@
+-- Talks to the host. Nothing else holds `exchange`, the only way out of the VM.
+
+local place, _, encode, decode, exchange = ...
+
+local RECEIVE, CALL, FINISH, FAIL = 0, 1, 2, 3
+local VALUES, FAILURE = 0, 1
+
+local scratch = buffer.create(8192)
+
+local failureIds = setmetatable({}, { __mode = "k" })
+local Failure = table.freeze({
+	__tostring = function(failure)
+		return failure.message
+	end,
+	__concat = function(left, right)
+		return tostring(left) .. tostring(right)
+	end,
+})
+
+local function receiveInto(message: buffer): buffer
+	buffer.writeu32(message, 0, RECEIVE)
+	exchange(message)
+	return message
+end
+
+local function readReply(message: buffer): ({ any }, number)
+	local size = buffer.readu32(message, 0)
+	return decode(if size > buffer.len(message) then receiveInto(buffer.create(size)) else message)
+end
+
+local function receiveProgram()
+	return readReply(receiveInto(scratch))[1]
+end
+
+local function call(index: number, ...: unknown): ...unknown
+	local message = encode(scratch, CALL, index, ...)
+	exchange(message)
+	local reply, count = readReply(message)
+	if reply[1] == VALUES then
+		return table.unpack(reply, 2, count)
+	elseif reply[1] == FAILURE then
+		local failure = table.freeze(setmetatable(reply[3], Failure))
+		failureIds[failure] = reply[2]
+		error(failure)
+	end
+	return place.raise(reply[2])
+end
+
+local function finish(...: unknown)
+	exchange(encode(scratch, FINISH, ...))
+end
+
+local function describe(raised: any): string
+	if type(raised) == "table" then
+		local metatable = getmetatable(raised)
+		if type(metatable) ~= "table" or not rawget(metatable, "__tostring") then
+			local message = rawget(raised, "message")
+			return if type(message) == "string" then message else "a table was raised as an error"
+		end
+	end
+	local ok, text = pcall(tostring, raised)
+	return if ok and raised ~= nil then string.sub(text, 1, 65536) else "an error was raised without a message"
+end
+
+local function fail(line: number, raised: unknown)
+	local id = failureIds[raised]
+	exchange(encode(scratch, FAIL, line, describe(raised), id, id and raised))
+end
+
+return { receiveProgram = receiveProgram, call = call, finish = finish, fail = fail }

@@ -1,0 +1,109 @@
+-- Seals the sandbox and returns the function that runs a program in it. The image is taken between the two.
+-- Luau binds a chunk's globals as it loads, so the prelude keeps the originals of those removed or replaced here,
+-- and of any that a program assigns.
+
+local loadPlace, loadShapes, loadEncode, loadDecode, loadHost, exchange = ...
+
+local place = loadPlace()
+local shapes = loadShapes(place)
+local host = loadHost(place, shapes, loadEncode(place, shapes), loadDecode(place, shapes), exchange)
+
+local globals = _G
+for _, name in { "debug", "gcinfo", "getfenv", "newproxy", "print", "setfenv" } do
+	globals[name] = nil
+end
+
+local tableLibrary = table.clone(table)
+tableLibrary.clone = shapes.clone
+globals.table = table.freeze(tableLibrary)
+
+local function hostFunction(name: string, index: number)
+	local call = host.call
+	if name ~= "print" then
+		return function(...)
+			return call(index, ...)
+		end
+	end
+	return function(...)
+		local words = table.pack(...)
+		for position = 1, words.n do
+			words[position] = tostring(words[position])
+		end
+		call(index, table.concat(words, "\t"))
+	end
+end
+
+local function define(dottedName: string, value: unknown)
+	local path = string.split(dottedName, ".")
+	local parent = globals
+	for depth = 1, #path - 1 do
+		local name = path[depth]
+		parent[name] = parent[name] or {}
+		parent = parent[name]
+	end
+	parent[path[#path]] = value
+end
+
+local function freezeDeeply(t)
+	table.freeze(t)
+	for _, field in t do
+		if type(field) == "table" and not table.isfrozen(field) then
+			freezeDeeply(field)
+		end
+	end
+end
+
+local function install(program)
+	for name, value in program.constants do
+		define(name, value)
+	end
+	for position, name in program.functions do
+		define(name, hostFunction(name, position - 1))
+	end
+	for _, name in { "array", "object", "null" } do
+		define(`{program.helpers}.{name}`, shapes[name])
+	end
+	freezeDeeply(globals)
+	math.randomseed(program.seed)
+end
+
+-- Where to point when none of the program's functions is running, as when its result cannot be passed out.
+local fallbackLine = 1
+
+local function kindOf(value: unknown): string
+	return if value == nil then "nil" else `a {type(value)}`
+end
+
+local function evaluate(chunk, entry)
+	local exported = chunk()
+	if type(exported) ~= "table" then
+		error(`the file must return a table, but it returns {kindOf(exported)}`, 0)
+	elseif entry.read then
+		return host.finish(exported[entry.read])
+	end
+	local callee = exported[entry.call]
+	if type(callee) ~= "function" then
+		error(`the returned table's \`{entry.call}\` must be a function, but it is {kindOf(callee)}`, 0)
+	end
+	if debug.info(callee, "s") == debug.info(chunk, "s") then
+		fallbackLine = debug.info(callee, "l")
+	end
+	return host.finish(callee(table.unpack(entry.args, 1, entry.count)))
+end
+
+local failedLine: number?
+
+local function noteLine(raised)
+	local _, line = place.current()
+	failedLine = line
+	return raised
+end
+
+return function(chunk)
+	local program = host.receiveProgram()
+	install(program)
+	local ok, raised = xpcall(evaluate, noteLine, chunk, program.entry)
+	if not ok then
+		host.fail(failedLine or fallbackLine, raised)
+	end
+end

@@ -1,0 +1,54 @@
+-- What a table cannot say for itself: that it is a list even when empty, or the order of its keys.
+-- The marks are kept beside the tables, so frozen tables and those with a metatable can have them too.
+
+local place = ...
+
+local LIST = true
+local marks: { [any]: boolean | { string } } = setmetatable({}, { __mode = "k" }) :: any
+
+local null = newproxy(true)
+getmetatable(null).__tostring = function()
+	return "null"
+end
+getmetatable(null).__metatable = "The metatable is locked"
+
+local function expectTable(value: unknown, position: number, name: string)
+	if type(value) ~= "table" then
+		place.raise(`invalid argument #{position} to '{name}' (table expected, got {typeof(value)})`)
+	end
+end
+
+local function array(t)
+	expectTable(t, 1, "array")
+	marks[t] = LIST
+	return t
+end
+
+local function object(t, keys: { string }?)
+	expectTable(t, 1, "object")
+	local order = {}
+	if keys ~= nil then
+		expectTable(keys, 2, "object")
+		for index, key in ipairs(keys) do
+			if type(key) ~= "string" then
+				place.raise(`invalid argument #2 to 'object' (key {index} is a {typeof(key)}, not a string)`)
+			end
+			order[index] = key
+		end
+	end
+	marks[t] = order
+	return t
+end
+
+-- Stands in for table.clone, so that a copy keeps its mark.
+local function clone(t)
+	expectTable(t, 1, "clone")
+	local ok, copy = pcall(table.clone, t)
+	if not ok then
+		place.raise(copy)
+	end
+	marks[copy] = marks[t]
+	return copy
+end
+
+return { LIST = LIST, marks = marks, null = null, array = array, object = object, clone = clone }

@@ -1,0 +1,34 @@
+export interface Chunk {
+  /** What errors call the file, such as "triage.luau". */
+  name: string;
+  source: string;
+}
+
+export interface HostFunction {
+  /** A dotted global name, such as "github.prs". */
+  name: string;
+  /** Whether a return from it resets the time and interrupt budgets. */
+  refills: boolean;
+}
+
+export interface Program {
+  /** Returns a table. */
+  chunk: Chunk;
+  /** A field of that table: called with `args` (its returns are the result), or read as data (the result is [value]). */
+  entry: { call: string; args: unknown[] } | { read: string };
+  /** Values by dotted global name, such as "joue.exit". They are frozen. */
+  constants: Record<string, unknown>;
+  /** One named "print" gets a single string: its arguments through `tostring`, joined by tabs. */
+  functions: HostFunction[];
+  /** The global table that gets the VM's own `array`, `object` and `null`. */
+  helpers: string;
+}
+
+export interface Bridge {
+  /** Runs a host function and gives all of its return values. */
+  call(name: string, args: unknown[]): unknown[] | Promise<unknown[]>;
+  /** Epoch milliseconds, for `os.time` and `os.date`. */
+  now(): number;
+  /** Aborting rejects the run with the signal's reason. */
+  signal: AbortSignal;
+}

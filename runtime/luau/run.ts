@@ -1,0 +1,229 @@
+import { JouetError } from "../errors.ts";
+import { unlessAborted } from "./abort.ts";
+import { decode } from "./decode.ts";
+import { encode } from "./encode.ts";
+import { uncaughtError } from "./errors.ts";
+import { type FailureFields, Failures } from "./failures.ts";
+import { currentLine } from "./frames.ts";
+import type { Image } from "./image.ts";
+import { BUFFER, STATE } from "./layout.ts";
+import { type Limits, limitError } from "./limits.ts";
+import { Machine, type Ref } from "./machine.ts";
+import type { Bridge, HostFunction, Program } from "./program.ts";
+import { Suspension } from "./suspension.ts";
+import { monotonicMs } from "./time-imports.ts";
+import { withoutOptimiser } from "./v8-flags.ts";
+import { finishesWithin } from "./watchdog.ts";
+import { HEADER_BYTES, REPLY, REQUEST } from "./wire.ts";
+
+/** How long a run may keep the event loop from turning. */
+const SLICE_MS = 20;
+const INTERRUPTS_PER_CLOCK_CHECK = 32;
+/** The watchdog stops code wherever it is, so the check between slices gets the first chance. */
+const WATCHDOG_GRACE_MS = 250;
+
+const NO_MESSAGE = Buffer.alloc(0);
+
+const eventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
+const programMessage = ({ entry, constants, functions, helpers }: Program): Buffer => {
+  const seed = Math.floor(Math.random() * 2 ** 31);
+  const counted = "call" in entry ? { ...entry, count: entry.args.length } : entry;
+  return encode([{ entry: counted, constants, functions: functions.map(({ name }) => name), helpers, seed }]);
+};
+
+/** One program in one instance, run in slices: each ends when Luau must wait for the host or has had its turn. */
+export class Run {
+  readonly #image: Image;
+  readonly #program: Program;
+  readonly #bridge: Bridge;
+  readonly #limits: Limits;
+  readonly #machine: Machine;
+  readonly #suspension: Suspension;
+  readonly #failures = new Failures();
+
+  #chunk: Ref | undefined;
+  /** The message that Luau receives next. */
+  #outbox: Buffer;
+  /** What must be done before the next slice. */
+  #pending: (() => Promise<void>) | undefined;
+  #results: unknown[] | undefined;
+
+  /** The coroutine that ran last. */
+  #thread: number;
+  #interrupts = 0;
+  #spentMs = 0;
+  #turnEndsAt = 0;
+
+  constructor(image: Image, program: Program, bridge: Bridge, limits: Limits) {
+    this.#image = image;
+    this.#program = program;
+    this.#bridge = bridge;
+    this.#limits = limits;
+    this.#thread = image.state;
+    this.#outbox = programMessage(program);
+    this.#machine = new Machine(image.module, {
+      interrupt: (thread, gcState) => this.#interrupt(thread, gcState),
+      exchange: (thread) => this.#exchange(thread),
+      growMemory: (bytes) => this.#growMemory(bytes),
+      now: () => bridge.now(),
+    });
+    this.#suspension = new Suspension(this.#machine, image.unwindArea);
+  }
+
+  async finish(): Promise<unknown[]> {
+    const { signal } = this.#bridge;
+    this.#turnEndsAt = monotonicMs() + SLICE_MS;
+    for (;;) {
+      signal.throwIfAborted();
+      this.#runSlice();
+      if (this.#results) return this.#results;
+      if (!this.#pending) throw this.#preludeError();
+      await unlessAborted(this.#pending(), signal);
+      this.#pending = undefined;
+      // Promises that are already settled would otherwise starve timers and signals.
+      if (monotonicMs() >= this.#turnEndsAt) {
+        await eventLoopTurn();
+        this.#turnEndsAt = monotonicMs() + SLICE_MS;
+      }
+    }
+  }
+
+  #runSlice(): void {
+    const leftMs = this.#limits.timeMs - this.#spentMs;
+    if (leftMs <= 0) throw this.#exceeded("timeMs");
+    const startedAt = monotonicMs();
+    const finished = withoutOptimiser(() => finishesWithin(leftMs + WATCHDOG_GRACE_MS, () => this.#enter()));
+    if (!finished) throw this.#exceeded("timeMs");
+    this.#spentMs += monotonicMs() - startedAt;
+  }
+
+  #enter(): void {
+    const { state, main } = this.#image;
+    try {
+      this.#chunk ??= this.#loadChunk();
+      const chunk = this.#chunk;
+      const pushChunk = (): number => {
+        this.#machine.push(state, "lfunction", chunk);
+        return 1;
+      };
+      this.#suspension.enter(() => this.#machine.call(state, main, pushChunk));
+    } catch (error) {
+      throw this.#explainCrash(error);
+    }
+  }
+
+  #loadChunk(): Ref {
+    const { chunk } = this.#program;
+    const ready = this.#image.precompiled.find(({ name, source }) => name === chunk.name && source === chunk.source);
+    return ready?.ref ?? this.#machine.load(this.#image.state, chunk);
+  }
+
+  #interrupt(thread: number, gcState: number): void {
+    if (this.#suspension.resumed() || gcState >= 0) return;
+    this.#thread = thread;
+    if (++this.#interrupts > this.#limits.interrupts) throw this.#exceeded("interrupts");
+    if (this.#interrupts % INTERRUPTS_PER_CLOCK_CHECK === 0 && monotonicMs() >= this.#turnEndsAt) {
+      this.#suspendFor(() => Promise.resolve());
+    }
+  }
+
+  #growMemory(bytes: number): void {
+    if (bytes > this.#limits.memoryBytes) throw this.#exceeded("memoryBytes");
+    this.#machine.heap.grow(bytes, this.#limits.memoryBytes);
+  }
+
+  #suspendFor(work: () => Promise<void>): void {
+    this.#pending = work;
+    this.#suspension.suspend();
+  }
+
+  /** The prelude's only argument is a buffer: its request comes in it, and the reply goes back in it. */
+  #exchange(thread: number): number {
+    const { heap } = this.#machine;
+    const buffer = heap.word(heap.word(thread + STATE.base));
+    const start = buffer + BUFFER.data;
+    const bytes = heap.bytes.subarray(start, start + heap.word(buffer + BUFFER.length));
+    if (this.#suspension.resumed()) this.#deliver(bytes);
+    else this.#serve(bytes);
+    return 0;
+  }
+
+  #serve(bytes: Buffer): void {
+    const request = bytes.readUInt32LE(0);
+    if (request === REQUEST.fail) throw this.#uncaught(decode(bytes));
+    if (request === REQUEST.finish) this.#results = decode(bytes);
+    if (request === REQUEST.call) this.#call(decode(bytes));
+    if (!this.#pending) this.#deliver(bytes);
+  }
+
+  /** A message that does not fit is announced by its size, and the prelude comes back with a larger buffer. */
+  #deliver(bytes: Buffer): void {
+    const fits = this.#outbox.length <= bytes.length;
+    bytes.set(fits ? this.#outbox : this.#outbox.subarray(0, HEADER_BYTES));
+    if (fits) this.#outbox = NO_MESSAGE;
+  }
+
+  #call([index, ...args]: unknown[]): void {
+    const { name, refills } = this.#program.functions[index as number] as HostFunction;
+    if (refills) {
+      // Called between slices, so that even its synchronous work is not charged, nor stopped by the watchdog.
+      this.#suspendFor(async () => {
+        await this.#answer(name, args);
+        this.#interrupts = 0;
+        this.#spentMs = 0;
+      });
+      return;
+    }
+    const later = this.#answer(name, args);
+    if (later) this.#suspendFor(() => later);
+  }
+
+  /** Puts the reply in the outbox: at once, or else by the time the returned promise is fulfilled. */
+  #answer(name: string, args: unknown[]): Promise<void> | undefined {
+    const succeed = (values: unknown[]): void => {
+      this.#outbox = encode([REPLY.values, ...values]);
+    };
+    const fail = async (error: unknown): Promise<void> => {
+      this.#outbox = this.#failures.replyFor(error);
+    };
+    try {
+      const values = this.#bridge.call(name, args);
+      if (!Array.isArray(values)) return values.then(succeed).catch(fail);
+      succeed(values);
+      return undefined;
+    } catch (error) {
+      return fail(error);
+    }
+  }
+
+  #uncaught([line, text, id, fields]: unknown[]): JouetError {
+    if (typeof id === "number") return this.#failures.original(id, fields as FailureFields);
+    return uncaughtError(this.#program.chunk.name, line as number, String(text));
+  }
+
+  /** The prelude stopped before it could call the chunk, as when a global's name clashes with a library. */
+  #preludeError(): Error {
+    return new Error(`the Luau prelude failed: ${this.#machine.results[0]?.error}`);
+  }
+
+  #explainCrash(error: unknown): unknown {
+    if (error instanceof RangeError) {
+      return new JouetError("failed", `${this.#place()}: stack overflow (the limit on nesting was reached)`);
+    }
+    if (error instanceof WebAssembly.RuntimeError) {
+      return new JouetError("failed", `${this.#place()}: the Luau VM stopped: ${error.message}`);
+    }
+    return error;
+  }
+
+  #exceeded(limit: keyof Limits): JouetError {
+    return limitError(this.#limits, limit, this.#place());
+  }
+
+  #place(): string {
+    const { heap } = this.#machine;
+    const line = currentLine(heap, this.#thread) ?? currentLine(heap, this.#image.state);
+    return line === undefined ? this.#program.chunk.name : `${this.#program.chunk.name}:${line}`;
+  }
+}

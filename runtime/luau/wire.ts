@@ -1,0 +1,49 @@
+/**
+ * The format in which values cross, in a Luau `buffer`; prelude/ holds the other half.
+ * A message is a header word and one list. Each value is a tag byte and what the tag calls for, little-endian.
+ */
+export const TAG = {
+  nil: 0,
+  false: 1,
+  true: 2,
+  /** A double. */
+  number: 3,
+  /** A word for the length, then the bytes. */
+  string: 4,
+  /** A word for the count, then the items. */
+  list: 5,
+  /** A word for the count, then each key and its value. */
+  object: 6,
+  /** Only out of Luau. */
+  null: 7,
+  /** Only into Luau: a string that later objects refer to, so that Luau interns each key once. */
+  newKey: 8,
+  /** Only into Luau: a word for which `newKey`, from 1. */
+  knownKey: 9,
+} as const;
+
+/** Out of Luau the header is a `REQUEST`; into Luau it is the message's size. */
+export const HEADER_BYTES = 4;
+
+export const REQUEST = {
+  /** No list follows. Asks for the waiting message: the program, or a reply that needed a larger buffer. */
+  receive: 0,
+  /** The function's index, then its arguments. */
+  call: 1,
+  /** The program's results. */
+  finish: 2,
+  /** The line and text of an uncaught error, then its id and value if the host raised it. */
+  fail: 3,
+} as const;
+
+/** The first item of the reply to a call. */
+export const REPLY = {
+  /** Then the return values. */
+  values: 0,
+  /** Then an id and the fields of the error value. */
+  failure: 1,
+  /** Then a message. */
+  misuse: 2,
+} as const;
+
+export const MAX_DEPTH = 200;

@@ -1,0 +1,111 @@
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { IMAGE_FILE, MANIFEST_SECTION, type Manifest } from "../../runtime/luau/image.ts";
+import {
+  CLOSURE,
+  GLOBAL_STATE,
+  MAX_MEMORY_BYTES,
+  PRELUDE_NAME,
+  STACK_VALUE_BYTES,
+  STATE,
+} from "../../runtime/luau/layout.ts";
+import { type Exports, Machine, type Ref } from "../../runtime/luau/machine.ts";
+import type { Chunk } from "../../runtime/luau/program.ts";
+import { UNWIND_AREA_BYTES } from "../../runtime/luau/suspension.ts";
+import { joinSections, POINTER, patchedBinary, withCustomSection, withInitialMemory } from "./luau-binary.ts";
+
+interface SetUpExports extends Exports {
+  __wasm_call_ctors(): void;
+  emscripten_stack_init(): void;
+  emscripten_stack_get_base(): number;
+  emscripten_stack_get_end(): number;
+  makeLuaState(id: number): number;
+  setreadonly(state: number, table: Ref, readonly: number): void;
+}
+
+interface Workshop {
+  machine: Machine<SetUpExports>;
+  state: number;
+  unwindArea: number;
+}
+
+/** main.luau gets the others as arguments, in this order. */
+const PRELUDE_FILES = ["main", "place", "shapes", "encode", "decode", "host"];
+
+const readPrelude = (name: string): Promise<string> =>
+  readFile(`${import.meta.dirname}/../../runtime/luau/prelude/${name}.luau`, "utf8");
+
+/** A new Luau state whose globals can still be written; the prelude freezes them at the start of each run. */
+const openWorkshop = (module: WebAssembly.Module): Workshop => {
+  let globals: Ref = 0;
+  const machine: Machine<SetUpExports> = new Machine(
+    module,
+    {
+      interrupt: () => {},
+      exchange: () => 0,
+      growMemory: (bytes) => machine.heap.grow(bytes, MAX_MEMORY_BYTES),
+      now: () => 0,
+    },
+    {
+      ensureInterop: () => {},
+      setEnvFromJS: (_state: number, _id: number, ref: Ref) => {
+        globals = ref;
+      },
+      // A fixed clock makes the image the same on every build.
+      emscripten_get_now: () => 0,
+      clock_time_get: () => 0,
+    },
+  );
+  const { exports } = machine;
+  exports.emscripten_stack_init();
+  exports.__wasm_call_ctors();
+  const unwindArea = exports.malloc(UNWIND_AREA_BYTES);
+  const state = exports.makeLuaState(1);
+  exports.setreadonly(state, globals, 0);
+  return { machine, state, unwindArea };
+};
+
+/** luau-web can push only one C function, its JavaScript proxy, so we push that and point it at ours. */
+const pushExchange = ({ machine, state }: Workshop): void => {
+  machine.push(state, "jfunction", -1);
+  const closure = machine.heap.word(machine.heap.word(state + STATE.top) - STACK_VALUE_BYTES);
+  machine.heap.setWord(closure + CLOSURE.cFunction, POINTER.exchange);
+};
+
+const runPrelude = (workshop: Workshop, sources: string[]): Ref => {
+  const { machine, state } = workshop;
+  const [main, ...parts] = sources.map((source) => machine.load(state, { name: PRELUDE_NAME, source }));
+  machine.call(state, main as Ref, () => {
+    for (const part of parts) machine.push(state, "lfunction", part);
+    pushExchange(workshop);
+    return parts.length + 1;
+  });
+  const [result] = machine.results;
+  if (result?.value === undefined) throw new Error(`the Luau prelude failed: ${result?.error}`);
+  return Number(result.value);
+};
+
+const finalMemory = ({ machine: { heap, exports }, state }: Workshop): Buffer => {
+  heap.setWord(heap.word(state + STATE.global) + GLOBAL_STATE.interrupt, POINTER.interrupt);
+  // Nothing is running, so what is left on the C stack need not be copied into each instance.
+  return heap.bytes.fill(0, exports.emscripten_stack_get_end(), exports.emscripten_stack_get_base());
+};
+
+/** Writes the VM's image: the Luau binary, starting from a state that has run the prelude and compiled `chunks`. */
+export const buildLuau = async (outDir: string, chunks: Chunk[]): Promise<void> => {
+  const binary = patchedBinary();
+  const workshop = openWorkshop(new WebAssembly.Module(joinSections(binary)));
+  const { machine, state, unwindArea } = workshop;
+  const main = runPrelude(workshop, await Promise.all(PRELUDE_FILES.map(readPrelude)));
+  const precompiled = chunks.map(({ name, source }) => ({ name, source, ref: machine.load(state, { name, source }) }));
+  const manifest: Manifest = { state, main, unwindArea, precompiled };
+
+  const ready = withInitialMemory(binary, finalMemory(workshop));
+  const image = joinSections(withCustomSection(ready, MANIFEST_SECTION, JSON.stringify(manifest)));
+  if (!WebAssembly.validate(image)) throw new Error("the Luau image is not valid wasm");
+
+  // Renamed into place, so that a command running meanwhile never reads half a file.
+  const temporary = `${outDir}/${IMAGE_FILE}.${process.pid}`;
+  await mkdir(outDir, { recursive: true });
+  await writeFile(temporary, image);
+  await rename(temporary, `${outDir}/${IMAGE_FILE}`);
+};
