@@ -1,0 +1,108 @@
+import { EXIT, JouetError } from "../../errors.ts";
+import type { Host, Outcome } from "../../host.ts";
+import type { GitHub } from "../client.ts";
+import type { Discussion } from "./discussion.ts";
+import { composeReply } from "./reply-text.ts";
+import { type Result, type Results, resultsText } from "./results.ts";
+import type { ReviewThread } from "./thread.ts";
+import { isSameReply, postReply, type Reply, resolveThread } from "./writes.ts";
+
+/** What is wanted for each thread. */
+export interface Answer {
+  text: string | undefined;
+  resolve: boolean;
+  ignore_resolved: boolean;
+  dry_run: boolean;
+}
+
+/** What is left of it to do for one thread. */
+interface Plan {
+  thread: ReviewThread;
+  reply: Reply | undefined;
+  resolve: boolean;
+  alreadyReplied: boolean;
+}
+
+interface Progress {
+  replied?: boolean;
+  resolved?: boolean;
+  url?: string;
+  body?: string | undefined;
+  failed?: string;
+}
+
+const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer): Plan => {
+  const wanted = thread.resolved && answer.ignore_resolved ? undefined : reply;
+  const alreadyReplied = wanted !== undefined && isSameReply(thread.comments.at(-1), wanted);
+  return {
+    thread,
+    reply: alreadyReplied ? undefined : wanted,
+    resolve: answer.resolve && !thread.resolved,
+    alreadyReplied,
+  };
+};
+
+const resultOf = ({ thread, reply, resolve, alreadyReplied }: Plan, progress: Progress): Result => {
+  const whyIdle = alreadyReplied ? "reply already posted" : "already resolved";
+  return {
+    id: thread.id,
+    replied: progress.replied || undefined,
+    already_replied: alreadyReplied || undefined,
+    already_resolved: thread.resolved,
+    resolved: progress.resolved || undefined,
+    url: progress.url,
+    body: progress.body,
+    skipped: reply || resolve ? undefined : whyIdle,
+    failed: progress.failed,
+  };
+};
+
+const preview = ({ reply, resolve }: Plan): Progress => ({
+  replied: Boolean(reply),
+  resolved: resolve,
+  body: reply?.body,
+});
+
+const carryOut = async (github: GitHub, { thread, reply, resolve }: Plan): Promise<Progress> => {
+  const progress: Progress = {};
+  try {
+    if (reply) progress.url = await postReply(github, thread, reply);
+    progress.replied = Boolean(reply);
+    if (resolve) await resolveThread(github, thread);
+    return { ...progress, resolved: resolve };
+  } catch (error) {
+    // Raising would lose the record of what was already written.
+    if (!(error instanceof JouetError) || error.code !== "remote" || error.fatal) throw error;
+    return { ...progress, failed: error.hint ? `${error.message}; ${error.hint}` : error.message };
+  }
+};
+
+/** Replies to and resolves the threads one by one, and stops at the first that fails. */
+export const answerThreads = async (
+  host: Host,
+  discussion: Discussion,
+  threads: ReviewThread[],
+  answer: Answer,
+): Promise<Outcome> => {
+  const body = answer.text && (await composeReply(host, discussion, answer.text));
+  const reply = body ? { body, author: discussion.viewer } : undefined;
+  const github = await host.github();
+
+  const results: Result[] = [];
+  for (const thread of threads) {
+    const plan = planFor(thread, reply, answer);
+    const result = resultOf(plan, answer.dry_run ? preview(plan) : await carryOut(github, plan));
+    results.push(result);
+    if (result.failed) break;
+  }
+
+  const left = threads.slice(results.length).map(({ id }) => id);
+  const json: Results = {
+    repo: discussion.repo,
+    pr: discussion.number,
+    dry_run: answer.dry_run || undefined,
+    results,
+    not_attempted: left.length > 0 ? left : undefined,
+  };
+  return { exitCode: results.at(-1)?.failed ? EXIT.remote : EXIT.ok, json, text: resultsText(json) };
+};

@@ -1,0 +1,53 @@
+import { EXIT, JouetError } from "../../errors.ts";
+import type { Host, Outcome } from "../../host.ts";
+import { targetOf } from "../target.ts";
+import { showComment } from "./condense.ts";
+import { withContext } from "./context.ts";
+import { readDiscussion } from "./discussion.ts";
+import { type Filters, threadTest } from "./filters.ts";
+import { type Listing, listingText } from "./listing-text.ts";
+import { parseSince, timeOf } from "./since.ts";
+import type { Thread } from "./thread.ts";
+
+interface ListArgs extends Filters {
+  pr: string | undefined;
+  repo: string | undefined;
+  since: string | undefined;
+  include_reviews: boolean;
+  context: number | undefined;
+  full: boolean;
+  fail_if_unresolved: boolean;
+}
+
+const isUnresolved = ({ kind, resolved }: Thread): boolean => kind === "thread" && !resolved;
+
+const countsOf = (threads: Thread[]): Listing["counts"] => {
+  const unresolved = threads.filter(isUnresolved);
+  return {
+    unresolved: unresolved.length,
+    resolved: threads.length - unresolved.length,
+    outdated: unresolved.filter((thread) => thread.outdated).length,
+  };
+};
+
+/** `jouet pr threads`. */
+export const listThreads = async (args: ListArgs, host: Host): Promise<Outcome> => {
+  const { context } = args;
+  if (context !== undefined && context < 0) throw new JouetError("usage", `--context takes 0 or more, not ${context}`);
+  const since = args.since === undefined ? undefined : parseSince(args.since, host.clock.now());
+
+  const discussion = await readDiscussion(host, await targetOf(host, args), { remarks: args.include_reviews });
+  const sinceTime = since && (await timeOf(host, discussion, since));
+  const chosen = [...discussion.threads, ...discussion.remarks].filter(threadTest(args, sinceTime));
+  const listed = context === undefined ? chosen : await withContext(await host.github(), discussion, chosen, context);
+
+  const listing: Listing = {
+    repo: discussion.repo,
+    pr: discussion.number,
+    counts: countsOf(discussion.threads),
+    since: sinceTime === undefined ? undefined : new Date(sinceTime).toISOString().replace(/\.\d+/, ""),
+    threads: listed.map((thread) => ({ ...thread, comments: thread.comments.map((one) => showComment(one, args)) })),
+  };
+  const fails = args.fail_if_unresolved && listed.some(isUnresolved);
+  return { exitCode: fails ? EXIT.failed : EXIT.ok, json: listing, text: listingText(listing, host.clock.now()) };
+};

@@ -1,0 +1,46 @@
+import { JouetError } from "../../errors.ts";
+import type { GitHub } from "../client.ts";
+import { read } from "./request.ts";
+
+/** A paged list on a GraphQL type. */
+export interface List {
+  on: string;
+  field: string;
+  nodes: string;
+}
+
+export interface ListPage<Node> {
+  pageInfo?: { hasNextPage: boolean; endCursor: string | null };
+  nodes: (Node | null)[] | null;
+}
+
+const PAGE_INFO = "pageInfo{hasNextPage endCursor}";
+
+export const firstPage = ({ field, nodes }: List, directive = ""): string =>
+  `${field}(first:100)${directive}{${PAGE_INFO} nodes{${nodes}}}`;
+
+const pageAfter = async <Node>(github: GitHub, list: List, id: string, c: string | null): Promise<ListPage<Node>> => {
+  const selection = `${list.field}(first:100,after:$c){${PAGE_INFO} nodes{${list.nodes}}}`;
+  const query = `query($id:ID!,$c:String){node(id:$id){...on ${list.on}{${selection}}}}`;
+  const { node } = await read<{ node: Record<string, ListPage<Node> | null> | null }>(github, query, { id, c });
+  const page = node?.[list.field];
+  // A cursor that stands still would be followed for ever.
+  if (page && !(page.pageInfo?.hasNextPage && page.pageInfo.endCursor === c)) return page;
+  throw new JouetError("remote", `GitHub did not give the next page of ${list.field}`, { hint: "try again" });
+};
+
+/** Every node of the list on the object `id`. `first` is its first page, where that is already read. */
+export const allNodes = async <Node>(
+  github: GitHub,
+  list: List,
+  id: string,
+  first?: ListPage<Node> | null,
+): Promise<Node[]> => {
+  const nodes: Node[] = [];
+  let page = first ?? (await pageAfter<Node>(github, list, id, null));
+  for (;;) {
+    nodes.push(...(page.nodes ?? []).filter((node) => node !== null));
+    if (!page.pageInfo?.hasNextPage) return nodes;
+    page = await pageAfter<Node>(github, list, id, page.pageInfo.endCursor);
+  }
+};

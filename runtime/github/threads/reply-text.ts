@@ -1,0 +1,45 @@
+import { badSetting, readConfig } from "../../config.ts";
+import { JouetError } from "../../errors.ts";
+import { git, tryGit } from "../../git/run.ts";
+import type { Env, Host } from "../../host.ts";
+import { prRef } from "../target.ts";
+import type { Discussion } from "./discussion.ts";
+
+const SHA_MARK = "{sha}";
+
+const footerOf = async (env: Env): Promise<string> => {
+  const footer = env.JOUET_REPLY_FOOTER ?? (await readConfig(env)).reply_footer ?? "";
+  if (typeof footer !== "string") throw badSetting(env, "reply_footer", "a string");
+  return footer.trim();
+};
+
+const isPushed = async (host: Host, { repo, head }: Discussion, sha: string): Promise<boolean> => {
+  if (sha === head.sha) return true;
+  if ((await tryGit(host, ["merge-base", "--is-ancestor", sha, head.sha])) !== undefined) return true;
+  // Git cannot tell if someone else has pushed since this clone last fetched.
+  const github = await host.github();
+  const comparison = await github.find<{ status: string }>(`/repos/${repo}/compare/${sha}...${head.sha}?per_page=1`);
+  return comparison?.status === "ahead";
+};
+
+/** HEAD's short SHA, once it is known that a reviewer can find that commit in the PR. */
+const pushedSha = async (host: Host, discussion: Discussion): Promise<string> => {
+  const sha = host.workTree && (await tryGit(host, ["rev-parse", "--verify", "--quiet", "HEAD"]))?.trim();
+  if (!sha) {
+    throw new JouetError("precondition", `the reply has ${SHA_MARK}, but no commit is checked out; nothing was posted`);
+  }
+  const short = (await git(host, ["rev-parse", "--short", sha])).trim();
+  if (await isPushed(host, discussion, sha)) return short;
+  throw new JouetError(
+    "precondition",
+    `the reply has ${SHA_MARK}, but HEAD (${short}) is not part of ${prRef(discussion)}; nothing was posted`,
+    { hint: "push it first" },
+  );
+};
+
+/** The reply as it is posted. */
+export const composeReply = async (host: Host, discussion: Discussion, given: string): Promise<string> => {
+  const text = given.includes(SHA_MARK) ? given.replaceAll(SHA_MARK, await pushedSha(host, discussion)) : given;
+  const footer = await footerOf(host.env);
+  return footer ? `${text.trimEnd()}\n\n${footer}` : text.trimEnd();
+};

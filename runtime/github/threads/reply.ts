@@ -1,0 +1,29 @@
+import { JouetError } from "../../errors.ts";
+import type { Host, Outcome } from "../../host.ts";
+import { targetOf } from "../target.ts";
+import { type Answer, answerThreads } from "./answer.ts";
+import { readDiscussion } from "./discussion.ts";
+import { parseId, pickThreads } from "./pick.ts";
+
+interface ReplyArgs extends Omit<Answer, "text"> {
+  id: string;
+  pr: string | undefined;
+  repo: string | undefined;
+  body: string | undefined;
+  body_file: string | undefined;
+}
+
+const textOf = async ({ body, body_file }: ReplyArgs, { output }: Host): Promise<string> => {
+  const text = body_file === undefined ? body : await output.readInput?.(body_file);
+  if (text === undefined) throw new JouetError("usage", "no reply text: give --body or --body-file");
+  if (!text.trim()) throw new JouetError("usage", "the reply is blank; nothing was posted");
+  return text;
+};
+
+/** `jouet pr threads reply`. */
+export const replyToThread = async (args: ReplyArgs, host: Host): Promise<Outcome> => {
+  const id = parseId(args.id);
+  const text = await textOf(args, host);
+  const discussion = await readDiscussion(host, await targetOf(host, args));
+  return answerThreads(host, discussion, pickThreads(discussion, [id]), { ...args, text });
+};

@@ -1,0 +1,38 @@
+import { JouetError } from "../../errors.ts";
+import type { Host, Outcome } from "../../host.ts";
+import { targetOf } from "../target.ts";
+import { type Answer, answerThreads } from "./answer.ts";
+import { readDiscussion } from "./discussion.ts";
+import { findThread, isId, parseId, pickThreads } from "./pick.ts";
+
+interface ResolveArgs extends Omit<Answer, "text" | "resolve"> {
+  ids: string[];
+  repo: string | undefined;
+  reply: string | undefined;
+}
+
+const HOW_TO_NAME =
+  "here a bare number is a thread ID; write the PR as '#NUMBER', OWNER/NAME#NUMBER, a URL or a branch";
+
+const noId = (): JouetError => new JouetError("usage", "no thread ID given", { hint: HOW_TO_NAME });
+
+/** `jouet pr threads resolve`. */
+export const resolveThreads = async (args: ResolveArgs, host: Host): Promise<Outcome> => {
+  const numbers = args.ids.filter(isId).map(parseId);
+  const [pr, otherPr] = args.ids.filter((word) => !isId(word));
+  if (otherPr !== undefined) {
+    throw new JouetError("usage", `\`${pr}\` and \`${otherPr}\` both name a PR; give one`, { hint: HOW_TO_NAME });
+  }
+  if (numbers.length === 0) throw noId();
+  if (args.reply?.trim() === "") throw new JouetError("usage", "the reply is blank; nothing was posted");
+  if (pr === undefined && !(await host.current.pr())) {
+    const why = host.event ? `the ${host.event.name} event is about no PR` : "not on a branch";
+    throw new JouetError("usage", `${why}: name a PR`, { hint: HOW_TO_NAME });
+  }
+
+  const discussion = await readDiscussion(host, await targetOf(host, { pr, repo: args.repo }));
+  // Other commands take the PR as a bare number, so people add it here too.
+  const ids = numbers.filter((id) => id !== discussion.number || findThread(discussion, id));
+  if (ids.length === 0) throw noId();
+  return answerThreads(host, discussion, pickThreads(discussion, ids), { ...args, text: args.reply, resolve: true });
+};

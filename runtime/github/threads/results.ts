@@ -1,0 +1,47 @@
+import { indent } from "../../text/words.ts";
+
+export interface Result {
+  id: number;
+  replied?: true | undefined;
+  already_replied?: true | undefined;
+  already_resolved?: true | undefined;
+  resolved?: true | undefined;
+  url?: string | undefined;
+  /** Only in a dry run. */
+  body?: string | undefined;
+  skipped?: "already resolved" | "reply already posted" | undefined;
+  failed?: string | undefined;
+}
+
+export interface Results {
+  repo: string;
+  pr: number;
+  dry_run: true | undefined;
+  results: Result[];
+  /** The threads after the one that failed. */
+  not_attempted: number[] | undefined;
+}
+
+const resultText = (result: Result, dryRun: boolean): string => {
+  if (result.skipped) return `[${result.id}] skipped: ${result.skipped}`;
+  const steps = [
+    result.replied && (dryRun ? "would reply" : "replied"),
+    result.resolved && (dryRun ? "would resolve" : "resolved"),
+    result.failed && `failed: ${result.failed}`,
+  ];
+  const line = [
+    `[${result.id}] ${steps.filter(Boolean).join(", ")}`,
+    result.url,
+    result.already_replied && "(reply already posted)",
+    result.already_resolved && "(already resolved)",
+  ]
+    .filter(Boolean)
+    .join("  ");
+  return result.body ? `${line}\n${indent(result.body, 2)}` : line;
+};
+
+export const resultsText = ({ results, dry_run, not_attempted = [] }: Results): string =>
+  [
+    ...results.map((result) => resultText(result, Boolean(dry_run))),
+    ...not_attempted.map((id) => `[${id}] not attempted`),
+  ].join("\n");

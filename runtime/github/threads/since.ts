@@ -1,0 +1,78 @@
+import { JouetError } from "../../errors.ts";
+import type { Host } from "../../host.ts";
+import { parseDuration } from "../../text/duration.ts";
+import type { GitHub } from "../client.ts";
+import { PassingFailure } from "../failures.ts";
+import { encodePath, prRef } from "../target.ts";
+import type { Discussion } from "./discussion.ts";
+import { allNodes, type List } from "./pages.ts";
+
+export type Since = { kind: "time"; time: number } | { kind: "commit"; prefix: string };
+
+interface CommitNode {
+  commit: { oid: string; committedDate: string };
+}
+
+interface Push {
+  after: string;
+  timestamp: string;
+}
+
+const COMMITS: List = { on: "PullRequest", field: "commits", nodes: "commit{oid committedDate}" };
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+/** `Date.parse` alone takes 30 February for 2 March. */
+const isCalendarDay = (day: string): boolean => new Date(day).toJSON()?.startsWith(day) ?? false;
+
+export const parseSince = (text: string, now: number): Since => {
+  if (/^@[\da-f]{4,64}$/i.test(text)) return { kind: "commit", prefix: text.slice(1).toLowerCase() };
+  if (/^\d[\d.a-z]*$/.test(text)) return { kind: "time", time: Math.max(0, now - parseDuration(text, "since") * 1000) };
+  const [, day] = text.match(RFC_3339) ?? [];
+  const time = day && isCalendarDay(day) ? Date.parse(text) : Number.NaN;
+  if (!Number.isNaN(time)) return { kind: "time", time };
+  throw new JouetError("usage", `--since: \`${text}\` is not a time`, {
+    hint: "write it like 2026-03-01T09:00:00Z, 2h, or @SHA with 4 or more hex digits",
+  });
+};
+
+/** The pushes to the PR's branch. A deleted fork has none, and neither has one that the token cannot see. */
+const readPushes = async (github: GitHub, { head }: Discussion): Promise<Push[]> => {
+  if (!head.repo) return [];
+  const path = `/repos/${head.repo}/activity?ref=refs/heads/${encodePath(head.branch)}&per_page=100`;
+  const pushes: Push[] = [];
+  try {
+    for await (const { body } of github.pages<Push[]>(path)) pushes.push(...body);
+    return pushes;
+  } catch (error) {
+    const isRefusal = error instanceof JouetError && error.code === "remote" && !(error instanceof PassingFailure);
+    if (isRefusal) return [];
+    throw error;
+  }
+};
+
+const onlyMatch = (prefix: string, shas: string[], discussion: Discussion): string => {
+  const [sha, ...others] = new Set(shas.filter((candidate) => candidate.startsWith(prefix)));
+  if (!sha) throw new JouetError("not_found", `no commit ${prefix} on ${prRef(discussion)}`);
+  if (others.length === 0) return sha;
+  throw new JouetError("usage", `--since: @${prefix} is ambiguous on ${prRef(discussion)}`, {
+    hint: `it could be ${[sha, ...others].map((match) => match.slice(0, 12)).join(" or ")}`,
+  });
+};
+
+/** When reviewers could first see a commit: at the push that brought it, else when it was made. */
+const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: string): Promise<number> => {
+  const [nodes, pushes] = await Promise.all([
+    allNodes<CommitNode>(github, COMMITS, discussion.nodeId),
+    readPushes(github, discussion),
+  ]);
+  const shas = nodes.map(({ commit }) => commit.oid);
+  // A commit that was rebased away is only known from its push.
+  const sha = onlyMatch(prefix, [...shas, ...pushes.map((push) => push.after)], discussion);
+  const index = shas.indexOf(sha);
+  const bringing = new Set(index < 0 ? [sha] : shas.slice(index));
+  const times = pushes.filter((push) => bringing.has(push.after)).map((push) => Date.parse(push.timestamp));
+  return times.length > 0 ? Math.min(...times) : Date.parse(nodes[index]?.commit.committedDate ?? "");
+};
+
+export const timeOf = async (host: Host, discussion: Discussion, since: Since): Promise<number> =>
+  since.kind === "time" ? since.time : timeOfCommit(await host.github(), discussion, since.prefix);

@@ -1,0 +1,93 @@
+import { JouetError } from "../../errors.ts";
+import type { GitHub } from "../client.ts";
+import { PassingFailure } from "../failures.ts";
+import { sameLogin } from "./authors.ts";
+import { allNodes } from "./pages.ts";
+import { type Operation, send } from "./request.ts";
+import { type Comment, type ReviewThread, toComment } from "./thread.ts";
+import { type CommentNode, THREAD_COMMENTS } from "./wire.ts";
+
+export interface Reply {
+  body: string;
+  /** The token's user. */
+  author: string | undefined;
+}
+
+interface ReplyAnswer {
+  addPullRequestReviewThreadReply: { comment: { url: string } | null } | null;
+}
+
+interface ResolveAnswer {
+  resolveReviewThread: { thread: { isResolved: boolean } | null } | null;
+}
+
+const REPLY: Operation = {
+  query:
+    "mutation($id:ID!,$body:String!){addPullRequestReviewThreadReply(input:{pullRequestReviewThreadId:$id,body:$body}){comment{url}}}",
+  writes: true,
+  needs: "`pull-requests: write`",
+};
+const RESOLVE: Operation = {
+  query: "mutation($id:ID!){resolveReviewThread(input:{threadId:$id}){thread{isResolved}}}",
+  writes: true,
+  needs: "`pull-requests: write` and `contents: write`",
+};
+const RESOLVE_PAUSES_MS = [500, 1000];
+
+const normalized = (body: string): string => body.replaceAll("\r\n", "\n").trim();
+
+export const isSameReply = (comment: Comment | undefined, { body, author = "" }: Reply): boolean =>
+  comment !== undefined && sameLogin(comment.author, author) && normalized(comment.body) === normalized(body);
+
+/** Whether GitHub may have done a write that failed. A rate limit says that it did nothing. */
+const isLostAnswer = (error: unknown): error is PassingFailure =>
+  error instanceof PassingFailure && error.retryAt === undefined;
+
+/** The address of the reply, if the thread has gained it since it was read. */
+const findReply = async (github: GitHub, thread: ReviewThread, reply: Reply): Promise<string | undefined> => {
+  const known = new Set(thread.comments.map(({ id }) => id));
+  try {
+    const nodes = await allNodes<CommentNode>(github, THREAD_COMMENTS, thread.node_id);
+    return nodes.find((node) => {
+      const comment = toComment(node);
+      return comment && !known.has(comment.id) && isSameReply(comment, reply);
+    })?.url;
+  } catch (error) {
+    if (error instanceof JouetError && error.code === "remote") return undefined;
+    throw error;
+  }
+};
+
+/** Gives the new comment's address. GitHub cannot tell a repeat from a second reply, so it is never sent twice. */
+export const postReply = async (github: GitHub, thread: ReviewThread, reply: Reply): Promise<string> => {
+  let why = "GitHub's answer holds no comment";
+  try {
+    const data = await send<ReplyAnswer>(github, REPLY, { id: thread.node_id, body: reply.body });
+    const url = data?.addPullRequestReviewThreadReply?.comment?.url;
+    if (url) return url;
+  } catch (error) {
+    if (!isLostAnswer(error)) throw error;
+    why = error.message;
+  }
+  const url = await findReply(github, thread, reply);
+  if (url) return url;
+  throw new JouetError("remote", `it is unknown whether the reply was posted: ${why}`, {
+    hint: `it was not sent again; look at ${thread.url}`,
+  });
+};
+
+/** Resolving twice does no harm, so a lost answer is asked for again. */
+export const resolveThread = async (github: GitHub, thread: ReviewThread): Promise<void> => {
+  const { clock, signal } = github.connection;
+  for (let retries = 0; ; retries++) {
+    try {
+      const data = await send<ResolveAnswer>(github, RESOLVE, { id: thread.node_id });
+      if (data?.resolveReviewThread?.thread?.isResolved) return;
+      throw new JouetError("remote", "GitHub's answer does not show the thread as resolved");
+    } catch (error) {
+      const pauseMs = RESOLVE_PAUSES_MS[retries];
+      if (!isLostAnswer(error) || pauseMs === undefined) throw error;
+      await clock.sleep(pauseMs, signal);
+    }
+  }
+};

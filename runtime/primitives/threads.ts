@@ -1,0 +1,151 @@
+import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
+import { DRY_RUN, PR, REPO } from "./shared-params.ts";
+
+export const THREAD_TYPES = `type ThreadComment = {
+	id: number,
+	author: string,
+	created_at: string,
+	body: string,
+	body_truncated: boolean?,
+	suggestion: string?,
+}
+type Thread = {
+	id: number,
+	node_id: string?,
+	kind: "thread" | "review" | "comment",
+	path: string?,
+	line: number?,
+	start_line: number?,
+	original_line: number?,
+	side: "left"?,
+	outdated: boolean?,
+	resolved: boolean?,
+	author: string,
+	is_bot: boolean?,
+	state: string?,
+	url: string,
+	comments: { ThreadComment },
+	context: { start: number, lines: { string } }?,
+}
+type ThreadSet = { repo: string, number: number, threads: { Thread & { summary: string } } }
+type ThreadListing = {
+	repo: string,
+	pr: number,
+	counts: { unresolved: number, resolved: number, outdated: number },
+	since: string?,
+	threads: { Thread },
+}
+type ThreadResult = {
+	id: number,
+	replied: boolean?,
+	already_replied: boolean?,
+	already_resolved: boolean?,
+	resolved: boolean?,
+	url: string?,
+	body: string?,
+	skipped: string?,
+	failed: string?,
+}
+type ThreadResults = {
+	repo: string,
+	pr: number,
+	dry_run: boolean?,
+	results: { ThreadResult },
+	not_attempted: { number }?,
+}`;
+
+const IGNORE_RESOLVED = {
+  ignore_resolved: { type: "switch", help: "Post nothing on a thread that is already resolved" },
+} as const satisfies Params;
+
+export const THREAD_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "github.threads",
+    about: "Every review thread of a PR, resolved ones included, with its comments as they were written",
+    capability: "github.read",
+    args: {
+      pr: {
+        type: "json",
+        luau: "string | number | { repo: string, number: number }",
+        help: "A PR object, a number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out",
+      },
+    },
+    flags: REPO,
+    returns: "ThreadSet",
+    load: async () => (await import("../github/threads/every-thread.ts")).everyThread,
+  }),
+  declareCommand({
+    name: "jouet.pr_threads",
+    about: "List a PR's review threads, the unresolved ones unless told otherwise",
+    capability: "github.read",
+    args: PR,
+    flags: {
+      ...REPO,
+      all: { type: "switch", conflicts: ["resolved"], help: "Resolved threads too" },
+      resolved: { type: "switch", help: "Only resolved threads" },
+      outdated: { type: "switch", conflicts: ["no_outdated"], help: "Only threads on code that has since changed" },
+      no_outdated: { type: "switch", help: "Leave out threads on code that has since changed" },
+      author: { type: "list", placeholder: "LOGIN", help: "Only threads that this user started" },
+      bots: { type: "switch", conflicts: ["no_bots"], help: "Only threads that a bot started" },
+      no_bots: { type: "switch", help: "Leave out threads that a bot started" },
+      since: {
+        type: "string",
+        placeholder: "TIME",
+        help: "Only threads with a comment since an RFC 3339 time, a duration ago, or the push of @SHA",
+      },
+      path: { type: "list", placeholder: "GLOB", help: "Only threads in this directory, or on files that match" },
+      include_reviews: { type: "switch", help: "Add review summaries and conversation comments" },
+      context: { type: "integer", placeholder: "N", help: "Show each thread's code, with N lines either side" },
+      full: { type: "switch", help: "Show comments as they were written, not condensed" },
+      fail_if_unresolved: { type: "switch", help: "Exit 1 if a listed thread is unresolved" },
+    },
+    returns: "ThreadListing",
+    load: async () => (await import("../github/threads/list.ts")).listThreads,
+  }),
+  declareCommand({
+    name: "jouet.pr_reply",
+    command: "pr threads reply",
+    about: "Reply to a review thread",
+    capability: "github.write",
+    writes: "at once",
+    args: { id: { type: "string", required: true, help: "The thread's ID, or that of any comment in it" }, ...PR },
+    flags: {
+      ...REPO,
+      body: { type: "string", placeholder: "TEXT", help: "The reply; {sha} stands for the checked-out commit" },
+      resolve: { type: "switch", help: "Resolve the thread too" },
+      ...IGNORE_RESOLVED,
+      body_file: {
+        type: "string",
+        placeholder: "FILE",
+        cliOnly: true,
+        conflicts: ["body"],
+        help: "Read the reply from a file; - is standard input",
+      },
+      ...DRY_RUN,
+    },
+    returns: "ThreadResults",
+    load: async () => (await import("../github/threads/reply.ts")).replyToThread,
+  }),
+  declareCommand({
+    name: "jouet.pr_resolve",
+    command: "pr threads resolve",
+    about: "Resolve review threads",
+    capability: "github.write",
+    writes: "at once",
+    args: {
+      ids: {
+        type: "list",
+        required: true,
+        help: "Thread IDs, and at most one PR, written '#NUMBER', OWNER/NAME#NUMBER, a URL or a branch",
+      },
+    },
+    flags: {
+      ...REPO,
+      reply: { type: "string", placeholder: "TEXT", help: "Post this on each thread first" },
+      ...IGNORE_RESOLVED,
+      ...DRY_RUN,
+    },
+    returns: "ThreadResults",
+    load: async () => (await import("../github/threads/resolve.ts")).resolveThreads,
+  }),
+];
