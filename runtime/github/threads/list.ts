@@ -1,4 +1,4 @@
-import { EXIT, JouetError } from "../../errors.ts";
+import { EXIT } from "../../errors.ts";
 import type { Host, Outcome } from "../../host.ts";
 import { targetOf } from "../target.ts";
 import { showComment } from "./condense.ts";
@@ -33,7 +33,6 @@ const countsOf = (threads: Thread[]): Listing["counts"] => {
 /** `jouet pr threads`. */
 export const listThreads = async (args: ListArgs, host: Host): Promise<Outcome> => {
   const { context } = args;
-  if (context !== undefined && context < 0) throw new JouetError("usage", `--context takes 0 or more, not ${context}`);
   const since = args.since === undefined ? undefined : parseSince(args.since, host.clock.now());
 
   const discussion = await readDiscussion(host, await targetOf(host, args), { remarks: args.include_reviews });
