@@ -1,0 +1,83 @@
+import { EXIT } from "../errors.ts";
+import { declareFunction, type Params, type Primitive } from "./declaration.ts";
+
+const PATHS = {
+  paths: { type: "list", placeholder: "PATH", help: "Only these paths, from the root of the work tree" },
+} as const satisfies Params;
+
+export const GIT_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "git.state",
+    about: "The branch, how far it is from its upstream, and the uncommitted changes",
+    capability: "git.read",
+    returns: "GitState",
+    load: async () => (await import("../git/state.ts")).state,
+  }),
+  declareFunction({
+    name: "git.diff",
+    about: "The changes in the work tree, as a patch or as line counts",
+    capability: "git.read",
+    flags: {
+      base: { type: "string", placeholder: "REV", help: "Compare with this commit or range, not with the index" },
+      staged: { type: "switch", help: "The staged changes" },
+      stat: { type: "switch", help: "List each file with its added and deleted lines" },
+      ...PATHS,
+    },
+    returns: "string | { GitFileStat }",
+    load: async () => (await import("../git/diff.ts")).diff,
+  }),
+  declareFunction({
+    name: "git.log",
+    about: "Commits, newest first",
+    capability: "git.read",
+    flags: {
+      range: { type: "string", placeholder: "RANGE", help: "A commit or a range such as main..HEAD; HEAD if left out" },
+      max: { type: "integer", placeholder: "N", default: "20", help: "At most this many commits" },
+      ...PATHS,
+    },
+    returns: "{ GitCommit }",
+    load: async () => (await import("../git/history.ts")).log,
+  }),
+  declareFunction({
+    name: "git.refs",
+    about: "Branches, tags and other refs, by their full names",
+    capability: "git.read",
+    args: { pattern: { type: "string", help: "A prefix or a glob, such as refs/tags or refs/heads/fix-*" } },
+    returns: "{ GitRef }",
+    load: async () => (await import("../git/history.ts")).refs,
+  }),
+  declareFunction({
+    name: "git.rev",
+    about: "The full SHA of the commit that a name stands for, if there is one",
+    capability: "git.read",
+    args: { name: { type: "string", required: true, help: "A branch, a tag, or a revision such as HEAD~2" } },
+    returns: "string?",
+    exitCode: (sha: string | undefined) => (sha ? EXIT.ok : EXIT.not_found),
+    load: async () => (await import("../git/history.ts")).rev,
+  }),
+];
+
+export const GIT_TYPES: string = `type GitChangedFile = {
+	path: string,
+	status: "added" | "modified" | "deleted" | "renamed" | "copied" | "untracked" | "conflicted",
+	staged: boolean,
+	unstaged: boolean,
+	from: string?,
+}
+type GitState = {
+	head: string?,
+	branch: string?,
+	upstream: string?,
+	ahead: number?,
+	behind: number?,
+	detached: boolean,
+	dirty: boolean,
+	changed: number,
+	untracked: number,
+	conflicted: number,
+	files: { GitChangedFile },
+}
+type GitFileStat = { path: string, from: string?, added: number?, deleted: number? }
+type GitCommit = { sha: string, author: string, date: string, subject: string }
+type GitRef = { name: string, sha: string }
+`;

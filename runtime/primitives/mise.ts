@@ -1,0 +1,71 @@
+import { EXIT } from "../errors.ts";
+import { declareFunction, type Primitive } from "./declaration.ts";
+
+// Even reading runs the project's code: mise's configuration has templates and scripts that it evaluates as it loads.
+const READS = { capability: "mise.read", runsProjectCode: true } as const;
+
+const RUNS = {
+  capability: "mise.run",
+  runsProjectCode: true,
+  returns: "TaskResult",
+  // Not the task's own code, which could pass for one of ours, such as 20 for waiting.
+  exitCode: ({ ok }: { ok: boolean }): number => (ok ? EXIT.ok : EXIT.failed),
+} as const;
+
+export const MISE_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    ...READS,
+    name: "mise.tasks",
+    about: "The project's mise tasks",
+    returns: "{ MiseTask }",
+    load: async () => (await import("../mise/read.ts")).tasks,
+  }),
+  declareFunction({
+    ...READS,
+    name: "mise.config",
+    about: "The mise configuration files in force",
+    returns: "{ MiseConfig }",
+    load: async () => (await import("../mise/read.ts")).config,
+  }),
+  declareFunction({
+    ...READS,
+    name: "mise.tools",
+    about: "The versions of each tool that mise selects here",
+    returns: "{ [string]: { MiseTool } }",
+    load: async () => (await import("../mise/read.ts")).tools,
+  }),
+  declareFunction({
+    ...READS,
+    name: "mise.env",
+    about: "The environment variables that mise sets here",
+    returns: "{ [string]: string }",
+    load: async () => (await import("../mise/read.ts")).env,
+  }),
+  declareFunction({
+    ...RUNS,
+    name: "mise.run",
+    about: "Run a mise task, with its output in a log",
+    args: { task: { type: "string", required: true, help: "The task's name" } },
+    flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
+    load: async () => (await import("../mise/run.ts")).run,
+  }),
+  declareFunction({
+    ...RUNS,
+    name: "mise.test",
+    about: "Run the project's test command, with its output in a log",
+    load: async () => (await import("../mise/run.ts")).test,
+  }),
+];
+
+export const MISE_TYPES: string = `type MiseTask = { name: string, description: string, source: string, depends: { any }, run: { any }, [string]: any }
+type MiseConfig = { path: string, tools: { string } }
+type MiseTool = { version: string, requested_version: string?, installed: boolean, [string]: any }
+type TaskResult = {
+	ok: boolean,
+	exit_code: number,
+	command: { string },
+	duration_ms: number,
+	log: string?,
+	tail: { string },
+}
+`;

@@ -1,0 +1,77 @@
+import type { ChildProcessByStdio } from "node:child_process";
+import type { Readable } from "node:stream";
+import { JouetError } from "../errors.ts";
+import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
+
+const MIB = 1024 * 1024;
+/** For both streams together. A routine's whole memory is only four times this. */
+const OUTPUT_LIMIT = 64 * MIB;
+
+export interface Captured {
+  /** 1 when a signal ended the program. */
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+type Child = ChildProcessByStdio<null, Readable, Readable>;
+
+// Not execa: this runs as the CLI starts, and importing execa takes longer than git does.
+const start = (program: string, args: readonly string[], launch: Launch): Child => {
+  const { spawn } = process.getBuiltinModule("node:child_process");
+  const { cwd, env } = launch;
+  try {
+    return spawn(program, args, {
+      cwd,
+      env: { ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: OWN_GROUP,
+      windowsHide: true,
+    });
+  } catch (error) {
+    throw launchError(program, launch, error);
+  }
+};
+
+const collect = (child: Child, program: string, launch: Launch): Promise<Captured> =>
+  new Promise((resolve, reject) => {
+    let size = 0;
+    const gather = (stream: Readable | undefined): (() => string) => {
+      const chunks: Buffer[] = [];
+      stream?.on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= OUTPUT_LIMIT) chunks.push(chunk);
+        else
+          reject(new JouetError("failed", `\`${program}\` printed more than the limit of ${OUTPUT_LIMIT / MIB} MiB`));
+      });
+      return () => Buffer.concat(chunks).toString();
+    };
+    const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
+    const abort = (): void => reject(launch.signal.reason);
+    launch.signal.addEventListener("abort", abort, { once: true });
+    child.on("error", (error) => reject(launchError(program, launch, error)));
+    child.on("close", (code) => {
+      launch.signal.removeEventListener("abort", abort);
+      resolve({ exitCode: code ?? 1, stdout: stdout(), stderr: stderr() });
+    });
+  });
+
+/** Runs a short program, with no standard input. A non-zero exit is an answer; a missing program is a `LaunchError`. */
+export const capture = async (program: string, args: readonly string[], launch: Launch): Promise<Captured> => {
+  launch.signal.throwIfAborted();
+  const child = start(program, args, launch);
+  try {
+    return await collect(child, program, launch);
+  } catch (error) {
+    if (child.pid !== undefined) {
+      child.stdout.destroy();
+      child.stderr.destroy();
+      await (await import("./tree.ts")).endTree(child.pid, launch.env);
+    }
+    throw error;
+  }
+};
+
+/** What a program that failed had to say for itself. */
+export const complaintOf = ({ exitCode, stderr }: Captured): string =>
+  stderr.trim().slice(-2000) || `exit code ${exitCode}`;

@@ -1,0 +1,85 @@
+import { closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { workTreeOf } from "../git/run.ts";
+import type { Host } from "../host.ts";
+import { commandLine } from "../text/words.ts";
+import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
+import { createLogPath } from "./log-file.ts";
+import { readTail } from "./tail.ts";
+import { endTree, killTree } from "./tree.ts";
+
+const TAIL_LINES = 30;
+
+export type Command = [program: string, ...args: string[]];
+
+export interface TaskResult {
+  ok: boolean;
+  /** 1 when a signal ended the task. */
+  exit_code: number;
+  command: string[];
+  duration_ms: number;
+  /** Absent when the host keeps no logs. */
+  log?: string | undefined;
+  tail: string[];
+}
+
+/** Ties the tree's life to the run's. The function returned unties it, once any ending under way is over. */
+const supervise = (pid: number, { env, signal }: Launch): (() => Promise<void>) => {
+  // In a group of its own, the task would outlive this process, were that to end early or on a second Ctrl-C.
+  const kill = (): void => killTree(pid, env);
+  let ending: Promise<void> | undefined;
+  const end = (): void => {
+    process.once("SIGINT", kill);
+    ending = endTree(pid, env);
+  };
+  signal.addEventListener("abort", end, { once: true });
+  process.once("exit", kill);
+  return async () => {
+    signal.removeEventListener("abort", end);
+    await ending;
+    process.off("SIGINT", kill).off("exit", kill);
+  };
+};
+
+const runInto = async (descriptor: number, [program, ...args]: Command, launch: Launch): Promise<number> => {
+  const { execa } = await import("execa");
+  const { cwd, env, signal } = launch;
+  signal.throwIfAborted();
+  // The child writes to the file itself. With a pipe, a server that it left running would keep this call open.
+  // execa takes any descriptor, though its types stop at 9.
+  const output = descriptor as 3;
+  const child = execa(program, args, {
+    cwd,
+    env,
+    extendEnv: false,
+    stdio: ["ignore", output, output],
+    detached: OWN_GROUP,
+    reject: false,
+  });
+  const release = child.pid === undefined ? undefined : supervise(child.pid, launch);
+  const result = await child;
+  await release?.();
+  signal.throwIfAborted();
+  if (child.pid === undefined) throw launchError(program, launch, result.cause ?? result);
+  return result.exitCode ?? 1;
+};
+
+/** Runs one of the project's own commands at the work tree's root, for as long as it takes. Failing is an answer. */
+export const runTask = async (host: Host, command: Command): Promise<TaskResult> => {
+  const launch = { cwd: workTreeOf(host).root, env: host.env, signal: host.signal };
+  const log = createLogPath(host, "routine-task", "log");
+  const path = log ?? join(mkdtempSync(join(tmpdir(), "jouet-task-")), "output");
+  const descriptor = openSync(path, "a+");
+  try {
+    host.output.note(`joue: running ${commandLine(command)}`);
+    const startedAt = host.clock.now();
+    const exitCode = await runInto(descriptor, command, launch);
+    const duration = Math.round(host.clock.now() - startedAt);
+    const tail = readTail(descriptor, TAIL_LINES);
+    return { ok: exitCode === 0, exit_code: exitCode, command, duration_ms: duration, log, tail };
+  } finally {
+    closeSync(descriptor);
+    if (!log) rmSync(dirname(path), { recursive: true, force: true });
+  }
+};
