@@ -14,21 +14,21 @@ let settled = false;
 /** Wasm functions are compiled on their first call, so this goes around every entry. */
 export const withoutOptimiser = <Result>(action: () => Result): Result => {
   if (settled) return action();
-  setFlags("--no-wasm-tier-up");
+  setFlags("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   settled = process.uptime() > START_UP_SECONDS;
   try {
     return action();
   } finally {
-    if (!settled) setFlags("--wasm-tier-up");
+    if (!settled) setFlags("--wasm-tier-up --wasm-dynamic-tiering");
   }
 };
 
 /** Goes around the making of the module. The build has validated it, so V8 may skip the functions never called. */
 export const withQuickCompile = <Result>(action: () => Result): Result => {
-  setFlags("--no-wasm-dynamic-tiering --wasm-lazy-validation");
+  setFlags("--wasm-lazy-validation");
   try {
     return withoutOptimiser(action);
   } finally {
-    setFlags("--wasm-dynamic-tiering --no-wasm-lazy-validation");
+    setFlags("--no-wasm-lazy-validation");
   }
 };
