@@ -15,7 +15,7 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const ONE_QUOTED = new RegExp(`^${QUOTED}$`, "s");
 const WHOLE_RENAME = new RegExp(`^(${QUOTED}|.+?) => (.+)$`, "s");
 /** `src/{old => new}/file`: the braces enclose whole segments. */
-const PARTIAL_RENAME = /^(|[^"]*\/)\{([^"]*) => ([^"]*?)\}(|\/[^"]*)$/;
+const PARTIAL_RENAME = /^([^"]*\/|)\{([^"]*) => ([^"]*?)\}(|\/[^"]*)$/;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
 
 /** git quotes like C, with each byte of a character as its own octal escape. */
