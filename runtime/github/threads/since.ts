@@ -69,7 +69,8 @@ const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: stri
   // A commit that was rebased away is only known from its push.
   const sha = onlyMatch(prefix, [...shas, ...pushes.map((push) => push.after)], discussion);
   const index = shas.indexOf(sha);
-  const bringing = new Set(index < 0 ? [sha] : shas.slice(index));
+  // GitHub lists commits by date, so the head need not be the last.
+  const bringing = new Set(index < 0 ? [sha] : [...shas.slice(index), discussion.head.sha]);
   const times = pushes.filter((push) => bringing.has(push.after)).map((push) => Date.parse(push.timestamp));
   return times.length > 0 ? Math.min(...times) : Date.parse(nodes[index]?.commit.committedDate ?? "");
 };
