@@ -1,6 +1,8 @@
 import type { Clock } from "./clock.ts";
 import type { GitHub } from "./github/client.ts";
+import type { Judgement } from "./github/pr/judge.ts";
 import type { OwnCheckFinder } from "./github/pr/own-check.ts";
+import type { Snapshot } from "./github/pr/snapshot.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -20,6 +22,8 @@ export interface Host {
   logDirectory: string | undefined;
   /** Finds the check that stands for this very run, which is never waited for. */
   ownCheck?: OwnCheckFinder;
+  /** Told of each verdict, for a door that shows it. */
+  onJudged?(pr: Snapshot, judgement: Judgement): void;
   /** Replays or records the answers that do not come over HTTP. */
   tape?: Tape;
 }

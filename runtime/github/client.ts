@@ -43,6 +43,11 @@ export class GitHub {
     return new GitHub({ ...this.connection, ...changes }, this.memory);
   }
 
+  remembered<T>(key: string, make: () => T): T {
+    if (!this.memory.has(key)) this.memory.set(key, make());
+    return this.memory.get(key) as T;
+  }
+
   /** A query that must be answered whole. */
   async query<Data>(query: string, variables: Variables = {}): Promise<Data> {
     return whole(await this.graphql<Data>(query, variables, { writes: false }));
@@ -83,10 +88,11 @@ export class GitHub {
     return answer.body as Body;
   }
 
-  async *pages<Body>(path: string): AsyncGenerator<Page<Body>> {
+  /** `missing` is thrown for a 404. */
+  async *pages<Body>(path: string, missing?: Error): AsyncGenerator<Page<Body>> {
     for (let url: string | undefined = path; url; ) {
       const answer = await this.get(url);
-      if (answer.status !== 200) throw unexpectedStatus(answer, url);
+      if (answer.status !== 200) throw (answer.status === 404 && missing) || unexpectedStatus(answer, url);
       url = nextLink(answer);
       yield { body: answer.body as Body, next: url };
     }

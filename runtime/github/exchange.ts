@@ -24,6 +24,8 @@ export interface Connection {
   deadline?: number;
   /** Set for a run without `--yes`: whatever asks, no write leaves. */
   readOnly?: boolean;
+  /** Sees each request's final answer, after any retries and redirects. */
+  observe?(request: Request, answer: Answer): void;
 }
 
 export interface Request extends HttpRequest {
@@ -75,6 +77,7 @@ const followRedirects = async (connection: Connection, request: HttpRequest): Pr
 
 const unreachable = (error: unknown, { writes, method, url }: Request): PassingFailure =>
   new PassingFailure(
+    "unreachable",
     writes
       ? `no answer from GitHub to ${method} ${url} (${messageOf(error)}); it may or may not have been done`
       : `cannot reach GitHub at ${new URL(url).origin}: ${messageOf(error)}`,
@@ -107,11 +110,16 @@ const tryOnce = async (connection: Connection, request: Request, backoffMs: numb
   const retryAt = now + limit.waitMs;
   if (limit.kind === "primary") {
     return {
-      result: new PassingFailure(`GitHub rate limit exhausted; it resets in ${formatAge(limit.waitMs)}`, retryAt),
+      result: new PassingFailure(
+        "rate limit",
+        `GitHub rate limit exhausted; it resets in ${formatAge(limit.waitMs)}`,
+        retryAt,
+      ),
     };
   }
   return {
     result: new PassingFailure(
+      "rate limit",
       `GitHub's secondary rate limit asks for a pause of ${formatElapsed(limit.waitMs)}`,
       retryAt,
     ),
@@ -129,6 +137,7 @@ export const exchange = async (connection: Connection, request: Request): Promis
     const { result, pauseMs } = await tryOnce(connection, request, BACKOFF_MS[retries] ?? 0);
     if (pauseMs === undefined || retries === BACKOFF_MS.length || clock.now() + pauseMs >= deadline) {
       if (result instanceof PassingFailure) throw result;
+      connection.observe?.(request, result);
       return result;
     }
     if (result instanceof PassingFailure && result.retryAt) connection.note(`${result.message}; waiting`);

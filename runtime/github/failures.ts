@@ -3,11 +3,13 @@ import type { HttpResponse } from "./transport.ts";
 
 /** A failure that may pass by itself: an outage, a lost connection, a rate limit. */
 export class PassingFailure extends JouetError {
-  /** Set for a rate limit, which also means that GitHub did nothing with the request. */
+  /** Only after a rate limit is it certain that GitHub did nothing with the request. */
+  readonly kind: "outage" | "unreachable" | "rate limit";
   readonly retryAt: number | undefined;
 
-  constructor(message: string, retryAt?: number) {
+  constructor(kind: PassingFailure["kind"], message: string, retryAt?: number) {
     super("remote", message);
+    this.kind = kind;
     this.retryAt = retryAt;
   }
 }
@@ -47,7 +49,7 @@ export const unexpectedStatus = (
   url?: string,
 ): JouetError => {
   const message = `GitHub returned ${status}${url ? ` for ${url}` : ""}: ${refusalMessage(body)}`;
-  if (status >= 500) return new PassingFailure(message);
+  if (status >= 500) return new PassingFailure("outage", message);
   const permission = status === 403 ? neededPermission(headers) : undefined;
   return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });
 };
@@ -56,6 +58,6 @@ export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
   const message = `GitHub: ${[...new Set(errors.map((error) => error.message))].join("; ")}`;
   // A query that ran out of time comes back as 200 with this sentence and no type.
   return /something went wrong|timed? ?out/i.test(message)
-    ? new PassingFailure(message)
+    ? new PassingFailure("outage", message)
     : new JouetError("remote", message);
 };

@@ -109,3 +109,15 @@ export const targetOf = (
   const repos = repo === undefined ? [] : [checkRepo(repo)];
   return pr === undefined ? currentTarget(host, repos) : parseTarget(host, pr, repos);
 };
+
+/** The word that names the PR which a routine passed. */
+export const prWord = (pr: unknown): string | undefined => {
+  if (pr === undefined || pr === null) return undefined;
+  if (typeof pr === "string" || typeof pr === "number") return String(pr);
+  const { repo, number } = pr as { repo?: unknown; number?: unknown };
+  if (typeof repo === "string" && typeof number === "number") return prRef({ repo: checkRepo(repo), number });
+  throw new JouetError(
+    "usage",
+    "a PR is a table with `repo` and `number`, a number, OWNER/NAME#NUMBER, a URL or a branch",
+  );
+};

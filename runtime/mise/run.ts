@@ -1,4 +1,5 @@
 import { JouetError } from "../errors.ts";
+import { tryGit } from "../git/run.ts";
 import { type Host, taped } from "../host.ts";
 import { runTask, type TaskResult } from "../process/task.ts";
 import { findTestCommand } from "./test-command.ts";
@@ -10,5 +11,17 @@ export const run = async ({ task, args }: { task: string; args: string[] }, host
   return taped(host, ["mise", "run", task], () => runTask(host, ["mise", "run", task, ...rest]));
 };
 
-export const test = (_args: unknown, host: Host): Promise<TaskResult> =>
-  taped(host, ["mise", "test"], async () => runTask(host, await findTestCommand(host)));
+/** HEAD, and what it merges in: a workflow checks a PR out as a merge of its head into the base. */
+const checkedOut = async (host: Host): Promise<string[] | undefined> => {
+  const raw = await tryGit(host, ["log", "-1", "--format=raw", "--no-show-signature", "--no-decorate"]).catch(
+    () => undefined,
+  );
+  const [head, , ...merged] = [...(raw ?? "").matchAll(/^(?:commit|parent) (\w+)/gm)].map(([, sha]) => sha as string);
+  return head ? [head, ...merged] : undefined;
+};
+
+export const test = (_args: unknown, host: Host): Promise<TaskResult & { commits: string[] | undefined }> =>
+  taped(host, ["mise", "test"], async () => {
+    const [command, commits] = await Promise.all([findTestCommand(host), checkedOut(host)]);
+    return { ...(await runTask(host, command)), commits };
+  });

@@ -74,7 +74,7 @@ interface Declared<A extends Params, F extends Params> {
 }
 
 type Handler<A extends Params, F extends Params, Result> = (
-  args: ArgsOf<A> & ArgsOf<F>,
+  args: NoInfer<ArgsOf<A> & ArgsOf<F>>,
   context: Context,
 ) => Promise<Result>;
 

@@ -52,7 +52,8 @@ export const MISE_PRIMITIVES: Primitive[] = [
   declareFunction({
     ...RUNS,
     name: "mise.test",
-    about: "Run the project's test command, with its output in a log",
+    about: "Run the project's test command, with its output in a log; `commits` is HEAD and what it merges in",
+    returns: "TaskResult & { commits: { string }? }",
     load: async () => (await import("../mise/run.ts")).test,
   }),
 ];

@@ -11,3 +11,27 @@ export const REPO = {
 export const DRY_RUN = {
   dry_run: { type: "switch", cliOnly: true, help: "Say what would be done, and do nothing" },
 } as const satisfies Params;
+
+export const WRITE_FLAGS = {
+  yes: { type: "switch", cliOnly: true, help: "Make the changes; without it they are only previewed" },
+  ...DRY_RUN,
+} as const satisfies Params;
+
+export const JSON_FLAG = {
+  json: { type: "switch", cliOnly: true, help: "Print one JSON document instead of text" },
+} as const satisfies Params;
+
+export const WAIT_TIMES = {
+  timeout: { type: "duration", default: "30m", help: "How long to wait; 0 looks once" },
+  interval: { type: "duration", default: "10s", help: "The pause between two looks" },
+} as const satisfies Params;
+
+export const CHECK_FILTER = {
+  required: { type: "switch", help: "Count only the checks that the base branch requires" },
+  ignore: { type: "list", placeholder: "GLOB", help: "Leave out checks with this name" },
+} as const satisfies Params;
+
+/** For a function, which a routine can also hand a whole PR. */
+export const PR_VALUE = {
+  pr: { ...PR.pr, type: "json", luau: "string | number | { repo: string, number: number }" },
+} as const satisfies Params;

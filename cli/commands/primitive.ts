@@ -1,0 +1,32 @@
+import { EXIT } from "../../runtime/errors.ts";
+import type { Outcome } from "../../runtime/host.ts";
+import type { Args, Context, FunctionPrimitive, Primitive } from "../../runtime/primitives/declaration.ts";
+import { perform } from "../../runtime/primitives/perform.ts";
+import { contextOf } from "../../runtime/routine/execute.ts";
+import { plannedText, wouldChange } from "../../runtime/routine/run.ts";
+import { userCatalog } from "../catalog.ts";
+import { cliHost } from "../host.ts";
+import { personToAsk } from "../terminal.ts";
+
+const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Context): Promise<Outcome> => {
+  const write = await primitive.preview?.(args as never);
+  if (write && (!args.yes || args.dry_run)) {
+    if (!args.dry_run) context.output.note(`jouet: ${wouldChange(primitive.command, 1)}`);
+    const exitCode = args.dry_run ? EXIT.ok : EXIT.precondition;
+    return { exitCode, json: { dry_run: true, planned: [write.entry] }, text: plannedText([write]).trimEnd() };
+  }
+  const result = await perform(primitive, args, context);
+  const text = typeof result === "string" ? result.replace(/\n$/, "") : (JSON.stringify(result, null, 2) ?? "");
+  return { exitCode: primitive.exitCode?.(result as never) ?? EXIT.ok, json: result, text };
+};
+
+/** A primitive as a `jouet` command. */
+export const runPrimitive = (primitive: Primitive, args: Args, json: boolean): Promise<Outcome> => {
+  const host = cliHost();
+  const confirm = primitive.kind === "command" && primitive.writes && !json ? personToAsk(host.signal) : undefined;
+  const context = contextOf({
+    host: { ...host, output: { ...host.output, ...(confirm && { confirm }) } },
+    catalog: userCatalog(),
+  });
+  return primitive.kind === "command" ? perform(primitive, args, context) : runFunction(primitive, args, context);
+};

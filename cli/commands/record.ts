@@ -1,0 +1,50 @@
+import { mkdirSync } from "node:fs";
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { exampleText } from "../../runtime/routine/examples/example-text.ts";
+import { Recorder } from "../../runtime/routine/examples/recorder.ts";
+import type { Stage } from "../../runtime/routine/frame.ts";
+import type { Invocation } from "../../runtime/routine/invocation.ts";
+import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+
+/** The words less the door's own flags, which an example cannot have. */
+const exampleWords = (words: string[], { door }: Invocation): string[] => {
+  const valued = ["record", "event", "display"].filter((name) => name in door).map((name) => `--${name}`);
+  const isDoors = (word: string, at: number): boolean =>
+    word === "--json" || valued.includes(word.split("=")[0] ?? "") || valued.includes(words[at - 1] ?? "");
+  return words.filter((word, at) => !isDoors(word, at));
+};
+
+const saving = async (path: string, save: () => unknown): Promise<void> => {
+  try {
+    await save();
+  } catch (error) {
+    throw new JouetError("failed", `cannot save the fixture at ${path}: ${messageOf(error)}`);
+  }
+};
+
+/** `joue NAME --record FILE`. */
+export const recordRun = async (
+  stage: Stage,
+  invocation: Invocation,
+  { path, words }: { path: string; words: string[] },
+  show: (report: RunReport) => number,
+): Promise<number> => {
+  await saving(path, () => mkdirSync(dirname(path), { recursive: true }));
+  const recorder = new Recorder(stage.host);
+  const report = await runRoutine({ ...stage, host: recorder.host }, invocation, { isRecording: true });
+  const exitCode = show(report);
+  // A run that was cut short, or never began, must not replace a good fixture.
+  if (stage.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
+  await saving(path, () => writeFileAtomic(path, recorder.fixture()));
+
+  const directory = dirname(invocation.routine.path ?? path);
+  const fromRoutine = relative(directory, resolve(path));
+  const isBeside = !fromRoutine.startsWith("..") && !isAbsolute(fromRoutine);
+  const fixture = isBeside ? fromRoutine.replaceAll(sep, "/") : `fixtures/${basename(path)}`;
+  const move = isBeside ? "" : `move it to ${resolve(directory, fixture)} and `;
+  const example = exampleText(exampleWords(words, invocation), fixture, report);
+  stage.host.output.note(`saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example}`);
+  return exitCode;
+};

@@ -1,0 +1,53 @@
+import { systemClock } from "../runtime/clock.ts";
+import { findDirectories } from "../runtime/directories.ts";
+import { findWorkTree } from "../runtime/git/work-tree.ts";
+import { GitHub } from "../runtime/github/client.ts";
+import { findEndpoints } from "../runtime/github/endpoints.ts";
+import { httpTransport } from "../runtime/github/http-transport.ts";
+import { withoutTokens } from "../runtime/github/tokens.ts";
+import type { Host } from "../runtime/host.ts";
+import { once } from "../runtime/once.ts";
+import { interruptSignal } from "../runtime/process/interrupt.ts";
+import { terminalOutput } from "./terminal.ts";
+import { userCredentials } from "./tokens.ts";
+
+/** The host of a person or an agent at a shell. Nothing is looked up until a routine asks. */
+export const cliHost = (): Host => {
+  // Each read of process.env is a call into the C library.
+  const given = { ...process.env };
+  const env = withoutTokens(given);
+  const signal = interruptSignal();
+  const output = terminalOutput();
+  const { note } = output;
+  const workTree = findWorkTree(process.cwd());
+  const endpoints = once(() => findEndpoints(env));
+  const checkout = once(async () => {
+    const { checkoutCurrent } = await import("../runtime/git/current.ts");
+    return checkoutCurrent({ workTree, env, signal, note, webHost: endpoints().webHost });
+  });
+  return {
+    github: once(async () => {
+      const credentials = userCredentials({ env: given, endpoints: endpoints(), signal, note });
+      return new GitHub({
+        endpoints: endpoints(),
+        credentials,
+        transport: httpTransport,
+        clock: systemClock,
+        signal,
+        note,
+      });
+    }),
+    workTree,
+    current: {
+      repo: async () => (await checkout()).repo(),
+      pr: async () => (await checkout()).pr(),
+      headRepos: async (branch) => (await checkout()).headRepos(branch),
+    },
+    event: undefined,
+    env,
+    clock: systemClock,
+    output,
+    signal,
+    logDirectory: findDirectories(env).logs,
+  };
+};

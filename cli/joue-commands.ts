@@ -1,0 +1,16 @@
+import { listRoutines } from "../runtime/routine/listing.ts";
+import { RESERVED_NAMES } from "../runtime/routine/routine.ts";
+import { userCatalog } from "./catalog.ts";
+import { show } from "./process.ts";
+
+const isListing = (words: string[]): boolean => words.every((word) => word === "--list" || word === "--json");
+
+/** Sends `joue`'s words on, loading no more than they need. */
+export const joue = async (words: string[]): Promise<number> => {
+  const [first = "", ...rest] = words;
+  if (isListing(words)) return show(await listRoutines(userCatalog()), words.includes("--json"));
+  if (first === "__complete") return (await import("./complete.ts")).complete("joue", rest);
+  if (first.startsWith("-") || RESERVED_NAMES.includes(first))
+    return (await import("./commands/joue.ts")).runOwn(words);
+  return (await import("./commands/run.ts")).runNamed(first, rest);
+};

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { joue } from "./joue-commands.ts";
+import { start } from "./process.ts";
+
+start(joue);

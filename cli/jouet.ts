@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { jouet } from "./jouet-commands.ts";
+import { start } from "./process.ts";
+
+start(jouet);

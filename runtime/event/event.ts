@@ -1,0 +1,127 @@
+import type { GitHub } from "../github/client.ts";
+import { type Connection, nextCursor, nodesOf } from "../github/pr/wire.ts";
+import { sameName, splitRepo } from "../github/target.ts";
+import type { Current, RoutineEvent } from "../host.ts";
+
+interface CommitWork {
+  head_sha?: string;
+  head_branch?: string | null;
+  head_repository?: { full_name?: string } | null;
+  pull_requests?: ({ number: number; base?: { repo?: { id?: number } } } | null)[] | null;
+}
+
+/** The parts of a webhook's payload that say what it is about. */
+export interface Payload {
+  action?: string;
+  repository?: { id?: number; full_name?: string; default_branch?: string };
+  pull_request?: { number?: number };
+  issue?: { number?: number; pull_request?: unknown };
+  check_run?: CommitWork;
+  check_suite?: CommitWork;
+  workflow_run?: CommitWork;
+  sha?: string;
+  ref?: string;
+  deleted?: boolean;
+}
+
+/** What an open PR's head must be. */
+interface Head {
+  sha?: string | undefined;
+  branch?: string | undefined;
+  repo?: string | undefined;
+}
+
+interface OpenPr {
+  number: number;
+  headRefOid: string;
+  headRepository: { nameWithOwner: string } | null;
+}
+
+const OPEN_PRS = `query($o:String!,$r:String!,$b:String,$c:String){repository(owner:$o,name:$r){
+  pullRequests(states:[OPEN],headRefName:$b,first:100,after:$c){
+    pageInfo{hasNextPage endCursor} nodes{number headRefOid headRepository{nameWithOwner}}
+  }
+}}`;
+
+/** Asked of the PRs and not of the commit, as GitHub links no fork's commit to its PR. */
+const openPrsAt = async (github: GitHub, repo: string, head: Head): Promise<number[]> => {
+  const { owner: o, name: r } = splitRepo(repo);
+  const prs: OpenPr[] = [];
+  let c: string | undefined;
+  do {
+    const { repository } = await github.query<{ repository: { pullRequests: Connection<OpenPr> } | null }>(OPEN_PRS, {
+      o,
+      r,
+      b: head.branch,
+      c,
+    });
+    prs.push(...nodesOf(repository?.pullRequests));
+    c = nextCursor(repository?.pullRequests);
+  } while (c);
+  return prs
+    .filter(({ headRefOid }) => (head.sha ?? headRefOid) === headRefOid)
+    .filter(({ headRepository }) => head.repo === undefined || sameName(head.repo, headRepository?.nameWithOwner ?? ""))
+    .map(({ number }) => number);
+};
+
+/** A payload lists no fork's PR, and does list PRs from this repository into others. */
+const ofCommitWork = (work: CommitWork | undefined, { repository }: Payload): number[] | Head => {
+  const listed = (work?.pull_requests ?? []).flatMap((pr) =>
+    pr && pr.base?.repo?.id === repository?.id ? pr.number : [],
+  );
+  if (listed.length > 0 || !work?.head_sha) return listed;
+  const repo = work.head_repository?.full_name;
+  return { sha: work.head_sha, repo, branch: (repo && work.head_branch) || undefined };
+};
+
+const subjectOf = (name: string, payload: Payload, repo: string): number[] | Head => {
+  if (name === "check_run" || name === "check_suite" || name === "workflow_run")
+    return ofCommitWork(payload[name], payload);
+  if (name === "status") return payload.sha ? { sha: payload.sha } : [];
+  if (name === "push") {
+    const branch = payload.ref?.match(/^refs\/heads\/(.+)/)?.[1];
+    return branch && !payload.deleted ? { branch, repo } : [];
+  }
+  const number =
+    name === "issue_comment" && payload.issue?.pull_request
+      ? payload.issue.number
+      : name.startsWith("pull_request") && payload.pull_request?.number;
+  return number ? [number] : [];
+};
+
+/** The PRs of `repo` that a GitHub event is about. */
+export const prsOfEvent = async (
+  github: () => Promise<GitHub>,
+  name: string,
+  payload: Payload,
+  repo: string,
+): Promise<number[]> => {
+  const subject = subjectOf(name, payload, repo);
+  const numbers = Array.isArray(subject) ? subject : await openPrsAt(await github(), repo, subject);
+  return [...new Set(numbers)].sort((a, b) => a - b);
+};
+
+/** One `joue.event` for each PR that a GitHub event is about, or a single one with no PR. */
+export const routineEvents = async (
+  github: () => Promise<GitHub>,
+  name: string,
+  payload: Payload,
+  repo: string | undefined,
+): Promise<RoutineEvent[]> => {
+  const prs = repo ? await prsOfEvent(github, name, payload, repo) : [];
+  return (prs.length > 0 ? prs : [undefined]).map((pr) => ({
+    kind: "github",
+    name,
+    action: payload.action,
+    repo,
+    pr,
+    payload,
+  }));
+};
+
+/** Under an event, the current repository and PR are the event's, whatever is checked out. */
+export const currentOf = ({ repo, pr }: RoutineEvent): Current => ({
+  repo: async () => repo,
+  pr: async () => (pr === undefined ? undefined : { kind: "number", number: pr }),
+  headRepos: async () => [],
+});

@@ -1,0 +1,68 @@
+import { quoteWord } from "../../text/words.ts";
+import { GHOST } from "../actor.ts";
+import { judge, READY } from "../pr/judge.ts";
+import type { Snapshot } from "../pr/snapshot.ts";
+import type { CheckFilter } from "../pr/tally.ts";
+import { shortSha } from "../pr/view.ts";
+import { prRef, sameName } from "../target.ts";
+import { DEPENDENCY_BOTS } from "./dependency-update.ts";
+import { type Hold, type Landing, skipped, stuck } from "./landing.ts";
+import type { LandOptions } from "./options.ts";
+
+const carries = (pr: Snapshot, label: string): string | undefined => pr.labels?.find((name) => sameName(name, label));
+
+/** A bot may be named `renovate[bot]`, `app/renovate` or just `renovate`. A deleted account is nobody. */
+const isAuthor = ({ author }: Snapshot, login: string): boolean =>
+  author !== undefined &&
+  author !== GHOST &&
+  [login.replace(/^app\/(.*)/, "$1[bot]"), `${login}[bot]`].some((spelling) => sameName(spelling, author));
+
+export const ghPr = (verb: string, { number, repo }: Snapshot): string => `gh pr ${verb} ${number} --repo ${repo}`;
+
+export const headMoved = (pr: Snapshot, judged: string): Hold =>
+  stuck("head_moved", `The head is now ${shortSha(pr.headOid)}, not ${shortSha(judged)}`, `jouet pr next ${prRef(pr)}`);
+
+/** Whether this PR, at this head, is one to land at all. */
+export const selectionHold = ({ options, pinned }: Landing, pr: Snapshot): Hold | undefined => {
+  const lacked = options.label.find((label) => !carries(pr, label));
+  if (lacked !== undefined) return skipped(`it does not carry the label ${lacked}`);
+  if (options.author.length > 0 && !options.author.some((login) => isAuthor(pr, login))) {
+    return skipped(`its author is ${pr.author}, not ${options.author.join(" or ")}`);
+  }
+  if (options.update_type.length > 0 && !DEPENDENCY_BOTS.includes(pr.author ?? "")) {
+    return skipped(`its author is ${pr.author}, not Dependabot or Renovate`);
+  }
+  if (pr.state === "closed") return undefined;
+  if (pinned && !pr.headOid.startsWith(pinned)) return headMoved(pr, pinned);
+  const blocking = options.block_label.map((label) => carries(pr, label)).find(Boolean);
+  return blocking
+    ? stuck(
+        "blocked_by_label",
+        `It carries the label ${blocking}`,
+        `${ghPr("edit", pr)} --remove-label ${quoteWord(blocking)}`,
+      )
+    : undefined;
+};
+
+/** A check that the base branch requires counts whatever `--ignore` says. */
+export const filterOf = ({ required, ignore }: LandOptions): CheckFilter => ({ required, ignore, keepsRequired: true });
+
+/** The shared judgement, and what only a merge needs on top of it. */
+export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | undefined => {
+  const { next, tally } = judge(pr, host.clock.now(), filterOf(options));
+  const land = `jouet pr land ${prRef(pr)}`;
+  if (next.action !== READY) return { kind: "stuck", next };
+  if (tally.total === 0 && !options.allow_no_checks) {
+    const reason = options.required
+      ? "The base branch requires no checks, so none count"
+      : "No checks ran on this head";
+    return stuck("no_checks", reason, `${land} --allow-no-checks`);
+  }
+  const { methods } = pr.rules;
+  if (pr.queue !== "none" || methods.includes(options.method)) return undefined;
+  const allowed = methods.length > 0 ? `only ${methods.join(" and ")}` : "no merge method";
+  const command = methods[0]
+    ? `${land} --method ${methods[0]}`
+    : `gh ruleset check ${quoteWord(pr.base)} --repo ${pr.repo}`;
+  return stuck("method_not_allowed", `${pr.base} allows ${allowed}, not ${options.method}`, command);
+};

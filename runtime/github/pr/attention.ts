@@ -1,0 +1,76 @@
+import { formatAge } from "../../text/duration.ts";
+import { plural } from "../../text/words.ts";
+import { type Check, isFailing } from "./checks.ts";
+import { isOpen, type Snapshot } from "./snapshot.ts";
+import type { Tally } from "./tally.ts";
+
+/** How long checks get to show up after a push. */
+export const GRACE_MS = 300_000;
+
+export interface Facts {
+  pr: Snapshot;
+  tally: Tally;
+  now: number;
+}
+
+export const isInGrace = ({ pr, now }: Facts): boolean => pr.ci.isStale || now - pr.headSeenAt <= GRACE_MS;
+
+export const failingName = ({ kind, name, conclusion }: Check): string =>
+  kind === "run"
+    ? `${name} (workflow: ${conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ")})`
+    : name;
+
+export const missingChecks = (names: string[]): string =>
+  `Required ${names.length === 1 ? "check" : "checks"} ${names.join(", ")} ${names.length === 1 ? "has" : "have"} not started`;
+
+const checksMissing = (facts: Facts): string | false => {
+  const { pr, tally, now } = facts;
+  if (isInGrace(facts) || tally.isRunning || pr.lacking.length > 0) return false;
+  const age = `${formatAge(now - pr.headSeenAt)} after the last push`;
+  if (tally.missing.length > 0) return `${missingChecks(tally.missing)} ${age}`;
+  // Our own job shows that CI is alive, and that there is nothing else to it.
+  return tally.total + tally.own.length === 0 && `No checks registered ${age}`;
+};
+
+const checksFailing = ({ tally: { counts, checks } }: Facts): string | false => {
+  const count = counts.fail + counts.cancelled;
+  const names = checks.filter(isFailing).map(failingName);
+  return count > 0 && `${count} failing${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
+};
+
+/** What can be wrong with a PR, in the order it is reported. Each gives its message when it applies. */
+const CONCERNS = {
+  conflict: ({ pr }) =>
+    pr.mergeable === "conflicting" &&
+    `Conflicts with ${pr.base}; pull_request workflows will not run until it is rebased`,
+  missing_permission: ({ pr }) =>
+    pr.lacking.length > 0 &&
+    `The token cannot see all of this PR; it needs ${pr.lacking.map((name) => `\`${name}\``).join(" and ")}`,
+  checks_failing: checksFailing,
+  checks_missing: checksMissing,
+  changes_requested: ({ pr }) => pr.review === "changes_requested" && "A reviewer requested changes",
+  unresolved_threads: ({ pr }) => pr.unresolvedThreads > 0 && plural(pr.unresolvedThreads, "unresolved review thread"),
+  // A merge queue does its own updating.
+  behind_base: ({ pr }) =>
+    pr.mergeState === "behind" && pr.queue === "none" && `Behind ${pr.base}; update the branch before it can merge`,
+  queue_ejected: ({ pr }) =>
+    pr.queue === "available" && pr.ejection !== undefined && `Removed from the merge queue: ${pr.ejection}`,
+  draft: ({ pr }) => pr.state === "draft" && "The PR is a draft",
+  mergeable_unknown: ({ pr }) =>
+    pr.mergeable === "unknown" && "GitHub has not finished computing mergeability; run again shortly",
+} satisfies Record<string, (facts: Facts) => string | false>;
+
+export type AttentionCode = keyof typeof CONCERNS;
+
+export interface Attention {
+  code: AttentionCode;
+  message: string;
+}
+
+export const attentionOf = (facts: Facts): Attention[] =>
+  isOpen(facts.pr)
+    ? (Object.keys(CONCERNS) as AttentionCode[]).flatMap((code) => {
+        const message = CONCERNS[code](facts);
+        return message ? { code, message } : [];
+      })
+    : [];

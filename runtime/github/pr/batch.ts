@@ -1,0 +1,102 @@
+import { JouetError } from "../../errors.ts";
+import type { GitHub } from "../client.ts";
+import { type GraphqlError, graphqlFailure, PassingFailure } from "../failures.ts";
+
+/** One question among several in a request. `at` is its place there, which its variables' names end in. */
+export interface Lookup {
+  variables: Record<string, [type: string, value: unknown]>;
+  select(at: number): string;
+  /** A top-level field that it also needs. */
+  beside?: string | undefined;
+}
+
+/** Gives `text`, unless the host lacks one of the fields or types in `names`. */
+type Optional = (names: string, text: string) => string;
+
+export type Fragments = (optional: Optional) => Record<string, string>;
+
+export interface Looked<Value> {
+  value: Value | null | undefined;
+  /** Refusals within this lookup. Their paths start below its alias. */
+  forbidden: Required<GraphqlError>[];
+  viewer: { login: string } | null | undefined;
+}
+
+const SMALLEST_SPLIT = 10;
+
+const buildQuery = (lookups: Lookup[], fragments: Record<string, string>): string => {
+  const declared = lookups.flatMap(({ variables }, at) =>
+    Object.entries(variables).map(([name, [type]]) => `$${name}${at}:${type}`),
+  );
+  const beside = new Set(lookups.flatMap((lookup) => lookup.beside ?? []));
+  const parts = [
+    `query(${declared.join(",")}){${[...lookups.map(({ select }, at) => `l${at}:${select(at)}`), ...beside].join(" ")}}`,
+  ];
+  // GitHub refuses a fragment that is not used. The loop also visits the parts that it adds.
+  const used = new Set<string>();
+  for (const part of parts) {
+    for (const [, name = ""] of part.matchAll(/\.\.\.(\w+)/g)) {
+      if (!used.has(name)) parts.push(`fragment ${name} ${fragments[name]}`);
+      used.add(name);
+    }
+  }
+  return parts.join(" ").replace(/\s+/g, " ");
+};
+
+const unknownName = ({ message }: GraphqlError): string[] =>
+  message.match(/^(?:Field '|No such type |Cannot query field "|Unknown type ")(\w+)/)?.slice(1) ?? [];
+
+const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragments): Promise<Looked<Value>[]> => {
+  const lacking = github.remembered("names the schema lacks", () => new Set<string>());
+  const asked = new Set<string>();
+  const optional: Optional = (names, text) => {
+    if (names.split(" ").some((name) => lacking.has(name))) return "";
+    for (const name of names.split(" ")) asked.add(name);
+    return text;
+  };
+  const variables = lookups.flatMap((lookup, at) =>
+    Object.entries(lookup.variables).map(([name, [, value]]) => [name + at, value]),
+  );
+  const query = buildQuery(lookups, fragments(optional));
+  const { data, errors } = await github.graphql<Record<string, unknown>>(query, Object.fromEntries(variables), {
+    writes: false,
+  });
+
+  // An older Enterprise Server refuses the whole query for one field that it does not have.
+  const unknown = errors.flatMap(unknownName).filter((name) => asked.has(name));
+  for (const name of unknown) lacking.add(name);
+  if (unknown.length > 0) return ask(github, lookups, fragments);
+
+  const forbidden = errors.filter(
+    (error): error is Required<GraphqlError> => error.type === "FORBIDDEN" && Boolean(error.path),
+  );
+  if (errors.length > (data ? forbidden.length : 0)) throw graphqlFailure(errors);
+  if (!data) throw new JouetError("remote", "GitHub's answer holds no data");
+  return lookups.map((_, at) => ({
+    value: data[`l${at}`] as Value | null | undefined,
+    forbidden: forbidden
+      .filter(({ path }) => path[0] === `l${at}`)
+      .map((error) => ({ ...error, path: error.path.slice(1) })),
+    viewer: data.viewer as Looked<Value>["viewer"],
+  }));
+};
+
+/** Answers the lookups in order, `size` to a request. A large request that GitHub gives up on is halved. */
+export const lookUp = async <Value>(
+  github: GitHub,
+  lookups: Lookup[],
+  fragments: Fragments,
+  size = 50,
+): Promise<Looked<Value>[]> => {
+  const answers: Looked<Value>[] = [];
+  for (let from = 0; from < lookups.length; from += size) {
+    const batch = lookups.slice(from, from + size);
+    try {
+      answers.push(...(await ask<Value>(github, batch, fragments)));
+    } catch (error) {
+      if (!(error instanceof PassingFailure) || error.kind !== "outage" || batch.length <= SMALLEST_SPLIT) throw error;
+      answers.push(...(await lookUp<Value>(github, batch, fragments, Math.ceil(batch.length / 2))));
+    }
+  }
+  return answers;
+};

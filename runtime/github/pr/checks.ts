@@ -1,0 +1,155 @@
+import { type CommitNode, type ContextNode, nodesOf, type SuiteNode } from "./wire.ts";
+
+export type CheckState = "pass" | "fail" | "pending" | "skipped" | "cancelled";
+export type Counts = Record<CheckState, number>;
+
+export interface Run {
+  id: number | undefined;
+  /** Runs with the same series replace each other: one workflow, started by one event, on one branch. */
+  series: string;
+  workflowId: number | undefined;
+  workflow: string | undefined;
+  event: string;
+  number: number;
+  attempt: number;
+  url: string | undefined;
+}
+
+export interface Check {
+  /** A `run` is a workflow run that stands in for jobs that it does not show. */
+  kind: "check" | "status" | "run";
+  name: string;
+  state: CheckState;
+  /** GitHub's own word for its state, in lower case. */
+  conclusion: string;
+  url?: string | undefined;
+  id?: number | undefined;
+  app?: { slug: string; id: number | undefined } | undefined;
+  run?: Run | undefined;
+}
+
+export type RunCheck = Check & { run: Run };
+
+/** All that GitHub shows of one commit's CI, old attempts included. */
+export interface Ci {
+  checks: Check[];
+  runs: RunCheck[];
+  /** Checks that GitHub counts and `checks` does not hold. */
+  unlisted: Counts;
+  /** Whether the checks were asked for by name. */
+  isListed: boolean;
+  /** GitHub has not caught up with the head yet. */
+  isStale: boolean;
+  /** Checks that an earlier read of this commit showed and this one does not. */
+  vanished: Check[];
+}
+
+const STATES: Record<string, CheckState> = {
+  SUCCESS: "pass",
+  COMPLETED: "pass",
+  SKIPPED: "skipped",
+  NEUTRAL: "skipped",
+  CANCELLED: "cancelled",
+  FAILURE: "fail",
+  ERROR: "fail",
+  TIMED_OUT: "fail",
+  ACTION_REQUIRED: "fail",
+  STARTUP_FAILURE: "fail",
+  STALE: "fail",
+};
+
+/** A word that is not known never passes. */
+export const stateOf = (word: string): CheckState => STATES[word.toUpperCase()] ?? "pending";
+
+export const isFailing = ({ state }: { state: CheckState }): boolean => state === "fail" || state === "cancelled";
+
+export const countStates = (checks: { state: CheckState }[]): Counts => {
+  const counts = { pass: 0, fail: 0, pending: 0, skipped: 0, cancelled: 0 };
+  for (const { state } of checks) counts[state]++;
+  return counts;
+};
+
+export const totalOf = (counts: Counts): number => Object.values(counts).reduce((sum, count) => sum + count);
+
+/** Only a conclusion passes a check: one that is "completed" and has none is not yet known. */
+const standing = ({
+  status = "PENDING",
+  conclusion,
+}: Pick<SuiteNode, "status" | "conclusion">): Pick<Check, "state" | "conclusion"> => {
+  const word = (status === "COMPLETED" || status === "PENDING" ? conclusion : undefined) ?? status;
+  return { state: word === "COMPLETED" ? "pending" : stateOf(word), conclusion: word.toLowerCase() };
+};
+
+const runOf = ({ workflowRun: run, branch }: SuiteNode): Run | undefined =>
+  run
+    ? {
+        id: run.databaseId ?? undefined,
+        series: JSON.stringify([run.workflow.id, run.event, branch?.name]),
+        workflowId: run.workflow.databaseId ?? undefined,
+        workflow: run.workflow.name,
+        event: run.event,
+        number: run.runNumber,
+        attempt: run.runAttempt ?? 1,
+        url: run.url,
+      }
+    : undefined;
+
+const appOf = (suite: SuiteNode | null | undefined): Check["app"] =>
+  suite?.app ? { slug: suite.app.slug, id: suite.app.databaseId ?? undefined } : undefined;
+
+const checkOf = (node: ContextNode): Check => {
+  if ("context" in node) {
+    return {
+      kind: "status",
+      name: node.context,
+      state: stateOf(node.state),
+      conclusion: node.state.toLowerCase(),
+      url: node.targetUrl ?? undefined,
+    };
+  }
+  const { name, databaseId, detailsUrl, checkSuite } = node;
+  const run = checkSuite ? runOf(checkSuite) : undefined;
+  return {
+    kind: "check",
+    name,
+    ...standing(node),
+    url: detailsUrl ?? undefined,
+    id: databaseId ?? undefined,
+    app: appOf(checkSuite),
+    run,
+  };
+};
+
+/** Suites of other Apps are left out: an installed App gets one for every push and may never touch it. */
+const runChecksOf = (suite: SuiteNode): RunCheck[] => {
+  const run = runOf(suite);
+  return run
+    ? [{ kind: "run", name: run.workflow ?? "workflow", ...standing(suite), url: run.url, app: appOf(suite), run }]
+    : [];
+};
+
+/** Pages that shift while they are read can hold a check twice. */
+const distinct = (checks: Check[]): Check[] => [
+  ...new Map(checks.map((check, at) => [check.kind === "status" ? check.name : (check.id ?? -at - 1), check])).values(),
+];
+
+export const ciOf = (commit: CommitNode | undefined, isStale: boolean): Ci => {
+  const contexts = commit?.statusCheckRollup?.contexts;
+  const checks = distinct(
+    nodesOf(contexts)
+      .filter((node) => "name" in node || "context" in node)
+      .map(checkOf),
+  );
+
+  const unlisted = countStates([]);
+  for (const { state, count } of [
+    ...(contexts?.checkRunCountsByState ?? []),
+    ...(contexts?.statusContextCountsByState ?? []),
+  ]) {
+    unlisted[stateOf(state)] += count;
+  }
+  for (const { state } of checks) unlisted[state] = Math.max(0, unlisted[state] - 1);
+
+  const isListed = !contexts || Boolean(contexts.nodes);
+  return { checks, runs: nodesOf(commit?.checkSuites).flatMap(runChecksOf), unlisted, isListed, isStale, vanished: [] };
+};

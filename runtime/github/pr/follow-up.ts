@@ -1,0 +1,122 @@
+import { JouetError } from "../../errors.ts";
+import type { Host } from "../../host.ts";
+import type { GitHub } from "../client.ts";
+import { GRACE_MS } from "./attention.ts";
+import { type Looked, lookUp } from "./batch.ts";
+import { ciOf, isFailing, totalOf } from "./checks.ts";
+import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
+import { lackingPermissions } from "./permissions.ts";
+import { readPushes } from "./pushes.ts";
+import { rulesOf } from "./rules.ts";
+import { headSeenAt } from "./snapshot.ts";
+import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading } from "./wire.ts";
+
+// A recorded answer has no fields that call for more than its own pages, so it is asked for nothing more.
+
+const FRAGMENTS = prFragments(true);
+const CHECK_PAGES_A_REQUEST = 20;
+
+const noteRefusals = (reading: Reading, { forbidden }: Looked<unknown>): void => {
+  for (const permission of lackingPermissions(forbidden)) reading.lacking.add(permission);
+};
+
+const isAbout = (commit: CommitNode | null | undefined, sha: string): commit is CommitNode =>
+  Boolean(commit) && [commit?.oid, commit?.statusCheckRollup?.commit?.oid].every((oid) => (oid ?? sha).startsWith(sha));
+
+/** The last commit listed need not be the head, and just after a push the checks can still be the old head's. */
+const findCommits = async (github: GitHub, readings: Reading[], pinned: string | undefined): Promise<void> => {
+  const shaOf = ({ node }: Reading): string => pinned ?? node.headRefOid;
+  const astray = readings.filter((reading) => {
+    const listed = nodesOf(reading.node.commits)[0]?.commit;
+    if (isAbout(listed, shaOf(reading))) reading.commit = listed;
+    return (
+      !reading.commit && reading.lacking.size === 0 && (pinned !== undefined || reading.node.updatedAt !== undefined)
+    );
+  });
+  const lookups = astray.map((reading) => commitLookup(reading.node.repository.nameWithOwner, shaOf(reading)));
+  const answers = await lookUp<{ object: CommitNode | null }>(github, lookups, FRAGMENTS, CHECK_PAGES_A_REQUEST);
+  for (const [at, answer] of answers.entries()) {
+    const reading = astray[at] as Reading;
+    noteRefusals(reading, answer);
+    if (isAbout(answer.value?.object, shaOf(reading))) reading.commit = answer.value.object;
+  }
+};
+
+interface Paged {
+  reading: Reading;
+  id: string;
+  connection: Connection<unknown>;
+}
+
+const readPages = async (github: GitHub, field: keyof typeof PAGED, all: Paged[]): Promise<void> => {
+  const isUnfinished = ({ connection }: Paged): boolean => !connection.nodes || nextCursor(connection) !== undefined;
+  for (let left = all.filter(isUnfinished); left.length > 0; left = left.filter(isUnfinished)) {
+    const lookups = left.map(({ id, connection }) => pageLookup(field, id, nextCursor(connection)));
+    const size = field === "reviewThreads" ? undefined : CHECK_PAGES_A_REQUEST;
+    for (const [at, answer] of (
+      await lookUp<Record<string, Connection<unknown>>>(github, lookups, FRAGMENTS, size)
+    ).entries()) {
+      const { reading, connection } = left[at] as Paged;
+      const page = answer.value?.[field];
+      const cursor = nextCursor(page);
+      if (!page?.nodes || (cursor && cursor === nextCursor(connection))) {
+        throw new JouetError("remote", `GitHub gave no further page of ${field} for PR #${reading.node.number}`);
+      }
+      noteRefusals(reading, answer);
+      connection.nodes ??= [];
+      connection.nodes.push(...page.nodes);
+      connection.pageInfo = { hasNextPage: cursor !== undefined, endCursor: cursor ?? null };
+    }
+  }
+};
+
+/** Counts are enough while nothing fails and no check has to be told from the others. */
+const needsNames = (host: Host, { node, commit }: Reading): boolean => {
+  const { unlisted, isListed, runs } = ciOf(commit, false);
+  if (isListed || unlisted.fail + unlisted.cancelled > 0) return true;
+  if (commit?.oid === undefined || node.state !== "OPEN") return false;
+  const mayLackRequired =
+    unlisted.pending === 0 && node.mergeStateStatus !== "CLEAN" && rulesOf(node).required.length > 0;
+  return mayLackRequired || host.ownCheck !== undefined || runs.some(isFailing);
+};
+
+/** An old commit that was pushed just now has no checks yet and looks long forgotten. */
+const findPushTime = async (github: GitHub, reading: Reading, now: number): Promise<void> => {
+  const { node, commit } = reading;
+  const { checks, runs, unlisted } = ciOf(commit, false);
+  const isBare = node.state === "OPEN" && checks.length + runs.length + totalOf(unlisted) === 0;
+  const isTouched = now - Date.parse(node.updatedAt ?? "") <= GRACE_MS;
+  if (!isBare || !isTouched || now - headSeenAt(reading) <= GRACE_MS) return;
+  const headRepo = node.headRepository?.nameWithOwner;
+  const [last] = (headRepo && (await readPushes(github, headRepo, node.headRefName))) || [];
+  reading.pushedAt = last?.after === node.headRefOid ? last.at : node.updatedAt;
+};
+
+/** Reads what the first answer left over. `pinned` is a commit whose checks are wanted in place of the head's. */
+export const followUp = async (host: Host, readings: Reading[], pinned?: string): Promise<void> => {
+  const github = await host.github();
+  const paged = (of: (reading: Reading) => [string | undefined, Connection<unknown> | null | undefined]): Paged[] =>
+    readings.flatMap((reading) => {
+      const [id, connection] = of(reading);
+      return id && connection ? { reading, id, connection } : [];
+    });
+
+  await findCommits(github, readings, pinned);
+  await readPages(
+    github,
+    "reviewThreads",
+    paged(({ node }) => [node.id, node.reviewThreads]),
+  );
+  await readPages(
+    github,
+    "checkSuites",
+    paged(({ commit }) => [commit?.id, commit?.checkSuites]),
+  );
+  const rollups = paged(({ commit }) => [commit?.statusCheckRollup?.id, commit?.statusCheckRollup?.contexts]);
+  await readPages(
+    github,
+    "contexts",
+    rollups.filter(({ reading }) => needsNames(host, reading)),
+  );
+  for (const reading of readings) await findPushTime(github, reading, host.clock.now());
+};

@@ -1,0 +1,97 @@
+import { branchSelection } from "../branch-lookup.ts";
+import type { PrTarget } from "../target.ts";
+import { splitRepo } from "../target.ts";
+import type { Fragments, Lookup } from "./batch.ts";
+
+const PAGE = "pageInfo{hasNextPage endCursor}";
+const COUNTS = "checkRunCountsByState{state count} statusContextCountsByState{state count}";
+
+/**
+ * `withChecks` asks for the checks themselves and not only their counts. That saves a round trip,
+ * but for many PRs at once it would run into GitHub's ten seconds for a query.
+ */
+export const prFragments =
+  (withChecks: boolean): Fragments =>
+  (optional) => ({
+    pr: `on PullRequest{
+      id number title url state isDraft baseRefName headRefName headRefOid mergeable mergeStateStatus reviewDecision
+      createdAt updatedAt additions deletions isCrossRepository
+      author{__typename login} autoMergeRequest{enabledAt} mergeCommit{oid} headRepository{nameWithOwner}
+      repository{nameWithOwner squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed}
+      labels(first:100){nodes{name}}
+      reviewRequests(first:100){nodes{requestedReviewer{__typename ... on User{login} ... on Bot{login}}}}
+      latestOpinionatedReviews(first:100,writersOnly:true){nodes{state}}
+      reviewThreads(first:100){...threads}
+      timelineItems(last:1,itemTypes:[HEAD_REF_FORCE_PUSHED_EVENT]){nodes{... on HeadRefForcePushedEvent{createdAt}}}
+      commits(last:1){nodes{commit{...commit}}}
+      baseRef{
+        refUpdateRule{
+          requiredStatusCheckContexts requiredApprovingReviewCount requiresCodeOwnerReviews
+          requiresConversationResolution requiresLinearHistory requiresSignatures
+        }
+        ${optional("rules", "rules(first:100){nodes{...rule}}")}
+      }
+      ${optional(
+        "isMergeQueueEnabled isInMergeQueue RemovedFromMergeQueueEvent",
+        `isMergeQueueEnabled isInMergeQueue
+        ejections:timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT]){
+          nodes{... on RemovedFromMergeQueueEvent{createdAt reason}}
+        }`,
+      )}
+      ${optional("stack stackEntry", "stackEntry{position} stack{entries(first:100){nodes{position pullRequest{number state}}}}")}
+    }`,
+    rule: `on RepositoryRule{type parameters{
+      ... on RequiredStatusChecksParameters{requiredStatusChecks{context integrationId}}
+      ${optional("allowedMergeMethods", "... on PullRequestParameters{allowedMergeMethods}")}
+    }}`,
+    threads: `on PullRequestReviewThreadConnection{${PAGE} nodes{isResolved}}`,
+    commit: `on Commit{
+      id oid committedDate checkSuites(first:100){...suites}
+      statusCheckRollup{id commit{oid} contexts(first:${withChecks ? 100 : 1}){${COUNTS} ${withChecks ? "...checks" : ""}}}
+    }`,
+    checks: `on StatusCheckRollupContextConnection{${PAGE} nodes{
+      ... on CheckRun{databaseId name status conclusion detailsUrl checkSuite{...suite}}
+      ... on StatusContext{context state targetUrl}
+    }}`,
+    suites: `on CheckSuiteConnection{${PAGE} nodes{status conclusion createdAt ...suite}}`,
+    suite: `on CheckSuite{
+      app{slug databaseId} branch{name}
+      workflowRun{databaseId url event runNumber ${optional("runAttempt", "runAttempt")} workflow{id databaseId name}}
+    }`,
+  });
+
+// Fixtures match on these variables' names and order.
+
+const inRepository = (repo: string, variables: Lookup["variables"], select: (at: number) => string): Lookup => {
+  const { owner, name } = splitRepo(repo);
+  return {
+    variables: { o: ["String!", owner], r: ["String!", name], ...variables },
+    select: (at) => `repository(owner:$o${at},name:$r${at}){${select(at)}}`,
+  };
+};
+
+export const targetLookup = (target: PrTarget): Lookup =>
+  target.kind === "number"
+    ? inRepository(target.repo, { n: ["Int!", target.number] }, (at) => `pullRequest(number:$n${at}){...pr}`)
+    : inRepository(target.repo, { b: ["String!", target.branch] }, (at) => branchSelection(`$b${at}`, "...pr"));
+
+export const commitLookup = (repo: string, sha: string): Lookup =>
+  inRepository(repo, { s: ["String!", sha] }, (at) => `object(expression:$s${at}){...commit}`);
+
+export const searchLookup = (query: string, cursor: string | undefined): Lookup => ({
+  variables: { q: ["String!", query], a: ["String", cursor ?? null] },
+  select: (at) => `search(type:ISSUE,query:$q${at},first:50,after:$a${at}){issueCount ${PAGE} nodes{...pr}}`,
+  beside: query.includes("@me") ? "viewer{login}" : undefined,
+});
+
+export const PAGED = {
+  reviewThreads: { on: "PullRequest", fragment: "threads" },
+  contexts: { on: "StatusCheckRollup", fragment: "checks" },
+  checkSuites: { on: "Commit", fragment: "suites" },
+} as const;
+
+export const pageLookup = (field: keyof typeof PAGED, id: string, cursor: string | undefined): Lookup => ({
+  variables: { id: ["ID!", id], c: ["String", cursor ?? null] },
+  select: (at) =>
+    `node(id:$id${at}){... on ${PAGED[field].on}{${field}(first:100,after:$c${at}){...${PAGED[field].fragment}}}}`,
+});

@@ -1,0 +1,47 @@
+import { type Actor, GHOST } from "../actor.ts";
+import type { GitHub } from "../client.ts";
+import { nextLink } from "../client.ts";
+import { unexpectedStatus } from "../failures.ts";
+
+export interface Push {
+  before: string;
+  after: string;
+  at: string;
+  by: string;
+}
+
+interface Activity {
+  before: string;
+  after: string;
+  timestamp: string;
+  actor: Actor;
+}
+
+/**
+ * A branch's pushes by GitHub's own record, newest first, back to the first one before `since`.
+ * Undefined when the token may not see them, as with a private fork.
+ */
+export const readPushes = async (
+  github: GitHub,
+  repo: string,
+  branch: string,
+  since = Infinity,
+): Promise<Push[] | undefined> => {
+  const pushes: Push[] = [];
+  let url: string | undefined =
+    `/repos/${repo}/activity?ref=${encodeURIComponent(`refs/heads/${branch}`)}&per_page=100`;
+  while (url) {
+    const answer = await github.get(url);
+    if (answer.status === 403 || answer.status === 404) return undefined;
+    if (answer.status !== 200) throw unexpectedStatus(answer, url);
+    const page = (answer.body as Activity[]).map(({ before, after, timestamp, actor }) => ({
+      before,
+      after,
+      at: timestamp,
+      by: actor?.login ?? GHOST,
+    }));
+    pushes.push(...page);
+    url = page.some(({ at }) => Date.parse(at) < since) ? undefined : nextLink(answer);
+  }
+  return pushes;
+};

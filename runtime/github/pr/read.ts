@@ -1,0 +1,89 @@
+import { JouetError } from "../../errors.ts";
+import type { Host } from "../../host.ts";
+import { formatElapsed } from "../../text/duration.ts";
+import { plural } from "../../text/words.ts";
+import type { GitHub } from "../client.ts";
+import { describeTarget, type PrNumber, type PrTarget, prRef } from "../target.ts";
+import { checkKey } from "./attempts.ts";
+import type { Check } from "./checks.ts";
+import { type Found, findPrs, type Selection } from "./find.ts";
+import { followUp } from "./follow-up.ts";
+import { isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
+
+export type Read = Omit<Found, "readings"> & { prs: Snapshot[] };
+
+export interface ReadOptions {
+  /** Seconds to wait for GitHub to work out whether a PR can merge. */
+  settle?: number;
+  /** A commit whose checks are wanted in place of the head's. */
+  commit?: string | undefined;
+}
+
+const LONGEST_SETTLE_PAUSE_S = 5;
+
+export const numberOf = ({ repo, number }: Snapshot): PrNumber => ({ kind: "number", repo, number });
+
+/** Notes each commit's checks as they are seen, and gives the ones that have since gone from the list. */
+const vanishedChecks = (github: GitHub, repo: string, sha: string, checks: Check[]): Check[] => {
+  const seen = github.remembered(`checks of ${repo}@${sha}`, () => new Map<string, Check>());
+  const present = new Map(checks.map((check) => [checkKey(check), check]));
+  for (const [key, check] of present) seen.set(key, check);
+  return [...seen].flatMap(([key, check]) => (present.has(key) ? [] : check));
+};
+
+const readOnce = async (host: Host, selection: Selection, commit: string | undefined): Promise<Read> => {
+  const github = await host.github();
+  const { readings, ...rest } = await findPrs(host, selection);
+  await followUp(host, readings, commit);
+  const prs: Snapshot[] = [];
+  for (const reading of readings) {
+    const pr = snapshotOf(reading);
+    const { ci } = pr;
+    const sha = reading.commit?.oid;
+    if (sha && ci.isListed && pr.lacking.length === 0) ci.vanished = vanishedChecks(github, pr.repo, sha, ci.checks);
+    prs.push({ ...pr, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) });
+  }
+  github.memory.set("has answered", true);
+  return { prs, ...rest };
+};
+
+const isUnsettled = (pr: Snapshot): boolean => isOpen(pr) && pr.mergeable === "unknown";
+
+/** The selected PRs, every page of them. */
+export const readPrs = async (
+  host: Host,
+  selection: Selection,
+  { settle = 0, commit }: ReadOptions = {},
+): Promise<Read> => {
+  const read = await readOnce(host, selection, commit);
+  const deadline = host.clock.now() + settle * 1000;
+  for (let round = 1; host.clock.now() < deadline; round++) {
+    const unsettled = read.prs.filter(isUnsettled);
+    if (unsettled.length === 0) break;
+    if (round === 1) {
+      host.output.note(
+        `waiting up to ${formatElapsed(settle * 1000)} for GitHub to compute mergeability of ${plural(unsettled.length, "PR")}`,
+      );
+    }
+    await host.clock.sleep(
+      Math.min(Math.min(round, LONGEST_SETTLE_PAUSE_S) * 1000, deadline - host.clock.now()),
+      host.signal,
+    );
+    const { prs } = await readOnce(host, { targets: unsettled.map(numberOf), searches: [] }, commit);
+    const fresh = new Map(prs.map((pr) => [prRef(pr), pr]));
+    read.prs = read.prs.map((pr) => fresh.get(prRef(pr)) ?? pr);
+  }
+  if (read.prs.length === 0 && read.unreadable[0]) {
+    throw new JouetError("remote", `cannot read ${read.unreadable[0].pr}: ${read.unreadable[0].message}`);
+  }
+  return read;
+};
+
+/** One PR, which must exist. */
+export const readPr = async (host: Host, target: PrTarget, options?: ReadOptions): Promise<Snapshot> => {
+  const {
+    prs: [pr],
+  } = await readPrs(host, { targets: [target], searches: [] }, options);
+  if (pr) return pr;
+  throw new JouetError("not_found", `no PR for ${describeTarget(target)}`);
+};

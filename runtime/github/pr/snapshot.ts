@@ -1,0 +1,147 @@
+import { JouetError } from "../../errors.ts";
+import { type Actor, loginOf } from "../actor.ts";
+import { type Ci, ciOf } from "./checks.ts";
+import type { OwnCheck } from "./own-check.ts";
+import { type Rules, rulesOf } from "./rules.ts";
+import { nodesOf, type PrNode, type Reading } from "./wire.ts";
+
+/** A PR as it was read: facts, and no opinion. What is optional, a recorded answer may lack. */
+export interface Snapshot {
+  id: string;
+  repo: string;
+  number: number;
+  title: string;
+  url: string;
+  state: "open" | "draft" | "merged" | "closed";
+  base: string;
+  head: string;
+  headOid: string;
+  headRepo: string | undefined;
+  mergeCommit: string | undefined;
+  /** The later of the head's commit date and the last force push. */
+  pushedAt: string | undefined;
+  /** When the head reached GitHub, as near as GitHub's own timestamps tell. */
+  headSeenAt: number;
+  mergeable: "mergeable" | "conflicting" | "unknown";
+  mergeState: string;
+  review: string | undefined;
+  unresolvedThreads: number;
+  autoMerge: boolean;
+  ci: Ci;
+  own?: OwnCheck | undefined;
+  rules: Rules;
+  queue: "none" | "available" | "queued";
+  /** Why the merge queue dropped this head. */
+  ejection: string | undefined;
+  /** Set in a native stack: the open PRs that merging this one would merge too. */
+  stackedOn: number[] | undefined;
+  /** The permissions whose lack hides part of it. */
+  lacking: string[];
+  author: string | undefined;
+  labels: string[] | undefined;
+  createdAt: string | undefined;
+  fork: boolean | undefined;
+  additions: number | undefined;
+  deletions: number | undefined;
+  reviewers: string[] | undefined;
+}
+
+const STATES = { OPEN: "open", MERGED: "merged", CLOSED: "closed" } as const;
+const MERGEABLE: Record<string, Snapshot["mergeable"]> = { MERGEABLE: "mergeable", CONFLICTING: "conflicting" };
+const TEXT_FIELDS = [
+  "id",
+  "title",
+  "url",
+  "baseRefName",
+  "headRefName",
+  "headRefOid",
+  "mergeable",
+  "mergeStateStatus",
+] as const;
+
+export const assertReadable = (node: PrNode): void => {
+  const present = {
+    ...Object.fromEntries(TEXT_FIELDS.map((field) => [field, typeof node[field] === "string"])),
+    number: typeof node.number === "number",
+    state: node.state in STATES,
+    isDraft: typeof node.isDraft === "boolean",
+    repository: node.repository?.nameWithOwner,
+    reviewThreads: node.reviewThreads?.pageInfo && Array.isArray(node.reviewThreads.nodes),
+    timelineItems: Array.isArray(node.timelineItems?.nodes),
+    commits: Array.isArray(node.commits?.nodes),
+  };
+  const absent = Object.entries(present).find(([, value]) => !value);
+  if (absent) throw new JouetError("remote", `GitHub's answer for a PR has no readable \`${absent[0]}\``);
+};
+
+const timesOf = (dates: (string | undefined)[]): number[] =>
+  dates.map((date) => Date.parse(date ?? "")).filter((time) => time > 0);
+
+/** A commit's date is its author's to set, so it only stands in where GitHub has no time of its own. */
+export const headSeenAt = ({ node, commit, pushedAt }: Reading): number => {
+  const suites = timesOf(nodesOf(commit?.checkSuites).map(({ createdAt }) => createdAt));
+  const claimed = Math.min(...timesOf([commit?.committedDate, node.updatedAt]));
+  const [arrived = suites.length > 0 ? Math.min(...suites) : claimed] = timesOf([pushedAt]);
+  return Math.max(arrived, ...timesOf([node.createdAt, nodesOf(node.timelineItems)[0]?.createdAt]));
+};
+
+/** Where no review is required, GitHub gives no decision even after a reviewer asked for changes. */
+const reviewOf = (node: PrNode): string | undefined => {
+  const isObjected = nodesOf(node.latestOpinionatedReviews).some(({ state }) => state === "CHANGES_REQUESTED");
+  return node.reviewDecision?.toLowerCase() ?? (isObjected ? "changes_requested" : undefined);
+};
+
+const stackedOn = ({ stack, stackEntry }: PrNode): number[] | undefined =>
+  stack || stackEntry
+    ? nodesOf(stack?.entries)
+        .filter(({ position }) => position < (stackEntry?.position ?? Infinity))
+        .sort((a, b) => a.position - b.position)
+        .flatMap(({ pullRequest }) => (pullRequest && pullRequest.state !== "MERGED" ? pullRequest.number : []))
+    : undefined;
+
+export const snapshotOf = (reading: Reading): Snapshot => {
+  const { node, commit } = reading;
+  const state = STATES[node.state as keyof typeof STATES];
+  const seenAt = headSeenAt(reading);
+  const [ejection] = nodesOf(node.ejections).filter(({ createdAt }) => Date.parse(createdAt) >= seenAt);
+  const dates = [commit?.committedDate, nodesOf(node.timelineItems)[0]?.createdAt].filter((date) => date !== undefined);
+  const available = node.isMergeQueueEnabled ? "available" : "none";
+  return {
+    id: node.id,
+    repo: node.repository.nameWithOwner,
+    number: node.number,
+    title: node.title,
+    url: node.url,
+    state: state === "open" && node.isDraft ? "draft" : state,
+    base: node.baseRefName,
+    head: node.headRefName,
+    headOid: node.headRefOid,
+    headRepo: node.headRepository?.nameWithOwner,
+    mergeCommit: node.mergeCommit?.oid,
+    pushedAt: dates.sort((a, b) => Date.parse(b) - Date.parse(a))[0],
+    headSeenAt: seenAt,
+    mergeable: MERGEABLE[node.mergeable] ?? "unknown",
+    mergeState: node.mergeStateStatus.toLowerCase(),
+    review: reviewOf(node),
+    // A thread that cannot be read may be an unresolved one.
+    unresolvedThreads: (node.reviewThreads.nodes ?? []).filter((thread) => !thread?.isResolved).length,
+    autoMerge: Boolean(node.autoMergeRequest),
+    ci: ciOf(commit, commit === undefined),
+    rules: rulesOf(node),
+    queue: node.isInMergeQueue ? "queued" : available,
+    ejection: ejection && (ejection.reason?.toLowerCase().replaceAll("_", " ") || "no reason given"),
+    stackedOn: stackedOn(node),
+    lacking: [...reading.lacking].sort(),
+    author: node.author === undefined ? undefined : loginOf(node.author),
+    labels: node.labels ? nodesOf(node.labels).map(({ name }) => name) : undefined,
+    createdAt: node.createdAt,
+    fork: node.isCrossRepository,
+    additions: node.additions,
+    deletions: node.deletions,
+    reviewers: node.reviewRequests
+      ? nodesOf(node.reviewRequests).flatMap(({ requestedReviewer: who }) => (who?.login ? loginOf(who as Actor) : []))
+      : undefined,
+  };
+};
+
+export const isOpen = ({ state }: Snapshot): boolean => state === "open" || state === "draft";

@@ -1,0 +1,67 @@
+import { EXIT } from "../../errors.ts";
+import type { Host, Outcome } from "../../host.ts";
+import { plural, shorten } from "../../text/words.ts";
+import { prRef } from "../target.ts";
+import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
+import type { PrView } from "./view.ts";
+
+const TITLE_WIDTH = 40;
+const MERGE_WORDS = { mergeable: "ok", conflicting: "CONFLICT", unknown: "unknown" };
+
+const ciCell = ({ checks }: PrView): string => {
+  const { pass = 0, fail = 0, pending = 0, skipped = 0, failing = [] } = checks ?? {};
+  const total = pass + fail + pending + skipped;
+  const remarks = [fail > 0 && `fail: ${failing.join(", ")}`, pending > 0 && "pending"].filter(Boolean);
+  return total === 0 ? "ci none" : `ci ${pass}/${total} ${remarks.join("; ")}`.trimEnd();
+};
+
+const cells = (pr: PrView, name: string): string[] => [
+  name,
+  pr.state,
+  `${shorten(pr.title.replace(/\s+/g, " "), TITLE_WIDTH)} `,
+  `${pr.state === "merged" || pr.state === "closed" ? "-" : MERGE_WORDS[pr.mergeable]} `,
+  `${ciCell(pr)} `,
+  `threads ${pr.unresolved_threads ?? 0} `,
+  `review ${pr.review?.replace("review_", "") ?? "-"}${pr.auto_merge ? "  auto-merge" : ""}`,
+];
+
+const aligned = (rows: string[][]): string[] => {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join(" ")
+      .trimEnd(),
+  );
+};
+
+const statusText = ({ prs, not_found, incomplete = [], unreadable = [] }: Selected): string => {
+  const isOneRepo = prs.every(({ repo }) => repo === prs[0]?.repo);
+  const nameOf = (pr: PrView): string => (isOneRepo ? `#${pr.number}` : prRef(pr));
+  const needy = prs.flatMap((pr) =>
+    pr.attention ? `${nameOf(pr)} (${pr.attention.map(({ code }) => code).join(", ")})` : [],
+  );
+  const need = `${needy.length} ${needy.length === 1 ? "needs" : "need"} attention: ${needy.join(", ")}`;
+  return [
+    ...aligned(prs.map((pr) => cells(pr, nameOf(pr)))),
+    ...(not_found ? [`not found: ${not_found.join(", ")}`] : []),
+    ...unreadable.map(({ pr, message }) => `cannot read ${pr}: ${message}`),
+    ...incomplete.map(
+      ({ query, matched, listed }) =>
+        `search \`${query}\` matched ${matched} PRs but GitHub listed only ${listed} (it lists at most 1000)`,
+    ),
+    `${plural(prs.length, "PR")}, ${needy.length > 0 ? need : "nothing needs attention"}`,
+  ].join("\n");
+};
+
+const exitCodeOf = ({ prs, not_found, unreadable }: Selected, failOnAttention: boolean): number => {
+  if (unreadable) return EXIT.remote;
+  if (not_found) return EXIT.not_found;
+  return failOnAttention && prs.some(({ attention }) => attention) ? EXIT.failed : EXIT.ok;
+};
+
+/** `jouet pr status`. */
+export const prStatus = async (args: SelectArgs & { fail_on_attention: boolean }, host: Host): Promise<Outcome> => {
+  const selected = await selectPrs(args, host);
+  return { exitCode: exitCodeOf(selected, args.fail_on_attention), json: selected, text: statusText(selected) };
+};

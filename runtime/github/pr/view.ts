@@ -1,0 +1,68 @@
+import { type Attention, failingName } from "./attention.ts";
+import { isFailing } from "./checks.ts";
+import type { Judgement, Verdict } from "./judge.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Tally } from "./tally.ts";
+
+type Maybe<T> = T | undefined;
+
+type ChecksView = Record<"pass" | "fail" | "pending" | "skipped", Maybe<number>> &
+  Record<"failing" | "missing" | "ignored", Maybe<string[]>>;
+
+/** A PR as routines and `--json` get it. What is zero, false or empty is left out. */
+export interface PrView
+  extends Pick<Snapshot, "repo" | "number" | "title" | "url" | "state" | "base" | "head" | "mergeable" | "review"> {
+  head_sha: string;
+  merge_state: string;
+  checks: Maybe<ChecksView>;
+  unresolved_threads: Maybe<number>;
+  auto_merge: Maybe<true>;
+  attention: Maybe<Attention[]>;
+  next: Verdict;
+  [more: string]: unknown;
+}
+
+export const nonEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+
+export const shortSha = (sha: string): string => sha.slice(0, 10);
+
+const checksView = ({ counts, total, checks, missing, own }: Tally): ChecksView | undefined =>
+  total + missing.length + own.length === 0
+    ? undefined
+    : {
+        pass: counts.pass || undefined,
+        fail: counts.fail + counts.cancelled || undefined,
+        pending: counts.pending || undefined,
+        skipped: counts.skipped || undefined,
+        failing: nonEmpty(checks.filter(isFailing).map(failingName)),
+        missing: nonEmpty(missing),
+        ignored: nonEmpty(own.map(({ name }) => name)),
+      };
+
+export const viewOf = (pr: Snapshot, { tally, attention, next }: Judgement): PrView => ({
+  repo: pr.repo,
+  number: pr.number,
+  title: pr.title,
+  url: pr.url,
+  state: pr.state,
+  base: pr.base,
+  head: pr.head,
+  head_sha: shortSha(pr.headOid),
+  pushed_at: pr.pushedAt,
+  mergeable: pr.mergeable,
+  merge_state: pr.mergeState,
+  checks: checksView(tally),
+  review: pr.review,
+  unresolved_threads: pr.unresolvedThreads || undefined,
+  auto_merge: pr.autoMerge || undefined,
+  attention: nonEmpty(attention),
+  next,
+  head_oid: pr.headOid,
+  author: pr.author,
+  labels: pr.labels,
+  created_at: pr.createdAt,
+  fork: pr.fork,
+  additions: pr.additions,
+  deletions: pr.deletions,
+  reviewers: pr.reviewers,
+});

@@ -1,0 +1,40 @@
+import { EXIT } from "../errors.ts";
+import { declareFunction, type Primitive } from "./declaration.ts";
+import { PR_VALUE, REPO } from "./shared-params.ts";
+
+export const FILE_TYPES = `
+type ChangedFile = { path: string, status: string, additions: number, deletions: number, previous_path: string?, patch: string? }
+`;
+
+const exitCode = (text: string | undefined): number => (text === undefined ? EXIT.not_found : EXIT.ok);
+
+export const FILE_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "github.file",
+    about: "Read a file's text from GitHub; nil if there is no such file",
+    capability: "github.read",
+    args: { path: { type: "string", required: true, help: "From the repository's root" } },
+    flags: { ...REPO, ref: { type: "string", help: "A branch, tag or commit; the default branch unless given" } },
+    returns: "string?",
+    exitCode,
+    load: async () => (await import("../github/files.ts")).file,
+  }),
+  declareFunction({
+    name: "github.files",
+    about: "List the files that a PR changes",
+    capability: "github.read",
+    args: PR_VALUE,
+    flags: REPO,
+    returns: "{ ChangedFile }",
+    load: async () => (await import("../github/files.ts")).changedFiles,
+  }),
+  declareFunction({
+    name: "fs.read",
+    about: "Read a file of the work tree; nil if there is no such file",
+    capability: "fs.read",
+    args: { path: { type: "string", required: true, help: "From the work tree's root" } },
+    returns: "string?",
+    exitCode,
+    load: async () => (await import("../fs/read.ts")).readFile,
+  }),
+];

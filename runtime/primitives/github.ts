@@ -1,0 +1,102 @@
+import { EXIT } from "../errors.ts";
+import { refusalMessage } from "../github/failures.ts";
+import type { RestResult } from "../github/requests.ts";
+import { LuauArgumentError } from "../luau/argument-error.ts";
+import { declareFunction, type Primitive } from "./declaration.ts";
+
+export const GITHUB_TYPES = `
+type Repo = { owner: string, name: string, repo: string }
+type Response = { status: number, body: any, etag: string?, next: string? }
+type Previewed = { dry_run: true }
+`;
+
+const WRITE_METHODS = ["POST", "PUT", "PATCH", "DELETE"];
+
+const PATH = { path: { type: "string", required: true, help: "Such as /repos/OWNER/NAME/issues" } } as const;
+const GRAPHQL = {
+  query: { type: "string", required: true, help: "The GraphQL document" },
+  variables: { type: "json", luau: "{ [string]: any }", help: "Its variables" },
+} as const;
+
+const requests = (): Promise<typeof import("../github/requests.ts")> => import("../github/requests.ts");
+
+const exitCode = ({ status }: RestResult): number => {
+  if (status === 404) return EXIT.not_found;
+  return status >= 400 ? EXIT.remote : EXIT.ok;
+};
+
+/** The words before the selection or the variables: `mutation Close($id: ID!)`. */
+const headOf = (query: string): string => {
+  const words = query.trim().split(/\s+/);
+  const end = words.findIndex((word) => /^[{(]/.test(word));
+  return words.slice(0, end < 0 ? undefined : end).join(" ");
+};
+
+export const GITHUB_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "github.graphql",
+    about: "Run a GraphQL query; what GitHub did not find is nil",
+    capability: "github.read",
+    args: GRAPHQL,
+    returns: "any",
+    load: async () => (await requests()).graphql,
+  }),
+  declareFunction({
+    name: "github.get",
+    about: "Read one REST resource; any status is an answer",
+    capability: "github.read",
+    args: PATH,
+    flags: { etag: { type: "string", help: "From an earlier answer; if nothing changed, the answer is a free 304" } },
+    returns: "Response",
+    exitCode,
+    load: async () => (await requests()).get,
+  }),
+  declareFunction({
+    name: "github.paginate",
+    about: "Read a REST list, joining its pages",
+    capability: "github.read",
+    args: PATH,
+    flags: { max_pages: { type: "integer", help: "Stop after this many; without it, more than 10 is an error" } },
+    returns: "{ any }",
+    load: async () => (await requests()).paginate,
+  }),
+  declareFunction({
+    name: "github.repo",
+    about: "Name the current repository",
+    capability: "github.read",
+    returns: "Repo?",
+    exitCode: (repo: unknown) => (repo ? EXIT.ok : EXIT.not_found),
+    load: async () => (await requests()).currentRepo,
+  }),
+  declareFunction({
+    name: "github.mutate",
+    about: "Run a GraphQL mutation",
+    capability: "github.write",
+    args: GRAPHQL,
+    returns: "any",
+    preview: ({ query, variables }) => ({
+      entry: `GraphQL ${headOf(query)}`,
+      body: { query: query.trim().replace(/\s+/g, " "), variables },
+    }),
+    load: async () => (await requests()).mutate,
+  }),
+  declareFunction({
+    name: "github.request",
+    about: "Send a REST write; any status is an answer, and the run reports a refusal",
+    capability: "github.write",
+    args: {
+      method: { type: "string", required: true, help: "POST, PUT, PATCH or DELETE" },
+      ...PATH,
+      body: { type: "json", help: "The request's body" },
+    },
+    returns: "Response | Previewed",
+    preview({ method, path, body }) {
+      if (WRITE_METHODS.includes(method.toUpperCase())) return { entry: `${method.toUpperCase()} ${path}`, body };
+      throw new LuauArgumentError(`the method must be one of ${WRITE_METHODS.join(", ")}, not \`${method}\``);
+    },
+    refusal: ({ status, body }: RestResult) =>
+      status >= 300 ? `GitHub returned ${status}: ${refusalMessage(body)}` : undefined,
+    exitCode,
+    load: async () => (await requests()).request,
+  }),
+];

@@ -1,0 +1,29 @@
+import type { Primitive } from "./declaration.ts";
+import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
+import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
+import { GITHUB_PRIMITIVES, GITHUB_TYPES } from "./github.ts";
+import { MISE_PRIMITIVES, MISE_TYPES } from "./mise.ts";
+import { PR_PRIMITIVES, PR_TYPES } from "./pr.ts";
+import { THREAD_PRIMITIVES, THREAD_TYPES } from "./threads.ts";
+import { WAIT_PRIMITIVES, WAIT_TYPES } from "./wait.ts";
+
+export const PRIMITIVES: Primitive[] = [
+  ...GITHUB_PRIMITIVES,
+  ...PR_PRIMITIVES,
+  ...THREAD_PRIMITIVES,
+  ...WAIT_PRIMITIVES,
+  ...GIT_PRIMITIVES,
+  ...MISE_PRIMITIVES,
+  ...FILE_PRIMITIVES,
+];
+
+/** The Luau types that the primitives' `returns` name. */
+export const RESULT_TYPES: string[] = [
+  GITHUB_TYPES,
+  PR_TYPES,
+  THREAD_TYPES,
+  WAIT_TYPES,
+  GIT_TYPES,
+  MISE_TYPES,
+  FILE_TYPES,
+];

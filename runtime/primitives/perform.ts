@@ -1,0 +1,29 @@
+import { JouetError } from "../errors.ts";
+import type { Host, Outcome } from "../host.ts";
+import type { Args, CommandPrimitive, Context, FunctionPrimitive, Primitive } from "./declaration.ts";
+
+/** The same host, with a GitHub client that sends no write. */
+export const withoutWrites = <H extends Host>(host: H): H => ({
+  ...host,
+  github: async () => (await host.github()).with({ readOnly: true }),
+});
+
+export const failedOutcome = (error: JouetError): Outcome => ({
+  exitCode: error.exitCode,
+  json: error.document,
+  text: "",
+});
+
+/** Whether a failure is an answer that a routine can look at, and not the end of its run. */
+export const isAnswer = (error: unknown): error is JouetError =>
+  error instanceof JouetError && !error.fatal && error.code !== "interrupted";
+
+/** Runs a primitive's handler. Every call passes here, from Luau or from a command line. */
+export async function perform(primitive: CommandPrimitive, args: Args, context: Context): Promise<Outcome>;
+export async function perform(primitive: FunctionPrimitive, args: Args, context: Context): Promise<unknown>;
+export async function perform(primitive: Primitive, args: Args, context: Context): Promise<unknown> {
+  if (primitive.runsProjectCode) await context.workTree?.assertRunnable?.();
+  const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
+  const handler = await primitive.load();
+  return handler(args as never, mayWrite ? context : withoutWrites(context));
+}

@@ -1,0 +1,121 @@
+import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
+import { CHECK_FILTER, DRY_RUN, PR, REPO, WAIT_TIMES } from "./shared-params.ts";
+
+export const PR_TYPES = `
+type Attention = { code: string, message: string }
+type Verdict = { action: string, kind: "act" | "wait" | "done", reason: string, command: string? }
+type Checks = {
+	pass: number?, fail: number?, pending: number?, skipped: number?,
+	failing: { string }?, missing: { string }?, ignored: { string }?,
+}
+type Pr = {
+	repo: string, number: number, title: string, url: string, state: "open" | "draft" | "merged" | "closed",
+	base: string, head: string, head_sha: string, head_oid: string, pushed_at: string?,
+	mergeable: "mergeable" | "conflicting" | "unknown", merge_state: string, checks: Checks?, review: string?,
+	unresolved_threads: number?, auto_merge: boolean?, attention: { Attention }?, next: Verdict,
+	author: string?, labels: { string }?, created_at: string?, fork: boolean?,
+	additions: number?, deletions: number?, reviewers: { string }?,
+}
+type Selected<Entry> = {
+	prs: { Entry }, not_found: { string }?, unreadable: { { pr: string, message: string } }?,
+	incomplete: { { query: string, matched: number, listed: number } }?,
+}
+type NextStep = Verdict & { repo: string, number: number, title: string, url: string }
+type Landing = {
+	repo: string?, pr: number?, url: string?, result: string?, reason: string?, next: Verdict?, method: string?,
+	head_sha: string?, updated: boolean?, plan: { string }?, merge_commit: string?, branch: string?, ci: CiResult?,
+}
+`;
+
+const PRS = {
+  prs: { type: "list", help: "Numbers, OWNER/NAME#NUMBER, URLs or branches; the current PR if none is selected" },
+} as const satisfies Params;
+
+const SELECT = {
+  mine: { type: "switch", help: "Your open PRs" },
+  search: { type: "string", placeholder: "QUERY", help: "The PRs that this GitHub search finds" },
+  repo: { type: "list", placeholder: "OWNER/NAME", help: "The repositories, if not the current one" },
+} as const satisfies Params;
+
+const SETTLE = {
+  settle: { type: "duration", default: "20s", help: "How long to wait for GitHub to compute mergeability" },
+} as const satisfies Params;
+
+const LAND_FLAGS = {
+  ...REPO,
+  method: { type: "string", choices: ["squash", "merge", "rebase"], default: "squash", help: "How to merge" },
+  update: { type: "switch", help: "If the branch is behind its base, update it and wait for CI" },
+  ...WAIT_TIMES,
+  ...SETTLE,
+  label: { type: "list", help: "Land it only if it carries this label, given by someone with write access" },
+  block_label: {
+    type: "list",
+    placeholder: "LABEL",
+    help: "Refuse it if it carries this label (do-not-merge and wip unless given)",
+  },
+  author: { type: "list", placeholder: "LOGIN", help: "Land it only if this account opened it" },
+  update_type: {
+    type: "list",
+    placeholder: "TYPES",
+    help: "Land it only if it is a Dependabot or Renovate update of these types: patch, minor, major",
+  },
+  sha: { type: "string", help: "Refuse any head but this commit" },
+  ...CHECK_FILTER,
+  allow_no_checks: { type: "switch", help: "Land it though no check ran" },
+  wait: { type: "switch", help: "Go on until it is merged or refused" },
+  delete_branch: { type: "switch", help: "Delete its branch after the merge, unless another PR needs it" },
+  yes: { type: "switch", cliOnly: true, help: "Merge without asking" },
+  ...DRY_RUN,
+} as const satisfies Params;
+
+export type LandParams = typeof PR & typeof LAND_FLAGS;
+
+export const PR_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "github.prs",
+    about: "Read PRs with their checks, review, threads and verdict, in one batched query",
+    capability: "github.read",
+    flags: { ...PRS, ...SELECT, settle: { ...SETTLE.settle, type: "number", default: "20", placeholder: "SECONDS" } },
+    returns: "Selected<Pr>",
+    load: async () => (await import("../github/pr/select.ts")).selectPrs,
+  }),
+  declareCommand({
+    name: "jouet.pr_status",
+    about: "Show PRs' state, checks, review and threads",
+    capability: "github.read",
+    args: PRS,
+    flags: { ...SELECT, ...SETTLE, fail_on_attention: { type: "switch", help: "Exit 1 if a PR needs attention" } },
+    returns: "Selected<Pr>",
+    load: async () => (await import("../github/pr/status.ts")).prStatus,
+  }),
+  declareCommand({
+    name: "jouet.pr_next",
+    about: "Say the one thing each PR needs next, and the command for it",
+    capability: "github.read",
+    args: PRS,
+    flags: { ...SELECT, ...SETTLE },
+    returns: "Selected<NextStep>",
+    load:
+      async () =>
+      ({ prs, mine, search, repo, settle }, context) =>
+        context.runRoutine("pr-next", [
+          `--settle=${settle}s`,
+          ...(mine ? ["--mine"] : []),
+          ...(search === undefined ? [] : [`--search=${search}`]),
+          ...repo.map((name) => `--repo=${name}`),
+          "--",
+          ...prs,
+        ]),
+  }),
+  declareCommand({
+    name: "jouet.pr_land",
+    about: "Merge a PR that is ready, at the very head that was judged",
+    capability: "github.write",
+    writes: "with --yes",
+    args: PR,
+    flags: LAND_FLAGS,
+    returns: "Landing",
+    idle: ({ result }: { result?: string }) => ["skipped", "already_merged", "queued"].includes(result ?? ""),
+    load: async () => (await import("../github/land/land.ts")).land,
+  }),
+];

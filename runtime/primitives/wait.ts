@@ -1,0 +1,83 @@
+import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { CHECK_FILTER, PR, REPO, WAIT_TIMES } from "./shared-params.ts";
+
+export const WAIT_TYPES = `
+type CheckCounts = { pass: number, fail: number, pending: number, skipped: number, cancelled: number }
+type Check = {
+	name: string, workflow: string?, state: string, conclusion: string?, required: boolean?, url: string?,
+	run_id: number?, job_id: number?, failed_step: string?, log_excerpt: { string }?, log_truncated: boolean?, log_path: string?,
+}
+type CiResult = {
+	repo: string, pr: number, head_sha: string?, head_changed: boolean?, result: string, message: string?,
+	elapsed_s: number, counts: CheckCounts, checks: { Check }?, missing: { string }?, ignored: { string }?,
+}
+type RunResult = {
+	repo: string, run_id: number, workflow: string?, head_sha: string?, result: string,
+	elapsed_s: number, counts: CheckCounts, checks: { Check }?,
+}
+type PrWaitResult = {
+	repo: string, pr: number, ["until"]: string, result: "met" | "failed" | "timeout", state: string,
+	elapsed_s: number, attention: { Attention }?, change: { what: string, text: string }?,
+}
+`;
+
+const WAIT = {
+  ...WAIT_TIMES,
+  quiet: { type: "switch", help: "Show no progress" },
+  jsonl: {
+    type: "switch",
+    cliOnly: true,
+    conflicts: ["json"],
+    help: "Print each event, and the result, as a line of JSON",
+  },
+  ...REPO,
+} as const satisfies Params;
+
+const LOGS = {
+  log_lines: { type: "integer", help: "Lines to show of a failed step's log (60 unless given); 0 shows all" },
+  no_logs: { type: "switch", conflicts: ["log_lines"], help: "Fetch no logs" },
+} as const satisfies Params;
+
+export const UNTIL = ["mergeable", "merged", "closed", "approved", "checks-registered", "ready", "any-change"] as const;
+
+export const WAIT_PRIMITIVES: Primitive[] = [
+  declareCommand({
+    name: "wait.ci",
+    about: "Wait for a PR's checks, and show what failed",
+    capability: "github.read",
+    args: PR,
+    flags: {
+      ...WAIT,
+      sha: { type: "string", help: "Wait for this commit's checks; without it a new head is followed" },
+      required: CHECK_FILTER.required,
+      check: { type: "list", placeholder: "GLOB", help: "Count only checks with this name" },
+      ignore: CHECK_FILTER.ignore,
+      all: { type: "switch", help: "After a failure, wait for the other checks too" },
+      ...LOGS,
+      appear_timeout: { type: "duration", default: "3m", help: "How long checks get to show up" },
+    },
+    returns: "CiResult",
+    load: async () => (await import("../wait/ci.ts")).waitCi,
+  }),
+  declareCommand({
+    name: "wait.run",
+    about: "Wait for a workflow run, and show what failed",
+    capability: "github.read",
+    args: { run: { type: "string", required: true, help: "The run's ID or URL" } },
+    flags: { ...WAIT, ...LOGS },
+    returns: "RunResult",
+    load: async () => (await import("../wait/run.ts")).waitRun,
+  }),
+  declareCommand({
+    name: "wait.pr",
+    about: "Wait for a PR to reach a state",
+    capability: "github.read",
+    args: PR,
+    flags: {
+      ...WAIT,
+      until: { type: "string", required: true, choices: UNTIL, placeholder: "CONDITION", help: "What to wait for" },
+    },
+    returns: "PrWaitResult",
+    load: async () => (await import("../wait/pr.ts")).waitPr,
+  }),
+];

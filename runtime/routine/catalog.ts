@@ -1,0 +1,47 @@
+import { JouetError } from "../errors.ts";
+import { load, type Routine, type RoutineFile } from "./routine.ts";
+
+/** A place that holds routines. */
+export interface RoutineSource {
+  names(): Promise<string[]> | string[];
+  open(name: string): Promise<RoutineFile | undefined> | RoutineFile | undefined;
+}
+
+/** Sources in order of precedence: the first to have a name keeps it. */
+export type Catalog = readonly RoutineSource[];
+
+export const findFile = async (catalog: Catalog, name: string): Promise<RoutineFile | undefined> => {
+  for (const source of catalog) {
+    const file = await source.open(name);
+    if (file) return file;
+  }
+  return undefined;
+};
+
+export const listFiles = async (catalog: Catalog): Promise<{ files: RoutineFile[]; notes: string[] }> => {
+  const files = new Map<string, RoutineFile>();
+  const notes: string[] = [];
+  for (const source of catalog) {
+    for (const name of await source.names()) {
+      const file = await source.open(name);
+      const holder = files.get(name);
+      if (file && holder) notes.push(`${file.path} is not used: \`${name}\` is ${holder.path ?? "built in"}`);
+      else if (file) files.set(name, file);
+    }
+  }
+  return { files: [...files.values()], notes };
+};
+
+export const noSuchRoutine = async (catalog: Catalog, name: string): Promise<JouetError> => {
+  const { nearest } = await import("../text/nearest.ts");
+  const names = await Promise.all(catalog.map((source) => source.names()));
+  const near = nearest(name, [...new Set(names.flat())]).map((other) => `\`${other}\``);
+  const hint = near.length > 0 ? `did you mean ${near.join(" or ")}?` : "`joue --list` shows the routines here";
+  return new JouetError("not_found", `no routine \`${name}\``, { hint });
+};
+
+export const findRoutine = async (catalog: Catalog, name: string): Promise<Routine> => {
+  const file = await findFile(catalog, name);
+  if (!file) throw await noSuchRoutine(catalog, name);
+  return load(file);
+};

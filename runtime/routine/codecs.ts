@@ -1,0 +1,88 @@
+import { JouetError, messageOf } from "../errors.ts";
+import { LuauArgumentError } from "../luau/argument-error.ts";
+import { asJson, asWord, isTable, wrongType } from "../primitives/from-luau.ts";
+
+interface Codec {
+  decode(text: string): Promise<unknown> | unknown;
+  encode(value: unknown): Promise<string> | string;
+  /** These run outside the VM, where none of its limits can stop them. */
+  maxMiB: number;
+}
+
+const MIB = 1024 * 1024;
+
+const bytesOf = (value: unknown): Buffer => Buffer.from(value instanceof Uint8Array ? value : asWord("value", value));
+
+/** TOML's dates become their text, and no other kind of object is left. */
+const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value) ?? "null");
+
+const encodeQuery = (table: object): string =>
+  Object.entries(table)
+    .flatMap(([name, values]) =>
+      [values].flat().map((value) => `${encodeURIComponent(name)}=${encodeURIComponent(value)}`),
+    )
+    .join("&");
+
+const CODECS: Record<string, Codec> = {
+  json: {
+    maxMiB: 64,
+    decode: async (text) => (await import("../text/json.ts")).parseJson(text, "the text"),
+    encode: (value) => JSON.stringify(asJson(value) ?? null),
+  },
+  yaml: {
+    maxMiB: 4,
+    // The check for repeated keys takes quadratic time; the last one wins, as in JSON.
+    decode: async (text) =>
+      (await import("yaml")).parse(text, {
+        logLevel: "error",
+        uniqueKeys: false,
+        merge: true,
+        resolveKnownTags: false,
+      }),
+    encode: async (value) => (await import("yaml")).stringify(asJson(value) ?? null, { lineWidth: 0 }),
+  },
+  toml: {
+    maxMiB: 16,
+    decode: async (text) => plain((await import("smol-toml")).parse(text)),
+    encode: async (value) => (await import("smol-toml")).stringify(asJson(value)),
+  },
+  base64: {
+    maxMiB: 64,
+    decode(text) {
+      // Buffer skips what it cannot read without a word.
+      if (/[^\w+/=\s-]/.test(text)) throw new Error("it holds characters that base64 does not use");
+      return Buffer.from(text, "base64");
+    },
+    encode: (value) => bytesOf(value).toString("base64"),
+  },
+  url: {
+    maxMiB: 16,
+    decode: decodeURIComponent,
+    encode: (value) =>
+      isTable(value) ? encodeQuery(asJson(value) as object) : encodeURIComponent(asWord("value", value)),
+  },
+};
+
+const withCodec = async <T>(verb: string, format: unknown, use: (codec: Codec) => Promise<T> | T): Promise<T> => {
+  const name = typeof format === "string" ? format.toLowerCase() : "";
+  const codec = Object.hasOwn(CODECS, name) ? CODECS[name] : undefined;
+  if (!codec) throw wrongType("format", `one of ${Object.keys(CODECS).join(", ")}`, format);
+  try {
+    return await use(codec);
+  } catch (error) {
+    if (error instanceof LuauArgumentError || error instanceof JouetError) throw new LuauArgumentError(error.message);
+    const { line } = error as { line?: number };
+    const why = messageOf(error).split("\n")[0]?.replace(/:$/, "");
+    throw new LuauArgumentError(`cannot ${verb} it as ${name}${line ? ` at line ${line}` : ""}: ${why}`);
+  }
+};
+
+export const decode = (format: unknown, given: unknown): Promise<unknown> =>
+  withCodec("read", format, ({ decode, maxMiB }) => {
+    const text = asWord("text", given);
+    if (text.length > maxMiB * MIB) throw new Error(`it is larger than the limit of ${maxMiB} MiB`);
+    return decode(text.replace(/^\ufeff/, ""));
+  });
+
+export const encode = (format: unknown, value: unknown): Promise<string> =>
+  withCodec("write", format, ({ encode }) => encode(value));

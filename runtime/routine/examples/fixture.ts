@@ -1,0 +1,66 @@
+import * as z from "zod/mini";
+import { JouetError } from "../../errors.ts";
+import { asList } from "../../primitives/from-luau.ts";
+import { parseJson, validate } from "../../text/json.ts";
+import type { Routine } from "../routine.ts";
+
+/** A list, or its one item. An empty Luau table is an empty list. */
+export const listOf = <Item extends z.ZodMiniType>(item: Item) => z.pipe(z.transform(asList), z.array(item));
+
+const anything = z.optional(z.unknown());
+const byName = z.optional(z.record(z.string(), z.unknown()));
+
+const GitHubAnswer = z.object({
+  method: z.optional(z.string()),
+  path: z.string(),
+  match: z.optional(z.string()),
+  status: z.optional(z.int()),
+  headers: z.optional(z.record(z.string(), z.coerce.string())),
+  body: anything,
+});
+
+const CommandAnswer = z.object({ command: z.string(), exit_code: z.optional(z.int()), json: anything });
+
+const Time = z.union(
+  [z.number(), z.iso.datetime({ offset: true })],
+  "expected Unix seconds or a time like 2027-01-31T09:00:00Z",
+);
+
+const Fixture = z.object({
+  github: z.optional(listOf(GitHubAnswer)),
+  jouet: z.optional(listOf(CommandAnswer)),
+  git: z.optional(
+    z.looseObject({
+      repo: z.nullish(z.looseObject({ repo: z.optional(z.string()) })),
+      state: z.optional(z.looseObject({ branch: z.nullish(z.string()) })),
+      pr: z.optional(z.int()),
+      head_repos: z.optional(listOf(z.string())),
+    }),
+  ),
+  mise: byName,
+  fs: byName,
+  now: z.optional(Time),
+  event: z.optional(
+    z.looseObject({
+      kind: z._default(z.string(), "github"),
+      name: z.string(),
+      repo: z.optional(z.string()),
+      pr: z.optional(z.int()),
+    }),
+  ),
+});
+
+export type Fixture = z.infer<typeof Fixture>;
+export type GitHubAnswer = z.infer<typeof GitHubAnswer>;
+export type CommandAnswer = z.infer<typeof CommandAnswer>;
+
+/** An example's `fixture`: a file beside the routine, or the table itself. */
+export const readFixture = async (routine: Routine, given: unknown): Promise<Fixture> => {
+  if (typeof given !== "string") return validate(Fixture, given ?? {}, "the fixture");
+  if (/^([/\\]|\w:)/.test(given) || given.split(/[/\\]/).includes("..")) {
+    throw new JouetError("usage", `the fixture ${given} must be inside the routine's folder`);
+  }
+  const text = await routine.readBeside(given);
+  if (text === undefined) throw new JouetError("usage", `there is no fixture ${given} beside the routine`);
+  return validate(Fixture, parseJson(text, given), given);
+};

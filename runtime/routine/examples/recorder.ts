@@ -1,0 +1,127 @@
+import type { Answer, Request } from "../../github/exchange.ts";
+import { splitRepo } from "../../github/target.ts";
+import type { Current, Host, Tape } from "../../host.ts";
+import { isTable } from "../../primitives/from-luau.ts";
+import { REDACTED, redactedJson, secretsIn } from "../../text/redact.ts";
+import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
+import { FIXTURE_API } from "./fixture-host.ts";
+
+type Table = Record<string, unknown>;
+
+/** Watches a run's host and keeps every answer, in a fixture's form. */
+export class Recorder {
+  readonly host: Host;
+  readonly #real: Host;
+  readonly #now: number;
+  readonly #github: GitHubAnswer[] = [];
+  readonly #commands: CommandAnswer[] = [];
+  readonly #local: Table = Object.create(null);
+  readonly #secrets: Set<string>;
+  /** A command is replayed by its result, so what it asks on the way is left out. */
+  #isInCommand = false;
+
+  constructor(real: Host) {
+    this.#real = real;
+    this.#now = real.clock.now();
+    this.#secrets = new Set(secretsIn(real.env));
+    this.host = { ...real, github: () => this.#watchedGitHub(), current: this.#watchedCurrent(), tape: this.#tape() };
+  }
+
+  get isEmpty(): boolean {
+    return this.#github.length + this.#commands.length + Object.keys(this.#local).length === 0;
+  }
+
+  /** The fixture's text, with credentials removed. */
+  fixture(): string {
+    const fixture = {
+      now: new Date(this.#now).toISOString(),
+      event: this.#real.event,
+      github: this.#github.length > 0 ? this.#github : undefined,
+      jouet: this.#commands.length > 0 ? this.#commands : undefined,
+      ...this.#local,
+    };
+    return `${redactedJson(fixture, this.#secrets)}\n`;
+  }
+
+  /** A fixture has one answer to each key, so the first stays unless `replace` is set. */
+  #keep(key: string[], value: unknown, replace = false): void {
+    if (this.#isInCommand) return;
+    const table = key.slice(0, -1).reduce((parent, name) => {
+      parent[name] ??= Object.create(null);
+      return parent[name] as Table;
+    }, this.#local);
+    const name = key.at(-1) ?? "";
+    if (replace || table[name] === undefined) table[name] = value ?? null;
+  }
+
+  #keepExchange(root: string, { method, url, body }: Request, answer: Answer): void {
+    if (this.#isInCommand) return;
+    const isGraphql = method === "POST" && url.endsWith("/graphql");
+    const { etag, link } = answer.headers;
+    this.#github.push({
+      method,
+      path: isGraphql ? "/graphql" : url.replace(root, ""),
+      match: isGraphql ? body?.slice(body.lastIndexOf('","variables":') + 2, -1) : undefined,
+      status: answer.status,
+      headers:
+        etag || link ? { ...(etag && { etag }), ...(link && { link: link.replaceAll(root, FIXTURE_API) }) } : undefined,
+      body: isTable(answer.body) ? answer.body : answer.text,
+    });
+  }
+
+  async #watchedGitHub(): ReturnType<Host["github"]> {
+    const github = await this.#real.github();
+    const { credentials, endpoints } = github.connection;
+    const token = async (): Promise<string> => {
+      const sent = await credentials.token();
+      this.#secrets.add(sent);
+      return sent;
+    };
+    return github.with({
+      credentials: { ...credentials, token },
+      observe: (request, answer) => this.#keepExchange(endpoints.rest, request, answer),
+    });
+  }
+
+  #watchedCurrent(): Current {
+    const { current } = this.#real;
+    return {
+      repo: async () => {
+        const repo = await current.repo();
+        this.#keep(["git", "repo"], repo && { ...splitRepo(repo), repo });
+        return repo;
+      },
+      pr: async () => {
+        const pr = await current.pr();
+        if (pr?.kind === "number") this.#keep(["git", "pr"], pr.number);
+        if (pr?.kind === "branch") this.#keep(["git", "state"], { branch: pr.branch });
+        return pr;
+      },
+      headRepos: async (branch) => {
+        const repos = await current.headRepos(branch);
+        this.#keep(["git", "head_repos"], repos);
+        return repos;
+      },
+    };
+  }
+
+  #tape(): Tape {
+    return {
+      answer: async (key, live) => {
+        const value = await live();
+        // Any variable may be a secret, whatever its name.
+        const isEnv = key.join(".") === "mise.env" && isTable(value);
+        this.#keep(key, isEnv ? Object.fromEntries(Object.keys(value).map((name) => [name, REDACTED])) : value, true);
+        return value;
+      },
+      command: async (_, words, live) => {
+        this.#isInCommand = true;
+        const outcome = await live().finally(() => {
+          this.#isInCommand = false;
+        });
+        this.#commands.push({ command: words.join(" "), exit_code: outcome.exitCode, json: outcome.json });
+        return outcome;
+      },
+    };
+  }
+}

@@ -1,0 +1,113 @@
+import { EXIT, JouetError } from "../../errors.ts";
+import type { Outcome } from "../../host.ts";
+import { isTable } from "../../primitives/from-luau.ts";
+import { isAnswer } from "../../primitives/perform.ts";
+import { validate } from "../../text/json.ts";
+import { plural } from "../../text/words.ts";
+import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
+import { readExamples } from "../execute.ts";
+import type { Stage } from "../frame.ts";
+import { parseInvocation } from "../invocation.ts";
+import { load, type Routine, type RoutineFile } from "../routine.ts";
+import { type RunReport, runRoutine } from "../run.ts";
+import { Example, jsonProblems, runProblems } from "./expectations.ts";
+import { type Fixture, readFixture } from "./fixture.ts";
+import { fixtureHost, Unanswered } from "./fixture-host.ts";
+
+interface ExampleResult {
+  name: string;
+  ok: boolean;
+  problems?: string[] | undefined;
+}
+
+interface RoutineResult {
+  routine: string;
+  ok: boolean;
+  examples: ExampleResult[];
+  error?: string;
+}
+
+const replay = async (
+  stage: Stage,
+  routine: Routine,
+  fixture: Fixture,
+  words: string[],
+): Promise<{ report: RunReport; requests: string[] }> => {
+  const { host, requests } = fixtureHost(fixture, stage.host);
+  const invocation = parseInvocation(routine, words, host.env);
+  if (invocation.wantsHelp) throw new JouetError("usage", "its args ask for help, so the routine did not run");
+  const report = await runRoutine({ ...stage, host }, invocation);
+  stage.host.signal.throwIfAborted();
+  if (report.error instanceof Unanswered) throw new JouetError("failed", report.error.message);
+  return { report, requests };
+};
+
+const problemsOf = async (stage: Stage, routine: Routine, given: unknown): Promise<string[]> => {
+  const example = validate(Example, given, "the example");
+  const fixture = await readFixture(routine, example.fixture);
+  // In front, since the example's own words may hold a `--`.
+  const words = [...(example.yes ? ["--yes"] : []), ...(example.args ?? [])];
+  const { report, requests } = await replay(stage, routine, fixture, words);
+  const problems = runProblems(example, report, requests);
+  if (example.json === undefined) return problems;
+  const { document } = (await replay(stage, routine, fixture, ["--json", ...words])).report;
+  return [...problems, ...jsonProblems(example.json, document)];
+};
+
+const messageIfAnswer = (error: unknown): string => {
+  if (isAnswer(error)) return error.message;
+  throw error;
+};
+
+const testRoutine = async (stage: Stage, file: RoutineFile): Promise<RoutineResult> => {
+  const examples: ExampleResult[] = [];
+  try {
+    const routine = await load(file);
+    const given = await readExamples(stage, routine);
+    if (given.length === 0) throw new JouetError("failed", "it has no examples");
+    for (const [at, example] of given.entries()) {
+      const name = isTable(example) && typeof example.name === "string" ? example.name : `example ${at + 1}`;
+      const problems = await problemsOf(stage, routine, example).catch((error) => [messageIfAnswer(error)]);
+      examples.push({ name, ok: problems.length === 0, problems: problems.length > 0 ? problems : undefined });
+    }
+  } catch (error) {
+    stage.host.signal.throwIfAborted();
+    if (!(error instanceof JouetError)) throw error;
+    return { routine: file.name, ok: false, examples, error: error.message };
+  }
+  return { routine: file.name, ok: examples.every(({ ok }) => ok), examples };
+};
+
+const resultLines = ({ routine, examples, error }: RoutineResult): string[] => [
+  ...examples.flatMap(({ name, ok, problems = [] }) => [
+    `${ok ? "ok  " : "FAIL"} ${routine}: ${name}`,
+    ...problems.map((problem) => `     - ${problem.replaceAll("\n", "\n       ")}`),
+  ]),
+  ...(error ? [`FAIL ${routine}: ${error}`] : []),
+];
+
+const chosenFiles = async ({ catalog }: Stage, name: string | undefined): Promise<RoutineFile[]> => {
+  if (name === undefined) return (await listFiles(catalog)).files;
+  const file = await findFile(catalog, name);
+  if (!file) throw await noSuchRoutine(catalog, name);
+  if (file.untrusted) throw file.untrusted;
+  return [file];
+};
+
+/** `joue test`: one routine's examples, or every routine's. */
+export const testRoutines = async (stage: Stage, name: string | undefined): Promise<Outcome> => {
+  const routines: RoutineResult[] = [];
+  for (const file of await chosenFiles(stage, name)) {
+    if (file.untrusted) stage.host.output.note(`not tested: ${file.untrusted.message}`);
+    else routines.push(await testRoutine(stage, file));
+  }
+  const examples = routines.flatMap((routine) => routine.examples);
+  const failed = examples.filter(({ ok }) => !ok).length + routines.filter(({ error }) => error).length;
+  const verdict = failed === 0 ? "all passed" : `${failed} failed`;
+  const summary = `${plural(routines.length, "routine")}, ${plural(examples.length, "example")}, ${verdict}`;
+  return {
+    exitCode: failed === 0 ? EXIT.ok : EXIT.failed,
+    json: { ok: failed === 0, routines },
+    text: [...routines.flatMap(resultLines), summary].join("\n"),
+  };
+};

@@ -1,0 +1,121 @@
+import { JouetError } from "../errors.ts";
+import type { Outcome } from "../host.ts";
+import { canWrite } from "../primitives/capabilities.ts";
+import type { Context } from "../primitives/declaration.ts";
+import { asJson, asList, isTable } from "../primitives/from-luau.ts";
+import { withoutWrites } from "../primitives/perform.ts";
+import { findRoutine } from "./catalog.ts";
+import type { Frame, Returned, Stage } from "./frame.ts";
+import { type Invocation, parseInvocation } from "./invocation.ts";
+import { Journal } from "./journal.ts";
+import { enter } from "./program.ts";
+import type { Routine } from "./routine.ts";
+
+const MAX_CALL_DEPTH = 8;
+
+interface Start {
+  invocation: Invocation;
+  journal: Journal;
+  print(line: string): void;
+  callers?: Frame[];
+}
+
+/** What a command gets besides the host. `jouet pr next` is a routine under another name. */
+export const contextOf = (stage: Stage): Context => ({
+  ...stage.host,
+  async runRoutine(name, words): Promise<Outcome> {
+    const invocation = parseInvocation(await findRoutine(stage.catalog, name), words, stage.host.env);
+    const lines: string[] = [];
+    const { value, exitCode } = await execute(stage, {
+      invocation,
+      journal: new Journal(),
+      print: (line) => lines.push(line),
+    });
+    return { exitCode, json: value, text: lines.join("\n") };
+  },
+});
+
+const callFrom = async (
+  stage: Stage,
+  callers: Frame[],
+  caller: Frame,
+  name: string,
+  words: string[],
+): Promise<Returned> => {
+  const calling = caller.invocation.routine;
+  if (callers.length > MAX_CALL_DEPTH) {
+    throw new JouetError(
+      "precondition",
+      `${calling.name} cannot call ${name}: calls nest at most ${MAX_CALL_DEPTH} deep`,
+    );
+  }
+  const routine = await findRoutine(stage.catalog, name);
+  const lacking = routine.header.capabilities.filter((capability) => !calling.header.capabilities.includes(capability));
+  if (lacking.length > 0) {
+    throw new JouetError(
+      "precondition",
+      `${name} reaches ${lacking.join(", ")}, which ${calling.name} does not declare`,
+      {
+        hint: `add it to the header: \`--- capabilities: ${[...calling.header.capabilities, ...lacking].join(", ")}\``,
+      },
+    );
+  }
+  const invocation = parseInvocation(routine, words, stage.host.env);
+  if (invocation.wantsHelp) throw new JouetError("usage", `joue.call cannot ask ${name} for help`);
+  await assertTested(stage, routine);
+  return execute(stage, { invocation, journal: caller.journal, print: () => {}, callers });
+};
+
+const frameOf = (stage: Stage, { invocation, journal, print, callers = [] }: Start): Frame => {
+  const { routine } = invocation;
+  if (routine.untrusted) throw routine.untrusted;
+  const caller = callers.at(-1);
+  const dryRun = invocation.dryRun || (caller?.dryRun ?? false);
+  const acting = invocation.yes && !dryRun && (caller?.acting ?? true);
+  const context = contextOf(stage);
+  const frame: Frame = {
+    invocation,
+    acting,
+    dryRun,
+    journal,
+    context: acting ? context : withoutWrites(context),
+    print(line) {
+      journal.countOutput(routine.name, line);
+      print(line);
+    },
+    call: (name, words) => callFrom(stage, [...callers, frame], frame, name, words),
+  };
+  return frame;
+};
+
+/** The routine's `examples`, unchecked. Only its top level runs, and that reaches nothing. */
+export const readExamples = async (stage: Stage, routine: Routine): Promise<unknown[]> => {
+  const invocation = { routine, wantsHelp: false, values: {}, json: false, yes: false, dryRun: false, door: {} };
+  const [examples] = await enter(frameOf(stage, { invocation, journal: new Journal(), print: () => {} }), {
+    read: "examples",
+  });
+  return asList(asJson(examples));
+};
+
+/** A routine that writes must carry examples. */
+export const assertTested = async (stage: Stage, routine: Routine): Promise<void> => {
+  const isBuiltin = routine.path === undefined;
+  if (isBuiltin || !canWrite(routine.header.capabilities)) return;
+  if ((await readExamples(stage, routine)).some(isTable)) return;
+  throw new JouetError("precondition", `${routine.name} writes and has no examples, so it does not run`, {
+    hint: `\`joue ${routine.name} --record FILE\` previews it and prints an example to add`,
+  });
+};
+
+export const execute = async (stage: Stage, start: Start): Promise<Returned> => {
+  const frame = frameOf(stage, start);
+  const { routine, values } = start.invocation;
+  const [returned, exitCode = 0] = await enter(frame, { call: "run", args: [values] });
+  if (typeof exitCode !== "number" || !Number.isInteger(exitCode) || exitCode < 0 || exitCode > 255) {
+    const given = JSON.stringify(asJson(exitCode)).slice(0, 40);
+    throw new JouetError("failed", `${routine.name}: its exit code must be a whole number from 0 to 255, not ${given}`);
+  }
+  const value = asJson(returned);
+  if (typeof value === "string" && value !== "") frame.print(value.replace(/\n$/, ""));
+  return { value, exitCode };
+};

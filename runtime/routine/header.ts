@@ -1,0 +1,89 @@
+import { CAPABILITIES, type Capability, isCapability } from "../primitives/capabilities.ts";
+
+export interface Header {
+  about: string;
+  help: string;
+  capabilities: Capability[];
+  /** The usage spec's lines, each with its line in the file. */
+  usage: { line: number; text: string }[];
+}
+
+/** Why a routine is broken, and where. */
+export class HeaderError extends Error {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}
+
+interface Entry {
+  line: number;
+  key: string;
+  value: string;
+}
+
+const KEYS = ["about", "help", "capabilities", "usage", "name", "author"];
+const MAX_LINES = 1000;
+
+const entryOf = (text: string, line: number): Entry => {
+  const colon = text.indexOf(":");
+  const key = colon < 0 ? "" : text.slice("---".length, colon).trim().toLowerCase();
+  return {
+    line,
+    key,
+    value: text
+      .slice(colon + 1)
+      .replace(/^ /, "")
+      .trimEnd(),
+  };
+};
+
+const readEntries = (source: string): Entry[] => {
+  const entries: Entry[] = [];
+  let afterGap = false;
+  for (const [at, text] of source.split("\n", MAX_LINES + 1).entries()) {
+    if (text.trim() === "" || (entries.length === 0 && text.startsWith("--!"))) {
+      afterGap = entries.length > 0;
+      continue;
+    }
+    if (!text.startsWith("---")) break;
+    if (at === MAX_LINES) throw new HeaderError(at + 1, `the header is longer than ${MAX_LINES} lines`);
+    if (/^-+$/.test(text.trimEnd())) continue;
+    const entry = entryOf(text, at + 1);
+    if (KEYS.includes(entry.key)) entries.push(entry);
+    // After a blank line, anything but a header key is a comment on the code.
+    else if (afterGap) break;
+    else if (!/^[\w-]{1,40}$/.test(entry.key))
+      throw new HeaderError(entry.line, "a header line must be `--- key: value`");
+    else throw new HeaderError(entry.line, `unknown header key \`${entry.key}\`; the keys are ${KEYS.join(", ")}`);
+  }
+  return entries;
+};
+
+const capabilitiesOf = ({ line, value }: Entry): Capability[] =>
+  (value.toLowerCase().match(/[^\s,]+/g) ?? []).map((name) => {
+    if (isCapability(name)) return name;
+    throw new HeaderError(line, `unknown capability \`${name.slice(0, 40)}\`; they are ${CAPABILITIES.join(", ")}`);
+  });
+
+export const parseHeader = (name: string, source: string): Header => {
+  const entries = readEntries(source);
+  const all = (key: string): Entry[] => entries.filter((entry) => entry.key === key);
+
+  const [about, second] = all("about");
+  if (!about?.value.trim()) throw new HeaderError(about?.line ?? 1, "the header needs an `--- about:` line");
+  if (second) throw new HeaderError(second.line, "`about` is one line; put the rest under `help`");
+  const misnamed = all("name").find(({ value }) => value.trim() !== name);
+  if (misnamed) throw new HeaderError(misnamed.line, `\`name\` must be the file's name, \`${name}\``);
+
+  return {
+    about: about.value.trim(),
+    help: all("help")
+      .map(({ value }) => value)
+      .join("\n"),
+    capabilities: [...new Set(all("capabilities").flatMap(capabilitiesOf))],
+    usage: all("usage").map(({ line, value }) => ({ line, text: value })),
+  };
+};

@@ -1,0 +1,27 @@
+import { JouetError } from "../errors.ts";
+import type { PlannedWrite } from "../primitives/declaration.ts";
+
+export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+
+/** What a run leaves behind besides its result. The routines that it calls write to the same one. */
+export class Journal {
+  readonly planned: PlannedWrite[] = [];
+  /** Writes that GitHub refused. */
+  readonly refused: string[] = [];
+  /** Whether the routine got a stand-in where a write's answer would have been. */
+  gotStandIn = false;
+  /** When a primitive last returned, by the same timer as the VM's budget. */
+  lastPrimitiveAt = performance.now();
+  #outputBytes = 0;
+
+  countOutput(routine: string, text: string): void {
+    this.#outputBytes += Buffer.byteLength(text) + 1;
+    if (this.#outputBytes <= MAX_OUTPUT_BYTES) return;
+    throw new JouetError("failed", `${routine}: its output passed the limit of 16 MiB`, { fatal: true });
+  }
+
+  plan(routine: string, write: PlannedWrite): void {
+    this.countOutput(routine, JSON.stringify(write));
+    this.planned.push(write);
+  }
+}

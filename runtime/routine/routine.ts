@@ -1,0 +1,88 @@
+import { JouetError } from "../errors.ts";
+import { canWrite } from "../primitives/capabilities.ts";
+import type { UsageSpec } from "../usage/spec.ts";
+import { type Header, HeaderError, parseHeader } from "./header.ts";
+
+/** A routine as its source holds it. Nothing in it has been looked at yet. */
+export interface RoutineFile {
+  name: string;
+  /** Absent for a built-in. */
+  path?: string;
+  /** How `--list` labels its source, such as `repo:trusted`. */
+  scope?: string | undefined;
+  /** Why it is listed and not run. */
+  untrusted?: JouetError | undefined;
+  read(): Promise<string> | string;
+  /** A file beside it, by a relative path. */
+  readBeside(path: string): Promise<string | undefined> | string | undefined;
+  /** Its header, where that was read ahead of time. */
+  described?: Description;
+}
+
+export interface Description {
+  header: Header;
+  /** Its own arguments, without the flags that every routine gets. */
+  spec: UsageSpec;
+}
+
+export interface Routine extends RoutineFile, Description {
+  source: string;
+}
+
+export const MAX_ROUTINE_BYTES = 1024 * 1024;
+export const RESERVED_NAMES = ["help", "test", "types", "new"];
+
+export const nameProblem = (name: string): string | undefined => {
+  if (RESERVED_NAMES.includes(name)) return `\`${name}\` is one of joue's own commands`;
+  const isWellFormed = name.length <= 64 && /^[a-z0-9]+(-[a-z0-9]+)*$/.test(name);
+  return isWellFormed ? undefined : "a routine's name is lowercase words joined by dashes, 64 characters at most";
+};
+
+const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> => {
+  if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
+  const { parseSpec, SpecError } = await import("../usage/kdl.ts");
+  let spec: UsageSpec;
+  try {
+    spec = parseSpec(usage.map(({ text }) => text).join("\n"), { unknownFlags: "error" });
+  } catch (error) {
+    if (!(error instanceof SpecError)) throw error;
+    throw new HeaderError((usage[error.line - 1] ?? usage.at(-1))?.line ?? 1, `usage: ${error.message}`);
+  }
+  // A routine's own `--yes` could be given a default, and act unasked.
+  const added = canWrite(capabilities) ? ["json", "yes", "dry-run", "dry_run"] : ["json"];
+  const taken = spec.flags.flatMap(({ long, name }) => [name, ...long]).find((name) => added.includes(name));
+  if (taken === undefined) return spec;
+  const line = usage.find(({ text }) => text.includes(taken))?.line ?? 1;
+  throw new HeaderError(line, `usage: joue adds \`--${taken}\` by itself`);
+};
+
+export const describe = async (name: string, source: string): Promise<Description> => {
+  const header = parseHeader(name, source);
+  return { header, spec: await parseUsage(header) };
+};
+
+export type Loaded = { routine: Routine } | { broken: string };
+
+/** Reads a routine's header and usage spec. No Luau runs. */
+export const inspect = async (file: RoutineFile): Promise<Loaded> => {
+  const misnamed = nameProblem(file.name);
+  if (misnamed) return { broken: misnamed };
+  try {
+    const source = await file.read();
+    if (source.length > MAX_ROUTINE_BYTES) return { broken: "it is larger than 1 MiB" };
+    if (source.includes("\0")) return { broken: "it holds NUL bytes; save it as UTF-8 text" };
+    return { routine: { ...file, source, ...(file.described ?? (await describe(file.name, source))) } };
+  } catch (error) {
+    if (error instanceof HeaderError) return { broken: `${file.name}.luau:${error.line}: ${error.message}` };
+    if (error instanceof JouetError && error.code === "usage") return { broken: error.message };
+    throw error;
+  }
+};
+
+export const load = async (file: RoutineFile): Promise<Routine> => {
+  const loaded = await inspect(file);
+  if ("routine" in loaded) return loaded.routine;
+  throw new JouetError("usage", `${file.name} is broken: ${loaded.broken}`, {
+    hint: file.path && `it is at ${file.path}`,
+  });
+};

@@ -1,0 +1,92 @@
+import { EXIT, JouetError, toJouetError } from "../errors.ts";
+import type { PlannedWrite } from "../primitives/declaration.ts";
+import { isTable } from "../primitives/from-luau.ts";
+import { isAnswer } from "../primitives/perform.ts";
+import { indent, plural } from "../text/words.ts";
+import { assertTested, execute } from "./execute.ts";
+import type { Returned, Stage } from "./frame.ts";
+import type { Invocation } from "./invocation.ts";
+import { Journal } from "./journal.ts";
+
+/** All that a run came to. A door only has to show it. */
+export interface RunReport {
+  exitCode: number;
+  /** What the routine printed, each line with its newline. */
+  printed: string;
+  /** What `--json` prints. */
+  document: unknown;
+  planned: PlannedWrite[];
+  /** Why the run ended early. */
+  error: JouetError | undefined;
+  /** Lines for standard error: writes that were refused, or that `--yes` would make. */
+  notices: string[];
+}
+
+const listed = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
+
+const documentOf = (value: unknown, printed: string, { planned, refused }: Journal): unknown => {
+  if (Array.isArray(value)) return value;
+  const extras = { refused: listed(refused), planned: listed(planned.map(({ entry }) => entry)) };
+  const given = Object.entries(extras).filter(([, list]) => list);
+  return { ...(isTable(value) ? value : { output: printed }), ...Object.fromEntries(given) };
+};
+
+/** The previewed writes, each with what it would have sent. */
+export const plannedText = (planned: PlannedWrite[]): string => {
+  const lines = planned.map(({ entry, body }) => (body === undefined ? entry : `${entry}\n  ${JSON.stringify(body)}`));
+  return planned.length > 0 ? `not done, without --yes:\n${indent(lines.join("\n"), 2)}\n` : "";
+};
+
+export const wouldChange = (name: string, count: number): string =>
+  `${name} would make ${plural(count, "change")}; run it again with --yes to make ${count === 1 ? "it" : "them"}`;
+
+/** The routine had no real answer to go on with, so its failure says nothing about a run with `--yes`. */
+const stoppedPreview = (error: JouetError): JouetError =>
+  new JouetError("precondition", `the preview stopped early: ${error.message}`, {
+    hint: "a previewed write only answers { dry_run = true }; with --yes the routine gets GitHub's answer and may write more",
+  });
+
+interface RunOptions {
+  /** Lets a routine that writes run with no examples, as long as it only previews. */
+  isRecording?: boolean;
+}
+
+/** Runs a routine to its end. It never throws: a failure is part of the report. */
+export const runRoutine = async (
+  stage: Stage,
+  invocation: Invocation,
+  options: RunOptions = {},
+): Promise<RunReport> => {
+  const { routine, yes, dryRun, json } = invocation;
+  const journal = new Journal();
+  let printed = "";
+  const print = (line: string): void => {
+    printed += `${line}\n`;
+    if (!json) stage.host.output.print(line);
+  };
+
+  let returned: Returned;
+  let error: JouetError | undefined;
+  try {
+    if (!options.isRecording || (yes && !dryRun)) await assertTested(stage, routine);
+    returned = await execute(stage, { invocation, journal, print });
+    if (isTable(returned.value)) journal.countOutput(routine.name, JSON.stringify(returned.value));
+  } catch (thrown) {
+    error = journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
+    returned = { value: error.document, exitCode: error.exitCode };
+  }
+
+  const { planned, refused } = journal;
+  const lacksYes = planned.length > 0 && !yes && !dryRun && !error;
+  return {
+    exitCode: lacksYes ? EXIT.precondition : returned.exitCode,
+    printed,
+    document: documentOf(returned.value, printed, journal),
+    planned,
+    error,
+    notices: [
+      ...refused.map((write) => `a write was not made: ${write}`),
+      ...(lacksYes ? [wouldChange(routine.name, planned.length)] : []),
+    ],
+  };
+};

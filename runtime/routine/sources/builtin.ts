@@ -1,0 +1,29 @@
+import { readAsset } from "../../assets.ts";
+import { decodeText } from "../../text/words.ts";
+import type { RoutineSource } from "../catalog.ts";
+import type { Description } from "../routine.ts";
+
+/** What the build writes to `routines.json`, so that no start pays for parsing their headers. */
+export type Builtins = Record<string, Description & { source: string }>;
+
+let builtins: Builtins | undefined;
+
+const all = (): Builtins => {
+  builtins ??= JSON.parse(readAsset("routines.json").toString()) as Builtins;
+  return builtins;
+};
+
+export const builtinSource: RoutineSource = {
+  names: () => Object.keys(all()),
+  open(name) {
+    const builtin = Object.hasOwn(all(), name) ? all()[name] : undefined;
+    return (
+      builtin && {
+        name,
+        described: builtin,
+        read: () => builtin.source,
+        readBeside: (path) => decodeText(readAsset(`routines/${path}`)),
+      }
+    );
+  },
+};

@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { JouetError } from "../../errors.ts";
+import { readRegularFile } from "../../fs/regular-file.ts";
+import { decodeText } from "../../text/words.ts";
+import type { RoutineSource } from "../catalog.ts";
+import { EXTENSION, entriesOf, routineNames } from "./files.ts";
+
+const readText = (path: string): string | undefined => {
+  const bytes = readRegularFile(path);
+  return bytes && decodeText(bytes);
+};
+
+/** The routines in a folder, all of which run. */
+export const directorySource = (directory: string, scope?: string): RoutineSource => {
+  let names: Set<string> | undefined;
+  const all = (): Set<string> => {
+    names ??= new Set(routineNames(entriesOf(directory)));
+    return names;
+  };
+  return {
+    names: () => [...all()],
+    open(name) {
+      if (!all().has(name)) return undefined;
+      const path = join(directory, name + EXTENSION);
+      const read = (): string => {
+        const text = readText(path);
+        if (text === undefined) throw new JouetError("usage", `${path} links to nothing`);
+        return text;
+      };
+      return { name, path, scope, read, readBeside: (beside) => readText(join(directory, beside)) };
+    },
+  };
+};
+
+const GROUP_OR_OTHERS_WRITE = 0o022;
+
+/** Windows has no such bits: there, Node reports every writable file as writable by all. */
+const isWritableByOthers = (path: string): boolean =>
+  process.platform !== "win32" &&
+  ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & GROUP_OR_OTHERS_WRITE) !== 0;
+
+/** The machine's routines, which run unless someone other than their owner could have put them there. */
+export const enforcedSource = (directory: string): RoutineSource => {
+  const source = directorySource(directory, "enforced");
+  return {
+    names: source.names,
+    async open(name) {
+      const file = await source.open(name);
+      const writable = file?.path && [file.path, directory, dirname(directory)].find(isWritableByOthers);
+      if (!writable) return file;
+      const untrusted = new JouetError(
+        "precondition",
+        `${name} does not run: its group or others can write ${writable}`,
+        {
+          hint: `chmod go-w ${writable}`,
+        },
+      );
+      return { ...file, scope: "enforced:writable", untrusted };
+    },
+  };
+};

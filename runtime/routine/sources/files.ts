@@ -1,0 +1,21 @@
+import { readdirSync } from "node:fs";
+import { JouetError, messageOf } from "../../errors.ts";
+import { isMissing } from "../../fs/regular-file.ts";
+
+export const EXTENSION = ".luau";
+
+/** The routines among a folder's file names. Editors' dot files are none. */
+export const routineNames = (fileNames: Iterable<string>): string[] =>
+  [...fileNames]
+    .filter((file) => file.endsWith(EXTENSION) && !file.startsWith(".") && !file.includes("/"))
+    .map((file) => file.slice(0, -EXTENSION.length))
+    .sort();
+
+export const entriesOf = (directory: string): string[] => {
+  try {
+    return readdirSync(directory);
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw new JouetError("failed", `cannot list ${directory}: ${messageOf(error)}`);
+  }
+};

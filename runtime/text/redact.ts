@@ -1,0 +1,41 @@
+export const REDACTED = "[redacted]";
+
+const SECRET_NAME = /token|secret|passw(or)?d|api[_-]?key|private[_-]?key|credential|^pem$|^authorization$/i;
+
+const SECRET_SHAPES = [
+  // An installation token may go on as a JWT, so no length is assumed.
+  /\b(?:gh[pousr]_|github_pat_)[\w.-]{20,}/g,
+  /\b(?:glpat-|xox[abprs]-|sk-|npm_)[\w-]{20,}/g,
+  /\bAKIA[A-Z0-9]{16}\b/g,
+  /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w+/=\s\\]+/g,
+  /(?<=:\/\/[^\s:/@]{0,99}:)[^\s/@]{1,255}(?=@)/g,
+  /(?<=[?&](?:token|access_token|sig|jwt|X-Amz-Signature)=)[^\s&"]+/g,
+];
+
+const SHORTEST_SECRET = 8;
+
+/** The values of the variables whose names say that they are secret. */
+export const secretsIn = (env: Readonly<Record<string, string | undefined>>): string[] =>
+  Object.entries(env).flatMap(([name, value = ""]) =>
+    SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET ? [value] : [],
+  );
+
+/** Text without these secrets, and without anything shaped like one. */
+export const redactText = (text: string, secrets: Iterable<string>): string => {
+  let redacted = text;
+  for (const secret of secrets) {
+    if (secret.length >= SHORTEST_SECRET) redacted = redacted.replaceAll(secret, REDACTED);
+  }
+  return SECRET_SHAPES.reduce((left, shape) => left.replace(shape, REDACTED), redacted);
+};
+
+/** Indented JSON with its strings redacted, wholly where the key says that they are secret. */
+export const redactedJson = (value: unknown, secrets: Iterable<string>): string =>
+  JSON.stringify(
+    value,
+    (key, item) => {
+      if (typeof item !== "string") return item;
+      return SECRET_NAME.test(key) && item !== "" ? REDACTED : redactText(item, secrets);
+    },
+    2,
+  );

@@ -1,0 +1,19 @@
+import { cp, readdir, readFile, writeFile } from "node:fs/promises";
+import { describe } from "../../runtime/routine/routine.ts";
+import type { Builtins } from "../../runtime/routine/sources/builtin.ts";
+import { routineNames } from "../../runtime/routine/sources/files.ts";
+import { decodeText } from "../../runtime/text/words.ts";
+
+/** Writes the built-in routines with their headers read, and their fixtures and the templates beside them. */
+export const buildRoutines = async (outdir: string): Promise<Builtins> => {
+  const builtins: Builtins = {};
+  for (const name of routineNames(await readdir("routines"))) {
+    const source = decodeText(await readFile(`routines/${name}.luau`));
+    const { header, spec } = await describe(name, source);
+    builtins[name] = { header: { ...header, usage: [] }, spec, source };
+  }
+  await writeFile(`${outdir}/routines.json`, JSON.stringify(builtins));
+  for (const folder of ["fixtures", "templates"])
+    await cp(`routines/${folder}`, `${outdir}/routines/${folder}`, { recursive: true });
+  return builtins;
+};
