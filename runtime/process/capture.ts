@@ -2,6 +2,7 @@ import type { ChildProcessByStdio } from "node:child_process";
 import type { Readable } from "node:stream";
 import { JouetError } from "../errors.ts";
 import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
+import { supervise } from "./supervise.ts";
 
 const MIB = 1024 * 1024;
 /** For both streams together. A routine's whole memory is only four times this. */
@@ -60,15 +61,15 @@ const collect = (child: Child, program: string, launch: Launch): Promise<Capture
 export const capture = async (program: string, args: readonly string[], launch: Launch): Promise<Captured> => {
   launch.signal.throwIfAborted();
   const child = start(program, args, launch);
+  const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);
   try {
     return await collect(child, program, launch);
   } catch (error) {
-    if (child.pid !== undefined) {
-      child.stdout.destroy();
-      child.stderr.destroy();
-      await (await import("./tree.ts")).endTree(child.pid, launch.env);
-    }
+    supervision?.end();
+    for (const stream of [child.stdout, child.stderr]) stream?.destroy();
     throw error;
+  } finally {
+    await supervision?.release();
   }
 };
 

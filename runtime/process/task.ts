@@ -6,8 +6,8 @@ import type { Host } from "../host.ts";
 import { commandLine } from "../text/words.ts";
 import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
 import { createLogPath } from "./log-file.ts";
+import { supervise } from "./supervise.ts";
 import { readTail } from "./tail.ts";
-import { endTree, killTree } from "./tree.ts";
 
 const TAIL_LINES = 30;
 
@@ -24,24 +24,6 @@ export interface TaskResult {
   tail: string[];
 }
 
-/** Ties the tree's life to the run's. The function returned unties it, once any ending under way is over. */
-const supervise = (pid: number, { env, signal }: Launch): (() => Promise<void>) => {
-  // In a group of its own, the task would outlive this process, were that to end early or on a second Ctrl-C.
-  const kill = (): void => killTree(pid, env);
-  let ending: Promise<void> | undefined;
-  const end = (): void => {
-    process.once("SIGINT", kill);
-    ending = endTree(pid, env);
-  };
-  signal.addEventListener("abort", end, { once: true });
-  process.once("exit", kill);
-  return async () => {
-    signal.removeEventListener("abort", end);
-    await ending;
-    process.off("SIGINT", kill).off("exit", kill);
-  };
-};
-
 const runInto = async (descriptor: number, [program, ...args]: Command, launch: Launch): Promise<number> => {
   const { execa } = await import("execa");
   const { cwd, env, signal } = launch;
@@ -57,9 +39,9 @@ const runInto = async (descriptor: number, [program, ...args]: Command, launch: 
     detached: OWN_GROUP,
     reject: false,
   });
-  const release = child.pid === undefined ? undefined : supervise(child.pid, launch);
+  const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);
   const result = await child;
-  await release?.();
+  await supervision?.release();
   signal.throwIfAborted();
   if (child.pid === undefined) throw launchError(program, launch, result.cause ?? result);
   return result.exitCode ?? 1;

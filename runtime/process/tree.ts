@@ -1,11 +1,9 @@
-import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
 import type { Env } from "../host.ts";
 import { OWN_GROUP } from "./launch.ts";
 
 const GRACE_MS = 2000;
-const POLL_MS = 25;
+export const POLL_MS = 25;
 
 interface Running {
   pid: number;
@@ -52,27 +50,27 @@ const liveGroups = (leader: number, groups: number[]): number[] => {
   return [...new Set(tree.map(({ group }) => group))];
 };
 
-/** Signals the tree and returns the groups that outlast the grace period. */
-const signalAndWait = async (leader: number, groups: number[], signal: NodeJS.Signals): Promise<number[]> => {
+/** Signals the groups and returns those that outlast the grace period. */
+function* signalAndWait(leader: number, groups: number[], signal: NodeJS.Signals): Generator<void, number[]> {
   for (const group of groups) signalGroup(group, signal);
   let left = groups;
-  // Real timers, not the host's clock: processes need real time to end, even when waits are simulated.
   for (let waited = 0; left.length > 0 && waited < GRACE_MS; waited += POLL_MS) {
-    await setTimeout(POLL_MS);
+    yield;
     left = liveGroups(leader, left);
   }
   return left;
-};
+}
 
-/** Ends a child that leads its own group, and all that it started, at once. */
-export const killTree = (leader: number, env: Env): void => {
-  if (OWN_GROUP) for (const group of liveGroups(leader, [leader])) signalGroup(group, "SIGKILL");
-  else spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { env: { ...env }, windowsHide: true });
-};
-
-/** Like `killTree`, after two seconds in which to act on SIGTERM. */
-export const endTree = async (leader: number, env: Env): Promise<void> => {
-  if (!OWN_GROUP) return killTree(leader, env);
-  const stubborn = await signalAndWait(leader, liveGroups(leader, [leader]), "SIGTERM");
-  await signalAndWait(leader, stubborn, "SIGKILL");
-};
+/**
+ * Ends a child that leads its own group, and all that it started: SIGTERM, then SIGKILL after two seconds.
+ * It yields to have its caller wait `POLL_MS`, so that a process that is exiting can finish the job without timers.
+ */
+export function* endTree(leader: number, env: Env): Generator<void, void> {
+  if (OWN_GROUP) {
+    const stubborn = yield* signalAndWait(leader, liveGroups(leader, [leader]), "SIGTERM");
+    yield* signalAndWait(leader, stubborn, "SIGKILL");
+  } else {
+    const { spawnSync } = process.getBuiltinModule("node:child_process");
+    spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { env: { ...env }, windowsHide: true });
+  }
+}
