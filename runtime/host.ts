@@ -24,6 +24,8 @@ export interface Host {
   ownCheck?: OwnCheckFinder;
   /** Told of each verdict, for a door that shows it. */
   onJudged?(pr: Snapshot, judgement: Judgement): void;
+  /** Told of each primitive's result: a function's value, or a command's outcome. */
+  onResult?(primitive: string, result: unknown): void;
   /** Replays or records the answers that do not come over HTTP. */
   tape?: Tape;
 }

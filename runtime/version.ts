@@ -1,2 +1,2 @@
 /** A test keeps this equal to package.json's. */
-export const VERSION = "0.1.0";
+export const VERSION = "1.0.0";

@@ -120,7 +120,7 @@ export const routineEvents = async (
 };
 
 /** Under an event, the current repository and PR are the event's, whatever is checked out. */
-export const currentOf = ({ repo, pr }: RoutineEvent): Current => ({
+export const currentOf = ({ repo, pr }: Pick<RoutineEvent, "repo" | "pr">): Current => ({
   repo: async () => repo,
   pr: async () => (pr === undefined ? undefined : { kind: "number", number: pr }),
   headRepos: async () => [],

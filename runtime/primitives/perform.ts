@@ -25,5 +25,7 @@ export async function perform(primitive: Primitive, args: Args, context: Context
   if (primitive.runsProjectCode) await context.workTree?.assertRunnable?.();
   const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
   const handler = await primitive.load();
-  return handler(args as never, mayWrite ? context : withoutWrites(context));
+  const result = await handler(args as never, mayWrite ? context : withoutWrites(context));
+  context.onResult?.(primitive.name, result);
+  return result;
 }

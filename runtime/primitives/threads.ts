@@ -1,5 +1,5 @@
 import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
-import { DRY_RUN, PR, REPO } from "./shared-params.ts";
+import { DRY_RUN, PR, PR_VALUE, REPO } from "./shared-params.ts";
 
 export const THREAD_TYPES = `type ThreadComment = {
 	id: number,
@@ -63,13 +63,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     name: "github.threads",
     about: "Every review thread of a PR, resolved ones included, with its comments as they were written",
     capability: "github.read",
-    args: {
-      pr: {
-        type: "json",
-        luau: "string | number | { repo: string, number: number }",
-        help: "A PR object, a number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out",
-      },
-    },
+    args: PR_VALUE,
     flags: REPO,
     returns: "ThreadSet",
     load: async () => (await import("../github/threads/every-thread.ts")).everyThread,

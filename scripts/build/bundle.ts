@@ -1,6 +1,20 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { build, type Metafile, transform } from "esbuild";
+import { build, type Metafile, type Plugin, transform } from "esbuild";
+
+/**
+ * The Actions toolkit imports undici and Octokit for the sake of functions that we never call, and loading them
+ * would double the Action's start. Its modules only define things, so those that nothing uses can be left out.
+ */
+const dropUnusedToolkit: Plugin = {
+  name: "drop-unused-toolkit",
+  setup({ onResolve, resolve }) {
+    onResolve({ filter: /./ }, async ({ path, importer, resolveDir, kind, pluginData }) => {
+      if (pluginData || !/node_modules[\\/]@actions[\\/]/.test(importer)) return undefined;
+      return { ...(await resolve(path, { resolveDir, kind, pluginData: "resolving" })), sideEffects: false };
+    });
+  },
+};
 
 /**
  * esbuild only splits ES modules, and Node starts CommonJS several milliseconds sooner.
@@ -19,6 +33,7 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.dirname": "__dirname" },
     legalComments: "none",
+    plugins: [dropUnusedToolkit],
     metafile: true,
     write: false,
   });

@@ -1,16 +1,34 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { execFileSync } from "node:child_process";
+import { mkdir, rename, rm } from "node:fs/promises";
 import { bundle } from "./bundle.ts";
 import { buildLuau } from "./luau.ts";
+import { writeNotices } from "./notices.ts";
 import { buildRoutines } from "./routines.ts";
 
 const OUT = "dist";
+const ENTRIES = { joue: "cli/joue.ts", jouet: "cli/jouet.ts", action: "action/main.ts", library: "cli/library.ts" };
 
-await mkdir(OUT, { recursive: true });
+/** The library's entry names no type from elsewhere, so its one declaration file is enough. */
+const writeLibraryTypes = async (): Promise<void> => {
+  const flags = [
+    "--ignoreConfig",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--noCheck",
+    "--noResolve",
+    "--outDir",
+    OUT,
+  ];
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags, ENTRIES.library], { stdio: "inherit" });
+  await rename(`${OUT}/library.d.ts`, `${OUT}/library.d.cts`);
+};
+
+await rm(OUT, { recursive: true, force: true });
+await mkdir(OUT);
 const builtins = await buildRoutines(OUT);
 await buildLuau(
   OUT,
   Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source })),
 );
-const { outputs } = await bundle({ joue: "cli/joue.ts", jouet: "cli/jouet.ts" }, OUT);
-const isStale = (file: string): boolean => file.endsWith(".cjs") && !(`${OUT}/${file}` in outputs);
-for (const file of (await readdir(OUT)).filter(isStale)) await rm(`${OUT}/${file}`);
+await writeNotices(await bundle(ENTRIES, OUT), OUT);
+await writeLibraryTypes();

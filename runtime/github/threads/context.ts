@@ -1,6 +1,5 @@
 import type { GitHub } from "../client.ts";
-import { unexpectedStatus } from "../failures.ts";
-import { encodePath } from "../target.ts";
+import { readRepoFile } from "../files.ts";
 import type { Discussion } from "./discussion.ts";
 import type { Thread } from "./thread.ts";
 
@@ -12,12 +11,8 @@ const readMergeBase = async (github: GitHub, { repo, baseSha, head }: Discussion
 };
 
 /** A file that is missing or binary has no lines. */
-const readLines = async (github: GitHub, path: string): Promise<string[]> => {
-  const answer = await github.get(path, { accept: "application/vnd.github.raw+json" });
-  if (answer.status === 404) return [];
-  if (answer.status !== 200) throw unexpectedStatus(answer, path);
-  return answer.text.includes("\0") ? [] : answer.text.replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/);
-};
+const linesOf = (text: string | undefined): string[] =>
+  text === undefined || text.includes("\0") ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 
 /** Gives each thread that still has a line the code it is about, with `radius` lines either side. */
 export const withContext = async (
@@ -33,9 +28,9 @@ export const withContext = async (
     if (!path || !line) return undefined;
     if (side === "left") mergeBase ??= await readMergeBase(github, discussion);
     // The base repository has the head's commits too, and outlives a fork.
-    const url = `/repos/${discussion.repo}/contents/${encodePath(path)}?ref=${side ? mergeBase : discussion.head.sha}`;
-    const file = files.get(url) ?? (await readLines(github, url));
-    files.set(url, file);
+    const ref = side ? mergeBase : discussion.head.sha;
+    const file = files.get(`${ref}:${path}`) ?? linesOf(await readRepoFile(github, discussion.repo, path, ref));
+    files.set(`${ref}:${path}`, file);
     const start = Math.max(1, (start_line ?? line) - radius);
     return line <= file.length ? { start, lines: file.slice(start - 1, line + radius) } : undefined;
   };

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
+import { fitsGlob } from "../../text/glob.ts";
 import { sameLogin } from "./authors.ts";
 import type { Thread } from "./thread.ts";
 
@@ -17,9 +17,10 @@ export interface Filters {
 const pathTest = (given: string): ((path: string) => boolean) => {
   const pattern = posix.normalize(given).replace(/\/$/, "");
   if (pattern === "." || pattern === "") return () => true;
-  const matches = picomatch(pattern, { dot: true });
   return (path) =>
-    path === pattern || path.startsWith(`${pattern}/`) || matches(given.includes("/") ? path : posix.basename(path));
+    path === pattern ||
+    path.startsWith(`${pattern}/`) ||
+    fitsGlob(pattern, given.includes("/") ? path : posix.basename(path));
 };
 
 /** Applies a pair of switches such as `--bots` and `--no-bots`. */

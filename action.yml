@@ -1,0 +1,43 @@
+name: jouet-action
+description: Run a small sandboxed Luau routine on a workflow event, such as landing a PR once it is truly green
+branding:
+  icon: git-merge
+  color: purple
+
+inputs:
+  routine:
+    description: A built-in routine, one in this repository's .jouet/routines, another repository's as OWNER/REPO/NAME@REF, or `test` to run their examples
+    default: ship-check
+  args:
+    description: The words after the routine's name, split as a shell would and never expanded
+    default: ""
+  token:
+    description: The GitHub token
+    default: ${{ github.token }}
+  working-directory:
+    description: Where the project is, from the workspace
+    default: "."
+  check-run-id:
+    description: This job's own check, which is never waited for
+    default: ${{ job.check_run_id }}
+  ok-exit-codes:
+    description: The routine's exit codes that do not fail the step
+    default: "0 20"
+
+outputs:
+  exit-code:
+    description: The routine's exit code
+  status:
+    description: The exit code's name, such as ok, act or waiting
+  json:
+    description: The document that the routine prints with --json
+  text:
+    description: What the routine printed
+  pr:
+    description: The number of the PR that the event was about, if any
+  merge-commit:
+    description: The commit that the run's merge made, if it merged
+
+runs:
+  using: node24
+  main: dist/action.cjs

@@ -1,0 +1,92 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { systemClock } from "../runtime/clock.ts";
+import { findDirectories } from "../runtime/directories.ts";
+import { JouetError } from "../runtime/errors.ts";
+import { currentOf, type Payload } from "../runtime/event/event.ts";
+import { GitHub } from "../runtime/github/client.ts";
+import { type Endpoints, findEndpoints } from "../runtime/github/endpoints.ts";
+import { isApiUrl } from "../runtime/github/exchange.ts";
+import { httpTransport } from "../runtime/github/http-transport.ts";
+import { tokenChain, withoutTokens } from "../runtime/github/tokens.ts";
+import type { Env, Host } from "../runtime/host.ts";
+import { once } from "../runtime/once.ts";
+import { progressLine } from "../runtime/wait/progress.ts";
+import type { Inputs } from "./inputs.ts";
+import { log } from "./log.ts";
+import { type Job, ownJobFinder } from "./own-job.ts";
+import { assertOwnCheckout, isPrivileged } from "./trust.ts";
+
+/** The run of a workflow that this step is part of. */
+export interface Workflow {
+  repo: string;
+  eventName: string;
+  payload: Payload;
+  sha: string | undefined;
+  workspace: string;
+  job: Omit<Job, "repo" | "checkRunId">;
+  env: Env;
+  signal: AbortSignal;
+}
+
+/** The step's inputs, and the runner's own credentials. */
+const PRIVATE_VARIABLE = /^(INPUT_|ACTIONS_RUNTIME_TOKEN$|ACTIONS_ID_TOKEN_)/;
+
+const endpointsOf = (env: Env): Endpoints => {
+  const endpoints = findEndpoints(env);
+  const graphql = env.GITHUB_GRAPHQL_URL ?? "";
+  return isApiUrl(endpoints, graphql) && !env.JOUET_GITHUB_API_URL ? { ...endpoints, graphql } : endpoints;
+};
+
+const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: Workflow): string => {
+  const path = resolve(workspace, given);
+  if (existsSync(path)) return realpathSync(path);
+  throw new JouetError("usage", `the working-directory ${given} does not exist`, {
+    hint: "check the repository out first",
+  });
+};
+
+/** The host of a workflow's step, before it is given an event. */
+export const actionHost = (inputs: Inputs, workflow: Workflow): Host => {
+  const { repo, eventName, signal } = workflow;
+  const env = withoutTokens(
+    Object.fromEntries(Object.entries(workflow.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),
+    [inputs.token],
+  );
+  const credentials = tokenChain(
+    [{ name: "the input token", read: () => inputs.token }],
+    "set the input token, or leave it out to use the job's own",
+    log,
+  );
+  const client = new GitHub({
+    endpoints: endpointsOf(env),
+    credentials,
+    transport: httpTransport,
+    clock: systemClock,
+    signal,
+    note: log,
+  });
+  const github = async (): Promise<GitHub> => client;
+  const root = workingDirectory(inputs, workflow);
+  const host: Host = {
+    github,
+    workTree: {
+      root,
+      cwd: root,
+      ...(isPrivileged(eventName) && { assertRunnable: once(() => assertOwnCheckout(host, repo, eventName)) }),
+    },
+    current: currentOf({ repo }),
+    event: undefined,
+    env,
+    clock: systemClock,
+    output: {
+      print: (line) => log(`${line}\n`),
+      note: log,
+      progress: (progress) => progress && log(progressLine(progress, Date.now())),
+    },
+    signal,
+    logDirectory: env.RUNNER_TEMP ? join(env.RUNNER_TEMP, "jouet") : findDirectories(env).logs,
+    ownCheck: ownJobFinder(github, { ...workflow.job, repo, checkRunId: inputs.checkRunId }),
+  };
+  return host;
+};

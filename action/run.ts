@@ -1,0 +1,99 @@
+import { EXIT, toJouetError } from "../runtime/errors.ts";
+import { currentOf, routineEvents } from "../runtime/event/event.ts";
+import { numberOf } from "../runtime/github/pr/read.ts";
+import type { Host, Outcome } from "../runtime/host.ts";
+import { Observer } from "../runtime/report/observer.ts";
+import type { Stage } from "../runtime/routine/frame.ts";
+import { type Invocation, parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
+import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
+import { indent } from "../runtime/text/words.ts";
+import { chooseRoutine, ownCatalog } from "./catalog.ts";
+import { actionHost, type Workflow } from "./host.ts";
+import type { Inputs } from "./inputs.ts";
+import { log } from "./log.ts";
+import { assertMayWrite } from "./trust.ts";
+
+/** One run of the routine. An event that is about several PRs makes one for each. */
+export interface Run {
+  pr: number | undefined;
+  report: RunReport;
+  observer: Observer;
+  /** Whether it merged with the job's own token, whose pushes start no workflow. */
+  mergedSilently?: boolean;
+}
+
+const MOST_THREAD_READS = 5;
+
+const bareRun = (report: Partial<RunReport>): Run => ({
+  pr: undefined,
+  report: { exitCode: EXIT.ok, printed: "", document: {}, planned: [], error: undefined, notices: [], ...report },
+  observer: new Observer(),
+});
+
+/** A failure before any routine ran. */
+export const failedRun = (thrown: unknown): Run => {
+  const error = toJouetError(thrown);
+  log(error.text);
+  return bareRun({ exitCode: error.exitCode, document: error.document, error });
+};
+
+const printedRun = ({ exitCode, json, text }: Outcome): Run => {
+  log(text);
+  return bareRun({ exitCode, document: json, printed: `${text}\n` });
+};
+
+/** For the summary alone, so a failure here changes nothing. */
+const readOpenThreads = async (host: Host, observer: Observer): Promise<void> => {
+  const unread = [...observer.judged].filter(([ref, { pr }]) => pr.unresolvedThreads > 0 && !observer.threads.has(ref));
+  for (const [, { pr }] of unread.slice(0, MOST_THREAD_READS)) {
+    const { readDiscussion } = await import("../runtime/github/threads/discussion.ts");
+    const discussion = await readDiscussion(host, numberOf(pr)).catch(() => undefined);
+    if (discussion) observer.keepThreads(pr, discussion.threads);
+  }
+};
+
+const hasMergedSilently = async (host: Host, { landed }: Observer): Promise<boolean> => {
+  if (![...landed.values()].some(({ result }) => result === "merged")) return false;
+  const answer = await (await host.github())
+    .query<{ viewer: { login: string } }>("{viewer{login}}")
+    .catch(() => undefined);
+  return /^github-actions(\[bot\])?$/.test(answer?.viewer.login ?? "");
+};
+
+const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<Run> => {
+  const observer = new Observer();
+  const report = await runRoutine({ host: { ...host, ...observer.hooks }, catalog }, invocation);
+  if (invocation.json) log(JSON.stringify(report.document));
+  // The log file goes with the runner, so its end is shown here.
+  for (const { command, tail } of observer.failedTasks)
+    log(`the end of \`${command.join(" ")}\`:\n${indent(tail.join("\n"), 2)}`);
+  log(
+    plannedText(report.planned) +
+      (report.error?.text ?? "") +
+      report.notices.map((notice) => `jouet: ${notice}\n`).join(""),
+  );
+  await readOpenThreads(host, observer);
+  return { pr: host.event?.pr, report, observer, mergedSilently: await hasMergedSilently(host, observer) };
+};
+
+/** Runs what the inputs ask for, once for each PR that the event is about. */
+export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Run[]> => {
+  const base = actionHost(inputs, workflow);
+  if (inputs.routine === "test") {
+    const { testRoutines } = await import("../runtime/routine/examples/test.ts");
+    return [printedRun(await testRoutines({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words[0]))];
+  }
+
+  const { routine, catalog } = await chooseRoutine(base, workflow, inputs.routine);
+  const invocation = parseInvocation(routine, inputs.words, base.env);
+  if (invocation.wantsHelp) return [printedRun({ exitCode: EXIT.ok, json: {}, text: await routineHelp(routine) })];
+
+  const runs: Run[] = [];
+  for (const event of await routineEvents(base.github, workflow.eventName, workflow.payload, workflow.repo)) {
+    const host = { ...base, event, current: currentOf(event) };
+    if (invocation.yes && !invocation.dryRun) await assertMayWrite(host, workflow.repo);
+    runs.push(await runOnce({ host, catalog }, invocation));
+    if (workflow.signal.aborted) break;
+  }
+  return runs;
+};

@@ -1,0 +1,46 @@
+import { JouetError } from "../runtime/errors.ts";
+import { startingComment } from "../runtime/event/comment.ts";
+import { tryGit } from "../runtime/git/run.ts";
+import { hasWriteAccess } from "../runtime/github/access.ts";
+import { GHOST } from "../runtime/github/actor.ts";
+import type { GitHub } from "../runtime/github/client.ts";
+import { encodePath } from "../runtime/github/target.ts";
+import type { Host } from "../runtime/host.ts";
+
+/** On these the workflow file itself comes from the code in question, so that code has nothing more to gain. */
+const OWN_CODE_EVENTS = ["pull_request", "push", "merge_group", "release", "workflow_dispatch"];
+
+/** Whether a stranger can start this event while the job holds the repository's secrets. */
+export const isPrivileged = (eventName: string): boolean => !OWN_CODE_EVENTS.includes(eventName);
+
+/** A fork's commits can be read through this repository too, so only being on one of its branches counts. */
+const isOnBranch = async (github: GitHub, repo: string, sha: string): Promise<boolean> => {
+  const tips = await github.get(`/repos/${repo}/commits/${sha}/branches-where-head`);
+  if (tips.status === 200 && (tips.body as unknown[]).length > 0) return true;
+  const main = (await github.find<{ default_branch: string }>(`/repos/${repo}`))?.default_branch;
+  const comparison =
+    main && (await github.find<{ status: string }>(`/repos/${repo}/compare/${encodePath(main)}...${sha}?per_page=1`));
+  return Boolean(comparison && ["identical", "behind"].includes(comparison.status));
+};
+
+export const assertOwnCheckout = async (host: Host, repo: string, eventName: string): Promise<void> => {
+  const sha = (await tryGit(host, ["rev-parse", "--verify", "HEAD"]))?.trim();
+  if (sha && (await isOnBranch(await host.github(), repo, sha))) return;
+  const what = sha
+    ? `the workspace is at ${sha.slice(0, 10)}, which is on no branch of ${repo}`
+    : "the workspace holds no checkout";
+  throw new JouetError("precondition", `on ${eventName} the project's code is not run: ${what}`, {
+    hint: "run a PR's own code on the pull_request event, where a fork gets no secrets",
+  });
+};
+
+/** Anyone can comment, and the job's token is the same whoever did. */
+export const assertMayWrite = async (host: Host, repo: string): Promise<void> => {
+  if (host.event?.name !== "issue_comment") return;
+  const login = startingComment(host)?.user?.login ?? GHOST;
+  if (await hasWriteAccess(await host.github(), repo, login)) return;
+  throw new JouetError(
+    "precondition",
+    `--yes needs a comment from someone with write access, which ${login} does not have`,
+  );
+};

@@ -1,0 +1,82 @@
+import { systemClock } from "../runtime/clock.ts";
+import { currentOf } from "../runtime/event/event.ts";
+import { findWorkTree } from "../runtime/git/work-tree.ts";
+import { GitHub } from "../runtime/github/client.ts";
+import { endpointsAt } from "../runtime/github/endpoints.ts";
+import { httpTransport } from "../runtime/github/http-transport.ts";
+import { tokenChain, withoutTokens } from "../runtime/github/tokens.ts";
+import type { Host } from "../runtime/host.ts";
+import { findRoutine } from "../runtime/routine/catalog.ts";
+import { parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
+import { runRoutine } from "../runtime/routine/run.ts";
+import { builtinSource } from "../runtime/routine/sources/builtin.ts";
+import { directorySource } from "../runtime/routine/sources/directory.ts";
+
+export interface RunOptions {
+  token?: string;
+  /** `https://api.github.com` unless given. */
+  apiUrl?: string;
+  /** The current repository, as `owner/name`, and the current PR's number. */
+  repo?: string;
+  pr?: number;
+  /** A folder of routines, besides the built-in ones. */
+  routines?: string;
+  /** A folder in the work tree. Without it, a routine reaches no files and no programs. */
+  cwd?: string;
+  /** The environment of the programs that a routine starts; this process's unless given. Tokens are taken out. */
+  env?: Record<string, string | undefined>;
+  signal?: AbortSignal;
+  /** Gets each line that the routine prints, as it prints it. */
+  onPrint?(line: string): void;
+}
+
+export interface RunResult {
+  exitCode: number;
+  text: string;
+  /** What `--json` prints. */
+  json: unknown;
+  /** The writes that were only previewed. */
+  planned: string[];
+  error: { code: string; message: string; hint: string | undefined } | undefined;
+}
+
+const hostOf = (options: RunOptions): Host => {
+  const { token = "", repo, pr, signal = new AbortController().signal } = options;
+  const ignore = (): void => {};
+  const github = new GitHub({
+    endpoints: endpointsAt(options.apiUrl ?? "https://api.github.com"),
+    credentials: tokenChain([{ name: "the option token", read: () => token }], "set the option token", ignore),
+    transport: httpTransport,
+    clock: systemClock,
+    signal,
+    note: ignore,
+  });
+  return {
+    github: async () => github,
+    workTree: options.cwd === undefined ? undefined : findWorkTree(options.cwd),
+    current: currentOf({ repo, pr }),
+    event: undefined,
+    env: withoutTokens(options.env ?? process.env, [token]),
+    clock: systemClock,
+    output: { print: options.onPrint ?? ignore, note: ignore, progress: ignore },
+    signal,
+    logDirectory: undefined,
+  };
+};
+
+/** Runs a routine as `joue NAME WORDS...` does. It rejects for an unknown routine or bad words; any later failure is in the result. */
+export const run = async (name: string, words: string[] = [], options: RunOptions = {}): Promise<RunResult> => {
+  const host = hostOf(options);
+  const catalog = [builtinSource, ...(options.routines ? [directorySource(options.routines)] : [])];
+  const invocation = parseInvocation(await findRoutine(catalog, name), words, host.env);
+  if (invocation.wantsHelp)
+    return { exitCode: 0, text: await routineHelp(invocation.routine), json: {}, planned: [], error: undefined };
+  const { exitCode, printed, document, planned, error } = await runRoutine({ host, catalog }, invocation);
+  return {
+    exitCode,
+    text: printed,
+    json: document,
+    planned: planned.map(({ entry }) => entry),
+    error: error && { code: error.code, message: error.message, hint: error.hint },
+  };
+};

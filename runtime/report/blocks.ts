@@ -1,0 +1,137 @@
+import { failingName } from "../github/pr/attention.ts";
+import type { CheckState } from "../github/pr/checks.ts";
+import type { Verdict } from "../github/pr/judge.ts";
+import type { Tally } from "../github/pr/tally.ts";
+import { prRef } from "../github/target.ts";
+import type { RunReport } from "../routine/run.ts";
+import { plural, shorten } from "../text/words.ts";
+import { brief, html, link, type Markup, preformatted } from "./markup.ts";
+import type { Judged, Observer, OpenThread } from "./observer.ts";
+
+const MOST_ROWS = 200;
+/** Past this many PRs, each gets a row and not a section. */
+const MOST_SECTIONS = 5;
+
+/** In the order that they are listed. */
+const STATE_ICONS: Record<CheckState, string> = {
+  fail: "❌",
+  cancelled: "🚫",
+  pending: "⏳",
+  pass: "✅",
+  skipped: "⏭️",
+};
+const KIND_ICONS: Record<Verdict["kind"], string> = { act: "❌", wait: "⏳", done: "✅" };
+
+const table = (headings: string[], rows: Markup[][]): Markup => {
+  const row = (cells: Markup[]): Markup => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
+  const rest = rows.length > MOST_ROWS ? html`<p>and ${rows.length - MOST_ROWS} more</p>` : "";
+  return html`<table><tr>${headings.map((heading) => html`<th align="left">${heading}</th>`)}</tr>${rows.slice(0, MOST_ROWS).map(row)}</table>${rest}`;
+};
+
+const checksBlock = ({ checks, missing, own, counts, total }: Tally): Markup => {
+  const order = Object.keys(STATE_ICONS);
+  const rows = [
+    ...missing.map((name) => [html`❔ not started`, html`${brief(name)}`, html`required`]),
+    ...checks
+      .toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state))
+      .map((check) => [
+        html`${STATE_ICONS[check.state]} ${check.conclusion.replaceAll("_", " ")}`,
+        link(brief(check.kind === "run" ? failingName(check) : check.name), check.url),
+        html`${[check.run?.workflow, check.required && "required"].filter(Boolean).join(", ")}`,
+      ]),
+    ...own.map(({ name, url }) => [html`➖ not counted`, link(brief(name), url), html`this job`]),
+  ];
+  if (rows.length === 0) return "";
+  const isGreen = missing.length === 0 && counts.pass + counts.skipped === total;
+  return html`<details${isGreen ? "" : " open"}><summary>${counts.pass} of ${plural(total, "check")} passed</summary>${table(["State", "Check", ""], rows)}</details>`;
+};
+
+const threadBlocks = (ref: string, threads: OpenThread[]): Markup[] =>
+  threads.length === 0
+    ? []
+    : [
+        html`<h4>${plural(threads.length, "unresolved thread")} on ${ref}</h4>`,
+        table(
+          ["Where", "Who", "What"],
+          threads.map(({ place, url, author, says }) => [
+            link(brief(place), url),
+            html`${author}`,
+            html`${brief(says)}`,
+          ]),
+        ),
+      ];
+
+/** A merge makes the last judgement old news. */
+export const verdictOf = ({ landed }: Observer, { pr, next }: Judged): Verdict => {
+  const { result, merge_commit } = landed.get(prRef(pr)) ?? {};
+  if (result === "merged")
+    return {
+      action: "merged",
+      kind: "done",
+      reason: `Merged${merge_commit ? ` as ${merge_commit.slice(0, 10)}` : ""}`,
+    };
+  return result === "queued" ? { action: "queued", kind: "wait", reason: "In the merge queue" } : next;
+};
+
+const prBlocks = (observer: Observer, judged: Judged): Markup[] => {
+  const { pr, tally } = judged;
+  const { kind, action, reason, command } = verdictOf(observer, judged);
+  return [
+    html`<h3>${link(prRef(pr), pr.url)} ${brief(pr.title)}</h3>`,
+    html`<p>${KIND_ICONS[kind]} <strong>${action.replaceAll("_", " ")}</strong>: ${shorten(reason, 2000)}</p>`,
+    command ? html`<p>Next: <code>${command}</code></p>` : "",
+    checksBlock(tally),
+  ];
+};
+
+const prRow = (observer: Observer, judged: Judged): Markup[] => {
+  const { kind, reason, command = "" } = verdictOf(observer, judged);
+  return [
+    link(prRef(judged.pr), judged.pr.url),
+    html`${KIND_ICONS[kind]} ${brief(reason)}`,
+    command && html`<code>${command}</code>`,
+  ];
+};
+
+/** A run, for a person to read: what went wrong, each PR's verdict, checks and threads, and what was not done. */
+export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
+  const { error, planned, printed, notices } = report;
+  const judged = [...observer.judged.values()];
+  const seen = [
+    ...observer.failedTasks.flatMap(({ command, exit_code, tail }) => [
+      html`<h3>❌ <code>${brief(command.join(" "))}</code> exited ${exit_code}</h3>`,
+      preformatted(tail.join("\n")),
+    ]),
+    ...(judged.length > MOST_SECTIONS
+      ? [
+          table(
+            ["PR", "Verdict", "Next"],
+            judged.map((one) => prRow(observer, one)),
+          ),
+        ]
+      : judged.flatMap((one) => prBlocks(observer, one))),
+    ...observer.failedChecks.flatMap(({ name, url, failed_step, log_excerpt = [] }) => [
+      html`<h4>${link(brief(name), url)}${failed_step ? `: ${brief(failed_step)}` : ""}</h4>`,
+      preformatted(log_excerpt.join("\n")),
+    ]),
+    ...[...observer.threads].flatMap(([ref, threads]) => threadBlocks(ref, threads)),
+  ];
+  const previews = planned.map(
+    ({ entry, body }) =>
+      [
+        html`<code>${brief(entry)}</code>`,
+        body === undefined ? "" : html`<code>${shorten(JSON.stringify(body), 2000)}</code>`,
+      ] as Markup[],
+  );
+  return [
+    error ? html`<p>❌ ${shorten(error.message, 2000)}${error.hint ? html`<br>${brief(error.hint)}` : ""}</p>` : "",
+    ...seen,
+    ...(previews.length > 0
+      ? [html`<h3>Not done, without <code>--yes</code></h3>`, table(["Write", "Body"], previews)]
+      : []),
+    ...notices.slice(0, MOST_ROWS).map((notice) => html`<p>⚠️ ${brief(notice)}</p>`),
+    printed
+      ? html`<details${seen.length > 0 ? "" : " open"}><summary>Output</summary>${preformatted(printed.trimEnd())}</details>`
+      : "",
+  ];
+};

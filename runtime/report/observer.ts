@@ -1,0 +1,73 @@
+import type { Judgement } from "../github/pr/judge.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { prRef } from "../github/target.ts";
+import { summarize } from "../github/threads/condense.ts";
+import type { Thread } from "../github/threads/thread.ts";
+import type { Host, Outcome } from "../host.ts";
+import type { TaskResult } from "../process/task.ts";
+import type { CheckReport } from "../wait/check-report.ts";
+
+export interface Judged extends Judgement {
+  pr: Snapshot;
+}
+
+export interface OpenThread {
+  path: string | undefined;
+  /** Absent once the code that it was written on has changed. */
+  line: number | undefined;
+  place: string;
+  author: string;
+  says: string;
+  url: string;
+}
+
+export interface Landed {
+  repo: string;
+  pr: number;
+  result: string;
+  merge_commit?: string;
+}
+
+const openThread = ({ path, line, original_line, author, url, comments }: Thread): OpenThread => ({
+  path,
+  line,
+  place: path ? `${path}:${line ?? original_line ?? "?"}` : "conversation",
+  author,
+  says: summarize(comments[0].body),
+  url,
+});
+
+/** Keeps what a run's primitives saw, so that a door can show more than the routine chose to print. */
+export class Observer {
+  /** The last judgement of each PR. Like `threads` and `landed`, by `owner/name#number`. */
+  readonly judged = new Map<string, Judged>();
+  readonly threads = new Map<string, OpenThread[]>();
+  readonly landed = new Map<string, Landed>();
+  readonly failedTasks: TaskResult[] = [];
+  failedChecks: CheckReport[] = [];
+
+  /** Goes into the run's host. */
+  readonly hooks: Required<Pick<Host, "onJudged" | "onResult">> = {
+    onJudged: (pr, judgement) => void this.judged.set(prRef(pr), { pr, ...judgement }),
+    onResult: (primitive, result) => this.#note(primitive, result),
+  };
+
+  keepThreads(pr: { repo: string; number: number }, threads: Thread[]): void {
+    this.threads.set(prRef(pr), threads.filter(({ resolved }) => !resolved).map(openThread));
+  }
+
+  #note(primitive: string, result: unknown): void {
+    if (primitive === "github.threads") {
+      const found = result as { repo: string; number: number; threads: Thread[] };
+      this.keepThreads(found, found.threads);
+    } else if (primitive === "mise.test" || primitive === "mise.run") {
+      if (!(result as TaskResult).ok) this.failedTasks.push(result as TaskResult);
+    } else if (primitive === "wait.ci" || primitive === "wait.run") {
+      const { checks = [] } = (result as Outcome).json as { checks?: CheckReport[] };
+      this.failedChecks = checks.filter(({ log_excerpt }) => log_excerpt);
+    } else if (primitive === "jouet.pr_land") {
+      const landed = (result as Outcome).json as Landed;
+      this.landed.set(prRef({ repo: landed.repo, number: landed.pr }), landed);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import type { GitHub } from "../../github/client.ts";
+import { readRepoFile } from "../../github/files.ts";
+import type { RoutineSource } from "../catalog.ts";
+import { EXTENSION, routineNames } from "./files.ts";
+
+const FOLDER = ".jouet/routines";
+
+/** A repository's routines, read through the API at `ref`, or from its default branch. Each file is read once. */
+export const remoteSource = (github: () => Promise<GitHub>, repo: string, ref: string | undefined): RoutineSource => {
+  const files = new Map<string, string | undefined>();
+  const read = async (path: string): Promise<string | undefined> => {
+    if (!files.has(path))
+      files.set(path, (await readRepoFile(await github(), repo, `${FOLDER}/${path}`, ref))?.replaceAll("\r\n", "\n"));
+    return files.get(path);
+  };
+  return {
+    async names() {
+      const query = ref ? `?ref=${encodeURIComponent(ref)}` : "";
+      const entries = await (await github()).find<{ name: string }[]>(`/repos/${repo}/contents/${FOLDER}${query}`);
+      return Array.isArray(entries) ? routineNames(entries.map(({ name }) => name)) : [];
+    },
+    async open(name) {
+      const source = name.includes("/") ? undefined : await read(name + EXTENSION);
+      const path = `${repo}/${FOLDER}/${name}${EXTENSION}${ref ? `@${ref}` : ""}`;
+      return source === undefined ? undefined : { name, path, read: () => source, readBeside: read };
+    },
+  };
+};

@@ -1,0 +1,31 @@
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import type { Metafile } from "esbuild";
+
+/** These are inside luau.wasm, and luau-web's package has no licence file to copy. */
+const IN_WASM = [
+  "Luau\n\nCopyright (c) 2019-2025 Roblox Corporation\nCopyright (c) 1994-2019 Lua.org, PUC-Rio.",
+  "Emscripten and musl libc\n\nCopyright (c) 2010-2014 Emscripten authors\nCopyright (c) 2005-2020 Rich Felker, et al.",
+];
+
+const packageNotice = async (folder: string, mit: string): Promise<string> => {
+  const { name, version, license, author } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
+  if (!file && license !== "MIT") throw new Error(`${name} is bundled and has no licence file`);
+  const text = file
+    ? await readFile(`${folder}/${file}`, "utf8")
+    : `Copyright (c) ${author?.name ?? author ?? `the ${name} authors`}\n\n${mit}`;
+  return `${name} ${version}\n\n${text.trim()}`;
+};
+
+/** The licence of everything that the bundle holds. */
+export const writeNotices = async ({ outputs }: Metafile, outdir: string): Promise<void> => {
+  const ours = await readFile("LICENSE", "utf8");
+  const mit = ours.slice(ours.indexOf("Permission is hereby granted")).trim();
+  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
+  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+  const packages = await Promise.all(
+    ["node_modules/luau-web", ...[...folders].sort()].map((folder) => packageNotice(folder, mit)),
+  );
+  const notices = [...IN_WASM.map((holders) => `${holders}\n\n${mit}`), ...packages];
+  await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
+};
