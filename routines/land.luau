@@ -25,6 +25,9 @@ type Result = { pr: string, result: string, next: Verdict?, land: Landing?, ci: 
 -- With any of these, pr-next's verdict is not the one that counts, and pr land is asked at once.
 local GATES = { "label", "author", "update_type", "block_label", "sha", "required", "ignore", "update", "wait" }
 
+-- How long the judgement gives checks to show up.
+local GRACE = "5m"
+
 local function has_gates(flags: Flags): boolean
 	for _, name in GATES do
 		if flags[name] then
@@ -34,17 +37,7 @@ local function has_gates(flags: Flags): boolean
 	return false
 end
 
-local function attempt(pr: string?, flags: Flags): Attempt
-	local ready: Verdict? = nil
-	if not has_gates(flags) then
-		local words = if flags.repo then { `--repo={flags.repo}`, "--", pr } else { "--", pr }
-		local found = joue.call("pr-next", words)
-		local step = found.prs[1] or joue.fail(joue.exit.not_found, `no PR for {found.not_found[1]}`)
-		pr, ready = `{step.repo}#{step.number}`, step
-		if step.action ~= "ready_to_merge" then
-			return { ref = pr, next = step }
-		end
-	end
+local function ask_to_land(pr: string?, flags: Flags, ready: Verdict?): Attempt
 	local options = table.clone(flags)
 	options.pr = pr
 	if ready then
@@ -55,14 +48,35 @@ local function attempt(pr: string?, flags: Flags): Attempt
 	return { ref = ref, landed = landed, next = landed.json.next or (if landed.ok then ready else nil) }
 end
 
+local function attempt(pr: string?, flags: Flags, has_waited: boolean?): Attempt
+	if has_gates(flags) then
+		return ask_to_land(pr, flags)
+	end
+	local words = if flags.repo then { `--repo={flags.repo}`, "--", pr } else { "--", pr }
+	local ok, found = pcall(joue.call, "pr-next", words)
+	if not ok and has_waited and found.exit_code == joue.exit.remote then
+		-- pr land sits out an outage, so the wait was not for nothing.
+		return ask_to_land(pr, flags)
+	elseif not ok then
+		error(found, 0)
+	end
+	local step = found.prs[1] or joue.fail(joue.exit.not_found, `no PR for {found.not_found[1]}`)
+	local ref = `{step.repo}#{step.number}`
+	return if step.action == "ready_to_merge" then ask_to_land(ref, flags, step) else { ref = ref, next = step }
+end
+
 -- Nothing would run a red job again once the PR is mended, so after an event "not yet" is no failure.
 local function not_yet(code: number): number
 	return if joue.event then joue.exit.waiting else code
 end
 
 local function print_checks(ci: CiResult)
+	for _, name in ci.missing or {} do
+		print(`  not started: {name}`)
+	end
 	for _, check in ci.checks or {} do
-		if check.state == "fail" or check.state == "cancelled" then
+		local is_late = check.state == "pending" and ci.result == "timeout"
+		if is_late or check.state == "fail" or check.state == "cancelled" then
 			print(`  {check.state}: {check.name}{if check.url then `  {check.url}` else ""}`)
 		end
 	end
@@ -92,6 +106,7 @@ local function report(tried: Attempt): (Result, number)
 		print(`  {table.concat(land.plan, "\n  ")}`)
 	elseif next then
 		print(if result == "refused" then landed.error else `{ref} is not ready to land: {next.action}: {next.reason}`)
+		print_checks(land and land.ci or {})
 		if next.command then
 			print(`next: {next.command}`)
 		end
@@ -115,10 +130,16 @@ local function finish(tried: Attempt, flags: Flags): (Result, number)
 		return report(tried)
 	end
 	print(`{tried.ref}: {tried.next.reason}; waiting for CI`)
-	local ci = wait.ci({ tried.ref, timeout = flags.timeout, required = flags.required, ignore = flags.ignore })
-	-- Whether a PR without checks may land, or which check is missing, is for the next judgement to say.
-	if ci.ok or ci.json.result == "no_checks" then
-		return report(attempt(tried.ref, flags))
+	local ci = wait.ci({
+		tried.ref,
+		timeout = flags.timeout,
+		required = flags.required,
+		ignore = flags.ignore,
+		appear_timeout = GRACE,
+	})
+	-- Whether a PR without checks may land, or what to do about a conflict, is for the next judgement to say.
+	if ci.ok or ci.json.result == "no_checks" or ci.json.result == "conflict" then
+		return report(attempt(tried.ref, flags, true))
 	end
 	local is_late = ci.exit_code == joue.exit.timeout
 	print(ci.error or `CI did not {if is_late then "finish in time" else "pass"} (exit {ci.exit_code})`)
@@ -133,10 +154,7 @@ local function labelled(flags: Flags): { string }
 		or (github.repo() or joue.fail(joue.exit.usage, "no --repo given and no GitHub remote here")).repo
 	local refs = {}
 	for _, pr in
-		github.paginate(
-			`/repos/{repo}/pulls?state=open&sort=created&direction=asc&per_page=100`,
-			{ max_pages = math.huge }
-		)
+		github.paginate(`/repos/{repo}/pulls?state=open&sort=created&direction=asc&per_page=100`, { max_pages = 1000 })
 	do
 		for _, label in pr.labels do
 			if label.name:lower() == flags.label[1]:lower() then
@@ -150,7 +168,9 @@ end
 -- What is ready lands first, so that one slow PR holds up no other.
 local function land_all(flags: Flags)
 	local at_once = table.clone(flags)
-	at_once.wait = nil
+	if joue.acting then
+		at_once.wait, at_once.update = nil, nil
+	end
 	local results, worst, later = joue.array({}), joue.exit.ok, {}
 	local function keep(result: Result, code: number)
 		table.insert(results, result)
@@ -159,7 +179,8 @@ local function land_all(flags: Flags)
 	for _, ref in labelled(flags) do
 		local tried = attempt(ref, at_once)
 		local may_pass = tried.landed.json.result == "queued" or (tried.next and tried.next.kind == "wait")
-		if is_pending(tried) or (joue.acting and flags.wait and may_pass) then
+		local is_behind = tried.next and tried.next.action == "behind_base"
+		if is_pending(tried) or (joue.acting and (flags.wait and may_pass or flags.update and is_behind)) then
 			table.insert(later, ref)
 		else
 			keep(report(tried))

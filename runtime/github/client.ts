@@ -16,6 +16,9 @@ export interface Page<Body> {
   next: string | undefined;
 }
 
+/** In `memory` once a whole read has worked, which tells a later failure from a wrong address. */
+export const HAS_ANSWERED = "has answered";
+
 const REST_HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const JSON_BODY = { "content-type": "application/json" };
 

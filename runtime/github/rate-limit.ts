@@ -22,10 +22,11 @@ export const rateLimitOf = (response: HttpResponse, body: unknown, now: number):
   if (status !== 403 && status !== 429 && !inGraphql) return undefined;
 
   const told = Number.parseInt(headers["retry-after"] ?? "", 10);
-  if (told >= 0) return { kind: "secondary", waitMs: told * 1000 };
+  if (told >= 0) return { kind: "secondary", waitMs: Math.max(told, 1) * 1000 };
   if (headers["x-ratelimit-remaining"] === "0") {
     const reset = Number(headers["x-ratelimit-reset"]) * 1000;
-    return { kind: "primary", waitMs: Number.isNaN(reset) ? UNSTATED_WAIT_MS : Math.max(0, reset - now) };
+    // A reset that has passed means that our clock is ahead, and pressing on risks a ban.
+    return { kind: "primary", waitMs: reset > now ? reset - now : UNSTATED_WAIT_MS };
   }
   const isSecondary = inGraphql || status === 429 || /secondary rate limit/i.test(response.body);
   return isSecondary ? { kind: "secondary", waitMs: UNSTATED_WAIT_MS } : undefined;

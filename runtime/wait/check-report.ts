@@ -69,3 +69,11 @@ export const failureBlocks = (checks: CheckReport[]): string[] =>
       const details = [...(url ? [url] : []), ...log_excerpt, ...(log_path ? [`full log: ${log_path}`] : [])];
       return [heading, ...details.map((line) => indent(line, 2))].join("\n");
     });
+
+/** What a wait that ran out of time was still waiting for. */
+export const unfinishedLines = (checks: CheckReport[], missing: string[] = []): string[] => [
+  ...checks
+    .filter(({ state }) => state === "pending")
+    .map(({ name, url }) => `  pending: ${name}${url ? `  ${url}` : ""}`),
+  ...missing.map((name) => `  not started: ${name}`),
+];

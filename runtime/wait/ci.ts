@@ -7,7 +7,7 @@ import { nonEmpty } from "../github/pr/view.ts";
 import { describeTarget, prRef, targetOf } from "../github/target.ts";
 import type { Host, Outcome } from "../host.ts";
 import { formatElapsed } from "../text/duration.ts";
-import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf } from "./check-report.ts";
+import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
 import { PrWatch } from "./pr-watch.ts";
 import { Wait, type WaitArgs } from "./wait.ts";
@@ -33,7 +33,7 @@ export interface Ending {
   message?: string;
 }
 
-const SAFETY_READ_MS = 300_000;
+export const SAFETY_READ_MS = 300_000;
 
 export const checkSha = (sha: string | undefined): string | undefined => {
   if (sha === undefined || /^[0-9a-f]{7,64}$/i.test(sha)) return sha?.toLowerCase();
@@ -109,6 +109,7 @@ export const waitCi = async (args: CiArgs, given: Host): Promise<Outcome> => {
     text: [
       `${CI_RESULTS[result].word} ${prRef(pr)} @ ${sha.slice(0, 7)}  ${countsText(tally.counts)}  (${wait.elapsed})`,
       ...(message ? [`  ${message}`] : []),
+      ...(result === "timeout" ? unfinishedLines(checks, tally.missing) : []),
       ...(ignored ? [`  not counted, as it is this job: ${ignored.join(", ")}`] : []),
       ...failureBlocks(checks),
     ].join("\n"),

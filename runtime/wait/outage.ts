@@ -1,3 +1,4 @@
+import { HAS_ANSWERED } from "../github/client.ts";
 import { PassingFailure } from "../github/failures.ts";
 import type { Host } from "../host.ts";
 
@@ -34,7 +35,7 @@ export const outlast = async <T>(
       const now = host.clock.now();
       const resumeAt =
         error.retryAt === undefined ? Math.min(now + LONGEST_PAUSE_MS, deadline) : error.retryAt + PAST_RESET_MS;
-      const mayPass = fromTheStart || error.kind === "rate limit" || (await host.github()).memory.has("has answered");
+      const mayPass = fromTheStart || error.kind === "rate limit" || (await host.github()).memory.has(HAS_ANSWERED);
       if (!mayPass || now >= deadline || resumeAt > deadline) throw error;
       onFailure(error);
       await host.clock.sleep(resumeAt - now, host.signal);

@@ -1,4 +1,4 @@
-import { type GitHub, nextLink } from "../github/client.ts";
+import { type GitHub, HAS_ANSWERED, nextLink } from "../github/client.ts";
 import { unexpectedStatus } from "../github/failures.ts";
 
 interface KeptPage {
@@ -34,6 +34,7 @@ export class Polled {
     }
     // Kept only now, so that a failure half way does not swallow a change.
     for (const [url, page] of fresh) this.#pages.set(url, page);
+    github.memory.set(HAS_ANSWERED, true);
     return { status: "read", pages: [...fresh.values()].map(({ body }) => body as Body), hasChanged };
   }
 }

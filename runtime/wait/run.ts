@@ -3,7 +3,14 @@ import { countStates, isFailing, stateOf } from "../github/pr/checks.ts";
 import { nonEmpty } from "../github/pr/view.ts";
 import { checkRepo, checkWebHost, repoFor } from "../github/target.ts";
 import type { Host, Outcome } from "../host.ts";
-import { type CheckReport, countsText, explainChecks, failureBlocks, type LogArgs } from "./check-report.ts";
+import {
+  type CheckReport,
+  countsText,
+  explainChecks,
+  failureBlocks,
+  type LogArgs,
+  unfinishedLines,
+} from "./check-report.ts";
 import { CI_RESULTS } from "./ci.ts";
 import { Polled } from "./polled.ts";
 import { Wait, type WaitArgs } from "./wait.ts";
@@ -90,6 +97,10 @@ export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
       counts,
       checks: nonEmpty(checks),
     },
-    text: [`${heading}  ${countsText(counts)}  (${wait.elapsed})`, ...failureBlocks(checks)].join("\n"),
+    text: [
+      `${heading}  ${countsText(counts)}  (${wait.elapsed})`,
+      ...(ended ? [] : unfinishedLines(checks)),
+      ...failureBlocks(checks),
+    ].join("\n"),
   });
 };

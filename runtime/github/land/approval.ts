@@ -50,8 +50,6 @@ const approvalsOf = ({ host, options }: Landing, pr: Snapshot, { events }: Detai
   ];
 };
 
-const withoutBotMark = (login: string): string => login.replace(/\[bot\]$/, "");
-
 /**
  * Whether a label or a comment still approves the PR as it is now. Only GitHub's own timestamps are compared.
  * They count in whole seconds, so what happened in the same second is taken to have come later.
@@ -84,8 +82,7 @@ export const approvalHold = async (landing: Landing, pr: Snapshot, details: Deta
     if (!access.has(login)) access.set(login, isProven || (await hasWriteAccess(github, pr.repo, login)));
     return access.get(login) === true;
   };
-  const isOurUpdate = ({ before, after, by }: Push): boolean =>
-    landing.updates.get(after) === before && sameName(withoutBotMark(by), withoutBotMark(details.viewer));
+  const isOurUpdate = ({ before, after }: Push): boolean => landing.updates.get(after) === before;
 
   for (const { what, by, at, again } of approvals) {
     const stale = (since: string): Hold =>

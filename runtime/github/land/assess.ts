@@ -2,12 +2,11 @@ import { outlast } from "../../wait/outage.ts";
 import { judge } from "../pr/judge.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
-import { prRef } from "../target.ts";
 import { approvalHold, startingComment } from "./approval.ts";
 import { dependencyHold } from "./dependency-update.ts";
 import { type Details, readDetails } from "./details.ts";
-import { filterOf, readinessHold, selectionHold } from "./gates.ts";
-import { type Hold, type Landing, stuck } from "./landing.ts";
+import { changing, filterOf, readinessHold, selectionHold } from "./gates.ts";
+import type { Hold, Landing } from "./landing.ts";
 
 export interface Ready {
   kind: "ready";
@@ -31,26 +30,28 @@ const readSnapshot = async (landing: Landing): Promise<Snapshot> => {
   return pr;
 };
 
-const changing = (pr: Snapshot): Hold =>
-  stuck("changed", "The PR changed while it was being judged", `jouet pr next ${prRef(pr)}`, "wait");
+/** The gates that read the PR's commits, description or timeline. */
+const hasDeepGates = ({ host, options }: Landing): boolean =>
+  options.label.length + options.update_type.length > 0 || startingComment(host) !== undefined;
 
 const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
   if (pr.state === "merged") return { kind: "merged", pr };
   const unselected = selectionHold(landing, pr);
   if (unselected) return { ...unselected, pr };
   const unready = readinessHold(landing, pr);
-  const { label, update_type } = landing.options;
   // A lapsed approval or an unwanted update is told at once, not after half an hour of CI.
-  const hasDeepGates = label.length + update_type.length > 0 || startingComment(landing.host) !== undefined;
-  if (unready && !(hasDeepGates && isOpen(pr) && pr.lacking.length === 0)) return { ...unready, pr };
+  if (unready && !(hasDeepGates(landing) && isOpen(pr) && pr.lacking.length === 0)) return { ...unready, pr };
 
+  // A head that was ready may be followed by no other, even if the push lands before the next request.
+  if (!unready) landing.pinned = pr.headOid;
   const details = await readDetails(await landing.host.github(), pr);
   if (details.headOid !== pr.headOid || details.base !== pr.base) return { ...changing(pr), pr };
   const hold = dependencyHold(landing, pr, details) ?? (await approvalHold(landing, pr, details)) ?? unready;
   return hold ? { ...hold, pr } : { kind: "ready", pr, details };
 };
 
-const shown = (landing: Landing, assessment: Assessment): Assessment => {
+/** Tells the door of the verdict. */
+export const shown = (landing: Landing, assessment: Assessment): Assessment => {
   const { host, options } = landing;
   const judgement = host.onJudged && judge(assessment.pr, host.clock.now(), filterOf(options));
   if (judgement)
@@ -62,21 +63,15 @@ const shown = (landing: Landing, assessment: Assessment): Assessment => {
 export const assess = (landing: Landing): Promise<Assessment> =>
   patiently(landing, async () => {
     const pr = await readSnapshot(landing);
-    // A head that was ready may be followed by no other, even if the push lands before the next request.
-    const assessment = await assessSnapshot(landing, pr);
-    if (
-      assessment.kind === "ready" ||
-      (assessment.kind === "stuck" && assessment.next.action === "changed" && !readinessHold(landing, pr))
-    ) {
-      landing.pinned = pr.headOid;
-    }
-    return shown(landing, assessment);
+    return shown(landing, await assessSnapshot(landing, pr));
   });
 
 /** The last read before a merge: nothing else is asked of GitHub between this judgement and the write. */
 export const reassess = async (landing: Landing, ready: Ready): Promise<Assessment> => {
   const pr = await readSnapshot(landing);
   if (pr.state === "merged") return { kind: "merged", pr };
-  const hold = selectionHold(landing, pr) ?? (pr.base === ready.pr.base ? readinessHold(landing, pr) : changing(pr));
+  // A label can be taken off and put back by someone else, which only the timeline would show.
+  const isTouched = pr.base !== ready.pr.base || (hasDeepGates(landing) && pr.updatedAt !== ready.pr.updatedAt);
+  const hold = selectionHold(landing, pr) ?? (isTouched ? changing(pr) : readinessHold(landing, pr));
   return shown(landing, hold ? { ...hold, pr } : { ...ready, pr });
 };

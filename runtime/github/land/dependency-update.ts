@@ -1,7 +1,8 @@
+import { GHOST } from "../actor.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { shortSha } from "../pr/view.ts";
 import { prRef } from "../target.ts";
-import type { Details, PrCommit } from "./details.ts";
+import { type Details, isMadeBy, type PrCommit } from "./details.ts";
 import { type Hold, type Landing, skipped, stuck } from "./landing.ts";
 import { UPDATE_TYPES } from "./options.ts";
 
@@ -23,15 +24,21 @@ const typeBetween = (from = "", to = ""): string | undefined => {
   return (after?.[at] ?? -1) > (before?.[at] ?? Infinity) ? ["major", "minor", "patch"][at] : undefined;
 };
 
+/** As in "Bumps [qs](URL) from 1.0.0 to 1.0.1." or, in a group, "Updates `qs` from 1.0.0 to 1.0.1". */
+const BUMP = /^(?:Bumps|Updates) [[`]?([^\s\]`]+)(?:`|\]\S*)? from (\S+) to (\S+?)\.?$/gm;
+
 /** Dependabot lists each dependency at the end of its commit message. A security update has versions and no type. */
 const dependabotTypes = ({ message }: PrCommit): Types => {
   const start = message.lastIndexOf("\nupdated-dependencies:");
   const entries = start < 0 ? [] : message.slice(start).split("\n- dependency-name:").slice(1);
-  const [, from, to] = entries.length === 1 ? (message.match(/^Bumps \S+ from (\S+) to (\S+)\.$/m) ?? []) : [];
-  const types = entries.map(
-    (entry) => entry.match(/^ +update-type: version-update:semver-(\w+)/m)?.[1] ?? typeBetween(from, to),
-  );
-  return types.length > 0 ? types : [undefined];
+  const bumps = [...message.matchAll(BUMP)];
+  const typesOf = (entry: string): Types => {
+    const stated = entry.match(/^ +update-type: version-update:semver-(\w+)/m)?.[1];
+    const name = entry.match(/[^\s"']+/)?.[0];
+    const told = bumps.filter(([, bumped]) => bumped === name).map(([, , from, to]) => typeBetween(from, to));
+    return stated || told.length === 0 ? [stated] : told;
+  };
+  return entries.length > 0 ? entries.flatMap(typesOf) : [undefined];
 };
 
 /** Renovate opens its description with a table. Release notes follow, which are other people's text. */
@@ -53,17 +60,12 @@ const renovateTypes = (body: string): Types => {
   });
 };
 
-/** Anyone can put a bot's name on a commit. Only GitHub's signature says that the bot made it. */
-const isBy = (bot: string | undefined, { author, signature }: PrCommit): boolean =>
-  [author?.user?.login, `${author?.user?.login}[bot]`].includes(bot) &&
-  Boolean(signature?.isValid && signature.wasSignedByGitHub);
-
 /** Whether this is a dependency update of a wanted type, and nothing else. */
 export const dependencyHold = ({ options, updates }: Landing, pr: Snapshot, details: Details): Hold | undefined => {
   if (options.update_type.length === 0) return undefined;
   const byHand = `jouet pr land ${prRef(pr)}`;
-  const commits = details.commits.filter(({ oid, parents }) => !(updates.has(oid) && parents.totalCount === 2));
-  const foreign = commits.find((commit) => !isBy(pr.author, commit));
+  const commits = details.commits.filter(({ oid }) => !updates.has(oid));
+  const foreign = commits.find((commit) => !isMadeBy(pr.author ?? GHOST, commit));
   if (foreign || !details.hasAllCommits) {
     const which = foreign ? `Commit ${shortSha(foreign.oid)} is not` : "It has too many commits to tell that each is";
     return stuck("foreign_commit", `${which} ${pr.author}'s own, signed by GitHub`, byHand);

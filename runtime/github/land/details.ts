@@ -1,14 +1,24 @@
 import { JouetError } from "../../errors.ts";
-import { type Actor, loginOf } from "../actor.ts";
+import type { Actor } from "../actor.ts";
 import type { GitHub } from "../client.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { type Connection, nextCursor, nodesOf } from "../pr/wire.ts";
+import { sameLogin } from "../threads/authors.ts";
 
-export interface PrCommit {
-  oid: string;
-  message: string;
+export const AUTHORSHIP = "author{name email user{login}} signature{isValid wasSignedByGitHub}";
+
+export interface Authorship {
   author: { name: string | null; email: string | null; user: { login: string } | null } | null;
   signature: { isValid: boolean; wasSignedByGitHub: boolean } | null;
+}
+
+/** Anyone can put any name on a commit. Only GitHub's signature says that this account made it. */
+export const isMadeBy = (login: string, { author, signature }: Authorship): boolean =>
+  sameLogin(author?.user?.login ?? "", login) && Boolean(signature?.isValid && signature.wasSignedByGitHub);
+
+export interface PrCommit extends Authorship {
+  oid: string;
+  message: string;
   parents: { totalCount: number };
 }
 
@@ -21,7 +31,6 @@ export interface TimelineEvent {
 
 /** What only a merge needs to know of a PR. */
 export interface Details {
-  viewer: string;
   headOid: string;
   base: string;
   body: string;
@@ -41,12 +50,11 @@ interface DetailsNode {
 }
 
 const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Boolean!,$eventsAfter:String){
-  viewer{login}
   node(id:$id){... on PullRequest{
     headRefOid baseRefName body
     commits(first:100,after:$commitsAfter) @include(if:$commits){
       totalCount pageInfo{hasNextPage endCursor}
-      nodes{commit{oid message author{name email user{login}} signature{isValid wasSignedByGitHub} parents(first:1){totalCount}}}
+      nodes{commit{oid message ${AUTHORSHIP} parents(first:1){totalCount}}}
     }
     timelineItems(
       first:100,after:$eventsAfter,itemTypes:[LABELED_EVENT,BASE_REF_CHANGED_EVENT,AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]
@@ -64,19 +72,16 @@ const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Bool
 
 export const readDetails = async (github: GitHub, pr: Snapshot): Promise<Details> => {
   const pages: DetailsNode[] = [];
-  let viewer: Actor = null;
   for (let more: Record<string, unknown> = { commits: true, events: true }; more.commits || more.events; ) {
-    const data = await github.query<{ viewer: Actor; node: DetailsNode | null }>(QUERY, { id: pr.id, ...more });
+    const data = await github.query<{ node: DetailsNode | null }>(QUERY, { id: pr.id, ...more });
     if (!data.node) throw new JouetError("not_found", `${pr.repo}#${pr.number} does not exist`);
     pages.push(data.node);
-    viewer = data.viewer;
     const [commitsAfter, eventsAfter] = [nextCursor(data.node.commits), nextCursor(data.node.timelineItems)];
     more = { commits: commitsAfter !== undefined, commitsAfter, events: eventsAfter !== undefined, eventsAfter };
   }
   const [{ headRefOid, baseRefName, body, commits: first }] = pages as [DetailsNode];
   const commits = pages.flatMap((page) => nodesOf(page.commits).map(({ commit }) => commit));
   return {
-    viewer: loginOf(viewer),
     headOid: headRefOid,
     base: baseRefName,
     body,

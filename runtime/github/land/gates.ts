@@ -6,7 +6,7 @@ import type { CheckFilter } from "../pr/tally.ts";
 import { shortSha } from "../pr/view.ts";
 import { prRef, sameName } from "../target.ts";
 import { DEPENDENCY_BOTS } from "./dependency-update.ts";
-import { type Hold, type Landing, skipped, stuck } from "./landing.ts";
+import { type Hold, type Landing, type Stuck, skipped, stuck } from "./landing.ts";
 import type { LandOptions } from "./options.ts";
 
 const carries = (pr: Snapshot, label: string): string | undefined => pr.labels?.find((name) => sameName(name, label));
@@ -19,11 +19,16 @@ const isAuthor = ({ author }: Snapshot, login: string): boolean =>
 
 export const ghPr = (verb: string, { number, repo }: Snapshot): string => `gh pr ${verb} ${number} --repo ${repo}`;
 
-export const headMoved = (pr: Snapshot, judged: string): Hold =>
+const headMoved = (pr: Snapshot, judged: string): Hold =>
   stuck("head_moved", `The head is now ${shortSha(pr.headOid)}, not ${shortSha(judged)}`, `jouet pr next ${prRef(pr)}`);
 
+export const changing = (pr: Snapshot): Stuck =>
+  stuck("changed", "The PR changed while it was being judged", `jouet pr next ${prRef(pr)}`, "wait");
+
 /** Whether this PR, at this head, is one to land at all. */
-export const selectionHold = ({ options, pinned }: Landing, pr: Snapshot): Hold | undefined => {
+export const selectionHold = ({ host, options, pinned, updates }: Landing, pr: Snapshot): Hold | undefined => {
+  if (host.event?.name === "issue_comment" && host.event.action === "deleted")
+    return skipped("the comment was deleted");
   const lacked = options.label.find((label) => !carries(pr, label));
   if (lacked !== undefined) return skipped(`it does not carry the label ${lacked}`);
   if (options.author.length > 0 && !options.author.some((login) => isAuthor(pr, login))) {
@@ -33,6 +38,8 @@ export const selectionHold = ({ options, pinned }: Landing, pr: Snapshot): Hold 
     return skipped(`its author is ${pr.author}, not Dependabot or Renovate`);
   }
   if (pr.state === "closed") return undefined;
+  // A read can lag behind our own update.
+  if (pinned && updates.get(pinned) === pr.headOid) return changing(pr);
   if (pinned && !pr.headOid.startsWith(pinned)) return headMoved(pr, pinned);
   const blocking = options.block_label.map((label) => carries(pr, label)).find(Boolean);
   return blocking

@@ -3,60 +3,73 @@ import type { Host, Outcome } from "../../host.ts";
 import { withDeadline } from "../../wait/outage.ts";
 import { PassingFailure } from "../failures.ts";
 import type { Verdict } from "../pr/judge.ts";
+import { readPr } from "../pr/read.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { tallyChecks } from "../pr/tally.ts";
 import { prRef, targetOf } from "../target.ts";
 import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
+import { changing } from "./gates.ts";
 import type { Landing } from "./landing.ts";
 import { type Sent, sendMerge } from "./merge.ts";
 import { type LandOptions, landOptions } from "./options.ts";
 import { waitOut } from "./patience.ts";
 import { notReady } from "./refusal.ts";
 import { type Ending, numbered, planOf, reportLanding } from "./report.ts";
+import { Setbacks } from "./setbacks.ts";
 import { updateBranch } from "./update.ts";
 
-/** Merges that GitHub turned down for a passing reason, or never answered, and reads that a change overtook. */
-const MAX_SETBACKS = 6;
-const SETBACK_PAUSE_MS = 1000;
-/** Lets a merge whose answer was lost finish, so that it is seen and not sent again. */
-const UNCLEAR_PAUSE_MS = 5000;
 /** Between one job's end and the start of the job that needs it, a workflow shows nothing pending. */
 const SIBLING_PAUSE_MS = 15_000;
+
+const MAX_UPDATES = 10;
+
+const outrun = (next: Verdict): Verdict => ({
+  ...next,
+  reason: `${next.reason}. It fell behind after each of ${MAX_UPDATES} updates`,
+});
 
 /** What GitHub settles by itself once our own write, or a job beside ours, has set it going. */
 const AFTERMATH = ["checks_pending", "mergeable_unknown", "approval_unknown"];
 
-const checksOf = (pr: Snapshot): string => JSON.stringify(tallyChecks(pr).checks);
-
 /** Takes a PR from its first judgement to its end. Each step gives an ending, or nothing to be judged afresh. */
 class Lander {
   readonly #landing: Landing;
+  readonly #setbacks: Setbacks;
   #isConfirmed: boolean;
-  #hasSent = false;
   #isUnderWay = false;
-  #setbacks = 0;
+  /** The head whose merge would be this run's to report: one that it sent, or watched GitHub merge. */
+  #awaitedHead: string | undefined;
+  /** The checks as they were before the pause for our workflow's other jobs. */
+  #restingChecks: string | undefined;
   #pr!: Snapshot;
 
   constructor(landing: Landing) {
     this.#landing = landing;
+    this.#setbacks = new Setbacks(landing);
     this.#isConfirmed = landing.options.yes;
   }
 
   async run(): Promise<Outcome> {
     for (;;) {
-      const ending = await this.#act(await assess(this.#landing));
+      const ending = await this.#act(await assess(this.#landing).catch((error) => this.#unread(error)));
       if (ending) return reportLanding(this.#landing, this.#pr, ending);
     }
   }
 
+  #unread(error: unknown): never {
+    if (!(error instanceof PassingFailure) || this.#awaitedHead === undefined) throw error;
+    throw new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
+      hint: `next: jouet pr next ${prRef(this.#pr)}`,
+    });
+  }
+
   async #act(assessment: Assessment): Promise<Ending | undefined> {
-    this.#pr = assessment.pr;
+    const { pr } = assessment;
+    this.#pr = pr;
     switch (assessment.kind) {
       case "merged":
-        return this.#hasSent || this.#isUnderWay
-          ? this.#merged(assessment.pr.mergeCommit)
-          : { result: "already_merged" };
+        return pr.headOid === this.#awaitedHead ? this.#merged(pr.mergeCommit) : { result: "already_merged" };
       case "skipped":
         return { result: "skipped", reason: assessment.reason };
       case "stuck":
@@ -69,73 +82,94 @@ class Lander {
   async #stuck(next: Verdict): Promise<Ending | undefined> {
     const { options, updates } = this.#landing;
     const waits = options.wait && !options.dry_run;
-    if (next.action === "changed") return this.#setBack(notReady(this.#pr, next), 0);
+    if (next.action === "changed") {
+      this.#setbacks.assertRoom();
+      return this.#setbacks.suffer(notReady(this.#pr, next));
+    }
     if (next.action === "queued" && !waits) return { result: "queued" };
-    if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) return this.#update();
+    if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) return this.#update(next);
     if (next.kind !== "wait" || !(waits || (this.#isUnderWay && AFTERMATH.includes(next.action))))
       throw notReady(this.#pr, next);
-    this.#isUnderWay ||= next.action === "queued" || next.action === "auto_merge";
+    if (next.action === "queued" || next.action === "auto_merge") this.#awaitedHead = this.#pr.headOid;
     return waitOut(this.#landing, this.#pr, next);
   }
 
-  async #update(): Promise<Ending | undefined> {
-    if (this.#landing.options.dry_run) return { result: "dry_run", updates: true };
+  async #update(next: Verdict): Promise<Ending | undefined> {
+    const { host, options, updates, deadline } = this.#landing;
+    if (options.dry_run) return { result: "dry_run", updates: true };
+    if (updates.size > 0) {
+      // Each update runs CI again, and a busy base can outrun it for ever.
+      if (host.clock.now() >= deadline) return { result: "timeout", next };
+      if (updates.size === MAX_UPDATES) throw notReady(this.#pr, outrun(next));
+    }
+    this.#setbacks.assertRoom();
     await this.#confirm(true);
-    await updateBranch(this.#landing, this.#pr);
+    const refusal = await updateBranch(this.#landing, this.#pr);
     this.#isUnderWay = true;
-    return undefined;
+    return refusal && this.#setbacks.suffer(refusal);
   }
 
   async #ready(ready: Ready): Promise<Ending | undefined> {
+    this.#setbacks.assertRoom();
     // A person may take minutes to answer, so every gate is passed again.
     if (await this.#confirm(false)) return undefined;
-    const { host } = this.#landing;
-    const { hasSiblings } = tallyChecks(ready.pr);
-    if (hasSiblings) {
-      this.#isUnderWay = true;
-      host.output.note("this workflow has other jobs; looking again in 15s in case one more starts");
-      await host.clock.sleep(SIBLING_PAUSE_MS, host.signal);
-    }
+    if (!this.#hasRested(ready.pr)) return this.#rest(ready.pr);
 
     let last: Assessment;
     try {
       last = await reassess(this.#landing, ready);
     } catch (error) {
-      if (error instanceof PassingFailure) return this.#setBack(error, SETBACK_PAUSE_MS);
+      if (error instanceof PassingFailure) return this.#setbacks.suffer(error);
       throw error;
     }
     if (last.kind !== "ready") return this.#act(last);
-    if (hasSiblings && checksOf(last.pr) !== checksOf(ready.pr)) return undefined;
-    return this.#sent(await sendMerge(this.#landing, last));
+    return this.#hasRested(last.pr) ? this.#sent(await sendMerge(this.#landing, last)) : undefined;
+  }
+
+  #hasRested(pr: Snapshot): boolean {
+    const { hasSiblings, checks } = tallyChecks(pr);
+    return !hasSiblings || JSON.stringify(checks) === this.#restingChecks;
+  }
+
+  async #rest(pr: Snapshot): Promise<Ending | undefined> {
+    const { host, deadline } = this.#landing;
+    if (this.#restingChecks !== undefined && host.clock.now() >= deadline)
+      return { result: "timeout", next: changing(pr).next };
+    this.#restingChecks = JSON.stringify(tallyChecks(pr).checks);
+    this.#isUnderWay = true;
+    host.output.note("this workflow has other jobs; looking again in 15s in case one more starts");
+    await host.clock.sleep(SIBLING_PAUSE_MS, host.signal);
+    return undefined;
   }
 
   async #sent(sent: Sent): Promise<Ending | undefined> {
-    const { host, options } = this.#landing;
-    if (sent.kind === "merged") return this.#merged(sent.commit);
-    if (sent.kind === "again") {
-      this.#isUnderWay = true;
-      return this.#setBack(sent.refusal, (sent.notBefore ?? host.clock.now() + SETBACK_PAUSE_MS) - host.clock.now());
+    const { host, options, target } = this.#landing;
+    const pr = this.#pr;
+    this.#isUnderWay = true;
+    switch (sent.kind) {
+      case "merged":
+        return this.#merged(sent.commit);
+      case "again":
+        return this.#setbacks.suffer(sent.refusal);
+      case "unmergeable": {
+        const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
+        if (after?.state !== "merged") throw sent.refusal;
+        return this.#act({ kind: "merged", pr: after });
+      }
+      case "unclear":
+        this.#awaitedHead = pr.headOid;
+        return this.#setbacks.suffer(sent.failure);
+      case "queued":
+        this.#awaitedHead = pr.headOid;
+        if (!options.wait) return { result: "queued" };
+        return this.#setbacks.expect(new JouetError("remote", `${prRef(pr)} does not stay in the merge queue`));
     }
-    this.#hasSent = true;
-    if (sent.kind === "unclear") return this.#setBack(sent.failure, UNCLEAR_PAUSE_MS);
-    if (!options.wait) return { result: "queued" };
-    await host.clock.sleep(SETBACK_PAUSE_MS, host.signal);
-    return undefined;
   }
 
   async #merged(commit: string | undefined): Promise<Ending> {
     const { host, options } = this.#landing;
     const branch = options.delete_branch ? await deleteBranch(await host.github(), this.#pr) : undefined;
     return { result: "merged", commit, branch };
-  }
-
-  async #setBack(error: JouetError, pauseMs: number): Promise<undefined> {
-    const { host, deadline } = this.#landing;
-    const isTooLate = pauseMs > UNCLEAR_PAUSE_MS && host.clock.now() + pauseMs > deadline;
-    if (++this.#setbacks > MAX_SETBACKS || isTooLate) throw error;
-    if (pauseMs > 0) host.output.note(`${error.message}; looking again`);
-    await host.clock.sleep(pauseMs, host.signal);
-    return undefined;
   }
 
   /** Says whether it had to ask. */

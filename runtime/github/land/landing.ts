@@ -18,11 +18,13 @@ export interface Landing {
 /** Why a gate does not let a PR through. */
 export type Hold =
   /** It is not one of the PRs that were asked for, which is no failure. */
-  { kind: "skipped"; reason: string } | { kind: "stuck"; next: Verdict };
+  { kind: "skipped"; reason: string } | Stuck;
+
+export type Stuck = { kind: "stuck"; next: Verdict };
 
 export const skipped = (reason: string): Hold => ({ kind: "skipped", reason });
 
-export const stuck = (action: string, reason: string, command: string, kind: Verdict["kind"] = "act"): Hold => ({
+export const stuck = (action: string, reason: string, command: string, kind: Verdict["kind"] = "act"): Stuck => ({
   kind: "stuck",
   next: { action, kind, reason, command },
 });

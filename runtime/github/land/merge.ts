@@ -13,13 +13,15 @@ export type Sent =
   | { kind: "merged"; commit: string | undefined }
   | { kind: "queued" }
   /** GitHub did nothing, for a reason that a fresh look may clear or explain. */
-  | { kind: "again"; refusal: JouetError; notBefore?: number | undefined }
+  | { kind: "again"; refusal: JouetError }
+  /** GitHub's last word, unless it is only that someone else merged it first. */
+  | { kind: "unmergeable"; refusal: JouetError }
   /** No telling whether it was done. */
-  | { kind: "unclear"; failure: JouetError };
+  | { kind: "unclear"; failure: PassingFailure };
 
 interface AsyncMerge {
   status?: string;
-  details?: { uuid?: string; sha?: string; message?: string; expected_head_sha?: string };
+  details?: { uuid?: string; sha?: string; message?: string };
 }
 
 const ASYNC_POLL_MS = 1000;
@@ -38,6 +40,7 @@ const refusalOf = ({ host }: Landing, pr: Snapshot, answer: Answer): Sent => {
   const said = (body as AsyncMerge | null)?.details?.message ?? refusalMessage(body);
   const refusal = refusedByGitHub(host, pr, "merge", said, neededPermission(headers));
   if (status === 409 || PASSING_REFUSAL.test(said)) return { kind: "again", refusal };
+  if (status === 405) return { kind: "unmergeable", refusal };
   throw refusal;
 };
 
@@ -53,7 +56,7 @@ const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Pr
   if (answer.status !== 200) return refusalOf(landing, pr, answer);
   const { merged, sha } = answer.body as { merged?: boolean; sha?: string };
   if (merged) return { kind: "merged", commit: sha };
-  return { kind: "unclear", failure: new JouetError("remote", `GitHub did not say that it merged ${prRef(pr)}`) };
+  return { kind: "unclear", failure: new PassingFailure("outage", `GitHub did not say that it merged ${prRef(pr)}`) };
 };
 
 const ENQUEUE =
@@ -63,7 +66,9 @@ const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promis
   const { data, errors } = await github.graphql(ENQUEUE, { id: pr.id, head: pr.headOid }, { writes: true });
   if (data && errors.length === 0) return { kind: "queued" };
   const failure = graphqlFailure(errors);
-  if (errors.length === 0 || failure instanceof PassingFailure) return { kind: "unclear", failure };
+  if (failure instanceof PassingFailure) return { kind: "unclear", failure };
+  if (errors.length === 0)
+    return { kind: "unclear", failure: new PassingFailure("outage", "GitHub's answer holds no data") };
   const said = errors.map(({ message }) => message).join("; ");
   const refusal = refusedByGitHub(host, pr, "queue", said);
   if (PASSING_REFUSAL.test(said) || /expected.?head/i.test(said)) return { kind: "again", refusal };
@@ -106,8 +111,6 @@ export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> =
     return await (pr.stackedOn ? mergeStacked : direct)(landing, github, ready);
   } catch (error) {
     if (!(error instanceof PassingFailure)) throw error;
-    return error.kind === "rate limit"
-      ? { kind: "again", refusal: error, notBefore: error.retryAt }
-      : { kind: "unclear", failure: error };
+    return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
   }
 };

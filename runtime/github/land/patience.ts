@@ -1,70 +1,69 @@
-import type { Host } from "../../host.ts";
-import { waitCi } from "../../wait/ci.ts";
+import { SAFETY_READ_MS, waitCi } from "../../wait/ci.ts";
 import { THREAD_READ_MS } from "../../wait/pr.ts";
 import { PrWatch } from "../../wait/pr-watch.ts";
 import { Wait, type WaitArgs } from "../../wait/wait.ts";
-import { GRACE_MS } from "../pr/attention.ts";
 import type { Verdict } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { prRef } from "../target.ts";
+import { shown } from "./assess.ts";
 import { filterOf, readinessHold, selectionHold } from "./gates.ts";
 import type { Landing } from "./landing.ts";
 import type { Ending } from "./report.ts";
 
-const timesOf = ({ host, options, deadline }: Landing): WaitArgs => ({
-  timeout: Math.max(0, deadline - host.clock.now()) / 1000,
-  interval: options.interval,
+const timeLeft = ({ host, deadline }: Landing): number => Math.max(0, deadline - host.clock.now());
+
+const timesOf = (landing: Landing): WaitArgs => ({
+  timeout: timeLeft(landing) / 1000,
+  interval: landing.options.interval,
 });
 
-const ENDINGS: Record<string, "ci_failed" | "conflict" | "timeout"> = {
-  failure: "ci_failed",
-  conflict: "conflict",
-  timeout: "timeout",
-};
-
-const awaitChecks = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<Ending | undefined> => {
-  let latest = next;
-  const host: Host = {
-    ...landing.host,
-    onJudged(seen, judgement) {
-      latest = judgement.next;
-      landing.host.onJudged?.(seen, judgement);
-    },
-  };
-  const appear = Math.max(0, pr.headSeenAt + GRACE_MS - host.clock.now()) / 1000;
-  const args = {
-    ...timesOf(landing),
-    ...filterOf(landing.options),
-    pr: prRef(pr),
-    repo: undefined,
-    sha: undefined,
-    all: false,
-  };
-  const ci = await waitCi({ ...args, appear_timeout: Math.max(appear, args.interval) }, host);
-  const result = ENDINGS[(ci.json as { result: string }).result];
-  return result && { result, next: latest, ci };
-};
-
-/** Watches until the gates that need no further request say something else. */
-const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Promise<Ending | undefined> => {
+/** Watches until the gates that need no further request say something else, or time is up. Gives their last word. */
+const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Promise<Verdict | undefined> => {
   const wait = new Wait(landing.host, timesOf(landing), prRef(first));
-  const watch = new PrWatch(wait.host, landing.target, { maxAgeMs: THREAD_READ_MS });
-  const hasChanged = await wait.until(async () => {
+  const maxAgeMs = next.action === "checks_pending" ? SAFETY_READ_MS : THREAD_READ_MS;
+  const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
+  let latest: Verdict | undefined;
+  await wait.until(async () => {
     const pr = await watch.look();
     const hold = selectionHold(landing, pr) ?? readinessHold(landing, pr);
-    const isSame = hold?.kind === "stuck" && hold.next.action === next.action;
-    return { state: next.reason, result: !isSame || undefined };
+    if (hold) shown(landing, { ...hold, pr });
+    latest = hold?.kind === "stuck" ? hold.next : undefined;
+    const isUnconfirmed = latest?.action === "conflict" && !watch.hasConfirmedConflict;
+    if (isUnconfirmed) latest = next;
+    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined };
   });
-  return hasChanged ? undefined : { result: "timeout", next };
+  return latest;
+};
+
+const CI_ENDINGS: Record<string, "ci_failed" | "conflict" | "timeout"> = {
+  checks_failing: "ci_failed",
+  conflict: "conflict",
+  checks_pending: "timeout",
+};
+
+/** A wait for CI that ended badly comes with the report of `wait ci`, logs and all. */
+const ciEnding = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<Ending | undefined> => {
+  const result = CI_ENDINGS[next.action];
+  if (!result) return undefined;
+  if (result === "conflict") return { result, next };
+  const { onJudged: _, ...host } = landing.host;
+  const once = { ...timesOf(landing), timeout: 0, appear_timeout: Infinity, all: false };
+  const args = { ...once, ...filterOf(landing.options), pr: prRef(pr), repo: undefined, sha: undefined };
+  return { result, next, ci: await waitCi(args, host) };
 };
 
 /** Waits for what holds a PR up to pass. Gives an ending if it cannot, and nothing when it is time to judge again. */
 export const waitOut = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<Ending | undefined> => {
-  const { host, deadline, options } = landing;
-  const left = deadline - host.clock.now();
-  if (left <= 0) return { result: "timeout", next };
-  if (next.action === "checks_pending") return awaitChecks(landing, pr, next);
-  if (next.action !== "approval_unknown") return awaitChange(landing, pr, next);
-  await host.clock.sleep(Math.min(options.interval * 1000, left), host.signal);
+  const { host, options } = landing;
+  if (timeLeft(landing) === 0) return { result: "timeout", next };
+  const earliest = host.clock.now() + options.interval * 1000;
+  if (next.action === "approval_unknown") host.output.note(`${next.reason}; waiting`);
+  else {
+    const latest = await awaitChange(landing, pr, next);
+    const ending = latest && next.action === "checks_pending" ? await ciEnding(landing, pr, latest) : undefined;
+    if (ending) return ending;
+  }
+  // Two of GitHub's servers may disagree for a while, and each look would then be news.
+  await host.clock.sleep(Math.max(0, Math.min(earliest - host.clock.now(), timeLeft(landing))), host.signal);
   return undefined;
 };

@@ -1,38 +1,81 @@
 import { JouetError } from "../../errors.ts";
+import { type Actor, loginOf } from "../actor.ts";
+import type { GitHub } from "../client.ts";
 import { neededPermission, PassingFailure, refusalMessage } from "../failures.ts";
+import { readPushes } from "../pr/pushes.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import { prRef } from "../target.ts";
+import { type Connection, nodesOf } from "../pr/wire.ts";
+import { prRef, splitRepo } from "../target.ts";
+import { sameLogin } from "../threads/authors.ts";
 import { patiently } from "./assess.ts";
+import { AUTHORSHIP, type Authorship, isMadeBy } from "./details.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
 
 const POLL_MS = 1000;
 const POLLS = 60;
+/** The head moved, or someone else updated it first. */
+const OVERTAKEN = /expected.head.sha|no new commits/i;
 
-/** Merges the base into the judged head, and pins the head that comes of it. */
-export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<void> => {
+const QUERY = `query($o:String!,$r:String!,$s:String!){viewer{login}
+  repository(owner:$o,name:$r){object(expression:$s){... on Commit{${AUTHORSHIP} parents(first:3){nodes{oid}}}}}
+}`;
+
+interface NewHead {
+  viewer: Actor;
+  repository: { object: (Authorship & { parents: Connection<{ oid: string }> }) | null } | null;
+}
+
+/** GitHub does not say which commit an update made, and anyone's push can get in ahead of it. */
+const isOurUpdate = async (github: GitHub, pr: Snapshot, head: string): Promise<boolean> => {
+  const { owner, name } = splitRepo(pr.repo);
+  const { viewer, repository } = await github.query<NewHead>(QUERY, { o: owner, r: name, s: head });
+  const commit = repository?.object;
+  const parents = nodesOf(commit?.parents);
+  if (!commit || parents.length !== 2 || parents[0]?.oid !== pr.headOid) return false;
+  if (isMadeBy(loginOf(viewer), commit)) return true;
+  // An Enterprise Server need not sign its commits.
+  const pushes = pr.headRepo ? await readPushes(github, pr.headRepo, pr.head) : undefined;
+  return pushes?.some(({ after, by }) => after === head && sameLogin(by, loginOf(viewer))) ?? false;
+};
+
+const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Promise<string> => {
+  const { host } = landing;
+  const path = `/repos/${pr.repo}/pulls/${pr.number}`;
+  for (let polls = 0; polls < POLLS; polls++) {
+    const head = (await patiently(landing, () => github.find<{ head: { sha: string } }>(path)))?.head.sha;
+    if (!head) throw new JouetError("not_found", `${prRef(pr)} does not exist`);
+    if (head !== pr.headOid) return head;
+    await host.clock.sleep(POLL_MS, host.signal);
+  }
+  throw new JouetError("remote", `GitHub did not update ${prRef(pr)} within ${POLLS}s`);
+};
+
+/**
+ * Merges the base into the judged head, and pins the head that comes of it.
+ * Gives GitHub's refusal where a fresh look may clear or explain it.
+ */
+export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<JouetError | undefined> => {
   const { host } = landing;
   const github = await host.github();
-  const path = `/repos/${pr.repo}/pulls/${pr.number}`;
+  landing.pinned = pr.headOid;
   // If the answer is lost, the head shows whether it was done.
   const answer = await github
-    .write("PUT", `${path}/update-branch`, { expected_head_sha: pr.headOid })
+    .write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/update-branch`, { expected_head_sha: pr.headOid })
     .catch((error: unknown) => {
       if (!(error instanceof PassingFailure) || error.kind === "rate limit") throw error;
     });
   if (answer && answer.status >= 300 && answer.status < 500) {
-    throw refusedByGitHub(host, pr, "update", refusalMessage(answer.body), neededPermission(answer.headers));
+    const said = refusalMessage(answer.body);
+    const refusal = refusedByGitHub(host, pr, "update", said, neededPermission(answer.headers));
+    if (OVERTAKEN.test(said)) return refusal;
+    throw refusal;
   }
 
-  for (let polls = 0; polls < POLLS; polls++) {
-    const head = (await patiently(landing, () => github.find<{ head: { sha: string } }>(path)))?.head.sha;
-    if (!head) throw new JouetError("not_found", `${prRef(pr)} does not exist`);
-    if (head !== pr.headOid) {
-      landing.updates.set(head, pr.headOid);
-      landing.pinned = head;
-      return;
-    }
-    await host.clock.sleep(POLL_MS, host.signal);
+  const head = await awaitNewHead(landing, github, pr);
+  if (await patiently(landing, () => isOurUpdate(github, pr, head))) {
+    landing.updates.set(head, pr.headOid);
+    landing.pinned = head;
   }
-  throw new JouetError("remote", `GitHub did not update ${prRef(pr)} within ${POLLS}s`);
+  return undefined;
 };

@@ -13,7 +13,7 @@ export interface Facts {
   now: number;
 }
 
-export const isInGrace = ({ pr, now }: Facts): boolean => pr.ci.isStale || now - pr.headSeenAt <= GRACE_MS;
+export const isInGrace = ({ pr, now }: Facts): boolean => pr.ci.isStale || now - pr.headSeenAt < GRACE_MS;
 
 export const failingName = ({ kind, name, conclusion }: Check): string =>
   kind === "run"

@@ -86,7 +86,7 @@ const findPushTime = async (github: GitHub, reading: Reading, now: number): Prom
   const { checks, runs, unlisted } = ciOf(commit, false);
   const isBare = node.state === "OPEN" && checks.length + runs.length + totalOf(unlisted) === 0;
   const isTouched = now - Date.parse(node.updatedAt ?? "") <= GRACE_MS;
-  if (!isBare || !isTouched || now - headSeenAt(reading) <= GRACE_MS) return;
+  if (!isBare || !isTouched || now - headSeenAt(reading) < GRACE_MS) return;
   const headRepo = node.headRepository?.nameWithOwner;
   const [last] = (headRepo && (await readPushes(github, headRepo, node.headRefName))) || [];
   reading.pushedAt = last?.after === node.headRefOid ? last.at : node.updatedAt;

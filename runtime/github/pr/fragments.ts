@@ -35,7 +35,7 @@ export const prFragments =
         "isMergeQueueEnabled isInMergeQueue RemovedFromMergeQueueEvent",
         `isMergeQueueEnabled isInMergeQueue
         ejections:timelineItems(last:1,itemTypes:[REMOVED_FROM_MERGE_QUEUE_EVENT]){
-          nodes{... on RemovedFromMergeQueueEvent{createdAt reason}}
+          nodes{... on RemovedFromMergeQueueEvent{createdAt reason beforeCommit{oid}}}
         }`,
       )}
       ${optional("stack stackEntry", "stackEntry{position} stack{entries(first:100){nodes{position pullRequest{number state}}}}")}

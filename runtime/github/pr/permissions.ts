@@ -13,6 +13,7 @@ const GUARDS: [field: string, permission: string][] = [
   ["commits", "contents: read"],
   ["object", "contents: read"],
   ["baseRef", "contents: read"],
+  ["beforeCommit", "contents: read"],
   ["mergeCommit", "contents: read"],
 ];
 

@@ -2,7 +2,7 @@ import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import { formatElapsed } from "../../text/duration.ts";
 import { plural } from "../../text/words.ts";
-import type { GitHub } from "../client.ts";
+import { type GitHub, HAS_ANSWERED } from "../client.ts";
 import { describeTarget, type PrNumber, type PrTarget, prRef } from "../target.ts";
 import { checkKey } from "./attempts.ts";
 import type { Check } from "./checks.ts";
@@ -28,7 +28,9 @@ const vanishedChecks = (github: GitHub, repo: string, sha: string, checks: Check
   const seen = github.remembered(`checks of ${repo}@${sha}`, () => new Map<string, Check>());
   const present = new Map(checks.map((check) => [checkKey(check), check]));
   for (const [key, check] of present) seen.set(key, check);
-  return [...seen].flatMap(([key, check]) => (present.has(key) ? [] : check));
+  // A check's key changes when its branch is deleted.
+  const ids = new Set(checks.flatMap(({ id }) => id ?? []));
+  return [...seen].flatMap(([key, check]) => (present.has(key) || ids.has(check.id ?? Number.NaN) ? [] : check));
 };
 
 const readOnce = async (host: Host, selection: Selection, commit: string | undefined): Promise<Read> => {
@@ -43,7 +45,7 @@ const readOnce = async (host: Host, selection: Selection, commit: string | undef
     if (sha && ci.isListed && pr.lacking.length === 0) ci.vanished = vanishedChecks(github, pr.repo, sha, ci.checks);
     prs.push({ ...pr, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) });
   }
-  github.memory.set("has answered", true);
+  github.memory.set(HAS_ANSWERED, true);
   return { prs, ...rest };
 };
 

@@ -40,6 +40,7 @@ export interface Snapshot {
   author: string | undefined;
   labels: string[] | undefined;
   createdAt: string | undefined;
+  updatedAt: string | undefined;
   fork: boolean | undefined;
   additions: number | undefined;
   deletions: number | undefined;
@@ -85,10 +86,20 @@ export const headSeenAt = ({ node, commit, pushedAt }: Reading): number => {
   return Math.max(arrived, ...timesOf([node.createdAt, nodesOf(node.timelineItems)[0]?.createdAt]));
 };
 
-/** Where no review is required, GitHub gives no decision even after a reviewer asked for changes. */
+/** Where no review is required, GitHub gives no decision whatever the reviewers said. */
 const reviewOf = (node: PrNode): string | undefined => {
-  const isObjected = nodesOf(node.latestOpinionatedReviews).some(({ state }) => state === "CHANGES_REQUESTED");
-  return node.reviewDecision?.toLowerCase() ?? (isObjected ? "changes_requested" : undefined);
+  const given = nodesOf(node.latestOpinionatedReviews).map(({ state }) => state);
+  return (
+    node.reviewDecision ?? ["CHANGES_REQUESTED", "APPROVED"].find((state) => given.includes(state))
+  )?.toLowerCase();
+};
+
+/** A push takes a PR out of the queue too, in the very second that the new head arrives. */
+const ejectionOf = ({ ejections, headRefOid }: PrNode, seenAt: number): string | undefined => {
+  const [last] = nodesOf(ejections);
+  const since = Date.parse(last?.createdAt ?? "") - seenAt;
+  const isOfHead = since > 0 || (since === 0 && last?.beforeCommit?.oid === headRefOid);
+  return isOfHead ? last?.reason?.toLowerCase().replaceAll("_", " ") || "no reason given" : undefined;
 };
 
 const stackedOn = ({ stack, stackEntry }: PrNode): number[] | undefined =>
@@ -103,7 +114,6 @@ export const snapshotOf = (reading: Reading): Snapshot => {
   const { node, commit } = reading;
   const state = STATES[node.state as keyof typeof STATES];
   const seenAt = headSeenAt(reading);
-  const [ejection] = nodesOf(node.ejections).filter(({ createdAt }) => Date.parse(createdAt) >= seenAt);
   const dates = [commit?.committedDate, nodesOf(node.timelineItems)[0]?.createdAt].filter((date) => date !== undefined);
   const available = node.isMergeQueueEnabled ? "available" : "none";
   return {
@@ -129,12 +139,13 @@ export const snapshotOf = (reading: Reading): Snapshot => {
     ci: ciOf(commit, commit === undefined),
     rules: rulesOf(node),
     queue: node.isInMergeQueue ? "queued" : available,
-    ejection: ejection && (ejection.reason?.toLowerCase().replaceAll("_", " ") || "no reason given"),
+    ejection: ejectionOf(node, seenAt),
     stackedOn: stackedOn(node),
     lacking: [...reading.lacking].sort(),
     author: node.author === undefined ? undefined : loginOf(node.author),
     labels: node.labels ? nodesOf(node.labels).map(({ name }) => name) : undefined,
     createdAt: node.createdAt,
+    updatedAt: node.updatedAt,
     fork: node.isCrossRepository,
     additions: node.additions,
     deletions: node.deletions,

@@ -111,7 +111,7 @@ export interface PrNode {
   baseRef?: { refUpdateRule?: ProtectionNode | null; rules?: Connection<RuleNode> | null } | null;
   isMergeQueueEnabled?: boolean;
   isInMergeQueue?: boolean;
-  ejections?: Connection<{ createdAt: string; reason: string | null }>;
+  ejections?: Connection<{ createdAt: string; reason: string | null; beforeCommit: { oid: string } | null }>;
   stackEntry?: { position: number } | null;
   stack?: { entries: Connection<{ position: number; pullRequest: { number: number; state: string } | null }> } | null;
 }

@@ -1,0 +1,148 @@
+import { describe, expect, test } from "vitest";
+import { eventOf, expectMerged, expectStuck, SNAPSHOT, second, withGreenPr } from "./setup.ts";
+
+/** A stranger's green PR, a minute old. */
+const withForkPr = async () => {
+  const given = withGreenPr({ fork: "mallory/widgets" });
+  given.repo.collaborator("tina", "triage");
+  await given.pass(60);
+  const push = (options) => {
+    given.pr.push(options);
+    given.pr.check("test");
+  };
+  return { ...given, push };
+};
+
+const WAYS = {
+  label: ({ pr }, by) => {
+    pr.unlabel("go").label("go", { by });
+    return ["--label", "go"];
+  },
+  comment: ({ clock }, by = "maintainer") => {
+    const comment = {
+      body: "/land please",
+      user: by && { login: by },
+      created_at: new Date(clock.now()).toISOString(),
+    };
+    return [eventOf("issue_comment", { action: "created", payload: { comment } })];
+  },
+};
+
+describe.each([
+  ["label", 4, "--add-label go"],
+  ["comment", 20, "--body /land"],
+])("a %s", (way, code, command) => {
+  const approve = WAYS[way];
+
+  test("from a maintainer lands a fork's PR", async () => {
+    const given = await withForkPr();
+    expectMerged(await given.land(...approve(given)), given.sim, given.pr);
+  });
+
+  test.each(["tina", "mallory", "labeller[bot]", null])("from %s approves nothing", async (by) => {
+    const given = await withForkPr();
+    expectStuck(await given.land(...approve(given, by)), "approval_invalid", { code, reason: by ?? "ghost", command });
+    expect(given.sim.writes).toEqual([]);
+  });
+
+  test.each([
+    ["a later push", 5, {}],
+    ["a force push", 5, { force: true }],
+    ["a push in the same second", 0, {}],
+    ["a push of a backdated commit", 5, { committedAt: "2020-01-01T00:00:00Z" }],
+    ["a push of a commit in a maintainer's name", 5, { author: "maintainer" }],
+    ["a push by the fork's own workflow", 5, { by: "github-actions[bot]" }],
+  ])("lapses after %s, until it is given again", async (_, seconds, options) => {
+    const given = await withForkPr();
+    const words = approve(given);
+    await given.pass(seconds);
+    given.push(options);
+    expectStuck(await given.land(...words), "approval_stale", { code, reason: "no write access, pushed", command });
+    expect(given.sim.writes).toEqual([]);
+    await given.pass(5);
+    expectMerged(await given.land(...approve(given)), given.sim, given.pr);
+  });
+
+  test("covers an earlier commit that is dated in the future", async () => {
+    const given = await withForkPr();
+    given.push({ committedAt: "2030-01-01T00:00:00Z" });
+    await given.pass(5);
+    expectMerged(await given.land(...approve(given)), given.sim, given.pr);
+  });
+
+  test("outlives a maintainer's push, but a stranger's push under it still counts", async () => {
+    for (const pushers of [["maintainer"], ["mallory", "maintainer"]]) {
+      const given = await withForkPr();
+      const words = approve(given);
+      await given.pass(5);
+      for (const by of pushers) given.push({ by });
+      await given.land(...words);
+      expect(given.sim.merges).toHaveLength(pushers.includes("mallory") ? 0 : 1);
+    }
+  });
+
+  test("lapses when the base changes", async () => {
+    const given = await withForkPr();
+    const words = approve(given);
+    given.pr.retarget("release", { by: "mallory" });
+    expectStuck(await given.land(...words), "approval_stale", { code, reason: "the base changed to release", command });
+    expect(given.sim.writes).toEqual([]);
+  });
+
+  test("lapses on a push during the wait for CI", async () => {
+    const given = await withForkPr();
+    given.pr.check("test", "in_progress");
+    given.at(60, () => given.push());
+    expectStuck(await given.land(...approve(given)), "approval_stale", { code });
+    expect(given.sim.writes).toEqual([]);
+  });
+
+  test("is not trusted when the fork's pushes cannot be seen", async () => {
+    const given = await withForkPr();
+    given.sim.fault({ when: { path: "/activity" }, times: Infinity, respond: { status: 404 } });
+    expectStuck(await given.land(...approve(given)), "approval_unknown", { code, command: `--sha ${given.pr.sha}` });
+    expect(given.sim.writes).toEqual([]);
+  });
+});
+
+test("a deleted comment approves nothing", async () => {
+  const given = await withForkPr();
+  const [{ event }] = WAYS.comment(given);
+  expect((await given.land({ event: { ...event, action: "deleted" } })).json.result).toBe("skipped");
+  expect(given.sim.writes).toEqual([]);
+});
+
+test("a label that a maintainer takes off and a triager puts back at the last moment approves nothing", async () => {
+  const { pr, sim, land, pass } = await withForkPr();
+  pr.label("go");
+  await pass(5);
+  sim.before(second(sim, SNAPSHOT), () => pr.unlabel("go").label("go", { by: "tina" }));
+  expectStuck(await land("--label", "go"), "approval_invalid");
+  expect(sim.writes).toEqual([]);
+});
+
+test("a push that GitHub has not recorded yet is waited for, and said", async () => {
+  const { pr, sim, land } = await withForkPr();
+  pr.label("go");
+  sim.fault({ when: { path: "/activity" }, forMs: 25_000, respond: { status: 200, body: [] } });
+  const run = await land("--label", "go", "--wait");
+  expectMerged(run, sim, pr);
+  expect(run.notes[0]).toContain("has not recorded the push");
+});
+
+test("a bot may label and rebase its own branch of the repository", async () => {
+  const { pr, sim, land, pass } = withGreenPr({ author: "renovate[bot]" });
+  pr.label("go", { by: "renovate[bot]" });
+  await pass(5);
+  pr.push({ force: true });
+  pr.check("test");
+  expectMerged(await land("--label", "go"), sim, pr);
+});
+
+test("the label is found past the first page of the timeline", async () => {
+  const { pr, sim, land } = await withForkPr();
+  for (let again = 0; again < 120; again++) pr.unlabel("go").label("go");
+  pr.unlabel("go").label("go", { by: "tina" });
+  expectStuck(await land("--label", "go"), "approval_invalid");
+  expect(sim.writes).toEqual([]);
+});
