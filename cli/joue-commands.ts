@@ -1,12 +1,14 @@
 import { listRoutines } from "../runtime/routine/listing.ts";
 import { RESERVED_NAMES } from "../runtime/routine/routine.ts";
 import { userCatalog } from "./catalog.ts";
-import { show } from "./process.ts";
+import { show, splitLeadingFlags } from "./process.ts";
 
 const isListing = (words: string[]): boolean => words.every((word) => word === "--list" || word === "--json");
 
 /** Sends `joue`'s words on, loading no more than they need. */
-export const joue = async (words: string[]): Promise<number> => {
+export const joue = async (typed: string[]): Promise<number> => {
+  const [flags, named] = splitLeadingFlags(typed);
+  const words = [...named.slice(0, 1), ...flags, ...named.slice(1)];
   const [first = "", ...rest] = words;
   if (isListing(words)) return show(await listRoutines(userCatalog()), words.includes("--json"));
   if (first === "__complete") return (await import("./complete.ts")).complete("joue", rest);

@@ -7,7 +7,7 @@ import { commandLine } from "../runtime/text/words.ts";
 import { VERSION } from "../runtime/version.ts";
 import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
-import { show } from "./process.ts";
+import { show, splitLeadingFlags } from "./process.ts";
 
 const RUN = { command: "run", about: "Run a routine, as `joue` does" };
 
@@ -83,14 +83,15 @@ const unknownCommand = async (words: string[]): Promise<JouetError> => {
 const overview = (group: string[]): string =>
   `The commands that routines are built on\n\nUsage: jouet COMMAND [ARGS...]\n\n${commandList(commandsUnder(group))}`;
 
-export const jouet = async (words: string[]): Promise<number> => {
+export const jouet = async (typed: string[]): Promise<number> => {
+  const [flags, words] = splitLeadingFlags(typed);
   const [first, ...rest] = words;
-  if (first === "run") return (await import("./joue-commands.ts")).joue(rest);
+  if (first === "run") return (await import("./joue-commands.ts")).joue([...flags, ...rest]);
   if (first === "__complete") return (await import("./complete.ts")).complete("jouet", rest);
   if (first === "--version" || first === "-V") return show(textOutcome(`jouet ${VERSION}`), false);
   if (first === "help") return jouet([...rest, "--help"]);
   const found = findCommand(words);
-  if (found) return runCommand("jouet", found.command, found.rest);
+  if (found) return runCommand("jouet", found.command, [...flags, ...found.rest]);
   const group = words.filter((word) => word !== "--help" && word !== "-h");
   if (commandsUnder(group).length === 0) throw await unknownCommand(words);
   return show(textOutcome(overview(group)), false);

@@ -10,6 +10,13 @@ const flagWords = (): string[] => {
   return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
 };
 
+/** Splits off the `--json` and `--display` that were typed before a command's name. */
+export const splitLeadingFlags = (words: string[]): [flags: string[], rest: string[]] => {
+  let end = 0;
+  while (/^--(json$|display(=|$))/.test(words[end] ?? "")) end += words[end] === "--display" ? 2 : 1;
+  return [words.slice(0, end), words.slice(end)];
+};
+
 export const isAgent = (): boolean => process.env.AI_AGENT !== "0" && AGENT_VARIABLES.some((name) => process.env[name]);
 
 /** Whether output on `fd` is for a person: JSON is then indented, and a wait shows a live line. */

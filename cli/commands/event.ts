@@ -1,8 +1,9 @@
+import * as z from "zod/mini";
 import { JouetError } from "../../runtime/errors.ts";
-import { currentOf, type Payload, routineEvents } from "../../runtime/event/event.ts";
+import { currentOf, routineEvents } from "../../runtime/event/event.ts";
 import type { Host } from "../../runtime/host.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
-import { parseJson } from "../../runtime/text/json.ts";
+import { parseJson, validate } from "../../runtime/text/json.ts";
 import { readInput } from "../terminal.ts";
 
 /** A payload does not name its event: the first of these whose keys it has all is taken. */
@@ -35,6 +36,15 @@ const SHAPES: [name: string, ...keys: string[]][] = [
   ["milestone", "milestone"],
 ];
 
+const Numbered = z.nullish(z.object({ number: z.optional(z.int()) }));
+
+/** A payload may be written by hand, so what names its repository and its PR is checked. */
+const Subject = z.object({
+  repository: z.nullish(z.object({ full_name: z.optional(z.string()) })),
+  pull_request: Numbered,
+  issue: Numbered,
+});
+
 /** `--event FILE`: a host for each run that this payload would have started. */
 export const hostsForEvent = async (host: Host, path: string): Promise<Host[]> => {
   const payload = parseJson(await readInput(path), path);
@@ -46,7 +56,7 @@ export const hostsForEvent = async (host: Host, path: string): Promise<Host[]> =
     throw new JouetError("usage", `cannot tell which event ${path} is the payload of`, {
       hint: "name it in GITHUB_EVENT_NAME",
     });
-  const repo = (payload as Payload).repository?.full_name ?? (await host.current.repo());
+  const repo = validate(Subject, payload, path).repository?.full_name ?? (await host.current.repo());
   const events = await routineEvents(host.github, name, payload, repo);
   return events.map((event) => ({ ...host, event, current: currentOf(event) }));
 };

@@ -1,5 +1,6 @@
-import { EXIT } from "../../runtime/errors.ts";
+import { EXIT, JouetError } from "../../runtime/errors.ts";
 import type { Outcome } from "../../runtime/host.ts";
+import { LuauArgumentError } from "../../runtime/luau/argument-error.ts";
 import type { Args, Context, FunctionPrimitive, Primitive } from "../../runtime/primitives/declaration.ts";
 import { perform } from "../../runtime/primitives/perform.ts";
 import { contextOf } from "../../runtime/routine/execute.ts";
@@ -20,6 +21,10 @@ const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Co
   return { exitCode: primitive.exitCode?.(result as never) ?? EXIT.ok, json: result, text };
 };
 
+const asUsageError = (error: unknown): never => {
+  throw error instanceof LuauArgumentError ? new JouetError("usage", error.message) : error;
+};
+
 /** A primitive as a `jouet` command. */
 export const runPrimitive = (primitive: Primitive, args: Args, json: boolean): Promise<Outcome> => {
   const host = cliHost();
@@ -28,5 +33,7 @@ export const runPrimitive = (primitive: Primitive, args: Args, json: boolean): P
     host: { ...host, output: { ...host.output, ...(confirm && { confirm }) } },
     catalog: userCatalog(),
   });
-  return primitive.kind === "command" ? perform(primitive, args, context) : runFunction(primitive, args, context);
+  return primitive.kind === "command"
+    ? perform(primitive, args, context)
+    : runFunction(primitive, args, context).catch(asUsageError);
 };

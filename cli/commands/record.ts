@@ -1,8 +1,8 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
-import { exampleText } from "../../runtime/routine/examples/example-text.ts";
+import { exampleFor } from "../../runtime/routine/examples/example-text.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Stage } from "../../runtime/routine/frame.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
@@ -13,7 +13,8 @@ const exampleWords = (words: string[], { door }: Invocation): string[] => {
   const valued = ["record", "event", "display"].filter((name) => name in door).map((name) => `--${name}`);
   const isDoors = (word: string, at: number): boolean =>
     word === "--json" || valued.includes(word.split("=")[0] ?? "") || valued.includes(words[at - 1] ?? "");
-  return words.filter((word, at) => !isDoors(word, at));
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  return words.filter((word, at) => at > end || !isDoors(word, at));
 };
 
 const saving = async (path: string, save: () => unknown): Promise<void> => {
@@ -24,6 +25,13 @@ const saving = async (path: string, save: () => unknown): Promise<void> => {
   }
 };
 
+/** Asked before the run, whose writes cannot be made again for a second try. */
+const prepare = (path: string): void => {
+  const existing = statSync(resolve(path), { throwIfNoEntry: false });
+  if (existing && !(existing.isFile() && /\.json$/i.test(path))) throw new Error("it exists, and is no .json file");
+  mkdirSync(dirname(path), { recursive: true });
+};
+
 /** `joue NAME --record FILE`. */
 export const recordRun = async (
   stage: Stage,
@@ -31,20 +39,27 @@ export const recordRun = async (
   { path, words }: { path: string; words: string[] },
   show: (report: RunReport) => number,
 ): Promise<number> => {
-  await saving(path, () => mkdirSync(dirname(path), { recursive: true }));
+  await saving(path, () => prepare(path));
   const recorder = new Recorder(stage.host);
   const report = await runRoutine({ ...stage, host: recorder.host }, invocation, { isRecording: true });
   const exitCode = show(report);
   // A run that was cut short, or never began, must not replace a good fixture.
   if (stage.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
-  await saving(path, () => writeFileAtomic(path, recorder.fixture()));
+  const text = recorder.fixture();
+  await saving(path, () => writeFileAtomic(path, text));
 
   const directory = dirname(invocation.routine.path ?? path);
   const fromRoutine = relative(directory, resolve(path));
   const isBeside = !fromRoutine.startsWith("..") && !isAbsolute(fromRoutine);
   const fixture = isBeside ? fromRoutine.replaceAll(sep, "/") : `fixtures/${basename(path)}`;
   const move = isBeside ? "" : `move it to ${resolve(directory, fixture)} and `;
-  const example = exampleText(exampleWords(words, invocation), fixture, report);
-  stage.host.output.note(`saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example}`);
+  const example = await exampleFor(stage, {
+    routine: invocation.routine,
+    words: exampleWords(words, invocation).map((word) => recorder.redact(word)),
+    report,
+    fixture: { text, path: fixture },
+  });
+  stage.host.output.note(`saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example.text}`);
+  if (example.problem) stage.host.output.note(`jouet: the example does not replay as it is: ${example.problem}`);
   return exitCode;
 };

@@ -27,34 +27,13 @@ const variablesOf = (given: unknown): Variables => {
   throw new LuauArgumentError("`variables` must be a table of names and values");
 };
 
-/** Parsed as GitHub will parse it, since a comment, a string or a second operation would fool a pattern. */
-const assertOnlyQueries = async (document: string): Promise<void> => {
-  const { parse } = await import("graphql/language/parser.js");
-  let definitions: ReturnType<typeof parse>["definitions"];
-  try {
-    ({ definitions } = parse(document, { noLocation: true }));
-  } catch (error) {
-    const { message, locations: [place] = [] } = error as {
-      message: string;
-      locations?: { line: number; column: number }[];
-    };
-    throw new LuauArgumentError(
-      `the query does not parse${place ? ` at ${place.line}:${place.column}` : ""}: ${message}`,
-    );
-  }
-  if (definitions.every((definition) => !("operation" in definition) || definition.operation === "query")) return;
-  throw new JouetError("precondition", "github.graphql only runs queries, and this document holds another operation", {
-    hint: "send a mutation with github.mutate, which needs `github.write` and --yes",
-  });
-};
-
 interface GraphqlArgs {
   query: string;
   variables: unknown;
 }
 
 export const graphql = async ({ query, variables }: GraphqlArgs, host: Host): Promise<unknown> => {
-  await assertOnlyQueries(query);
+  (await import("./only-queries.ts")).assertOnlyQueries(query);
   return (await host.github()).query(query, variablesOf(variables));
 };
 

@@ -1,5 +1,4 @@
-import { JouetError } from "../errors.ts";
-import { parseBody } from "../github/failures.ts";
+import { JouetError, messageOf } from "../errors.ts";
 import { parseDuration } from "../text/duration.ts";
 import { type Parsed, valuesOf } from "../usage/argv.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "../usage/spec.ts";
@@ -43,10 +42,20 @@ export const usageOf = ({ args = {}, flags = {} }: Signature): UsageSpec => ({
   unknownFlags: "error",
 });
 
+/** A word such as `acme/widgets#7` stands for itself, but a table with a slip in it must not be sent as a string. */
+const jsonOrWord = (name: string, text: string): unknown => {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new JouetError("usage", `<${name}> is not JSON: ${messageOf(error)}`);
+  }
+};
+
 /** A param's value from the way it is written on a command line. */
 export const fromText = (name: string, { type }: Param, text: string): unknown => {
   if (type === "duration") return parseDuration(text, flagName(name));
-  if (type === "json") return parseBody(text);
+  if (type === "json") return jsonOrWord(name, text);
   if (type !== "integer" && type !== "number") return text;
   if ((type === "integer" ? /^\d{1,15}$/ : /^\d{1,15}(\.\d+)?$/).test(text)) return Number(text);
   const expected = type === "integer" ? "a whole number" : "a number";

@@ -4,6 +4,9 @@ import type { Args, CommandPrimitive, FunctionPrimitive, Param, Params } from ".
 
 type Table = Record<string, unknown>;
 
+/** What `math.huge` stands for: the most that git takes for a count. */
+const NO_LIMIT = 2 ** 31 - 1;
+
 export const isTable = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !(value instanceof Uint8Array);
 
@@ -53,6 +56,7 @@ const asParam = (name: string, param: Param, value: unknown): unknown => {
   if (param.type === "switch") return asSwitch(name, value);
   if (param.type === "list") return asList(value).map((item) => asWord(name, item));
   if (param.type === "string") return asWord(name, value);
+  if (value === Infinity) return NO_LIMIT;
   const isWhole = param.type === "integer";
   if (typeof value === "number" && value >= 0 && (isWhole ? Number.isInteger(value) : true)) return value;
   throw wrongType(name, `${isWhole ? "a whole number" : "a number"}, 0 or more`, value);

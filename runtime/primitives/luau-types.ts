@@ -15,8 +15,14 @@ export const COMMON_TYPES = `type Word = string | number
 type Words = Word | { Word }
 type Answer<Json> = { ok: boolean, exit_code: number, json: Json, error: string?, command: string }`;
 
+export const paramType = ({ luau, choices, type }: Param): string =>
+  luau ?? choices?.map((choice) => `"${choice}"`).join(" | ") ?? TYPES[type];
+
+export const resultType = ({ kind, returns }: Primitive): string =>
+  kind === "command" ? `Answer<${returns}>` : returns;
+
 const field = ([name, param]: [string, Param], isOptional = !param.required): string => {
-  const type = param.luau ?? param.choices?.map((choice) => `"${choice}"`).join(" | ") ?? TYPES[param.type];
+  const type = paramType(param);
   // `until` is a Luau keyword.
   const key = name === "until" ? '["until"]' : name;
   if (!isOptional || type === "any") return `${key}: ${type}`;
@@ -26,10 +32,12 @@ const field = ([name, param]: [string, Param], isOptional = !param.required): st
 const fields = (params: Params): string[] => offered(params).map((entry) => field(entry));
 
 /** A primitive's type in Luau. */
-export const luauType = ({ kind, args, flags, returns }: Primitive): string => {
+export const luauType = (primitive: Primitive): string => {
+  const { kind, args, flags } = primitive;
+  const returns = resultType(primitive);
   if (kind === "command") {
     const named = offered(args).map((entry) => field(entry, true));
-    return `(options: { ${["[number]: Word", ...named, ...fields(flags)].join(", ")} }?) -> Answer<${returns}>`;
+    return `(options: { ${["[number]: Word", ...named, ...fields(flags)].join(", ")} }?) -> ${returns}`;
   }
   const options = fields(flags);
   return `(${[...fields(args), ...(options.length > 0 ? [`options: { ${options.join(", ")} }?`] : [])].join(", ")}) -> ${returns}`;

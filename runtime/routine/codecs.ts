@@ -16,12 +16,20 @@ const bytesOf = (value: unknown): Buffer => Buffer.from(value instanceof Uint8Ar
 /** TOML's dates become their text, and no other kind of object is left. */
 const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value) ?? "null");
 
+const queryValue = (name: string, value: unknown): string => {
+  if (typeof value !== "object") return String(value);
+  throw wrongType(name, "a string, a number, a boolean or a list of them", value);
+};
+
 const encodeQuery = (table: object): string =>
   Object.entries(table)
     .flatMap(([name, values]) =>
-      [values].flat().map((value) => `${encodeURIComponent(name)}=${encodeURIComponent(value)}`),
+      [values].flat().map((value) => `${encodeURIComponent(name)}=${encodeURIComponent(queryValue(name, value))}`),
     )
     .join("&");
+
+/** Bundled, a lazily imported CommonJS package has only its default export. */
+const yaml = async (): Promise<typeof import("yaml")> => (await import("yaml")).default;
 
 const CODECS: Record<string, Codec> = {
   json: {
@@ -33,13 +41,13 @@ const CODECS: Record<string, Codec> = {
     maxMiB: 4,
     // The check for repeated keys takes quadratic time; the last one wins, as in JSON.
     decode: async (text) =>
-      (await import("yaml")).parse(text, {
+      (await yaml()).parse(text, {
         logLevel: "error",
         uniqueKeys: false,
         merge: true,
         resolveKnownTags: false,
       }),
-    encode: async (value) => (await import("yaml")).stringify(asJson(value) ?? null, { lineWidth: 0 }),
+    encode: async (value) => (await yaml()).stringify(asJson(value) ?? null, { lineWidth: 0 }),
   },
   toml: {
     maxMiB: 16,
@@ -50,8 +58,10 @@ const CODECS: Record<string, Codec> = {
     maxMiB: 64,
     decode(text) {
       // Buffer skips what it cannot read without a word.
-      if (/[^\w+/=\s-]/.test(text)) throw new Error("it holds characters that base64 does not use");
-      return Buffer.from(text, "base64");
+      const digits = text.replace(/\s/g, "").replace(/={1,2}$/, "");
+      if (/[^\w+/-]/.test(digits)) throw new Error("it holds characters that base64 does not use");
+      if (digits.length % 4 === 1) throw new Error("it is cut short");
+      return Buffer.from(digits, "base64");
     },
     encode: (value) => bytesOf(value).toString("base64"),
   },

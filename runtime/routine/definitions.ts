@@ -40,5 +40,7 @@ export const luauDefinitions = (): string => {
     })),
   ].map(({ name, about, type }) => ({ path: name.split("."), about, type }));
   const globals = [...groupByHead(members)].map(([name, group]) => `declare ${name}: ${tableType(group, "")}`);
-  return [COMMON_TYPES, JOUE_TYPES, ...RESULT_TYPES.map((types) => types.trim()), ...globals].join("\n\n");
+  // A routine can only name the types that a definitions file exports.
+  const types = [COMMON_TYPES, JOUE_TYPES, ...RESULT_TYPES].map((text) => text.trim().replace(/^type /gm, "export $&"));
+  return [...types, ...globals].join("\n\n");
 };

@@ -49,13 +49,25 @@ const runCommand = ({ context }: Frame, primitive: CommandPrimitive, words: stri
     return context.tape?.command(primitive.name, [...primitive.command.split(" "), ...words], live) ?? live();
   });
 
+interface CommandJson {
+  error?: { message?: string };
+  results?: { failed?: string }[];
+}
+
+const failureOf = ({ error, results }: CommandJson, exitCode: number): string =>
+  error?.message ?? results?.find(({ failed }) => failed)?.failed ?? `it exited ${exitCode}`;
+
 const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<unknown> => {
   const words = commandWords(primitive, table);
   const command = `jouet ${primitive.command} ${commandLine(words)}`.trimEnd();
   const outcome = await runCommand(frame, primitive, [...words, ...lastWords(primitive, frame.acting)]);
-  const json = (outcome.json ?? {}) as { error?: { message?: string } };
+  const json = (outcome.json ?? {}) as CommandJson;
   if (primitive.writes && !frame.acting && !primitive.idle?.(json as never)) {
     frame.journal.plan(frame.invocation.routine.name, { entry: command });
+  }
+  // A command that takes --yes has gates of its own, and saying no is part of its job.
+  if (primitive.writes === "at once" && frame.acting && outcome.exitCode !== 0) {
+    frame.journal.refused.push(`${command}: ${failureOf(json, outcome.exitCode)}`);
   }
   return { ok: outcome.exitCode === 0, exit_code: outcome.exitCode, json, error: json.error?.message, command };
 };

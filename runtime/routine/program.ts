@@ -1,10 +1,11 @@
 import { JouetError } from "../errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { LuauError } from "../luau/errors.ts";
-import { DEFAULT_LIMITS } from "../luau/limits.ts";
+import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
 import { type Bridge, type Program, runLuau } from "../luau/vm.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
+import { isAnswer } from "../primitives/perform.ts";
 import type { Frame } from "./frame.ts";
 import { callPrimitive } from "./gate.ts";
 import { JOUE_FUNCTIONS, JOUE_VALUES, type JoueFunction } from "./joue-module.ts";
@@ -20,8 +21,8 @@ const FUNCTIONS: Program["functions"] = [
 /** The VM's clock stops while it is suspended, so a loop over a suspending `joue` function is timed here. */
 const callJoue = (frame: Frame, { call }: JoueFunction, values: unknown[]): ReturnType<Bridge["call"]> => {
   if (performance.now() - frame.journal.lastPrimitiveAt <= DEFAULT_LIMITS.timeMs) return call(frame, values);
-  const limit = `the time limit of ${DEFAULT_LIMITS.timeMs / 1000} s between primitive calls`;
-  throw new JouetError("failed", `${frame.invocation.routine.name}: it passed ${limit}`, { fatal: true });
+  const { message } = limitError(DEFAULT_LIMITS, "timeMs", `${frame.invocation.routine.name}.luau`);
+  throw new JouetError("failed", message, { fatal: true });
 };
 
 const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: boolean): ReturnType<Bridge["call"]> => {
@@ -34,11 +35,12 @@ const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: bool
   return [];
 };
 
-const bridgeOf = (frame: Frame, isRunning: boolean): Bridge => ({
+const bridgeOf = (frame: Frame, isRunning: boolean, raised: WeakSet<Error>): Bridge => ({
   now: frame.context.clock.now,
   signal: frame.context.signal,
   call(name, values) {
     const named = (error: unknown): never => {
+      if (error instanceof JouetError) raised.add(error);
       throw error instanceof LuauArgumentError ? new LuauArgumentError(`${name}: ${error.message}`) : error;
     };
     try {
@@ -50,16 +52,24 @@ const bridgeOf = (frame: Frame, isRunning: boolean): Bridge => ({
   },
 });
 
+const luauFailure = (name: string, { phase, message }: LuauError): JouetError =>
+  phase === "compile"
+    ? new JouetError("usage", `${name} is broken: ${message}`)
+    : new JouetError("failed", `${name}: ${message}`);
+
 /** Runs the routine's file in a VM of its own, then calls or reads one field of the table that it returns. */
 export const enter = async (frame: Frame, entry: Program["entry"]): Promise<unknown[]> => {
   const { name, source } = frame.invocation.routine;
   const constants = Object.fromEntries(JOUE_VALUES.map((constant) => [constant.name, constant.value(frame)]));
   const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions: FUNCTIONS, helpers: "joue" };
+  const raised = new WeakSet<Error>();
   try {
-    return await runLuau(program, bridgeOf(frame, "call" in entry));
+    return await runLuau(program, bridgeOf(frame, "call" in entry, raised));
   } catch (error) {
-    if (!(error instanceof LuauError)) throw error;
-    if (error.phase === "compile") throw new JouetError("usage", `${name} is broken: ${error.message}`);
-    throw new JouetError("failed", `${name}: ${error.message}`);
+    if (error instanceof LuauError) throw luauFailure(name, error);
+    // What the VM itself raises is a limit, which a `pcall` around `joue.call` must not catch either.
+    if (isAnswer(error) && !raised.has(error))
+      throw new JouetError(error.code, error.message, { hint: error.hint, fatal: true });
+    throw error;
   }
 };

@@ -41,6 +41,7 @@ export const nameProblem = (name: string): string | undefined => {
 const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> => {
   if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
   const { parseSpec, SpecError } = await import("../usage/kdl.ts");
+  const { allSpellings } = await import("../usage/names.ts");
   let spec: UsageSpec;
   try {
     spec = parseSpec(usage.map(({ text }) => text).join("\n"), { unknownFlags: "error" });
@@ -50,7 +51,9 @@ const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> =
   }
   // A routine's own `--yes` could be given a default, and act unasked.
   const added = canWrite(capabilities) ? ["json", "yes", "dry-run", "dry_run"] : ["json"];
-  const taken = spec.flags.flatMap(({ long, name }) => [name, ...long]).find((name) => added.includes(name));
+  const taken = spec.flags
+    .flatMap((flag) => [flag.name, ...allSpellings(flag).map((spelling) => spelling.replace(/^--/, ""))])
+    .find((name) => added.includes(name));
   if (taken === undefined) return spec;
   const line = usage.find(({ text }) => text.includes(taken))?.line ?? 1;
   throw new HeaderError(line, `usage: joue adds \`--${taken}\` by itself`);

@@ -43,7 +43,9 @@ export const wouldChange = (name: string, count: number): string =>
 /** The routine had no real answer to go on with, so its failure says nothing about a run with `--yes`. */
 const stoppedPreview = (error: JouetError): JouetError =>
   new JouetError("precondition", `the preview stopped early: ${error.message}`, {
-    hint: "a previewed write only answers { dry_run = true }; with --yes the routine gets GitHub's answer and may write more",
+    hint:
+      error.hint ??
+      "a previewed write only answers { dry_run = true }; with --yes the routine gets GitHub's answer and may write more",
   });
 
 interface RunOptions {
@@ -58,6 +60,7 @@ export const runRoutine = async (
   options: RunOptions = {},
 ): Promise<RunReport> => {
   const { routine, yes, dryRun, json } = invocation;
+  const acting = yes && !dryRun;
   const journal = new Journal();
   let printed = "";
   const print = (line: string): void => {
@@ -68,11 +71,11 @@ export const runRoutine = async (
   let returned: Returned;
   let error: JouetError | undefined;
   try {
-    if (!options.isRecording || (yes && !dryRun)) await assertTested(stage, routine);
+    if (!options.isRecording || acting) await assertTested(stage, routine);
     returned = await execute(stage, { invocation, journal, print });
     if (isTable(returned.value)) journal.countOutput(routine.name, JSON.stringify(returned.value));
   } catch (thrown) {
-    error = journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
+    error = !acting && journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
     returned = { value: error.document, exitCode: error.exitCode };
   }
 
@@ -85,7 +88,7 @@ export const runRoutine = async (
     planned,
     error,
     notices: [
-      ...refused.map((write) => `a write was not made: ${write}`),
+      ...refused.map((write) => `a write failed: ${write}`),
       ...(lacksYes ? [wouldChange(routine.name, planned.length)] : []),
     ],
   };

@@ -45,5 +45,7 @@ export const fitsGlob = (pattern: string, path: string): boolean => {
   if (pattern.length > MAX_PATTERN || path.length > MAX_PATH) {
     throw new JouetError("usage", `a glob can have at most ${MAX_PATTERN} characters, and its path ${MAX_PATH}`);
   }
-  return alternativesOf(pattern).some((plain) => fitsSequence(plain.split("/"), path.split("/"), "**", fitsWildcard));
+  // `docs/**` is what is inside the folder, and not a file named `docs`.
+  const partsOf = (plain: string): string[] => plain.replace(/\/\*\*$/, "/**/*").split("/");
+  return alternativesOf(pattern).some((plain) => fitsSequence(partsOf(plain), path.split("/"), "**", fitsWildcard));
 };

@@ -36,10 +36,13 @@ const among = (lines: string[]): string =>
 const absentFrom = (lines: string[], wanted: string[] = []): string[] =>
   wanted.filter((text) => !lines.some((line) => line.includes(text)));
 
+/** The text that an example's `output` is looked for in. */
+export const outputOf = ({ printed, error }: RunReport): string => printed + (error?.text ?? "");
+
 /** What a text-mode run did that the example did not expect. */
 export const runProblems = (example: Example, report: RunReport, requests: string[]): string[] => {
   const { exit = 0 } = example;
-  const output = report.printed + (report.error?.text ?? "");
+  const output = outputOf(report);
   const planned = report.planned.map(({ entry }) => entry);
   const forbidden = (example.no_requests ?? []).flatMap((text) => requests.find((line) => line.includes(text)) ?? []);
   const lines = output.split("\n").filter(Boolean);

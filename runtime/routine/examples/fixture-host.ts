@@ -18,6 +18,16 @@ export class Unanswered extends JouetError {
   }
 }
 
+const MAX_ANSWERS = 10_000;
+
+/** Answers repeat and waits take no time, so a poll that the fixture never satisfies would spin for ever. */
+const answerCounter = (): ((asked: string) => void) => {
+  let count = 0;
+  return (asked) => {
+    if (++count > MAX_ANSWERS) throw new Unanswered(`it still asks for ${asked} after the limit of 10,000 answers`);
+  };
+};
+
 const fits = (answer: GitHubAnswer, method: string, path: string, body: string): boolean =>
   (answer.method ?? "GET").toUpperCase() === method &&
   (path === answer.path || path.startsWith(`${answer.path}?`)) &&
@@ -25,9 +35,11 @@ const fits = (answer: GitHubAnswer, method: string, path: string, body: string):
 
 const replayGitHub = (answers: GitHubAnswer[], requests: string[]): Transport => {
   const used = new Set<GitHubAnswer>();
+  const count = answerCounter();
   return async ({ method, url, body = "" }) => {
     const path = url.replace(FIXTURE_API, "");
     requests.push(`${method} ${path} ${body}`.trimEnd());
+    count(`${method} ${path}`);
     const fitting = answers.filter((answer) => fits(answer, method, path, body));
     // The last one answers again, so that a poll can repeat.
     const answer = fitting.find((candidate) => !used.has(candidate)) ?? fitting.at(-1);
@@ -56,8 +68,10 @@ const lookUp = (fixture: Fixture, key: string[]): unknown =>
 
 const replayTape = (fixture: Fixture, requests: string[]): Tape => {
   const commands = [...(fixture.jouet ?? [])];
+  const count = answerCounter();
   return {
     async answer<T>(key: string[]): Promise<T> {
+      count(key.join("."));
       const value = lookUp(fixture, key);
       // `git.rev` maps the names that exist: any other is simply nil.
       const isKnownAbsent = key[1] === "rev" && lookUp(fixture, key.slice(0, 2)) !== undefined;

@@ -21,10 +21,8 @@ const GitHubAnswer = z.object({
 
 const CommandAnswer = z.object({ command: z.string(), exit_code: z.optional(z.int()), json: anything });
 
-const Time = z.union(
-  [z.number(), z.iso.datetime({ offset: true })],
-  "expected Unix seconds or a time like 2027-01-31T09:00:00Z",
-);
+const TIME_FORMS = "expected Unix seconds or a time like 2027-01-31T09:00:00Z";
+const Time = z.union([z.number(), z.iso.datetime({ offset: true, error: TIME_FORMS })], TIME_FORMS);
 
 const Fixture = z.object({
   github: z.optional(listOf(GitHubAnswer)),
@@ -54,6 +52,8 @@ export type Fixture = z.infer<typeof Fixture>;
 export type GitHubAnswer = z.infer<typeof GitHubAnswer>;
 export type CommandAnswer = z.infer<typeof CommandAnswer>;
 
+export const parseFixture = (text: string, place: string): Fixture => validate(Fixture, parseJson(text, place), place);
+
 /** An example's `fixture`: a file beside the routine, or the table itself. */
 export const readFixture = async (routine: Routine, given: unknown): Promise<Fixture> => {
   if (typeof given !== "string") return validate(Fixture, given ?? {}, "the fixture");
@@ -62,5 +62,5 @@ export const readFixture = async (routine: Routine, given: unknown): Promise<Fix
   }
   const text = await routine.readBeside(given);
   if (text === undefined) throw new JouetError("usage", `there is no fixture ${given} beside the routine`);
-  return validate(Fixture, parseJson(text, given), given);
+  return parseFixture(text, given);
 };

@@ -2,7 +2,7 @@ import type { Answer, Request } from "../../github/exchange.ts";
 import { splitRepo } from "../../github/target.ts";
 import type { Current, Host, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
-import { REDACTED, redactedJson, secretsIn } from "../../text/redact.ts";
+import { REDACTED, redactedJson, redactText, secretsIn } from "../../text/redact.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
 
@@ -31,6 +31,10 @@ export class Recorder {
     return this.#github.length + this.#commands.length + Object.keys(this.#local).length === 0;
   }
 
+  redact(text: string): string {
+    return redactText(text, this.#secrets);
+  }
+
   /** The fixture's text, with credentials removed. */
   fixture(): string {
     const fixture = {
@@ -54,18 +58,21 @@ export class Recorder {
     if (replace || table[name] === undefined) table[name] = value ?? null;
   }
 
-  #keepExchange(root: string, { method, url, body }: Request, answer: Answer): void {
+  #keepExchange(root: string, { method, url, headers, body }: Request, answer: Answer): void {
     if (this.#isInCommand) return;
     const isGraphql = method === "POST" && url.endsWith("/graphql");
-    const { etag, link } = answer.headers;
+    // A file's text is kept to the letter even where it is JSON, and only its type tells it from a folder's listing.
+    const isFile = headers.accept?.includes(".raw");
+    const { etag, link, "content-type": type } = answer.headers;
+    const kept = { etag, link: link?.replaceAll(root, FIXTURE_API), "content-type": isFile ? type : undefined };
+    const given = Object.entries(kept).flatMap(([name, value]) => (value ? [[name, value]] : []));
     this.#github.push({
       method,
       path: isGraphql ? "/graphql" : url.replace(root, ""),
       match: isGraphql ? body?.slice(body.lastIndexOf('","variables":') + 2, -1) : undefined,
       status: answer.status,
-      headers:
-        etag || link ? { ...(etag && { etag }), ...(link && { link: link.replaceAll(root, FIXTURE_API) }) } : undefined,
-      body: isTable(answer.body) ? answer.body : answer.text,
+      headers: given.length > 0 ? Object.fromEntries(given) : undefined,
+      body: isTable(answer.body) && !isFile ? answer.body : answer.text,
     });
   }
 

@@ -7,12 +7,10 @@ import { plural } from "../../text/words.ts";
 import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
 import { readExamples } from "../execute.ts";
 import type { Stage } from "../frame.ts";
-import { parseInvocation } from "../invocation.ts";
 import { load, type Routine, type RoutineFile } from "../routine.ts";
-import { type RunReport, runRoutine } from "../run.ts";
 import { Example, jsonProblems, runProblems } from "./expectations.ts";
-import { type Fixture, readFixture } from "./fixture.ts";
-import { fixtureHost, Unanswered } from "./fixture-host.ts";
+import { readFixture } from "./fixture.ts";
+import { replay } from "./replay.ts";
 
 interface ExampleResult {
   name: string;
@@ -26,21 +24,6 @@ interface RoutineResult {
   examples: ExampleResult[];
   error?: string;
 }
-
-const replay = async (
-  stage: Stage,
-  routine: Routine,
-  fixture: Fixture,
-  words: string[],
-): Promise<{ report: RunReport; requests: string[] }> => {
-  const { host, requests } = fixtureHost(fixture, stage.host);
-  const invocation = parseInvocation(routine, words, host.env);
-  if (invocation.wantsHelp) throw new JouetError("usage", "its args ask for help, so the routine did not run");
-  const report = await runRoutine({ ...stage, host }, invocation);
-  stage.host.signal.throwIfAborted();
-  if (report.error instanceof Unanswered) throw new JouetError("failed", report.error.message);
-  return { report, requests };
-};
 
 const problemsOf = async (stage: Stage, routine: Routine, given: unknown): Promise<string[]> => {
   const example = validate(Example, given, "the example");
