@@ -4,7 +4,7 @@ import { fails, isUnfinished } from "../../fixtures/github/model/check-state.ts"
 
 export const LABEL = "automerge";
 const WRITER = "maintainer";
-const PAGE = 100;
+const PAST_A_PAGE = 101;
 const MERGE = { method: "PUT", path: "/merge" };
 
 const RULES = {
@@ -32,7 +32,7 @@ export const openWorld = ({ sim, repo, clock }, history) => {
 
   const startCi = (details) => {
     if (history.crowd === "checks") {
-      for (let n = 0; n < PAGE; n++) pr.check(`shard ${n}`, "success", { app: "shards" });
+      for (let n = 0; n < PAST_A_PAGE; n++) pr.check(`shard ${n}`, "success", { app: "shards" });
     }
     ci = pr.workflowRun({ workflow: "CI" });
     ci.job("build", "success");
@@ -120,7 +120,7 @@ export const openWorld = ({ sim, repo, clock }, history) => {
     },
   };
 
-  if (history.crowd === "threads") for (let n = 0; n < PAGE; n++) pr.thread({ resolved: true });
+  if (history.crowd === "threads") for (let n = 0; n < PAST_A_PAGE; n++) pr.thread({ resolved: true });
   if (history.rules === "required review") pr.review("approved");
   startCi(history.firstCi);
   sim.at(1000, () => pr.label(LABEL));

@@ -1,4 +1,4 @@
-import { outlast } from "../../wait/outage.ts";
+import { outlast, withDeadline } from "../../wait/outage.ts";
 import { judge } from "../pr/judge.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
@@ -68,7 +68,8 @@ export const assess = (landing: Landing): Promise<Assessment> =>
 
 /** The last read before a merge: nothing else is asked of GitHub between this judgement and the write. */
 export const reassess = async (landing: Landing, ready: Ready): Promise<Assessment> => {
-  const pr = await readSnapshot(landing);
+  // Sitting out a rate limit here would leave the earlier pages minutes old at the merge.
+  const pr = await readSnapshot({ ...landing, host: withDeadline(landing.host, landing.host.clock.now()) });
   if (pr.state === "merged") return { kind: "merged", pr };
   // A label can be taken off and put back by someone else, which only the timeline would show.
   const isTouched = pr.base !== ready.pr.base || (hasDeepGates(landing) && pr.updatedAt !== ready.pr.updatedAt);
