@@ -1,0 +1,33 @@
+import { parseArgs } from "node:util";
+import { messageOf } from "../runtime/errors.ts";
+import { machine, writeFigures } from "./figures.ts";
+import type { Suite } from "./suite.ts";
+import { action } from "./suites/action.ts";
+import { cli } from "./suites/cli.ts";
+import { wait } from "./suites/wait.ts";
+import { tableOf } from "./table.ts";
+
+const SUITES: Suite[] = [cli, wait, action];
+
+const suiteNamed = (name: string): Suite => {
+  const suite = SUITES.find((candidate) => candidate.name === name);
+  if (suite) return suite;
+  throw new Error(`there is no suite \`${name}\`; the suites are ${SUITES.map((each) => each.name).join(", ")}`);
+};
+
+try {
+  const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
+  const chosen = positionals.length > 0 ? positionals.map(suiteNamed) : SUITES;
+  console.log(
+    `${machine()}\nTimes are medians. In brackets: the requests made, and the simulator's share of the time.`,
+  );
+  for (const { name, run } of chosen) {
+    console.log(`\n${name}`);
+    const table = tableOf(await run());
+    console.log(table);
+    if (values.write) writeFigures(name, table);
+  }
+} catch (error) {
+  console.error(`error: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,32 @@
+import type { Row, Target } from "./suite.ts";
+
+const HEADINGS = ["Measure", "Ours", "Against", "Figure", "Target"];
+
+const verdict = (figure: number, target: Target): string => {
+  const [bound, isMet] =
+    "atMost" in target
+      ? [`≤ ${target.atMost}`, figure <= target.atMost]
+      : [`≥ ${target.atLeast}`, figure >= target.atLeast];
+  return `${bound}: ${isMet ? "met" : "MISSED"}`;
+};
+
+const cellsOf = (row: Row): string[] => {
+  if (row.kind === "skipped") return [row.measure, "", `skipped: ${row.needs} is not installed`, "", ""];
+  const { measure, ours, against, figure, unit, targets } = row;
+  const shown = unit.startsWith("×") ? figure.toFixed(2) : String(Math.round(figure * 10) / 10);
+  return [measure, ours, against, shown + unit, targets.map((target) => verdict(figure, target)).join("; ")];
+};
+
+/** Markdown that is aligned, so that it also reads well in a terminal. */
+export const tableOf = (rows: Row[]): string => {
+  const cells = [HEADINGS, ...rows.map(cellsOf)];
+  const widths = HEADINGS.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
+  return cells
+    .toSpliced(
+      1,
+      0,
+      widths.map((width) => "-".repeat(width)),
+    )
+    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`)
+    .join("\n");
+};
