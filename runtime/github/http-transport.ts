@@ -1,4 +1,4 @@
-import type { Agent, IncomingMessage } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { getProxyForUrl } from "proxy-from-env";
 import { JouetError } from "../errors.ts";
@@ -7,23 +7,19 @@ import type { HttpResponse, Transport } from "./transport.ts";
 const TIMEOUT_MS = 30_000;
 const MAX_BODY_BYTES = 256 * 1024 * 1024;
 
-const agents = new Map<string, Agent>();
-
-const proxyAgent = async (proxy: string, secure: boolean): Promise<Agent> => {
-  const key = `${secure} ${proxy}`;
-  const ProxyAgent = secure
-    ? (await import("https-proxy-agent")).HttpsProxyAgent
-    : (await import("http-proxy-agent")).HttpProxyAgent;
-  const agent = agents.get(key) ?? new ProxyAgent(proxy, { keepAlive: true });
-  agents.set(key, agent);
-  return agent;
-};
-
 const decompressed = (response: IncomingMessage): Readable => {
   if (response.headers["content-encoding"] !== "gzip" || response.statusCode === 304) return response;
   const gunzip = process.getBuiltinModule("node:zlib").createGunzip();
   return response.on("error", (error) => gunzip.destroy(error)).pipe(gunzip);
 };
+
+const isUntrusted = ({ code = "" }: NodeJS.ErrnoException): boolean => /SELF_SIGNED|^UNABLE_TO_(GET|VERIFY)/.test(code);
+
+/** Nothing was sent, and no retry would help. */
+const untrusted = (url: string, { message }: Error): JouetError =>
+  new JouetError("remote", `cannot trust ${new URL(url).origin}: ${message}`, {
+    hint: "if it uses a private CA, set NODE_EXTRA_CA_CERTS to that CA's PEM file",
+  });
 
 /**
  * The real network, through any proxy that the proxy variables name.
@@ -32,7 +28,7 @@ const decompressed = (response: IncomingMessage): Readable => {
 export const httpTransport: Transport = async ({ method, url, headers, body }, signal) => {
   const secure = url.startsWith("https:");
   const proxy = getProxyForUrl(url);
-  const agent = proxy ? await proxyAgent(proxy, secure) : undefined;
+  const agent = proxy ? (await import("./proxy-agent.ts")).proxyAgent(proxy, secure) : undefined;
   const http = secure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
   // Node gives a DELETE's body no length by itself.
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
@@ -45,7 +41,7 @@ export const httpTransport: Transport = async ({ method, url, headers, body }, s
       headers: { ...headers, ...length, "accept-encoding": "gzip" },
     });
     const fail = (error: Error): void => {
-      reject(error);
+      reject(isUntrusted(error) ? untrusted(url, error) : error);
       request.destroy();
     };
     const timer = setTimeout(() => fail(new Error(`no answer in ${TIMEOUT_MS / 1000}s`)), TIMEOUT_MS);

@@ -1,0 +1,154 @@
+import { gzipSync } from "node:zlib";
+import nock from "nock";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { simulatedClock } from "../../runtime/clock.ts";
+import { GitHub } from "../../runtime/github/client.ts";
+import { findEndpoints } from "../../runtime/github/endpoints.ts";
+import { httpTransport } from "../../runtime/github/http-transport.ts";
+import { tokenChain } from "../../runtime/github/tokens.ts";
+
+beforeEach(() => {
+  nock.disableNetConnect();
+  for (const name of ["no_proxy", "NO_PROXY", "npm_config_no_proxy"]) vi.stubEnv(name, "*");
+});
+
+afterEach(() => {
+  const unused = nock.pendingMocks();
+  nock.cleanAll();
+  vi.unstubAllEnvs();
+  expect(unused).toEqual([]);
+});
+
+const api = (options) => nock("https://api.github.com", options);
+
+const client = (tokens = ["first"]) => {
+  const [clock, notes, sent] = [simulatedClock(0), [], []];
+  const note = (line) => notes.push(line);
+  const sources = tokens.map((token) => ({ name: token.toUpperCase(), read: () => token }));
+  const github = new GitHub({
+    endpoints: findEndpoints({}),
+    credentials: tokenChain(sources, "log in", note),
+    transport: (request, signal) => sent.push(request) && httpTransport(request, signal),
+    clock,
+    signal: new AbortController().signal,
+    note,
+  });
+  return { github, clock, notes, sent };
+};
+
+describe("retries", () => {
+  test("a read is tried again after a 5xx and a lost connection", async () => {
+    api().post("/graphql").reply(502).post("/graphql").replyWithError("reset");
+    api()
+      .post("/graphql")
+      .reply(200, { data: { a: 1 } });
+    expect(await client().github.query("{a}")).toEqual({ a: 1 });
+  });
+
+  test("a read gets four tries, with growing pauses", async () => {
+    api().get("/a").times(4).reply(503);
+    const { github, clock } = client();
+    expect((await github.get("/a")).status).toBe(503);
+    expect(clock.now()).toBeGreaterThanOrEqual(3500);
+  });
+
+  test("a write is never sent again after a 5xx or a lost connection", async () => {
+    api().put("/a").reply(502).post("/a").replyWithError("reset").post("/graphql").reply(504);
+    const { github, sent } = client();
+    expect((await github.write("PUT", "/a")).status).toBe(502);
+    await expect(github.write("POST", "/a")).rejects.toThrow("may or may not have been done");
+    await expect(github.mutate("mutation{a}")).rejects.toThrow("504");
+    expect(sent).toHaveLength(3);
+  });
+
+  test("a write that a secondary rate limit turned away is sent again when told", async () => {
+    api().post("/a").reply(403, {}, { "retry-after": "30" }).post("/a").reply(201, {});
+    const { github, clock, notes } = client();
+    expect((await github.write("POST", "/a")).status).toBe(201);
+    expect([clock.now(), notes]).toEqual([30_000, [expect.stringContaining("pause of 30s")]]);
+  });
+
+  test("an exhausted rate limit says when it resets", async () => {
+    api().get("/a").reply(403, {}, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "600" });
+    await expect(client().github.get("/a")).rejects.toThrow("GitHub rate limit exhausted; it resets in 10m");
+  });
+
+  test("a permission 403 is not tried again, and names the permission", async () => {
+    api().get("/a").reply(403, { message: "No" }, { "x-accepted-github-permissions": "pull_requests=read" });
+    await expect(client().github.find("/a")).rejects.toMatchObject({ hint: "the token needs `pull-requests: read`" });
+  });
+});
+
+describe("the token", () => {
+  const as = (token) => api({ reqheaders: { authorization: `bearer ${token}` } });
+
+  test("gives way to the next after a 401, until none is left", async () => {
+    as("first").get("/a").reply(401);
+    as("second").get("/a").reply(200, {}).get("/b").reply(401);
+    const { github, notes } = client(["first", "second"]);
+    expect((await github.get("/a")).status).toBe(200);
+    expect(notes).toEqual(["GitHub rejected the token from FIRST; using SECOND"]);
+    await expect(github.get("/b")).rejects.toThrow("GitHub rejected the token from FIRST, SECOND");
+  });
+
+  test.each(["https://files.example.com", "http://api.github.com", "https://api.github.com:8443"])(
+    "does not follow a redirect to %s",
+    async (origin) => {
+      as("first")
+        .get("/log")
+        .reply(302, "", { location: `${origin}/log` });
+      nock(origin, { badheaders: ["authorization"] })
+        .get("/log")
+        .reply(200, "the log");
+      expect((await client().github.get("/log")).text).toBe("the log");
+    },
+  );
+
+  test("follows a renamed repository, while a write's body never leaves the API", async () => {
+    as("first").put("/old").reply(307, "", { location: "/new" });
+    as("first").put("/new", { a: 1 }).reply(307, "", { location: "https://files.example.com/new" });
+    const { github, sent } = client();
+    expect((await github.write("PUT", "/old", { a: 1 })).status).toBe(307);
+    expect(sent).toHaveLength(2);
+  });
+
+  test("does not follow a Link header to another host", async () => {
+    api().get("/a").reply(200, [], { link: '<https://api.github.com.example.com/a?page=2>; rel="next"' });
+    const { github, sent } = client();
+    const pages = github.pages("/a");
+    await pages.next();
+    await expect(pages.next()).rejects.toThrow("is not on GitHub's API");
+    expect(sent).toHaveLength(1);
+  });
+});
+
+test("a loop of redirects ends", async () => {
+  api().get("/a").times(6).reply(302, "", { location: "/a" });
+  expect((await client().github.get("/a")).status).toBe(302);
+});
+
+test("a compressed answer is read, and a damaged one is asked for again", async () => {
+  const [body, headers] = [gzipSync('{"name":"größe"}'), { "content-encoding": "gzip" }];
+  api({ reqheaders: { "accept-encoding": "gzip" } })
+    .get("/a")
+    .reply(200, body.subarray(0, 20), headers);
+  api().get("/a").reply(200, body, headers);
+  expect(await client().github.find("/a")).toEqual({ name: "größe" });
+});
+
+test.each([
+  [{ GH_HOST: "acme.ghe.com" }, "https://api.acme.ghe.com", "https://api.acme.ghe.com/graphql"],
+  [{ GH_HOST: "Git.Example.com" }, "https://git.example.com/api/v3", "https://git.example.com/api/graphql"],
+  [
+    { GH_HOST: "x.example", GITHUB_API_URL: "https://a.example/api/v3/" },
+    "https://a.example/api/v3",
+    "https://a.example/api/graphql",
+  ],
+  [
+    { GITHUB_API_URL: "https://a.example", JOUET_GITHUB_API_URL: "https://b.example" },
+    "https://b.example",
+    "https://b.example/graphql",
+  ],
+])("%j gives both addresses", (env, rest, graphql) => {
+  expect(findEndpoints(env)).toMatchObject({ rest, graphql });
+});

@@ -1,0 +1,87 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { createServer as createTlsServer } from "node:tls";
+import { expect, onTestFinished, test } from "vitest";
+import { user } from "../support/cli.ts";
+import { needs } from "../support/tools.ts";
+
+const LAND = ["land", "acme/widgets#1", "--yes"];
+
+const withGreenPr = async () => {
+  const given = await user();
+  given.repo.openPr().check("test");
+  return { ...given, port: Number(new URL(given.url).port) };
+};
+
+const listening = async (server) => {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return server.address().port;
+};
+
+const splice = (socket, port) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {});
+
+/** A proxy that notes what it is asked for, and sends it all to one loopback port. */
+const proxyTo = async (port) => {
+  const asked = [];
+  const server = createServer((incoming, outgoing) => {
+    const { method, url, headers } = incoming;
+    asked.push({ method, url, headers });
+    const onward = request({ host: "127.0.0.1", port, method, path: url, headers }, (answer) =>
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    );
+    incoming.pipe(onward);
+  }).on("connect", ({ method, url, headers }, socket) => {
+    asked.push({ method, url, headers });
+    socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
+    splice(socket, port);
+  });
+  return { asked, address: `127.0.0.1:${await listening(server)}` };
+};
+
+test("an Enterprise Server is asked at /api/graphql and /api/v3, for only the fields that it has", async () => {
+  const { sim, url, joue } = await withGreenPr();
+  sim.withoutFields("PullRequest.stack", "PullRequest.stackEntry");
+  const run = await joue(...LAND, { env: { JOUET_GITHUB_API_URL: "", GITHUB_API_URL: `${url}/api/v3` } });
+  expect([run.code, sim.merges.length]).toEqual([0, 1]);
+  const paths = new Set(sim.requests.map(({ path }) => path));
+  expect([...paths]).toEqual(["/api/graphql", "/api/v3/repos/acme/widgets/pulls/1/merge"]);
+  expect(sim.sent({ body: "stackEntry" })).toHaveLength(1);
+});
+
+test("every request goes through HTTP_PROXY, unless NO_PROXY names the host", async () => {
+  const { sim, port, joue } = await withGreenPr();
+  const { asked, address } = await proxyTo(port);
+  const env = { HTTP_PROXY: `http://${address}` };
+  expect((await joue(...LAND, { env })).code).toBe(0);
+  expect([asked.length, sim.merges.length]).toEqual([sim.requests.length, 1]);
+  expect((await joue(...LAND, { env: { ...env, NO_PROXY: "example.com,127.0.0.1" } })).code).toBe(0);
+  expect(asked).toHaveLength(sim.requests.length - 1);
+});
+
+needs("openssl")("HTTPS goes through HTTPS_PROXY by CONNECT, and trusts a private CA only when told to", async () => {
+  const { sim, home, port, joue } = await withGreenPr();
+  const [key, cert] = [join(home, "key.pem"), join(home, "cert.pem")];
+  const words = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+  execFileSync("openssl", [...words.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const identity = { key: readFileSync(key), cert: readFileSync(cert) };
+  const tlsPort = await listening(createTlsServer(identity, (socket) => splice(socket, port)));
+  const { asked, address } = await proxyTo(tlsPort);
+  const env = { JOUET_GITHUB_API_URL: `https://localhost:${tlsPort}`, HTTPS_PROXY: `http://me:secret@${address}` };
+
+  const untrusting = await joue(...LAND, { env });
+  expect([untrusting.code, untrusting.stderr]).toEqual([5, expect.stringContaining("NODE_EXTRA_CA_CERTS")]);
+  expect(sim.requests).toEqual([]);
+
+  asked.length = 0;
+  expect((await joue(...LAND, { env: { ...env, NODE_EXTRA_CA_CERTS: cert } })).code).toBe(0);
+  expect(sim.merges).toHaveLength(1);
+  expect(asked[0]).toMatchObject({ method: "CONNECT", url: `localhost:${tlsPort}` });
+  expect(asked[0].headers["proxy-authorization"]).toBe(`Basic ${btoa("me:secret")}`);
+  expect(asked[0].headers.authorization).toBeUndefined();
+});
