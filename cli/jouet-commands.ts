@@ -80,8 +80,10 @@ const unknownCommand = async (words: string[]): Promise<JouetError> => {
   });
 };
 
-const overview = (group: string[]): string =>
-  `The commands that routines are built on\n\nUsage: jouet COMMAND [ARGS...]\n\n${commandList(commandsUnder(group))}`;
+const overview = (group: string[]): string => {
+  const commands = commandsUnder(group).sort((a, b) => (a.command < b.command ? -1 : 1));
+  return `The commands that routines are built on\n\nUsage: jouet COMMAND [ARGS...]\n\n${commandList(commands)}`;
+};
 
 export const jouet = async (typed: string[]): Promise<number> => {
   const [flags, words] = splitLeadingFlags(typed);

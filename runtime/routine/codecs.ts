@@ -28,26 +28,16 @@ const encodeQuery = (table: object): string =>
     )
     .join("&");
 
-/** Bundled, a lazily imported CommonJS package has only its default export. */
-const yaml = async (): Promise<typeof import("yaml")> => (await import("yaml")).default;
-
 const CODECS: Record<string, Codec> = {
   json: {
-    maxMiB: 64,
+    maxMiB: 16,
     decode: async (text) => (await import("../text/json.ts")).parseJson(text, "the text"),
     encode: (value) => JSON.stringify(asJson(value) ?? null),
   },
   yaml: {
-    maxMiB: 4,
-    // The check for repeated keys takes quadratic time; the last one wins, as in JSON.
-    decode: async (text) =>
-      (await yaml()).parse(text, {
-        logLevel: "error",
-        uniqueKeys: false,
-        merge: true,
-        resolveKnownTags: false,
-      }),
-    encode: async (value) => (await yaml()).stringify(asJson(value) ?? null, { lineWidth: 0 }),
+    maxMiB: 1,
+    decode: async (text) => (await import("../text/yaml.ts")).parseYaml(text),
+    encode: async (value) => (await import("../text/yaml.ts")).yamlText(asJson(value) ?? null),
   },
   toml: {
     maxMiB: 16,
