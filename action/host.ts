@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { systemClock } from "../runtime/clock.ts";
 import { findDirectories } from "../runtime/directories.ts";
@@ -14,7 +14,7 @@ import { once } from "../runtime/once.ts";
 import { progressLine } from "../runtime/wait/progress.ts";
 import type { Inputs } from "./inputs.ts";
 import { log } from "./log.ts";
-import { type Job, ownJobFinder } from "./own-job.ts";
+import type { Job } from "./own-job.ts";
 import { assertOwnCheckout, isPrivileged } from "./trust.ts";
 
 /** The run of a workflow that this step is part of. */
@@ -40,13 +40,13 @@ const endpointsOf = (env: Env): Endpoints => {
 
 const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: Workflow): string => {
   const path = resolve(workspace, given);
-  if (existsSync(path)) return realpathSync(path);
-  throw new JouetError("usage", `the working-directory ${given} does not exist`, {
+  if (existsSync(path) && statSync(path).isDirectory()) return realpathSync(path);
+  throw new JouetError("usage", `the working-directory ${given} is not a folder in the workspace`, {
     hint: "check the repository out first",
   });
 };
 
-/** The host of a workflow's step, before it is given an event. */
+/** The host of a workflow's step, before it is given an event and a routine. */
 export const actionHost = (inputs: Inputs, workflow: Workflow): Host => {
   const { repo, eventName, signal } = workflow;
   const env = withoutTokens(
@@ -86,7 +86,6 @@ export const actionHost = (inputs: Inputs, workflow: Workflow): Host => {
     },
     signal,
     logDirectory: env.RUNNER_TEMP ? join(env.RUNNER_TEMP, "jouet") : findDirectories(env).logs,
-    ownCheck: ownJobFinder(github, { ...workflow.job, repo, checkRunId: inputs.checkRunId }),
   };
   return host;
 };

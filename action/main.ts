@@ -4,7 +4,7 @@ import { messageOf } from "../runtime/errors.ts";
 import type { Payload } from "../runtime/event/event.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import type { Workflow } from "./host.ts";
-import { readInputs } from "./inputs.ts";
+import { type Inputs, readInputs } from "./inputs.ts";
 import { withCommandsOff } from "./log.ts";
 import { publish } from "./publish.ts";
 import { failedRun, runStep } from "./run.ts";
@@ -27,10 +27,16 @@ const readWorkflow = (): Workflow => ({
 });
 
 const main = async (): Promise<void> => {
-  const inputs = readInputs();
-  const workflow = readWorkflow();
-  const runs = await withCommandsOff(() => runStep(inputs, workflow).catch((error: unknown) => [failedRun(error)]));
-  if (!(await publish(inputs.routine, runs, inputs.okExitCodes))) process.exitCode = 1;
+  let inputs: Inputs | undefined;
+  const runs = await withCommandsOff(async () => {
+    try {
+      inputs = readInputs();
+      return await runStep(inputs, readWorkflow());
+    } catch (error) {
+      return [failedRun(error)];
+    }
+  });
+  if (!(await publish(inputs?.routine ?? "jouet-action", runs, inputs?.okExitCodes ?? []))) process.exitCode = 1;
 };
 
 main().catch((error: unknown) => setFailed(messageOf(error)));

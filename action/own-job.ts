@@ -1,6 +1,7 @@
+import { JouetError } from "../runtime/errors.ts";
 import type { GitHub } from "../runtime/github/client.ts";
-import type { Check } from "../runtime/github/pr/checks.ts";
-import type { OwnCheck, OwnCheckFinder } from "../runtime/github/pr/own-check.ts";
+import type { Check, Run } from "../runtime/github/pr/checks.ts";
+import type { OwnCheckFinder, OwnJob } from "../runtime/github/pr/own-check.ts";
 
 /** What the runner says of the job that it runs. */
 export interface Job {
@@ -21,44 +22,75 @@ interface ListedJob {
   runner_name?: string | null;
 }
 
-const listJobs = async (github: GitHub, { repo, runId, runAttempt }: Job): Promise<ListedJob[]> => {
+/** `id` is this job's check in this attempt, if that is known. */
+type Identity = Pick<OwnJob, "name" | "workflowId"> & { id: number | undefined };
+
+const listJobs = async (github: GitHub, repo: string, runId: number, attempt: number): Promise<ListedJob[]> => {
+  const path = `/repos/${repo}/actions/runs/${runId}/attempts/${attempt}/jobs?per_page=100`;
+  const missing = new JouetError("remote", `GitHub lists no jobs for attempt ${attempt} of run ${runId}`);
   const jobs: ListedJob[] = [];
-  const unknown = new Error();
-  try {
-    const path = `/repos/${repo}/actions/runs/${runId}/attempts/${runAttempt}/jobs?per_page=100`;
-    for await (const { body } of github.pages<{ jobs: ListedJob[] }>(path, unknown)) jobs.push(...body.jobs);
-  } catch (error) {
-    if (error !== unknown) throw error;
-  }
+  for await (const { body } of github.pages<{ jobs: ListedJob[] }>(path, missing)) jobs.push(...body.jobs);
   return jobs;
 };
 
+const theOnly = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
 /** Enterprise Server gives no check run ID. There the job is the one that this runner is busy with. */
-const askGitHub = async (github: GitHub, job: Job, checks: Check[]): Promise<OwnCheck | undefined> => {
+const pickOwn = (jobs: ListedJob[], { checkRunId, runner, key }: Job): ListedJob | undefined => {
+  if (checkRunId !== undefined) return jobs.find(({ id }) => id === checkRunId);
+  const unfinished = jobs.filter(({ status }) => status !== "completed");
+  const here = unfinished.filter(({ runner_name }) => runner_name === runner);
+  return theOnly(here) ?? theOnly((here.length > 0 ? here : unfinished).filter(({ name }) => name === key));
+};
+
+const identify = async (github: GitHub, job: Job, checks: Check[]): Promise<Identity | undefined> => {
+  const listed = checks.find(({ kind, id }) => kind === "check" && id !== undefined && id === job.checkRunId);
+  if (listed?.run?.workflowId !== undefined)
+    return { id: listed.id, name: listed.name, workflowId: listed.run.workflowId };
+  // On most events this run is not on the PR, but earlier runs of its workflow may be.
+  if (!checks.some(({ run }) => run && (run.id === job.runId || run.workflow === job.workflow))) return undefined;
   const workflowId =
     checks.find(({ run }) => run?.id === job.runId)?.run?.workflowId ??
     (await github.find<{ workflow_id: number }>(`/repos/${job.repo}/actions/runs/${job.runId}`))?.workflow_id;
   if (workflowId === undefined) return undefined;
-  const jobs = await listJobs(github, job);
-  const [busy, ...others] = jobs.filter(
-    ({ status, runner_name }) => status === "in_progress" && job.runner && runner_name === job.runner,
-  );
-  const own = jobs.find(({ id }) => id === job.checkRunId) ?? (others.length === 0 ? busy : undefined);
-  return { kind: "job", name: own?.name ?? job.key, workflowId };
+  const own = pickOwn(await listJobs(github, job.repo, job.runId, job.runAttempt), job);
+  return own && { id: own.id, name: own.name, workflowId };
 };
 
-/** Finds this job among a head's checks. On most events it is not there, but earlier runs of it may be. */
-export const ownJobFinder = (github: () => Promise<GitHub>, job: Job): OwnCheckFinder => {
-  let found: OwnCheck | undefined;
-  let hasAsked = false;
+/** A run's checks do not say which attempt they are of, so after a re-run its list of jobs is asked. */
+const inLastAttempt = async (github: GitHub, repo: string, namesakes: Check[]): Promise<number[]> => {
+  const [{ name, run }] = namesakes as [Check & { run: Run }];
+  if (namesakes.length === 1 || run.attempt === 1 || run.id === undefined)
+    return namesakes.flatMap(({ id }) => id ?? []);
+  const jobs = await listJobs(github, repo, run.id, run.attempt);
+  return jobs.flatMap((job) => (job.name === name ? job.id : []));
+};
+
+/** Once a run shows two jobs with our name, the name proves nothing in any run, and only our own ID does. */
+const findTwins = async (github: GitHub, repo: string, own: Identity, checks: Check[]): Promise<number[]> => {
+  const namesakes = checks.filter(
+    ({ kind, name, run }) => kind === "check" && name === own.name && run?.workflowId === own.workflowId,
+  );
+  const inRuns = await Promise.all(
+    [...new Set(namesakes.map(({ run }) => run?.id))].map((id) =>
+      inLastAttempt(
+        github,
+        repo,
+        namesakes.filter(({ run }) => run?.id === id),
+      ),
+    ),
+  );
+  return inRuns.some(({ length }) => length > 1) ? inRuns.flat().filter((id) => id !== own.id) : [];
+};
+
+/** Finds this job among a head's checks. A job that it cannot be sure of is waited for like any other. */
+export const ownJobFinder = (github: () => Promise<GitHub>, job: Job, isReadOnly: boolean): OwnCheckFinder => {
+  let own: Identity | undefined;
   return async (checks) => {
-    const listed = checks.find(({ kind, id }) => kind === "check" && id !== undefined && id === job.checkRunId);
-    if (listed?.run?.workflowId !== undefined)
-      found = { kind: "job", name: listed.name, workflowId: listed.run.workflowId };
-    const mayBeThere = checks.some(({ run }) => run && (run.id === job.runId || run.workflow === job.workflow));
-    if (found || hasAsked || !mayBeThere) return found;
-    found = await askGitHub(await github(), job, checks);
-    hasAsked = true;
-    return found;
+    const client = await github();
+    own ??= await identify(client, job, checks);
+    if (!own) return undefined;
+    const twins = await findTwins(client, job.repo, own, checks);
+    return { kind: "job", name: own.name, workflowId: own.workflowId, twins, isReadOnly };
   };
 };

@@ -3,7 +3,7 @@ import { EXIT, exitName } from "../runtime/errors.ts";
 import { worstExitCode } from "../runtime/event/worst.ts";
 import { prRef } from "../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
-import { asMarkdown, html } from "../runtime/report/markup.ts";
+import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
 import { plannedText } from "../runtime/routine/run.ts";
 import { shorten, stripControls } from "../runtime/text/words.ts";
 import type { Run } from "./run.ts";
@@ -17,16 +17,23 @@ const MOST_ANNOTATIONS = 10;
 const SILENT_MERGE =
   "This merge was made with GITHUB_TOKEN, so it starts no workflow on the base branch. Give the step an App's token to have them run.";
 
-const annotationText = (text: string): string => shorten(stripControls(text), 4000);
+/** A test runner's exit code is its own, and means nothing that ours do: `make` fails with 2, and one may fail with 20. */
+const meaningOf = ({ report: { exitCode }, observer }: Run): number =>
+  observer.failedTasks.some(({ exit_code }) => exit_code === exitCode) ? EXIT.failed : exitCode;
+
+const statusOf = (run: Run): string => exitName(meaningOf(run));
+
+/** The runner cuts a message at 4,096 UTF-16 units, and a character may take two. */
+const annotationText = (text: string): string => shorten(stripControls(text), 2000);
 
 const annotate = (runs: Run[]): void => {
   const findings = runs.flatMap(({ observer, report }) => [
     ...[...observer.judged.values()].flatMap((judged) => {
       const { kind, reason, command } = verdictOf(observer, judged);
-      return kind === "act" ? { message: `${reason}\nnext: ${command}`, title: prRef(judged.pr) } : [];
+      return kind === "act" ? { message: `${shorten(reason, 1000)}\nnext: ${command}`, title: prRef(judged.pr) } : [];
     }),
     ...[...observer.threads.values()].flat().map(({ path, line, author, says, url }) => ({
-      message: `${says}\n${url}`,
+      message: `${brief(says)}\n${url}`,
       title: `Unresolved thread from ${author}`,
       file: path && stripControls(path),
       startLine: line,
@@ -42,6 +49,7 @@ const textOf = ({ report }: Run): string => report.printed + plannedText(report.
 /** With several runs, all but `text` describe the one with the worst exit code. */
 const setOutputs = (runs: Run[], worst: Run): void => {
   const json = JSON.stringify(worst.report.document);
+  const text = stripControls(runs.map(textOf).join("")).trimEnd();
   const tooLarge = {
     error: {
       code: "failed",
@@ -52,44 +60,56 @@ const setOutputs = (runs: Run[], worst: Run): void => {
     [...observer.landed.values()].filter(({ result }) => result === "merged"),
   );
   setOutput("exit-code", worst.report.exitCode);
-  setOutput("status", exitName(worst.report.exitCode));
+  setOutput("status", statusOf(worst));
   setOutput("json", json.length > MOST_OUTPUT_CHARACTERS ? tooLarge : json);
-  setOutput("text", stripControls(runs.map(textOf).join("")).trimEnd().slice(0, MOST_OUTPUT_CHARACTERS));
+  setOutput("text", text.length > MOST_OUTPUT_CHARACTERS ? `${text.slice(0, MOST_OUTPUT_CHARACTERS - 3)}...` : text);
   setOutput("pr", worst.pr ?? "");
   setOutput("merge-commit", merges.at(-1)?.merge_commit ?? "");
 };
 
-const iconOf = (exitCode: number): string => ({ [EXIT.ok]: "✅", [EXIT.waiting]: "⏳" })[exitCode] ?? "❌";
+const ICONS: Record<number, string> = { [EXIT.ok]: "✅", [EXIT.waiting]: "⏳" };
+
+/** Where an exit code's name is not what a person would say. */
+const HEADLINES: Record<string, string> = {
+  act: "needs work",
+  waiting: "not yet",
+  usage: "wrong input",
+  not_found: "not found",
+  precondition: "not done",
+  remote: "GitHub failed",
+  timeout: "timed out",
+};
+
+const summaryBlocks = (routine: string, run: Run): Markup[] => [
+  html`<h2>${ICONS[meaningOf(run)] ?? "❌"} ${brief(routine)}${run.pr ? ` on #${run.pr}` : ""}: ${HEADLINES[statusOf(run)] ?? statusOf(run)}</h2>`,
+  ...runBlocks(run.report, run.observer),
+  run.mergedSilently ? html`<p>ℹ️ ${SILENT_MERGE}</p>` : "",
+];
 
 const writeSummary = async (routine: string, runs: Run[]): Promise<void> => {
-  const blocks = runs.flatMap(({ pr, report, observer, mergedSilently }) => [
-    html`<h2>${iconOf(report.exitCode)} ${routine}${pr ? ` on #${pr}` : ""}: ${exitName(report.exitCode).replace("_", " ")}</h2>`,
-    mergedSilently ? html`<p>ℹ️ ${SILENT_MERGE}</p>` : ("" as const),
-    ...runBlocks(report, observer),
-  ]);
+  const blocks = runs.flatMap((run) => summaryBlocks(routine, run));
   if (process.env.GITHUB_STEP_SUMMARY) await summary.addRaw(asMarkdown(blocks, MOST_SUMMARY_BYTES)).write();
 };
 
-const failureText = (routine: string, { report, observer }: Run): string => {
-  const [task] = observer.failedTasks;
+const failureText = (routine: string, run: Run): string => {
+  const { error, printed, exitCode, notices } = run.report;
+  const [task] = run.observer.failedTasks;
   const why =
-    report.error?.text ??
-    (task ? `${task.command.join(" ")} failed:\n${task.tail.slice(-10).join("\n")}` : report.printed.slice(-1000));
-  return annotationText(`${routine} exited ${report.exitCode} (${exitName(report.exitCode)})\n${why}`.trimEnd());
+    error?.text ??
+    (task
+      ? `${task.command.join(" ")} failed:\n${task.tail.slice(-10).join("\n").slice(-1500)}`
+      : (printed + notices.join("\n")).slice(-1000));
+  return annotationText(`${routine} exited ${exitCode} (${statusOf(run)})\n${why}`.trimEnd());
 };
 
 /** Hands the runs to the runner, and says whether the step passes. */
 export const publish = async (routine: string, runs: Run[], okExitCodes: number[]): Promise<boolean> => {
-  // A task's own code may happen to be 20, and failed tests are never "waiting".
-  const fails = ({ report, observer }: Run): boolean =>
-    !okExitCodes.includes(report.exitCode) ||
-    (report.exitCode === EXIT.waiting && observer.failedTasks.some(({ exit_code }) => exit_code === EXIT.waiting));
-  const failed = runs.filter(fails);
+  const failed = runs.filter((run) => !okExitCodes.includes(meaningOf(run)));
   const candidates = failed.length > 0 ? failed : runs;
-  const worstCode = worstExitCode(candidates.map(({ report }) => report.exitCode));
-  setOutputs(runs, candidates.find(({ report }) => report.exitCode === worstCode) as Run);
+  const worst = worstExitCode(candidates.map(meaningOf));
+  setOutputs(runs, candidates.find((run) => meaningOf(run) === worst) as Run);
   annotate(runs);
-  for (const run of failed) error(failureText(routine, run));
+  for (const run of failed.slice(0, MOST_ANNOTATIONS)) error(failureText(routine, run));
   await writeSummary(routine, runs);
   return failed.length === 0;
 };

@@ -1,4 +1,4 @@
-import { EXIT, toJouetError } from "../runtime/errors.ts";
+import { EXIT, JouetError, toJouetError } from "../runtime/errors.ts";
 import { currentOf, routineEvents } from "../runtime/event/event.ts";
 import { numberOf } from "../runtime/github/pr/read.ts";
 import type { Host, Outcome } from "../runtime/host.ts";
@@ -11,6 +11,7 @@ import { chooseRoutine, ownCatalog } from "./catalog.ts";
 import { actionHost, type Workflow } from "./host.ts";
 import type { Inputs } from "./inputs.ts";
 import { log } from "./log.ts";
+import { ownJobFinder } from "./own-job.ts";
 import { assertMayWrite } from "./trust.ts";
 
 /** One run of the routine. An event that is about several PRs makes one for each. */
@@ -44,7 +45,9 @@ const printedRun = ({ exitCode, json, text }: Outcome): Run => {
 
 /** For the summary alone, so a failure here changes nothing. */
 const readOpenThreads = async (host: Host, observer: Observer): Promise<void> => {
-  const unread = [...observer.judged].filter(([ref, { pr }]) => pr.unresolvedThreads > 0 && !observer.threads.has(ref));
+  const unread = [...observer.judged].filter(
+    ([ref, { pr }]) => pr.unresolvedThreads > 0 && !observer.threads.has(ref) && !observer.landed.has(ref),
+  );
   for (const [, { pr }] of unread.slice(0, MOST_THREAD_READS)) {
     const { readDiscussion } = await import("../runtime/github/threads/discussion.ts");
     const discussion = await readDiscussion(host, numberOf(pr)).catch(() => undefined);
@@ -76,22 +79,32 @@ const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promis
   return { pr: host.event?.pr, report, observer, mergedSilently: await hasMergedSilently(host, observer) };
 };
 
+const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<Run> => {
+  if (rest.length > 0 || name?.startsWith("-"))
+    throw new JouetError("usage", "with the routine `test`, the input args takes one routine's name or nothing");
+  const { testRoutines } = await import("../runtime/routine/examples/test.ts");
+  return printedRun(await testRoutines(stage, name));
+};
+
 /** Runs what the inputs ask for, once for each PR that the event is about. */
 export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Run[]> => {
   const base = actionHost(inputs, workflow);
-  if (inputs.routine === "test") {
-    const { testRoutines } = await import("../runtime/routine/examples/test.ts");
-    return [printedRun(await testRoutines({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words[0]))];
-  }
+  if (inputs.routine === "test")
+    return [await runExamples({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words)];
 
   const { routine, catalog } = await chooseRoutine(base, workflow, inputs.routine);
   const invocation = parseInvocation(routine, inputs.words, base.env);
   if (invocation.wantsHelp) return [printedRun({ exitCode: EXIT.ok, json: {}, text: await routineHelp(routine) })];
 
+  const { repo, eventName, payload } = workflow;
+  const job = { ...workflow.job, repo, checkRunId: inputs.checkRunId };
+  const ownCheck = ownJobFinder(base.github, job, !routine.header.capabilities.includes("github.write"));
+  const events = await routineEvents(base.github, eventName, payload, repo);
   const runs: Run[] = [];
-  for (const event of await routineEvents(base.github, workflow.eventName, workflow.payload, workflow.repo)) {
-    const host = { ...base, event, current: currentOf(event) };
-    if (invocation.yes && !invocation.dryRun) await assertMayWrite(host, workflow.repo);
+  for (const event of events) {
+    const host = { ...base, ownCheck, event, current: currentOf(event) };
+    if (invocation.yes && !invocation.dryRun) await assertMayWrite(host, repo);
+    if (events.length > 1) log(`${inputs.routine} on #${event.pr}:`);
     runs.push(await runOnce({ host, catalog }, invocation));
     if (workflow.signal.aborted) break;
   }

@@ -37,6 +37,10 @@ export const assertOwnCheckout = async (host: Host, repo: string, eventName: str
 /** Anyone can comment, and the job's token is the same whoever did. */
 export const assertMayWrite = async (host: Host, repo: string): Promise<void> => {
   if (host.event?.name !== "issue_comment") return;
+  if (host.event.action === "deleted")
+    throw new JouetError("precondition", "--yes does not act on a comment that was deleted", {
+      hint: "give issue_comment `types: [created]`",
+    });
   const login = startingComment(host)?.user?.login ?? GHOST;
   if (await hasWriteAccess(await host.github(), repo, login)) return;
   throw new JouetError(

@@ -3,11 +3,17 @@ import { type Connection, nextCursor, nodesOf } from "../github/pr/wire.ts";
 import { sameName, splitRepo } from "../github/target.ts";
 import type { Current, RoutineEvent } from "../host.ts";
 
+interface ListedPr {
+  number: number;
+  base?: { repo?: { id?: number } };
+  head?: { repo?: { id?: number } };
+}
+
 interface CommitWork {
   head_sha?: string;
   head_branch?: string | null;
-  head_repository?: { full_name?: string } | null;
-  pull_requests?: ({ number: number; base?: { repo?: { id?: number } } } | null)[] | null;
+  head_repository?: { id?: number; full_name?: string } | null;
+  pull_requests?: (ListedPr | null)[] | null;
 }
 
 /** The parts of a webhook's payload that say what it is about. */
@@ -64,11 +70,11 @@ const openPrsAt = async (github: GitHub, repo: string, head: Head): Promise<numb
     .map(({ number }) => number);
 };
 
-/** A payload lists no fork's PR, and does list PRs from this repository into others. */
+/** A payload lists no fork's PR, and does list PRs that only share the branch: into other repositories, or from them. */
 const ofCommitWork = (work: CommitWork | undefined, { repository }: Payload): number[] | Head => {
-  const listed = (work?.pull_requests ?? []).flatMap((pr) =>
-    pr && pr.base?.repo?.id === repository?.id ? pr.number : [],
-  );
+  const fits = ({ base, head }: ListedPr): boolean =>
+    base?.repo?.id === repository?.id && (work?.head_repository?.id ?? head?.repo?.id) === head?.repo?.id;
+  const listed = (work?.pull_requests ?? []).flatMap((pr) => (pr && fits(pr) ? pr.number : []));
   if (listed.length > 0 || !work?.head_sha) return listed;
   const repo = work.head_repository?.full_name;
   return { sha: work.head_sha, repo, branch: (repo && work.head_branch) || undefined };

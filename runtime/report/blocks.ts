@@ -1,16 +1,21 @@
+import { EXIT } from "../errors.ts";
 import { failingName } from "../github/pr/attention.ts";
 import type { CheckState } from "../github/pr/checks.ts";
-import type { Verdict } from "../github/pr/judge.ts";
+import { READY, type Verdict } from "../github/pr/judge.ts";
 import type { Tally } from "../github/pr/tally.ts";
 import { prRef } from "../github/target.ts";
 import type { RunReport } from "../routine/run.ts";
-import { plural, shorten } from "../text/words.ts";
+import { formatElapsed } from "../text/duration.ts";
+import { commandLine, plural, shorten } from "../text/words.ts";
 import { brief, html, link, type Markup, preformatted } from "./markup.ts";
 import type { Judged, Observer, OpenThread } from "./observer.ts";
 
 const MOST_ROWS = 200;
 /** Past this many PRs, each gets a row and not a section. */
 const MOST_SECTIONS = 5;
+
+/** The exit codes that a verdict accounts for. */
+const EXPLAINED: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
 
 /** In the order that they are listed. */
 const STATE_ICONS: Record<CheckState, string> = {
@@ -43,7 +48,7 @@ const checksBlock = ({ checks, missing, own, counts, total }: Tally): Markup => 
   ];
   if (rows.length === 0) return "";
   const isGreen = missing.length === 0 && counts.pass + counts.skipped === total;
-  return html`<details${isGreen ? "" : " open"}><summary>${counts.pass} of ${plural(total, "check")} passed</summary>${table(["State", "Check", ""], rows)}</details>`;
+  return html`<details${isGreen ? "" : " open"}><summary>${counts.pass} of ${plural(total, "check")} passed</summary>${table(["State", "Check", "Workflow"], rows)}</details>`;
 };
 
 const threadBlocks = (ref: string, threads: OpenThread[]): Markup[] =>
@@ -61,24 +66,37 @@ const threadBlocks = (ref: string, threads: OpenThread[]): Markup[] =>
         ),
       ];
 
-/** A merge makes the last judgement old news. */
-export const verdictOf = ({ landed }: Observer, { pr, next }: Judged): Verdict => {
-  const { result, merge_commit } = landed.get(prRef(pr)) ?? {};
+/** The last judgement, unless what the run then did makes it old news. */
+export const verdictOf = ({ landed, failedTasks: [task] }: Observer, { pr, next }: Judged): Verdict => {
+  const { result, merge_commit, reason } = landed.get(prRef(pr)) ?? {};
   if (result === "merged")
     return {
       action: "merged",
       kind: "done",
       reason: `Merged${merge_commit ? ` as ${merge_commit.slice(0, 10)}` : ""}`,
     };
-  return result === "queued" ? { action: "queued", kind: "wait", reason: "In the merge queue" } : next;
+  if (result === "queued") return { action: "queued", kind: "wait", reason: "In the merge queue" };
+  if (result === "skipped") return { action: "skipped", kind: "done", reason: `Skipped: ${reason}` };
+  // The judgement leaves this run's own check out, and that is the one that fails.
+  if (task && next.action === READY)
+    return {
+      action: "task_failed",
+      kind: "act",
+      reason: "Only the task that failed here holds it up",
+      command: commandLine(task.command),
+    };
+  return next;
 };
 
-const prBlocks = (observer: Observer, judged: Judged): Markup[] => {
+const prBlocks = (observer: Observer, judged: Judged, hasFailed: boolean): Markup[] => {
   const { pr, tally } = judged;
   const { kind, action, reason, command } = verdictOf(observer, judged);
+  const heading = html`<h3>${link(prRef(pr), pr.url)} ${brief(pr.title)}</h3>`;
+  // "Ready" would contradict the failure that stands above it.
+  if (hasFailed && action === READY) return [heading, checksBlock(tally)];
   return [
-    html`<h3>${link(prRef(pr), pr.url)} ${brief(pr.title)}</h3>`,
-    html`<p>${KIND_ICONS[kind]} <strong>${action.replaceAll("_", " ")}</strong>: ${shorten(reason, 2000)}</p>`,
+    heading,
+    html`<p>${action === "skipped" ? STATE_ICONS.skipped : KIND_ICONS[kind]} <strong>${shorten(reason, 500)}</strong></p>`,
     command ? html`<p>Next: <code>${command}</code></p>` : "",
     checksBlock(tally),
   ];
@@ -97,9 +115,16 @@ const prRow = (observer: Observer, judged: Judged): Markup[] => {
 export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
   const { error, planned, printed, notices } = report;
   const judged = [...observer.judged.values()];
+  // A routine that fails without an error, as `land` does when GitHub refuses the merge, says why in its own words.
+  const isUnexplained =
+    !EXPLAINED.includes(report.exitCode) && !error && observer.failedTasks.length + planned.length === 0;
   const seen = [
+    ...observer.passedTasks.map(
+      ({ command, duration_ms }) =>
+        html`<p>✅ <code>${brief(commandLine(command))}</code> passed in ${formatElapsed(duration_ms)}</p>`,
+    ),
     ...observer.failedTasks.flatMap(({ command, exit_code, tail }) => [
-      html`<h3>❌ <code>${brief(command.join(" "))}</code> exited ${exit_code}</h3>`,
+      html`<h3>❌ <code>${brief(commandLine(command))}</code> exited ${exit_code}</h3>`,
       preformatted(tail.join("\n")),
     ]),
     ...(judged.length > MOST_SECTIONS
@@ -109,29 +134,28 @@ export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
             judged.map((one) => prRow(observer, one)),
           ),
         ]
-      : judged.flatMap((one) => prBlocks(observer, one))),
+      : judged.flatMap((one) => prBlocks(observer, one, isUnexplained))),
     ...observer.failedChecks.flatMap(({ name, url, failed_step, log_excerpt = [] }) => [
       html`<h4>${link(brief(name), url)}${failed_step ? `: ${brief(failed_step)}` : ""}</h4>`,
       preformatted(log_excerpt.join("\n")),
     ]),
     ...[...observer.threads].flatMap(([ref, threads]) => threadBlocks(ref, threads)),
   ];
-  const previews = planned.map(
-    ({ entry, body }) =>
-      [
-        html`<code>${brief(entry)}</code>`,
-        body === undefined ? "" : html`<code>${shorten(JSON.stringify(body), 2000)}</code>`,
-      ] as Markup[],
-  );
+  const previews = planned.slice(0, MOST_ROWS).map(({ entry, body }) => {
+    const sent = body === undefined ? "" : `\n  ${shorten(JSON.stringify(body), 2000)}`;
+    return brief(entry) + sent;
+  });
+  if (planned.length > MOST_ROWS) previews.push(`and ${planned.length - MOST_ROWS} more`);
+  const output = printed.trimEnd() && preformatted(printed.trimEnd());
+  const leads = isUnexplained || seen.length === 0;
   return [
     error ? html`<p>❌ ${shorten(error.message, 2000)}${error.hint ? html`<br>${brief(error.hint)}` : ""}</p>` : "",
+    leads ? output : "",
     ...seen,
     ...(previews.length > 0
-      ? [html`<h3>Not done, without <code>--yes</code></h3>`, table(["Write", "Body"], previews)]
+      ? [html`<h3>Not done, without <code>--yes</code></h3>`, html`<pre>${previews.join("\n")}</pre>`]
       : []),
     ...notices.slice(0, MOST_ROWS).map((notice) => html`<p>⚠️ ${brief(notice)}</p>`),
-    printed
-      ? html`<details${seen.length > 0 ? "" : " open"}><summary>Output</summary>${preformatted(printed.trimEnd())}</details>`
-      : "",
+    output && !leads ? html`<details><summary>Output</summary>${output}</details>` : "",
   ];
 };

@@ -1,10 +1,16 @@
-import { html } from "hono/html";
+import { html as escaping } from "hono/html";
 import { shorten, stripControls } from "../text/words.ts";
 
 /** HTML in which every value was escaped. */
-export type Markup = ReturnType<typeof html> | "";
+export type Markup = ReturnType<typeof escaping> | "";
 
-export { html };
+const plain = (value: unknown): unknown => {
+  if (Array.isArray(value)) return value.map(plain);
+  return typeof value === "string" ? stripControls(value) : value;
+};
+
+/** Controls go value by value: in the finished page, an unended escape sequence would take the next tag with it. */
+export const html: typeof escaping = (strings, ...values) => escaping(strings, ...values.map(plain));
 
 /** Other people's addresses become links only if they lead to the web. */
 export const link = (text: string, url: string | undefined): Markup =>
@@ -21,12 +27,14 @@ export const brief = (text: string): string => shorten(text, 300);
  * and what follows would be read as Markdown. Blocks that do not fit in `mostBytes` are left out.
  */
 export const asMarkdown = (blocks: Markup[], mostBytes: number): string => {
-  const cut = "<p><em>The rest did not fit.</em></p>\n";
-  let markdown = "";
-  for (const block of blocks.filter(Boolean)) {
-    const line = `${stripControls(String(block)).replaceAll("\n", "&#10;")}\n\n`;
-    if (Buffer.byteLength(markdown + line + cut) > mostBytes) return markdown + cut;
-    markdown += line;
-  }
-  return markdown;
+  const cut = "<p><em>Some of this did not fit.</em></p>\n";
+  const lines = blocks.filter(Boolean).map((block) => `${String(block).replaceAll("\n", "&#10;")}\n\n`);
+  let room = mostBytes - cut.length;
+  const kept = lines.filter((line) => {
+    const size = Buffer.byteLength(line);
+    if (size > room) return false;
+    room -= size;
+    return true;
+  });
+  return kept.join("") + (kept.length < lines.length ? cut : "");
 };

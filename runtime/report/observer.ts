@@ -26,6 +26,8 @@ export interface Landed {
   pr: number;
   result: string;
   merge_commit?: string;
+  /** Why it was skipped. */
+  reason?: string;
 }
 
 const openThread = ({ path, line, original_line, author, url, comments }: Thread): OpenThread => ({
@@ -43,6 +45,7 @@ export class Observer {
   readonly judged = new Map<string, Judged>();
   readonly threads = new Map<string, OpenThread[]>();
   readonly landed = new Map<string, Landed>();
+  readonly passedTasks: TaskResult[] = [];
   readonly failedTasks: TaskResult[] = [];
   failedChecks: CheckReport[] = [];
 
@@ -61,7 +64,8 @@ export class Observer {
       const found = result as { repo: string; number: number; threads: Thread[] };
       this.keepThreads(found, found.threads);
     } else if (primitive === "mise.test" || primitive === "mise.run") {
-      if (!(result as TaskResult).ok) this.failedTasks.push(result as TaskResult);
+      const task = result as TaskResult;
+      (task.ok ? this.passedTasks : this.failedTasks).push(task);
     } else if (primitive === "wait.ci" || primitive === "wait.run") {
       const { checks = [] } = (result as Outcome).json as { checks?: CheckReport[] };
       this.failedChecks = checks.filter(({ log_excerpt }) => log_excerpt);

@@ -3,7 +3,7 @@ import { prRef } from "../target.ts";
 import { type Attention, type AttentionCode, attentionOf, type Facts, isInGrace, missingChecks } from "./attention.ts";
 import { isFailing } from "./checks.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { type CheckFilter, type Tally, tallyChecks } from "./tally.ts";
+import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
 
 /** The one thing that a PR needs next. */
 export interface Verdict {
@@ -62,8 +62,11 @@ const mendChecks = (given: Case): string => {
   return runId && needsApproval ? `gh api -X POST repos/${pr.repo}/actions/runs/${runId}/approve` : waitCi(given);
 };
 
-const ownRequired = ({ tally }: Case): string | undefined => {
-  const own = tally.own.find(({ required, state }) => required && state === "pending");
+const awaitedOwn = ({ tally }: Case): Counted | undefined =>
+  tally.own.find(({ required, state }) => required && state === "pending");
+
+const ownRequired = (given: Case): string | undefined => {
+  const own = given.pr.own?.isReadOnly ? undefined : awaitedOwn(given);
   return (
     own &&
     `This job, ${own.name}, is a required check: GitHub allows no merge until it ends, so it can never merge the PR. Take it off the required checks`
@@ -82,7 +85,10 @@ const MERGES = ["clean", "unstable", "has_hooks"];
 /** GitHub checks the rules itself when it queues a PR, and no token can get past them there. */
 const QUEUES = [...MERGES, "behind", "blocked"];
 
-const blocked = ({ pr }: Case): string | false => {
+const blocked = (given: Case): string | false => {
+  const { pr } = given;
+  // GitHub is waiting for this very job, which only reports.
+  if (pr.own?.isReadOnly && pr.mergeState === "blocked" && awaitedOwn(given)) return false;
   if ((pr.queue === "available" ? QUEUES : MERGES).includes(pr.mergeState)) return false;
   const { active } = pr.rules;
   const candidates = active.length > 0 ? `The active rules are: ${active.join(", ")}` : "It shows this token no rules";

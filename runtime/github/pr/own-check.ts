@@ -1,11 +1,24 @@
-import type { Check } from "./checks.ts";
+import { currentChecks } from "./attempts.ts";
+import type { Check, Ci } from "./checks.ts";
+
+/** A job, in this run of its workflow and in any other. */
+export interface OwnJob {
+  kind: "job";
+  name: string;
+  workflowId: number;
+  /** The IDs of checks that have its name and may be another job's. */
+  twins?: number[];
+}
 
 /** The check that a run shows up as on a PR. Waiting for it would be waiting for oneself. */
-export type OwnCheck =
-  /** A job, in this run of its workflow and in any other. */
-  | { kind: "job"; name: string; workflowId: number }
+export type OwnCheck = (
+  | OwnJob
   /** A check that an App keeps. */
-  | { kind: "app"; name: string; appId: number };
+  | { kind: "app"; name: string; appId: number }
+) & {
+  /** A run that cannot merge may well be a required check. */
+  isReadOnly?: boolean;
+};
 
 /** Given a head's checks and runs, so that it only has to ask GitHub when they may hold it. */
 export type OwnCheckFinder = (checks: Check[]) => Promise<OwnCheck | undefined>;
@@ -16,5 +29,15 @@ export const isInOwnWorkflow = (own: OwnCheck | undefined, { run }: Check): bool
 /** A run of our own workflow is ours as well: it cannot end before we do, and a queued one may be waiting for us. */
 export const isOwn = (own: OwnCheck | undefined, check: Check): boolean => {
   if (own?.kind === "app") return check.app?.id === own.appId && check.name === own.name;
-  return isInOwnWorkflow(own, check) && (check.kind === "run" || check.name === own?.name);
+  if (!own || !isInOwnWorkflow(own, check)) return false;
+  return check.kind === "run" || (check.name === own.name && !own.twins?.some((id) => id === check.id));
+};
+
+/** The checks that decide. Ours are sifted apart from a twin's, which they could pass for a later attempt of. */
+export const currentChecksBeside = (own: OwnCheck | undefined, ci: Ci): Check[] => {
+  if (own?.kind !== "job" || !own.twins?.length) return currentChecks(ci);
+  return [false, true].flatMap((areOurs) => {
+    const belongs = (check: Check): boolean => isOwn(own, check) === areOurs;
+    return currentChecks({ ...ci, checks: ci.checks.filter(belongs) }).filter(belongs);
+  });
 };

@@ -1,7 +1,6 @@
 import { fitsWildcard } from "../../text/glob.ts";
-import { currentChecks } from "./attempts.ts";
 import { type Check, type CheckState, type Counts, countStates, totalOf } from "./checks.ts";
-import { isInOwnWorkflow, isOwn } from "./own-check.ts";
+import { currentChecksBeside, isInOwnWorkflow, isOwn } from "./own-check.ts";
 import type { RequiredCheck } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -36,7 +35,7 @@ const satisfies = (check: Check, { name, appId }: RequiredCheck): boolean =>
 
 export const tallyChecks = ({ ci, rules, own }: Snapshot, filter: CheckFilter = {}): Tally => {
   const { required: onlyRequired = false, check: only = [], ignore = [], keepsRequired = false } = filter;
-  const all = currentChecks(ci).map((check) => ({
+  const all = currentChecksBeside(own, ci).map((check) => ({
     ...check,
     required: rules.required.some((rule) => satisfies(check, rule)),
   }));

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { GitHub } from "../../github/client.ts";
 import { readRepoFile } from "../../github/files.ts";
 import type { RoutineSource } from "../catalog.ts";
@@ -10,7 +11,10 @@ export const remoteSource = (github: () => Promise<GitHub>, repo: string, ref: s
   const files = new Map<string, string | undefined>();
   const read = async (path: string): Promise<string | undefined> => {
     if (!files.has(path))
-      files.set(path, (await readRepoFile(await github(), repo, `${FOLDER}/${path}`, ref))?.replaceAll("\r\n", "\n"));
+      files.set(
+        path,
+        (await readRepoFile(await github(), repo, posix.join(FOLDER, path), ref))?.replaceAll("\r\n", "\n"),
+      );
     return files.get(path);
   };
   return {
@@ -20,7 +24,7 @@ export const remoteSource = (github: () => Promise<GitHub>, repo: string, ref: s
       return Array.isArray(entries) ? routineNames(entries.map(({ name }) => name)) : [];
     },
     async open(name) {
-      const source = name.includes("/") ? undefined : await read(name + EXTENSION);
+      const source = routineNames([name + EXTENSION]).length > 0 ? await read(name + EXTENSION) : undefined;
       const path = `${repo}/${FOLDER}/${name}${EXTENSION}${ref ? `@${ref}` : ""}`;
       return source === undefined ? undefined : { name, path, read: () => source, readBeside: read };
     },
