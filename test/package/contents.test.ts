@@ -1,0 +1,39 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { VERSION } from "../../runtime/version.ts";
+import { ROOT } from "../support/cli.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const textsIn = (folder, ending) =>
+  readdirSync(join(ROOT, folder), { recursive: true }).flatMap((name) =>
+    name.endsWith(ending) ? read(join(folder, name)) : [],
+  );
+const found = (texts, pattern) => [
+  ...new Set(texts.flatMap((text) => [...text.matchAll(pattern)].map(([, name]) => name))),
+];
+
+test("the version that the programs report is the package's", () => {
+  expect(VERSION).toBe(JSON.parse(read("package.json")).version);
+});
+
+test("the bundle requires nothing but itself and Node", () => {
+  const required = found(textsIn("dist", ".cjs"), /require\)?\("([^".][^"]*)"\)/g);
+  expect(required).toContain("node:fs");
+  // `debug` tries it, and does without.
+  expect(required.filter((name) => !isBuiltin(name) && name !== "supports-color")).toEqual([]);
+});
+
+test("the notices hold the licence of every package that the source imports or the bundle names", () => {
+  const source = ["runtime", "cli", "action"].flatMap((folder) => textsIn(folder, ".ts"));
+  const imported = found(source, /(?:^import (?!type )[^;]*? from |\bimport\()"((?:@[\w-]+\/)?\w[\w-]*)["/]/gm);
+  const named = found(textsIn("dist", ".cjs"), /"[^"\n]*node_modules\/((?:@[^/]+\/)?[^/]+)\/[^"\n]*"\(exports/g);
+  expect(imported).toContain("@actions/core");
+  expect(named).toContain("cross-spawn");
+  const notices = read("dist/THIRD-PARTY-NOTICES.txt").split(/\n-{80}\n\n/);
+  const licensed = notices
+    .filter((text) => /permission|redistribution|licensed under/i.test(text))
+    .map((text) => text.split(/\s/)[0]);
+  expect([...imported, ...named, "Luau", "luau-web"].filter((name) => !licensed.includes(name))).toEqual([]);
+});
