@@ -5,11 +5,11 @@ import { GitHub } from "../runtime/github/client.ts";
 import { findEndpoints } from "../runtime/github/endpoints.ts";
 import { httpTransport } from "../runtime/github/http-transport.ts";
 import { withoutTokens } from "../runtime/github/tokens.ts";
+import { userCredentials } from "../runtime/github/user-token.ts";
 import type { Host } from "../runtime/host.ts";
 import { once } from "../runtime/once.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import { terminalOutput } from "./terminal.ts";
-import { userCredentials } from "./tokens.ts";
 
 /** The host of a person or an agent at a shell. Nothing is looked up until a routine asks. */
 export const cliHost = (): Host => {

@@ -3,6 +3,8 @@ import type { GitHub } from "./github/client.ts";
 import type { Judgement } from "./github/pr/judge.ts";
 import type { OwnCheckFinder } from "./github/pr/own-check.ts";
 import type { Snapshot } from "./github/pr/snapshot.ts";
+import type { Bridge, Program } from "./luau/program.ts";
+import type { Args, Primitive } from "./primitives/declaration.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -28,6 +30,26 @@ export interface Host {
   onResult?(primitive: string, result: unknown): void;
   /** Replays or records the answers that do not come over HTTP. */
   tape?: Tape;
+  /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
+  state?: RoutineState;
+  /** Ends the automation that started the run. */
+  stop?(): void;
+
+  // The rest is for a door that runs many routines at once.
+
+  /** Runs Luau somewhere else than on this thread. */
+  engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
+  /** Stands around each primitive's call. */
+  around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
+  /** Runs `work` while no other run has the same key. */
+  exclusive?<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** The pause between two looks at a PR. It may end early when the PR changes, and may last up to `leftMs`. */
+  pause?(pr: Snapshot, ms: number, leftMs: number): Promise<void>;
+}
+
+export interface RoutineState {
+  load(): Promise<unknown>;
+  save(value: unknown): Promise<void>;
 }
 
 export interface WorkTree {
@@ -57,6 +79,12 @@ export interface RoutineEvent {
   repo?: string | undefined;
   pr?: number | undefined;
   payload?: unknown;
+  /** An API call's, where its trigger allows them. */
+  args?: Record<string, unknown> | undefined;
+  /** An API call's, or what follows a comment's command. */
+  text?: string | undefined;
+  /** Which of its automation's runs this is, from 1. */
+  count?: number | undefined;
 }
 
 export interface Output {

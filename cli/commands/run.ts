@@ -1,5 +1,6 @@
 import { JouetError } from "../../runtime/errors.ts";
 import { worstExitCode } from "../../runtime/event/worst.ts";
+import type { Host } from "../../runtime/host.ts";
 import type { Params } from "../../runtime/primitives/declaration.ts";
 import { type Catalog, findFile, noSuchRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation, routineHelp } from "../../runtime/routine/invocation.ts";
@@ -25,6 +26,14 @@ const unknownRoutine = async (catalog: Catalog, name: string, words: string[]): 
   });
 };
 
+const withState = (host: Host, routine: string): Host => ({
+  ...host,
+  state: {
+    load: async () => (await import("../state.ts")).loadState(host, routine),
+    save: async (value) => (await import("../state.ts")).saveState(host, routine, value),
+  },
+});
+
 const showReport = (report: RunReport, json: boolean): number => {
   if (json) showJson(report.document);
   else {
@@ -42,7 +51,7 @@ export const runNamed = async (name: string, words: string[]): Promise<number> =
   if (!file) throw await unknownRoutine(catalog, name, words);
   const routine = await load(file);
 
-  const byHand = cliHost();
+  const byHand = withState(cliHost(), name);
   const invocation = parseInvocation(routine, words, byHand.env, hiddenFlags({ ...RUN_FLAGS, ...DISPLAY_FLAG }));
   if (invocation.wantsHelp) return show(textOutcome(await routineHelp(routine)), false);
 

@@ -24,6 +24,8 @@ export interface Connection {
   deadline?: number;
   /** Set for a run without `--yes`: whatever asks, no write leaves. */
   readOnly?: boolean;
+  /** Awaited before each write is sent. What it gives is then told the answer's status. */
+  beforeWrite?(request: Request): Promise<((outcome: string) => void) | undefined>;
   /** Sees each request's final answer, after any retries and redirects. */
   observe?(request: Request, answer: Answer): void;
 }
@@ -91,9 +93,13 @@ interface Try {
 
 const tryOnce = async (connection: Connection, request: Request, backoffMs: number): Promise<Try> => {
   const pauseIfRead = request.writes ? undefined : backoffMs + Math.random() * JITTER_MS;
+  // The token first: a write that could not even be signed was never begun.
+  if (request.writes && connection.beforeWrite) await connection.credentials.token();
+  const tell = request.writes ? await connection.beforeWrite?.(request) : undefined;
   let response: HttpResponse;
   try {
     response = await followRedirects(connection, request);
+    tell?.(String(response.status));
   } catch (error) {
     connection.signal.throwIfAborted();
     if (error instanceof JouetError) throw error;

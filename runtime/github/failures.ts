@@ -61,3 +61,9 @@ export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
     ? new PassingFailure("outage", message)
     : new JouetError("remote", message);
 };
+
+/** The body of a write's answer, if GitHub did the write. */
+export const made = <Body>(answer: Parameters<typeof unexpectedStatus>[0]): Body => {
+  if (answer.status >= 300) throw unexpectedStatus(answer);
+  return answer.body as Body;
+};

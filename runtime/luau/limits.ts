@@ -20,5 +20,6 @@ const DESCRIPTIONS: Record<keyof Limits, (value: number) => string> = {
   memoryBytes: (bytes) => `memory limit exceeded: needs more than ${bytes / 2 ** 20} MiB`,
 };
 
+/** Fatal, so that a `pcall` in a VM that is waiting for this one does not catch it either. */
 export const limitError = (limits: Limits, limit: keyof Limits, place: string): JouetError =>
-  new JouetError("failed", `${place}: ${DESCRIPTIONS[limit](limits[limit])}`);
+  new JouetError("failed", `${place}: ${DESCRIPTIONS[limit](limits[limit])}`, { fatal: true });

@@ -9,6 +9,8 @@ export interface HostFunction {
   name: string;
   /** Whether a return from it resets the time and interrupt budgets. */
   refills: boolean;
+  /** Whether the time spent waiting for its promise counts as the program's own. */
+  isCharged?: boolean;
 }
 
 export interface Program {
@@ -31,4 +33,6 @@ export interface Bridge {
   now(): number;
   /** Aborting rejects the run with the signal's reason. */
   signal: AbortSignal;
+  /** Told the size that the memory is about to have. Throwing ends the run. */
+  onGrow?(bytes: number): void;
 }

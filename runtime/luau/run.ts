@@ -130,6 +130,7 @@ export class Run {
 
   #growMemory(bytes: number): void {
     if (bytes > this.#limits.memoryBytes) throw this.#exceeded("memoryBytes");
+    this.#bridge.onGrow?.(bytes);
     this.#machine.heap.grow(bytes, this.#limits.memoryBytes);
   }
 
@@ -165,7 +166,7 @@ export class Run {
   }
 
   #call([index, ...args]: unknown[]): void {
-    const { name, refills } = this.#program.functions[index as number] as HostFunction;
+    const { name, refills, isCharged } = this.#program.functions[index as number] as HostFunction;
     if (refills) {
       // Called between slices, so that even its synchronous work is not charged, nor stopped by the watchdog.
       this.#suspendFor(async () => {
@@ -176,7 +177,12 @@ export class Run {
       return;
     }
     const later = this.#answer(name, args);
-    if (later) this.#suspendFor(() => later);
+    if (!later) return;
+    this.#suspendFor(async () => {
+      const startedAt = monotonicMs();
+      await later;
+      if (isCharged) this.#spentMs += monotonicMs() - startedAt;
+    });
   }
 
   /** Puts the reply in the outbox: at once, or else by the time the returned promise is fulfilled. */
@@ -209,10 +215,12 @@ export class Run {
 
   #explainCrash(error: unknown): unknown {
     if (error instanceof RangeError) {
-      return new JouetError("failed", `${this.#place()}: stack overflow (the limit on nesting was reached)`);
+      return new JouetError("failed", `${this.#place()}: stack overflow (the limit on nesting was reached)`, {
+        fatal: true,
+      });
     }
     if (error instanceof WebAssembly.RuntimeError) {
-      return new JouetError("failed", `${this.#place()}: the Luau VM stopped: ${error.message}`);
+      return new JouetError("failed", `${this.#place()}: the Luau VM stopped: ${error.message}`, { fatal: true });
     }
     return error;
   }

@@ -25,7 +25,8 @@ export async function perform(primitive: Primitive, args: Args, context: Context
   if (primitive.runsProjectCode) await context.workTree?.assertRunnable?.();
   const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
   const handler = await primitive.load();
-  const result = await handler(args as never, mayWrite ? context : withoutWrites(context));
+  const call = (): Promise<unknown> => handler(args as never, mayWrite ? context : withoutWrites(context));
+  const result = await (context.around ? context.around(primitive, args, call) : call());
   context.onResult?.(primitive.name, result);
   return result;
 }

@@ -97,11 +97,13 @@ export const readExamples = async (stage: Stage, routine: Routine): Promise<unkn
   return asList(asJson(examples));
 };
 
+const tested = new WeakSet<Routine>();
+
 /** A routine that writes must carry examples. */
 export const assertTested = async (stage: Stage, routine: Routine): Promise<void> => {
   const isBuiltin = routine.path === undefined;
-  if (isBuiltin || !canWrite(routine.header.capabilities)) return;
-  if ((await readExamples(stage, routine)).some(isTable)) return;
+  if (isBuiltin || !canWrite(routine.header.capabilities) || tested.has(routine)) return;
+  if ((await readExamples(stage, routine)).some(isTable)) return void tested.add(routine);
   throw new JouetError("precondition", `${routine.name} writes and has no examples, so it does not run`, {
     hint: `\`joue ${routine.name} --record FILE\` previews it and prints an example to add`,
   });

@@ -1,11 +1,9 @@
-import { EXIT, exitName, JouetError, messageOf } from "../errors.ts";
-import { asList, asWord, wrongType } from "../primitives/from-luau.ts";
-import { parseDuration } from "../text/duration.ts";
-import { fitsGlob } from "../text/glob.ts";
-import { parseTime } from "../text/time.ts";
+import { EXIT } from "../errors.ts";
+import { asList, asWord } from "../primitives/from-luau.ts";
 import type { Frame } from "./frame.ts";
+import { PURE_FUNCTIONS } from "./joue-pure.ts";
 
-interface Documented {
+export interface Documented {
   name: string;
   about: string;
   /** In Luau. */
@@ -22,7 +20,10 @@ export interface JoueFunction extends Documented {
 }
 
 export const JOUE_TYPES = `type Format = "json" | "yaml" | "toml" | "base64" | "url"
-type Event = { kind: string, name: string, action: string?, repo: string?, pr: number?, payload: any }`;
+type Event = {
+	kind: string, name: string, action: string?, repo: string?, pr: number?, payload: any,
+	args: { [string]: any }?, text: string?, count: number?,
+}`;
 
 /** The VM makes these by itself. */
 export const JOUE_HELPERS: Documented[] = [
@@ -59,62 +60,12 @@ export const JOUE_VALUES: JoueValue[] = [
   },
 ];
 
-/** Luau's way to report bad input without raising: nil, then the reason. */
-const orReason = (read: () => unknown): unknown[] => {
-  try {
-    return [read()];
-  } catch (error) {
-    return [undefined, messageOf(error)];
-  }
-};
-
-export const JOUE_FUNCTIONS: JoueFunction[] = [
-  {
-    name: "joue.fail",
-    about: "Stops the routine with an error",
-    type: "(code: number, message: string, hint: string?) -> never",
-    call(_, [code, message, hint]) {
-      if (typeof code !== "number") throw wrongType("code", "a number, such as joue.exit.failed", code);
-      throw new JouetError(exitName(code), asWord("message", message), {
-        hint: hint ? asWord("hint", hint) : undefined,
-      });
-    },
-  },
-  {
-    name: "joue.duration",
-    about: "The seconds in a duration such as `90s` or `1h30m`, or nil and the reason",
-    type: "(text: string) -> (number?, string?)",
-    call: (_, [text]) => orReason(() => parseDuration(asWord("text", text))),
-  },
+export const HOST_FUNCTIONS: JoueFunction[] = [
   {
     name: "joue.now",
     about: "The time in Unix seconds",
     type: "() -> number",
     call: (frame) => [Math.floor(frame.context.clock.now() / 1000)],
-  },
-  {
-    name: "joue.time",
-    about: "An ISO 8601 time or date in Unix seconds, or nil and the reason",
-    type: "(text: string) -> (number?, string?)",
-    call: (_, [text]) => orReason(() => parseTime(asWord("text", text)) / 1000),
-  },
-  {
-    name: "joue.glob",
-    about: "Whether a path fits a pattern such as `docs/**` or `**/*.{ts,tsx}`",
-    type: "(pattern: string, path: string) -> boolean",
-    call: (_, [pattern, path]) => [fitsGlob(asWord("pattern", pattern), asWord("path", path))],
-  },
-  {
-    name: "joue.decode",
-    about: "Reads text in a format; it raises on text that is not in it",
-    type: "(format: Format, text: string) -> any",
-    call: async (_, [format, text]) => [await (await import("./codecs.ts")).decode(format, text)],
-  },
-  {
-    name: "joue.encode",
-    about: "Writes a value in a format",
-    type: "(format: Format, value: any) -> string",
-    call: async (_, [format, value]) => [await (await import("./codecs.ts")).encode(format, value)],
   },
   {
     name: "joue.call",
@@ -128,4 +79,30 @@ export const JOUE_FUNCTIONS: JoueFunction[] = [
       return [value, exitCode];
     },
   },
+  {
+    name: "joue.state.get",
+    about: "The table that the last run saved; empty at first",
+    type: "() -> any",
+    call: async ({ journal, context }) => [await journal.state.get(context)],
+  },
+  {
+    name: "joue.state.set",
+    about: "Saves a table of up to 64 KiB for the next run, if this one ends without an error and is no preview",
+    type: "(state: any) -> ()",
+    call({ journal }, [state]) {
+      journal.state.set(state);
+      return [];
+    },
+  },
+  {
+    name: "joue.stop",
+    about: "Ends the automation that started this run, once the run is over",
+    type: "() -> ()",
+    call({ journal }) {
+      journal.wantsToStop = true;
+      return [];
+    },
+  },
 ];
+
+export const JOUE_FUNCTIONS: Documented[] = [...PURE_FUNCTIONS, ...HOST_FUNCTIONS];

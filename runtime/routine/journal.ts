@@ -1,5 +1,6 @@
 import { JouetError } from "../errors.ts";
 import type { PlannedWrite } from "../primitives/declaration.ts";
+import { RunState } from "./state.ts";
 
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
@@ -12,6 +13,8 @@ export class Journal {
   gotStandIn = false;
   /** When a primitive last returned, by the same timer as the VM's budget. */
   lastPrimitiveAt = performance.now();
+  readonly state = new RunState();
+  wantsToStop = false;
   #outputBytes = 0;
 
   countOutput(routine: string, text: string): void {

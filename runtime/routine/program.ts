@@ -2,27 +2,28 @@ import { JouetError } from "../errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { LuauError } from "../luau/errors.ts";
 import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
-import { type Bridge, type Program, runLuau } from "../luau/vm.ts";
+import type { Bridge, Program } from "../luau/program.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
-import { isAnswer } from "../primitives/perform.ts";
+import { named, runProgram } from "./engine.ts";
 import type { Frame } from "./frame.ts";
 import { callPrimitive } from "./gate.ts";
-import { JOUE_FUNCTIONS, JOUE_VALUES, type JoueFunction } from "./joue-module.ts";
+import { HOST_FUNCTIONS, JOUE_VALUES, type JoueFunction } from "./joue-module.ts";
+import { PURE_FUNCTIONS } from "./joue-pure.ts";
 
 const primitives = new Map(PRIMITIVES.map((primitive) => [primitive.name, primitive]));
-const joueFunctions = new Map(JOUE_FUNCTIONS.map((joueFunction) => [joueFunction.name, joueFunction]));
+const joueFunctions = new Map(HOST_FUNCTIONS.map((joueFunction) => [joueFunction.name, joueFunction]));
 
 const FUNCTIONS: Program["functions"] = [
   ...[...primitives.keys()].map((name) => ({ name, refills: true })),
   ...["print", ...joueFunctions.keys()].map((name) => ({ name, refills: false })),
+  ...PURE_FUNCTIONS.map(({ name }) => ({ name, refills: false, isCharged: true })),
 ];
 
 /** The VM's clock stops while it is suspended, so a loop over a suspending `joue` function is timed here. */
 const callJoue = (frame: Frame, { call }: JoueFunction, values: unknown[]): ReturnType<Bridge["call"]> => {
   if (performance.now() - frame.journal.lastPrimitiveAt <= DEFAULT_LIMITS.timeMs) return call(frame, values);
-  const { message } = limitError(DEFAULT_LIMITS, "timeMs", `${frame.invocation.routine.name}.luau`);
-  throw new JouetError("failed", message, { fatal: true });
+  throw limitError(DEFAULT_LIMITS, "timeMs", `${frame.invocation.routine.name}.luau`);
 };
 
 const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: boolean): ReturnType<Bridge["call"]> => {
@@ -35,21 +36,10 @@ const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: bool
   return [];
 };
 
-const bridgeOf = (frame: Frame, isRunning: boolean, raised: WeakSet<Error>): Bridge => ({
+const bridgeOf = (frame: Frame, isRunning: boolean): Bridge => ({
   now: frame.context.clock.now,
   signal: frame.context.signal,
-  call(name, values) {
-    const named = (error: unknown): never => {
-      if (error instanceof JouetError) raised.add(error);
-      throw error instanceof LuauArgumentError ? new LuauArgumentError(`${name}: ${error.message}`) : error;
-    };
-    try {
-      const result = dispatch(frame, name, values, isRunning);
-      return result instanceof Promise ? result.catch(named) : result;
-    } catch (error) {
-      return named(error);
-    }
-  },
+  call: (name, values) => named(name, () => dispatch(frame, name, values, isRunning)),
 });
 
 const luauFailure = (name: string, { phase, message }: LuauError): JouetError =>
@@ -62,14 +52,9 @@ export const enter = async (frame: Frame, entry: Program["entry"]): Promise<unkn
   const { name, source } = frame.invocation.routine;
   const constants = Object.fromEntries(JOUE_VALUES.map((constant) => [constant.name, constant.value(frame)]));
   const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions: FUNCTIONS, helpers: "joue" };
-  const raised = new WeakSet<Error>();
   try {
-    return await runLuau(program, bridgeOf(frame, "call" in entry, raised));
+    return await (frame.context.engine ?? runProgram)(program, bridgeOf(frame, "call" in entry));
   } catch (error) {
-    if (error instanceof LuauError) throw luauFailure(name, error);
-    // What the VM itself raises is a limit, which a `pcall` around `joue.call` must not catch either.
-    if (isAnswer(error) && !raised.has(error))
-      throw new JouetError(error.code, error.message, { hint: error.hint, fatal: true });
-    throw error;
+    throw error instanceof LuauError ? luauFailure(name, error) : error;
   }
 };

@@ -74,6 +74,11 @@ export const runRoutine = async (
     if (!options.isRecording || acting) await assertTested(stage, routine);
     returned = await execute(stage, { invocation, journal, print });
     if (isTable(returned.value)) journal.countOutput(routine.name, JSON.stringify(returned.value));
+    // After a preview, the run that acts must not think that the work is done.
+    if (!dryRun && (acting || journal.planned.length === 0)) {
+      await journal.state.save(stage.host);
+      if (journal.wantsToStop) stage.host.stop?.();
+    }
   } catch (thrown) {
     error = !acting && journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
     returned = { value: error.document, exitCode: error.exitCode };

@@ -23,3 +23,16 @@ export const stripControls = (text: string): string => text.replace(CONTROLS, ""
 
 /** A file's text, without a byte-order mark and with LF line ends. */
 export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+
+/** Rows of cells as lines, with the columns lined up. */
+export const aligned = (rows: string[][], gap = "  "): string[] => {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  return rows.map((row) =>
+    row
+      .flatMap((cell, column) => (widths[column] ? cell.padEnd(widths[column]) : []))
+      .join(gap)
+      .trimEnd(),
+  );
+};

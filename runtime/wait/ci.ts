@@ -82,7 +82,7 @@ export const waitCi = async (args: CiArgs, given: Host): Promise<Outcome> => {
     const result: Ending | undefined = conflict
       ? { result: "conflict", message: conflict }
       : endingOf(tally, args, now - (heads.get(head) ?? now));
-    return { state: stateOf(tally), result };
+    return { state: stateOf(tally), result, pr };
   });
 
   const { pr, tally } = last;

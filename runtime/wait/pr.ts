@@ -33,7 +33,7 @@ export const waitPr = async (args: PrArgs, given: Host): Promise<Outcome> => {
     first ??= seen;
     wait.label = `${prRef(pr)} ${until}`;
     last = { seen, look: lookFor(until, seen, first) };
-    return last.look;
+    return { ...last.look, pr };
   });
 
   const result = ended ?? "timeout";

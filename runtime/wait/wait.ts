@@ -1,4 +1,5 @@
 import { JouetError } from "../errors.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { Host, Outcome } from "../host.ts";
 import { formatElapsed } from "../text/duration.ts";
 import { LONGEST_PAUSE_MS, outlast, withDeadline } from "./outage.ts";
@@ -15,6 +16,8 @@ export interface WaitArgs {
 export interface Look<Result> {
   state: string;
   result?: Result | undefined;
+  /** The PR that is being watched, if one is. */
+  pr?: Snapshot;
 }
 
 const BACKOFF = 1.5;
@@ -65,11 +68,11 @@ export class Wait {
     };
     try {
       for (let pause = intervalMs; ; ) {
-        const { state, result } = await outlast(host, { deadline: this.#deadline, onFailure }, look);
+        const { state, result, pr } = await outlast(host, { deadline: this.#deadline, onFailure }, look);
         const left = this.#deadline - host.clock.now();
         if (result !== undefined || left <= 0) return result;
         pause = this.#tell(state) ? intervalMs : Math.min(pause * BACKOFF, Math.max(LONGEST_PAUSE_MS, intervalMs));
-        await host.clock.sleep(Math.min(pause, left), host.signal);
+        await (pr && host.pause ? host.pause(pr, pause, left) : host.clock.sleep(Math.min(pause, left), host.signal));
       }
     } finally {
       host.output.progress(undefined);

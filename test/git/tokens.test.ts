@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { userCredentials } from "../../cli/tokens.ts";
 import { findEndpoints } from "../../runtime/github/endpoints.ts";
+import { userCredentials } from "../../runtime/github/user-token.ts";
 import { checkout } from "./checkout.ts";
 
 // Like gh, it repeats a token variable in place of the token that it has stored.

@@ -115,15 +115,26 @@ class Lander {
     if (await this.#confirm(false)) return undefined;
     if (!this.#hasRested(ready.pr)) return this.#rest(ready.pr);
 
+    // Two merges into one base at once would each have been judged without the other.
+    const { exclusive = (_key, work) => work() } = this.#landing.host;
+    const then = await exclusive(`${ready.pr.repo.toLowerCase()}:${ready.pr.base}`, () =>
+      this.#mergeIfStillReady(ready),
+    );
+    return then();
+  }
+
+  /** Gives the next step, which is taken once others may merge again. */
+  async #mergeIfStillReady(ready: Ready): Promise<() => Promise<Ending | undefined>> {
     let last: Assessment;
     try {
       last = await reassess(this.#landing, ready);
     } catch (error) {
-      if (error instanceof PassingFailure) return this.#setbacks.suffer(error);
+      if (error instanceof PassingFailure) return () => this.#setbacks.suffer(error);
       throw error;
     }
-    if (last.kind !== "ready") return this.#act(last);
-    return this.#hasRested(last.pr) ? this.#sent(await sendMerge(this.#landing, last)) : undefined;
+    if (last.kind !== "ready") return () => this.#act(last);
+    const sent = this.#hasRested(last.pr) ? await sendMerge(this.#landing, last) : undefined;
+    return async () => sent && this.#sent(sent);
   }
 
   #hasRested(pr: Snapshot): boolean {

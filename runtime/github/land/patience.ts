@@ -30,7 +30,7 @@ const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Pr
     latest = hold?.kind === "stuck" ? hold.next : undefined;
     const isUnconfirmed = latest?.action === "conflict" && !watch.hasConfirmedConflict;
     if (isUnconfirmed) latest = next;
-    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined };
+    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined, pr };
   });
   return latest;
 };

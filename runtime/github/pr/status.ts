@@ -1,6 +1,6 @@
 import { EXIT } from "../../errors.ts";
 import type { Host, Outcome } from "../../host.ts";
-import { plural, shorten } from "../../text/words.ts";
+import { aligned, plural, shorten } from "../../text/words.ts";
 import { prRef } from "../target.ts";
 import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
 import type { PrView } from "./view.ts";
@@ -25,16 +25,6 @@ const cells = (pr: PrView, name: string): string[] => [
   `review ${pr.review?.replace("review_", "") ?? "-"}${pr.auto_merge ? "  auto-merge" : ""}`,
 ];
 
-const aligned = (rows: string[][]): string[] => {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join(" ")
-      .trimEnd(),
-  );
-};
-
 const statusText = ({ prs, not_found, incomplete = [], unreadable = [] }: Selected): string => {
   const isOneRepo = prs.every(({ repo }) => repo === prs[0]?.repo);
   const nameOf = (pr: PrView): string => (isOneRepo ? `#${pr.number}` : prRef(pr));
@@ -43,7 +33,10 @@ const statusText = ({ prs, not_found, incomplete = [], unreadable = [] }: Select
   );
   const need = `${needy.length} ${needy.length === 1 ? "needs" : "need"} attention: ${needy.join(", ")}`;
   return [
-    ...aligned(prs.map((pr) => cells(pr, nameOf(pr)))),
+    ...aligned(
+      prs.map((pr) => cells(pr, nameOf(pr))),
+      " ",
+    ),
     ...(not_found ? [`not found: ${not_found.join(", ")}`] : []),
     ...unreadable.map(({ pr, message }) => `cannot read ${pr}: ${message}`),
     ...incomplete.map(

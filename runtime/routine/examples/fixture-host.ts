@@ -130,6 +130,7 @@ export const fixtureHost = (fixture: Fixture, real: Host): { host: Host; request
     output: { print: ignore, note: ignore, progress: ignore },
     signal: real.signal,
     logDirectory: undefined,
+    state: { load: async () => fixture.state, save: async () => {} },
     tape: replayTape(fixture, requests),
   };
   return { host, requests };

@@ -37,6 +37,7 @@ const Fixture = z.object({
   ),
   mise: byName,
   fs: byName,
+  state: anything,
   now: z.optional(Time),
   event: z.optional(
     z.looseObject({

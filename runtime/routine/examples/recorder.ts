@@ -1,6 +1,6 @@
 import type { Answer, Request } from "../../github/exchange.ts";
 import { splitRepo } from "../../github/target.ts";
-import type { Current, Host, Tape } from "../../host.ts";
+import type { Current, Host, RoutineState, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../text/redact.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
@@ -24,7 +24,13 @@ export class Recorder {
     this.#real = real;
     this.#now = real.clock.now();
     this.#secrets = new Set(secretsIn(real.env));
-    this.host = { ...real, github: () => this.#watchedGitHub(), current: this.#watchedCurrent(), tape: this.#tape() };
+    this.host = {
+      ...real,
+      github: () => this.#watchedGitHub(),
+      current: this.#watchedCurrent(),
+      tape: this.#tape(),
+      state: this.#watchedState(),
+    };
   }
 
   get isEmpty(): boolean {
@@ -109,6 +115,18 @@ export class Recorder {
         this.#keep(["git", "head_repos"], repos);
         return repos;
       },
+    };
+  }
+
+  #watchedState(): RoutineState {
+    const { state } = this.#real;
+    return {
+      load: async () => {
+        const value = await state?.load();
+        if (value !== undefined) this.#keep(["state"], value);
+        return value;
+      },
+      save: async (value) => state?.save(value),
     };
   }
 

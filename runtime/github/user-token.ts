@@ -1,9 +1,9 @@
-import { configuredApiUrl, type Endpoints } from "../runtime/github/endpoints.ts";
-import type { Credentials } from "../runtime/github/exchange.ts";
-import { type TokenSource, tokenChain, withoutTokens } from "../runtime/github/tokens.ts";
-import type { Env } from "../runtime/host.ts";
-import { capture } from "../runtime/process/capture.ts";
-import { LaunchError } from "../runtime/process/launch.ts";
+import type { Env } from "../host.ts";
+import { capture } from "../process/capture.ts";
+import { LaunchError } from "../process/launch.ts";
+import { configuredApiUrl, type Endpoints } from "./endpoints.ts";
+import type { Credentials } from "./exchange.ts";
+import { type TokenSource, tokenChain, withoutTokens } from "./tokens.ts";
 
 interface User {
   /** The whole environment, tokens included. */

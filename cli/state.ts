@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { findDirectories } from "../runtime/directories.ts";
+import { JouetError } from "../runtime/errors.ts";
+import { readRegularFile } from "../runtime/fs/regular-file.ts";
+import type { Host } from "../runtime/host.ts";
+import { parseJson } from "../runtime/text/json.ts";
+import { decodeText } from "../runtime/text/words.ts";
+
+/** One file for each routine and work tree. */
+const pathOf = ({ env, workTree }: Host, routine: string): string => {
+  const { state } = findDirectories(env);
+  if (!state) throw new JouetError("precondition", "joue.state needs a place to be kept: set HOME or XDG_STATE_HOME");
+  const tree = createHash("sha256")
+    .update(workTree?.root ?? "")
+    .digest("hex")
+    .slice(0, 16);
+  return join(state, "routines", tree, `${encodeURIComponent(routine)}.json`);
+};
+
+export const loadState = (host: Host, routine: string): unknown => {
+  const path = pathOf(host, routine);
+  const bytes = readRegularFile(path);
+  return bytes && parseJson(decodeText(bytes), path);
+};
+
+export const saveState = async (host: Host, routine: string, value: unknown): Promise<void> => {
+  const path = pathOf(host, routine);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFileAtomic(path, JSON.stringify(value), { mode: 0o600 });
+};

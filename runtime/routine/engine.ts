@@ -1,0 +1,30 @@
+import { LuauArgumentError } from "../luau/argument-error.ts";
+import { type Bridge, type Program, runLuau } from "../luau/vm.ts";
+import { PURE_FUNCTIONS } from "./joue-pure.ts";
+
+type Values = ReturnType<Bridge["call"]>;
+
+const pure = new Map(PURE_FUNCTIONS.map(({ name, call }) => [name, call]));
+
+/** A wrong argument's message starts with the function that it was given to. */
+export const named = (name: string, call: () => Values): Values => {
+  const rethrow = (error: unknown): never => {
+    throw error instanceof LuauArgumentError ? new LuauArgumentError(`${name}: ${error.message}`) : error;
+  };
+  try {
+    const values = call();
+    return values instanceof Promise ? values.catch(rethrow) : values;
+  } catch (error) {
+    return rethrow(error);
+  }
+};
+
+/** Runs a routine's program on this thread. What needs no host is answered here, beside the VM. */
+export const runProgram = (program: Program, bridge: Bridge): Promise<unknown[]> =>
+  runLuau(program, {
+    ...bridge,
+    call(name, values) {
+      const call = pure.get(name);
+      return call ? named(name, () => call(values)) : bridge.call(name, values);
+    },
+  });

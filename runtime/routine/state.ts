@@ -1,0 +1,27 @@
+import type { Host } from "../host.ts";
+import { LuauArgumentError } from "../luau/argument-error.ts";
+import { asJson, isTable, wrongType } from "../primitives/from-luau.ts";
+
+const MAX_STATE_BYTES = 64 * 1024;
+
+/** `joue.state` during one run. It is only read if asked for, and only saved when the run has ended well. */
+export class RunState {
+  #changed: { value: unknown } | undefined;
+
+  async get({ state }: Host): Promise<unknown> {
+    return (this.#changed ? this.#changed.value : await state?.load()) ?? {};
+  }
+
+  set(given: unknown): void {
+    const value = asJson(given) ?? {};
+    if (!isTable(value)) throw wrongType("state", "a table", value);
+    const bytes = Buffer.byteLength(JSON.stringify(value));
+    if (bytes > MAX_STATE_BYTES)
+      throw new LuauArgumentError(`the state is ${bytes} bytes as JSON, and the limit is 64 KiB`);
+    this.#changed = { value };
+  }
+
+  async save({ state }: Host): Promise<void> {
+    if (this.#changed) await state?.save(this.#changed.value);
+  }
+}
