@@ -8,6 +8,7 @@ import { VERSION } from "../runtime/version.ts";
 import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
 import { show, splitLeadingFlags } from "./process.ts";
+import { SERVICE_COMMANDS } from "./service-commands.ts";
 
 const RUN = { command: "run", about: "Run a routine, as `joue` does" };
 
@@ -47,7 +48,7 @@ const primitiveCommand = (primitive: Primitive): Command => ({
   run: async (args, json) => (await import("./commands/primitive.ts")).runPrimitive(primitive, args, json),
 });
 
-const COMMANDS = [...OWN_COMMANDS, ...PRIMITIVES.map(primitiveCommand)];
+const COMMANDS = [...OWN_COMMANDS, ...SERVICE_COMMANDS, ...PRIMITIVES.map(primitiveCommand)];
 
 const wordsOf = ({ command }: { command: string }): string[] => command.split(" ");
 const startsWith = (words: string[], prefix: string[]): boolean => prefix.every((word, at) => words[at] === word);

@@ -7,5 +7,7 @@ const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, "
 
 if (!existsSync("node_modules/tsx") || !existsSync("node_modules/luau-web")) {
   run("npm ci --global=false --include=dev --ignore-scripts --no-audit --no-fund --prefix .");
+  // The service's store is native. An installation gets a copy of its own, so only a clone's is built.
+  if (process.env.npm_lifecycle_event !== "prepare") run("npm rebuild better-sqlite3");
 }
 run(`"${process.execPath}" --import tsx scripts/build/index.ts`);

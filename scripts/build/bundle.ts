@@ -29,6 +29,8 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
     format: "esm",
     platform: "node",
     target: "node20.19",
+    // A native module is installed beside the package, where it can be built.
+    external: ["better-sqlite3"],
     mainFields: ["module", "main"],
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.dirname": "__dirname" },

@@ -6,7 +6,13 @@ import { writeNotices } from "./notices.ts";
 import { buildRoutines } from "./routines.ts";
 
 const OUT = "dist";
-const ENTRIES = { joue: "cli/joue.ts", jouet: "cli/jouet.ts", action: "action/main.ts", library: "cli/library.ts" };
+const ENTRIES = {
+  joue: "cli/joue.ts",
+  jouet: "cli/jouet.ts",
+  action: "action/main.ts",
+  library: "cli/library.ts",
+  worker: "service/workers/worker.ts",
+};
 
 /** The library's entry names no type from elsewhere, so its one declaration file is enough. */
 const writeLibraryTypes = async (): Promise<void> => {

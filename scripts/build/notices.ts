@@ -7,13 +7,23 @@ const IN_WASM = [
   "Emscripten and musl libc\n\nCopyright (c) 2010-2014 Emscripten authors\nCopyright (c) 2005-2020 Rich Felker, et al.",
 ];
 
+const ISC = `Permission to use, copy, modify, and/or distribute this software for any purpose with or without fee is hereby
+granted, provided that the above copyright notice and this permission notice appear in all copies.
+
+THE SOFTWARE IS PROVIDED "AS IS" AND THE AUTHOR DISCLAIMS ALL WARRANTIES WITH REGARD TO THIS SOFTWARE INCLUDING ALL
+IMPLIED WARRANTIES OF MERCHANTABILITY AND FITNESS. IN NO EVENT SHALL THE AUTHOR BE LIABLE FOR ANY SPECIAL, DIRECT,
+INDIRECT, OR CONSEQUENTIAL DAMAGES OR ANY DAMAGES WHATSOEVER RESULTING FROM LOSS OF USE, DATA OR PROFITS, WHETHER IN AN
+ACTION OF CONTRACT, NEGLIGENCE OR OTHER TORTIOUS ACTION, ARISING OUT OF OR IN CONNECTION WITH THE USE OR PERFORMANCE OF
+THIS SOFTWARE.`;
+
 const packageNotice = async (folder: string, mit: string): Promise<string> => {
   const { name, version, license, author } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
   const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
-  if (!file && license !== "MIT") throw new Error(`${name} is bundled and has no licence file`);
+  const terms = { MIT: mit, ISC }[license as string];
+  if (!file && !terms) throw new Error(`${name} is bundled and has no licence file`);
   const text = file
     ? await readFile(`${folder}/${file}`, "utf8")
-    : `Copyright (c) ${author?.name ?? author ?? `the ${name} authors`}\n\n${mit}`;
+    : `Copyright (c) ${author?.name ?? author ?? `the ${name} authors`}\n\n${terms}`;
   return `${name} ${version}\n\n${text.trim()}`;
 };
 

@@ -1,0 +1,90 @@
+import type { Outcome } from "../runtime/host.ts";
+import { interruptSignal } from "../runtime/process/interrupt.ts";
+import type { Desk } from "../service/control/desk.ts";
+import type { TokenAction } from "../service/control/tokens.ts";
+import type { Command } from "./command.ts";
+
+const NAME = {
+  name: { type: "string", required: true, help: "The automation: NAME, or OWNER/REPO/NAME for a repository's" },
+} as const;
+
+const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
+  (await import("../service/control/desk.ts")).withDesk(process.env, work);
+
+const TOKEN_ACTIONS: Record<TokenAction, string> = {
+  generate: "Make an automation's API token, or with the name admin the admin's; it is shown once",
+  rotate: "Replace a token",
+  show: "Show the start of a token, and when it was made",
+  revoke: "End a token",
+};
+
+export const SERVICE_COMMANDS: Command[] = [
+  {
+    command: "serve",
+    about: "Run automations from webhooks, API calls and schedules",
+    flags: {
+      host: { type: "string", default: "127.0.0.1", help: "The address to listen on" },
+      port: { type: "integer", default: "7424", help: "The port to listen on" },
+      public_url: { type: "string", placeholder: "URL", help: "Where the service is reached from outside" },
+      owner: {
+        type: "list",
+        placeholder: "NAME",
+        help: "Whose repositories may define automations; the App's own unless given",
+      },
+      allow: {
+        type: "list",
+        placeholder: "CAPABILITY",
+        help: "What those may declare; github.read and github.write unless given",
+      },
+    },
+    async run(flags) {
+      const stopping = interruptSignal();
+      const [{ serve }, { readSettings }] = await Promise.all([
+        import("../service/serve.ts"),
+        import("../service/settings.ts"),
+      ]);
+      await serve(readSettings({ ...process.env }, flags), stopping);
+      return { exitCode: 0, json: { stopped: true }, text: "" };
+    },
+  },
+  {
+    command: "automation list",
+    about: "List the automations, with each one's triggers and last result",
+    run: () => atDesk(async (desk) => (await import("../service/control/list.ts")).listAutomations(desk)),
+  },
+  {
+    command: "automation run",
+    about: "Run an automation now, even a paused one",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) =>
+        (await import("../service/control/by-hand.ts")).runByHand(
+          desk,
+          name as string,
+          { ...process.env },
+          interruptSignal(),
+        ),
+      ),
+  },
+  {
+    command: "automation runs",
+    about: "List runs, newest first",
+    args: { name: { type: "string", help: "The automation; all of them if left out" } },
+    flags: { limit: { type: "integer", default: "20", help: "How many" } },
+    run: ({ name, limit }) =>
+      atDesk(async (desk) =>
+        (await import("../service/control/runs.ts")).listRuns(desk, name as string | undefined, limit as number),
+      ),
+  },
+  ...Object.entries(TOKEN_ACTIONS).map(
+    ([action, about]): Command => ({
+      command: `automation token ${action}`,
+      about,
+      args: NAME,
+      run: ({ name }) =>
+        atDesk(async (desk) =>
+          (await import("../service/control/tokens.ts")).manageToken(desk, action as TokenAction, name as string),
+        ),
+    }),
+  ),
+];

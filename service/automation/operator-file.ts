@@ -1,0 +1,22 @@
+import { join } from "node:path";
+import { findDirectories } from "../../runtime/directories.ts";
+import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { readRegularFile } from "../../runtime/fs/regular-file.ts";
+import type { Env } from "../../runtime/host.ts";
+import { decodeText } from "../../runtime/text/words.ts";
+import { type Parsed, parseAutomations } from "./parse.ts";
+
+export const operatorFilePath = (env: Env): string => {
+  const { config } = findDirectories(env);
+  if (config) return join(config, "automations.toml");
+  throw new JouetError("precondition", "automations need a place: set HOME or XDG_CONFIG_HOME");
+};
+
+export const readOperatorFile = (path: string): Parsed => {
+  try {
+    const bytes = readRegularFile(path);
+    return parseAutomations(bytes ? decodeText(bytes) : "", path);
+  } catch (error) {
+    return { automations: [], problems: [{ file: path, line: 1, message: messageOf(error) }] };
+  }
+};

@@ -1,0 +1,158 @@
+import { parse as parseToml, TomlError } from "smol-toml";
+import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
+import { isTable } from "../../runtime/primitives/from-luau.ts";
+import { nearest } from "../../runtime/text/nearest.ts";
+import type { Repo } from "../github/repo.ts";
+import { ADMIN } from "../store/tokens.ts";
+import { type Automation, Definition, OPERATOR_ONLY, REPO_PERMISSIONS } from "./automation.ts";
+import { lineOf, type Section, sectionsOf } from "./sections.ts";
+import { TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
+
+/** A mistake in an automations file. It disables the automation that it is in, and no other. */
+export interface Problem {
+  /** The automation's full name, where it is in one. */
+  automation?: string | undefined;
+  file: string;
+  line: number;
+  message: string;
+}
+
+export interface Parsed {
+  automations: Automation[];
+  problems: Problem[];
+}
+
+class Mistake extends Error {
+  readonly path: PropertyKey[];
+
+  constructor(path: PropertyKey[], message: string) {
+    super(message);
+    this.path = path;
+  }
+}
+
+const MAX_BYTES = 4 * 1024 * 1024;
+const MOST_IN_A_REPOSITORY = 100;
+
+export const problemText = ({ file, line, message }: Problem): string => `${file}:${line}: ${message}`;
+
+const unknownKey = (key: string, known: string[]): string => {
+  const [near] = nearest(key.toLowerCase(), known, 1);
+  return `unknown key \`${key}\`; ${near ? `did you mean \`${near}\`?` : `the keys are ${known.join(", ")}`}`;
+};
+
+const check = <Schema extends z.ZodMiniObject>(
+  schema: Schema,
+  value: unknown,
+  under: PropertyKey[],
+): z.infer<Schema> => {
+  const result = z.safeParse(schema, value, { error: english().localeError });
+  if (result.success) return result.data;
+  // A misspelt key also leaves the right one missing, and is the better thing to be told.
+  const issue = result.error.issues.find(({ code }) => code === "unrecognized_keys") ?? result.error.issues[0];
+  const [key] = issue?.code === "unrecognized_keys" ? issue.keys : [];
+  if (key !== undefined) throw new Mistake([...under, key], unknownKey(key, Object.keys(schema.shape)));
+  const name = issue?.path.findLast((part) => typeof part === "string");
+  const message = issue?.message
+    .replace(/^Invalid (input|option): /, "")
+    .replace(/.*received undefined$/, "it is missing");
+  throw new Mistake([...under, ...(issue?.path ?? [])], `${name ? `${name}: ` : ""}${message}`);
+};
+
+const triggerOf = (table: Record<string, unknown>): Trigger => {
+  const all = Object.keys(TRIGGERS) as TriggerKind[];
+  const [kind, second] = all.filter((name) => name in table);
+  const [first = ""] = Object.keys(table);
+  if (!kind)
+    throw new Mistake(["on", first], first ? unknownKey(first, all) : `a trigger needs one of ${all.join(", ")}`);
+  if (second) throw new Mistake(["on", second], `a trigger is \`${kind}\` or \`${second}\`; give each its own { }`);
+  return { kind, ...check(TRIGGERS[kind], table, ["on"]) } as Trigger;
+};
+
+const assertRepositoryMay = (definition: z.infer<typeof Definition>): void => {
+  const reserved = Object.keys(OPERATOR_ONLY).find((key) => key in definition);
+  if (reserved) throw new Mistake([reserved], `only the operator's automations can set \`${reserved}\``);
+  const permission = Object.keys(definition.permissions).find((name) => !REPO_PERMISSIONS.includes(name));
+  if (permission)
+    throw new Mistake(
+      ["permissions"],
+      `a repository cannot ask for \`${permission}\`, only for ${REPO_PERMISSIONS.join(", ")}`,
+    );
+};
+
+const fullName = (name: string, home: Repo | undefined): string => (home ? `${home.name}/${name}` : name);
+
+const automationOf = (name: string, table: unknown, home: Repo | undefined, line: number): Automation => {
+  if (!/^[A-Za-z\d][\w-]{0,63}$/.test(name) || name === ADMIN) {
+    throw new Mistake([], `an automation's name is up to 64 letters, digits, - and _, and is not \`${ADMIN}\``);
+  }
+  const definition = check(Definition, table, []);
+  if (home) assertRepositoryMay(definition);
+  const on = definition.on.map(triggerOf);
+  if (!home && !definition.repo && on.some((trigger) => "poll" in trigger))
+    throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
+  return { ...definition, on, line, home, name: fullName(name, home), key: home ? `${home.id}/${name}` : name };
+};
+
+const syntaxOf = (error: unknown): { line: number; message: string } => {
+  if (!(error instanceof TomlError)) throw error;
+  return {
+    line: error.line,
+    message: error.message.split("\n")[0]?.replace("Invalid TOML document", "not TOML") ?? "",
+  };
+};
+
+type Report = (line: number, message: string, name?: string) => void;
+
+/** A file that does not parse is read an automation at a time, so that the others still run. */
+const readTables = (lines: string[], sections: Map<string, Section>, report: Report): Record<string, unknown>[] => {
+  try {
+    return [parseToml(lines.join("\n"))];
+  } catch {
+    const [first] = sections.values();
+    const preamble = { name: undefined, lines: lines.slice(0, (first?.line ?? Infinity) - 1).map((_, at) => at + 1) };
+    return [preamble, ...sections.values()].flatMap((section) => {
+      try {
+        return [parseToml(section.lines.map((line) => lines[line - 1]).join("\n"))];
+      } catch (error) {
+        const { line, message } = syntaxOf(error);
+        report(section.lines[line - 1] ?? 1, message, section.name);
+        return [];
+      }
+    });
+  }
+};
+
+/** `home` is the repository that the file is in; the operator's has none. */
+export const parseAutomations = (text: string, file: string, home?: Repo): Parsed => {
+  const parsed: Parsed = { automations: [], problems: [] };
+  const report: Report = (line, message, name) =>
+    parsed.problems.push({ automation: name && fullName(name, home), file, line, message });
+  if (text.length > MAX_BYTES) {
+    report(1, "the file is larger than 4 MiB");
+    return parsed;
+  }
+  const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);
+  const sections = sectionsOf(lines);
+
+  for (const { automation = {}, ...others } of readTables(lines, sections, report)) {
+    for (const key of Object.keys(others)) report(lineOf(lines, undefined, [key]), unknownKey(key, ["automation"]));
+    if (!isTable(automation) || Array.isArray(automation))
+      report(lineOf(lines, undefined, ["automation"]), "start each automation with [automation.NAME]");
+    else {
+      for (const [name, table] of Object.entries(automation)) {
+        const section = sections.get(name);
+        try {
+          if (home && parsed.automations.length === MOST_IN_A_REPOSITORY)
+            throw new Mistake([], `a repository can have ${MOST_IN_A_REPOSITORY} automations`);
+          parsed.automations.push(automationOf(name, table, home, section?.line ?? 1));
+        } catch (error) {
+          if (!(error instanceof Mistake)) throw error;
+          report(lineOf(lines, section, section ? error.path : [name, ...error.path]), error.message, name);
+        }
+      }
+    }
+  }
+  return parsed;
+};

@@ -1,0 +1,42 @@
+import type { GitHub } from "../../runtime/github/client.ts";
+import { splitRepo } from "../../runtime/github/target.ts";
+import type { Repo } from "../github/repo.ts";
+import { Entries } from "../store/entries.ts";
+
+export const REPOSITORY_FILE = ".jouet/automations.toml";
+
+/** A repository's automations file as its default branch had it at one commit. */
+export interface RepositoryFile {
+  repo: Repo;
+  commit: string;
+  text: string;
+}
+
+/** By the repository's ID. Kept so that commands can list them with no service and no GitHub. */
+export const repositoryFiles = new Entries<RepositoryFile>("repository");
+
+const QUERY = `query($o:String!,$r:String!,$p:String!){repository(owner:$o,name:$r){databaseId nameWithOwner
+  defaultBranchRef{target{oid ... on Commit{file(path:$p){object{... on Blob{text isTruncated}}}}}}
+}}`;
+
+interface Answer {
+  repository: {
+    databaseId: number;
+    nameWithOwner: string;
+    defaultBranchRef: {
+      target: { oid: string; file?: { object: { text?: string | null; isTruncated?: boolean } | null } | null };
+    } | null;
+  } | null;
+}
+
+/** The commit comes with the text, so that the routines are read from the same one. */
+export const fetchRepositoryFile = async (github: GitHub, repo: Repo): Promise<RepositoryFile | undefined> => {
+  const { owner, name } = splitRepo(repo.name);
+  const { repository } = await github.query<Answer>(QUERY, { o: owner, r: name, p: REPOSITORY_FILE });
+  // The name may have passed to another repository.
+  const target = repository?.databaseId === repo.id ? repository.defaultBranchRef?.target : undefined;
+  if (!repository || !target) return undefined;
+  const blob = target.file?.object;
+  const text = blob?.isTruncated || blob?.text === null ? "the file is too large, or is not text" : (blob?.text ?? "");
+  return { repo: { ...repo, name: repository.nameWithOwner }, commit: target.oid, text };
+};

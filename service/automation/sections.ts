@@ -1,0 +1,39 @@
+/** The lines of an automations file that belong to one automation, with every other line blanked. */
+export interface Section {
+  name: string;
+  /** From 1. */
+  line: number;
+  /** Line numbers, from 1. */
+  lines: number[];
+}
+
+const HEADER = /^\s*\[\[?\s*automation\s*\.\s*(?:"([^"]*)"|'([^']*)'|([^\s.\]]+))/;
+
+/** TOML parsers keep no places, so each automation's lines are found by its headers. */
+export const sectionsOf = (lines: string[]): Map<string, Section> => {
+  const sections = new Map<string, Section>();
+  let current: Section | undefined;
+  for (const [at, text] of lines.entries()) {
+    const name = text
+      .match(HEADER)
+      ?.slice(1)
+      .find((spelling) => spelling !== undefined);
+    if (name !== undefined) {
+      current = sections.get(name) ?? { name, line: at + 1, lines: [] };
+      sections.set(name, current);
+    }
+    current?.lines.push(at + 1);
+  }
+  return sections;
+};
+
+/** The line of the last of `path`'s keys that can be found, each looked for from the one before. */
+export const lineOf = (lines: string[], section: Section | undefined, path: PropertyKey[]): number => {
+  let left = section?.lines ?? lines.map((_, at) => at + 1);
+  for (const key of path.filter((key) => typeof key === "string")) {
+    const pattern = new RegExp(`^[^#]*(?<![\\w-])["']?${key.replace(/\W/g, "\\$&")}["']?\\s*[=.\\]]`);
+    const found = left.findIndex((line) => line !== section?.line && pattern.test(lines[line - 1] ?? ""));
+    if (found >= 0) left = left.slice(found);
+  }
+  return left[0] ?? 1;
+};

@@ -1,0 +1,76 @@
+import { pino } from "pino";
+import { EXIT, JouetError } from "../../runtime/errors.ts";
+import { worstExitCode } from "../../runtime/event/worst.ts";
+import type { Env, Outcome } from "../../runtime/host.ts";
+import { firesByHand } from "../automation/fires.ts";
+import { type Core, createCore } from "../core.ts";
+import { awaitRun } from "../runs/await-run.ts";
+import { Dispatcher } from "../runs/dispatcher.ts";
+import { readSettings } from "../settings.ts";
+import { isOver, type RunView, viewOf } from "../store/history.ts";
+import { claimById, withdraw } from "../store/leases.ts";
+import { enqueueAll } from "../store/queue.ts";
+import { type Desk, findAutomation } from "./desk.ts";
+import { subjectOf } from "./runs.ts";
+
+const LOOK_MS = 500;
+
+/** A service that is running has the App's credentials, so the run is left to it. Otherwise it is run here. */
+const seeThrough = async (core: Core, dispatcher: Dispatcher, id: string, interrupt: AbortSignal): Promise<RunView> => {
+  const { sql } = core;
+  for (;;) {
+    interrupt.throwIfAborted();
+    const run = (await sql.hasService())
+      ? undefined
+      : await sql.write((query) => claimById(query, dispatcher.owner, id));
+    if (run) void dispatcher.launch(run);
+    const row = await awaitRun(core, id, LOOK_MS, interrupt);
+    if (!row) throw new JouetError("not_found", `run ${id} is no longer in the history`);
+    if (isOver(row)) return viewOf(sql.read, row);
+    // Someone is waiting, so an outage is told and not sat out.
+    const isSetBack = row.status === "queued" && row.attempts > 0 && row.owner === null && !(await sql.hasService());
+    if (isSetBack)
+      await sql.write((query) =>
+        withdraw(query, id, { status: "failed", reason: row.reason ?? undefined, exitCode: EXIT.remote }),
+      );
+  }
+};
+
+const textOf = (run: RunView, isAlone: boolean): string =>
+  [!isAlone && `${subjectOf(run)}:`, run.output?.trimEnd() || (run.reason && `${run.status}: ${run.reason}`)]
+    .filter(Boolean)
+    .join("\n");
+
+/** `jouet automation run`: runs it now, paused or not, and exits as its routine does. */
+export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: AbortSignal): Promise<Outcome> => {
+  const automation = findAutomation(desk, name);
+  const life = new AbortController();
+  const core = await createCore({
+    settings: readSettings(env),
+    log: pino({ level: "silent" }),
+    sql: desk.sql,
+    signal: life.signal,
+  });
+  const dispatcher = new Dispatcher(core, "command ");
+  const fires = await firesByHand(core.directory, automation);
+  const ids = await core.sql.write((query) => enqueueAll(query, fires));
+  try {
+    const runs: RunView[] = [];
+    for (const id of ids) runs.push(await seeThrough(core, dispatcher, id, interrupt));
+    const exitCode = worstExitCode(runs.map(({ exit_code }) => exit_code ?? EXIT.failed));
+    return {
+      exitCode,
+      json: runs.length === 1 ? runs[0] : { runs },
+      text: runs.map((run) => textOf(run, runs.length === 1)).join("\n"),
+    };
+  } finally {
+    await dispatcher.drain(0);
+    // What was called off must not run when a service next starts.
+    for (const id of ids)
+      await core.sql.write((query) =>
+        withdraw(query, id, { status: "skipped", reason: "the command that started it was stopped" }),
+      );
+    life.abort();
+    await core.pool.close();
+  }
+};

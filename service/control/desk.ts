@@ -1,0 +1,38 @@
+import { JouetError } from "../../runtime/errors.ts";
+import type { Env } from "../../runtime/host.ts";
+import { nearest } from "../../runtime/text/nearest.ts";
+import type { Automation } from "../automation/automation.ts";
+import { problemText } from "../automation/parse.ts";
+import { Registry } from "../automation/registry.ts";
+import { openStore } from "../store/open.ts";
+import type { Sql } from "../store/sql.ts";
+
+/** What controlling automations takes: the store and the definitions, with or without a service running. */
+export interface Desk {
+  sql: Sql;
+  registry: Registry;
+}
+
+export const withDesk = async <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> => {
+  const sql = await openStore(env);
+  try {
+    return await work({ sql, registry: await Registry.open(env, sql) });
+  } finally {
+    await sql.close();
+  }
+};
+
+export const findAutomation = ({ registry }: Desk, name: string): Automation => {
+  const automation = registry.byName(name);
+  if (automation) return automation;
+  const problem = registry.problems().find((found) => found.automation === name);
+  if (problem) throw new JouetError("usage", `${name} has a mistake: ${problemText(problem)}`);
+  const [near] = nearest(
+    name,
+    registry.all().map((known) => known.name),
+    1,
+  );
+  throw new JouetError("not_found", `no automation \`${name}\``, {
+    hint: near ? `did you mean \`${near}\`?` : "`jouet automation list` shows them",
+  });
+};

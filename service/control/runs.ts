@@ -1,0 +1,38 @@
+import type { Outcome } from "../../runtime/host.ts";
+import { formatElapsed } from "../../runtime/text/duration.ts";
+import { aligned, shorten } from "../../runtime/text/words.ts";
+import { type RunView, recentRuns, viewOf } from "../store/history.ts";
+import { type Desk, findAutomation } from "./desk.ts";
+
+export const MOST_LISTED = 10_000;
+
+export const subjectOf = ({ repo, pr }: Pick<RunView, "repo" | "pr">): string =>
+  repo ? `${repo}${pr ? `#${pr}` : ""}` : "";
+
+export const durationText = (ms: number | undefined): string =>
+  ms === undefined ? "" : ms < 1000 ? `${ms}ms` : formatElapsed(ms);
+
+/** The reason, or the last thing that the run said. */
+export const gistOf = ({ reason, output = "" }: RunView): string =>
+  shorten((reason ?? output.trim().split("\n").at(-1) ?? "").slice(0, 200), 80);
+
+const cells = (run: RunView): string[] => [
+  run.id,
+  (run.started_at ?? run.queued_at).replace(/\.\d+Z/, "Z"),
+  run.automation,
+  run.trigger,
+  subjectOf(run),
+  run.status,
+  durationText(run.duration_ms),
+  gistOf(run),
+];
+
+/** `jouet automation runs`. The history of one of the operator's outlasts its definition. */
+export const listRuns = async (desk: Desk, name: string | undefined, limit: number): Promise<Outcome> => {
+  const { read } = desk.sql;
+  const isPast = name !== undefined && !desk.registry.byName(name) && (await recentRuns(read, name, 1)).length > 0;
+  const key = name === undefined || isPast ? name : findAutomation(desk, name).key;
+  const runs: RunView[] = [];
+  for (const row of await recentRuns(read, key, Math.min(limit, MOST_LISTED))) runs.push(await viewOf(read, row));
+  return { exitCode: 0, json: { runs }, text: aligned(runs.map(cells)).join("\n") || "no runs yet" };
+};

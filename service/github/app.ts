@@ -1,0 +1,120 @@
+import { JouetError } from "../../runtime/errors.ts";
+import type { GitHub } from "../../runtime/github/client.ts";
+import type { Credentials } from "../../runtime/github/exchange.ts";
+import { made } from "../../runtime/github/failures.ts";
+import { Cache } from "../cache.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import type { Identity } from "./probot.ts";
+import type { Grant, Permissions, Repo } from "./repo.ts";
+
+export interface AppInfo {
+  id: number;
+  slug: string;
+  owner: { login?: string; slug?: string } | null;
+}
+
+interface Installation {
+  id: number;
+  account: { login?: string } | null;
+  permissions: Record<string, string>;
+  suspended_at?: string | null;
+}
+
+interface InstallationToken {
+  token: string;
+  renewAt: number;
+}
+
+const FRESH_MS = 10 * MINUTE_MS;
+/** A token is replaced this long before its end, so that none runs out between being taken and being used. */
+const RENEW_AHEAD_MS = 5 * MINUTE_MS;
+
+/** GitHub refuses a token outright if it asks for anything that the installation lacks. */
+const within = (granted: Installation["permissions"], wanted: Permissions): Permissions =>
+  Object.fromEntries(
+    Object.entries({ metadata: "read", ...wanted } as Permissions).flatMap(([name, level]) =>
+      granted[name] || name === "metadata" ? [[name, granted[name] === "read" ? "read" : level]] : [],
+    ),
+  );
+
+/** The GitHub App: where it is installed, and tokens for it. */
+export class App {
+  /** Speaks as the App itself. */
+  readonly github: GitHub;
+  readonly #info = new Cache<AppInfo>(Infinity);
+  readonly #installations = new Cache<Installation[]>(FRESH_MS);
+  readonly #tokens = new Cache<InstallationToken>(60 * MINUTE_MS);
+
+  constructor(identity: Identity, clientWith: (credentials: Credentials) => GitHub) {
+    this.github = clientWith({
+      token: identity.appToken,
+      rejected: () =>
+        Promise.reject(
+          new JouetError("remote", "GitHub rejected the App's key", {
+            hint: "check APP_ID, the private key and this machine's clock",
+          }),
+        ),
+    });
+  }
+
+  info(): Promise<AppInfo> {
+    return this.#info.get("", async () => {
+      const info = await this.github.find<AppInfo>("/app");
+      if (info) return info;
+      throw new JouetError("remote", "GitHub knows no App with this APP_ID");
+    });
+  }
+
+  installations(): Promise<Installation[]> {
+    return this.#installations.get("", async () => {
+      const all: Installation[] = [];
+      for await (const { body } of this.github.pages<Installation[]>("/app/installations?per_page=100"))
+        all.push(...body);
+      return all.filter(({ suspended_at }) => !suspended_at);
+    });
+  }
+
+  /** After an installation was made, changed or removed. */
+  forget(): void {
+    this.#installations.forget();
+    this.#tokens.forget();
+  }
+
+  /** Tokens that are renewed before they end, and once more if GitHub rejects one. */
+  credentials(grant: Grant & { repo: Repo }, installationId: number): Credentials {
+    const key = `${JSON.stringify([installationId, grant.isWide || grant.repo.id, grant.permissions])};`;
+    const current = (): Promise<InstallationToken> => this.#tokens.get(key, () => this.#mint(grant, installationId));
+    let renewed: { token: string; at: number } | undefined;
+    return {
+      token: async () => {
+        if ((await current()).renewAt <= Date.now()) this.#tokens.forget(key);
+        return (await current()).token;
+      },
+      rejected: async (token) => {
+        if (token === renewed?.token && Date.now() - renewed.at < 1000)
+          throw new JouetError("remote", "GitHub rejected a new token of the App's");
+        if ((await current()).token === token) this.#tokens.forget(key);
+        renewed = { token: (await current()).token, at: Date.now() };
+      },
+    };
+  }
+
+  async #mint(
+    { repo, isWide, permissions }: Grant & { repo: Repo },
+    installationId: number,
+  ): Promise<InstallationToken> {
+    const find = async (): Promise<Installation | undefined> =>
+      (await this.installations()).find(({ id }) => id === installationId);
+    if (!(await find())) this.#installations.forget();
+    const installation = await find();
+    if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
+    const scope = {
+      repository_ids: isWide ? undefined : [repo.id],
+      permissions: within(installation.permissions, permissions),
+    };
+    const answer = await this.github.write("POST", `/app/installations/${installationId}/access_tokens`, scope);
+    const { token, expires_at } = made<{ token: string; expires_at: string }>(answer);
+    const leftMs = Date.parse(expires_at) - Date.now();
+    return { token, renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
+  }
+}

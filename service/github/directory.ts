@@ -1,0 +1,105 @@
+import { JouetError } from "../../runtime/errors.ts";
+import { type Connection, nextCursor, nodesOf } from "../../runtime/github/pr/wire.ts";
+import { sameName, splitRepo } from "../../runtime/github/target.ts";
+import { Cache } from "../cache.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import type { Access } from "./access.ts";
+import type { Repo } from "./repo.ts";
+
+interface RestRepo {
+  id: number;
+  full_name: string;
+  archived?: boolean;
+}
+
+const OWNED = `query($o:String!,$c:String){repositoryOwner(login:$o){
+  repositories(first:100,after:$c,isArchived:false,ownerAffiliations:[OWNER]){pageInfo{hasNextPage endCursor} nodes{databaseId nameWithOwner}}
+}}`;
+
+type Owned = { repositoryOwner: { repositories: Connection<{ databaseId: number; nameWithOwner: string }> } | null };
+
+/** Finds repositories by name, and those that the App is installed on. */
+export class Directory {
+  readonly #access: Access;
+  readonly #lists = new Cache<Repo[]>(5 * MINUTE_MS);
+
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  forget(): void {
+    this.#lists.forget();
+    this.#access.app?.forget();
+  }
+
+  /** Where the App is installed, among the owners that the operator serves. */
+  async served(): Promise<Repo[]> {
+    const owners = ((await this.#access.app?.installations()) ?? []).flatMap(({ account }) => account?.login ?? []);
+    const repos: Repo[] = [];
+    for (const owner of owners) if (await this.#access.serves(owner)) repos.push(...(await this.#installedFor(owner)));
+    return repos;
+  }
+
+  async locate(name: string): Promise<Repo> {
+    const installed = (await this.#installedFor(splitRepo(name).owner)).find((repo) => sameName(repo.name, name));
+    const [repo] = installed
+      ? [installed]
+      : await this.#lists.get(`named ${name.toLowerCase()}`, () => this.#named(name));
+    if (repo) return repo;
+    throw new JouetError("not_found", `no repository ${name}, or none that the token can see`);
+  }
+
+  /** The names that an automation's `repo` stands for. Only `OWNER/*` has to ask GitHub. */
+  async expand(patterns: string[]): Promise<string[]> {
+    const names = new Map<string, string>();
+    for (const pattern of patterns) {
+      const { owner, name } = splitRepo(pattern);
+      const found = name === "*" ? (await this.#allOf(owner)).map((repo) => repo.name) : [pattern];
+      for (const one of found) names.set(one.toLowerCase(), one);
+    }
+    return [...names.values()];
+  }
+
+  async #named(name: string): Promise<Repo[]> {
+    const found = await this.#access.reader(undefined).find<RestRepo>(`/repos/${name}`);
+    return found ? [{ id: found.id, name: found.full_name }] : [];
+  }
+
+  async #allOf(owner: string): Promise<Repo[]> {
+    const installed = await this.#installedFor(owner);
+    if (installed.length > 0) return installed;
+    return this.#lists.get(`owned ${owner.toLowerCase()}`, async () => {
+      const repos: Repo[] = [];
+      let c: string | undefined;
+      do {
+        const { repositoryOwner } = await this.#access.reader(undefined).query<Owned>(OWNED, { o: owner, c });
+        repos.push(
+          ...nodesOf(repositoryOwner?.repositories).map(({ databaseId, nameWithOwner }) => ({
+            id: databaseId,
+            name: nameWithOwner,
+          })),
+        );
+        c = nextCursor(repositoryOwner?.repositories);
+      } while (c);
+      return repos;
+    });
+  }
+
+  async #installedFor(owner: string): Promise<Repo[]> {
+    const installation = (await this.#access.app?.installations())?.find(({ account }) =>
+      sameName(account?.login ?? "", owner),
+    )?.id;
+    if (!installation) return [];
+    return this.#lists.get(`installed ${installation}`, async () => {
+      const github = this.#access.client({ repo: { id: 0, name: owner, installation }, permissions: {}, isWide: true });
+      const repos: RestRepo[] = [];
+      for await (const { body } of github.pages<{ repositories: RestRepo[] }>(
+        "/installation/repositories?per_page=100",
+      ))
+        repos.push(...body.repositories);
+      return repos
+        .filter(({ archived }) => !archived)
+        .map(({ id, full_name }) => ({ id, name: full_name, installation }));
+    });
+  }
+}

@@ -1,0 +1,22 @@
+import type { Core } from "../core.ts";
+import { ADMIN, isTokenOf, sameSecret } from "../store/tokens.ts";
+import { type RequestContext, refusal } from "./refuse.ts";
+
+export const bearerOf = (c: RequestContext): string =>
+  c.env.incoming.headers.authorization?.match(/^bearer +(\S+)$/i)?.[1] ?? "";
+
+export const isAdminToken = async ({ settings, sql }: Core, token: string): Promise<boolean> =>
+  (settings.adminToken !== undefined && sameSecret(settings.adminToken, token)) || isTokenOf(sql.read, ADMIN, token);
+
+/** The same for a wrong token and for something that is not there, so that it tells nothing of what is. */
+export const unauthorized = (): Error =>
+  refusal(401, "this needs a bearer token that is good for it", { "www-authenticate": "Bearer" });
+
+const LOCAL = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/;
+
+/** A page on another site can point its own name at this machine, and the browser would then let it read our answers. */
+export const assertOwnHost = ({ settings }: Core, c: RequestContext): void => {
+  const host = c.env.incoming.headers.host?.toLowerCase().replace(/:\d+$/, "") ?? "";
+  if (LOCAL.test(host) || host === settings.publicUrl?.hostname) return;
+  throw refusal(403, "this Host is neither local nor the one in --public-url");
+};

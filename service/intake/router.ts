@@ -1,0 +1,124 @@
+import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { isTable } from "../../runtime/primitives/from-luau.ts";
+import { coalesced } from "../chore.ts";
+import type { Core } from "../core.ts";
+import type { Repo } from "../github/repo.ts";
+import { postpone, settle, type Taken, take } from "../store/inbox.ts";
+import { enqueueAll } from "../store/queue.ts";
+import { checkDefinitions } from "./definitions-check.ts";
+import { firesOf } from "./match.ts";
+import { changesVerdict, commitOf, type Hook, pushedBranch, repoOf } from "./payload.ts";
+
+const MOST_AT_ONCE = 256;
+/** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
+const MOST_OF_ONE_REPO = 128;
+const CROWDED_MS = 250;
+const LONGEST_RETRY_MS = 300_000;
+/** About three days of tries, which is as long as GitHub itself would keep it. */
+const MOST_TRIES = 900;
+
+const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
+
+const parse = ({ body }: Taken): Hook | undefined => {
+  try {
+    const text = body.toString();
+    // A repository's own webhook sends a form unless told otherwise.
+    const hook: unknown = JSON.parse(
+      text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text,
+    );
+    return isTable(hook) ? hook : undefined;
+  } catch {
+    return undefined;
+  }
+};
+
+/** Turns stored webhooks into queued runs. One leaves the inbox only in the transaction that queues its fires. */
+export class Router {
+  readonly #core: Core;
+  /** Each repository's deliveries are matched in order, so that their runs are queued in order. */
+  readonly #lines = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
+  #underWay = 0;
+
+  /** Looks for work. */
+  readonly kick: () => void;
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.kick = coalesced(core, "reading the inbox", async () => {
+      const room = MOST_AT_ONCE - this.#underWay;
+      const taken = room > 0 ? await take(core.sql, room) : [];
+      for (const delivery of taken) void this.#route(delivery);
+    });
+  }
+
+  async #route(delivery: Taken): Promise<void> {
+    const { sql, log, signal } = this.#core;
+    this.#underWay++;
+    try {
+      await this.#settle(delivery);
+    } catch (error) {
+      if (signal.aborted) return;
+      const isHopeless = delivery.tries >= MOST_TRIES;
+      const details = {
+        delivery: delivery.guid,
+        event: delivery.event,
+        ...(!(error instanceof JouetError) && { err: error }),
+      };
+      log[isHopeless ? "error" : "warn"](
+        details,
+        `${isHopeless ? "gave up on a delivery" : "will try a delivery again"}: ${messageOf(error)}`,
+      );
+      const retryMs = Math.min(1000 * 2 ** delivery.tries, LONGEST_RETRY_MS);
+      await (isHopeless
+        ? sql.write((query) => settle(query, delivery))
+        : postpone(sql, { ...delivery, tries: delivery.tries + 1 }, retryMs)
+      ).catch(() => {});
+    } finally {
+      this.#underWay--;
+      this.kick();
+    }
+  }
+
+  async #settle(delivery: Taken): Promise<void> {
+    const core = this.#core;
+    const { event: name } = delivery;
+    const hook = parse(delivery) ?? {};
+    const repo = repoOf(hook);
+    if ((this.#lines.get(repo?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
+
+    const fires = await this.#inLine(repo?.id, async () => {
+      this.#tellOfChange(name, hook, repo);
+      const isGone = name === "repository" && hook.action === "deleted";
+      return repo && !isGone ? firesOf(core, { name, hook, repo, isPolled: false }) : [];
+    });
+    if (repo && name === "pull_request") await checkDefinitions(core, repo, hook);
+    const settled = core.sql.write(async (query) => (await settle(query, delivery)) && enqueueAll(query, fires));
+    if (fires.length > 0) core.bus.send("queued", undefined);
+    await settled;
+  }
+
+  #tellOfChange(name: string, hook: Hook, repo: Repo | undefined): void {
+    const { bus, prs } = this.#core;
+    if (INSTALLATION_EVENTS.includes(name)) bus.send("installations", undefined);
+    if (!repo) return;
+    const base = pushedBranch(name, hook);
+    if (name === "pull_request") prs.forget(repo);
+    if (name === "repository" || (base && base === hook.repository?.default_branch)) bus.send("repository", repo);
+    if (base || changesVerdict(name, hook) || name === "merge_group") {
+      bus.send("wake", { repo: repo.name, number: hook.pull_request?.number, commit: commitOf(hook), base });
+    }
+  }
+
+  async #inLine<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {
+    const line = this.#lines.get(key) ?? { last: Promise.resolve(), length: 0 };
+    const result = line.last.then(work);
+    line.last = result.catch(() => {});
+    line.length++;
+    this.#lines.set(key, line);
+    try {
+      return await result;
+    } finally {
+      if (--line.length === 0) this.#lines.delete(key);
+    }
+  }
+}

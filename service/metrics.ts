@@ -1,0 +1,58 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Core } from "./core.ts";
+import type { Dispatcher } from "./runs/dispatcher.ts";
+import { openRunCounts } from "./store/history.ts";
+import { inboxSize } from "./store/inbox.ts";
+
+export interface Metrics {
+  registry: Registry;
+  deliveries: Counter<"result">;
+  runs: Counter<"status">;
+  durations: Histogram;
+}
+
+export const createMetrics = ({ sql, pool, registry: automations }: Core, dispatcher: Dispatcher): Metrics => {
+  const registry = new Registry();
+  const registers = [registry];
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  const gauge = (name: string, help: string, read: () => Promise<number> | number): Gauge =>
+    new Gauge({
+      name,
+      help,
+      registers,
+      async collect() {
+        this.set(await read());
+      },
+    });
+  gauge("jouet_inbox_deliveries", "Webhooks that are stored and not yet turned into runs", () => inboxSize(sql));
+  gauge(
+    "jouet_runs_queued",
+    "Runs that have not started",
+    async () => (await openRunCounts(sql)).find(({ status }) => status === "queued")?.count ?? 0,
+  );
+  gauge("jouet_runs_working", "This service's runs that are at work", () => dispatcher.counts.working);
+  gauge("jouet_runs_waiting", "This service's runs that are waiting", () => dispatcher.counts.waiting);
+  gauge("jouet_vm_memory_bytes", "The memory that this service's VMs hold", () => pool.usedBytes);
+  gauge("jouet_definition_problems", "Mistakes in automations files", () => automations.problems().length);
+  return {
+    registry,
+    deliveries: new Counter({
+      name: "jouet_deliveries_total",
+      help: "Webhooks that were answered 202",
+      labelNames: ["result"],
+      registers,
+    }),
+    runs: new Counter({
+      name: "jouet_runs_total",
+      help: "Runs that this service saw to an end",
+      labelNames: ["status"],
+      registers,
+    }),
+    durations: new Histogram({
+      name: "jouet_run_seconds",
+      help: "How long runs took",
+      buckets: [0.01, 0.1, 1, 10, 60, 600, 3600],
+      registers,
+    }),
+  };
+};

@@ -1,0 +1,128 @@
+import { EXIT, JouetError, toJouetError } from "../../runtime/errors.ts";
+import { PassingFailure } from "../../runtime/github/failures.ts";
+import type { RunReport } from "../../runtime/routine/run.ts";
+import { formatElapsed } from "../../runtime/text/duration.ts";
+import type { Automation } from "../automation/automation.ts";
+import { factsOf, hasFilters, passes } from "../automation/filters.ts";
+import { problemText } from "../automation/parse.ts";
+import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
+import type { Core } from "../core.ts";
+import type { Repo } from "../github/repo.ts";
+import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
+import type { Ending } from "../store/run-row.ts";
+import type { Query } from "../store/sql.ts";
+import { WorkerDied } from "../workers/thread.ts";
+import { Attempt } from "./attempt.ts";
+import { type Concluded, conclude } from "./conclude.ts";
+import { Cut, type Live } from "./live.ts";
+
+/** What becomes of a run, ready to be stored. */
+export interface Settlement {
+  status: Ending | "given back";
+  store(query: Query): Promise<void>;
+}
+
+const LAG_MS = 3000;
+const FIRST_RETRY_MS = 5000;
+const LONGEST_RETRY_MS = 600_000;
+/** The longest that a timer can be set for. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+const ended = (run: Claimed, concluded: Concluded): Settlement => ({
+  status: concluded.status,
+  async store(query) {
+    if (await finish(query, run, concluded)) await concluded.alongside?.(query);
+  },
+});
+
+const again = (run: Claimed, why: string, delayMs = 0): Settlement => ({
+  status: "given back",
+  async store(query) {
+    if (await holds(query, run)) await giveBack(query, run, why, delayMs);
+  },
+});
+
+const afterOutage = (run: Claimed, why: string, error: unknown): Settlement => {
+  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
+  return again(run, why, Math.max(backoffMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
+};
+
+const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
+  const problem = registry.problems().find((found) => found.automation === automation);
+  return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
+};
+
+/** A webhook can be late or out of order, so what it said of the PR is read again. */
+const stillFits = async (
+  { access }: Core,
+  run: Claimed,
+  automation: Automation,
+  repo: Repo | undefined,
+): Promise<boolean> => {
+  const { event } = run;
+  if (!repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
+  const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
+  const triggers = triggersOf(automation, "github").filter(({ github }) => names.includes(github));
+  if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
+  const pr = await access.reader(repo).find<Parameters<typeof factsOf>[0]>(`/repos/${repo.name}/pulls/${run.pr}`);
+  // Other events are about their moment, and only a label is a standing consent that can be taken back.
+  return (
+    pr !== undefined &&
+    triggers.some((trigger) => passes(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)))
+  );
+};
+
+const failedReport = (error: JouetError): RunReport => ({
+  exitCode: error.exitCode,
+  printed: "",
+  document: error.document,
+  planned: [],
+  error,
+  notices: [],
+});
+
+const attemptRun = async (core: Core, live: Live, automation: Automation): Promise<Settlement> => {
+  const { run } = live;
+  const repo = automation.home ?? (run.repo ? await core.directory.locate(run.repo) : undefined);
+  if (!(await stillFits(core, run, automation, repo))) {
+    // The API may only be behind the webhook, so its first no is not the last word.
+    if (run.attempts === 1 && Date.now() - run.queued_at < LAG_MS)
+      return again(run, "GitHub does not show what the event said yet", LAG_MS);
+    return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
+  }
+
+  const attempt = new Attempt(core, live, automation, repo);
+  const report = await core.loader
+    .routineOf(automation)
+    .then((loaded) => attempt.run(loaded))
+    .catch((error) => failedReport(toJouetError(error)));
+  const { error } = report;
+  if (error instanceof WorkerDied || (error instanceof Cut && error.why !== "deadline"))
+    return again(run, error.message);
+  const isPassing = error instanceof PassingFailure || (report.exitCode === EXIT.remote && attempt.metOutage);
+  if (isPassing && !attempt.guard.hasWritten)
+    return afterOutage(run, error?.message ?? "GitHub was not answering", error);
+  return ended(run, await conclude(core, run, attempt, report));
+};
+
+/** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */
+export const execute = async (core: Core, live: Live): Promise<Settlement> => {
+  const { run } = live;
+  let deadline: NodeJS.Timeout | undefined;
+  try {
+    const automation = await core.loader.current(run.key);
+    if (!automation) return ended(run, { status: "skipped", reason: goneReason(core, run) });
+    const overdue = (): void =>
+      live.cut("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
+    deadline = setTimeout(overdue, Math.min(automation.timeout, LONGEST_TIMEOUT_MS));
+    return await attemptRun(core, live, automation);
+  } catch (thrown) {
+    if (!(thrown instanceof JouetError))
+      core.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
+    const error = toJouetError(thrown);
+    if (error instanceof PassingFailure) return afterOutage(run, error.message, error);
+    return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
+  } finally {
+    clearTimeout(deadline);
+  }
+};

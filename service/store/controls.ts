@@ -1,0 +1,49 @@
+import { Entries } from "./entries.ts";
+import type { Query } from "./sql.ts";
+
+/** What has been done to an automation, and how often it has run. */
+export interface Controls {
+  isPaused?: boolean;
+  /** Why it has ended: a run called `joue.stop()`. */
+  stopped?: string | undefined;
+  runs?: number;
+  /** The runs that count towards `max_runs`: those not started by hand, since it was last resumed from its end. */
+  counted?: number;
+  today?: { day: string; runs: number };
+}
+
+export interface Caps {
+  max_runs: number | null;
+  max_runs_per_day: number | null;
+}
+
+/** By the automation's key. */
+export const controls = new Entries<Controls>("controls");
+
+/** Why no trigger may start it now, if none may. */
+export const holdOf = (
+  { isPaused, stopped, counted = 0, today }: Controls,
+  { max_runs, max_runs_per_day }: Caps,
+): string | undefined => {
+  if (isPaused) return "it is paused";
+  if (stopped) return stopped;
+  if (max_runs !== null && counted >= max_runs) return `it has made its max_runs of ${max_runs}`;
+  const isCapped =
+    max_runs_per_day !== null && today?.day === new Date().toDateString() && today.runs >= max_runs_per_day;
+  return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;
+};
+
+/** Counts a run that is about to start and gives its number, or the reason why it may not. */
+export const admit = async (query: Query, key: string, caps: Caps, isByHand: boolean): Promise<number | string> => {
+  const old = (await controls.get(query, key)) ?? {};
+  const hold = isByHand ? undefined : holdOf(old, caps);
+  if (hold) return hold;
+  const day = new Date().toDateString();
+  const capped = {
+    counted: (old.counted ?? 0) + 1,
+    today: { day, runs: (old.today?.day === day ? old.today.runs : 0) + 1 },
+  };
+  const runs = (old.runs ?? 0) + 1;
+  await controls.set(query, key, { ...old, runs, ...(!isByHand && capped) });
+  return runs;
+};

@@ -1,0 +1,80 @@
+import { DAY_MS, Entries } from "./entries.ts";
+import type { Query, Sql } from "./sql.ts";
+
+export interface Delivery {
+  guid: string;
+  event: string;
+  body: Buffer;
+}
+
+export interface Taken extends Delivery {
+  seq: number;
+  tries: number;
+}
+
+/** Well past the week in which GitHub can redeliver. */
+const accepted = new Entries<1>("delivery", 30 * DAY_MS);
+
+/** A delivery that a service took and did not settle is offered again after this long. */
+const TAKEN_MS = 60_000;
+
+export const wasAccepted = async (query: Query, id: string): Promise<boolean> =>
+  (await accepted.get(query, id)) !== undefined;
+
+/**
+ * Keeps a webhook until it is settled, and says whether it was new.
+ * The signature stands for the body: it covers no header, so a replay can come under any ID.
+ */
+export const accept = (sql: Sql, { guid, event, body }: Delivery, signature: string): Promise<boolean> =>
+  sql.write(async (query) => {
+    if (await wasAccepted(query, guid)) return false;
+    await accepted.set(query, guid, 1);
+    if (await wasAccepted(query, signature)) return false;
+    await accepted.set(query, signature, 1);
+    const [row] = await query<{ seq: number }>(
+      "INSERT INTO inbox (guid, event, tries, due_at) VALUES (?, ?, 0, 0) RETURNING seq",
+      guid,
+      event,
+    );
+    await query("INSERT INTO bodies VALUES (?, ?)", row?.seq ?? 0, body);
+    return true;
+  });
+
+/** The oldest deliveries that are due. No other service gets them for a while. */
+export const take = async (sql: Sql, most: number): Promise<Taken[]> => {
+  const due = (query: Query, limit: number): Promise<Omit<Taken, "body">[]> =>
+    query(
+      "SELECT seq, guid, event, tries FROM inbox WHERE due_at <= ? ORDER BY due_at, seq LIMIT ?",
+      Date.now(),
+      limit,
+    );
+  if ((await due(sql.read, 1)).length === 0) return [];
+  return sql.write(async (query) => {
+    const taken: Taken[] = [];
+    for (const row of await due(query, most)) {
+      await query("UPDATE inbox SET due_at = ? WHERE seq = ?", Date.now() + TAKEN_MS, row.seq);
+      const [stored] = await query<{ body: Buffer }>("SELECT body FROM bodies WHERE seq = ?", row.seq);
+      if (stored) taken.push({ ...row, ...stored });
+    }
+    return taken;
+  });
+};
+
+/** Removes a delivery in the transaction that queues its fires. False if another service was first. */
+export const settle = async (query: Query, { seq }: Taken): Promise<boolean> => {
+  await query("DELETE FROM bodies WHERE seq = ?", seq);
+  return (await query("DELETE FROM inbox WHERE seq = ? RETURNING seq", seq)).length > 0;
+};
+
+export const postpone = async (sql: Sql, { seq, tries }: Taken, ms: number): Promise<void> => {
+  await sql.write((query) =>
+    query("UPDATE inbox SET due_at = ?, tries = ? WHERE seq = ?", Date.now() + ms, tries, seq),
+  );
+};
+
+/** For a service that is alone on its store: whatever was taken, its last life took. */
+export const offerAll = (sql: Sql): Promise<unknown> =>
+  sql.write((query) => query("UPDATE inbox SET due_at = 0 WHERE due_at > 0"));
+
+export const inboxSize = async (sql: Sql): Promise<number> =>
+  (await sql.read<{ size: number }>("SELECT count(*) AS size FROM inbox"))[0]?.size ?? 0;

@@ -1,0 +1,159 @@
+import { admit } from "./controls.ts";
+import { advance, type FireData, lastStarts } from "./queue.ts";
+import { BY_HAND, type Ending, getPart, type PartName, putPart, type RunRow, storable } from "./run-row.ts";
+import type { Query, Sql } from "./sql.ts";
+
+export const LEASE_MS = 30_000;
+/** A run that takes the service down with it must not do so for ever. */
+const MOST_ATTEMPTS = 12;
+
+export interface Claimed extends RunRow, FireData {
+  owner: string;
+  started_at: number;
+}
+
+export interface Finish {
+  status: Ending;
+  reason?: string | undefined;
+  exitCode?: number | undefined;
+  parts?: Partial<Record<PartName, string | undefined>>;
+}
+
+const close = async (query: Query, run: RunRow, { status, reason, exitCode, parts = {} }: Finish): Promise<void> => {
+  const kept = Object.entries(parts).filter((part): part is [PartName, string] => part[1] !== undefined);
+  for (const [name, json] of kept) await putPart(query, run.seq, name, json);
+  await query(
+    `UPDATE runs SET status = ?, reason = ?, exit_code = ?, duration_ms = ?, bytes = bytes + ?,
+      is_next = 0, owner = NULL, lease_until = NULL WHERE seq = ?`,
+    ...[status, storable(reason), exitCode ?? null, run.started_at === null ? null : Date.now() - run.started_at],
+    ...[kept.reduce((bytes, [, json]) => bytes + json.length, 0), run.seq],
+  );
+  await advance(query, run.lane);
+};
+
+/** Starts a queued run under a lease, unless a pause or a cap has it skipped. */
+const start = async (query: Query, run: RunRow, owner: string): Promise<Claimed | undefined> => {
+  const number = run.number ?? (await admit(query, run.key, run, run.trigger_kind === BY_HAND));
+  if (typeof number === "string") {
+    await close(query, run, { status: "skipped", reason: number });
+    return undefined;
+  }
+  const now = Date.now();
+  await query(
+    "UPDATE runs SET status = 'running', is_next = 0, owner = ?, lease_until = ?, started_at = ?, number = ?, attempts = attempts + 1 WHERE seq = ?",
+    ...[owner, now + LEASE_MS, now, number, run.seq],
+  );
+  if (run.collapses) await lastStarts.set(query, run.lane, now);
+  const data = await getPart<FireData>(query, run.seq, "fire");
+  return { ...run, ...data, status: "running", owner, started_at: now, number, attempts: run.attempts + 1 };
+};
+
+export interface Room {
+  total: number;
+  /** How many more runs each tenant may start, where that is less than `each`. */
+  left: Map<string, number>;
+  each: number;
+}
+
+const dueRuns = (query: Query, full: string[], most: number): Promise<RunRow[]> =>
+  query(
+    `SELECT * FROM runs WHERE is_next = 1 AND not_before <= ? ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before, seq LIMIT ?`,
+    ...[Date.now(), ...full, most],
+  );
+
+/** When the next queued run is due, for a tenant that has room. */
+export const nextDueAt = async (query: Query, full: string[]): Promise<number | undefined> => {
+  const text = `SELECT not_before FROM runs WHERE is_next = 1 ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before LIMIT 1`;
+  return (await query<{ not_before: number }>(text, ...full))[0]?.not_before;
+};
+
+export const fullTenants = ({ left }: Room): string[] =>
+  [...left].flatMap(([tenant, count]) => (count > 0 ? [] : tenant));
+
+/** The runs that have waited longest, as far as there is room. A busy tenant's backlog is stepped over. */
+export const claim = async (query: Query, owner: string, given: Room): Promise<Claimed[]> => {
+  const room = { ...given, left: new Map(given.left) };
+  const claimed: Claimed[] = [];
+  for (let looked = 0; claimed.length < room.total && looked < room.total * 8; ) {
+    const due = await dueRuns(query, fullTenants(room), room.total - claimed.length);
+    if (due.length === 0) break;
+    looked += due.length;
+    for (const run of due) {
+      const left = room.left.get(run.tenant) ?? room.each;
+      const started = left > 0 ? await start(query, run, owner) : undefined;
+      if (!started) continue;
+      room.left.set(run.tenant, left - 1);
+      claimed.push(started);
+    }
+  }
+  return claimed;
+};
+
+/** Starts one run ahead of its lane's queue, for a command that runs it with no service. */
+export const claimById = async (query: Query, owner: string, id: string): Promise<Claimed | undefined> => {
+  const [run] = await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id);
+  const open = "lane = ? AND status IN ('queued', 'running')";
+  if (!run || (await query(`SELECT 1 FROM runs WHERE ${open} AND status = 'running'`, run.lane)).length > 0)
+    return undefined;
+  await query(`UPDATE runs SET is_next = 0 WHERE ${open} AND is_next = 1`, run.lane);
+  return start(query, run, owner);
+};
+
+/** Whether this attempt at the run is still its owner's to act on. */
+export const holds = async (query: Query, { seq, owner, attempts }: Claimed): Promise<boolean> =>
+  (await query("SELECT 1 FROM runs WHERE seq = ? AND owner = ? AND attempts = ?", seq, owner, attempts)).length > 0;
+
+/** False if the lease was lost, and the run is someone else's by now. */
+export const finish = async (query: Query, run: Claimed, ending: Finish): Promise<boolean> => {
+  if (!(await holds(query, run))) return false;
+  await close(query, run, ending);
+  return true;
+};
+
+/** Puts a run that did not end back in its queue. One that had begun a write is never repeated. */
+export const giveBack = async (query: Query, run: RunRow, why: string, delayMs = 0): Promise<void> => {
+  const hasWritten = (await query("SELECT 1 FROM writes WHERE seq = ? LIMIT 1", run.seq)).length > 0;
+  if (hasWritten)
+    return close(query, run, {
+      status: "interrupted",
+      reason: `${why}; it had begun to write, so it was not run again`,
+    });
+  if (run.attempts >= MOST_ATTEMPTS)
+    return close(query, run, { status: "failed", reason: `${why}; given up after ${MOST_ATTEMPTS} attempts` });
+  await query(
+    "UPDATE runs SET status = 'queued', reason = ?, owner = NULL, lease_until = NULL, started_at = NULL, not_before = ? WHERE seq = ?",
+    ...[storable(why), Date.now() + delayMs, run.seq],
+  );
+  await advance(query, run.lane);
+};
+
+/** Extends the leases of these runs, and gives those that are no longer the owner's. */
+export const renew = (sql: Sql, runs: Claimed[]): Promise<Claimed[]> =>
+  sql.write(async (query) => {
+    const lost: Claimed[] = [];
+    for (const run of runs) {
+      const text = "UPDATE runs SET lease_until = ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";
+      if ((await query(text, Date.now() + LEASE_MS, run.seq, run.owner, run.attempts)).length === 0) lost.push(run);
+    }
+    return lost;
+  });
+
+/** Takes back the runs whose lease ran out, and those of any owner whose name starts with `dead`. */
+export const reclaim = async (sql: Sql, dead?: string): Promise<void> => {
+  const orphans = (query: Query): Promise<RunRow[]> =>
+    query(
+      "SELECT * FROM runs WHERE owner IS NOT NULL AND (lease_until < ? OR owner LIKE ?)",
+      Date.now(),
+      dead ? `${dead}%` : "",
+    );
+  if ((await orphans(sql.read)).length === 0) return;
+  await sql.write(async (query) => {
+    for (const run of await orphans(query)) await giveBack(query, run, "the process that ran it died");
+  });
+};
+
+/** Ends a run that is still queued. */
+export const withdraw = async (query: Query, id: string, ending: Finish): Promise<void> => {
+  const [run] = await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id);
+  if (run) await close(query, run, ending);
+};

@@ -1,0 +1,39 @@
+import type { Sql } from "./sql.ts";
+
+export interface Retention {
+  ms: number;
+  bytes: number;
+}
+
+/** A row and its indexes, beside what `bytes` counts. */
+const ROW_BYTES = 600;
+/** Small enough that no webhook waits long behind it. */
+const BATCH = 200;
+
+/** Drops what has expired, and the oldest finished runs while history is too old or too large. */
+export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> => {
+  const expired =
+    "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires_at < ? LIMIT ?) RETURNING key";
+  while ((await sql.write((query) => query(expired, Date.now(), BATCH))).length === BATCH);
+
+  const [total] = await sql.read<{ size: number }>(
+    `SELECT CAST(coalesce(sum(bytes + ${ROW_BYTES}), 0) AS BIGINT) AS size FROM runs`,
+  );
+  for (let excess = (total?.size ?? 0) - bytes; ; ) {
+    const oldest = await sql.read<{ seq: number; bytes: number; queued_at: number }>(
+      "SELECT seq, bytes, queued_at FROM runs WHERE status NOT IN ('queued', 'running') ORDER BY seq LIMIT ?",
+      BATCH,
+    );
+    const doomed = oldest.filter((run) => {
+      const goes = excess > 0 || run.queued_at < Date.now() - ms;
+      if (goes) excess -= run.bytes + ROW_BYTES;
+      return goes;
+    });
+    await sql.write(async (query) => {
+      for (const { seq } of doomed) {
+        for (const table of ["runs", "run_parts", "writes"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
+      }
+    });
+    if (doomed.length < BATCH) return;
+  }
+};

@@ -1,0 +1,83 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+import { JouetError } from "../../runtime/errors.ts";
+import { migrate } from "./migrations.ts";
+import { groupCommit, type Query, type Sql } from "./sql.ts";
+
+const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT" };
+
+/** The system lets go of this lock when its process ends, however that happens. */
+const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
+  const lock = new Database(`${path}.lock`, { timeout: waitMs });
+  try {
+    return lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+};
+
+const queriesOn = (db: Database.Database): Query => {
+  const prepared = new Map<string, Database.Statement>();
+  return async <Row>(text: string, ...values: unknown[]) => {
+    const statement = prepared.get(text) ?? db.prepare(text);
+    prepared.set(text, statement);
+    if (statement.reader) return statement.all(values) as Row[];
+    statement.run(values);
+    return [];
+  };
+};
+
+export const openSqlite = async (path: string): Promise<Sql> => {
+  // Payloads and output of private repositories are kept here. SQLite gives its other files the same mode.
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  closeSync(openSync(path, "a", 0o600));
+  const db = new Database(path, { timeout: 10_000 });
+  db.exec(
+    "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
+  );
+  const query = queriesOn(db);
+
+  let transacting: Promise<unknown> | undefined;
+  const transaction: Sql["write"] = async (work) => {
+    await query("BEGIN IMMEDIATE");
+    try {
+      const result = await work(query);
+      await query("COMMIT");
+      return result;
+    } catch (error) {
+      if (db.inTransaction) await query("ROLLBACK");
+      throw error;
+    }
+  };
+
+  let lock: Database.Database | undefined;
+  const sql: Sql = {
+    // There is one connection, and a read must not see what may yet be rolled back.
+    read: (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
+    write: groupCommit((work) => {
+      const result = transaction(work);
+      transacting = result.catch(() => {}).then(() => (transacting = undefined));
+      return result;
+    }),
+    async serve() {
+      // A command that only looks whether there is a service holds the lock for a moment.
+      lock = tryLock(path, 500);
+      if (!lock)
+        throw new JouetError("precondition", `another service is running on ${path}`, {
+          hint: "several services need JOUET_DATABASE_URL",
+        });
+      return { isAlone: true };
+    },
+    hasService: async () => tryLock(path, 50)?.close() === undefined,
+    async close() {
+      await sql.write(async () => {}).catch(() => {});
+      db.close();
+      lock?.close();
+    },
+  };
+  await migrate(sql, TYPES);
+  return sql;
+};

@@ -1,0 +1,8 @@
+import { Entries } from "./entries.ts";
+
+/** `joue.state`. */
+export const savedStates = new Entries<unknown>("state");
+
+/** One state for each automation, repository and PR. */
+export const stateKey = (automationKey: string, repoId: number | undefined, pr: number | null | undefined): string =>
+  `${automationKey} ${repoId ?? ""}#${pr ?? ""}`;
