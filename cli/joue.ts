@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { joue } from "./joue-commands.ts";
 import { start } from "./process.ts";
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { jouet } from "./jouet-commands.ts";
 import { start } from "./process.ts";
 

@@ -16,6 +16,17 @@ const dropUnusedToolkit: Plugin = {
   },
 };
 
+/** A CommonJS package that becomes a piece of its own exports only `default`, whatever its types say. */
+const assertNoLazyCommonJs = ({ inputs }: Metafile): void => {
+  for (const [importer, { imports }] of Object.entries(inputs).filter(([path]) => !path.includes("node_modules"))) {
+    const lazy = imports.find(({ kind, path }) => kind === "dynamic-import" && inputs[path]?.format === "cjs");
+    if (lazy)
+      throw new Error(
+        `${importer} imports ${lazy.original} lazily; import it plainly, from a file that is loaded lazily`,
+      );
+  }
+};
+
 /**
  * esbuild only splits ES modules, and Node starts CommonJS several milliseconds sooner.
  * So the code is split as modules, at every `import()`, and each piece is then rewritten to CommonJS.
@@ -39,6 +50,7 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
     metafile: true,
     write: false,
   });
+  assertNoLazyCommonJs(metafile);
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, {
       format: "cjs",
@@ -47,7 +59,7 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
       banner: '"use strict";',
     });
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, code, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+    await writeFile(path, code);
   }
   return metafile;
 };

@@ -3,6 +3,7 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { bundle } from "./bundle.ts";
 import { buildLuau } from "./luau.ts";
 import { writeNotices } from "./notices.ts";
+import { buildProgram } from "./programs.ts";
 import { buildRoutines } from "./routines.ts";
 
 const OUT = "dist";
@@ -12,6 +13,15 @@ const ENTRIES = {
   action: "action/main.ts",
   library: "cli/library.ts",
   worker: "service/workers/worker.ts",
+};
+
+const READ_PRS = "runtime/github/pr/select.ts";
+
+/** Each program's entry, and the lazily loaded modules that most of its starts need. */
+const PROGRAMS = {
+  joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/git/current.ts", READ_PRS],
+  jouet: [ENTRIES.jouet],
+  action: [ENTRIES.action, READ_PRS],
 };
 
 /** The library's entry names no type from elsewhere, so its one declaration file is enough. */
@@ -36,5 +46,7 @@ await buildLuau(
   OUT,
   Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source })),
 );
-await writeNotices(await bundle(ENTRIES, OUT), OUT);
+const metafile = await bundle(ENTRIES, OUT);
+for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
+await writeNotices(metafile, OUT);
 await writeLibraryTypes();
