@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { join } from "node:path";
 import { findDirectories } from "../runtime/directories.ts";
 import { JouetError } from "../runtime/errors.ts";
+import { writePrivateFile } from "../runtime/fs/private-file.ts";
 import { readRegularFile } from "../runtime/fs/regular-file.ts";
 import type { Host } from "../runtime/host.ts";
 import { parseJson } from "../runtime/text/json.ts";
@@ -26,8 +25,5 @@ export const loadState = (host: Host, routine: string): unknown => {
   return bytes && parseJson(decodeText(bytes), path);
 };
 
-export const saveState = async (host: Host, routine: string, value: unknown): Promise<void> => {
-  const path = pathOf(host, routine);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(path, JSON.stringify(value), { mode: 0o600 });
-};
+export const saveState = (host: Host, routine: string, value: unknown): Promise<void> =>
+  writePrivateFile(pathOf(host, routine), JSON.stringify(value));

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../errors.ts";
 import { MAX_FILE_BYTES, readRegularFile } from "../fs/regular-file.ts";
@@ -67,9 +67,8 @@ export const readStore = (stateDirectory: string | undefined): Store => {
 const writeStore = async (stateDirectory: string | undefined, store: Store): Promise<void> => {
   if (!stateDirectory)
     throw new JouetError("precondition", "trust needs a place to be kept: set HOME or XDG_STATE_HOME");
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  mkdirSync(stateDirectory, { recursive: true, mode: 0o700 });
-  await writeFileAtomic(join(stateDirectory, "trusted.json"), `${JSON.stringify(store, null, 2)}\n`, { mode: 0o600 });
+  const { writePrivateFile } = await import("../fs/private-file.ts");
+  await writePrivateFile(join(stateDirectory, "trusted.json"), `${JSON.stringify(store, null, 2)}\n`);
 };
 
 export const readWithTrust = (path: string, stateDirectory: string | undefined): Trusted => {
