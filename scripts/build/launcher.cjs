@@ -13,7 +13,9 @@ const { entry, pieces } = new Script(readFileSync(filename, "utf8"), { filename,
 
 const readPiece = (name) => {
   const path = `${__dirname}/${name}`;
-  return compileFunction(readFileSync(path, "utf8"), ["module", "require", "__dirname"], { filename: path });
+  return compileFunction(readFileSync(path, "utf8"), ["module", "require", "__dirname", "__filename"], {
+    filename: path,
+  });
 };
 
 const modules = new Map();
@@ -22,7 +24,7 @@ const load = (name) => {
   if (!name.startsWith("./")) return require(name);
   if (!modules.has(name)) {
     modules.set(name, { exports: {} });
-    (pieces[name] ?? readPiece(name))(modules.get(name), load, __dirname);
+    (pieces[name] ?? readPiece(name))(modules.get(name), load, __dirname, __filename);
   }
   return modules.get(name).exports;
 };

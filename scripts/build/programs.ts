@@ -39,7 +39,10 @@ export const buildProgram = async (
   const pieces = [...piecesOf(metafile, modules)];
   const keyOf = (piece = ""): string => JSON.stringify(`./${basename(piece)}`);
   const wrapped = await Promise.all(
-    pieces.map(async (piece) => `${keyOf(piece)}(module, require, __dirname) {\n${await readFile(piece, "utf8")}},\n`),
+    pieces.map(
+      async (piece) =>
+        `${keyOf(piece)}(module, require, __dirname, __filename) {\n${await readFile(piece, "utf8")}},\n`,
+    ),
   );
   const source = `({ entry: ${keyOf(pieces[0])}, pieces: {\n${wrapped.join("")}} })\n`;
   await writeFile(`${outdir}/${name}.start`, source);
