@@ -1,0 +1,31 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { workTreeOf } from "../../git/run.ts";
+import { type Check, checkFiles } from "../check.ts";
+import { fromRoot } from "../findings.ts";
+import type { DiagHost } from "../programs.ts";
+import { renamed } from "./compare.ts";
+import { inCopy, type Snapshot } from "./copy.ts";
+
+/** Checks the commit's version of `files`, and answers with today's paths. */
+export const checkCommit = async (host: DiagHost, snapshot: Snapshot, files: string[]): Promise<Check> => {
+  const { root } = workTreeOf(host);
+  const { origins } = snapshot.changes;
+  const renames = new Map([...origins].map(([file, origin]) => [origin ?? file, file]));
+  const oldPaths = files.map((file) => origins.get(file) ?? file);
+  const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "jouet-baseline-")));
+  try {
+    const check = await inCopy(host, scratch, snapshot, (copy) => checkFiles(copy, oldPaths));
+    const findings = check.findings.map((finding) => ({
+      ...finding,
+      // Only a path that left the copy's root is absolute.
+      file: isAbsolute(finding.file) ? fromRoot(root, finding.file.replace(scratch, "")) : finding.file,
+      message: finding.message.replaceAll(scratch, ""),
+    }));
+    const hashes = new Map([...check.hashes].map(([file, hash]) => [renames.get(file) ?? file, hash]));
+    return renamed({ ...check, findings, hashes }, renames);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+};

@@ -1,0 +1,53 @@
+import { type Check, isComplete, withoutAnchor } from "../check.ts";
+import { bareFailures, type Finding, type Step } from "../findings.ts";
+import { unpaired } from "./pair.ts";
+
+export interface Comparison {
+  status: "clean" | "introduced" | "skipped" | "refused" | "unavailable";
+  new: Finding[];
+  /** The names of the steps that fail without a finding, and did not fail before. */
+  new_failed_steps: string[];
+  kept: number;
+  fixed: number;
+  reason?: string | undefined;
+}
+
+export type Compared = Pick<Check, "status" | "findings" | "steps" | "reason">;
+
+/** From a file's old path to its new one. */
+export type Renames = ReadonlyMap<string, string>;
+
+/** A step that gave findings and now only fails, as a checker that crashes does, has failed in a new way. */
+const newFailures = (before: Step[], after: Step[]): string[] => {
+  const known = new Set(bareFailures(before).map(({ name }) => name));
+  return bareFailures(after).flatMap(({ name }) => (known.has(name) ? [] : name));
+};
+
+export const renamed = <C extends Pick<Check, "findings">>(check: C, renames: Renames): C => ({
+  ...check,
+  findings: check.findings.map((finding) => {
+    const file = renames.get(finding.file);
+    return file === undefined ? finding : { ...finding, file };
+  }),
+});
+
+/** What `after` has that `before` had not, in any file. An incomplete check is not compared. */
+export const compareChecks = (before: Compared, after: Compared, renames: Renames = new Map()): Comparison => {
+  const incomplete = [after, before].find((check) => !isComplete(check));
+  if (incomplete) {
+    const status = incomplete.status === "refused" ? "refused" : "unavailable";
+    return { status, new: [], new_failed_steps: [], kept: 0, fixed: 0, reason: incomplete.reason };
+  }
+  const introduced = unpaired(renamed(before, renames).findings, after.findings).map(withoutAnchor);
+  const failures = newFailures(before.steps, after.steps);
+  const kept = after.findings.length - introduced.length;
+  const otherwise = after.status === "skipped" ? "skipped" : "clean";
+  return {
+    status: introduced.length + failures.length > 0 ? "introduced" : otherwise,
+    new: introduced,
+    new_failed_steps: failures,
+    kept,
+    fixed: before.findings.length - kept,
+    reason: after.reason,
+  };
+};
