@@ -1,4 +1,5 @@
 import type { Primitive } from "./declaration.ts";
+import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
 import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
 import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
 import { GITHUB_PRIMITIVES, GITHUB_TYPES } from "./github.ts";
@@ -15,6 +16,7 @@ export const PRIMITIVES: Primitive[] = [
   ...GIT_PRIMITIVES,
   ...MISE_PRIMITIVES,
   ...FILE_PRIMITIVES,
+  ...DIAG_PRIMITIVES,
 ];
 
 /** The Luau types that the primitives' `returns` name. */
@@ -26,4 +28,5 @@ export const RESULT_TYPES: string[] = [
   GIT_TYPES,
   MISE_TYPES,
   FILE_TYPES,
+  DIAG_TYPES,
 ];

@@ -131,7 +131,7 @@ export const inCopy = async <T>(
     useCurrentConfig(scratch, workTree.root, changes);
     await linkSurroundings(host, scratch, top, submodules);
     // A mise shim has just run the checker under this same configuration, at its real path.
-    const trusted = [env.MISE_TRUSTED_CONFIG_PATHS, scratch].filter(Boolean).join(delimiter);
+    const trusted = [env.MISE_TRUSTED_CONFIG_PATHS, mirrored(scratch, top)].filter(Boolean).join(delimiter);
     const own = {
       CARGO_TARGET_DIR: target.path,
       CARGO_BUILD_BUILD_DIR: target.path,
