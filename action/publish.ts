@@ -1,6 +1,9 @@
+import { isAbsolute, join } from "node:path";
 import { error, notice, setOutput, summary, warning } from "@actions/core";
+import { fromRoot } from "../runtime/diag/findings.ts";
 import { EXIT, exitName } from "../runtime/errors.ts";
 import { worstExitCode } from "../runtime/event/worst.ts";
+import { findWorkTree } from "../runtime/git/work-tree.ts";
 import { prRef } from "../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
 import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
@@ -42,6 +45,21 @@ const annotate = (runs: Run[]): void => {
   ]);
   for (const { message, ...place } of findings.slice(0, MOST_ANNOTATIONS)) warning(annotationText(message), place);
   if (runs.some(({ mergedSilently }) => mergedSilently)) notice(SILENT_MERGE);
+};
+
+/** GitHub places an annotation by its path in the repository, whatever the working directory. */
+const annotateFindings = ({ observer, root }: Run): void => {
+  if (!root || observer.findings.length === 0) return;
+  const top = findWorkTree(root).root;
+  const levels = { error, warning, note: notice, help: notice };
+  for (const annotation of [error, warning, notice]) {
+    const findings = observer.findings.filter(({ severity }) => levels[severity] === annotation);
+    for (const { file, line, col, rule, message, source_step } of findings.slice(0, MOST_ANNOTATIONS)) {
+      const path = file && !isAbsolute(file) && stripControls(fromRoot(top, join(root, file)));
+      const title = stripControls(brief(rule ? `${source_step}: ${rule}` : source_step));
+      annotation(annotationText(message), { title, ...(path && { file: path, startLine: line, startColumn: col }) });
+    }
+  }
 };
 
 const textOf = ({ report }: Run): string => report.printed + plannedText(report.planned) + (report.error?.text ?? "");
@@ -109,6 +127,7 @@ export const publish = async (routine: string, runs: Run[], okExitCodes: number[
   const worst = worstExitCode(candidates.map(meaningOf));
   setOutputs(runs, candidates.find((run) => meaningOf(run) === worst) as Run);
   annotate(runs);
+  for (const run of runs) annotateFindings(run);
   for (const run of failed.slice(0, MOST_ANNOTATIONS)) error(failureText(routine, run));
   await writeSummary(routine, runs);
   return failed.length === 0;

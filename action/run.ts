@@ -19,6 +19,8 @@ export interface Run {
   pr: number | undefined;
   report: RunReport;
   observer: Observer;
+  /** The work tree's root, which the paths of findings start from. */
+  root?: string | undefined;
   /** Whether it merged with the job's own token, whose pushes start no workflow. */
   mergedSilently?: boolean;
 }
@@ -76,7 +78,13 @@ const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promis
       report.notices.map((notice) => `jouet: ${notice}\n`).join(""),
   );
   await readOpenThreads(host, observer);
-  return { pr: host.event?.pr, report, observer, mergedSilently: await hasMergedSilently(host, observer) };
+  return {
+    pr: host.event?.pr,
+    report,
+    observer,
+    root: host.workTree?.root,
+    mergedSilently: await hasMergedSilently(host, observer),
+  };
 };
 
 const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<Run> => {

@@ -4,10 +4,11 @@ import { machine, writeFigures } from "./figures.ts";
 import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
+import { diag } from "./suites/diag.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action];
+const SUITES: Suite[] = [cli, wait, action, diag];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

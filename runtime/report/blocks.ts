@@ -1,3 +1,4 @@
+import { type Finding, placeOf } from "../diag/findings.ts";
 import { EXIT } from "../errors.ts";
 import { failingName } from "../github/pr/attention.ts";
 import type { CheckState } from "../github/pr/checks.ts";
@@ -50,6 +51,21 @@ const checksBlock = ({ checks, missing, own, counts, total }: Tally): Markup => 
   const isGreen = missing.length === 0 && counts.pass + counts.skipped === total;
   return html`<details${isGreen ? "" : " open"}><summary>${counts.pass} of ${plural(total, "check")} passed</summary>${table(["State", "Check", "Workflow"], rows)}</details>`;
 };
+
+const findingRow = (finding: Finding): Markup[] => [
+  html`${brief(placeOf(finding))}`,
+  html`${finding.severity}`,
+  html`${brief(finding.message)}`,
+  html`${brief([finding.source_step, finding.rule].filter(Boolean).join(": "))}`,
+];
+
+const findingBlocks = (findings: Finding[]): Markup[] =>
+  findings.length === 0
+    ? []
+    : [
+        html`<h3>${plural(findings.length, "finding")}</h3>`,
+        table(["Where", "Level", "What", "Check"], findings.map(findingRow)),
+      ];
 
 const threadBlocks = (ref: string, threads: OpenThread[]): Markup[] =>
   threads.length === 0
@@ -140,6 +156,7 @@ export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
       preformatted(log_excerpt.join("\n")),
     ]),
     ...[...observer.threads].flatMap(([ref, threads]) => threadBlocks(ref, threads)),
+    ...findingBlocks(observer.findings),
   ];
   const previews = planned.slice(0, MOST_ROWS).map(({ entry, body }) => {
     const sent = body === undefined ? "" : `\n  ${shorten(JSON.stringify(body), 2000)}`;

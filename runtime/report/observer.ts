@@ -1,3 +1,4 @@
+import type { Finding } from "../diag/findings.ts";
 import type { Judgement } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { prRef } from "../github/target.ts";
@@ -6,6 +7,7 @@ import type { Thread } from "../github/threads/thread.ts";
 import type { Host, Outcome } from "../host.ts";
 import type { TaskResult } from "../process/task.ts";
 import type { CheckReport } from "../wait/check-report.ts";
+import { type DiagResult, latestFindings } from "./findings.ts";
 
 export interface Judged extends Judgement {
   pr: Snapshot;
@@ -48,6 +50,7 @@ export class Observer {
   readonly passedTasks: TaskResult[] = [];
   readonly failedTasks: TaskResult[] = [];
   failedChecks: CheckReport[] = [];
+  findings: Finding[] = [];
 
   /** Goes into the run's host. */
   readonly hooks: Required<Pick<Host, "onJudged" | "onResult">> = {
@@ -69,6 +72,8 @@ export class Observer {
     } else if (primitive === "wait.ci" || primitive === "wait.run") {
       const { checks = [] } = (result as Outcome).json as { checks?: CheckReport[] };
       this.failedChecks = checks.filter(({ log_excerpt }) => log_excerpt);
+    } else if (primitive === "jouet.diag_check" || primitive === "jouet.diag_delta") {
+      this.findings = latestFindings(this.findings, (result as Outcome).json as DiagResult);
     } else if (primitive === "jouet.pr_land") {
       const landed = (result as Outcome).json as Landed;
       this.landed.set(prRef({ repo: landed.repo, number: landed.pr }), landed);

@@ -82,9 +82,10 @@ export const findDelta = async (host: Host, selection: Selection, base: string |
   const head = await headOf(host);
   if (base !== undefined && !head) throw new JouetError("precondition", "--base needs a git repository with a commit");
   const commit = base === undefined ? head : await mergeBaseWith(host, base);
-  const [selected, past] = await Promise.all([selectFiles(host, selection), commit ? pastAt(host, commit) : undefined]);
+  const past = commit ? await pastAt(host, commit) : undefined;
   const atBase = base === undefined ? undefined : past;
-  const files = atBase && !named ? regularFiles(root, atBase.changes.origins.keys()) : selected;
+  const files =
+    atBase && !named ? regularFiles(root, atBase.changes.origins.keys()) : await selectFiles(host, selection);
 
   const now = await checkFiles(host, files, { named });
   const history = new History(host, head);
