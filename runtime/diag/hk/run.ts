@@ -1,4 +1,7 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
 import { messageOf } from "../../errors.ts";
 import { workTreeOf } from "../../git/run.ts";
 import { type Captured, complaintOf } from "../../process/capture.ts";
@@ -19,34 +22,39 @@ export const hkArguments = (hook: "check" | "fix", more: string[] = []): string[
   ...["--format", "json", "--files0-from", "-", ...more],
 ];
 
+// Not execa, which takes longer to import than the rest of a check.
 const feed = async (program: string, args: string[], input: string, launch: Launch): Promise<Captured> => {
-  const { execa } = await import("execa");
   const { cwd, env, signal } = launch;
   signal.throwIfAborted();
-  const child = execa(program, args, { cwd, env, extendEnv: false, input, detached: OWN_GROUP, reject: false });
-  const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);
-  // Something that hk left running may hold its pipes open past the time limit.
-  const hangUp = (): void => {
-    for (const stream of [child.stdout, child.stderr]) stream?.destroy();
-  };
-  signal.addEventListener("abort", hangUp);
-  const result = await child;
-  signal.removeEventListener("abort", hangUp);
-  await supervision?.release();
-  signal.throwIfAborted();
-  if (child.pid === undefined) throw launchError(program, launch, result.cause ?? result);
-  return { exitCode: result.exitCode ?? 1, stdout: result.stdout, stderr: result.stderr };
+  const child = spawn(program, args, { cwd, env: { ...env }, detached: OWN_GROUP, windowsHide: true });
+  if (child.pid === undefined) throw launchError(program, launch, (await once(child, "error"))[0]);
+  const supervision = supervise(child.pid, launch);
+  // hk may end before it has read the names, and its answer then says why.
+  child.stdin.on("error", () => {}).end(input);
+  try {
+    const [stdout, stderr, [code]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "close", { signal }),
+    ]);
+    return { exitCode: code ?? 1, stdout, stderr };
+  } catch (error) {
+    supervision.end();
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    throw signal.reason ?? error;
+  } finally {
+    await supervision.release();
+  }
 };
 
 export const stepFailed = ({ status, failure_allowed }: HkStep): boolean => status === "failed" && !failure_allowed;
 
-const interpret = async (host: DiagHost, captured: Captured): Promise<HkRun> => {
-  const { parseHkResult } = await import("./result.ts");
+const interpret = (host: DiagHost, captured: Captured, parse: (stdout: string) => HkResult): HkRun => {
   const printed = captured.stdout.trim() !== "";
   const logPath = printed ? createLogPath(host, "diag", "json") : undefined;
   if (logPath) writeFileSync(logPath, captured.stdout);
   try {
-    return { kind: "ran", result: parseHkResult(captured.stdout), logPath };
+    return { kind: "ran", result: parse(captured.stdout), logPath };
   } catch (error) {
     const why = printed ? ` (${messageOf(error)})` : "";
     return { kind: "refused", reason: `hk gave no result${why}: ${complaintOf(captured)}`, logPath };
@@ -58,12 +66,15 @@ export const runHk = async (host: DiagHost, args: string[], files: string[], lim
   const input = files.map((file) => `${asArgument(file)}\0`).join("");
   const cwd = workTreeOf(host).root;
   try {
-    const captured = await withinTime(limitMs, host.signal, (signal) =>
-      feed(hkProgram(host.env), args, input, { cwd, env: host.env, signal }),
-    );
-    return captured
-      ? await interpret(host, captured)
-      : { kind: "timed_out", reason: `hk timed out after ${limitMs} ms` };
+    // The parser loads while hk works.
+    const [captured, { parseHkResult }] = await Promise.all([
+      withinTime(limitMs, host.signal, (signal) =>
+        feed(hkProgram(host.env), args, input, { cwd, env: host.env, signal }),
+      ),
+      import("./result.ts"),
+    ]);
+    if (captured) return interpret(host, captured, parseHkResult);
+    return { kind: "timed_out", reason: `hk timed out after ${limitMs} ms` };
   } catch (error) {
     if (error instanceof LaunchError) return { kind: "not_started", reason: error.message };
     throw error;
