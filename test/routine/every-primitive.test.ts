@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { CAPABILITIES } from "../../runtime/primitives/capabilities.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
+import { HK } from "../diag/project.ts";
 import { routine, write } from "../support/cli.ts";
 import { author, COMMENTS } from "./setup.ts";
 
@@ -44,9 +45,13 @@ const callsFor = ({ threadId = "" } = {}) => ({
   "mise.run": ['"test"', "test"],
   "mise.test": [""],
   "fs.read": ['"mise.toml"', "mise.toml"],
+  "jouet.diag_check": ['{ "mise.toml" }', "mise.toml"],
+  "jouet.diag_delta": ['{ "mise.toml" }', "mise.toml"],
+  "jouet.diag_fix": ['{ "mise.toml" }', "mise.toml"],
 });
 
 const WRITERS = PRIMITIVES.filter(({ capability }) => capability.endsWith(".write"));
+const GITHUB_WRITERS = WRITERS.filter(({ capability }) => capability === "github.write");
 const namesOf = (primitives) => primitives.map(({ name }) => name);
 
 const setUp = async () => {
@@ -63,6 +68,8 @@ const setUp = async () => {
   write(join(me.cwd, "mise.toml"), '[tasks.test]\nrun = "true"\n');
   chmodSync(write(join(me.home, "bin/mise"), `#!/bin/sh\necho '[{"name":"test"}]'\n`), 0o755);
   Object.assign(me.env, { PATH: join(me.home, "bin") + delimiter + me.env.PATH, GH_REPO: "acme/widgets" });
+  write(join(me.cwd, "hk.pkl"), { steps: { all: { effect: "read", check: "true", fix: "true" } } });
+  me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });
 
@@ -126,7 +133,7 @@ test("with --yes, each of those writes is made", async () => {
   const me = await setUp();
   const { code, json } = await me.run(me.callAll, EVERYTHING, "--json", "--yes");
   expect([code, json]).toEqual([0, { failed: {} }]);
-  expect(me.sim.writes).toHaveLength(WRITERS.length);
+  expect(me.sim.writes).toHaveLength(GITHUB_WRITERS.length);
   expect(me.sim.merges).toHaveLength(1);
 });
 
@@ -146,5 +153,5 @@ test.each(PRIMITIVES)("jouet $command has help and runs", async (primitive) => {
   }
   const { code, json } = await run(...(needsYes ? ["--yes"] : []));
   expect([code, json?.error]).toEqual([0, undefined]);
-  expect(me.sim.writes).toHaveLength(WRITERS.includes(primitive) ? 1 : 0);
+  expect(me.sim.writes).toHaveLength(GITHUB_WRITERS.includes(primitive) ? 1 : 0);
 });
