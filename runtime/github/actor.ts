@@ -10,3 +10,7 @@ export const loginOf = (actor: Actor | undefined): string => {
 };
 
 export const isBot = (login: string): boolean => login.endsWith("[bot]");
+
+const bareLogin = (login: string): string => login.toLowerCase().replace(/^@|\[bot\]$/g, "");
+
+export const sameLogin = (a: string, b: string): boolean => bareLogin(a) === bareLogin(b);

@@ -1,4 +1,4 @@
-import type { Host } from "../../host.ts";
+import { startingComment } from "../../event/comment.ts";
 import { quoteWord } from "../../text/words.ts";
 import { hasWriteAccess } from "../access.ts";
 import { GHOST, isBot, loginOf } from "../actor.ts";
@@ -20,14 +20,6 @@ interface Approval {
   /** The command that gives it again. */
   again: string;
 }
-
-interface CommentPayload {
-  comment?: { created_at?: string; body?: string; user?: { login?: string } | null };
-}
-
-/** The comment that started this run, if one did. */
-export const startingComment = ({ event }: Host): CommentPayload["comment"] =>
-  event?.name === "issue_comment" ? (event.payload as CommentPayload | undefined)?.comment : undefined;
 
 const approvalsOf = ({ host, options }: Landing, pr: Snapshot, { events }: Details): Approval[] => {
   const labels = options.label.map((name) => {

@@ -1,8 +1,9 @@
+import { startingComment } from "../../event/comment.ts";
 import { outlast, withDeadline } from "../../wait/outage.ts";
 import { judge } from "../pr/judge.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
-import { approvalHold, startingComment } from "./approval.ts";
+import { approvalHold } from "./approval.ts";
 import { dependencyHold } from "./dependency-update.ts";
 import { type Details, readDetails } from "./details.ts";
 import { changing, filterOf, readinessHold, selectionHold } from "./gates.ts";

@@ -1,9 +1,8 @@
 import { JouetError } from "../../errors.ts";
-import type { Actor } from "../actor.ts";
+import { type Actor, sameLogin } from "../actor.ts";
 import type { GitHub } from "../client.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { type Connection, nextCursor, nodesOf } from "../pr/wire.ts";
-import { sameLogin } from "../threads/authors.ts";
 
 export const AUTHORSHIP = "author{name email user{login}} signature{isValid wasSignedByGitHub}";
 

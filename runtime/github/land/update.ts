@@ -1,12 +1,11 @@
 import { JouetError } from "../../errors.ts";
-import { type Actor, loginOf } from "../actor.ts";
+import { type Actor, loginOf, sameLogin } from "../actor.ts";
 import type { GitHub } from "../client.ts";
 import { neededPermission, PassingFailure, refusalMessage } from "../failures.ts";
 import { readPushes } from "../pr/pushes.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { type Connection, nodesOf } from "../pr/wire.ts";
 import { prRef, splitRepo } from "../target.ts";
-import { sameLogin } from "../threads/authors.ts";
 import { patiently } from "./assess.ts";
 import { AUTHORSHIP, type Authorship, isMadeBy } from "./details.ts";
 import type { Landing } from "./landing.ts";

@@ -1,7 +1,7 @@
 import { type Actor, GHOST } from "../actor.ts";
-import type { GitHub } from "../client.ts";
-import { nextLink } from "../client.ts";
+import { type GitHub, nextLink } from "../client.ts";
 import { unexpectedStatus } from "../failures.ts";
+import { encodePath } from "../target.ts";
 
 export interface Push {
   before: string;
@@ -28,8 +28,8 @@ export const readPushes = async (
   since = Infinity,
 ): Promise<Push[] | undefined> => {
   const pushes: Push[] = [];
-  let url: string | undefined =
-    `/repos/${repo}/activity?ref=${encodeURIComponent(`refs/heads/${branch}`)}&per_page=100`;
+  // Fixtures match on this very path, with its slashes unescaped.
+  let url: string | undefined = `/repos/${repo}/activity?ref=refs/heads/${encodePath(branch)}&per_page=100`;
   while (url) {
     const answer = await github.get(url);
     if (answer.status === 403 || answer.status === 404) return undefined;

@@ -1,11 +1,7 @@
 import { badSetting, readConfig } from "../../config.ts";
 import type { Env } from "../../host.ts";
-import { isBot } from "../actor.ts";
+import { isBot, sameLogin } from "../actor.ts";
 import type { BotTest } from "./thread.ts";
-
-const bareLogin = (login: string): string => login.toLowerCase().replace(/^@|\[bot\]$/g, "");
-
-export const sameLogin = (a: string, b: string): boolean => bareLogin(a) === bareLogin(b);
 
 /** Some bots sign in as ordinary users, so the user can name more. */
 export const readBotTest = async (env: Env): Promise<BotTest> => {

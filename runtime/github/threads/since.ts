@@ -1,9 +1,10 @@
-import { JouetError } from "../../errors.ts";
+import { JouetError, messageOf } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import { parseDuration } from "../../text/duration.ts";
+import { parseTime } from "../../text/time.ts";
 import type { GitHub } from "../client.ts";
-import { PassingFailure } from "../failures.ts";
-import { encodePath, prRef } from "../target.ts";
+import { type Push, readPushes } from "../pr/pushes.ts";
+import { prRef } from "../target.ts";
 import type { Discussion } from "./discussion.ts";
 import { allNodes, type List } from "./pages.ts";
 
@@ -13,42 +14,23 @@ interface CommitNode {
   commit: { oid: string; committedDate: string };
 }
 
-interface Push {
-  after: string;
-  timestamp: string;
-}
-
 const COMMITS: List = { on: "PullRequest", field: "commits", nodes: "commit{oid committedDate}" };
-const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
-
-/** `Date.parse` alone takes 30 February for 2 March. */
-const isCalendarDay = (day: string): boolean => new Date(day).toJSON()?.startsWith(day) ?? false;
 
 export const parseSince = (text: string, now: number): Since => {
   if (/^@[\da-f]{4,64}$/i.test(text)) return { kind: "commit", prefix: text.slice(1).toLowerCase() };
   if (/^\d[\d.a-z]*$/.test(text)) return { kind: "time", time: Math.max(0, now - parseDuration(text, "since") * 1000) };
-  const [, day] = text.match(RFC_3339) ?? [];
-  const time = day && isCalendarDay(day) ? Date.parse(text) : Number.NaN;
-  if (!Number.isNaN(time)) return { kind: "time", time };
-  throw new JouetError("usage", `--since: \`${text}\` is not a time`, {
-    hint: "write it like 2026-03-01T09:00:00Z, 2h, or @SHA with 4 or more hex digits",
-  });
-};
-
-/** The pushes to the PR's branch. A deleted fork has none, and neither has one that the token cannot see. */
-const readPushes = async (github: GitHub, { head }: Discussion): Promise<Push[]> => {
-  if (!head.repo) return [];
-  const path = `/repos/${head.repo}/activity?ref=refs/heads/${encodePath(head.branch)}&per_page=100`;
-  const pushes: Push[] = [];
   try {
-    for await (const { body } of github.pages<Push[]>(path)) pushes.push(...body);
-    return pushes;
+    return { kind: "time", time: parseTime(text) };
   } catch (error) {
-    const isRefusal = error instanceof JouetError && error.code === "remote" && !(error instanceof PassingFailure);
-    if (isRefusal) return [];
-    throw error;
+    throw new JouetError("usage", `--since: ${messageOf(error)}`, {
+      hint: "it also takes a duration such as 2h, or @SHA with 4 or more hex digits",
+    });
   }
 };
+
+/** Every push to the PR's branch. A deleted fork has none, and neither has one that the token cannot see. */
+const allPushes = async (github: GitHub, { head }: Discussion): Promise<Push[]> =>
+  (head.repo && (await readPushes(github, head.repo, head.branch, 0))) || [];
 
 const onlyMatch = (prefix: string, shas: string[], discussion: Discussion): string => {
   const [sha, ...others] = new Set(shas.filter((candidate) => candidate.startsWith(prefix)));
@@ -63,7 +45,7 @@ const onlyMatch = (prefix: string, shas: string[], discussion: Discussion): stri
 const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: string): Promise<number> => {
   const [nodes, pushes] = await Promise.all([
     allNodes<CommitNode>(github, COMMITS, discussion.nodeId),
-    readPushes(github, discussion),
+    allPushes(github, discussion),
   ]);
   const shas = nodes.map(({ commit }) => commit.oid);
   // A commit that was rebased away is only known from its push.
@@ -71,7 +53,7 @@ const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: stri
   const index = shas.indexOf(sha);
   // GitHub lists commits by date, so the head need not be the last.
   const bringing = new Set(index < 0 ? [sha] : [...shas.slice(index), discussion.head.sha]);
-  const times = pushes.filter((push) => bringing.has(push.after)).map((push) => Date.parse(push.timestamp));
+  const times = pushes.filter((push) => bringing.has(push.after)).map((push) => Date.parse(push.at));
   return times.length > 0 ? Math.min(...times) : Date.parse(nodes[index]?.commit.committedDate ?? "");
 };
 
