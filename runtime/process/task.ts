@@ -24,7 +24,11 @@ export interface TaskResult {
   tail: string[];
 }
 
-const runInto = async (descriptor: number, [program, ...args]: Command, launch: Launch): Promise<number> => {
+const runInto = async (
+  descriptor: number,
+  [program, ...args]: Command,
+  launch: Launch,
+): Promise<number | undefined> => {
   const { execa } = await import("execa");
   const { cwd, env, signal } = launch;
   signal.throwIfAborted();
@@ -44,24 +48,39 @@ const runInto = async (descriptor: number, [program, ...args]: Command, launch: 
   await supervision?.release();
   signal.throwIfAborted();
   if (child.pid === undefined) throw launchError(program, launch, result.cause ?? result);
-  return result.exitCode ?? 1;
+  return result.exitCode;
 };
 
-/** Runs one of the project's own commands at the work tree's root, for as long as it takes. Failing is an answer. */
-export const runTask = async (host: Host, command: Command): Promise<TaskResult> => {
-  const launch = { cwd: workTreeOf(host).root, env: host.env, signal: host.signal };
-  const log = createLogPath(host, "routine-task", "log");
+export interface Logged {
+  /** Absent when a signal ended the program. */
+  exitCode: number | undefined;
+  log: string | undefined;
+  tail: string[];
+  /** Whether there were lines before the tail. */
+  isCut: boolean;
+}
+
+/** Runs a program for as long as it takes, with its output in a log whose name starts with `logPrefix`. */
+export const runLogged = async (host: Host, command: Command, cwd: string, logPrefix: string): Promise<Logged> => {
+  const log = createLogPath(host, logPrefix, "log");
   const path = log ?? join(mkdtempSync(join(tmpdir(), "jouet-task-")), "output");
   const descriptor = openSync(path, "a+");
   try {
-    host.output.note(`joue: running ${commandLine(command)}`);
-    const startedAt = host.clock.now();
-    const exitCode = await runInto(descriptor, command, launch);
-    const duration = Math.round(host.clock.now() - startedAt);
-    const tail = readTail(descriptor, TAIL_LINES);
-    return { ok: exitCode === 0, exit_code: exitCode, command, duration_ms: duration, log, tail };
+    const exitCode = await runInto(descriptor, command, { cwd, env: host.env, signal: host.signal });
+    const lines = readTail(descriptor, TAIL_LINES + 1);
+    return { exitCode, log, tail: lines.slice(-TAIL_LINES), isCut: lines.length > TAIL_LINES };
   } finally {
     closeSync(descriptor);
     if (!log) rmSync(dirname(path), { recursive: true, force: true });
   }
+};
+
+/** Runs one of the project's own commands at the work tree's root. Failing is an answer. */
+export const runTask = async (host: Host, command: Command): Promise<TaskResult> => {
+  const { root } = workTreeOf(host);
+  host.output.note(`joue: running ${commandLine(command)}`);
+  const startedAt = host.clock.now();
+  const { exitCode = 1, log, tail } = await runLogged(host, command, root, "routine-task");
+  const duration = Math.round(host.clock.now() - startedAt);
+  return { ok: exitCode === 0, exit_code: exitCode, command, duration_ms: duration, log, tail };
 };
