@@ -30,6 +30,8 @@ export interface Host {
   onResult?(primitive: string, result: unknown): void;
   /** Replays or records the answers that do not come over HTTP. */
   tape?: Tape;
+  /** Set under a fixture. Edits are planned on the files that it holds, or if it has none on this work tree's. */
+  example?: { hasFiles: boolean; workTree: WorkTree | undefined };
   /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
   state?: RoutineState;
   /** Ends the automation that started the run. */

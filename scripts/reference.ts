@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { flagName } from "../runtime/primitives/command-line.ts";
-import type { Param, Primitive } from "../runtime/primitives/declaration.ts";
+import { isWrite, type Param, type Primitive } from "../runtime/primitives/declaration.ts";
 import { offered } from "../runtime/primitives/from-luau.ts";
 import { PRIMITIVES, RESULT_TYPES } from "../runtime/primitives/index.ts";
 import { COMMON_TYPES, paramType, resultType } from "../runtime/primitives/luau-types.ts";
@@ -25,13 +25,10 @@ const row = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAl
 const table = (head: string[], rows: string[][]): string =>
   [row(head), `|${"---|".repeat(head.length)}`, ...rows.map(row)].join("\n");
 
-const writes = (primitive: Primitive): boolean =>
-  Boolean(primitive.kind === "function" ? primitive.preview : primitive.writes);
-
 const overviewRow = (primitive: Primitive): string[] => [
   `[${code(primitive.name)}](#${primitive.name.replaceAll(".", "")})`,
   code(primitive.capability),
-  writes(primitive) ? "yes" : "",
+  isWrite(primitive) ? "yes" : "",
   code(`jouet ${primitive.command}`),
 ];
 
@@ -51,7 +48,7 @@ const paramRow = (name: string, param: Param, typed: string): string[] => [
 ];
 
 const effectOf = (primitive: Primitive): string | false => {
-  if (!writes(primitive)) return primitive.runsProjectCode === true && "It runs the project's own code.";
+  if (!isWrite(primitive)) return primitive.runsProjectCode === true && "It runs the project's own code.";
   if (primitive.kind === "function") return "It writes, and only previews without `--yes`.";
   const asCommand = primitive.writes === "at once" ? "at once" : "with `--yes` or after asking";
   return `It writes: in a routine only with \`--yes\`, as a command ${asCommand}.`;

@@ -1,7 +1,13 @@
 import { EXIT, JouetError } from "../../runtime/errors.ts";
 import type { Outcome } from "../../runtime/host.ts";
 import { LuauArgumentError } from "../../runtime/luau/argument-error.ts";
-import type { Args, Context, FunctionPrimitive, Primitive } from "../../runtime/primitives/declaration.ts";
+import {
+  type Args,
+  type Context,
+  type FunctionPrimitive,
+  isWrite,
+  type Primitive,
+} from "../../runtime/primitives/declaration.ts";
 import { perform } from "../../runtime/primitives/perform.ts";
 import { contextOf } from "../../runtime/routine/execute.ts";
 import { plannedText, wouldChange } from "../../runtime/routine/run.ts";
@@ -9,16 +15,20 @@ import { userCatalog } from "../catalog.ts";
 import { cliHost } from "../host.ts";
 import { personToAsk } from "../terminal.ts";
 
-const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Context): Promise<Outcome> => {
-  const write = await primitive.preview?.(args as never);
-  if (write && (!args.yes || args.dry_run)) {
-    if (!args.dry_run) context.output.note(`jouet: ${wouldChange(primitive.command, 1)}`);
-    const exitCode = args.dry_run ? EXIT.ok : EXIT.precondition;
-    return { exitCode, json: { dry_run: true, planned: [write.entry] }, text: plannedText([write]).trimEnd() };
-  }
-  const result = await perform(primitive, args, context);
+const resultOutcome = (primitive: FunctionPrimitive, result: unknown): Outcome => {
   const text = typeof result === "string" ? result.replace(/\n$/, "") : (JSON.stringify(result, null, 2) ?? "");
   return { exitCode: primitive.exitCode?.(result as never) ?? EXIT.ok, json: result, text };
+};
+
+const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Context): Promise<Outcome> => {
+  const previewed = { result: { dry_run: true }, write: await primitive.preview?.(args as never) };
+  const isActing = args.yes && !args.dry_run;
+  if (isActing || !isWrite(primitive)) return resultOutcome(primitive, await perform(primitive, args, context));
+  const { result, write } = (await primitive.rehearse?.(args as never, context)) ?? previewed;
+  if (!write) return resultOutcome(primitive, result);
+  if (!args.dry_run) context.output.note(`jouet: ${wouldChange(primitive.command, 1)}`);
+  const exitCode = args.dry_run ? EXIT.ok : EXIT.precondition;
+  return { exitCode, json: { ...(result as object), planned: [write.entry] }, text: plannedText([write]).trimEnd() };
 };
 
 const asUsageError = (error: unknown): never => {

@@ -25,6 +25,8 @@ export interface Param {
   default?: string;
   /** Params that cannot be given with this one. */
   conflicts?: readonly string[];
+  /** Its value is free text, which may begin with a dash. */
+  freeText?: true;
   /** Routines cannot pass it. */
   cliOnly?: true;
   /** Its Luau type, where `type` does not say enough. */
@@ -59,6 +61,13 @@ export interface PlannedWrite {
   body?: unknown;
 }
 
+/** What a write to the work tree would come to. */
+export interface Rehearsal {
+  result: unknown;
+  /** Absent when the write would be refused. */
+  write?: PlannedWrite;
+}
+
 interface Declared<A extends Params, F extends Params> {
   /** Its name in Luau. */
   name: string;
@@ -81,6 +90,8 @@ type Handler<A extends Params, F extends Params, Result> = (
 interface FunctionDeclaration<A extends Params, F extends Params> extends Declared<A, F> {
   /** Marks a write, and describes it for a run that is not acting. */
   preview?(args: ArgsOf<A> & ArgsOf<F>): PlannedWrite;
+  /** Marks a write to the work tree, and stands in for it in a run that is not acting and in every example. */
+  rehearse?: Handler<A, F, Rehearsal>;
   /** Why GitHub refused the write, for a result that reports a refusal and raises nothing. */
   refusal?(result: never): string | undefined;
   /** The exit code of its `jouet` command, where a result can be a "no". */
@@ -109,6 +120,9 @@ export type FunctionPrimitive = FunctionDeclaration<Params, Params> & Complete &
 export type CommandPrimitive = CommandDeclaration<Params, Params> & Complete & { kind: "command" };
 
 export type Primitive = FunctionPrimitive | CommandPrimitive;
+
+export const isWrite = (primitive: Primitive): boolean =>
+  Boolean(primitive.kind === "function" ? (primitive.preview ?? primitive.rehearse) : primitive.writes);
 
 const completed = ({ name, command, args = {}, flags = {} }: Declared<Params, Params>): Complete => ({
   command: command ?? name.replace(/^jouet\./, "").replace(/[._]/g, " "),

@@ -11,6 +11,11 @@ import type { Frame } from "./frame.ts";
 const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<unknown> => {
   const { journal, invocation } = frame;
   const args = functionArgs(primitive, values);
+  if (primitive.rehearse && (!frame.acting || frame.context.example)) {
+    const { result, write } = await primitive.rehearse(args as never, frame.context);
+    if (write) journal.plan(invocation.routine.name, write);
+    return result;
+  }
   const write = await primitive.preview?.(args as never);
   if (write && !frame.acting) {
     journal.plan(invocation.routine.name, write);

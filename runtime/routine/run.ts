@@ -31,9 +31,13 @@ const documentOf = (value: unknown, printed: string, { planned, refused }: Journ
   return { ...(isTable(value) ? value : { output: printed }), ...Object.fromEntries(given) };
 };
 
+const bodyText = (body: unknown): string => (typeof body === "string" ? body.replace(/\n$/, "") : JSON.stringify(body));
+
 /** The previewed writes, each with what it would have sent. */
 export const plannedText = (planned: PlannedWrite[]): string => {
-  const lines = planned.map(({ entry, body }) => (body === undefined ? entry : `${entry}\n  ${JSON.stringify(body)}`));
+  const lines = planned.map(({ entry, body }) =>
+    body === undefined ? entry : `${entry}\n${indent(bodyText(body), 2)}`,
+  );
   return planned.length > 0 ? `not done, without --yes:\n${indent(lines.join("\n"), 2)}\n` : "";
 };
 

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { simulatedClock } from "../../clock.ts";
 import { JouetError } from "../../errors.ts";
 import { GitHub } from "../../github/client.ts";
@@ -104,7 +105,13 @@ const replayCurrent = ({ git, event }: Fixture): Current => ({
 const startOf = ({ now }: Fixture, real: Host): number =>
   typeof now === "string" ? Date.parse(now) : now === undefined ? real.clock.now() : now * 1000;
 
-/** A host that reaches nothing real. `requests` fills with a line for each request and command. */
+const exampleFiles = ({ fs }: Fixture, { workTree }: Host): NonNullable<Host["example"]> => {
+  if (!fs) return { hasFiles: false, workTree };
+  const root = workTree?.root ?? resolve("/work-tree");
+  return { hasFiles: true, workTree: { root, cwd: resolve(root, fs.cwd ?? "") } };
+};
+
+/** A host that changes nothing real. `requests` fills with a line for each request and command. */
 export const fixtureHost = (fixture: Fixture, real: Host): { host: Host; requests: string[] } => {
   const requests: string[] = [];
   const clock = simulatedClock(startOf(fixture, real));
@@ -132,6 +139,7 @@ export const fixtureHost = (fixture: Fixture, real: Host): { host: Host; request
     logDirectory: undefined,
     state: { load: async () => fixture.state, save: async () => {} },
     tape: replayTape(fixture, requests),
+    example: exampleFiles(fixture, real),
   };
   return { host, requests };
 };

@@ -36,7 +36,9 @@ const Fixture = z.object({
     }),
   ),
   mise: byName,
-  fs: byName,
+  fs: z.optional(
+    z.object({ cwd: z.optional(z.string()), read: z.optional(z.record(z.string(), z.nullable(z.string()))) }),
+  ),
   state: anything,
   now: z.optional(Time),
   event: z.optional(

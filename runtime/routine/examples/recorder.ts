@@ -136,7 +136,9 @@ export class Recorder {
         const value = await live();
         // Any variable may be a secret, whatever its name.
         const isEnv = key.join(".") === "mise.env" && isTable(value);
-        this.#keep(key, isEnv ? Object.fromEntries(Object.keys(value).map((name) => [name, REDACTED])) : value, true);
+        const kept = isEnv ? Object.fromEntries(Object.keys(value).map((name) => [name, REDACTED])) : value;
+        // A file is kept as it was before any edit, since a replay only previews.
+        this.#keep(key, kept, key[0] !== "fs");
         return value;
       },
       command: async (_, words, live) => {
