@@ -1,5 +1,5 @@
 import { JouetError } from "../runtime/errors.ts";
-import type { Primitive } from "../runtime/primitives/declaration.ts";
+import { isWrite, type Primitive } from "../runtime/primitives/declaration.ts";
 import { PRIMITIVES } from "../runtime/primitives/index.ts";
 import { WRITE_FLAGS } from "../runtime/primitives/shared-params.ts";
 import { findFile } from "../runtime/routine/catalog.ts";
@@ -7,6 +7,7 @@ import { commandLine } from "../runtime/text/words.ts";
 import { VERSION } from "../runtime/version.ts";
 import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
+import { EDIT_COMMANDS } from "./commands/edit-commands.ts";
 import { show, splitLeadingFlags } from "./process.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
 
@@ -44,11 +45,11 @@ const OWN_COMMANDS: Command[] = [
 
 const primitiveCommand = (primitive: Primitive): Command => ({
   ...primitive,
-  flags: { ...primitive.flags, ...(primitive.kind === "function" && primitive.preview && WRITE_FLAGS) },
+  flags: { ...primitive.flags, ...(primitive.kind === "function" && isWrite(primitive) && WRITE_FLAGS) },
   run: async (args, json) => (await import("./commands/primitive.ts")).runPrimitive(primitive, args, json),
 });
 
-const COMMANDS = [...OWN_COMMANDS, ...SERVICE_COMMANDS, ...PRIMITIVES.map(primitiveCommand)];
+const COMMANDS = [...OWN_COMMANDS, ...EDIT_COMMANDS, ...SERVICE_COMMANDS, ...PRIMITIVES.map(primitiveCommand)];
 
 const wordsOf = ({ command }: { command: string }): string[] => command.split(" ");
 const startsWith = (words: string[], prefix: string[]): boolean => prefix.every((word, at) => words[at] === word);

@@ -50,12 +50,14 @@ const confirm = async (question: string, signal: AbortSignal): Promise<boolean> 
   return /^y(es)?$/i.test(value.trim());
 };
 
-export const readInput = async (path: string): Promise<string> => {
+export const readInputBytes = async (path: string): Promise<Buffer> => {
   const bytes =
     path === "-" ? await (await import("node:stream/consumers")).buffer(process.stdin) : readRegularFile(path);
   if (!bytes) throw new JouetError("not_found", `no file ${path}`);
-  return decodeText(bytes);
+  return bytes;
 };
+
+export const readInput = async (path: string): Promise<string> => decodeText(await readInputBytes(path));
 
 export const terminalOutput = (): Output => {
   const live = new LiveLine();

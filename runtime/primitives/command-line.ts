@@ -30,7 +30,10 @@ const usageFlag = (name: string, param: Param): UsageFlag => {
     help: param.help,
     required: param.required,
     repeatable: param.type === "list",
-    value: param.type === "switch" ? undefined : { name: placeholder, required: true, choices: param.choices },
+    value:
+      param.type === "switch"
+        ? undefined
+        : { name: placeholder, required: true, choices: param.choices, allowHyphenValues: param.freeText },
     default: param.default === undefined ? undefined : [param.default],
     conflicts: param.conflicts?.map((other) => `--${flagName(other)}`),
   };

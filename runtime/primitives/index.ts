@@ -1,5 +1,6 @@
 import type { Primitive } from "./declaration.ts";
 import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
+import { EDIT_PRIMITIVES, EDIT_TYPES } from "./edit.ts";
 import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
 import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
 import { GITHUB_PRIMITIVES, GITHUB_TYPES } from "./github.ts";
@@ -17,6 +18,7 @@ export const PRIMITIVES: Primitive[] = [
   ...MISE_PRIMITIVES,
   ...FILE_PRIMITIVES,
   ...DIAG_PRIMITIVES,
+  ...EDIT_PRIMITIVES,
 ];
 
 /** The Luau types that the primitives' `returns` name. */
@@ -29,4 +31,5 @@ export const RESULT_TYPES: string[] = [
   MISE_TYPES,
   FILE_TYPES,
   DIAG_TYPES,
+  EDIT_TYPES,
 ];

@@ -11,6 +11,7 @@ import { author, COMMENTS } from "./setup.ts";
 const EVERYTHING = { capabilities: CAPABILITIES.join(", ") };
 const QUERY = "{ viewer { login } }";
 const MUTATION = "mutation($id: ID!) { resolveReviewThread(input: { threadId: $id }) { thread { id } } }";
+const SPEC = '[{ "path": "new.txt", "new": "Hi" }]';
 
 /** For each primitive, arguments that work: in Luau, then on a command line. */
 const callsFor = ({ threadId = "" } = {}) => ({
@@ -48,6 +49,8 @@ const callsFor = ({ threadId = "" } = {}) => ({
   "jouet.diag_check": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_delta": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_fix": ['{ "mise.toml" }', "mise.toml"],
+  "edit.plan": [`'${SPEC}'`, SPEC],
+  "edit.apply": [`'${SPEC}'`, SPEC],
 });
 
 const WRITERS = PRIMITIVES.filter(({ capability }) => capability.endsWith(".write"));
@@ -145,10 +148,11 @@ test.each(PRIMITIVES)("jouet $command has help and runs", async (primitive) => {
   for (const flag of Object.keys(primitive.flags)) expect(help.stdout).toContain(`--${flag.replaceAll("_", "-")}`);
 
   const run = (...more) => me.jouet(...command, ...me.calls[primitive.name].slice(1), "--json", ...more);
-  const needsYes = primitive.preview || primitive.writes === "with --yes";
+  const previews = primitive.preview || primitive.rehearse;
+  const needsYes = previews || primitive.writes === "with --yes";
   if (WRITERS.includes(primitive)) {
     expect((await run("--dry-run", ...(needsYes ? ["--yes"] : []))).code).toBe(0);
-    if (needsYes) expect((await run()).code).toBe(primitive.preview ? 4 : 2);
+    if (needsYes) expect((await run()).code).toBe(previews ? 4 : 2);
     expect(me.sim.writes).toEqual([]);
   }
   const { code, json } = await run(...(needsYes ? ["--yes"] : []));

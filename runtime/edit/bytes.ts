@@ -1,0 +1,27 @@
+/**
+ * A file's bytes as a string of one character each. String functions then work on any encoding,
+ * and no byte outside an edit is changed by decoding.
+ */
+export type Bytes = string;
+
+export const BYTE_ORDER_MARK: Bytes = "\xef\xbb\xbf";
+
+export const toBytes = (text: string): Bytes => Buffer.from(text).toString("latin1");
+
+/** For showing only: what is not UTF-8 is lost. */
+export const toText = (bytes: Bytes): string => Buffer.from(bytes, "latin1").toString();
+
+export const sha256 = (bytes: Bytes): string =>
+  process.getBuiltinModule("node:crypto").createHash("sha256").update(bytes, "latin1").digest("hex");
+
+/** Each line with its end, if it has one. */
+export const splitLines = (bytes: Bytes): Bytes[] => bytes.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+/** The line, counted from 1, of each of these ascending offsets. */
+export const lineNumbers = (bytes: Bytes, offsets: number[]): number[] => {
+  let [line, end] = [1, bytes.indexOf("\n")];
+  return offsets.map((offset) => {
+    for (; end >= 0 && end < offset; end = bytes.indexOf("\n", end + 1)) line++;
+    return line;
+  });
+};

@@ -1,0 +1,93 @@
+import { isAbsolute } from "node:path";
+import type { Delta } from "../diag/delta/delta.ts";
+import { fromRoot } from "../diag/findings.ts";
+import type { Fix } from "../diag/index.ts";
+import { EXIT } from "../errors.ts";
+import { workTreeOf } from "../git/run.ts";
+import type { Host } from "../host.ts";
+import { holdingSignals } from "../process/interrupt.ts";
+import type { CheckReport } from "./check.ts";
+import type { Diagnosis } from "./diagnose.ts";
+import { openAnywhere } from "./disk.ts";
+import { type Plan, planEdit } from "./plan.ts";
+import { changedFiles, type EditReport, planExitCode, reportOf, undone } from "./report.ts";
+import { readEditSettings } from "./settings.ts";
+import type { Operation } from "./spec/operation.ts";
+import { Transaction } from "./write.ts";
+
+export interface RunOptions {
+  hashes: [path: string, sha256: string][];
+  dryRun: boolean;
+  diff: boolean;
+  check: string | undefined;
+  diag: boolean;
+  revertOnFail: boolean;
+}
+
+/** What ran once the files were written. */
+interface Aftermath {
+  fix?: Fix | undefined;
+  check?: CheckReport | undefined;
+  diag?: Delta | undefined;
+}
+
+export type RunReport = EditReport & Aftermath;
+
+interface Ended {
+  exitCode: number;
+  report: RunReport;
+}
+
+const format = async (host: Host, plan: Plan): Promise<Fix | undefined> => {
+  const settings = await readEditSettings(host.env);
+  if (!settings.fixAfter) return undefined;
+  const files = changedFiles(plan).flatMap(({ to, after }) => (after ? fromRoot(workTreeOf(host).root, to) : []));
+  const inside = files.filter((file) => !isAbsolute(file));
+  return (await import("./fix.ts")).fixAfterEdit(host, inside, settings);
+};
+
+const exitCodeOf = ({ check, diag }: Aftermath): number => {
+  if ((check && !check.passed) || diag?.status === "introduced") return EXIT.failed;
+  return diag?.status === "refused" || diag?.status === "unavailable" ? EXIT.precondition : EXIT.ok;
+};
+
+/** An error or an interruption at any step undoes the edit. A check that fails does so only when asked. */
+const writeAndCheck = async (
+  host: Host,
+  plan: Plan,
+  options: RunOptions,
+  diagnosis: Diagnosis | undefined,
+): Promise<Aftermath & { isReverted: boolean }> => {
+  const transaction = new Transaction(plan.changes);
+  await transaction.commit(host.signal);
+  let isKept = false;
+  try {
+    const fix = await format(host, plan);
+    const check = options.check ? await (await import("./check.ts")).runCheck(host, options.check) : undefined;
+    const diag = await diagnosis?.finish();
+    const isReverted = options.revertOnFail && exitCodeOf({ check, diag }) !== EXIT.ok;
+    if (!isReverted) await diagnosis?.remember();
+    host.signal.throwIfAborted();
+    isKept = !isReverted;
+    return { check: check && { ...check, reverted: isReverted || undefined }, diag, fix, isReverted };
+  } finally {
+    if (!isKept) transaction.revert();
+  }
+};
+
+/** `jouet edit`, once its spec is parsed. */
+export const runEdit = async (host: Host, operations: Operation[], options: RunOptions): Promise<Ended> => {
+  const plan = await planEdit(operations, options.hashes, openAnywhere(workTreeOf(host).cwd));
+  const report = reportOf(plan, options);
+  if (!plan.ok || options.dryRun) return { exitCode: planExitCode(report), report };
+  const diagnosis = options.diag
+    ? await (await import("./diagnose.ts")).startDiagnosis(host, changedFiles(plan))
+    : undefined;
+  if (diagnosis?.refusal)
+    return { exitCode: EXIT.precondition, report: { ...undone(report, "not_written"), diag: diagnosis.refusal } };
+  const { isReverted, ...aftermath } = await holdingSignals(() => writeAndCheck(host, plan, options, diagnosis));
+  return {
+    exitCode: exitCodeOf(aftermath),
+    report: { ...(isReverted ? undone(report, "reverted") : report), ...aftermath },
+  };
+};

@@ -1,0 +1,63 @@
+import type { EditResult } from "../edit/primitives.ts";
+import { EXIT } from "../errors.ts";
+import { declareFunction, type Params, type Primitive } from "./declaration.ts";
+
+export const EDIT_TYPES = `
+type EditMatch = {
+	index: number,
+	status: "ok" | "no_match" | "too_many_matches" | "too_few_matches" | "anchor_not_found",
+	expected: number | "all",
+	found: number,
+	lines: { number }?,
+	anchor: string?,
+	message: string?,
+	closest: { line: number, similarity: number, diff: string }?,
+	near_miss: { kind: "whitespace" | "inside_line", lines: { number }, multiline: boolean? }?,
+}
+type EditedFile = {
+	path: string,
+	status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed",
+	moved_to: string?,
+	edits: { EditMatch }?,
+	added: number?,
+	removed: number?,
+	diff: string?,
+	error: { code: "not_found" | "already_exists" | "hash_mismatch" | "not_text", message: string }?,
+}
+type EditReport = { ok: boolean, applied: boolean?, dry_run: boolean?, files_written: number, files: { EditedFile } }
+`;
+
+export const SPEC_FLAGS = {
+  format: { type: "string", choices: ["blocks", "patch", "json"], help: "The spec's format; detected unless given" },
+  diff: { type: "switch", help: "Give each file's unified diff" },
+} as const satisfies Params;
+
+const SIGNATURE = {
+  args: { spec: { type: "string", required: true, help: "The edits, with paths from the current directory" } },
+  flags: {
+    ...SPEC_FLAGS,
+    expect_hash: { type: "json", luau: "{ [string]: string }", help: "The SHA-256 that each of these paths must have" },
+  },
+  returns: "EditReport",
+  exitCode: ({ ok }: EditResult): number => (ok ? EXIT.ok : EXIT.precondition),
+} as const;
+
+const handlers = (): Promise<typeof import("../edit/primitives.ts")> => import("../edit/primitives.ts");
+
+export const EDIT_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "edit.plan",
+    about: "Apply a spec's edits in memory and report each one",
+    capability: "fs.read",
+    ...SIGNATURE,
+    load: async () => (await handlers()).plan,
+  }),
+  declareFunction({
+    name: "edit.apply",
+    about: "Write a spec's edits, all of them or none",
+    capability: "fs.write",
+    ...SIGNATURE,
+    rehearse: async (args, context) => (await handlers()).rehearse(args, context),
+    load: async () => (await handlers()).apply,
+  }),
+];

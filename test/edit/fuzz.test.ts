@@ -1,0 +1,120 @@
+import { applyPatch } from "diff";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { countChanges, unifiedDiff } from "../../runtime/edit/diff.ts";
+import { planEdit } from "../../runtime/edit/plan.ts";
+import { reportOf } from "../../runtime/edit/report.ts";
+import { occurrences } from "../../runtime/edit/search.ts";
+import { parseSpec } from "../../runtime/edit/spec/parse.ts";
+import { JouetError } from "../../runtime/errors.ts";
+import { block, patch } from "./setup.ts";
+
+const RUNS = { seed: 7, numRuns: 1000 };
+
+const planOn = async (bytes, spec, format) =>
+  planEdit(await parseSpec(spec, format), [], async (real) => ({ real, entry: real === "a" ? { bytes } : "missing" }));
+
+const SAMPLES = {
+  blocks: block("a", "x", "y", "count=all") + block("b", "", "new"),
+  patch: patch(
+    ...["*** Update File: a", "*** Move to: c", "@@ x", " z", "-x", "+y", "*** End of File"],
+    ...["*** Add File: b", "+new", "*** Delete File: c"],
+  ),
+  json: JSON.stringify(
+    [
+      { path: "a", old: "x", new: "y", count: 2 },
+      { path: "b", new: "" },
+    ],
+    null,
+    1,
+  ),
+};
+
+test.each(Object.entries(SAMPLES))(
+  "a damaged %s spec is planned or refused, and never crashes",
+  async (format, sample) => {
+    const lines = sample.split("\n");
+    const damage = fc.tuple(
+      fc.nat(lines.length),
+      fc.nat(2),
+      fc.oneof(fc.constantFrom(...lines), fc.string({ unit: "binary" })),
+    );
+    const seen = new Set();
+    const property = fc.asyncProperty(fc.array(damage, { maxLength: 3 }), async (damages) => {
+      const spec = damages.reduce((left, [at, count, line]) => left.toSpliced(at, count, line), lines).join("\n");
+      try {
+        seen.add(reportOf(await planOn("x\nz\nx\n", spec, format), { diff: true, dryRun: false }).applied);
+      } catch (error) {
+        if (!(error instanceof JouetError)) throw error;
+        seen.add(error.code);
+      }
+    });
+    await fc.assert(property, RUNS);
+    expect([...seen].filter(Boolean).sort()).toEqual([true, "usage"]);
+  },
+);
+
+test.each(["patch", "json"])("a %s spec that is cut anywhere is refused", async (format) => {
+  const spec = SAMPLES[format].trimEnd();
+  for (let length = 0; length < spec.length; length++) {
+    await expect(parseSpec(spec.slice(0, length))).rejects.toMatchObject({ code: "usage" });
+  }
+});
+
+test("all three formats make the same edit, and touch nothing else", async () => {
+  const lines = fc.array(fc.constantFrom("", " ", "a", "+b", "-c", "@@", "=== d", "*** End Patch", "$&"), {
+    maxLength: 4,
+  });
+  const ends = fc.constantFrom("\n", "\r\n");
+  const property = fc.asyncProperty(lines, lines, lines, lines, ends, async (above, rest, added, below, end) => {
+    const [old, fresh] = [
+      ["old", ...rest],
+      ["new", ...added],
+    ];
+    const fileOf = (middle) => [...above, ...middle, ...below, "\xff"].join(end);
+    for (const spec of [
+      block("a", old.join("\n"), fresh.join("\n")),
+      patch("*** Update File: a", ...old.map((line) => `-${line}`), ...fresh.map((line) => `+${line}`)),
+      JSON.stringify([{ path: "a", old: old.join("\n"), new: fresh.join("\n") }]),
+    ]) {
+      expect((await planOn(fileOf(old), spec)).files[0].after.bytes).toBe(fileOf(fresh));
+    }
+  });
+  await fc.assert(property, { ...RUNS, numRuns: 300 });
+});
+
+test("the search finds what a plain scan finds, with short and long needles", () => {
+  const text = (maxLength) => fc.array(fc.constantFrom("a", "a\n", "b\n"), { minLength: 1, maxLength, size: "max" });
+  const property = fc.property(
+    text(30),
+    text(4),
+    fc.constantFrom(1, 130),
+    fc.boolean(),
+    (all, part, times, atLineStart) => {
+      const [bytes, needle] = [all, part].map((pieces) => pieces.map((piece) => piece.repeat(times)).join(""));
+      const expected = [];
+      for (let at = 0; at < bytes.length; at++) {
+        if (!bytes.startsWith(needle, at) || (atLineStart && at > 0 && bytes[at - 1] !== "\n")) continue;
+        expected.push(at);
+        at += needle.length - 1;
+      }
+      expect(occurrences(bytes, needle, { atLineStart })).toEqual(expected);
+    },
+  );
+  fc.assert(property, RUNS);
+});
+
+test("a diff turns the old text into the new, and agrees with the counts", () => {
+  const text = fc.array(fc.constantFrom("a\n", "b\n", "c", "\n"), { maxLength: 30 }).map((pieces) => pieces.join(""));
+  const property = fc.property(text, text, (before, after) => {
+    const diff = unifiedDiff({ name: "a", bytes: before }, { name: "b", bytes: after });
+    expect(applyPatch(before, diff)).toBe(after);
+    const marked = (mark) =>
+      diff
+        .split("\n")
+        .slice(2)
+        .filter((line) => line[0] === mark).length;
+    expect(countChanges(before, after)).toEqual({ added: marked("+"), removed: marked("-") });
+  });
+  fc.assert(property, RUNS);
+});
