@@ -5,10 +5,11 @@ import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
 import { diag } from "./suites/diag.ts";
+import { edit } from "./suites/edit.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, diag];
+const SUITES: Suite[] = [cli, wait, action, diag, edit];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
+import type { Row, Suite } from "../suite.ts";
+import { BARE_NODE, node, race, ratio, type Side } from "../timing.ts";
+
+const SOURCE = Array.from({ length: 100 }, (_, at) => `export const value${at} = ${at};\n`).join("");
+
+/** The edit adds a line and leaves what it matched, so the files need no putting back between rounds. */
+const editOf = (user: User, count: number): Side => {
+  const blocks = Array.from({ length: count }, (_, at) => {
+    const path = save(user, `widgets/${count}/${at % 50}/${at}.ts`, `${SOURCE}// end\n`);
+    return `=== ${path}\n<<<<<<< SEARCH\n// end\n=======\nadded();\n// end\n>>>>>>> REPLACE\n`;
+  });
+  const files = `${count} file${count === 1 ? "" : "s"}`;
+  return {
+    name: `\`jouet edit\`, ${files}`,
+    script: node(join(DIST, "jouet.cjs"), "edit", "--spec", save(user, `${count}.spec`, blocks.join(""))),
+    shows: [`${files} changed`],
+  };
+};
+
+const measure = async (user: User): Promise<Row[]> => {
+  const [one, bare] = await race(user, 21, [editOf(user, 1), BARE_NODE]);
+  const [thousand, tenThousand] = await race(user, 5, [editOf(user, 1000), editOf(user, 10_000)]);
+  return [
+    ratio(one, bare),
+    { ...ratio(thousand, bare, { atMost: 1 }), against: "", figure: thousand.ms / 1000, unit: " s" },
+    ratio(tenThousand, thousand, { atMost: 10 }),
+  ];
+};
+
+export const edit: Suite = { name: "edit", run: () => withUser(measure) };
