@@ -1,5 +1,5 @@
 import { EXIT, JouetError } from "../errors.ts";
-import { missingChecks } from "../github/pr/attention.ts";
+import { type Facts, isInGrace, missingChecks } from "../github/pr/attention.ts";
 import { judge } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { CheckFilter, Tally } from "../github/pr/tally.ts";
@@ -40,10 +40,12 @@ export const checkSha = (sha: string | undefined): string | undefined => {
   throw new JouetError("usage", `--sha takes 7 or more hex digits, not \`${sha}\``);
 };
 
-const endingOf = ({ counts, total, missing, isRunning }: Tally, args: CiArgs, idleMs: number): Ending | undefined => {
+const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefined => {
+  const { counts, total, hasEvidence, missing, isRunning } = facts.tally;
   if (counts.fail + counts.cancelled > 0) return args.all && counts.pending > 0 ? undefined : { result: "failure" };
   if (counts.pending > 0) return undefined;
-  if (total > 0 && missing.length === 0) return { result: "success" };
+  // A skipped job shows up at once, ahead of the checks that run.
+  if (total > 0 && missing.length === 0) return hasEvidence || !isInGrace(facts) ? { result: "success" } : undefined;
   // What is still running may yet start the check that is awaited.
   if (isRunning || idleMs < args.appear_timeout * 1000) return undefined;
   const what = missing.length > 0 ? missingChecks(missing) : "No checks showed up";
@@ -81,7 +83,7 @@ export const waitCi = async (args: CiArgs, given: Host): Promise<Outcome> => {
     const conflict = watch.hasConfirmedConflict ? concern("conflict") : undefined;
     const result: Ending | undefined = conflict
       ? { result: "conflict", message: conflict }
-      : endingOf(tally, args, now - (heads.get(head) ?? now));
+      : endingOf({ pr, tally, now }, args, now - (heads.get(head) ?? now));
     return { state: stateOf(tally), result, pr };
   });
 

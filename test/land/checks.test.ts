@@ -114,6 +114,28 @@ describe("CI that only looks finished", () => {
     expectMerged(await land(), sim, pr);
   });
 
+  test("a job that an `if` skipped does not merge a PR ahead of its real checks", async () => {
+    const { pr, sim, land, at } = withPr();
+    pr.workflowRun({ workflow: "land-dependencies" }).job("land-dependencies", "skipped");
+    at(40, () => pr.status("buildkite", "failure"));
+    expect(await land()).toMatchObject({ code: 1, json: { result: "ci_failed" } });
+    expect(sim.writes).toEqual([]);
+  });
+
+  test("a head whose every check was skipped needs --allow-no-checks", async () => {
+    const { pr, sim, land } = withPr();
+    pr.check("docs", "skipped");
+    expectStuck(await land(), "no_checks", { reason: "was skipped", command: "--allow-no-checks" });
+    expect(sim.writes).toEqual([]);
+    expectMerged(await land("--allow-no-checks"), sim, pr);
+  });
+
+  test("--required says at once that the base requires nothing", async () => {
+    const { land, elapsed } = withGreenPr();
+    expectStuck(await land("--required"), "no_checks", { reason: "requires no checks" });
+    expect(elapsed()).toBe(0);
+  });
+
   test("a cancelled run is to be run again, and its replacement is waited for before it has any job", async () => {
     const { pr, sim, joue, land, at } = withPr();
     const first = pr.workflowRun();

@@ -58,13 +58,14 @@ export const filterOf = ({ required, ignore }: LandOptions): CheckFilter => ({ r
 export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | undefined => {
   const { next, tally } = judge(pr, host.clock.now(), filterOf(options));
   const land = `jouet pr land ${prRef(pr)}`;
+  const noChecks = (reason: string): Hold => stuck("no_checks", reason, `${land} --allow-no-checks`);
+  // No wait would bring a check that counts.
+  const countsNone = options.required && pr.rules.required.length === 0 && !options.allow_no_checks;
+  if (countsNone && [READY, "checks_pending"].includes(next.action))
+    return noChecks("The base branch requires no checks, so none count");
   if (next.action !== READY) return { kind: "stuck", next };
-  if (tally.total === 0 && !options.allow_no_checks) {
-    const reason = options.required
-      ? "The base branch requires no checks, so none count"
-      : "No checks ran on this head";
-    return stuck("no_checks", reason, `${land} --allow-no-checks`);
-  }
+  if (!tally.hasEvidence && !options.allow_no_checks)
+    return noChecks(tally.total > 0 ? "Every check on this head was skipped" : "No checks ran on this head");
   const { methods } = pr.rules;
   if (pr.queue !== "none" || methods.includes(options.method)) return undefined;
   const allowed = methods.length > 0 ? `only ${methods.join(" and ")}` : "no merge method";

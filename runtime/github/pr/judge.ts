@@ -74,10 +74,10 @@ const ownRequired = (given: Case): string | undefined => {
 };
 
 const checksPending = (given: Case): string | false => {
-  const { counts, total, missing, isRunning } = given.tally;
+  const { counts, total, hasEvidence, missing, isRunning } = given.tally;
   const awaited = missing.length > 0 && (isRunning || isInGrace(given)) && missingChecks(missing);
   if (counts.pending > 0) return `${counts.pending} of ${total} checks pending${awaited ? `. ${awaited}` : ""}`;
-  const isEarly = given.pr.ci.isStale || (total === 0 && isInGrace(given));
+  const isEarly = given.pr.ci.isStale || (!hasEvidence && isInGrace(given));
   return awaited || (isEarly && "Waiting for checks to register on the new head");
 };
 
@@ -166,9 +166,9 @@ const RULES: Rule[] = [
 export const READY = "ready_to_merge";
 
 const ready = ({ pr, tally, ref }: Case): Verdict => {
-  const checks = tally.total > 0 ? `Checks pass (${tally.counts.pass}/${tally.total})` : "No checks ran";
+  const checks = tally.hasEvidence ? `Checks pass (${tally.counts.pass}/${tally.total})` : "No checks ran";
   const [method = "squash"] = pr.queue === "none" ? pr.rules.methods : [];
-  const flags = `${method === "squash" ? "" : ` --method ${method}`}${tally.total > 0 ? "" : " --allow-no-checks"}`;
+  const flags = `${method === "squash" ? "" : ` --method ${method}`}${tally.hasEvidence ? "" : " --allow-no-checks"}`;
   return {
     action: READY,
     kind: "done",

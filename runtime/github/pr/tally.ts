@@ -19,6 +19,8 @@ export interface Tally {
   checks: Counted[];
   counts: Counts;
   total: number;
+  /** False where there is no check, or only jobs that nobody asked for and that an `if` skipped: they prove nothing. */
+  hasEvidence: boolean;
   /** Required checks that GitHub does not show. */
   missing: string[];
   /** Our own job, in this run and others. */
@@ -55,10 +57,13 @@ export const tallyChecks = ({ ci, rules, own }: Snapshot, filter: CheckFilter = 
   }
 
   const absent = ci.isListed ? rules.required.filter((rule) => !all.some((check) => satisfies(check, rule))) : [];
+  const total = totalOf(counts);
+  const idle = checks.filter(({ conclusion, required }) => conclusion === "skipped" && !required && only.length === 0);
   return {
     checks,
     counts,
-    total: totalOf(counts),
+    total,
+    hasEvidence: total > idle.length,
     missing: [...new Set(absent.map(({ name }) => name))].filter((name) => keepsRequired || isNamed(name)),
     own: all.filter((check) => isOwn(own, check) && check.kind !== "run"),
     isRunning: ci.unlisted.pending > 0 || others.some(({ state }) => state === "pending"),
