@@ -44,6 +44,11 @@ local function ask_to_land(pr: string?, flags: Flags, ready: Verdict?): Attempt
 		options.repo = nil
 	end
 	local landed = jouet.pr_land(options)
+	-- A preview would otherwise end by suggesting --yes, which mends neither.
+	local code = landed.exit_code
+	if landed.error and not ready and not joue.acting and (code == joue.exit.usage or code == joue.exit.not_found) then
+		joue.fail(code, landed.error)
+	end
 	local ref = if landed.json.repo then `{landed.json.repo}#{landed.json.pr}` else pr or "the current PR"
 	return { ref = ref, landed = landed, next = landed.json.next or (if landed.ok then ready else nil) }
 end

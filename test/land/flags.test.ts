@@ -24,10 +24,25 @@ describe("which PRs", () => {
     ["Do-Not-Merge", []],
     ["WIP", []],
     ["on hold", ["--block-label", "On Hold"]],
+    ["hold", ["--block-label", "wip, hold"]],
+    ["wait, please", ["--block-label", "wait, please"]],
   ])("the label %s blocks it", async (label, flags) => {
     const { sim, land } = withGreenPr({ labels: [label] });
     expectStuck(await land(...flags), "blocked_by_label", { reason: label, command: "--remove-label" });
     expect(sim.writes).toEqual([]);
+  });
+
+  test("an empty --block-label, as from an unset variable, does not lift the defaults", async () => {
+    const { sim, land } = withGreenPr({ labels: ["wip"] });
+    expect(await land("--block-label", "")).toMatchObject({ code: 2, text: expect.stringContaining("empty") });
+    expect(sim.requests).toEqual([]);
+  });
+
+  test.each([
+    [[1, "--update-type", "huge"], 2, "not `huge`"],
+    [[9, "--label", "go"], 3, "no PR for acme/widgets#9"],
+  ])("a preview of %j fails for its own reason", async (words, code, text) => {
+    expect(await withGreenPr().joue("land", ...words)).toMatchObject({ code, text: expect.stringContaining(text) });
   });
 
   test("--sha refuses any other head", async () => {

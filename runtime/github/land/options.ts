@@ -9,6 +9,14 @@ export type LandOptions = ArgsOf<LandParams>;
 export const UPDATE_TYPES = ["patch", "minor", "major"];
 const DEFAULT_BLOCK_LABELS = ["do-not-merge", "wip"];
 
+/** A comma may part two labels or be in one's name. Both readings block, so that neither merges by mistake. */
+const blockLabels = (given: string[]): string[] => {
+  if (given.some((label) => label.trim() === ""))
+    throw new JouetError("usage", "--block-label takes a label's name, and was given an empty one");
+  const labels = given.flatMap((label) => [label, ...label.split(",").map((part) => part.trim())]);
+  return labels.length > 0 ? labels : DEFAULT_BLOCK_LABELS;
+};
+
 /** The flags with their defaults, checked before anything is asked of GitHub. */
 export const landOptions = (args: LandOptions): LandOptions => {
   checkInterval(args.interval);
@@ -20,6 +28,6 @@ export const landOptions = (args: LandOptions): LandOptions => {
     ...args,
     sha: checkSha(args.sha),
     update_type: types,
-    block_label: args.block_label.length > 0 ? args.block_label : DEFAULT_BLOCK_LABELS,
+    block_label: blockLabels(args.block_label),
   };
 };
