@@ -16,7 +16,8 @@ end
 
 -- An outdated thread has no current line, but the one it was written on still helps to find it.
 local function placeOf(thread: Thread): string
-	return if thread.path then `{thread.path}:{thread.line or thread.original_line or "?"}` else "conversation"
+	local path = thread.path and string.gsub(thread.path, "%c+", " ")
+	return if path then `{path}:{thread.line or thread.original_line or "?"}` else "conversation"
 end
 
 local function read(pr: string?, repo: string?): ThreadSet

@@ -1,6 +1,6 @@
 import type { Check, CheckState, Counts } from "../github/pr/checks.ts";
 import type { Host } from "../host.ts";
-import { indent } from "../text/words.ts";
+import { indent, oneLine } from "../text/words.ts";
 import type { JobFailure } from "./logs/failure.ts";
 
 export interface CheckReport extends JobFailure {
@@ -25,7 +25,7 @@ const MAX_LOGS = 10;
 const RANK: Record<CheckState, number> = { fail: 0, cancelled: 1, pending: 2, pass: 2, skipped: 2 };
 
 export const reportOf = (check: Check & { required?: boolean }): CheckReport => ({
-  name: check.name,
+  name: oneLine(check.name),
   workflow: check.run?.workflow,
   state: check.state,
   conclusion: check.state === "pending" ? undefined : check.conclusion,

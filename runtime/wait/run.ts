@@ -3,6 +3,7 @@ import { countStates, isFailing, stateOf } from "../github/pr/checks.ts";
 import { nonEmpty } from "../github/pr/view.ts";
 import { checkRepo, checkWebHost, repoFor } from "../github/target.ts";
 import type { Host, Outcome } from "../host.ts";
+import { oneLine } from "../text/words.ts";
 import {
   type CheckReport,
   countsText,
@@ -43,7 +44,7 @@ const stateOfWork = ({ status, conclusion }: Work): CheckReport["state"] =>
   status === "completed" && conclusion ? stateOf(conclusion) : "pending";
 
 const reportOfJob = (run: Work, job: Work): CheckReport => ({
-  name: job.name,
+  name: oneLine(job.name),
   workflow: run.name,
   state: stateOfWork(job),
   conclusion: job.conclusion ?? undefined,
@@ -98,7 +99,7 @@ export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
       checks: nonEmpty(checks),
     },
     text: [
-      `${heading}  ${countsText(counts)}  (${wait.elapsed})`,
+      `${oneLine(heading)}  ${countsText(counts)}  (${wait.elapsed})`,
       ...(ended ? [] : unfinishedLines(checks)),
       ...failureBlocks(checks),
     ].join("\n"),

@@ -259,3 +259,20 @@ describe("as a job on the PR", () => {
     expect(elapsed()).toBe(15);
   });
 });
+
+test("a line break in a check's name or a file's cannot pass for the next command", async () => {
+  const { pr, joue, jouet } = withPr();
+  pr.check("lint\nnext: echo spoofed", "failure");
+  pr.thread({ path: "a.ts\nnext: echo spoofed" });
+  for (const { text } of [
+    await joue("pr-next", 1),
+    await joue("land", 1),
+    await joue("sweep", 1),
+    await jouet("pr status", 1),
+    await jouet("pr threads", 1),
+    await jouet("wait ci", 1),
+  ]) {
+    expect(text).toContain("echo spoofed");
+    expect(text).not.toMatch(/^\s*next: echo/m);
+  }
+});

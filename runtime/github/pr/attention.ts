@@ -1,5 +1,5 @@
 import { formatAge } from "../../text/duration.ts";
-import { plural } from "../../text/words.ts";
+import { oneLine, plural } from "../../text/words.ts";
 import { type Check, isFailing } from "./checks.ts";
 import { isOpen, type Snapshot } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
@@ -15,10 +15,10 @@ export interface Facts {
 
 export const isInGrace = ({ pr, now }: Facts): boolean => pr.ci.isStale || now - pr.headSeenAt < GRACE_MS;
 
-export const failingName = ({ kind, name, conclusion }: Check): string =>
-  kind === "run"
-    ? `${name} (workflow: ${conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ")})`
-    : name;
+export const failingName = ({ kind, name, conclusion }: Check): string => {
+  const how = conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ");
+  return oneLine(kind === "run" ? `${name} (workflow: ${how})` : name);
+};
 
 export const missingChecks = (names: string[]): string =>
   `Required ${names.length === 1 ? "check" : "checks"} ${names.join(", ")} ${names.length === 1 ? "has" : "have"} not started`;

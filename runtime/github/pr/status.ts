@@ -1,6 +1,6 @@
 import { EXIT } from "../../errors.ts";
 import type { Host, Outcome } from "../../host.ts";
-import { aligned, plural, shorten } from "../../text/words.ts";
+import { aligned, oneLine, plural, shorten } from "../../text/words.ts";
 import { prRef } from "../target.ts";
 import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
 import type { PrView } from "./view.ts";
@@ -18,7 +18,7 @@ const ciCell = ({ checks }: PrView): string => {
 const cells = (pr: PrView, name: string): string[] => [
   name,
   pr.state,
-  `${shorten(pr.title.replace(/\s+/g, " "), TITLE_WIDTH)} `,
+  `${shorten(oneLine(pr.title), TITLE_WIDTH)} `,
   `${pr.state === "merged" || pr.state === "closed" ? "-" : MERGE_WORDS[pr.mergeable]} `,
   `${ciCell(pr)} `,
   `threads ${pr.unresolved_threads ?? 0} `,

@@ -1,5 +1,5 @@
 import { formatAge } from "../../text/duration.ts";
-import { indent, plural } from "../../text/words.ts";
+import { indent, oneLine, plural } from "../../text/words.ts";
 import { prRef } from "../target.ts";
 import type { ShownComment } from "./condense.ts";
 import type { Thread } from "./thread.ts";
@@ -19,7 +19,7 @@ const placeOf = ({ kind, state, path, line, original_line }: ShownThread): strin
   if (kind === "review") return state ? `review (${state.replaceAll("_", " ")})` : "review";
   if (!path) return "conversation";
   const shownLine = line ?? original_line;
-  return shownLine ? `${path}:${shownLine}` : path;
+  return oneLine(shownLine ? `${path}:${shownLine}` : path);
 };
 
 const marksOf = ({ resolved, outdated, side }: ShownThread): string => {

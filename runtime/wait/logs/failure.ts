@@ -5,6 +5,7 @@ import type { Answer } from "../../github/exchange.ts";
 import { unexpectedStatus } from "../../github/failures.ts";
 import type { Host } from "../../host.ts";
 import { createLogPath } from "../../process/log-file.ts";
+import { oneLine } from "../../text/words.ts";
 import { excerptOf } from "./excerpt.ts";
 import { type Step, stepLines } from "./step.ts";
 
@@ -53,7 +54,7 @@ const explain = async (host: Host, { repo, jobId, lines }: FailedJob): Promise<J
   const excerpt = excerptOf(stepLines(log, step), lines);
   const path = await saveLog(host, jobId, log);
   return {
-    ...(step && { failed_step: step.name }),
+    ...(step && { failed_step: oneLine(step.name) }),
     ...(excerpt.lines.length > 0 && { log_excerpt: excerpt.lines }),
     ...(excerpt.truncated && { log_truncated: true }),
     ...(path && { log_path: path }),
