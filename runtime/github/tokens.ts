@@ -35,6 +35,10 @@ export const tokenChain = (sources: TokenSource[], hint: string, note: (line: st
     for (const { name, read } of sources) {
       const token = (await read())?.trim();
       if (!token || rejected.has(token)) continue;
+      if (/[^ -~]/.test(token))
+        throw new JouetError("remote", `the token from ${name} holds a line break or a character that no token has`, {
+          hint,
+        });
       if (rejected.size > 0) note(`GitHub rejected the token from ${rejectedNames()}; using ${name}`);
       return { name, token };
     }

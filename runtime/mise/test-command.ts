@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { JouetError, messageOf } from "../errors.ts";
 import { workTreeOf } from "../git/run.ts";
 import type { Host } from "../host.ts";
@@ -46,6 +47,9 @@ export const findTestCommand = async (host: Host): Promise<Command> => {
   const command = packageCommand(files) ?? otherCommand(files);
   if (command) return command;
   throw new JouetError("not_found", `no test command found in ${root}`, {
-    hint: "add a `test` task to mise.toml, a `test` script to package.json, or a `test` target to a justfile or Makefile",
+    hint:
+      readdirSync(root).length === 0
+        ? "the folder is empty; in a workflow, add actions/checkout before this step"
+        : "add a `test` task to mise.toml, a `test` script to package.json, or a `test` target to a justfile or Makefile",
   });
 };

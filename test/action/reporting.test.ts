@@ -217,3 +217,10 @@ describe("the runner's limits", () => {
     expect(JSON.parse(result.outputs.json).error.message).toContain("larger than an output can be");
   });
 });
+
+test("ship-check with no checkout says that one is needed", async () => {
+  const { step, greenPr } = await runner();
+  const { outputs, summary } = await step(pullRequest(greenPr()));
+  expect(outputs.status).toBe("not_found");
+  expect(summary).toContain("actions/checkout");
+});

@@ -85,3 +85,14 @@ needs("openssl")("HTTPS goes through HTTPS_PROXY by CONNECT, and trusts a privat
   expect(asked[0].headers["proxy-authorization"]).toBe(`Basic ${btoa("me:secret")}`);
   expect(asked[0].headers.authorization).toBeUndefined();
 });
+
+test.each([
+  [{ JOUET_GITHUB_TOKEN: "“hunter2”" }, 5, "the token from JOUET_GITHUB_TOKEN holds"],
+  [{ HTTP_PROXY: "http://me:hunter2#@127.0.0.1:1" }, 2, "HTTP_PROXY"],
+])("a badly pasted %j is named and not shown", async (env, code, cause) => {
+  const { sim, joue } = await withGreenPr();
+  const run = await joue(...LAND, { env });
+  expect(run).toMatchObject({ code, stderr: expect.stringContaining(cause) });
+  expect(run.stdout + run.stderr).not.toContain("hunter2");
+  expect(sim.requests).toEqual([]);
+});
