@@ -2,6 +2,7 @@ import type { Outcome } from "../runtime/host.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import type { Desk } from "../service/control/desk.ts";
 import type { TokenAction } from "../service/control/tokens.ts";
+import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 import type { Command } from "./command.ts";
 
 const NAME = {
@@ -49,8 +50,39 @@ export const SERVICE_COMMANDS: Command[] = [
   },
   {
     command: "automation list",
-    about: "List the automations, with each one's triggers and last result",
+    about: "List the automations, with each one's triggers, next fire and last result",
     run: () => atDesk(async (desk) => (await import("../service/control/list.ts")).listAutomations(desk)),
+  },
+  {
+    command: "automation add",
+    about: "Add an automation to your automations.toml",
+    args: ADD_ARGS,
+    flags: ADD_FLAGS,
+    run: (given) =>
+      atDesk(async (desk) =>
+        (await import("../service/control/define.ts")).addAutomation(desk, given.name as string, definitionOf(given)),
+      ),
+  },
+  {
+    command: "automation rm",
+    about: "Remove one of your automations, with its token and its state",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../service/control/define.ts")).removeAutomation(desk, name as string)),
+  },
+  {
+    command: "automation pause",
+    about: "Skip an automation's fires until it is resumed",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../service/control/pause.ts")).pauseAutomation(desk, name as string)),
+  },
+  {
+    command: "automation resume",
+    about: "Let an automation fire again after a pause, a stop or its last run",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../service/control/pause.ts")).resumeAutomation(desk, name as string)),
   },
   {
     command: "automation run",

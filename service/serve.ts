@@ -10,6 +10,7 @@ import { sweep } from "./intake/sweep.ts";
 import { createLog } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
 import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
+import { startSchedules } from "./schedule/scheduler.ts";
 import type { Settings } from "./settings.ts";
 import { MINUTE_MS } from "./store/entries.ts";
 import { offerAll } from "./store/inbox.ts";
@@ -67,6 +68,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
   dispatcher.start();
   repeat(core, INBOX_POLL_MS, router.kick);
   startChores(core);
+  startSchedules(core);
 
   if (!stopping.aborted) await once(stopping, "abort");
   log.info("stopping");

@@ -1,11 +1,8 @@
-import { resolve } from "node:path";
 import { JouetError } from "../../runtime/errors.ts";
-import { findWorkTree } from "../../runtime/git/work-tree.ts";
 import type { WorkTree } from "../../runtime/host.ts";
 import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
-import { localCatalog } from "../../runtime/routine/sources/local.ts";
 import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import { Cache } from "../cache.ts";
 import type { Access } from "../github/access.ts";
@@ -14,6 +11,7 @@ import type { Settings } from "../settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
+import { localRoutine } from "./local-routine.ts";
 import type { Registry } from "./registry.ts";
 import { fetchRepositoryFile, repositoryFiles } from "./repository-file.ts";
 
@@ -76,14 +74,7 @@ export class Loader {
 
   routineOf({ routine: name, home, cwd }: Automation): Promise<Loaded> {
     const { settings, access, registry } = this.#parts;
-    if (!home) {
-      return this.#local.get(`${name} ${cwd}`, async () => {
-        const folder = cwd && resolve(registry.operatorPath, "..", cwd.replace(/^~(?=\/|$)/, settings.env.HOME ?? "~"));
-        const workTree = folder ? findWorkTree(folder) : undefined;
-        const catalog = localCatalog(settings.env, workTree?.root);
-        return { routine: await findRoutine(catalog, name), catalog, workTree };
-      });
-    }
+    if (!home) return this.#local.get(`${name} ${cwd}`, () => localRoutine(registry, { routine: name, cwd }));
     const commit = registry.repository(home.id)?.commit;
     return this.#remote.get(`${home.id} ${commit} ${name}`, async () => {
       const catalog = [builtinSource, remoteSource(async () => access.reader(home), home.name, commit)];

@@ -12,10 +12,11 @@ export const operatorFilePath = (env: Env): string => {
   throw new JouetError("precondition", "automations need a place: set HOME or XDG_CONFIG_HOME");
 };
 
+export const parseOperatorFile = (bytes: Uint8Array, path: string): Parsed => parseAutomations(decodeText(bytes), path);
+
 export const readOperatorFile = (path: string): Parsed => {
   try {
-    const bytes = readRegularFile(path);
-    return parseAutomations(bytes ? decodeText(bytes) : "", path);
+    return parseOperatorFile(readRegularFile(path) ?? new Uint8Array(), path);
   } catch (error) {
     return { automations: [], problems: [{ file: path, line: 1, message: messageOf(error) }] };
   }

@@ -11,6 +11,7 @@ export type Known = RepositoryFile & Parsed;
 
 /** Every automation that is known, the operator's and the repositories'. It emits `change` with the new problems. */
 export class Registry extends EventEmitter<{ change: [Problem[]] }> {
+  readonly env: Env;
   readonly operatorPath: string;
   /** The operator's automations that something on GitHub can fire. */
   listening: Automation[] = [];
@@ -20,6 +21,7 @@ export class Registry extends EventEmitter<{ change: [Problem[]] }> {
 
   private constructor(env: Env) {
     super();
+    this.env = env;
     this.operatorPath = operatorFilePath(env);
     this.readOperator();
   }
@@ -32,6 +34,10 @@ export class Registry extends EventEmitter<{ change: [Problem[]] }> {
 
   get operator(): Automation[] {
     return this.#operator.automations;
+  }
+
+  get operatorProblems(): Problem[] {
+    return this.#operator.problems;
   }
 
   get repositories(): Known[] {

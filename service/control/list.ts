@@ -2,12 +2,15 @@ import type { Outcome } from "../../runtime/host.ts";
 import { formatElapsed } from "../../runtime/text/duration.ts";
 import { aligned, commandLine } from "../../runtime/text/words.ts";
 import type { Automation } from "../automation/automation.ts";
+import { endOf } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
 import type { Trigger } from "../automation/triggers.ts";
+import { nextFire, type SlotCursor, slotCursors } from "../schedule/slots.ts";
 import { type Controls, controls, holdOf } from "../store/controls.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
 import type { Desk } from "./desk.ts";
+import { toSecond } from "./runs.ts";
 
 export interface Listed {
   name: string;
@@ -17,6 +20,8 @@ export interface Listed {
   paused: boolean;
   /** Why no trigger starts it now. */
   held: string | undefined;
+  /** When a schedule next starts it. It is past while no service runs. */
+  next_fire: string | undefined;
   last_run: { id: string; status: Status; at: string } | undefined;
 }
 
@@ -37,9 +42,15 @@ export const describeTrigger = (trigger: Trigger): string => {
   }
 };
 
-const listed = async ({ sql }: Desk, automation: Automation, state: Controls = {}): Promise<Listed> => {
+const listed = async (
+  { sql }: Desk,
+  automation: Automation,
+  cursors: Map<string, SlotCursor>,
+  state: Controls = {},
+): Promise<Listed> => {
   const { name, routine, args, on, max_runs = null, max_runs_per_day = null } = automation;
   const [last] = await recentRuns(sql.read, automation.key, 1);
+  const next = state.isPaused || endOf(automation, state) ? undefined : nextFire(automation, cursors, Date.now());
   return {
     name,
     routine,
@@ -47,6 +58,7 @@ const listed = async ({ sql }: Desk, automation: Automation, state: Controls = {
     triggers: on.map(describeTrigger),
     paused: state.isPaused ?? false,
     held: holdOf(state, { max_runs, max_runs_per_day }),
+    next_fire: next === undefined ? undefined : new Date(next).toISOString(),
     last_run: last && {
       id: last.id,
       status: last.status,
@@ -57,14 +69,16 @@ const listed = async ({ sql }: Desk, automation: Automation, state: Controls = {
 
 export const describeAutomations = async (desk: Desk, automations: Automation[]): Promise<Listed[]> => {
   const states = await controls.all(desk.sql.read);
-  return Promise.all(automations.map((automation) => listed(desk, automation, states.get(automation.key))));
+  const cursors = await slotCursors.all(desk.sql.read);
+  return Promise.all(automations.map((automation) => listed(desk, automation, cursors, states.get(automation.key))));
 };
 
-const cells = ({ name, routine, args, triggers, held, last_run }: Listed): string[] => [
+const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: Listed): string[] => [
   name,
   commandLine([routine, ...args]),
   triggers.join(", ") || "by hand",
-  last_run ? `last: ${last_run.status} at ${last_run.at.replace(/\.\d+Z/, "Z")}` : "never run",
+  next_fire ? `next: ${toSecond(next_fire)}` : "",
+  last_run ? `last: ${last_run.status} at ${toSecond(last_run.at)}` : "never run",
   held ?? "",
 ];
 

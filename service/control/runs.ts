@@ -9,6 +9,8 @@ export const MOST_LISTED = 10_000;
 export const subjectOf = ({ repo, pr }: Pick<RunView, "repo" | "pr">): string =>
   repo ? `${repo}${pr ? `#${pr}` : ""}` : "";
 
+export const toSecond = (iso: string): string => iso.replace(/\.\d+Z/, "Z");
+
 export const durationText = (ms: number | undefined): string =>
   ms === undefined ? "" : ms < 1000 ? `${ms}ms` : formatElapsed(ms);
 
@@ -18,7 +20,7 @@ export const gistOf = ({ reason, output = "" }: RunView): string =>
 
 const cells = (run: RunView): string[] => [
   run.id,
-  (run.started_at ?? run.queued_at).replace(/\.\d+Z/, "Z"),
+  toSecond(run.started_at ?? run.queued_at),
   run.automation,
   run.trigger,
   subjectOf(run),

@@ -59,7 +59,7 @@ export const conclude = async (core: Core, run: Claimed, attempt: Attempt, repor
   const unnotified = status === "silent" ? undefined : await notify(core, automation, run, status, output);
   const fires = [...laterLook(run, attempt), ...(await afterMerges(core, attempt))];
 
-  const late = run.missed === null ? undefined : `late; ${plural(run.missed, "other slot")} missed`;
+  const late = run.missed ? `late; ${plural(run.missed, "other slot")} missed` : run.missed === 0 && "late";
   const reason = [report.error?.message, late, reporter?.failure, unnotified].filter(Boolean).join("; ");
   const { steps } = attempt.timeline;
   return {

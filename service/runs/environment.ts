@@ -19,7 +19,7 @@ const BASICS = [
 ];
 
 /** A repository's run gets no variable. The operator's gets those it names, and never a token or a secret of the service's. */
-export const environmentOf = ({ env }: Settings, { home, env: named = [] }: Automation): Env => {
+export const environmentOf = ({ env }: Pick<Settings, "env">, { home, env: named = [] }: Automation): Env => {
   if (home) return {};
   const names = [...BASICS, ...named].filter((name) => env[name] !== undefined && !SECRET_VARIABLES.includes(name));
   const chosen = withoutTokens(

@@ -56,7 +56,8 @@ export const advance = async (query: Query, lane: string): Promise<void> => {
   );
 };
 
-const laneOf = ({ automation, repo = "", pr = 0 }: Fire): string => `${automation.key} ${repo.toLowerCase()}#${pr}`;
+export const laneOf = ({ automation, repo = "", pr = 0 }: Fire): string =>
+  `${automation.key} ${repo.toLowerCase()}#${pr}`;
 
 /** A later look gives way to anything real: it is made now, so that nothing queues behind its delay. */
 const hastenLook = (query: Query, lane: string): Promise<unknown> =>

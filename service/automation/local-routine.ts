@@ -1,0 +1,21 @@
+import { resolve } from "node:path";
+import { findWorkTree } from "../../runtime/git/work-tree.ts";
+import { findRoutine } from "../../runtime/routine/catalog.ts";
+import { localCatalog } from "../../runtime/routine/sources/local.ts";
+import type { Automation } from "./automation.ts";
+import type { Loaded } from "./loader.ts";
+import type { Registry } from "./registry.ts";
+
+/** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
+export const folderOf = ({ env, operatorPath }: Registry, cwd: string): string =>
+  resolve(operatorPath, "..", cwd.replace(/^~(?=\/|$)/, env.HOME ?? "~"));
+
+/** The routine of one of the operator's automations. */
+export const localRoutine = async (
+  registry: Registry,
+  { routine, cwd }: Pick<Automation, "routine" | "cwd">,
+): Promise<Loaded> => {
+  const workTree = cwd ? findWorkTree(folderOf(registry, cwd)) : undefined;
+  const catalog = localCatalog(registry.env, workTree?.root);
+  return { routine: await findRoutine(catalog, routine), catalog, workTree };
+};

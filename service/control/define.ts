@@ -1,0 +1,121 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import writeFileAtomic from "write-file-atomic";
+import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { readRegularFile } from "../../runtime/fs/regular-file.ts";
+import type { Outcome } from "../../runtime/host.ts";
+import type { Automation } from "../automation/automation.ts";
+import { definitionText, withoutSection, withSection } from "../automation/edit.ts";
+import { localRoutine } from "../automation/local-routine.ts";
+import { parseOperatorFile } from "../automation/operator-file.ts";
+import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
+import { REPOSITORY_FILE } from "../automation/repository-file.ts";
+import { triggersOf } from "../automation/triggers.ts";
+import { invocationOf } from "../runs/arguments.ts";
+import { environmentOf } from "../runs/environment.ts";
+import { slotCursors } from "../schedule/slots.ts";
+import { controls } from "../store/controls.ts";
+import type { Query } from "../store/sql.ts";
+import { savedStates } from "../store/state.ts";
+import { tokens } from "../store/tokens.ts";
+import { type Desk, findAutomation } from "./desk.ts";
+import { describeAutomations } from "./list.ts";
+import { toSecond } from "./runs.ts";
+
+const mentions = ({ automations, problems }: Parsed, name: string): boolean =>
+  automations.some((found) => found.name === name) || problems.some(({ automation }) => automation === name);
+
+/** All that a file says, but for one automation and for where things are in it. */
+const besides = ({ automations, problems }: Parsed, name: string): unknown[] => [
+  ...automations.filter((found) => found.name !== name).map((found) => ({ ...found, line: 0 })),
+  ...problems.filter(({ automation }) => automation !== name).map((found) => ({ ...found, line: 0 })),
+];
+
+/** Changes what the operator's file says of `name`, and is refused if the edit would do anything else. */
+const editFile = (path: string, name: string, isAdding: boolean, edit: (file: Buffer) => Buffer): void => {
+  const old = Buffer.from(readRegularFile(path) ?? []);
+  const before = parseOperatorFile(old, path);
+  if (isAdding && mentions(before, name)) {
+    throw new JouetError("precondition", `there is an automation \`${name}\` already`, {
+      hint: `edit it in ${path}, or remove it with \`jouet automation rm ${name}\``,
+    });
+  }
+  const edited = edit(old);
+  const after = parseOperatorFile(edited, path);
+  const isDone = isAdding ? after.automations.some((found) => found.name === name) : !mentions(after, name);
+  if (!isDone || !isDeepStrictEqual(besides(before, name), besides(after, name))) {
+    const [problem] = before.problems;
+    throw new JouetError("precondition", `cannot ${isAdding ? "add" : "remove"} ${name} and leave the rest as it is`, {
+      hint: problem ? `first mend ${problemText(problem)}` : `edit ${path} by hand`,
+    });
+  }
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileAtomic.sync(path, edited);
+  } catch (error) {
+    throw new JouetError("failed", `cannot write ${path}: ${messageOf(error)}`);
+  }
+};
+
+/** All that is kept under an automation's key, but its history. */
+const forget = async (query: Query, key: string): Promise<void> => {
+  for (const entries of [tokens, controls]) await entries.delete(query, key);
+  for (const entries of [savedStates, slotCursors]) {
+    for (const id of (await entries.all(query, `${key} `)).keys()) await entries.delete(query, id);
+  }
+};
+
+const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<void> => {
+  const { routine } = await localRoutine(registry, automation);
+  // A call may bring the arguments that are missing.
+  if (triggersOf(automation, "api").some(({ allow_args }) => allow_args)) return;
+  invocationOf(routine, automation.args, {}, environmentOf(registry, automation));
+};
+
+/** `jouet automation add`. `definition` has the keys of the file; those that are undefined are left out. */
+export const addAutomation = async (
+  desk: Desk,
+  name: string,
+  definition: Record<string, unknown>,
+): Promise<Outcome> => {
+  const { sql, registry } = desk;
+  const path = registry.operatorPath;
+  const text = definitionText(name, definition);
+  const { automations, problems } = parseAutomations(text, path);
+  const [automation] = automations;
+  if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
+  await assertRuns(desk, automation);
+  // The store's turn is also the file's, so that two commands at once lose nothing.
+  await sql.write(async () => editFile(path, name, true, (file) => withSection(file, text)));
+  registry.readOperator();
+
+  const [listed] = await describeAutomations(desk, [automation]);
+  const isIdle = automation.on.length > 0 && !(await sql.hasService());
+  const lines = [
+    `added ${name} to ${path}`,
+    listed?.held ? `${listed.held}; \`jouet automation resume ${name}\` starts it` : "",
+    listed?.next_fire ? `it first fires at ${toSecond(listed.next_fire)}` : "",
+    isIdle ? "no service is running; `jouet serve` starts one" : "",
+  ];
+  return { exitCode: 0, json: { ...listed, file: path }, text: lines.filter(Boolean).join("\n") };
+};
+
+/** `jouet automation rm`. One with a mistake can be removed too. */
+export const removeAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
+  const { sql, registry } = desk;
+  const path = registry.operatorPath;
+  const isBroken = registry.operatorProblems.some(({ automation }) => automation === name);
+  const home = isBroken ? undefined : findAutomation(desk, name).home;
+  if (home) {
+    throw new JouetError("precondition", `${name} is defined in ${REPOSITORY_FILE} of ${home.name}`, {
+      hint: `remove it there, or hold it with \`jouet automation pause ${name}\``,
+    });
+  }
+  await sql.write(async (query) => {
+    await forget(query, name);
+    editFile(path, name, false, (file) => withoutSection(file, name));
+  });
+  registry.readOperator();
+  return { exitCode: 0, json: { name, removed: true }, text: `removed ${name} from ${path}` };
+};
