@@ -46,7 +46,11 @@ export class Bus {
   }
 
   readonly receive = (text: string): void => {
-    const [from, name, message] = JSON.parse(text) as [string, string, unknown];
-    if (from !== this.#id) this.#emitter.emit(name, message);
+    try {
+      const [from, name, message] = JSON.parse(text) as [string, string, unknown];
+      if (from !== this.#id) this.#emitter.emit(name, message);
+    } catch {
+      // It is from another program on the database, or from a version whose news reads differently.
+    }
   };
 }

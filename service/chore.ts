@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { JouetError, messageOf } from "../runtime/errors.ts";
 import type { Core } from "./core.ts";
 import { Entries } from "./store/entries.ts";
@@ -7,6 +8,20 @@ type Place = Pick<Core, "log" | "signal">;
 export const logFailure = ({ log, signal }: Place, doing: string, error: unknown): void => {
   if (!signal.aborted)
     log.error(error instanceof JouetError ? {} : { err: error }, `${doing} failed: ${messageOf(error)}`);
+};
+
+const PERSIST_MS = 1000;
+
+/** Tries `work` until it succeeds or the service stops: what the store refuses now, it takes when it is back. */
+export const persist = async (place: Place, doing: string, work: () => Promise<unknown>): Promise<void> => {
+  for (let tries = 0; !place.signal.aborted; tries++) {
+    try {
+      return void (await work());
+    } catch (error) {
+      if (tries === 0) logFailure(place, doing, error);
+      await sleep(PERSIST_MS);
+    }
+  }
 };
 
 /** A way to ask for `work`. It never overlaps itself, and runs once more if it was asked for meanwhile. */

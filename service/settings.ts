@@ -34,6 +34,7 @@ export interface Settings {
   vmMemoryBytes: number;
   sweepMs: number;
   drainMs: number;
+  leaseMs: number;
   retention: Retention;
 }
 
@@ -154,6 +155,7 @@ export const readSettings = (env: Env, flags: ServeFlags = {}): Settings => {
     vmMemoryBytes: count("JOUET_VM_MEMORY_MIB", 4096) * MIB,
     sweepMs: time("JOUET_SWEEP_EVERY", "10m"),
     drainMs: time("JOUET_DRAIN_TIMEOUT", "25s"),
+    leaseMs: time("JOUET_LEASE", "30s"),
     retention: { ms: time("JOUET_HISTORY_AGE", "30d"), bytes: count("JOUET_HISTORY_MIB", 512) * MIB },
   };
 };

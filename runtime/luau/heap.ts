@@ -29,9 +29,10 @@ export class Heap {
   }
 
   /** Grows to at least `wanted` bytes, and by half if `limit` allows, since each growth is slow. */
-  grow(wanted: number, limit: number): void {
+  grow(wanted: number, limit: number, onGrow?: (bytes: number) => void): void {
     const size = this.#view.length;
     const target = Math.max(wanted, Math.min(size * 1.5, limit));
+    onGrow?.(target);
     this.#memory.grow(Math.ceil((target - size) / PAGE_BYTES));
     this.#view = Buffer.from(this.#memory.buffer);
   }

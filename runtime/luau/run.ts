@@ -130,8 +130,7 @@ export class Run {
 
   #growMemory(bytes: number): void {
     if (bytes > this.#limits.memoryBytes) throw this.#exceeded("memoryBytes");
-    this.#bridge.onGrow?.(bytes);
-    this.#machine.heap.grow(bytes, this.#limits.memoryBytes);
+    this.#machine.heap.grow(bytes, this.#limits.memoryBytes, this.#bridge.onGrow);
   }
 
   #suspendFor(work: () => Promise<void>): void {

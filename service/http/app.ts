@@ -4,6 +4,7 @@ import { JouetError } from "../../runtime/errors.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Metrics } from "../metrics.ts";
+import { StoreFailure } from "../store/sql.ts";
 import { apiRoutes } from "./api.ts";
 import { assertOwnHost, bearerOf, isAdminToken, unauthorized } from "./auth.ts";
 import { type Bindings, refusal } from "./refuse.ts";
@@ -20,7 +21,8 @@ const answerTo = (core: Core, error: Error): HTTPException => {
   if (error instanceof HTTPException) return error;
   if (error instanceof JouetError && error.code === "usage") return refusal(400, error.message);
   logFailure(core, "a request", error);
-  return refusal(503, error instanceof JouetError ? error.message : "the service cannot use its store just now", {
+  const isShown = error instanceof JouetError && !(error instanceof StoreFailure);
+  return refusal(503, isShown ? error.message : "the service cannot use its store just now", {
     "retry-after": "10",
   });
 };

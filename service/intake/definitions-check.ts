@@ -34,7 +34,7 @@ const changedPaths = async (github: GitHub, repo: string, number: number): Promi
 
 /** The whole file is compiled, and the `return` in front of it sees to it that none of it runs. */
 const compile = ({ pool, signal }: Core, { name, source }: Routine): Promise<unknown> =>
-  pool.run(
+  pool.engineOf("compiling")(
     {
       chunk: { name: `${name}.luau`, source: `do return {} end ${source}` },
       entry: { read: "run" },

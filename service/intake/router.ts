@@ -1,6 +1,6 @@
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
-import { coalesced } from "../chore.ts";
+import { coalesced, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { postpone, settle, type Taken, take } from "../store/inbox.ts";
@@ -46,7 +46,7 @@ export class Router {
     this.#core = core;
     this.kick = coalesced(core, "reading the inbox", async () => {
       const room = MOST_AT_ONCE - this.#underWay;
-      const taken = room > 0 ? await take(core.sql, room) : [];
+      const taken = room > 0 ? await take(core.sql, room, core.settings.leaseMs) : [];
       for (const delivery of taken) void this.#route(delivery);
     });
   }
@@ -69,10 +69,11 @@ export class Router {
         `${isHopeless ? "gave up on a delivery" : "will try a delivery again"}: ${messageOf(error)}`,
       );
       const retryMs = Math.min(1000 * 2 ** delivery.tries, LONGEST_RETRY_MS);
-      await (isHopeless
-        ? sql.write((query) => settle(query, delivery))
-        : postpone(sql, { ...delivery, tries: delivery.tries + 1 }, retryMs)
-      ).catch(() => {});
+      await persist(this.#core, `putting off delivery ${delivery.guid}`, () =>
+        isHopeless
+          ? sql.write((query) => settle(query, delivery))
+          : postpone(sql, { ...delivery, tries: delivery.tries + 1 }, retryMs),
+      );
     } finally {
       this.#underWay--;
       this.kick();

@@ -134,7 +134,7 @@ export class Attempt {
       },
       signal,
       logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
-      engine: pool.run,
+      engine: pool.engineOf(run.tenant),
       state: this.#state(),
       stop: () => {
         this.wantsToStop = true;

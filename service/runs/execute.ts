@@ -10,7 +10,7 @@ import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
 import type { Ending } from "../store/run-row.ts";
-import type { Query } from "../store/sql.ts";
+import { type Query, StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { Attempt } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
@@ -99,6 +99,7 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
   const { error } = report;
   if (error instanceof WorkerDied || (error instanceof Cut && error.why !== "deadline"))
     return again(run, error.message);
+  if (error instanceof StoreFailure) throw error;
   const isPassing = error instanceof PassingFailure || (report.exitCode === EXIT.remote && attempt.metOutage);
   if (isPassing && !attempt.guard.hasWritten)
     return afterOutage(run, error?.message ?? "GitHub was not answering", error);
@@ -120,7 +121,7 @@ export const execute = async (core: Core, live: Live): Promise<Settlement> => {
     if (!(thrown instanceof JouetError))
       core.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
     const error = toJouetError(thrown);
-    if (error instanceof PassingFailure) return afterOutage(run, error.message, error);
+    if (error instanceof PassingFailure || error instanceof StoreFailure) return afterOutage(run, error.message, error);
     return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
   } finally {
     clearTimeout(deadline);

@@ -21,8 +21,11 @@ export class Live {
   readonly signal: AbortSignal;
   /** While it only waits, it takes up none of the room for working runs. */
   isWaiting = false;
+  /** From then on it cannot be made again. */
+  hasWritten = false;
   readonly #controller = new AbortController();
   readonly #onWait: () => void;
+  #expiry: NodeJS.Timeout | undefined;
 
   constructor(run: Claimed, onWait: () => void = () => {}) {
     this.run = run;
@@ -32,6 +35,16 @@ export class Live {
 
   cut(why: Cut["why"], message: string): void {
     this.#controller.abort(new Cut(why, message));
+  }
+
+  /** A service that cannot reach its store must stop the run before another may take it. Timers ignore the date. */
+  holdFor(ms: number | undefined): void {
+    clearTimeout(this.#expiry);
+    if (ms !== undefined)
+      this.#expiry = setTimeout(
+        () => this.cut("lease", "the run's lease could not be renewed"),
+        Math.max(0, ms),
+      ).unref();
   }
 
   async waiting<T>(wait: Promise<T>): Promise<T> {

@@ -4,7 +4,7 @@ import { shorten } from "../../runtime/text/words.ts";
 import type { Core } from "../core.ts";
 import type { Pacer } from "../github/pacer.ts";
 import { noteCause } from "../intake/causes.ts";
-import { holds } from "../store/leases.ts";
+import { extend } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
 import { storable } from "../store/run-row.ts";
 import type { Live } from "./live.ts";
@@ -13,7 +13,6 @@ const LOCK_POLL_MS = 100;
 
 /** Stands between a run and each of its writes: paced, journalled, and sent only while the run holds its lease. */
 export class WriteGuard {
-  hasWritten = false;
   readonly #core: Core;
   readonly #live: Live;
   readonly #pacer: Pacer;
@@ -25,13 +24,18 @@ export class WriteGuard {
     this.#pacer = pacer;
   }
 
+  get hasWritten(): boolean {
+    return this.#live.hasWritten;
+  }
+
   /** Resolves once the entry is on disk, with the way to note what came of it. */
   async journal(entry: string, url?: string): Promise<(outcome: string) => void> {
-    const { sql } = this.#core;
+    const { sql, settings } = this.#core;
     const { run, signal } = this.#live;
     signal.throwIfAborted();
     const id = await sql.write(async (query) => {
-      if (!(await holds(query, run))) return undefined;
+      // With a whole lease ahead, the write is over before anyone else can start in its lane.
+      if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
       if (url) await noteCause(query, url, run);
       const text = storable(shorten(redactText(entry.slice(0, 2000), []), 500));
       return (
@@ -45,7 +49,7 @@ export class WriteGuard {
     });
     if (id === undefined) this.#live.cut("lease", "the run's lease was lost");
     signal.throwIfAborted();
-    this.hasWritten = true;
+    this.#live.hasWritten = true;
     // If this is lost, the write only reads as unanswered.
     return (outcome) =>
       void sql.write((query) => query("UPDATE writes SET outcome = ? WHERE id = ?", outcome, id ?? 0)).catch(() => {});

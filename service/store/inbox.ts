@@ -1,4 +1,5 @@
 import { DAY_MS, Entries } from "./entries.ts";
+import { LEASE_MS } from "./leases.ts";
 import type { Query, Sql } from "./sql.ts";
 
 export interface Delivery {
@@ -14,9 +15,6 @@ export interface Taken extends Delivery {
 
 /** Well past the week in which GitHub can redeliver. */
 const accepted = new Entries<1>("delivery", 30 * DAY_MS);
-
-/** A delivery that a service took and did not settle is offered again after this long. */
-const TAKEN_MS = 60_000;
 
 export const wasAccepted = async (query: Query, id: string): Promise<boolean> =>
   (await accepted.get(query, id)) !== undefined;
@@ -40,19 +38,15 @@ export const accept = (sql: Sql, { guid, event, body }: Delivery, signature: str
     return true;
   });
 
-/** The oldest deliveries that are due. No other service gets them for a while. */
-export const take = async (sql: Sql, most: number): Promise<Taken[]> => {
+/** The oldest deliveries that are due. One that is neither settled nor postponed is offered again after `leaseMs`. */
+export const take = async (sql: Sql, most: number, leaseMs = LEASE_MS): Promise<Taken[]> => {
   const due = (query: Query, limit: number): Promise<Omit<Taken, "body">[]> =>
-    query(
-      "SELECT seq, guid, event, tries FROM inbox WHERE due_at <= ? ORDER BY due_at, seq LIMIT ?",
-      Date.now(),
-      limit,
-    );
+    query("SELECT seq, guid, event, tries FROM inbox WHERE due_at <= now_ms() ORDER BY due_at, seq LIMIT ?", limit);
   if ((await due(sql.read, 1)).length === 0) return [];
   return sql.write(async (query) => {
     const taken: Taken[] = [];
     for (const row of await due(query, most)) {
-      await query("UPDATE inbox SET due_at = ? WHERE seq = ?", Date.now() + TAKEN_MS, row.seq);
+      await query("UPDATE inbox SET due_at = now_ms() + ? WHERE seq = ?", leaseMs, row.seq);
       const [stored] = await query<{ body: Buffer }>("SELECT body FROM bodies WHERE seq = ?", row.seq);
       if (stored) taken.push({ ...row, ...stored });
     }
@@ -67,9 +61,7 @@ export const settle = async (query: Query, { seq }: Taken): Promise<boolean> => 
 };
 
 export const postpone = async (sql: Sql, { seq, tries }: Taken, ms: number): Promise<void> => {
-  await sql.write((query) =>
-    query("UPDATE inbox SET due_at = ?, tries = ? WHERE seq = ?", Date.now() + ms, tries, seq),
-  );
+  await sql.write((query) => query("UPDATE inbox SET due_at = now_ms() + ?, tries = ? WHERE seq = ?", ms, tries, seq));
 };
 
 /** For a service that is alone on its store: whatever was taken, its last life took. */

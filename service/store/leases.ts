@@ -3,6 +3,7 @@ import { advance, type FireData, lastStarts } from "./queue.ts";
 import { BY_HAND, type Ending, getPart, type PartName, putPart, type RunRow, storable } from "./run-row.ts";
 import type { Query, Sql } from "./sql.ts";
 
+/** Leases go by the database's clock, so a machine whose own is wrong neither takes nor loses one early. */
 export const LEASE_MS = 30_000;
 /** A run that takes the service down with it must not do so for ever. */
 const MOST_ATTEMPTS = 12;
@@ -23,16 +24,22 @@ const close = async (query: Query, run: RunRow, { status, reason, exitCode, part
   const kept = Object.entries(parts).filter((part): part is [PartName, string] => part[1] !== undefined);
   for (const [name, json] of kept) await putPart(query, run.seq, name, json);
   await query(
-    `UPDATE runs SET status = ?, reason = ?, exit_code = ?, duration_ms = ?, bytes = bytes + ?,
+    `UPDATE runs SET status = ?, reason = ?, exit_code = ?, duration_ms = ?,
+      bytes = bytes + ? + (SELECT coalesce(sum(length(entry)), 0) FROM writes WHERE writes.seq = runs.seq),
       is_next = 0, owner = NULL, lease_until = NULL WHERE seq = ?`,
-    ...[status, storable(reason), exitCode ?? null, run.started_at === null ? null : Date.now() - run.started_at],
+    ...[
+      status,
+      storable(reason),
+      exitCode ?? null,
+      run.started_at === null ? null : Math.max(0, Date.now() - run.started_at),
+    ],
     ...[kept.reduce((bytes, [, json]) => bytes + json.length, 0), run.seq],
   );
   await advance(query, run.lane);
 };
 
 /** Starts a queued run under a lease, unless a pause or a cap has it skipped. */
-const start = async (query: Query, run: RunRow, owner: string): Promise<Claimed | undefined> => {
+const start = async (query: Query, run: RunRow, owner: string, leaseMs: number): Promise<Claimed | undefined> => {
   const number = run.number ?? (await admit(query, run.key, run, run.trigger_kind === BY_HAND));
   if (typeof number === "string") {
     await close(query, run, { status: "skipped", reason: number });
@@ -40,8 +47,8 @@ const start = async (query: Query, run: RunRow, owner: string): Promise<Claimed 
   }
   const now = Date.now();
   await query(
-    "UPDATE runs SET status = 'running', is_next = 0, owner = ?, lease_until = ?, started_at = ?, number = ?, attempts = attempts + 1 WHERE seq = ?",
-    ...[owner, now + LEASE_MS, now, number, run.seq],
+    "UPDATE runs SET status = 'running', is_next = 0, reason = NULL, owner = ?, lease_until = now_ms() + ?, started_at = ?, number = ?, attempts = attempts + 1 WHERE seq = ?",
+    ...[owner, leaseMs, now, number, run.seq],
   );
   if (run.collapses) await lastStarts.set(query, run.lane, now);
   const data = await getPart<FireData>(query, run.seq, "fire");
@@ -71,7 +78,7 @@ export const fullTenants = ({ left }: Room): string[] =>
   [...left].flatMap(([tenant, count]) => (count > 0 ? [] : tenant));
 
 /** The runs that have waited longest, as far as there is room. A busy tenant's backlog is stepped over. */
-export const claim = async (query: Query, owner: string, given: Room): Promise<Claimed[]> => {
+export const claim = async (query: Query, owner: string, given: Room, leaseMs = LEASE_MS): Promise<Claimed[]> => {
   const room = { ...given, left: new Map(given.left) };
   const claimed: Claimed[] = [];
   for (let looked = 0; claimed.length < room.total && looked < room.total * 8; ) {
@@ -80,7 +87,7 @@ export const claim = async (query: Query, owner: string, given: Room): Promise<C
     looked += due.length;
     for (const run of due) {
       const left = room.left.get(run.tenant) ?? room.each;
-      const started = left > 0 ? await start(query, run, owner) : undefined;
+      const started = left > 0 ? await start(query, run, owner, leaseMs) : undefined;
       if (!started) continue;
       room.left.set(run.tenant, left - 1);
       claimed.push(started);
@@ -96,7 +103,7 @@ export const claimById = async (query: Query, owner: string, id: string): Promis
   if (!run || (await query(`SELECT 1 FROM runs WHERE ${open} AND status = 'running'`, run.lane)).length > 0)
     return undefined;
   await query(`UPDATE runs SET is_next = 0 WHERE ${open} AND is_next = 1`, run.lane);
-  return start(query, run, owner);
+  return start(query, run, owner, LEASE_MS);
 };
 
 /** Whether this attempt at the run is still its owner's to act on. */
@@ -122,28 +129,40 @@ export const giveBack = async (query: Query, run: RunRow, why: string, delayMs =
     return close(query, run, { status: "failed", reason: `${why}; given up after ${MOST_ATTEMPTS} attempts` });
   await query(
     "UPDATE runs SET status = 'queued', reason = ?, owner = NULL, lease_until = NULL, started_at = NULL, not_before = ? WHERE seq = ?",
-    ...[storable(why), Date.now() + delayMs, run.seq],
+    ...[storable(why), Date.now() + Math.ceil(delayMs), run.seq],
   );
   await advance(query, run.lane);
 };
 
-/** Extends the leases of these runs, and gives those that are no longer the owner's. */
-export const renew = (sql: Sql, runs: Claimed[]): Promise<Claimed[]> =>
+/** Gives the run a whole lease again. False if it is no longer its owner's. */
+export const extend = async (query: Query, { seq, owner, attempts }: Claimed, leaseMs: number): Promise<boolean> => {
+  const text = "UPDATE runs SET lease_until = now_ms() + ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";
+  return (await query(text, leaseMs, seq, owner, attempts)).length > 0;
+};
+
+/** Few enough for one statement. */
+const RENEWED_AT_ONCE = 100;
+
+/** Extends the leases of these runs of one owner's, and gives those that are no longer its own. */
+export const renew = (sql: Sql, runs: Claimed[], leaseMs = LEASE_MS): Promise<Claimed[]> =>
   sql.write(async (query) => {
-    const lost: Claimed[] = [];
-    for (const run of runs) {
-      const text = "UPDATE runs SET lease_until = ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";
-      if ((await query(text, Date.now() + LEASE_MS, run.seq, run.owner, run.attempts)).length === 0) lost.push(run);
+    const kept = new Map<number, number>();
+    for (let at = 0; at < runs.length; at += RENEWED_AT_ONCE) {
+      const some = runs.slice(at, at + RENEWED_AT_ONCE);
+      const rows = await query<Pick<RunRow, "seq" | "attempts">>(
+        `UPDATE runs SET lease_until = now_ms() + ? WHERE seq IN (${some.map(() => "?")}) AND owner = ? RETURNING seq, attempts`,
+        ...[leaseMs, ...some.map(({ seq }) => seq), some[0]?.owner ?? ""],
+      );
+      for (const { seq, attempts } of rows) kept.set(seq, attempts);
     }
-    return lost;
+    return runs.filter(({ seq, attempts }) => kept.get(seq) !== attempts);
   });
 
 /** Takes back the runs whose lease ran out, and those of any owner whose name starts with `dead`. */
 export const reclaim = async (sql: Sql, dead?: string): Promise<void> => {
   const orphans = (query: Query): Promise<RunRow[]> =>
     query(
-      "SELECT * FROM runs WHERE owner IS NOT NULL AND (lease_until < ? OR owner LIKE ?)",
-      Date.now(),
+      "SELECT * FROM runs WHERE owner IS NOT NULL AND (lease_until < now_ms() OR owner LIKE ?)",
       dead ? `${dead}%` : "",
     );
   if ((await orphans(sql.read)).length === 0) return;

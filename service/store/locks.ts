@@ -5,15 +5,18 @@ import type { Sql } from "./sql.ts";
 /** A lock is a run's for as long as the run has its lease, so a crash frees it too. */
 const locks = new Entries<Pick<Claimed, "seq" | "owner" | "attempts">>("lock", DAY_MS);
 
-export const tryLock = (sql: Sql, key: string, { seq, owner, attempts }: Claimed): Promise<boolean> =>
+export const tryLock = (sql: Sql, key: string, run: Claimed): Promise<boolean> =>
   sql.write(async (query) => {
+    if (!(await holds(query, run))) return false;
+    const { seq, owner, attempts } = run;
     const holder = await locks.get(query, key);
     if (holder && holder.seq !== seq && (await holds(query, holder as Claimed))) return false;
     await locks.set(query, key, { seq, owner, attempts });
     return true;
   });
 
-export const unlock = (sql: Sql, key: string, run: Claimed): Promise<void> =>
+export const unlock = (sql: Sql, key: string, { seq, attempts }: Claimed): Promise<void> =>
   sql.write(async (query) => {
-    if ((await locks.get(query, key))?.seq === run.seq) await locks.delete(query, key);
+    const holder = await locks.get(query, key);
+    if (holder?.seq === seq && holder.attempts === attempts) await locks.delete(query, key);
   });

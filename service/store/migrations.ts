@@ -1,17 +1,20 @@
 import { JouetError } from "../../runtime/errors.ts";
 import type { Sql } from "./sql.ts";
 
-/** The column types that the two databases spell differently. */
+/** What the two databases spell differently. */
 export interface Dialect {
   serial: string;
   bytes: string;
   /** Text that sorts by its bytes. */
   key: string;
+  /** Statements that define `now_ms()`, where the connection does not. */
+  functions: string[];
 }
 
 /** One entry for each version of the schema. A released entry never changes: add another. */
 const MIGRATIONS: ((types: Dialect) => string[])[] = [
-  ({ serial, bytes, key }) => [
+  ({ serial, bytes, key, functions }) => [
+    ...functions,
     `CREATE TABLE entries (key ${key} PRIMARY KEY, value TEXT NOT NULL, expires_at BIGINT)`,
     "CREATE INDEX entries_expiry ON entries (expires_at) WHERE expires_at IS NOT NULL",
 

@@ -2,21 +2,44 @@ import { join } from "node:path";
 import { findDirectories } from "../../runtime/directories.ts";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import type { Env } from "../../runtime/host.ts";
-import type { Sql } from "./sql.ts";
+import { type Sql, StoreFailure } from "./sql.ts";
 
-export const openStore = async (env: Env): Promise<Sql> => {
+const UNBUILT_HINT =
+  "it needs the optional package better-sqlite3: install jouet-action again with its install scripts allowed";
+
+const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
+  store.catch((error: unknown) => {
+    if (error instanceof JouetError && !(error instanceof StoreFailure)) throw error;
+    const why = error instanceof StoreFailure ? error.why : messageOf(error);
+    throw new JouetError("failed", `cannot open the store at ${place}: ${why.split("\n")[0]}`, {
+      hint: /better[-_]sqlite3/.test(why) ? UNBUILT_HINT : undefined,
+    });
+  });
+
+/** No message shows any part of the URL: in one that is miswritten, a password can pass for the host or the path. */
+const openShared = (url: string): Promise<Sql> => {
+  if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^@?#]*)?(\?[^#]*)?$/.test(url)) {
+    throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
+      hint: "percent-encode any / ? # or @ in the password",
+    });
+  }
+  return opening(
+    "JOUET_DATABASE_URL",
+    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url)),
+  );
+};
+
+const openEmbedded = (env: Env): Promise<Sql> => {
   const { state } = findDirectories(env);
   if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
   const path = join(state, "service.db");
-  try {
-    return await (await import("./sqlite.ts")).openSqlite(path);
-  } catch (error) {
-    if (error instanceof JouetError) throw error;
-    const isUnbuilt = /better[-_]sqlite3/.test(messageOf(error));
-    throw new JouetError("failed", `cannot open the store at ${path}: ${messageOf(error).split("\n")[0]}`, {
-      hint: isUnbuilt
-        ? "it needs the optional package better-sqlite3: install jouet-action again with its install scripts allowed"
-        : undefined,
-    });
-  }
+  return opening(
+    path,
+    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path)),
+  );
+};
+
+export const openStore = async (env: Env): Promise<Sql> => {
+  const url = env.JOUET_DATABASE_URL?.trim();
+  return url ? openShared(url) : openEmbedded(env);
 };

@@ -108,7 +108,7 @@ const insert = async (query: Query, fire: Fire, lane: string, data: string): Pro
       skip ? "skipped" : "queued",
       storable(skip),
       now,
-      now + (fire.delayMs ?? 0),
+      now + Math.ceil(fire.delayMs ?? 0),
       skip ? 0 : data.length,
     ],
   );

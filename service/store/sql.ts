@@ -1,6 +1,21 @@
+import { JouetError } from "../../runtime/errors.ts";
+
 export type Value = string | number | Buffer | null;
 
-/** Runs one statement, with `?` for each value. The SQL is what SQLite and Postgres both take. */
+/** The database is full, busy or out of reach. No statement is at fault, so the work can be done again later. */
+export class StoreFailure extends JouetError {
+  readonly why: string;
+
+  constructor(why: string) {
+    super("failed", `cannot use the store: ${why}`, { fatal: true });
+    this.why = why;
+  }
+}
+
+/**
+ * Runs one statement, with `?` for each value. The SQL is what SQLite and Postgres both take, and a number is whole.
+ * `now_ms()` is the time by the database's clock, on which all services agree.
+ */
 export type Query = <Row = never>(text: string, ...values: Value[]) => Promise<Row[]>;
 
 /** What the store needs of a database. */
@@ -41,9 +56,9 @@ export const groupCommit = (transaction: Sql["write"]): Sql["write"] => {
       });
       for (const [at, { resolve }] of batch.entries()) resolve(results[at] as never);
     } catch (error) {
-      // One write's fault must not fail the others.
-      if (batch.length > 1) for (const alone of batch) await commit([alone]);
-      else batch[0]?.reject(error);
+      // One write's fault must not fail the others. But a commit that got no answer may have been made.
+      if (batch.length > 1 && !(error instanceof StoreFailure)) for (const alone of batch) await commit([alone]);
+      else for (const { reject } of batch) reject(error);
     }
   };
 

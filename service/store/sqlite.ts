@@ -3,9 +3,11 @@ import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { JouetError } from "../../runtime/errors.ts";
 import { migrate } from "./migrations.ts";
-import { groupCommit, type Query, type Sql } from "./sql.ts";
+import { groupCommit, type Query, type Sql, StoreFailure } from "./sql.ts";
 
-const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT" };
+const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
+
+const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|PROTOCOL)/;
 
 /** The system lets go of this lock when its process ends, however that happens. */
 const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
@@ -22,11 +24,17 @@ const tryLock = (path: string, waitMs: number): Database.Database | undefined =>
 const queriesOn = (db: Database.Database): Query => {
   const prepared = new Map<string, Database.Statement>();
   return async <Row>(text: string, ...values: unknown[]) => {
-    const statement = prepared.get(text) ?? db.prepare(text);
-    prepared.set(text, statement);
-    if (statement.reader) return statement.all(values) as Row[];
-    statement.run(values);
-    return [];
+    try {
+      const statement = prepared.get(text) ?? db.prepare(text);
+      prepared.set(text, statement);
+      if (statement.reader) return statement.all(values) as Row[];
+      statement.run(values);
+      return [];
+    } catch (error) {
+      throw error instanceof Database.SqliteError && STORE_FAULT.test(error.code)
+        ? new StoreFailure(error.message)
+        : error;
+    }
   };
 };
 
@@ -38,6 +46,8 @@ export const openSqlite = async (path: string): Promise<Sql> => {
   db.exec(
     "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
   );
+  // Called once for each statement, so that an index can serve a comparison with it.
+  db.function("now_ms", { deterministic: true }, () => Date.now());
   const query = queriesOn(db);
 
   let transacting: Promise<unknown> | undefined;
@@ -78,6 +88,9 @@ export const openSqlite = async (path: string): Promise<Sql> => {
       lock?.close();
     },
   };
-  await migrate(sql, TYPES);
+  await migrate(sql, TYPES).catch((error: unknown) => {
+    db.close();
+    throw error;
+  });
   return sql;
 };

@@ -2,7 +2,17 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { JouetError } from "../../runtime/errors.ts";
 import type { Program } from "../../runtime/luau/program.ts";
 import { runProgram } from "../../runtime/routine/engine.ts";
-import { type Answer, type FromWorker, pack, type ToWorker, unpack, usedKib, type WorkerData } from "./messages.ts";
+import {
+  type Answer,
+  Crowded,
+  type FromWorker,
+  pack,
+  SHARES,
+  type ToWorker,
+  unpack,
+  usedKib,
+  type WorkerData,
+} from "./messages.ts";
 
 // A worker thread: it holds VMs, and nothing that a routine could use. Every primitive is a message to the main thread.
 
@@ -12,8 +22,7 @@ const memory = new Int32Array(shared);
 
 /** What a VM starts with. */
 const START_KIB = 1024;
-/** A small routine may always have this much, so that a greedy one cannot make it fail. */
-const ASSURED_KIB = 16 * 1024;
+const LARGE_KIB = 16 * 1024;
 const MOST_HELD_CHARACTERS = 64 * 1024;
 
 class Vm {
@@ -52,8 +61,9 @@ class Vm {
   }
 
   #grow(kib: number, file: string): void {
-    if (kib > ASSURED_KIB && usedKib(memory) - this.#kib + kib > mostKib) {
-      throw new JouetError(
+    const isLarge = kib > LARGE_KIB;
+    if (usedKib(memory) - this.#kib + kib > mostKib * (isLarge ? SHARES.large : 1)) {
+      throw new (isLarge ? JouetError : Crowded)(
         "failed",
         `${file}: memory limit exceeded: the service's routines may hold ${mostKib / 1024} MiB together`,
         { fatal: true },
@@ -81,7 +91,7 @@ class Vm {
   }
 
   #send(message: object): void {
-    port.postMessage({ ...message, id: this.#id, printed: this.#printed } as FromWorker);
+    port.postMessage({ ...message, id: this.#id, printed: this.#printed, kib: this.#kib } as FromWorker);
     this.#printed = [];
     this.#heldCharacters = 0;
   }
