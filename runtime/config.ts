@@ -24,15 +24,7 @@ const readIfPresent = async (path: string): Promise<string | undefined> => {
 export const readConfig = async (env: Env): Promise<Record<string, unknown>> => {
   const path = configPath(env);
   const text = path && (await readIfPresent(path));
-  if (!text) return {};
-  const { parse, TomlError } = await import("smol-toml");
-  try {
-    return parse(text);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    // The rest of the message quotes the file, which may hold secrets.
-    throw new JouetError("usage", `${path}:${error.line}: ${error.message.split("\n", 1)[0]}`);
-  }
+  return text ? (await import("./text/toml.ts")).parseToml(text, path) : {};
 };
 
 /** The error for a setting whose value is not of the kind `expected`, such as "a string". */

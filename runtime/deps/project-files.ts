@@ -1,0 +1,31 @@
+import { dirname, join, relative, sep } from "node:path";
+import { realPathInside } from "../fs/paths.ts";
+import { readRegularFile } from "../fs/regular-file.ts";
+import type { WorkTree } from "../host.ts";
+import { decodeText } from "../text/words.ts";
+
+export interface ProjectFile {
+  name: string;
+  /** Absolute. */
+  directory: string;
+  /** From the work tree's root. */
+  path: string;
+  text: string;
+}
+
+export const readProjectFile = (root: string, directory: string, name: string): ProjectFile | undefined => {
+  const path = relative(root, join(directory, name)).replaceAll(sep, "/");
+  const bytes = readRegularFile(realPathInside(root, join(directory, name), path, "read"));
+  return bytes && { name, directory, path, text: decodeText(bytes) };
+};
+
+/** The files with these names in the current directory and in each above it up to the root, nearest first. */
+export function* filesUpward({ root, cwd }: WorkTree, names: readonly string[]): Generator<ProjectFile> {
+  for (let directory = cwd; ; directory = dirname(directory)) {
+    for (const name of names) {
+      const file = readProjectFile(root, directory, name);
+      if (file) yield file;
+    }
+    if (directory === root || directory === dirname(directory)) return;
+  }
+}
