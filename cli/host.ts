@@ -19,7 +19,7 @@ export const cliHost = (): Host => {
   const signal = interruptSignal();
   const output = terminalOutput();
   const { note } = output;
-  const workTree = findWorkTree(process.cwd());
+  const workTree = { ...findWorkTree(process.cwd()), isOpen: true };
   const endpoints = once(() => findEndpoints(env));
   const checkout = once(async () => {
     const { checkoutCurrent } = await import("../runtime/git/current.ts");

@@ -39,6 +39,8 @@ export interface Host {
 
   // The rest is for a door that runs many routines at once.
 
+  /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
+  confinedTo?: string[];
   /** Runs Luau somewhere else than on this thread. */
   engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
   /** Stands around each primitive's call. */
@@ -58,6 +60,8 @@ export interface WorkTree {
   /** The closest ancestor that holds `.git`, else `cwd`. Symlinks are resolved. */
   root: string;
   cwd: string;
+  /** Set for a person's own shell, where a wait may watch a file outside the work tree. */
+  isOpen?: boolean;
   /** Throws when the code in this work tree must not be run. */
   assertRunnable?(): Promise<void>;
 }

@@ -27,7 +27,7 @@ const table = (head: string[], rows: string[][]): string =>
 
 const overviewRow = (primitive: Primitive): string[] => [
   `[${code(primitive.name)}](#${primitive.name.replaceAll(".", "")})`,
-  code(primitive.capability),
+  primitive.capability ? code(primitive.capability) : "none",
   isWrite(primitive) ? "yes" : "",
   code(`jouet ${primitive.command}`),
 ];
@@ -62,7 +62,9 @@ const section = (primitive: Primitive): string[] => {
   ];
   return [
     `### ${name}`,
-    [`${about}.`, `Needs ${code(capability)}.`, effectOf(primitive)].filter(Boolean).join(" "),
+    [`${about}.`, `Needs ${capability ? code(capability) : "no capability"}.`, effectOf(primitive)]
+      .filter(Boolean)
+      .join(" "),
     `${code(`${callOf(primitive)} -> ${resultType(primitive)}`)}, or ${code(`jouet ${command}`)}`,
     ...(rows.length > 0 ? [table(["In Luau", "Command line", "Type", "Meaning"], rows)] : []),
   ];

@@ -1,3 +1,6 @@
+import { JouetError } from "../errors.ts";
+import type { Context } from "./declaration.ts";
+
 /** What a routine's header can declare. */
 export const CAPABILITIES = [
   "github.read",
@@ -19,3 +22,15 @@ export const isCapability = (name: string): name is Capability => (CAPABILITIES 
 /** Whether a routine with these capabilities gets `--yes` and `--dry-run`. */
 export const canWrite = (capabilities: readonly Capability[]): boolean =>
   capabilities.some((capability) => capability.endsWith(".write"));
+
+/** A person at a command line needs no capability. `what` is the thing that needs it. */
+export const assertCapability = ({ caller }: Pick<Context, "caller">, capability: Capability, what: string): void => {
+  if (!caller || caller.capabilities.includes(capability)) return;
+  throw new JouetError(
+    "precondition",
+    `${what} needs the \`${capability}\` capability, which ${caller.name} does not declare`,
+    {
+      hint: `add it to the header: \`--- capabilities: ${[...caller.capabilities, capability].join(", ")}\``,
+    },
+  );
+};

@@ -27,6 +27,8 @@ export interface Param {
   conflicts?: readonly string[];
   /** Its value is free text, which may begin with a dash. */
   freeText?: true;
+  /** A routine may give a table, which becomes its JSON text. */
+  takesTable?: true;
   /** Routines cannot pass it. */
   cliOnly?: true;
   /** Its Luau type, where `type` does not say enough. */
@@ -50,6 +52,8 @@ export type Args = Record<string, unknown>;
 
 /** The host, and what only the caller of a primitive can do for it. */
 export interface Context extends Host {
+  /** The routine that is calling. Absent on a command line. */
+  caller?: { name: string; capabilities: readonly Capability[] };
   runRoutine(name: string, words: string[]): Promise<Outcome>;
 }
 
@@ -74,7 +78,8 @@ interface Declared<A extends Params, F extends Params> {
   /** The words after `jouet`, where they are not the name's. */
   command?: string;
   about: string;
-  capability: Capability;
+  /** Absent where it needs none. */
+  capability?: Capability;
   runsProjectCode?: true;
   args?: A;
   flags?: F;

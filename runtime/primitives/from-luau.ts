@@ -100,8 +100,9 @@ const positionalWords = (params: Params, table: Table): string[] => {
   return words;
 };
 
-const flagWords = (name: string, { type }: Param, value: unknown): string[] => {
+const flagWords = (name: string, { type, takesTable }: Param, value: unknown): string[] => {
   if (value === undefined || value === null) return [];
+  if (takesTable && isTable(value)) return [`--${flagName(name)}=${JSON.stringify(asJson(value))}`];
   if (type === "switch") return asSwitch(name, value) ? [`--${flagName(name)}`] : [];
   return (type === "list" ? asList(value) : [value]).map((item) => `--${flagName(name)}=${asWord(name, item)}`);
 };

@@ -4,6 +4,8 @@ import { EDIT_PRIMITIVES, EDIT_TYPES } from "./edit.ts";
 import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
 import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
 import { GITHUB_PRIMITIVES, GITHUB_TYPES } from "./github.ts";
+import { HTTP_PRIMITIVES, HTTP_TYPES } from "./http.ts";
+import { LOCAL_WAIT_PRIMITIVES, LOCAL_WAIT_TYPES } from "./local-wait.ts";
 import { MISE_PRIMITIVES, MISE_TYPES } from "./mise.ts";
 import { PR_PRIMITIVES, PR_TYPES } from "./pr.ts";
 import { THREAD_PRIMITIVES, THREAD_TYPES } from "./threads.ts";
@@ -14,6 +16,8 @@ export const PRIMITIVES: Primitive[] = [
   ...PR_PRIMITIVES,
   ...THREAD_PRIMITIVES,
   ...WAIT_PRIMITIVES,
+  ...LOCAL_WAIT_PRIMITIVES,
+  ...HTTP_PRIMITIVES,
   ...GIT_PRIMITIVES,
   ...MISE_PRIMITIVES,
   ...FILE_PRIMITIVES,
@@ -27,6 +31,8 @@ export const RESULT_TYPES: string[] = [
   PR_TYPES,
   THREAD_TYPES,
   WAIT_TYPES,
+  LOCAL_WAIT_TYPES,
+  HTTP_TYPES,
   GIT_TYPES,
   MISE_TYPES,
   FILE_TYPES,

@@ -35,3 +35,13 @@ export const CHECK_FILTER = {
 export const PR_VALUE = {
   pr: { ...PR.pr, type: "json", luau: "string | number | { repo: string, number: number }" },
 } as const satisfies Params;
+
+export const WAIT_OUTPUT = {
+  quiet: { type: "switch", help: "Show no progress" },
+  jsonl: {
+    type: "switch",
+    cliOnly: true,
+    conflicts: ["json"],
+    help: "Print each event, and the result, as a line of JSON",
+  },
+} as const satisfies Params;

@@ -1,5 +1,5 @@
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
-import { CHECK_FILTER, PR, REPO, WAIT_TIMES } from "./shared-params.ts";
+import { CHECK_FILTER, PR, REPO, WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
 
 export const WAIT_TYPES = `
 type CheckCounts = { pass: number, fail: number, pending: number, skipped: number, cancelled: number }
@@ -23,13 +23,7 @@ type PrWaitResult = {
 
 const WAIT = {
   ...WAIT_TIMES,
-  quiet: { type: "switch", help: "Show no progress" },
-  jsonl: {
-    type: "switch",
-    cliOnly: true,
-    conflicts: ["json"],
-    help: "Print each event, and the result, as a line of JSON",
-  },
+  ...WAIT_OUTPUT,
   ...REPO,
 } as const satisfies Params;
 

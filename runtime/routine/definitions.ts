@@ -35,7 +35,7 @@ export const luauDefinitions = (): string => {
     ...JOUE_FUNCTIONS,
     ...PRIMITIVES.map((primitive) => ({
       name: primitive.name,
-      about: `${primitive.about}. Needs ${primitive.capability}.`,
+      about: `${primitive.about}. Needs ${primitive.capability ?? "no capability"}.`,
       type: luauType(primitive),
     })),
   ].map(({ name, about, type }) => ({ path: name.split("."), about, type }));

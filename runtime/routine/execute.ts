@@ -72,7 +72,7 @@ const frameOf = (stage: Stage, { invocation, journal, print, callers = [] }: Sta
   const caller = callers.at(-1);
   const dryRun = invocation.dryRun || (caller?.dryRun ?? false);
   const acting = invocation.yes && !dryRun && (caller?.acting ?? true);
-  const context = contextOf(stage);
+  const context = { ...contextOf(stage), caller: { name: routine.name, capabilities: routine.header.capabilities } };
   const frame: Frame = {
     invocation,
     acting,

@@ -1,5 +1,5 @@
-import { JouetError } from "../errors.ts";
 import type { Outcome } from "../host.ts";
+import { assertCapability } from "../primitives/capabilities.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
 import type { CommandPrimitive, FunctionPrimitive, Primitive } from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";
@@ -79,17 +79,7 @@ const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unk
 
 /** A routine's one way out: the capability is checked here, and a write is previewed unless the run is acting. */
 export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<unknown> => {
-  const { name, header } = frame.invocation.routine;
-  const { capability } = primitive;
-  if (!header.capabilities.includes(capability)) {
-    throw new JouetError(
-      "precondition",
-      `${primitive.name} needs the \`${capability}\` capability, which ${name} does not declare`,
-      {
-        hint: `add it to the header: \`--- capabilities: ${[...header.capabilities, capability].join(", ")}\``,
-      },
-    );
-  }
+  if (primitive.capability) assertCapability(frame.context, primitive.capability, primitive.name);
   try {
     return primitive.kind === "function"
       ? await callFunction(frame, primitive, values)

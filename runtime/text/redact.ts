@@ -1,6 +1,6 @@
 export const REDACTED = "[redacted]";
 
-const SECRET_NAME = /token|secret|passw(or)?d|api[_-]?key|private[_-]?key|credential|^pem$|^authorization$/i;
+export const SECRET_NAME = /token|secret|passw(or)?d|api[_-]?key|private[_-]?key|credential|^pem$|^authorization$/i;
 
 const SECRET_SHAPES = [
   // An installation token may go on as a JWT, so no length is assumed.
@@ -21,10 +21,10 @@ export const secretsIn = (env: Readonly<Record<string, string | undefined>>): st
   );
 
 /** Text without these secrets, and without anything shaped like one. */
-export const redactText = (text: string, secrets: Iterable<string>): string => {
+export const redactText = (text: string, secrets: Iterable<string>, shortest = SHORTEST_SECRET): string => {
   let redacted = text;
   for (const secret of secrets) {
-    if (secret.length >= SHORTEST_SECRET) redacted = redacted.replaceAll(secret, REDACTED);
+    if (secret.length >= shortest) redacted = redacted.replaceAll(secret, REDACTED);
   }
   return SECRET_SHAPES.reduce((left, shape) => left.replace(shape, REDACTED), redacted);
 };

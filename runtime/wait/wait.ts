@@ -8,6 +8,8 @@ export interface WaitArgs {
   /** In seconds, like `interval`. */
   timeout: number;
   interval: number;
+  /** The pause stays `interval`, and does not grow while nothing changes. */
+  isSteady?: boolean;
   quiet?: boolean;
   jsonl?: boolean;
 }
@@ -71,7 +73,10 @@ export class Wait {
         const { state, result, pr } = await outlast(host, { deadline: this.#deadline, onFailure }, look);
         const left = this.#deadline - host.clock.now();
         if (result !== undefined || left <= 0) return result;
-        pause = this.#tell(state) ? intervalMs : Math.min(pause * BACKOFF, Math.max(LONGEST_PAUSE_MS, intervalMs));
+        pause =
+          this.#tell(state) || this.#args.isSteady
+            ? intervalMs
+            : Math.min(pause * BACKOFF, Math.max(LONGEST_PAUSE_MS, intervalMs));
         await (pr && host.pause ? host.pause(pr, pause, left) : host.clock.sleep(Math.min(pause, left), host.signal));
       }
     } finally {

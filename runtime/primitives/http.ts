@@ -1,0 +1,52 @@
+import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+
+export const HTTP_TYPES = `
+type HttpAssertion = { assertion: string, passed: boolean?, actual: any, reason: string? }
+type HttpResult = {
+	method: string, url: string, status: number, reason: string?, elapsed_ms: number, content_type: string?,
+	body_bytes: number, headers: { [string]: string }, body: any, body_text: string?, omitted_bytes: number?,
+	body_file: string?, selected: { { path: string, values: { any }, omitted: number? } }?, assertions: { HttpAssertion }?,
+}
+`;
+
+const ARGS = {
+  method: {
+    type: "string",
+    required: true,
+    help: "GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS; or the URL alone, to GET it",
+  },
+  url: { type: "string", help: "The URL, in which variables are expanded" },
+} as const satisfies Params;
+
+const FLAGS = {
+  header: { type: "list", placeholder: "NAME:VALUE", help: "A header to send, in whose value variables are expanded" },
+  json_body: {
+    type: "string",
+    takesTable: true,
+    luau: "string | { [any]: any }",
+    placeholder: "JSON",
+    help: "A JSON body, or @FILE",
+  },
+  data: { type: "string", placeholder: "TEXT", conflicts: ["json_body"], help: "Any other body, or @FILE" },
+  select: { type: "list", placeholder: "JSONPATH", help: "Show these parts of the body and not all of it" },
+  expect: { type: "list", placeholder: "ASSERTION", help: "Exit 1 unless this holds, such as `status == 200`" },
+  budget: { type: "integer", default: "4000", placeholder: "BYTES", help: "How much of the body to show; 0 shows all" },
+  headers: { type: "switch", help: "Show the answer's headers in the text too" },
+  no_follow: { type: "switch", help: "Do not follow redirects" },
+  timeout: { type: "duration", default: "30s", help: "How long the whole exchange may take" },
+} as const satisfies Params;
+
+export type HttpParams = typeof ARGS & typeof FLAGS;
+
+export const HTTP_PRIMITIVES: Primitive[] = [
+  declareCommand({
+    name: "jouet.http.request",
+    command: "http",
+    about: "Make one HTTP request, pick from its answer and assert on it, with credentials redacted",
+    capability: "net",
+    args: ARGS,
+    flags: FLAGS,
+    returns: "HttpResult",
+    load: async () => (await import("../http/command.ts")).httpCommand,
+  }),
+];
