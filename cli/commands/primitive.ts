@@ -9,8 +9,6 @@ import {
   type Primitive,
 } from "../../runtime/primitives/declaration.ts";
 import { perform } from "../../runtime/primitives/perform.ts";
-import { contextOf } from "../../runtime/routine/execute.ts";
-import { plannedText, wouldChange } from "../../runtime/routine/run.ts";
 import { userCatalog } from "../catalog.ts";
 import { cliHost } from "../host.ts";
 import { personToAsk } from "../terminal.ts";
@@ -26,6 +24,7 @@ const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Co
   if (isActing || !isWrite(primitive)) return resultOutcome(primitive, await perform(primitive, args, context));
   const { result, write } = (await primitive.rehearse?.(args as never, context)) ?? previewed;
   if (!write) return resultOutcome(primitive, result);
+  const { plannedText, wouldChange } = await import("../../runtime/routine/run.ts");
   if (!args.dry_run) context.output.note(`jouet: ${wouldChange(primitive.command, 1)}`);
   const exitCode = args.dry_run ? EXIT.ok : EXIT.precondition;
   return { exitCode, json: { ...(result as object), planned: [write.entry] }, text: plannedText([write]).trimEnd() };
@@ -39,10 +38,15 @@ const asUsageError = (error: unknown): never => {
 export const runPrimitive = (primitive: Primitive, args: Args, json: boolean): Promise<Outcome> => {
   const host = cliHost();
   const confirm = primitive.kind === "command" && primitive.writes && !json ? personToAsk(host.signal) : undefined;
-  const context = contextOf({
-    host: { ...host, output: { ...host.output, ...(confirm && { confirm }) } },
-    catalog: userCatalog(),
-  });
+  const context: Context = {
+    ...host,
+    output: { ...host.output, ...(confirm && { confirm }) },
+    // Few commands need the VM, and loading it would slow all the others.
+    async runRoutine(name, words) {
+      const { contextOf } = await import("../../runtime/routine/execute.ts");
+      return contextOf({ host, catalog: userCatalog() }).runRoutine(name, words);
+    },
+  };
   return primitive.kind === "command"
     ? perform(primitive, args, context)
     : runFunction(primitive, args, context).catch(asUsageError);

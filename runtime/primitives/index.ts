@@ -1,3 +1,4 @@
+import { DB_PRIMITIVES, DB_TYPES } from "./db.ts";
 import type { Primitive } from "./declaration.ts";
 import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
 import { EDIT_PRIMITIVES, EDIT_TYPES } from "./edit.ts";
@@ -18,6 +19,7 @@ export const PRIMITIVES: Primitive[] = [
   ...WAIT_PRIMITIVES,
   ...LOCAL_WAIT_PRIMITIVES,
   ...HTTP_PRIMITIVES,
+  ...DB_PRIMITIVES,
   ...GIT_PRIMITIVES,
   ...MISE_PRIMITIVES,
   ...FILE_PRIMITIVES,
@@ -33,6 +35,7 @@ export const RESULT_TYPES: string[] = [
   WAIT_TYPES,
   LOCAL_WAIT_TYPES,
   HTTP_TYPES,
+  DB_TYPES,
   GIT_TYPES,
   MISE_TYPES,
   FILE_TYPES,

@@ -1,5 +1,5 @@
 import type { ChildProcessByStdio } from "node:child_process";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { JouetError } from "../errors.ts";
 import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
 import { supervise } from "./supervise.ts";
@@ -15,20 +15,25 @@ export interface Captured {
   stderr: string;
 }
 
-type Child = ChildProcessByStdio<null, Readable, Readable>;
+interface Fed extends Launch {
+  /** Its standard input. Without this it has none. */
+  input?: string;
+}
+
+type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
 // Not execa: this runs as the CLI starts, and importing execa takes longer than git does.
-const start = (program: string, args: readonly string[], launch: Launch): Child => {
+const start = (program: string, args: readonly string[], launch: Fed): Child => {
   const { spawn } = process.getBuiltinModule("node:child_process");
   const { cwd, env } = launch;
   try {
     return spawn(program, args, {
       cwd,
       env: { ...env },
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: [launch.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
       detached: OWN_GROUP,
       windowsHide: true,
-    });
+    }) as Child;
   } catch (error) {
     throw launchError(program, launch, error);
   }
@@ -57,10 +62,12 @@ const collect = (child: Child, program: string, launch: Launch): Promise<Capture
     });
   });
 
-/** Runs a short program, with no standard input. A non-zero exit is an answer; a missing program is a `LaunchError`. */
-export const capture = async (program: string, args: readonly string[], launch: Launch): Promise<Captured> => {
+/** Runs a short program. A non-zero exit is an answer; a missing program is a `LaunchError`. */
+export const capture = async (program: string, args: readonly string[], launch: Fed): Promise<Captured> => {
   launch.signal.throwIfAborted();
   const child = start(program, args, launch);
+  // It may end before it has read all, and its answer then says why.
+  child.stdin?.on("error", () => {}).end(launch.input);
   const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);
   try {
     return await collect(child, program, launch);

@@ -5,6 +5,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 /** For a door: aborts when this process is told to stop. The same signal a second time ends it at once. */
 export const interruptSignal = (): AbortSignal => {
   const controller = new AbortController();
+  // Each request and each child process under way listens to it.
+  process.getBuiltinModule("node:events").setMaxListeners(0, controller.signal);
   for (const name of STOP_SIGNALS) {
     process.once(name, () => controller.abort(new JouetError("interrupted", "interrupted", { fatal: true })));
   }

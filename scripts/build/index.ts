@@ -12,6 +12,7 @@ const ENTRIES = {
   jouet: "cli/jouet.ts",
   action: "action/main.ts",
   library: "cli/library.ts",
+  "sqlite-reader": "runtime/db/sqlite-reader.ts",
   worker: "service/workers/worker.ts",
 };
 
@@ -20,7 +21,7 @@ const READ_PRS = "runtime/github/pr/select.ts";
 /** Each program's entry, and the lazily loaded modules that most of its starts need. */
 const PROGRAMS = {
   joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/git/current.ts", READ_PRS],
-  jouet: [ENTRIES.jouet],
+  jouet: [ENTRIES.jouet, "cli/commands/primitive.ts"],
   action: [ENTRIES.action, READ_PRS],
 };
 

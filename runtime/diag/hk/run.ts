@@ -1,13 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { text } from "node:stream/consumers";
 import { messageOf } from "../../errors.ts";
 import { workTreeOf } from "../../git/run.ts";
-import { type Captured, complaintOf } from "../../process/capture.ts";
-import { type Launch, LaunchError, launchError, OWN_GROUP } from "../../process/launch.ts";
+import { type Captured, capture, complaintOf } from "../../process/capture.ts";
+import { LaunchError } from "../../process/launch.ts";
 import { createLogPath } from "../../process/log-file.ts";
-import { supervise } from "../../process/supervise.ts";
 import { asArgument, type DiagHost, withinTime } from "../programs.ts";
 import { hkProgram } from "./config.ts";
 import type { HkResult, HkStep } from "./result.ts";
@@ -21,31 +17,6 @@ export const hkArguments = (hook: "check" | "fix", more: string[] = []): string[
   ...(hook === "fix" ? ["--stash", "none", "--no-stage"] : []),
   ...["--format", "json", "--files0-from", "-", ...more],
 ];
-
-// Not execa, which takes longer to import than the rest of a check.
-const feed = async (program: string, args: string[], input: string, launch: Launch): Promise<Captured> => {
-  const { cwd, env, signal } = launch;
-  signal.throwIfAborted();
-  const child = spawn(program, args, { cwd, env: { ...env }, detached: OWN_GROUP, windowsHide: true });
-  if (child.pid === undefined) throw launchError(program, launch, (await once(child, "error"))[0]);
-  const supervision = supervise(child.pid, launch);
-  // hk may end before it has read the names, and its answer then says why.
-  child.stdin.on("error", () => {}).end(input);
-  try {
-    const [stdout, stderr, [code]] = await Promise.all([
-      text(child.stdout),
-      text(child.stderr),
-      once(child, "close", { signal }),
-    ]);
-    return { exitCode: code ?? 1, stdout, stderr };
-  } catch (error) {
-    supervision.end();
-    for (const stream of [child.stdout, child.stderr]) stream.destroy();
-    throw signal.reason ?? error;
-  } finally {
-    await supervision.release();
-  }
-};
 
 export const stepFailed = ({ status, failure_allowed }: HkStep): boolean => status === "failed" && !failure_allowed;
 
@@ -69,7 +40,7 @@ export const runHk = async (host: DiagHost, args: string[], files: string[], lim
     // The parser loads while hk works.
     const [captured, { parseHkResult }] = await Promise.all([
       withinTime(limitMs, host.signal, (signal) =>
-        feed(hkProgram(host.env), args, input, { cwd, env: host.env, signal }),
+        capture(hkProgram(host.env), args, { cwd, env: host.env, signal, input }),
       ),
       import("./result.ts"),
     ]);
