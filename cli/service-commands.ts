@@ -37,6 +37,7 @@ export const SERVICE_COMMANDS: Command[] = [
         placeholder: "CAPABILITY",
         help: "What those may declare; github.read and github.write unless given",
       },
+      allow_host: { type: "list", placeholder: "HOST", help: "Let those declare net, and reach this host" },
     },
     async run(flags) {
       const stopping = interruptSignal();

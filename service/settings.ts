@@ -25,6 +25,8 @@ export interface Settings {
   owners: string[];
   /** What a repository's routines may declare. */
   allowed: Capability[];
+  /** The hosts that they may reach with `net`. */
+  allowedHosts: string[];
   app: AppCredentials | undefined;
   webhookSecret: string | undefined;
   adminToken: string | undefined;
@@ -44,6 +46,7 @@ export interface ServeFlags {
   public_url?: string | undefined;
   owner?: string[];
   allow?: string[];
+  allow_host?: string[];
 }
 
 /** No routine and no child process ever gets these. */
@@ -55,8 +58,8 @@ export const SECRET_VARIABLES = [
   "JOUET_DATABASE_URL",
 ];
 
-/** These need a work tree or the machine itself, which a repository's routine never gets. */
-const ALLOWABLE: string[] = ["github.read", "github.write"];
+/** The others need a work tree or the machine itself, which a repository's routine never gets. */
+const ALLOWABLE: string[] = ["github.read", "github.write", "net"];
 const MIB = 1024 * 1024;
 const SHORTEST_ADMIN_TOKEN = 16;
 
@@ -114,6 +117,11 @@ const allowedOf = (names: string[]): Capability[] =>
     throw new JouetError("usage", `--allow takes ${ALLOWABLE.join(", ")}, not \`${name}\``);
   });
 
+const checkHost = (entry: string): string => {
+  if (/^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?$/i.test(entry)) return entry;
+  throw new JouetError("usage", `--allow-host takes HOST, *.HOST or HOST:PORT, not \`${entry}\``);
+};
+
 const publicUrlOf = (text: string | undefined): URL | undefined => {
   if (text === undefined) return undefined;
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return new URL(text);
@@ -146,7 +154,8 @@ export const readSettings = (env: Env, flags: ServeFlags = {}): Settings => {
     port,
     publicUrl: publicUrlOf(flags.public_url),
     owners: flags.owner ?? [],
-    allowed: allowedOf(flags.allow ?? []),
+    allowed: [...allowedOf(flags.allow ?? []), ...(flags.allow_host?.length ? (["net"] as const) : [])],
+    allowedHosts: (flags.allow_host ?? []).map(checkHost),
     ...appOf(env),
     adminToken,
     apiBodyBytes: count("JOUET_API_BODY_KIB", 64) * 1024,

@@ -5,7 +5,7 @@ import type { GitHub } from "../../runtime/github/client.ts";
 import type { Transport } from "../../runtime/github/transport.ts";
 import type { Current, Host, RoutineState } from "../../runtime/host.ts";
 import { once } from "../../runtime/once.ts";
-import type { Primitive } from "../../runtime/primitives/declaration.ts";
+import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
 import { Observer } from "../../runtime/report/observer.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
@@ -24,7 +24,10 @@ import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
 
 /** What these do is no write to GitHub, and may be as wrong to do twice. */
-const hasOtherEffects = ({ name, capability }: Primitive): boolean => name === "mise.run" || capability === "fs.write";
+const hasOtherEffects = ({ name, capability }: Primitive, { method, dry_run }: Args): boolean =>
+  name === "jouet.http.request"
+    ? /^(POST|PUT|PATCH|DELETE)$/i.test(String(method))
+    : !dry_run && (name === "mise.run" || capability === "fs.write");
 
 /** One go at a run's routine: the host that the service gives it, and what the service learns on the way. */
 export class Attempt {
@@ -134,6 +137,7 @@ export class Attempt {
       },
       signal,
       logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
+      ...(automation.home && { confinedTo: settings.allowedHosts }),
       engine: pool.engineOf(run.tenant),
       state: this.#state(),
       stop: () => {
@@ -147,10 +151,9 @@ export class Attempt {
       },
       around: async (primitive, args, call) => {
         this.#lands ||= primitive.name === "jouet.pr_land";
-        const done =
-          hasOtherEffects(primitive) && !args.dry_run
-            ? await guard.journal(`${primitive.name} ${args.task ?? ""}`.trimEnd())
-            : undefined;
+        const done = hasOtherEffects(primitive, args)
+          ? await guard.journal(`${primitive.name} ${args.task ?? args.method ?? ""}`.trimEnd())
+          : undefined;
         return timeline.time(primitive.name, args, call).finally(() => done?.("ended"));
       },
       exclusive: guard.exclusive,

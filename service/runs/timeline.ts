@@ -16,10 +16,13 @@ const MOST_CHARACTERS = 300;
 
 const brief = (text: string): string => redactText(text.slice(0, MOST_CHARACTERS * 4), []).slice(0, MOST_CHARACTERS);
 
+/** These can hold credentials of any shape. */
+const BODIES = ["header", "data", "json_body", "url"];
+
 /** Enough to tell one call from another. Bodies are left to the journal of writes. */
 const describe = (args: Record<string, unknown>): string =>
-  Object.values(args)
-    .flat()
+  Object.entries(args)
+    .flatMap(([name, value]) => (BODIES.includes(name) ? [] : value))
     .filter((value) => typeof value === "string")
     .map((value) => value.slice(0, MOST_CHARACTERS))
     .slice(0, 10)

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { CAPABILITIES } from "../../runtime/primitives/capabilities.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { HK } from "../diag/project.ts";
+import { server } from "../http/server.ts";
 import { routine, write } from "../support/cli.ts";
 import { author, COMMENTS } from "./setup.ts";
 
@@ -14,7 +15,7 @@ const MUTATION = "mutation($id: ID!) { resolveReviewThread(input: { threadId: $i
 const SPEC = '[{ "path": "new.txt", "new": "Hi" }]';
 
 /** For each primitive, arguments that work: in Luau, then on a command line. */
-const callsFor = ({ threadId = "" } = {}) => ({
+const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "github.graphql": [`"${QUERY}"`, QUERY],
   "github.get": ['"/repos/acme/widgets"', "/repos/acme/widgets"],
   "github.paginate": ['"/repos/acme/widgets/pulls"', "/repos/acme/widgets/pulls"],
@@ -49,11 +50,19 @@ const callsFor = ({ threadId = "" } = {}) => ({
   "jouet.diag_check": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_delta": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_fix": ['{ "mise.toml" }', "mise.toml"],
+  "wait.file": ['{ "mise.toml" }', "mise.toml"],
+  "wait.log": ['{ "mise.toml", match = "test", from_start = true }', "mise.toml", "--match", "test", "--from-start"],
+  "wait.port": [`{ "${site}" }`, site],
+  "wait.http": [`{ "${site}" }`, site],
+  "wait.pid": ["{ 2147483647 }", "2147483647"],
+  "jouet.http.request": [`{ "GET", "${site}" }`, "GET", site],
+  "jouet.db.schema": ['{ url = "empty.db" }', "--url", "empty.db"],
+  "jouet.db.query": ['{ "SELECT 1", url = "empty.db" }', "SELECT 1", "--url", "empty.db"],
   "edit.plan": [`'${SPEC}'`, SPEC],
   "edit.apply": [`'${SPEC}'`, SPEC],
 });
 
-const WRITERS = PRIMITIVES.filter(({ capability }) => capability.endsWith(".write"));
+const WRITERS = PRIMITIVES.filter(({ capability }) => capability?.endsWith(".write"));
 const GITHUB_WRITERS = WRITERS.filter(({ capability }) => capability === "github.write");
 const namesOf = (primitives) => primitives.map(({ name }) => name);
 
@@ -72,11 +81,12 @@ const setUp = async () => {
   chmodSync(write(join(me.home, "bin/mise"), `#!/bin/sh\necho '[{"name":"test"}]'\n`), 0o755);
   Object.assign(me.env, { PATH: join(me.home, "bin") + delimiter + me.env.PATH, GH_REPO: "acme/widgets" });
   write(join(me.cwd, "hk.pkl"), { steps: { all: { effect: "read", check: "true", fix: "true" } } });
+  write(join(me.cwd, "empty.db"), "");
   me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });
 
-  const calls = callsFor({ threadId: thread.nodeId });
+  const calls = callsFor({ threadId: thread.nodeId, site: (await server(() => ({}))).host });
   const lines = PRIMITIVES.map(({ name }) => `try("${name}", ${name}${calls[name][0] && ", "}${calls[name][0]})`);
   const callAll = `local failed = {}
     local function try(name, ...)
@@ -92,20 +102,22 @@ test("this file has a call for every primitive", () => {
   expect(Object.keys(callsFor()).sort()).toEqual(namesOf(PRIMITIVES).sort());
 });
 
-test.each([...new Set(PRIMITIVES.map(({ capability }) => capability))])(
+test.each([...new Set(PRIMITIVES.flatMap(({ capability }) => capability ?? []))])(
   "%s opens its own primitives and no other",
   async (declared) => {
     const me = await setUp();
     const { failed } = (await me.run(me.callAll, { capabilities: declared }, "--json")).json;
-    const refusals = PRIMITIVES.filter(({ capability }) => capability !== declared).map(({ name, capability }) => [
-      name,
-      {
-        code: "precondition",
-        exit_code: 4,
-        message: `${name} needs the \`${capability}\` capability, which mine does not declare`,
-        hint: `add it to the header: \`--- capabilities: ${declared}, ${capability}\``,
-      },
-    ]);
+    const refusals = PRIMITIVES.filter(({ capability }) => capability && capability !== declared).map(
+      ({ name, capability }) => [
+        name,
+        {
+          code: "precondition",
+          exit_code: 4,
+          message: `${name} needs the \`${capability}\` capability, which mine does not declare`,
+          hint: `add it to the header: \`--- capabilities: ${declared}, ${capability}\``,
+        },
+      ],
+    );
     expect(failed).toEqual(Object.fromEntries(refusals));
     if (!declared.startsWith("github")) expect(me.sim.requests).toEqual([]);
   },
