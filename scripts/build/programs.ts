@@ -2,7 +2,7 @@ import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
-import type { Metafile } from "esbuild";
+import { type Metafile, transform } from "esbuild";
 
 /** The pieces that these modules are in, and those that they import at once. */
 const piecesOf = ({ outputs }: Metafile, modules: string[]): Set<string> => {
@@ -29,6 +29,10 @@ const compileWhole = (source: string, filename: string): Buffer => {
   return script.createCachedData();
 };
 
+/** Without comments: one character that is not ASCII makes Node read the whole file far more slowly. */
+const compact = async (piece: string): Promise<string> =>
+  (await transform(await readFile(piece, "utf8"), { minifyWhitespace: true })).code;
+
 /** Makes dist/NAME.cjs a launcher. The first of `modules` is the program's entry; the rest are what it usually goes on to load. */
 export const buildProgram = async (
   metafile: Metafile,
@@ -40,8 +44,7 @@ export const buildProgram = async (
   const keyOf = (piece = ""): string => JSON.stringify(`./${basename(piece)}`);
   const wrapped = await Promise.all(
     pieces.map(
-      async (piece) =>
-        `${keyOf(piece)}(module, require, __dirname, __filename) {\n${await readFile(piece, "utf8")}},\n`,
+      async (piece) => `${keyOf(piece)}(module, require, __dirname, __filename) {\n${await compact(piece)}},\n`,
     ),
   );
   const source = `({ entry: ${keyOf(pieces[0])}, pieces: {\n${wrapped.join("")}} })\n`;
