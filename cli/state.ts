@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { findDirectories } from "../runtime/directories.ts";
 import { JouetError } from "../runtime/errors.ts";
 import { writePrivateFile } from "../runtime/fs/private-file.ts";
 import { readRegularFile } from "../runtime/fs/regular-file.ts";
 import type { Host } from "../runtime/host.ts";
+import { shortDigest } from "../runtime/text/digest.ts";
 import { parseJson } from "../runtime/text/json.ts";
 import { decodeText } from "../runtime/text/words.ts";
 
@@ -12,10 +12,7 @@ import { decodeText } from "../runtime/text/words.ts";
 const pathOf = ({ env, workTree }: Host, routine: string): string => {
   const { state } = findDirectories(env);
   if (!state) throw new JouetError("precondition", "joue.state needs a place to be kept: set HOME or XDG_STATE_HOME");
-  const tree = createHash("sha256")
-    .update(workTree?.root ?? "")
-    .digest("hex")
-    .slice(0, 16);
+  const tree = shortDigest(workTree?.root ?? "");
   return join(state, "routines", tree, `${encodeURIComponent(routine)}.json`);
 };
 

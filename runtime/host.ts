@@ -3,6 +3,7 @@ import type { GitHub } from "./github/client.ts";
 import type { Judgement } from "./github/pr/judge.ts";
 import type { OwnCheckFinder } from "./github/pr/own-check.ts";
 import type { Snapshot } from "./github/pr/snapshot.ts";
+import type { Entry } from "./ledger/entry.ts";
 import type { Bridge, Program } from "./luau/program.ts";
 import type { Args, Primitive } from "./primitives/declaration.ts";
 
@@ -32,6 +33,8 @@ export interface Host {
   tape?: Tape;
   /** Set under a fixture. Edits are planned on the files that it holds, or if it has none on this work tree's. */
   example?: { hasFiles: boolean; workTree: WorkTree | undefined };
+  /** A fixture's ledger entries, oldest first, to be read in place of the real ones. */
+  ledger?: Entry[] | undefined;
   /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
   state?: RoutineState;
   /** Ends the automation that started the run. */

@@ -1,4 +1,5 @@
 import { workTreeOf } from "../git/run.ts";
+import { recordFix } from "../ledger/own.ts";
 import { changedFrom, readContents } from "./contents.ts";
 import { hasHkConfig } from "./hk/config.ts";
 import { type HkRun, hkArguments, ownFailure, runHk, stepFailed, wasCancelled } from "./hk/run.ts";
@@ -52,5 +53,7 @@ export const fixFiles = async (host: DiagHost, given: string[], options: FixOpti
   const files = [...before.keys()];
   const ending = await runFixers(host, files, options);
   const formatted = changedFrom(root, before);
-  return { ...ending, files, formatted, duration_ms: Math.round(host.clock.now() - startedAt) };
+  const fix = { ...ending, files, formatted, duration_ms: Math.round(host.clock.now() - startedAt) };
+  await recordFix(host, fix);
+  return fix;
 };

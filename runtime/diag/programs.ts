@@ -1,8 +1,12 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Env, Host } from "../host.ts";
+import type { Witness } from "../ledger/ledger.ts";
 
-export type DiagHost = Pick<Host, "workTree" | "env" | "signal" | "clock" | "logDirectory">;
+export type DiagHost = Pick<Host, "workTree" | "env" | "signal" | "clock" | "logDirectory"> & {
+  /** Set by an agent's hook, so that the ledger knows whose fix it was. */
+  witness?: Witness;
+};
 
 export const TIME_LIMIT_MS = 600_000;
 

@@ -35,6 +35,13 @@ const listSubmoduleConfig = async (host: GitHost): Promise<string | undefined> =
     ? tryGit(host, ["submodule", "--quiet", "foreach", "--recursive", "git", ...LIST_CONFIG])
     : undefined;
 
+/** A read-only host for commands that read files, but not those of submodules. */
+export const withoutFilters = async (given: GitHost): Promise<{ host: GitHost; config: Config }> => {
+  const host = readOnly(given);
+  const config = parseConfig(await git(host, LIST_CONFIG));
+  return { host: withConfig(host, filterOverrides(config)), config };
+};
+
 /** Runs `status` or `diff`. They read the files, which is when git would run a content filter. */
 export const compareFiles = async (given: GitHost, command: "status" | "diff", args: string[]): Promise<string> => {
   const host = readOnly(given);

@@ -1,6 +1,7 @@
 import { JouetError } from "../errors.ts";
 import { tryGit } from "../git/run.ts";
 import { type Host, taped } from "../host.ts";
+import { recordTest } from "../ledger/own.ts";
 import { runTask, type TaskResult } from "../process/task.ts";
 import { findTestCommand } from "./test-command.ts";
 
@@ -23,5 +24,7 @@ const checkedOut = async (host: Host): Promise<string[] | undefined> => {
 export const test = (_args: unknown, host: Host): Promise<TaskResult & { commits: string[] | undefined }> =>
   taped(host, ["mise", "test"], async () => {
     const [command, commits] = await Promise.all([findTestCommand(host), checkedOut(host)]);
-    return { ...(await runTask(host, command)), commits };
+    const result = await runTask(host, command);
+    await recordTest(host, result);
+    return { ...result, commits };
   });

@@ -6,6 +6,7 @@ import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
 import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
 import { GITHUB_PRIMITIVES, GITHUB_TYPES } from "./github.ts";
 import { HTTP_PRIMITIVES, HTTP_TYPES } from "./http.ts";
+import { LEDGER_PRIMITIVES, LEDGER_TYPES } from "./ledger.ts";
 import { LOCAL_WAIT_PRIMITIVES, LOCAL_WAIT_TYPES } from "./local-wait.ts";
 import { MISE_PRIMITIVES, MISE_TYPES } from "./mise.ts";
 import { PR_PRIMITIVES, PR_TYPES } from "./pr.ts";
@@ -25,6 +26,7 @@ export const PRIMITIVES: Primitive[] = [
   ...FILE_PRIMITIVES,
   ...DIAG_PRIMITIVES,
   ...EDIT_PRIMITIVES,
+  ...LEDGER_PRIMITIVES,
 ];
 
 /** The Luau types that the primitives' `returns` name. */
@@ -41,4 +43,5 @@ export const RESULT_TYPES: string[] = [
   FILE_TYPES,
   DIAG_TYPES,
   EDIT_TYPES,
+  LEDGER_TYPES,
 ];

@@ -58,6 +58,8 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "jouet.http.request": [`{ "GET", "${site}" }`, "GET", site],
   "jouet.db.schema": ['{ url = "empty.db" }', "--url", "empty.db"],
   "jouet.db.query": ['{ "SELECT 1", url = "empty.db" }', "SELECT 1", "--url", "empty.db"],
+  "ledger.entries": [""],
+  "ledger.last_run": ['"test"', "test"],
   "edit.plan": [`'${SPEC}'`, SPEC],
   "edit.apply": [`'${SPEC}'`, SPEC],
 });

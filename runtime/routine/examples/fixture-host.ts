@@ -140,6 +140,7 @@ export const fixtureHost = (fixture: Fixture, real: Host): { host: Host; request
     state: { load: async () => fixture.state, save: async () => {} },
     tape: replayTape(fixture, requests),
     example: exampleFiles(fixture, real),
+    ledger: Array.isArray(fixture.ledger) ? fixture.ledger : undefined,
   };
   return { host, requests };
 };

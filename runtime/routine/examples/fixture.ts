@@ -21,6 +21,13 @@ const GitHubAnswer = z.object({
 
 const CommandAnswer = z.object({ command: z.string(), exit_code: z.optional(z.int()), json: anything });
 
+const LedgerEntry = z.looseObject({
+  ts: z._default(z.number(), 0),
+  harness: z._default(z.string(), "claude"),
+  event: z.string(),
+});
+const RecordedLedger = z.strictObject({ entries: byName, last_run: byName });
+
 const TIME_FORMS = "expected Unix seconds or a time like 2027-01-31T09:00:00Z";
 const Time = z.union([z.number(), z.iso.datetime({ offset: true, error: TIME_FORMS })], TIME_FORMS);
 
@@ -36,6 +43,10 @@ const Fixture = z.object({
     }),
   ),
   mise: byName,
+  ledger: z._default(
+    z.union([listOf(LedgerEntry), RecordedLedger], "expected a list of entries, each with an event"),
+    [],
+  ),
   fs: z.optional(
     z.object({ cwd: z.optional(z.string()), read: z.optional(z.record(z.string(), z.nullable(z.string()))) }),
   ),

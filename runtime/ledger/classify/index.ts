@@ -1,0 +1,21 @@
+import { launched } from "../../shell/launchers.ts";
+import { setOf } from "../../shell/parse.ts";
+import { classifyCargo } from "./cargo.ts";
+import type { Check } from "./check.ts";
+import { classifyHk, classifyJouet } from "./hk.ts";
+import { classifyTask } from "./tasks.ts";
+import { classifyTool } from "./tools.ts";
+
+/** With one of these, a command that ends well has shown nothing. */
+const IDLE = setOf("--help -h --version -V --list --dry-run --watch --collect-only");
+
+/** What a command that runs in `cwd` checks, if it is a test, lint or build command. */
+export const classify = async (given: string[], cwd: string): Promise<Check | undefined> => {
+  const words = launched(given);
+  const [program = "", ...args] = words;
+  if (args.some((word) => IDLE.has(word))) return undefined;
+  if (/^(cargo|mbx|cross)$/.test(program)) return classifyCargo(args, cwd);
+  if (program === "hk") return classifyHk(args);
+  if (program === "jouet") return classifyJouet(args);
+  return classifyTask(words) ?? classifyTool(words);
+};

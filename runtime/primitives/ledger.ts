@@ -1,0 +1,55 @@
+import { EXIT } from "../errors.ts";
+import { RUN_KINDS } from "../ledger/entry.ts";
+import { declareFunction, type Primitive } from "./declaration.ts";
+
+export const LEDGER_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "ledger.entries",
+    about: "What was recorded in this work tree, newest first: command shapes, exit codes and decisions",
+    capability: "ledger.read",
+    flags: {
+      event: { type: "string", help: "Only this event, such as post-tool-use or fix" },
+      since: { type: "string", placeholder: "DURATION", help: "Only the entries no older than this, such as 2h" },
+      limit: { type: "integer", placeholder: "N", default: "100", help: "At most this many entries" },
+      all_repos: { type: "switch", help: "Every work tree's entries" },
+    },
+    returns: "{ LedgerEntry }",
+    load: async () => (await import("../ledger/query.ts")).entries,
+  }),
+  declareFunction({
+    name: "ledger.last_run",
+    command: "ledger last-run",
+    about: "The newest test, lint or build run, whether it was full, and whether the files have changed since",
+    capability: "ledger.read",
+    args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
+    returns: "LedgerRun?",
+    exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),
+    load: async () => (await import("../ledger/query.ts")).lastRun,
+  }),
+];
+
+export const LEDGER_TYPES: string = `type LedgerEntry = {
+	ts: number,
+	harness: string,
+	event: string,
+	session: string?,
+	repo: string?,
+	tool: string?,
+	shape: string?,
+	exit_code: number?,
+	duration_ms: number?,
+	tree: string?,
+	formatted: number?,
+	budget_ms: number?,
+	decisions: { { rule: string, action: string, scope: string? } }?,
+}
+type LedgerRun = {
+	kind: "test" | "lint" | "build",
+	ok: boolean,
+	exit_code: number?,
+	shape: string?,
+	ts: number,
+	full: boolean,
+	tree_changed: boolean,
+}
+`;
