@@ -10,6 +10,7 @@ import { type Command, commandList, runCommand, textOutcome } from "./command.ts
 import { EDIT_COMMANDS } from "./commands/edit-commands.ts";
 import { show, splitLeadingFlags } from "./process.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
+import { SETUP_COMMAND } from "./setup/command.ts";
 
 const RUN = { command: "run", about: "Run a routine, as `joue` does" };
 
@@ -49,7 +50,13 @@ const primitiveCommand = (primitive: Primitive): Command => ({
   run: async (args, json) => (await import("./commands/primitive.ts")).runPrimitive(primitive, args, json),
 });
 
-const COMMANDS = [...OWN_COMMANDS, ...EDIT_COMMANDS, ...SERVICE_COMMANDS, ...PRIMITIVES.map(primitiveCommand)];
+const COMMANDS = [
+  ...OWN_COMMANDS,
+  SETUP_COMMAND,
+  ...EDIT_COMMANDS,
+  ...SERVICE_COMMANDS,
+  ...PRIMITIVES.map(primitiveCommand),
+];
 
 const wordsOf = ({ command }: { command: string }): string[] => command.split(" ");
 const startsWith = (words: string[], prefix: string[]): boolean => prefix.every((word, at) => words[at] === word);

@@ -10,6 +10,7 @@ const OUT = "dist";
 const ENTRIES = {
   joue: "cli/joue.ts",
   jouet: "cli/jouet.ts",
+  hook: "cli/hooks/main.ts",
   action: "action/main.ts",
   library: "cli/library.ts",
   "sqlite-reader": "runtime/db/sqlite-reader.ts",
@@ -22,6 +23,11 @@ const READ_PRS = "runtime/github/pr/select.ts";
 const PROGRAMS = {
   joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/git/current.ts", READ_PRS],
   jouet: [ENTRIES.jouet, "cli/commands/primitive.ts"],
+  hook: [
+    ENTRIES.hook,
+    "runtime/text/toml.ts",
+    ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `cli/hooks/${name}.ts`),
+  ],
   action: [ENTRIES.action, READ_PRS],
 };
 

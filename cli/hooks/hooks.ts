@@ -1,0 +1,52 @@
+import type { Call, Reply } from "./call.ts";
+
+/** `jouet hook claude NAME`, and where `jouet setup claude` installs it. */
+export interface Hook {
+  name: string;
+  /** Claude Code's name for the moment. */
+  event: string;
+  /** The tools that it is for. */
+  matcher?: string;
+  /** How many times `hooks.budget_ms` it may take before it is recorded as slow. */
+  budgets?: number;
+  load(): Promise<(call: Call) => Promise<Reply>>;
+}
+
+export const HOOKS: Hook[] = [
+  {
+    name: "session-start",
+    event: "SessionStart",
+    budgets: 10,
+    load: async () => (await import("./session-start.ts")).sessionStart,
+  },
+  {
+    name: "pre-tool-use",
+    event: "PreToolUse",
+    matcher: "Bash|Read|Grep|Edit|Write|MultiEdit|NotebookEdit",
+    load: async () => (await import("./pre-tool-use.ts")).preToolUse,
+  },
+  {
+    name: "post-tool-use",
+    event: "PostToolUse",
+    matcher: "Bash|Read",
+    load: async () => (await import("./post-tool-use.ts")).postToolUse,
+  },
+  {
+    name: "post-tool-use-failure",
+    event: "PostToolUseFailure",
+    matcher: "Bash",
+    load: async () => (await import("./post-tool-use.ts")).postToolUseFailure,
+  },
+  {
+    name: "post-edit",
+    event: "PostToolUse",
+    matcher: "Edit|Write|MultiEdit",
+    load: async () => (await import("./post-edit.ts")).postEdit,
+  },
+  { name: "stop", event: "Stop", budgets: 10, load: async () => (await import("./stop.ts")).stop },
+];
+
+export const TIMEOUT_S = 10;
+
+/** The stop hook's when it runs hk's, which had this timeout, or with none had Claude Code's default. */
+export const mergedTimeout = (hks: number | undefined): number => Math.max(TIMEOUT_S, hks ?? 600);
