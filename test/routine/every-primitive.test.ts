@@ -79,6 +79,8 @@ const setUp = async () => {
       .workflowRun({ id })
       .job("test", "success");
 
+  const tested = { ts: 1, event: "post-tool-use", decisions: [{ action: "record:test" }] };
+  write(join(me.home, ".local/state/jouet/ledger/ledger.jsonl"), tested);
   write(join(me.cwd, "mise.toml"), '[tasks.test]\nrun = "true"\n');
   chmodSync(write(join(me.home, "bin/mise"), `#!/bin/sh\necho '[{"name":"test"}]'\n`), 0o755);
   Object.assign(me.env, { PATH: join(me.home, "bin") + delimiter + me.env.PATH, GH_REPO: "acme/widgets" });
