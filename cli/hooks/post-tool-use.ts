@@ -4,7 +4,7 @@ import { DIAG_SHAPE } from "../../runtime/ledger/classify/check.ts";
 import { classify } from "../../runtime/ledger/classify/index.ts";
 import { onlyRewrites } from "../../runtime/ledger/classify/rewrites.ts";
 import type { Entry } from "../../runtime/ledger/entry.ts";
-import { addRuns, type CallFields, noteRun, type Run, treeAfterRun } from "../../runtime/ledger/runs.ts";
+import { addRuns, type CallFields, noteRun, type Run, treeToRecord } from "../../runtime/ledger/runs.ts";
 import { type Line, readLine } from "../../runtime/shell/commands.ts";
 import { launched } from "../../runtime/shell/launchers.ts";
 import { shapeOf } from "../../runtime/shell/shape.ts";
@@ -55,7 +55,7 @@ const recordRuns = async (call: Call, root: string, runs: Run[], fields: CallFie
   const own = runs.map((run) => ownEntry(call, root, run));
   const unrecorded = runs.filter((_, at) => !own[at]);
   const unnoted = runs.filter((_, at) => !own[at] || own[at].session !== ledger.witness.session);
-  const tree = unnoted.length > 0 ? await treeAfterRun(ledger, root) : undefined;
+  const tree = unnoted.length > 0 ? await treeToRecord(ledger, root) : undefined;
   addRuns(ledger, root, unrecorded, tree, fields);
   for (const run of unnoted) noteRun(ledger, root, run, tree);
 };

@@ -1,6 +1,6 @@
 import { EXIT, JouetError } from "../errors.ts";
 import type { Host, Outcome } from "../host.ts";
-import { recordDiagCheck } from "../ledger/own.ts";
+import { diagRecorder } from "../ledger/own.ts";
 import { commandLine, plural } from "../text/words.ts";
 import { checkFiles, isComplete, withoutAnchor } from "./check.ts";
 import { headOf } from "./delta/changes.ts";
@@ -32,10 +32,14 @@ const noteWrites = ({ output }: Host, steps: Step[]): void => {
 
 export const check = async (args: Selection & { max: number }, host: Host): Promise<Outcome> => {
   const files = await selectFiles(host, args);
-  const [result, head] = await Promise.all([checkFiles(host, files, { named: args.files.length > 0 }), headOf(host)]);
+  const [result, head, record] = await Promise.all([
+    checkFiles(host, files, { named: args.files.length > 0 }),
+    headOf(host),
+    diagRecorder(host, args.files),
+  ]);
   if (isComplete(result)) {
     new History(host, head).save(result, host.clock.now());
-    await recordDiagCheck(host, args.files, EXIT_CODES[result.status], result.duration_ms);
+    record(EXIT_CODES[result.status], result.duration_ms);
   }
   noteWrites(host, result.steps);
   const { hashes: _, findings, ...rest } = result;

@@ -1,9 +1,9 @@
 import type { DiagHost, Fix } from "../diag/index.ts";
 import { findWorkTree } from "../git/work-tree.ts";
 import type { TaskResult } from "../process/task.ts";
-import { DIAG_SHAPE, filesCheck } from "./classify/check.ts";
+import { type Check, DIAG_SHAPE, filesCheck } from "./classify/check.ts";
 import { Ledger } from "./ledger.ts";
-import { addRuns, noteRun, type Run, treeAfterRun } from "./runs.ts";
+import { addRuns, noteRun, treeToRecord } from "./runs.ts";
 import { sessionName } from "./session.ts";
 
 /** What jouet runs itself is recorded by jouet, since a routine, a script or a person may have started it. */
@@ -14,21 +14,27 @@ const openOwn = async (host: DiagHost): Promise<{ ledger: Ledger; root: string }
   return { ledger, root: findWorkTree(host.workTree.root).root };
 };
 
-const recordRun = async (host: DiagHost, run: Run, shape: string, duration_ms: number): Promise<void> => {
+type Recorder = (exitCode: number, durationMs: number) => void;
+
+/** Looks at the work tree now, and gives the function that records how the run ended. */
+const recorderFor = async (host: DiagHost, check: Check, words: string[], shape: string): Promise<Recorder> => {
   const { ledger, root } = (await openOwn(host)) ?? {};
-  if (!ledger || !root) return;
-  const tree = await treeAfterRun(ledger, root);
-  addRuns(ledger, root, [run], tree, { shape, exit_code: run.exitCode, duration_ms });
-  noteRun(ledger, root, run, tree);
+  if (!ledger || !root) return () => {};
+  const tree = await treeToRecord(ledger, root);
+  return (exitCode, duration_ms) => {
+    const run = { ...check, words, exitCode };
+    addRuns(ledger, root, [run], tree, { shape, exit_code: exitCode, duration_ms });
+    noteRun(ledger, root, run, tree);
+  };
 };
 
 /** The words of `mise.test()` come from a fixed list, so they are their own shape. */
-export const recordTest = (host: DiagHost, { command, exit_code, duration_ms }: TaskResult): Promise<void> =>
-  recordRun(host, { kind: "test", full: true, words: command, exitCode: exit_code }, command.join(" "), duration_ms);
+export const recordTest = async (host: DiagHost, { command, exit_code, duration_ms }: TaskResult): Promise<void> =>
+  (await recorderFor(host, { kind: "test", full: true }, command, command.join(" ")))(exit_code, duration_ms);
 
-/** `files` are as they were named: none means the changed ones. */
-export const recordDiagCheck = (host: DiagHost, files: string[], exitCode: number, ms: number): Promise<void> =>
-  recordRun(host, { ...filesCheck(files), words: [...DIAG_SHAPE.split(" "), ...files], exitCode }, DIAG_SHAPE, ms);
+/** To be called as the check starts, so that git works beside the checkers. No `files` means the changed ones. */
+export const diagRecorder = (host: DiagHost, files: string[]): Promise<Recorder> =>
+  recorderFor(host, filesCheck(files), [...DIAG_SHAPE.split(" "), ...files], DIAG_SHAPE);
 
 export const recordFix = async (host: DiagHost, { status, formatted, duration_ms }: Fix): Promise<void> => {
   const own = status === "no_config" ? undefined : await openOwn(host);

@@ -32,5 +32,5 @@ export const addRuns = (ledger: Ledger, root: string, runs: Run[], tree: Tree | 
   ledger.add(root, { event: RUN_EVENT, ...call, ...(runs.length > 0 && { tree: tree?.all, decisions }) });
 };
 
-export const treeAfterRun = async (ledger: Ledger, root: string): Promise<Tree | undefined> =>
+export const treeToRecord = async (ledger: Ledger, root: string): Promise<Tree | undefined> =>
   ledger.isKept ? readTree(ledger.host, root) : undefined;

@@ -56,7 +56,7 @@ const asParam = (name: string, param: Param, value: unknown): unknown => {
   if (param.type === "switch") return asSwitch(name, value);
   if (param.type === "list") return asList(value).map((item) => asWord(name, item));
   if (param.choices && !param.choices.includes(asWord(name, value)))
-    throw wrongType(name, `one of ${param.choices.join(", ")}`, value);
+    throw wrongType(name, param.choices.join(", ").replace(/, (?!.*, )/, " or "), value);
   if (param.type === "string") return asWord(name, value);
   if (value === Infinity) return NO_LIMIT;
   const isWhole = param.type === "integer";

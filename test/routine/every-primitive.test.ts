@@ -79,7 +79,7 @@ const setUp = async () => {
       .workflowRun({ id })
       .job("test", "success");
 
-  const tested = { ts: 1, event: "post-tool-use", decisions: [{ action: "record:test" }] };
+  const tested = { ts: 1, event: "post-tool-use", exit_code: 0, decisions: [{ action: "record:test" }] };
   write(join(me.home, ".local/state/jouet/ledger/ledger.jsonl"), tested);
   write(join(me.cwd, "mise.toml"), '[tasks.test]\nrun = "true"\n');
   chmodSync(write(join(me.home, "bin/mise"), `#!/bin/sh\necho '[{"name":"test"}]'\n`), 0o755);

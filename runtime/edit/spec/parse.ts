@@ -16,9 +16,7 @@ const detectFormat = (lines: string[]): Format => {
 
 const parseAs = async (format: Format, lines: string[]): Promise<Operation[]> => {
   if (format === "json") return (await import("./json.ts")).parseJsonEdits(lines.join("\n"));
-  if (format === "patch") return parsePatch(lines);
-  if (format === "blocks") return parseBlocks(lines);
-  throw new JouetError("usage", `the format must be blocks, patch or json, not \`${format}\``);
+  return format === "patch" ? parsePatch(lines) : parseBlocks(lines);
 };
 
 /** Blanks a Markdown fence around the whole spec, as one copied from a chat has. Lines keep their numbers. */
