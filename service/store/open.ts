@@ -16,9 +16,9 @@ const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
     });
   });
 
-/** No message shows any part of the URL: in one that is miswritten, a password can pass for the host or the path. */
+/** In a URL that is miswritten, part of a password can pass for the host or the database, which errors name. */
 const openShared = (url: string): Promise<Sql> => {
-  if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^@?#]*)?(\?[^#]*)?$/.test(url)) {
+  if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^#@]*)?$/.test(url)) {
     throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
       hint: "percent-encode any / ? # or @ in the password",
     });

@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import Database from "better-sqlite3";
+import { expect, test } from "vitest";
+import { SCHEMA_VERSION } from "../../service/store/migrations.ts";
+import { routine, write } from "../support/cli.ts";
+import { eventually, operator } from "../support/service.ts";
+
+const AUTOMATIONS = `
+[automation.job]
+routine = "job"
+on = [{ api = true }]
+
+[automation.resting]
+routine = "job"
+on = [{ api = true }]
+
+[automation.triage]
+routine = "triage"
+on = [{ github = "issues.opened" }]
+`;
+
+/** A store as a service of that version left it when it was killed. These files never change. */
+const withStore = async (version) => {
+  const me = await operator({ app: false, env: { JOUET_HISTORY_AGE: "9999w" } });
+  const bytes = gunzipSync(readFileSync(join(import.meta.dirname, `stores/schema-${version}.db.gz`)));
+  return { ...me, path: write(join(me.home, ".local/state/jouet/service.db"), bytes) };
+};
+
+test.each(Array.from({ length: SCHEMA_VERSION }, (_, at) => at + 1))(
+  "a store of schema %i keeps its history, queue, inbox, state, pauses and tokens",
+  async (version) => {
+    const { save, define, serve, runs } = await withStore(version);
+    save("job", routine("print(joue.event.text, joue.state.get().word)"));
+    save("triage", routine("print(joue.event.payload.issue.title)"));
+    define(AUTOMATIONS);
+    const { call } = await serve();
+    await eventually(async () =>
+      expect((await runs()).reverse()).toMatchObject([
+        { status: "ok", output: "ended\n" },
+        { status: "interrupted", writes: [{ outcome: "200" }] },
+        { status: "ok", output: "queued\tremembered\n" },
+        { status: "ok", output: "delivered\n" },
+      ]),
+    );
+    const answer = await call("/routines/resting/trigger", { token: "jouet_a-token-from-version-1", body: {} });
+    expect(answer.status).toBe(423);
+  },
+);
+
+test("a store from a newer version stops the service, and is left as it was", async () => {
+  const { jouet, path } = await withStore(1);
+  new Database(path).exec("INSERT INTO schema_versions VALUES (999)").close();
+  const before = readFileSync(path);
+  expect(await jouet("serve", "--port", "0")).toMatchObject({
+    code: 4,
+    stderr: expect.stringMatching(/schema version 999.*\nhint: upgrade jouet/),
+  });
+  expect(readFileSync(path).equals(before)).toBe(true);
+});
+
+test("a file that is no database is named, and left as it was", async () => {
+  const { jouet, path } = await withStore(1);
+  write(path, "some notes\n".repeat(1000));
+  expect(await jouet("serve", "--port", "0")).toMatchObject({
+    code: 1,
+    stderr: `jouet: cannot open the store at ${path}: file is not a database\n`,
+  });
+  expect(readFileSync(path, "utf8")).toBe("some notes\n".repeat(1000));
+});
