@@ -65,6 +65,21 @@ export const SERVICE_COMMANDS: Command[] = [
       ),
   },
   {
+    command: "automation install",
+    about: "Copy a template among your routines and add its automation; with none, list the templates",
+    args: {
+      template: { type: "string", help: "The template" },
+      repo: { type: "string", help: "The repository that it is for, as OWNER/REPO" },
+    },
+    flags: {
+      set: { type: "list", placeholder: "INPUT=VALUE", help: "One of the template's inputs, such as at=2h" },
+      name: { type: "string", help: "What to call the automation; the template's name unless given" },
+      notify: ADD_FLAGS.notify,
+    },
+    run: (given) =>
+      atDesk(async (desk) => (await import("../service/control/install.ts")).installTemplate(desk, given)),
+  },
+  {
     command: "automation rm",
     about: "Remove one of your automations, with its token and its state",
     args: NAME,

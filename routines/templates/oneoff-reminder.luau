@@ -1,0 +1,21 @@
+--- about: Remind you of something, once
+--- usage: flag "--text <TEXT>" required=#true help="What to say"
+
+local function run(args: { text: string })
+	print(`Reminder: {args.text}`)
+	-- Trying it by hand must not use it up.
+	if joue.event then
+		joue.stop()
+	end
+end
+
+return {
+	run = run,
+	examples = {
+		{
+			name = "it says the text",
+			args = { "--text", "Renew the certificate" },
+			output = "Reminder: Renew the certificate",
+		},
+	},
+}

@@ -1,0 +1,111 @@
+import { readdirSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { parse as parseToml } from "smol-toml";
+import * as z from "zod/mini";
+import { assetPath, readAsset } from "../../runtime/assets.ts";
+import { JouetError } from "../../runtime/errors.ts";
+import { canWrite } from "../../runtime/primitives/capabilities.ts";
+import { isTable } from "../../runtime/primitives/from-luau.ts";
+import { parseHeader } from "../../runtime/routine/header.ts";
+import { validate } from "../../runtime/text/json.ts";
+import { parseTime } from "../../runtime/text/time.ts";
+import { aligned, decodeText } from "../../runtime/text/words.ts";
+import { parseInterval } from "../automation/values.ts";
+
+const FOLDER = "routines/templates";
+
+const Input = z.strictObject({
+  help: z.string(),
+  /** Without one it must be given. An empty one leaves out whatever uses the input. */
+  default: z.optional(z.string()),
+  type: z.optional(z.enum(["time", "folder"])),
+});
+
+/** `NAME.toml`, beside the routine. Its texts may hold `{INPUT}` and `{name}`. */
+const Suggestion = z.strictObject({
+  warning: z.optional(z.string()),
+  next: z._default(z.array(z.string()), []),
+  inputs: z._default(z.record(z.string(), Input), {}),
+  automation: z.record(z.string(), z.unknown()),
+});
+
+export interface Template extends z.infer<typeof Suggestion> {
+  name: string;
+  about: string;
+  writes: boolean;
+  /** The routine and its fixtures, from the folder of routines. */
+  files: string[];
+}
+
+export const templateText = (file: string): string => decodeText(readAsset(`${FOLDER}/${file}`));
+
+const readTemplate = (name: string): Template => {
+  const source = templateText(`${name}.luau`);
+  const { about, capabilities } = parseHeader(name, source);
+  return {
+    ...validate(Suggestion, parseToml(templateText(`${name}.toml`)), `${name}.toml`),
+    name,
+    about,
+    writes: canWrite(capabilities),
+    files: [`${name}.luau`, ...new Set(source.match(/fixtures\/[\w.-]+\.json/g))],
+  };
+};
+
+export const allTemplates = (): Template[] =>
+  readdirSync(assetPath(FOLDER))
+    .flatMap((file) => file.match(/^(.+)\.toml$/)?.[1] ?? [])
+    .sort()
+    .map(readTemplate);
+
+const spelling = (input: string): string => (input === "repo" ? "OWNER/REPO" : `--set ${input}=...`);
+
+const misuse = ({ name, inputs }: Template, message: string): JouetError => {
+  const rows = Object.entries(inputs).map(([input, { help, default: fallback }]) => [
+    `  ${spelling(input)}`,
+    `${help}${fallback === undefined ? " (required)" : fallback && ` (${fallback} unless given)`}`,
+  ]);
+  return new JouetError("usage", message, { hint: [`${name} takes:`, ...aligned(rows)].join("\n") });
+};
+
+const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string) => string> = {
+  time(text) {
+    const at = /^\d{4}-/.test(text) ? parseTime(text) : Date.now() + parseInterval(text.replace(/^in /i, ""), 1);
+    if (at <= Date.now()) throw new JouetError("usage", `\`${text}\` has passed`);
+    return new Date(Math.ceil(at / 1000) * 1000).toISOString().replace(".000", "");
+  },
+  folder(text) {
+    if (statSync(text, { throwIfNoEntry: false })?.isDirectory()) return resolve(text);
+    throw new JouetError("usage", `there is no folder ${text}`);
+  },
+};
+
+/** A value for each of the template's inputs. */
+export const readInputs = (template: Template, given: Map<string, string>): Map<string, string> => {
+  const unknown = [...given.keys()].find((input) => !Object.hasOwn(template.inputs, input));
+  if (unknown !== undefined) throw misuse(template, `${template.name} takes no ${spelling(unknown)}`);
+  return new Map(
+    Object.entries(template.inputs).map(([input, { default: fallback, type }]) => {
+      const text = given.get(input)?.trim() || fallback;
+      if (text === undefined) throw misuse(template, `${template.name} needs ${spelling(input)}`);
+      try {
+        return [input, type && text ? READERS[type](text) : text];
+      } catch (error) {
+        throw misuse(template, `${input}: ${(error as Error).message}`);
+      }
+    }),
+  );
+};
+
+/** Inputs go into values that are parsed already, so none can become TOML. What uses an empty one is left out. */
+export const fillIn = (value: unknown, inputs: Map<string, string>): unknown => {
+  if (Array.isArray(value)) return value.flatMap((item) => fillIn(item, inputs) ?? []);
+  if (isTable(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillIn(item, inputs)]));
+  if (typeof value !== "string") return value;
+  let isLeftOut = false;
+  const text = value.replace(/\{(\w+)\}/g, (whole, input: string) => {
+    isLeftOut ||= inputs.get(input) === "";
+    return inputs.get(input) ?? whole;
+  });
+  return isLeftOut ? undefined : text;
+};
