@@ -4,13 +4,14 @@ import { machine, writeFigures } from "./figures.ts";
 import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
+import { dashboard } from "./suites/dashboard.ts";
 import { diag } from "./suites/diag.ts";
 import { edit } from "./suites/edit.ts";
 import { hooks } from "./suites/hooks.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, diag, edit, hooks];
+const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

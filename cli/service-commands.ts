@@ -27,6 +27,7 @@ export const SERVICE_COMMANDS: Command[] = [
       host: { type: "string", default: "127.0.0.1", help: "The address to listen on" },
       port: { type: "integer", default: "7424", help: "The port to listen on" },
       public_url: { type: "string", placeholder: "URL", help: "Where the service is reached from outside" },
+      sign_in: { type: "switch", help: "Print a link to the dashboard; if a service is running, do only that" },
       owner: {
         type: "list",
         placeholder: "NAME",
@@ -40,6 +41,9 @@ export const SERVICE_COMMANDS: Command[] = [
       allow_host: { type: "list", placeholder: "HOST", help: "Let those declare net, and reach this host" },
     },
     async run(flags) {
+      const link =
+        flags.sign_in && (await (await import("../service/dashboard/link.ts")).linkToRunning(process.env, flags));
+      if (link) return { exitCode: 0, json: { url: link }, text: `${link}` };
       const stopping = interruptSignal();
       const [{ serve }, { readSettings }] = await Promise.all([
         import("../service/serve.ts"),

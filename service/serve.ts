@@ -2,6 +2,7 @@ import { once, setMaxListeners } from "node:events";
 import { followDefinitions } from "./automation/follow.ts";
 import { chore, repeat } from "./chore.ts";
 import { type Core, createCore } from "./core.ts";
+import { announceDashboard } from "./dashboard/link.ts";
 import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
 import { redeliver } from "./intake/redelivery.ts";
@@ -61,6 +62,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
   };
   followDefinitions(core);
   const listener = await listen(createApp(core, { metrics, onDelivery: router.kick, stopping }), settings);
+  await announceDashboard(core, listener.url);
   log.info(
     { url: listener.url, app: settings.app?.id, webhooks: settings.webhookSecret !== undefined },
     `listening on ${listener.url}`,

@@ -30,6 +30,8 @@ export interface Settings {
   app: AppCredentials | undefined;
   webhookSecret: string | undefined;
   adminToken: string | undefined;
+  /** Whether to print a link to the dashboard at the start. */
+  signIn: boolean;
   apiBodyBytes: number;
   apiRequestsPerMinute: number;
   writesPerMinute: number;
@@ -47,6 +49,7 @@ export interface ServeFlags {
   owner?: string[];
   allow?: string[];
   allow_host?: string[];
+  sign_in?: boolean;
 }
 
 /** No routine and no child process ever gets these. */
@@ -158,6 +161,7 @@ export const readSettings = (env: Env, flags: ServeFlags = {}): Settings => {
     allowedHosts: (flags.allow_host ?? []).map(checkHost),
     ...appOf(env),
     adminToken,
+    signIn: flags.sign_in ?? false,
     apiBodyBytes: count("JOUET_API_BODY_KIB", 64) * 1024,
     apiRequestsPerMinute: count("JOUET_API_REQUESTS_PER_MINUTE", 60),
     writesPerMinute: count("JOUET_WRITES_PER_MINUTE", 60),

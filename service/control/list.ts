@@ -42,7 +42,7 @@ export const describeTrigger = (trigger: Trigger): string => {
   }
 };
 
-const listed = async (
+export const listed = async (
   { sql }: Desk,
   automation: Automation,
   cursors: Map<string, SlotCursor>,

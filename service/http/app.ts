@@ -3,6 +3,7 @@ import { HTTPException } from "hono/http-exception";
 import { JouetError } from "../../runtime/errors.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
+import { dashboardRoutes } from "../dashboard/routes.ts";
 import type { Metrics } from "../metrics.ts";
 import { StoreFailure } from "../store/sql.ts";
 import { apiRoutes } from "./api.ts";
@@ -51,4 +52,5 @@ export const createApp = (core: Core, { metrics, onDelivery, stopping }: Parts):
       if (!(await isAdminToken(core, bearerOf(c)))) throw unauthorized();
       return c.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
     })
-    .route("/", apiRoutes(core, stopping));
+    .route("/", apiRoutes(core, stopping))
+    .route("/", dashboardRoutes(core));

@@ -1,0 +1,88 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { CookieOptions } from "hono/utils/cookie";
+import type { Core } from "../core.ts";
+import { bearerOf, isAdminToken } from "../http/auth.ts";
+import { readBody } from "../http/body.ts";
+import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
+import { sameSecret } from "../store/tokens.ts";
+import { CONTENT_SECURITY_POLICY } from "./layout.ts";
+import { signedOutPage } from "./pages/sign-in.ts";
+import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "./sessions.ts";
+
+const COOKIE = "jouet_session";
+const MOST_FORM_BYTES = 8192;
+
+const HEADERS = {
+  "content-security-policy": CONTENT_SECURITY_POLICY,
+  "cache-control": "no-store",
+  "cross-origin-resource-policy": "same-origin",
+  // With no-referrer, a browser would send our own forms with the Origin `null`.
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+};
+
+const forms = new WeakMap<Context, Promise<URLSearchParams>>();
+
+/** A field of the form that was posted. */
+export const fieldOf = async (c: RequestContext, name: string): Promise<string> => {
+  const form = forms.get(c) ?? readBody(c, MOST_FORM_BYTES).then((body) => new URLSearchParams(body.toString()));
+  forms.set(c, form);
+  return (await form).get(name) ?? "";
+};
+
+/** A link from elsewhere may be followed, and nothing more. Another port of this host is elsewhere too. */
+const isCrossSite = ({ settings }: Core, { req }: RequestContext): boolean => {
+  const [site = "none", origin] = [req.header("sec-fetch-site"), req.header("origin")];
+  if (req.method === "GET" && req.header("sec-fetch-dest") === "document") return false;
+  const own = [`http://${req.header("host")}`, settings.publicUrl?.origin];
+  return !["none", "same-origin"].includes(site) || (origin !== undefined && !own.includes(origin));
+};
+
+/** For every page, signed in or not. */
+export const sameOriginOnly =
+  (core: Core): MiddlewareHandler<Bindings> =>
+  (c, next) => {
+    if (isCrossSite(core, c)) throw refusal(403, "the dashboard takes no requests from other sites");
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    return next();
+  };
+
+/** A proxy may have rewritten the Host, so it is the form's Origin that says whether the browser is on https. */
+const cookieOptions = (c: RequestContext): CookieOptions => ({
+  path: "/",
+  httpOnly: true,
+  sameSite: "Strict",
+  ...(c.req.header("origin")?.startsWith("https:") && { secure: true, prefix: "host" }),
+});
+
+const sessionOf = (c: RequestContext): string | undefined => getCookie(c, COOKIE, "host") ?? getCookie(c, COOKIE);
+
+/** Absent for the admin's token, which no browser sends unasked. */
+export const formToken = (c: RequestContext): string | undefined => {
+  const session = sessionOf(c);
+  return session && formTokenOf(session);
+};
+
+export const adminOnly =
+  (core: Core): MiddlewareHandler<Bindings> =>
+  async (c, next) => {
+    if (await isAdminToken(core, bearerOf(c))) return next();
+    const session = sessionOf(c);
+    if (!session || !(await isSession(core.sql, session)))
+      return c.html(signedOutPage("Sign in"), 401, { "www-authenticate": "Bearer" });
+    if (c.req.method === "POST" && !sameSecret(formTokenOf(session), await fieldOf(c, "token")))
+      throw refusal(403, "this form is not from your session; reload the page and try again");
+    return next();
+  };
+
+export const signIn = async ({ sql }: Core, c: RequestContext): Promise<boolean> => {
+  const session = await redeem(sql, await fieldOf(c, "code"));
+  if (session) setCookie(c, COOKIE, session, { ...cookieOptions(c), maxAge: SESSION_MS / 1000 });
+  return session !== undefined;
+};
+
+export const signOut = async ({ sql }: Core, c: RequestContext): Promise<void> => {
+  await endSession(sql, sessionOf(c) ?? "");
+  deleteCookie(c, COOKIE, cookieOptions(c));
+};

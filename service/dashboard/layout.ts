@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { html, raw } from "hono/html";
+import { STYLE } from "./style.ts";
+
+/** Markup. Whatever else is put into an `html` template is escaped. */
+export type Html = ReturnType<typeof html>;
+
+export interface Visit {
+  url: URL;
+  /** The automation or the run in the path. */
+  name: string;
+  formToken: string | undefined;
+}
+
+export interface Page {
+  title: string;
+  body: Html;
+  /** Whether it shows something that is about to change. */
+  isLive?: boolean;
+}
+
+/** No script at all, and no style but our own. */
+export const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  `style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'`,
+  "img-src data:",
+  "form-action 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+const ICON = `data:image/svg+xml,${encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#4f52d9"/><path d="M6 4.5v7l5.5-3.5z" fill="#fff"/></svg>',
+)}`;
+
+const SECTIONS = { "/": "Overview", "/automations": "Automations", "/prs": "PRs", "/history": "Runs" };
+
+export const brand = html`<a class="brand" href="/"><img src="${ICON}" alt="" width="22" height="22">jouet</a>`;
+
+export const document = ({ title, body, isLive }: Page): Html => html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+${isLive && html`<meta http-equiv="refresh" content="2">`}
+<title>${title} · jouet</title>
+<link rel="icon" href="${ICON}">
+<style>${raw(STYLE)}</style>
+</head>
+<body>${body}</body>
+</html>`;
+
+export const postButton = ({ url, formToken }: Visit, action: string, label: string, about = label): Html =>
+  html`<form method="post" action="${action}">
+    <input type="hidden" name="token" value="${formToken}">
+    <input type="hidden" name="back" value="${url.pathname + url.search}">
+    <button aria-label="${about}">${label}</button>
+  </form>`;
+
+export const tab = (href: string, label: string, isCurrent: boolean): Html =>
+  html`<a href="${href}" aria-current="${isCurrent ? "page" : "false"}">${label}</a>`;
+
+export const layout = (page: Page, visit: Visit): Html => {
+  const section = `/${visit.url.pathname.split("/")[1]}`;
+  const body = html`<header class="top"><div>
+      ${brand}
+      <nav aria-label="Sections">${Object.entries(SECTIONS).map(([path, label]) => tab(path, label, path === section))}</nav>
+      ${visit.formToken && postButton(visit, "/sign-out", "Sign out")}
+    </div></header>
+    <main>${page.body}</main>`;
+  return document({ ...page, body });
+};
+
+export const missingPage: Page = {
+  title: "Not found",
+  body: html`<h1>Not found</h1><p class="quiet">The automation may have been removed, or the run may be older than the history.</p>`,
+};

@@ -1,0 +1,39 @@
+import type { Env } from "../../runtime/host.ts";
+import { coalesced, repeat } from "../chore.ts";
+import type { Core } from "../core.ts";
+import { readSettings, type ServeFlags } from "../settings.ts";
+import { Entries, MINUTE_MS } from "../store/entries.ts";
+import { openStore } from "../store/open.ts";
+import type { Sql } from "../store/sql.ts";
+import { makeCode } from "./sessions.ts";
+
+/** When each service last said that it was at this origin. */
+const origins = new Entries<number>("origin", 3 * MINUTE_MS);
+
+const linkTo = async (sql: Sql, origin: string): Promise<string> => `${origin}/sign-in?code=${await makeCode(sql)}`;
+
+/** Tells other processes where the dashboard is, and prints a link to it if one was asked for. */
+export const announceDashboard = async (core: Core, listeningAt: string): Promise<void> => {
+  const { sql, settings } = core;
+  const origin = settings.publicUrl?.origin ?? listeningAt.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//127.0.0.1:");
+  const note = (): Promise<void> => sql.write((query) => origins.set(query, origin, Date.now()));
+  await note();
+  repeat(core, MINUTE_MS, coalesced(core, "noting the dashboard's address", note));
+  // Standard output is the log, which is often kept.
+  if (settings.signIn) process.stderr.write(`Sign in within five minutes: ${await linkTo(sql, origin)}\n`);
+};
+
+/** A link to a service that is running on the store, if one is. Of several, `--public-url` or `--port` chooses. */
+export const linkToRunning = async (env: Env, flags: ServeFlags): Promise<string | undefined> => {
+  const { publicUrl, port } = readSettings(env, flags);
+  const sql = await openStore(env);
+  try {
+    if (!(await sql.hasService())) return undefined;
+    const known = [...(await origins.all(sql.read))].sort(([, a], [, b]) => b - a).map(([origin]) => origin);
+    // Where a store takes only one service, any other origin is one that has stopped.
+    const asked = sql.broadcast && known.find((origin) => origin.endsWith(`:${port}`));
+    return await linkTo(sql, publicUrl?.origin ?? asked ?? known[0] ?? `http://127.0.0.1:${port}`);
+  } finally {
+    await sql.close();
+  }
+};

@@ -1,0 +1,61 @@
+import { html } from "hono/html";
+import type { Core } from "../../core.ts";
+import { DAY_MS } from "../../store/entries.ts";
+import { openRunCounts } from "../../store/history.ts";
+import { chart } from "../chart.ts";
+import { type Html, type Page, tab, type Visit } from "../layout.ts";
+import { card, count, empty, linkWith } from "../parts.ts";
+import { buckets, searchRuns } from "../queries.ts";
+import { automationTable, problemsNotice } from "./automations.ts";
+import { prTable, watchedPrs } from "./prs.ts";
+import { runTable } from "./runs.ts";
+
+const DAY = { name: "day", label: "24 hours", stepMs: DAY_MS / 24, length: 24 };
+const SPANS = [
+  DAY,
+  { name: "week", label: "7 days", stepMs: DAY_MS / 4, length: 28 },
+  { name: "month", label: "30 days", stepMs: DAY_MS, length: 30 },
+];
+
+const MOST_ROWS = 8;
+const MOST_FAILURES = 5;
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+const figure = (href: string, label: string, value: number, detail: string, tone = ""): Html =>
+  html`<a class="card figure ${tone}" href="${href}"><span>${label}</span><b>${count(value)}</b><small>${detail}</small></a>`;
+
+const seeAll = (href: string, total: number): Html | false =>
+  total > MOST_ROWS && html`<a href="${href}">All ${count(total)}</a>`;
+
+export const overviewPage = async (core: Core, visit: Visit): Promise<Page> => {
+  const { sql, registry } = core;
+  const span = SPANS.find(({ name }) => name === visit.url.searchParams.get("span")) ?? DAY;
+  const [steps, open, prs, latestFailures] = await Promise.all([
+    buckets(sql.read, span.stepMs, span.length),
+    openRunCounts(sql),
+    watchedPrs(core),
+    searchRuns(sql.read, { filter: "failed" }, MOST_FAILURES),
+  ]);
+  const automations = registry.all();
+  const [runs, failures] = [sum(steps.map((step) => step.runs)), sum(steps.map((step) => step.failures))];
+  const openCount = (status: string): number => open.find((row) => row.status === status)?.count ?? 0;
+  const stuck = prs.filter(({ verdict }) => verdict.kind === "act").length;
+  const failed = latestFailures.filter(({ queued_at }) => queued_at >= (steps[0]?.from ?? 0));
+  const spans = html`<nav aria-label="Span">${SPANS.map((each) => tab(linkWith(visit, { span: each.name }), each.label, each === span))}</nav>`;
+
+  return {
+    title: "Overview",
+    body: html`<h1 class="unseen">Overview</h1>${problemsNotice(registry.problems())}
+      <div class="figures">
+        ${figure("/history", "Runs", runs, `in ${span.label}`)}
+        ${figure("/history?status=failed", "Failures", failures, `${((failures / Math.max(runs, 1)) * 100).toFixed(1)}% of runs`, failures > 0 ? "failed" : "")}
+        ${figure("/history?status=open", "Running", openCount("running"), `${count(openCount("queued"))} queued`)}
+        ${figure("/prs", "Stuck PRs", stuck, `of ${count(prs.length)} watched`, stuck > 0 ? "act" : "")}
+      </div>
+      ${card("Runs and failures", runs > 0 ? chart(steps, span.stepMs) : empty(`Nothing ran in the last ${span.label}.`), spans)}
+      ${card("Pull requests", prTable(prs.slice(0, MOST_ROWS)), seeAll("/prs", prs.length))}
+      ${card("Automations", await automationTable(core, visit, automations.slice(0, MOST_ROWS)), seeAll("/automations", automations.length))}
+      ${failed.length > 0 && card("Latest failures", await runTable(sql.read, failed), html`<a href="/history?status=failed">All failures</a>`)}`,
+  };
+};

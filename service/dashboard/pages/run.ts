@@ -1,0 +1,74 @@
+import { html } from "hono/html";
+import { exitName } from "../../../runtime/errors.ts";
+import { stripControls } from "../../../runtime/text/words.ts";
+import { durationText, subjectOf } from "../../control/runs.ts";
+import type { Core } from "../../core.ts";
+import type { Step } from "../../runs/timeline.ts";
+import { findRun, isOver, viewOf, type Write } from "../../store/history.ts";
+import { getPart } from "../../store/run-row.ts";
+import { percent } from "../chart.ts";
+import type { Html, Page, Visit } from "../layout.ts";
+import { automationPath, badge, card, empty, facts, table, theirs, triggerName, utc, when } from "../parts.ts";
+
+const outcomeBadge = (outcome: string | undefined): Html => {
+  if (outcome === undefined) return badge("act", "No answer");
+  return badge(/^(2\d\d|ended)$/.test(outcome) ? "ok" : "failed", outcome);
+};
+
+const writeRow = ({ at, entry, outcome }: Write): Html =>
+  html`<tr><td><code>${theirs(entry)}</code></td><td>${outcomeBadge(outcome)}</td><td class="quiet">${when(at)}</td></tr>`;
+
+const stepRow = ({ at_ms, name, detail, duration_ms, error }: Step, totalMs: number): Html => {
+  const width = Math.max((duration_ms ?? 0) / totalMs, 0.01);
+  return html`<tr>
+    <td><code class="name">${name}</code>${detail && html`<small>${theirs(detail)}</small>`}${error && html`<small>${badge("failed", "Error")} ${theirs(error)}</small>`}</td>
+    <td class="quiet">+${durationText(at_ms)}</td>
+    <td><svg width="100%" height="10" aria-hidden="true"><rect class="track" width="100%" height="10" rx="3"/>
+      <rect class="${error ? "broke" : "step"}" x="${percent(Math.min(at_ms / totalMs, 1 - width))}" width="${percent(width)}" height="10" rx="3"/></svg></td>
+    <td class="quiet">${durationText(duration_ms)}</td>
+  </tr>`;
+};
+
+const timeline = (steps: Step[]): Html => {
+  const totalMs = Math.max(1, ...steps.map(({ at_ms, duration_ms = 0 }) => at_ms + duration_ms));
+  const rows = steps.map((step) => stepRow(step, totalMs));
+  return table("steps", ["Call", "Start", "Span", "Took"], rows);
+};
+
+export const runPage = async ({ sql, registry }: Core, { name: id }: Visit): Promise<Page | undefined> => {
+  const row = await findRun(sql.read, id);
+  if (!row) return undefined;
+  const run = await viewOf(sql.read, row);
+  const steps = await getPart<Step[]>(sql.read, row.seq, "timeline");
+  const name = registry.byKey(row.key)?.name;
+  const title = `${name ?? run.automation}${row.number ? `, run ${row.number}` : ""}`;
+  const nothing = (text: string): Html => empty(isOver(run) ? text : "This shows when the run is over.");
+  const at = run.started_at ?? run.queued_at;
+
+  const summary = facts({
+    Automation: name ? html`<a href="${automationPath(name)}">${name}</a>` : `${run.automation} (removed)`,
+    Trigger: `${triggerName(run.trigger)}${run.fires ? `, ${run.fires} fires joined` : ""}${run.late ? ", late" : ""}`,
+    About: subjectOf(run),
+    [run.started_at ? "Started" : "Queued"]: html`${when(at)}<small>${utc(at)}</small>`,
+    Took: durationText(run.duration_ms),
+    "Exit code": run.exit_code !== undefined && `${run.exit_code} (${exitName(run.exit_code)})`,
+  });
+  const output = run.output?.trim() ? html`<pre>${stripControls(run.output)}</pre>` : nothing("It printed nothing.");
+  const json =
+    run.json !== undefined &&
+    html`<details><summary>JSON</summary><pre>${JSON.stringify(run.json, null, 2)}</pre></details>`;
+  const writes = run.writes
+    ? table("writes", ["Request", "Answer", "When"], run.writes.map(writeRow))
+    : empty(isOver(run) ? "It wrote nothing." : "None so far.");
+  return {
+    title,
+    isLive: !isOver(run),
+    body: html`<div class="heading"><h1>${title}</h1>${badge(run.status)}</div>
+      ${run.reason && html`<p class="notice ${run.status}">${theirs(run.reason)}</p>`}
+      <section class="card">${summary}</section>
+      ${card("Output", html`${output}${json}`)}
+      ${card("Writes", writes)}
+      ${card("Timeline", steps ? timeline(steps) : nothing("It called no primitive."))}
+      <p class="quiet">Run <code>${run.id}</code></p>`,
+  };
+};

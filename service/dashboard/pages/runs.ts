@@ -1,0 +1,64 @@
+import { html } from "hono/html";
+import { shorten } from "../../../runtime/text/words.ts";
+import { durationText, subjectOf } from "../../control/runs.ts";
+import type { Core } from "../../core.ts";
+import type { RunRow } from "../../store/run-row.ts";
+import type { Query } from "../../store/sql.ts";
+import { type Html, type Page, tab, type Visit } from "../layout.ts";
+import {
+  badge,
+  card,
+  empty,
+  linkWith,
+  numberIn,
+  PAGE_SIZE,
+  runPath,
+  table,
+  theirs,
+  triggerName,
+  when,
+} from "../parts.ts";
+import { RUN_FILTERS, type RunSearch, searchRuns, shortOutput } from "../queries.ts";
+
+const row = async (query: Query, run: RunRow): Promise<Html> => {
+  const [said = ""] = (run.reason ?? (await shortOutput(query, run))).trim().slice(0, 400).split("\n");
+  const subject = subjectOf({ repo: run.repo ?? undefined, pr: run.pr ?? undefined });
+  return html`<tr>
+    <td><a class="name" href="${runPath(run.id)}">${run.automation}</a><small>${[triggerName(run.trigger_kind), subject].filter(Boolean).join(" · ")}</small></td>
+    <td>${badge(run.status)}</td>
+    <td>${said && theirs(shorten(said, 140))}</td>
+    <td class="quiet">${when(run.started_at ?? run.queued_at)}<small>${durationText(run.duration_ms ?? undefined)}</small></td>
+  </tr>`;
+};
+
+export const runTable = async (query: Query, runs: RunRow[]): Promise<Html> =>
+  table(
+    "runs",
+    ["Automation", "Result", "What it said", "When"],
+    await Promise.all(runs.map((run) => row(query, run))),
+  );
+
+/** One automation's runs, or everyone's, filtered and paged as the visit asks. */
+export const historyCard = async ({ sql }: Core, visit: Visit, key?: string): Promise<Html> => {
+  const asked = visit.url.searchParams.get("status") ?? "";
+  const filter = Object.hasOwn(RUN_FILTERS, asked) ? (asked as RunSearch["filter"]) : undefined;
+  const before = numberIn(visit, "before");
+  const runs = await searchRuns(sql.read, { key, filter, before }, PAGE_SIZE + 1);
+  const hasOlder = runs.splice(PAGE_SIZE).length > 0;
+
+  const filterTab = (status: string | undefined, label: string): Html =>
+    tab(linkWith(visit, { status, before: undefined }), label, status === filter);
+  const tabs = html`<nav aria-label="Results">${filterTab(undefined, "All")}${Object.entries(RUN_FILTERS).map(([status, { label }]) => filterTab(status, label))}</nav>`;
+  const pager = html`<footer>
+    ${before && html`<a href="${linkWith(visit, { before: undefined })}">Newest</a>`}
+    ${hasOlder && html`<a href="${linkWith(visit, { before: runs.at(-1)?.seq })}">Older</a>`}
+  </footer>`;
+  const list =
+    runs.length > 0 ? await runTable(sql.read, runs) : empty(filter || before ? "No such runs." : "No runs yet.");
+  return card("History", html`${list}${(before || hasOlder) && pager}`, tabs);
+};
+
+export const runsPage = async (core: Core, visit: Visit): Promise<Page> => ({
+  title: "Runs",
+  body: html`<h1>Runs</h1>${await historyCard(core, visit)}`,
+});

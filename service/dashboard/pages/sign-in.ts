@@ -1,0 +1,23 @@
+import { html } from "hono/html";
+import { brand, document, type Html } from "../layout.ts";
+
+const gate = (title: string, body: Html): Html =>
+  document({ title, body: html`<main class="gate card">${brand}<h1>${title}</h1>${body}</main>` });
+
+export const signedOutPage = (title: string): Html =>
+  gate(
+    title,
+    html`<p>Run this where the service runs, and open the link that it prints:</p>
+    <pre>jouet serve --sign-in</pre>
+    <p class="quiet">Signed in already, and came from another site? <a href="/">Go on to the dashboard</a>.</p>`,
+  );
+
+export const signInPage = (code: string): Html =>
+  gate(
+    "Sign in",
+    html`<p>This link works once. It lets this browser see, pause and run every automation.</p>
+    <form method="post" action="/sign-in">
+      <input type="hidden" name="code" value="${code}">
+      <button class="primary" autofocus>Sign in</button>
+    </form>`,
+  );

@@ -1,0 +1,41 @@
+import { createHash, randomBytes } from "node:crypto";
+import { Entries, MINUTE_MS } from "../store/entries.ts";
+import type { Query, Sql } from "../store/sql.ts";
+
+export const SESSION_MS = 12 * 60 * MINUTE_MS;
+
+/** Each by the hash of its secret, so that a copy of the store opens nothing. */
+const codes = new Entries<true>("sign-in", 5 * MINUTE_MS);
+const sessions = new Entries<true>("session", SESSION_MS);
+
+const hash = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+const issue = async (query: Query, kind: Entries<true>): Promise<string> => {
+  const secret = randomBytes(32).toString("base64url");
+  await kind.set(query, hash(secret), true);
+  return secret;
+};
+
+export const makeCode = (sql: Sql): Promise<string> => sql.write((query) => issue(query, codes));
+
+export const isCode = async (query: Query, code: string): Promise<boolean> =>
+  (await codes.get(query, hash(code))) === true;
+
+/** Spends a code, and gives the session that it bought. A wrong one never gets to hold up the store's writes. */
+export const redeem = async (sql: Sql, code: string): Promise<string | undefined> => {
+  if (!(await isCode(sql.read, code))) return undefined;
+  return sql.write(async (query) => {
+    if (!(await isCode(query, code))) return undefined;
+    await codes.delete(query, hash(code));
+    return issue(query, sessions);
+  });
+};
+
+export const isSession = async (sql: Sql, session: string): Promise<boolean> =>
+  (await sessions.get(sql.read, hash(session))) === true;
+
+export const endSession = (sql: Sql, session: string): Promise<void> =>
+  sql.write((query) => sessions.delete(query, hash(session)));
+
+/** What a session's forms carry. Another site can have the cookie sent, but cannot read this. */
+export const formTokenOf = (session: string): string => hash(`form ${session}`);
