@@ -67,6 +67,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
     { url: listener.url, app: settings.app?.id, webhooks: settings.webhookSecret !== undefined },
     `listening on ${listener.url}`,
   );
+  if (!settings.webhookSecret) log.warn("webhooks are closed: there is no WEBHOOK_SECRET");
   dispatcher.start();
   repeat(core, INBOX_POLL_MS, router.kick);
   startChores(core);

@@ -7,6 +7,7 @@ import { readRegularFile } from "../runtime/fs/regular-file.ts";
 import type { Env } from "../runtime/host.ts";
 import { type Capability, isCapability } from "../runtime/primitives/capabilities.ts";
 import { parseJson, validate } from "../runtime/text/json.ts";
+import { secretsIn } from "../runtime/text/redact.ts";
 import { decodeText } from "../runtime/text/words.ts";
 import { parseInterval } from "./automation/values.ts";
 import type { Retention } from "./store/prune.ts";
@@ -32,6 +33,9 @@ export interface Settings {
   adminToken: string | undefined;
   /** Whether to print a link to the dashboard at the start. */
   signIn: boolean;
+  /** Kept out of logs, history and reports. */
+  secrets: string[];
+  logLevel: string;
   apiBodyBytes: number;
   apiRequestsPerMinute: number;
   writesPerMinute: number;
@@ -63,6 +67,7 @@ export const SECRET_VARIABLES = [
 
 /** The others need a work tree or the machine itself, which a repository's routine never gets. */
 const ALLOWABLE: string[] = ["github.read", "github.write", "net"];
+const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 const MIB = 1024 * 1024;
 const SHORTEST_ADMIN_TOKEN = 16;
 
@@ -114,8 +119,18 @@ const appOf = (env: Env): Pick<Settings, "app" | "webhookSecret"> => {
   return { app: { id: Number(env.APP_ID), privateKey }, webhookSecret: secret };
 };
 
+/** A flag's values, or else a variable's. Each may be several, with commas between. */
+const listOf = (given: string[] = [], variable = ""): string[] =>
+  (given.length > 0 ? given : [variable]).flatMap((list) => list.match(/[^\s,]+/g) ?? []);
+
+const logLevelOf = ({ LOG_LEVEL: given }: Env): string => {
+  const level = given?.trim().toLowerCase() || "info";
+  if (LOG_LEVELS.includes(level)) return level;
+  throw new JouetError("usage", `LOG_LEVEL takes ${LOG_LEVELS.join(", ")}, not \`${given}\``);
+};
+
 const allowedOf = (names: string[]): Capability[] =>
-  (names.length > 0 ? names.flatMap((list) => list.split(",")) : ["github.read", "github.write"]).map((name) => {
+  (names.length > 0 ? names : ["github.read", "github.write"]).map((name) => {
     if (isCapability(name) && ALLOWABLE.includes(name)) return name;
     throw new JouetError("usage", `--allow takes ${ALLOWABLE.join(", ")}, not \`${name}\``);
   });
@@ -151,15 +166,20 @@ export const readSettings = (env: Env, flags: ServeFlags = {}): Settings => {
   if (adminToken && adminToken.length < SHORTEST_ADMIN_TOKEN) {
     throw new JouetError("usage", `JOUET_ADMIN_TOKEN must have ${SHORTEST_ADMIN_TOKEN} characters or more`);
   }
+  const { app, webhookSecret } = appOf(env);
+  const hosts = listOf(flags.allow_host, env.JOUET_ALLOW_HOSTS);
   return {
     env,
     host,
     port,
-    publicUrl: publicUrlOf(flags.public_url),
-    owners: flags.owner ?? [],
-    allowed: [...allowedOf(flags.allow ?? []), ...(flags.allow_host?.length ? (["net"] as const) : [])],
-    allowedHosts: (flags.allow_host ?? []).map(checkHost),
-    ...appOf(env),
+    publicUrl: publicUrlOf(flags.public_url ?? (env.JOUET_PUBLIC_URL?.trim() || undefined)),
+    owners: listOf(flags.owner, env.JOUET_OWNERS),
+    allowed: [...allowedOf(listOf(flags.allow, env.JOUET_ALLOW)), ...(hosts.length > 0 ? (["net"] as const) : [])],
+    allowedHosts: hosts.map(checkHost),
+    app,
+    webhookSecret,
+    secrets: [...secretsIn(env), webhookSecret ?? ""],
+    logLevel: logLevelOf(env),
     adminToken,
     signIn: flags.sign_in ?? false,
     apiBodyBytes: count("JOUET_API_BODY_KIB", 64) * 1024,

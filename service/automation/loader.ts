@@ -55,14 +55,17 @@ export class Loader {
 
   /** A repository's own automations. They need the App, whose token can be narrowed, and an owner that is served. */
   async automationsOf(repo: Repo): Promise<Automation[]> {
-    await this.#read.get(`${repo.id};`, () => this.#refresh(repo));
+    if (!repo.installation) return [];
+    await this.#fresh(repo);
     return this.#parts.registry.repository(repo.id)?.automations ?? [];
   }
 
   /** The automation as it is defined now. */
   async current(key: string): Promise<Automation | undefined> {
-    const { registry } = this.#parts;
+    const { registry, access } = this.#parts;
     const home = key.includes("/") ? registry.repository(Number.parseInt(key, 10))?.repo : undefined;
+    if (home && !access.app)
+      throw new JouetError("precondition", "a repository's automations run only with the App, and none is set up here");
     if (home) await this.automationsOf(home);
     return registry.byKey(key);
   }
@@ -70,13 +73,14 @@ export class Loader {
   async drop(id: number): Promise<void> {
     await this.#parts.sql.write((query) => repositoryFiles.delete(query, String(id)));
     this.#parts.registry.setRepository(id, undefined);
+    this.forget(id);
   }
 
   routineOf({ routine: name, home, cwd }: Automation): Promise<Loaded> {
     const { settings, access, registry } = this.#parts;
     if (!home) return this.#local.get(`${name} ${cwd}`, () => localRoutine(registry, { routine: name, cwd }));
     const commit = registry.repository(home.id)?.commit;
-    return this.#remote.get(`${home.id} ${commit} ${name}`, async () => {
+    return this.#remote.get(JSON.stringify([home, commit, name]), async () => {
       const catalog = [builtinSource, remoteSource(async () => access.reader(home), home.name, commit)];
       const routine = await findRoutine(catalog, name);
       assertAllowed(routine, settings);
@@ -84,14 +88,22 @@ export class Loader {
     });
   }
 
+  #fresh(repo: Repo): Promise<void> {
+    return this.#read.get(`${repo.id};${repo.installation}`, () => {
+      // What was read through an earlier installation no longer counts.
+      this.forget(repo.id);
+      return this.#refresh(repo);
+    });
+  }
+
   async #refresh(repo: Repo): Promise<void> {
     const { sql, access, registry } = this.#parts;
     const mine = Symbol();
     this.#lastReads.set(repo.id, mine);
-    const mayDefine = access.app && repo.installation && (await access.serves(repo.name));
+    const mayDefine = access.app && (await access.serves(repo.name));
     const file = mayDefine ? await fetchRepositoryFile(access.reader(repo), repo) : undefined;
     // A read that began before a push must not undo the one that began after it.
-    if (this.#lastReads.get(repo.id) !== mine) return this.#read.get(`${repo.id};`, () => this.#refresh(repo));
+    if (this.#lastReads.get(repo.id) !== mine) return this.#fresh(repo);
     this.#lastReads.delete(repo.id);
     const old = registry.repository(repo.id);
     registry.setRepository(repo.id, file);

@@ -29,12 +29,25 @@ interface Answer {
   } | null;
 }
 
+const readAt = async (github: GitHub, fullName: string): Promise<Answer["repository"]> => {
+  const { owner, name } = splitRepo(fullName);
+  return (await github.query<Answer>(QUERY, { o: owner, r: name, p: REPOSITORY_FILE })).repository;
+};
+
+/** The name may have passed to another repository. The token is for this one alone, and so knows its new name. */
+const readById = async (github: GitHub, repo: Repo): Promise<Answer["repository"]> => {
+  const named = await readAt(github, repo.name);
+  if (named?.databaseId === repo.id) return named;
+  const own = await github.find<{ repositories: { id: number; full_name: string }[] }>("/installation/repositories");
+  const name = own?.repositories.find(({ id }) => id === repo.id)?.full_name;
+  const renamed = name ? await readAt(github, name) : null;
+  return renamed?.databaseId === repo.id ? renamed : null;
+};
+
 /** The commit comes with the text, so that the routines are read from the same one. */
 export const fetchRepositoryFile = async (github: GitHub, repo: Repo): Promise<RepositoryFile | undefined> => {
-  const { owner, name } = splitRepo(repo.name);
-  const { repository } = await github.query<Answer>(QUERY, { o: owner, r: name, p: REPOSITORY_FILE });
-  // The name may have passed to another repository.
-  const target = repository?.databaseId === repo.id ? repository.defaultBranchRef?.target : undefined;
+  const repository = await readById(github, repo);
+  const target = repository?.defaultBranchRef?.target;
   if (!repository || !target) return undefined;
   const blob = target.file?.object;
   const text = blob?.isTruncated || blob?.text === null ? "the file is too large, or is not text" : (blob?.text ?? "");

@@ -5,11 +5,17 @@ import { type Desk, findAutomation } from "./desk.ts";
 
 export type TokenAction = "generate" | "rotate" | "show" | "revoke";
 
+/** An automation that is broken or gone may still have a token, which would work again if it came back. */
+const keyOf = async (desk: Desk, action: TokenAction, name: string): Promise<string> => {
+  if (name === ADMIN) return name;
+  const isPast = (action === "revoke" || action === "show") && !desk.registry.byName(name);
+  const stored = isPast ? [...(await tokens.all(desk.sql.read))] : [];
+  return stored.find(([, token]) => token.name === name)?.[0] ?? findAutomation(desk, name).key;
+};
+
 /** `jouet automation token`. */
-export const manageToken = (desk: Desk, action: TokenAction, name: string): Promise<Outcome> => {
-  // An automation that is broken or gone may still have a token to revoke.
-  const isKeyItself = name === ADMIN || (action === "revoke" && !name.includes("/"));
-  const key = isKeyItself ? name : findAutomation(desk, name).key;
+export const manageToken = async (desk: Desk, action: TokenAction, name: string): Promise<Outcome> => {
+  const key = await keyOf(desk, action, name);
   return desk.sql.write(async (query) => {
     const old = await tokens.get(query, key);
     const command = (other: TokenAction): string => `\`jouet automation token ${other} ${name}\``;
@@ -17,7 +23,7 @@ export const manageToken = (desk: Desk, action: TokenAction, name: string): Prom
       throw new JouetError("precondition", `${name} has a token already`, { hint: `${command("rotate")} replaces it` });
     if (action === "generate" || action === "rotate") {
       const { token, stored } = makeToken();
-      await tokens.set(query, key, stored);
+      await tokens.set(query, key, { ...stored, name });
       return { exitCode: 0, json: { token }, text: token };
     }
     if (!old) throw new JouetError("not_found", `${name} has no token`, { hint: `${command("generate")} makes one` });

@@ -1,7 +1,7 @@
 import { JouetError } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import type { Credentials } from "../../runtime/github/exchange.ts";
-import { made } from "../../runtime/github/failures.ts";
+import { made, PassingFailure } from "../../runtime/github/failures.ts";
 import { Cache } from "../cache.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Identity } from "./probot.ts";
@@ -74,6 +74,16 @@ export class App {
     });
   }
 
+  /** Undefined once it is removed or suspended. One that is not in the list may be newer than the list. */
+  async installation(wanted: number): Promise<Installation | undefined> {
+    const find = async (): Promise<Installation | undefined> =>
+      (await this.installations()).find(({ id }) => id === wanted);
+    const listed = await find();
+    if (listed) return listed;
+    this.#installations.forget();
+    return find();
+  }
+
   /** After an installation was made, changed or removed. */
   forget(): void {
     this.#installations.forget();
@@ -92,7 +102,7 @@ export class App {
       },
       rejected: async (token) => {
         if (token === renewed?.token && Date.now() - renewed.at < 1000)
-          throw new JouetError("remote", "GitHub rejected a new token of the App's");
+          throw new PassingFailure("outage", "GitHub rejected a new token of the App's");
         if ((await current()).token === token) this.#tokens.forget(key);
         renewed = { token: (await current()).token, at: Date.now() };
       },
@@ -103,10 +113,7 @@ export class App {
     { repo, isWide, permissions }: Grant & { repo: Repo },
     installationId: number,
   ): Promise<InstallationToken> {
-    const find = async (): Promise<Installation | undefined> =>
-      (await this.installations()).find(({ id }) => id === installationId);
-    if (!(await find())) this.#installations.forget();
-    const installation = await find();
+    const installation = await this.installation(installationId);
     if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
     const scope = {
       repository_ids: isWide ? undefined : [repo.id],

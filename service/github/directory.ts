@@ -34,10 +34,23 @@ export class Directory {
 
   /** Where the App is installed, among the owners that the operator serves. */
   async served(): Promise<Repo[]> {
+    // What is missing from this list is dropped, so it must not be an old one.
+    this.#lists.forget("installed ");
     const owners = ((await this.#access.app?.installations()) ?? []).flatMap(({ account }) => account?.login ?? []);
     const repos: Repo[] = [];
     for (const owner of owners) if (await this.#access.serves(owner)) repos.push(...(await this.#installedFor(owner)));
     return repos;
+  }
+
+  /**
+   * A webhook's repository, with the installation that it has now. The repository's own hook names none,
+   * and a late delivery may name one that is gone. Undefined if the App has been removed from it.
+   */
+  async confirm(repo: Repo): Promise<Repo | undefined> {
+    const { app } = this.#access;
+    if (!app || (repo.installation && (await app.installation(repo.installation)))) return repo;
+    const installed = (await this.#installedFor(splitRepo(repo.name).owner)).find(({ id }) => id === repo.id);
+    return installed ?? (repo.installation ? undefined : repo);
   }
 
   async locate(name: string): Promise<Repo> {

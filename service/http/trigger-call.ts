@@ -13,7 +13,7 @@ const Body = z.looseObject({ args: z.nullish(z.record(z.string(), z.unknown())),
 const MOST_DEPTH = 32;
 
 /** A repository in a value that names a PR or a repository, in any of the ways that routines take. */
-const NAMED_REPO = /([\w.-]+\/[\w.-]+)(?:#|\/pull\/)(\d+)/;
+const NAMED_REPO = /([\w.-]+\/[\w.-]+)(?:#|\/pull\/)(\d+)/i;
 
 const depthOf = (text: string): number => {
   let [depth, deepest] = [0, 0];
@@ -65,11 +65,14 @@ export const firesOfCall = async (
     Array.isArray(allowed) &&
     name !== "yes" &&
     allowed.some((one) => one.replaceAll("-", "_") === name.replaceAll("-", "_"));
-  const passed = given.filter(([name]) => allowed === true || isListed(name));
+  const passed = given.filter(([name]) => (allowed === true && name !== "yes") || isListed(name));
   const values = Object.fromEntries(
     given.filter(([name]) => isListed(name)).map(([name, value]) => [name.replaceAll("-", "_"), value]),
   );
 
+  // What only reaches `joue.event` is not our subject, but a routine will take it for its own.
+  if (automation.home ?? automation.repo)
+    subjectOf(automation, Object.fromEntries(passed.filter(([name]) => /^(prs?|repo)$/.test(name))));
   const { repo: named, pr } = subjectOf(automation, values);
   const repos = named ? [automation.home?.name ?? named] : await reposOf(directory, automation);
   if (("pr" in values || "prs" in values) && repos.length > 1)

@@ -1,48 +1,47 @@
-import { Entries, MINUTE_MS } from "../store/entries.ts";
+import type { RoutineEvent } from "../../runtime/host.ts";
+import { DAY_MS, Entries, MINUTE_MS } from "../store/entries.ts";
 import type { Query } from "../store/sql.ts";
+import type { Hook } from "./payload.ts";
 
 /** A chain of runs, each started by the write of the one before, is cut off at this length. */
 export const MOST_DEPTH = 10;
 
 export const LOOP_REASON = `cut off as a loop: our own writes have started ${MOST_DEPTH} runs in a row`;
 
-interface Cause {
-  /** Of the run that wrote. */
+/** The depth of our latest write to a PR or an issue, by `repo#number`, and to the rest of a repository, by `repo#`. */
+const causes = new Entries<number>("write depth", 5 * MINUTE_MS);
+
+/** How deep in a chain each PR that we opened was opened. It carries the chain over CI, whose events are not ours. */
+const births = new Entries<number>("birth depth", DAY_MS);
+
+const keyOf = (repo: string, subject: number | string = ""): string => `${repo.toLowerCase()}#${subject}`;
+
+interface Writer {
+  repo: string | null;
+  pr: number | null;
   depth: number;
-  at: number;
-  isMerge: boolean;
+  event?: RoutineEvent | undefined;
 }
 
-/** Our latest write to a PR or an issue, by `repo#number`, and to the rest of a repository, by `repo#`. */
-const causes = new Entries<Cause>("cause", 5 * MINUTE_MS);
-
 /** Notes a write before it is sent, since its webhook can come before its answer. */
-export const noteCause = async (
-  query: Query,
-  url: string,
-  run: { repo: string | null; pr: number | null; depth: number },
-): Promise<void> => {
+export const noteCause = async (query: Query, url: string, run: Writer): Promise<void> => {
   const [, repo = run.repo, named] = url.match(/\/repos\/([^/]+\/[^/?]+)(?:\/(?:issues|pulls)\/(\d+))?/) ?? [];
+  if (!repo) return;
+  // A comment's edit or a mutation names its subject by an ID that says nothing, and is most likely about the run's own.
+  const subject = named ?? run.pr ?? (run.event?.payload as Hook | undefined)?.issue?.number;
+  const birth = (subject && (await births.get(query, keyOf(repo, subject)))) || 0;
+  // Each merge leaves one PR fewer, so a row of them ends by itself unless we also open the PRs.
   const isMerge = /\/merge(-async)?$/.test(url);
-  const isGraphql = url.endsWith("/graphql");
-  // A mutation names its subject by an ID that says nothing, and a merge also moves a branch.
-  const subjects = [named ?? (isGraphql ? run.pr : undefined), (!named || isMerge) && ""].filter(
-    (subject) => subject || subject === "",
-  );
-  for (const subject of repo ? subjects : [])
-    await causes.set(query, `${repo?.toLowerCase()}#${subject}`, { depth: run.depth, at: Date.now(), isMerge });
+  const depth = isMerge ? birth : Math.max(run.depth, birth);
+  if (subject) await causes.set(query, keyOf(repo, subject), depth);
+  if (!named || isMerge) await causes.set(query, keyOf(repo), depth);
 };
 
 /** How deep in a chain an event that we sent ourselves is. */
-export const depthOf = async (
-  query: Query,
-  repo: string,
-  number: number | undefined,
-  isBaseMove: boolean,
-): Promise<number> => {
-  const at = (subject: number | ""): Promise<Cause | undefined> =>
-    causes.get(query, `${repo.toLowerCase()}#${subject}`);
-  const cause = (number !== undefined && !isBaseMove ? await at(number) : undefined) ?? (await at(""));
-  // Each merge leaves one PR fewer, so merges that wake the next PR come to an end by themselves.
-  return cause && !(isBaseMove && cause.isMerge) ? cause.depth + 1 : 0;
+export const depthOf = async (query: Query, repo: string, number: number | undefined): Promise<number> => {
+  const cause = (await causes.get(query, keyOf(repo, number))) ?? (await causes.get(query, keyOf(repo)));
+  return cause === undefined ? 0 : cause + 1;
 };
+
+export const noteBirth = async (query: Query, repo: string, number: number): Promise<void> =>
+  births.set(query, keyOf(repo, number), await depthOf(query, repo, number));

@@ -9,7 +9,7 @@ import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { checkName, commentMarker } from "../runs/report.ts";
 import type { Fire } from "../store/queue.ts";
-import { depthOf, LOOP_REASON, MOST_DEPTH } from "./causes.ts";
+import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth } from "./causes.ts";
 import { changesVerdict, type Hook, ownFacts, pushedBranch } from "./payload.ts";
 
 /** Something that happened on GitHub. */
@@ -116,27 +116,31 @@ const commentFires = async (core: Core, happening: Happening, automation: Automa
   return [fireOf(automation, event, { once: `command ${hook.comment?.id}`, skip })];
 };
 
-const isAboutOwnReport = ({ settings }: Core, { hook }: Happening, automation: Automation): boolean => {
-  const isOurs = (app: { id?: number } | undefined): boolean => app !== undefined && app.id === settings.app?.id;
-  if (hook.check_run)
-    return isOurs(hook.check_run.app) && hook.check_run.name === checkName(automation) && hook.action !== "rerequested";
-  return hook.check_suite
-    ? isOurs(hook.check_suite.app)
-    : Boolean(hook.comment?.body?.startsWith(commentMarker(automation)));
+const isAboutOwnReport = async (core: Core, { hook, repo }: Happening, automation: Automation): Promise<boolean> => {
+  const { check_run: run, check_suite: suite, comment } = hook;
+  const isOurs = (app: { id?: number } | undefined): boolean =>
+    app !== undefined && app.id === core.settings.app?.id && hook.action !== "rerequested";
+  if (run) return isOurs(run.app) && run.name === checkName(automation);
+  if (suite) return isOurs(suite.app);
+  // Anyone can post the marker.
+  return (
+    Boolean(comment?.body?.startsWith(commentMarker(automation))) &&
+    core.access.isUs(repo, comment?.user?.login ?? GHOST)
+  );
 };
 
 const withDepth = async ({ sql }: Core, { name, hook, repo }: Happening, fire: Fire): Promise<Fire> => {
   const isBaseMove = name === "push" && fire.collapses === true;
-  const depth = await depthOf(sql.read, repo.name, fire.pr ?? hook.issue?.number, isBaseMove);
+  const depth = await depthOf(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? hook.issue?.number));
   return { ...fire, depth, skip: fire.skip ?? (depth >= MOST_DEPTH ? LOOP_REASON : undefined) };
 };
 
 /** Every fire that an event makes. */
 export const firesOf = async (core: Core, happening: Happening): Promise<Fire[]> => {
   const { name, hook, repo, isPolled } = happening;
-  const automations = (await automationsFor(core, repo)).filter(
-    (automation) => !isAboutOwnReport(core, happening, automation),
-  );
+  const automations: Automation[] = [];
+  for (const automation of await automationsFor(core, repo))
+    if (!(await isAboutOwnReport(core, happening, automation))) automations.push(automation);
   const fires: Fire[] = [];
   for (const automation of automations)
     fires.push(
@@ -150,6 +154,10 @@ export const firesOf = async (core: Core, happening: Happening): Promise<Fire[]>
 
   // Polling does not always learn who did it, and then it may have been us.
   const sender = hook.sender?.login;
-  const isOurs = fires.length > 0 && (sender === undefined ? isPolled : await core.access.isUs(repo, sender));
+  const opened =
+    name === "pull_request" && hook.action === "opened" && automations.length > 0 && hook.pull_request?.number;
+  const isOurs =
+    (fires.length > 0 || opened) && (sender === undefined ? isPolled : await core.access.isUs(repo, sender));
+  if (isOurs && opened) await core.sql.write((query) => noteBirth(query, repo.name, opened));
   return isOurs ? Promise.all(fires.map((fire) => withDepth(core, happening, fire))) : fires;
 };

@@ -16,12 +16,15 @@ export interface Hook extends Payload {
 }
 
 export const repoOf = ({ repository, installation }: Hook): Repo | undefined =>
-  repository?.id && repository.full_name
+  repository?.id && typeof repository.full_name === "string"
     ? { id: repository.id, name: repository.full_name, installation: installation?.id }
     : undefined;
 
 export const pushedBranch = (name: string, { ref, deleted }: Hook): string | undefined =>
   name === "push" && !deleted ? ref?.match(/^refs\/heads\/(.+)/)?.[1] : undefined;
+
+export const isPushToDefault = (name: string, hook: Hook): boolean =>
+  pushedBranch(name, hook) === (hook.repository?.default_branch ?? "");
 
 /** The commit that a check, a status or a workflow run is about. */
 export const commitOf = (hook: Hook): string | undefined =>

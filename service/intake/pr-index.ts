@@ -27,7 +27,10 @@ export class PrIndex {
   numbersOf(repo: Repo, name: string, hook: Hook): Promise<number[]> {
     const find = (): Promise<number[]> => prsOfEvent(async () => this.#access.reader(repo), name, hook, repo.name);
     const commit = commitOf(hook);
-    return commit ? this.#numbers.get(`${repo.id} ${name} ${commit}`, find) : find();
+    // Two branches can be at one commit.
+    const work = hook.check_run ?? hook.check_suite ?? hook.workflow_run;
+    const listed = work?.pull_requests?.map((pr) => pr?.number);
+    return commit ? this.#numbers.get(`${repo.id} ${name} ${commit} ${work?.head_branch} ${listed}`, find) : find();
   }
 
   read(repo: Repo, number: number): Promise<RestSubject | undefined> {

@@ -4,15 +4,16 @@ import { coalesced, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { postpone, settle, type Taken, take } from "../store/inbox.ts";
-import { enqueueAll } from "../store/queue.ts";
+import { enqueueAll, type Fire } from "../store/queue.ts";
 import { checkDefinitions } from "./definitions-check.ts";
 import { firesOf } from "./match.ts";
-import { changesVerdict, commitOf, type Hook, pushedBranch, repoOf } from "./payload.ts";
+import { changesVerdict, commitOf, type Hook, isPushToDefault, pushedBranch, repoOf } from "./payload.ts";
 
 const MOST_AT_ONCE = 256;
 /** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
 const MOST_OF_ONE_REPO = 128;
 const CROWDED_MS = 250;
+const API_LAG_MS = 3000;
 const LONGEST_RETRY_MS = 300_000;
 /** About three days of tries, which is as long as GitHub itself would keep it. */
 const MOST_TRIES = 900;
@@ -84,27 +85,35 @@ export class Router {
     const core = this.#core;
     const { event: name } = delivery;
     const hook = parse(delivery) ?? {};
-    const repo = repoOf(hook);
-    if ((this.#lines.get(repo?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
+    const named = repoOf(hook);
+    if ((this.#lines.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
 
-    const fires = await this.#inLine(repo?.id, async () => {
-      this.#tellOfChange(name, hook, repo);
-      const isGone = name === "repository" && hook.action === "deleted";
-      return repo && !isGone ? firesOf(core, { name, hook, repo, isPolled: false }) : [];
-    });
+    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(name, hook, named));
     if (repo && name === "pull_request") await checkDefinitions(core, repo, hook);
     const settled = core.sql.write(async (query) => (await settle(query, delivery)) && enqueueAll(query, fires));
     if (fires.length > 0) core.bus.send("queued", undefined);
     await settled;
   }
 
-  #tellOfChange(name: string, hook: Hook, repo: Repo | undefined): void {
+  async #match(name: string, hook: Hook, named: Repo | undefined): Promise<{ repo?: Repo; fires: Fire[] }> {
+    const core = this.#core;
+    if (INSTALLATION_EVENTS.includes(name)) core.bus.send("installations", undefined);
+    const isGone = name === "repository" && hook.action === "deleted";
+    const repo = named && !isGone ? await core.directory.confirm(named) : undefined;
+    if (!repo) return { fires: [] };
+    this.#tellOfChange(name, hook, repo);
+    const fires = await firesOf(core, { name, hook, repo, isPolled: false });
+    // The API can be behind its own webhook, and what was just read is kept for minutes.
+    const read = isPushToDefault(name, hook) ? core.registry.repository(repo.id)?.commit : undefined;
+    if (read && read !== hook.after) setTimeout(() => core.bus.send("repository", repo), API_LAG_MS).unref();
+    return { repo, fires };
+  }
+
+  #tellOfChange(name: string, hook: Hook, repo: Repo): void {
     const { bus, prs } = this.#core;
-    if (INSTALLATION_EVENTS.includes(name)) bus.send("installations", undefined);
-    if (!repo) return;
     const base = pushedBranch(name, hook);
     if (name === "pull_request") prs.forget(repo);
-    if (name === "repository" || (base && base === hook.repository?.default_branch)) bus.send("repository", repo);
+    if (name === "repository" || isPushToDefault(name, hook)) bus.send("repository", repo);
     if (base || changesVerdict(name, hook) || name === "merge_group") {
       bus.send("wake", { repo: repo.name, number: hook.pull_request?.number, commit: commitOf(hook), base });
     }

@@ -2,6 +2,9 @@ import { findDirectories } from "../../runtime/directories.ts";
 import { currentOf } from "../../runtime/event/event.ts";
 import { checkoutCurrent } from "../../runtime/git/current.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
+import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
+import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
+import { sameName } from "../../runtime/github/target.ts";
 import type { Transport } from "../../runtime/github/transport.ts";
 import type { Current, Host, RoutineState } from "../../runtime/host.ts";
 import { once } from "../../runtime/once.ts";
@@ -15,6 +18,7 @@ import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import { invocationOf } from "./arguments.ts";
 import { environmentOf } from "./environment.ts";
+import { Gates, isLanding } from "./gates.ts";
 import type { Live } from "./live.ts";
 import { permissionsOf } from "./permissions.ts";
 import { checkName, Reporter } from "./report.ts";
@@ -45,21 +49,25 @@ export class Attempt {
   readonly #core: Core;
   readonly #live: Live;
   readonly #alarm: Alarm;
+  readonly #gates: Gates | undefined;
   #lands: boolean;
+  #isActing = false;
+  #lastJudged: Snapshot | undefined;
 
-  constructor(core: Core, live: Live, automation: Automation, repo: Repo | undefined) {
+  constructor(core: Core, live: Live, automation: Automation, repo: Repo | undefined, head?: string) {
     const { pr, started_at } = live.run;
     this.automation = automation;
     this.repo = repo;
-    this.timeline = new Timeline(started_at);
+    this.timeline = new Timeline(started_at, core.settings.secrets);
     this.guard = new WriteGuard(core, live, core.access.pacer(repo));
     this.#core = core;
     this.#live = live;
     this.#alarm = new Alarm(core.wakes);
+    this.#gates = repo && new Gates(core, automation, repo);
     this.#lands = automation.routine === "land";
     const subject = repo &&
       pr &&
-      automation.report !== "none" && { automation, repo, pr, observer: this.observer, lands: () => this.#lands };
+      automation.report !== "none" && { automation, repo, pr, head, observer: this.observer, lands: () => this.#lands };
     this.reporter = subject ? new Reporter(core, live, subject) : undefined;
   }
 
@@ -67,21 +75,24 @@ export class Attempt {
     const { routine, catalog } = loaded;
     const env = environmentOf(this.#core.settings, this.automation);
     const invocation = invocationOf(routine, this.automation.args, this.#live.run.values, env);
-    this.#lands ||= routine.source.includes("pr_land");
-    const github = once(async () => this.#client(loaded, invocation.yes && !invocation.dryRun));
+    this.#lands ||= isLanding(routine);
+    this.#isActing = invocation.yes && !invocation.dryRun;
+    await this.#gates?.assertUnforgeable();
+    const github = once(async () => this.#client(loaded));
     try {
       return await runRoutine({ host: { ...this.#host(loaded, env), github }, catalog }, invocation);
     } finally {
       this.#alarm.close();
+      await this.reporter?.close();
     }
   }
 
-  #client({ routine }: Loaded, isActing: boolean): GitHub {
+  #client({ routine }: Loaded): GitHub {
     const { automation, repo } = this;
     const { signal, sleep } = this.#live;
     const github = this.#core.access.client({
       repo,
-      permissions: permissionsOf(routine, automation, isActing),
+      permissions: permissionsOf(routine, automation, this.#isActing),
       isWide: !automation.home,
     });
     const transport: Transport = async (request, abort) => {
@@ -98,6 +109,18 @@ export class Attempt {
       transport,
       beforeWrite: this.guard.beforeWrite,
     });
+  }
+
+  async #ownCheck(appId: number): Promise<OwnCheck> {
+    const { pr } = this.#live.run;
+    const alike = pr && !this.#isActing ? await this.#gates?.verdictChecks(pr) : undefined;
+    return { kind: "app", name: checkName(this.automation), appId, alike: alike ?? [], isReadOnly: !this.#lands };
+  }
+
+  /** A merge comes straight after its PR's judgement. */
+  async #awaitGates(): Promise<void> {
+    const judged = this.#lastJudged;
+    if (judged && sameName(judged.repo, this.repo?.name ?? "")) await this.#gates?.awaitRuns(this.#live, judged.number);
   }
 
   #current({ workTree }: Loaded, host: Pick<Host, "env" | "signal">): Current {
@@ -120,10 +143,7 @@ export class Attempt {
     const { automation, timeline, observer, guard, repo } = this;
     const { settings, pool } = this.#core;
     const { run, signal, sleep } = this.#live;
-    const ownCheck =
-      settings.app &&
-      automation.report === "check" &&
-      ({ kind: "app", name: checkName(automation), appId: settings.app.id } as const);
+    const appId = automation.report === "check" ? settings.app?.id : undefined;
     return {
       workTree: loaded.workTree,
       current: this.#current(loaded, { env, signal }),
@@ -143,10 +163,11 @@ export class Attempt {
       stop: () => {
         this.wantsToStop = true;
       },
-      ...(ownCheck && { ownCheck: async () => ownCheck }),
+      ...(appId && { ownCheck: () => this.#ownCheck(appId) }),
       onResult: observer.hooks.onResult,
       onJudged: (pr, judgement) => {
         observer.hooks.onJudged(pr, judgement);
+        this.#lastJudged = pr;
         this.#alarm.watch(pr);
       },
       around: async (primitive, args, call) => {
@@ -156,10 +177,13 @@ export class Attempt {
           : undefined;
         return timeline.time(primitive.name, args, call).finally(() => done?.("ended"));
       },
-      exclusive: guard.exclusive,
+      exclusive: async (key, work) => {
+        await this.#awaitGates();
+        return guard.exclusive(key, work);
+      },
       pause: async (pr, ms, leftMs) => {
         this.#alarm.watch(pr);
-        await this.reporter?.publish();
+        this.reporter?.publishInterim();
         await noteWatched(this.#core, run, observer);
         await this.#live.waiting(this.#alarm.pause(ms, leftMs, signal));
       },

@@ -1,13 +1,14 @@
 import { EXIT, JouetError, toJouetError } from "../../runtime/errors.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
+import { once } from "../../runtime/once.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import { formatElapsed } from "../../runtime/text/duration.ts";
 import type { Automation } from "../automation/automation.ts";
-import { factsOf, hasFilters, passes } from "../automation/filters.ts";
+import { factsOf, hasFilters, passes, type RestSubject } from "../automation/filters.ts";
 import { problemText } from "../automation/parse.ts";
 import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
-import type { Repo } from "../github/repo.ts";
+import type { Hook } from "../intake/payload.ts";
 import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
 import type { Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
@@ -15,6 +16,7 @@ import { WorkerDied } from "../workers/thread.ts";
 import { Attempt } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
 import { Cut, type Live } from "./live.ts";
+import { redactReport } from "./redaction.ts";
 
 /** What becomes of a run, ready to be stored. */
 export interface Settlement {
@@ -52,25 +54,26 @@ const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
   return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
 };
 
+type PrReader = () => Promise<RestSubject | undefined>;
+
 /** A webhook can be late or out of order, so what it said of the PR is read again. */
-const stillFits = async (
-  { access }: Core,
-  run: Claimed,
-  automation: Automation,
-  repo: Repo | undefined,
-): Promise<boolean> => {
+const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader): Promise<boolean> => {
   const { event } = run;
-  if (!repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
+  if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
   const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
   const triggers = triggersOf(automation, "github").filter(({ github }) => names.includes(github));
   if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
-  const pr = await access.reader(repo).find<Parameters<typeof factsOf>[0]>(`/repos/${repo.name}/pulls/${run.pr}`);
+  const pr = await readPr();
   // Other events are about their moment, and only a label is a standing consent that can be taken back.
   return (
     pr !== undefined &&
     triggers.some((trigger) => passes(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)))
   );
 };
+
+/** The commit that the run's check is about: the event's, which is the one that the routine is shown. */
+const headOf = async ({ event }: Claimed, readPr: PrReader): Promise<string | undefined> =>
+  ((event?.payload as Hook | undefined)?.pull_request ?? (await readPr()))?.head?.sha;
 
 const failedReport = (error: JouetError): RunReport => ({
   exitCode: error.exitCode,
@@ -84,14 +87,18 @@ const failedReport = (error: JouetError): RunReport => ({
 const attemptRun = async (core: Core, live: Live, automation: Automation): Promise<Settlement> => {
   const { run } = live;
   const repo = automation.home ?? (run.repo ? await core.directory.locate(run.repo) : undefined);
-  if (!(await stillFits(core, run, automation, repo))) {
+  const readPr: PrReader = once(async () =>
+    repo && run.pr ? core.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
+  );
+  if (!(await stillFits(run, automation, readPr))) {
     // The API may only be behind the webhook, so its first no is not the last word.
     if (run.attempts === 1 && Date.now() - run.queued_at < LAG_MS)
       return again(run, "GitHub does not show what the event said yet", LAG_MS);
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
 
-  const attempt = new Attempt(core, live, automation, repo);
+  const head = automation.report === "check" ? await headOf(run, readPr) : undefined;
+  const attempt = new Attempt(core, live, automation, repo, head);
   const report = await core.loader
     .routineOf(automation)
     .then((loaded) => attempt.run(loaded))
@@ -103,7 +110,10 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
   const isPassing = error instanceof PassingFailure || (report.exitCode === EXIT.remote && attempt.metOutage);
   if (isPassing && !attempt.guard.hasWritten)
     return afterOutage(run, error?.message ?? "GitHub was not answering", error);
-  return ended(run, await conclude(core, run, attempt, report));
+  const concluded = await conclude(core, run, attempt, redactReport(report, core.settings.secrets));
+  // A check that was never posted would stop no merge.
+  const isUnreported = attempt.reporter?.failure && live.signal.reason?.why === "shutdown" && !attempt.guard.hasWritten;
+  return isUnreported ? again(run, "the service was stopped") : ended(run, concluded);
 };
 
 /** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */

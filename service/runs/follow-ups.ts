@@ -7,6 +7,7 @@ import { automationsFor, openPrFires } from "../intake/match.ts";
 import type { Claimed } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
 import type { Attempt } from "./attempt.ts";
+import { checkName } from "./report.ts";
 
 /** Together they outlast the five minutes that checks get to show up. */
 const LOOK_DELAYS_MS = [5000, 60_000, 250_000];
@@ -21,9 +22,17 @@ export const laterLook = (run: Claimed, { automation, observer, repo }: Attempt)
   const ref = prRef({ repo: repo.name, number: run.pr });
   const judged = observer.judged.get(ref);
   const wasSkipped = observer.landed.get(ref)?.result === "skipped";
-  const mayPass = !wasSkipped && judged !== undefined && PASSING.includes(verdictOf(observer, judged).action);
+  // The branch requires the check that this run has only now posted, and its event starts no run.
+  const lackedOwn = automation.report === "check" && judged?.tally.missing.includes(checkName(automation));
+  const mayPass = !wasSkipped && judged && (lackedOwn || PASSING.includes(verdictOf(observer, judged).action));
   return mayPass
-    ? [prChangedFire(automation, repo.name, run.pr, "later_look", { delayMs, looks: run.looks + 1, depth: run.depth })]
+    ? [
+        prChangedFire(automation, repo.name, run.pr, "later_look", {
+          delayMs: lackedOwn && run.looks === 0 ? 0 : delayMs,
+          looks: run.looks + 1,
+          depth: run.depth,
+        }),
+      ]
     : [];
 };
 

@@ -1,6 +1,7 @@
+import { systemClock } from "../../runtime/clock.ts";
 import { EXIT, exitName, messageOf } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
-import { made } from "../../runtime/github/failures.ts";
+import { made, PassingFailure } from "../../runtime/github/failures.ts";
 import { prRef, sameName } from "../../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown } from "../../runtime/report/markup.ts";
@@ -12,8 +13,9 @@ import { type Automation, shortName } from "../automation/automation.ts";
 import type { Core } from "../core.ts";
 import { type CheckRun, putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
-import { DAY_MS, Entries } from "../store/entries.ts";
-import type { Live } from "./live.ts";
+import { noteCause } from "../intake/causes.ts";
+import { DAY_MS, Entries, MINUTE_MS } from "../store/entries.ts";
+import { Cut, type Live } from "./live.ts";
 
 /** An operator's automation and a repository's may have one name, and must not share a report. */
 const labelOf = (automation: Automation): string =>
@@ -28,6 +30,11 @@ const MOST_BYTES = 60_000;
 /** A digest of what each lane last reported, so that a run that has no news writes nothing. */
 const reported = new Entries<string>("reported", 30 * DAY_MS);
 
+/** A last report is tried for this long. The lane's next run waits for it, so one that may yet land gives up sooner. */
+const PATIENCE_MS = 30 * MINUTE_MS;
+const LANDING_PATIENCE_MS = 15_000;
+const FIRST_RETRY_MS = 1000;
+
 const STILL_RUNNING: RunReport = {
   exitCode: EXIT.waiting,
   printed: "",
@@ -37,10 +44,14 @@ const STILL_RUNNING: RunReport = {
   notices: [],
 };
 
+type Sleep = (ms: number) => Promise<void>;
+
 interface Subject {
   automation: Automation;
   repo: Repo;
   pr: number;
+  /** The head as the run began. A later one is not what the routine saw. */
+  head: string | undefined;
   observer: Observer;
   /** Its check says why the PR has not merged, and must never be a reason itself. */
   lands(): boolean;
@@ -53,6 +64,9 @@ export class Reporter {
   readonly #core: Core;
   readonly #live: Live;
   readonly #subject: Subject;
+  readonly #over = new AbortController();
+  #interim: Promise<unknown> = Promise.resolve();
+  #isInterimQueued = false;
 
   constructor(core: Core, live: Live, subject: Subject) {
     this.#core = core;
@@ -60,14 +74,45 @@ export class Reporter {
     this.#subject = subject;
   }
 
-  /** With no report, the run is about to wait. `isMinor` changes a comment that is there and makes none. */
-  async publish(report: RunReport = STILL_RUNNING, isMinor = false): Promise<void> {
-    try {
-      await this.#publish(report, isMinor);
-      this.failure = undefined;
-    } catch (error) {
+  /** Says that the run is waiting. The run does not wait for this. */
+  publishInterim(): void {
+    if (this.#isInterimQueued) return;
+    this.#isInterimQueued = true;
+    const post = (): Promise<void> => {
+      this.#isInterimQueued = false;
+      const { signal } = this.#over;
+      signal.throwIfAborted();
+      return this.#publish(STILL_RUNNING, false, (ms) => systemClock.sleep(ms, signal), this.#live.signal);
+    };
+    this.#interim = this.#interim.then(post).catch(() => {});
+  }
+
+  /** Drops an interim report that is only waiting its turn. One that is on its way must not overtake the last. */
+  async close(): Promise<void> {
+    this.#over.abort();
+    await this.#interim;
+  }
+
+  /** The run's last word, through an outage if need be. `isMinor` changes a comment that is there and makes none. */
+  async publish(report: RunReport, isMinor = false): Promise<void> {
+    const live = this.#live;
+    // A run that was too slow still has to say so.
+    const isOverdue = live.signal.reason instanceof Cut && live.signal.reason.why === "deadline";
+    const signal = isOverdue ? this.#core.signal : live.signal;
+    const deadline = Date.now() + (this.#conclusion(report) === "neutral" ? LANDING_PATIENCE_MS : PATIENCE_MS);
+    const sleep = async (ms: number): Promise<void> => {
+      if (Date.now() + ms > deadline) throw new Error("GitHub would not take it in time");
+      await live.sleep(ms, signal);
+    };
+    const post = (retryMs: number): Promise<void> =>
+      this.#publish(report, isMinor, sleep, signal).catch(async (error: unknown) => {
+        if (!(error instanceof PassingFailure)) throw error;
+        await sleep(Math.max(retryMs, (error.retryAt ?? 0) - Date.now()));
+        return post(Math.min(retryMs * 2, MINUTE_MS));
+      });
+    await post(FIRST_RETRY_MS).catch((error: unknown) => {
       this.failure = `its report could not be posted: ${messageOf(error)}`;
-    }
+    });
   }
 
   get #judged(): Judged | undefined {
@@ -75,21 +120,31 @@ export class Reporter {
     return observer.judged.get(prRef({ repo: repo.name, number: pr }));
   }
 
-  async #publish(report: RunReport, isMinor: boolean): Promise<void> {
-    const { sql, prs } = this.#core;
-    const { automation, repo, pr, observer } = this.#subject;
-    const { lane } = this.#live.run;
+  async #publish(report: RunReport, isMinor: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
+    const { sql, settings, access } = this.#core;
+    const { automation, repo, pr, head, observer } = this.#subject;
+    const { run } = this.#live;
     const title = this.#title(report);
-    const summary = redactText(asMarkdown(runBlocks(report, observer), MOST_BYTES), []) || "It printed nothing.";
+    const summary =
+      redactText(asMarkdown(runBlocks(report, observer), MOST_BYTES), settings.secrets) || "It printed nothing.";
     const isCheck = automation.report === "check";
-    const sha = isCheck ? (this.#judged?.pr.headOid ?? (await prs.read(repo, pr))?.head?.sha) : "";
+    const sha = isCheck ? (this.#judged?.pr.headOid ?? head) : "";
     if (sha === undefined) return;
 
     const check = { name: checkName(automation), conclusion: this.#conclusion(report), output: { title, summary } };
-    const digest = process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify([sha, check]));
-    if ((await reported.get(sql.read, lane)) === digest) return;
-    await (isCheck ? this.#putCheck(sha, check) : this.#putComment(summary, isMinor));
-    await sql.write((query) => reported.set(query, lane, digest));
+    const digest = process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify([repo.id, sha, check]));
+    if ((await reported.get(sql.read, run.lane)) === digest) return;
+    await sql.write(async (query) => {
+      // If the answer is lost, GitHub may be showing either report.
+      await reported.delete(query, run.lane);
+      // A report is an event to other automations, and so can be a link in a loop.
+      await noteCause(query, `/repos/${repo.name}/issues/${pr}`, run);
+    });
+    const github = access
+      .writer(repo, { [isCheck ? "checks" : "pull_requests"]: "write" }, sleep)
+      .with({ signal, clock: { now: Date.now, sleep } });
+    await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, isMinor));
+    await sql.write((query) => reported.set(query, run.lane, digest));
   }
 
   #title(report: RunReport): string {
@@ -113,22 +168,15 @@ export class Reporter {
     return exitCode === EXIT.ok ? "success" : "failure";
   }
 
-  #writer(permission: string): GitHub {
-    return this.#core.access
-      .writer(this.#subject.repo, { [permission]: "write" }, this.#live.sleep)
-      .with({ signal: this.#live.signal });
-  }
-
-  async #putCheck(sha: string, check: CheckRun): Promise<void> {
+  async #putCheck(github: GitHub, sha: string, check: CheckRun): Promise<void> {
     const { app } = this.#core.settings;
     const { repo } = this.#subject;
     if (!app || !repo.installation) throw new Error('only an App can make a check; use report = "comment"');
-    await putCheckRun(this.#writer("checks"), repo.name, sha, app.id, check);
+    await putCheckRun(github, repo.name, sha, app.id, check);
   }
 
-  async #putComment(summary: string, isMinor: boolean): Promise<void> {
+  async #putComment(github: GitHub, summary: string, isMinor: boolean): Promise<void> {
     const { automation, repo, pr } = this.#subject;
-    const github = this.#writer("pull_requests");
     const [marker, us] = [commentMarker(automation), await this.#core.access.ownLogin(repo)];
     const body = `${marker}\n${summary}`;
     type Comment = { id: number; body?: string; user?: { login: string } | null };

@@ -14,8 +14,6 @@ export interface Step {
 const MOST_STEPS = 200;
 const MOST_CHARACTERS = 300;
 
-const brief = (text: string): string => redactText(text.slice(0, MOST_CHARACTERS * 4), []).slice(0, MOST_CHARACTERS);
-
 /** These can hold credentials of any shape. */
 const BODIES = ["header", "data", "json_body", "url"];
 
@@ -32,16 +30,22 @@ const describe = (args: Record<string, unknown>): string =>
 export class Timeline {
   readonly steps: Step[] = [];
   readonly #startedAt: number;
+  readonly #secrets: string[];
 
-  constructor(startedAt: number) {
+  constructor(startedAt: number, secrets: string[]) {
+    this.#secrets = secrets;
     this.#startedAt = startedAt;
   }
 
   add(name: string, detail?: string): Step {
-    const step = { at_ms: Date.now() - this.#startedAt, name, detail: detail ? brief(detail) : undefined };
+    const step = { at_ms: Date.now() - this.#startedAt, name, detail: detail ? this.#brief(detail) : undefined };
     if (this.steps.length < MOST_STEPS) this.steps.push(step);
     else if (this.steps.length === MOST_STEPS) this.steps.push({ at_ms: step.at_ms, name: "later steps are not kept" });
     return step;
+  }
+
+  #brief(text: string): string {
+    return redactText(text.slice(0, MOST_CHARACTERS * 4), this.#secrets).slice(0, MOST_CHARACTERS);
   }
 
   async time<T>(name: string, args: Record<string, unknown>, call: () => Promise<T>): Promise<T> {
@@ -49,7 +53,7 @@ export class Timeline {
     try {
       return await call();
     } catch (error) {
-      step.error = brief(messageOf(error));
+      step.error = this.#brief(messageOf(error));
       throw error;
     } finally {
       step.duration_ms = Date.now() - this.#startedAt - step.at_ms;

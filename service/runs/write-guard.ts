@@ -37,7 +37,7 @@ export class WriteGuard {
       // With a whole lease ahead, the write is over before anyone else can start in its lane.
       if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
       if (url) await noteCause(query, url, run);
-      const text = storable(shorten(redactText(entry.slice(0, 2000), []), 500));
+      const text = storable(shorten(redactText(entry.slice(0, 2000), this.#core.settings.secrets), 500));
       return (
         await query<{ id: number }>(
           "INSERT INTO writes (seq, at, entry) VALUES (?, ?, ?) RETURNING id",

@@ -56,8 +56,13 @@ export const advance = async (query: Query, lane: string): Promise<void> => {
   );
 };
 
-export const laneOf = ({ automation, repo = "", pr = 0 }: Fire): string =>
+export const laneOf = ({ automation, repo = "", pr = 0 }: Pick<Fire, "automation" | "repo" | "pr">): string =>
   `${automation.key} ${repo.toLowerCase()}#${pr}`;
+
+/** Whether a run is under way there, or is queued for more than a later look. */
+export const isLaneBusy = async (query: Query, lane: string): Promise<boolean> =>
+  (await query(`SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND (looks = 0 OR status = 'running') LIMIT 1`, lane))
+    .length > 0;
 
 /** A later look gives way to anything real: it is made now, so that nothing queues behind its delay. */
 const hastenLook = (query: Query, lane: string): Promise<unknown> =>
@@ -73,9 +78,10 @@ const collapse = async (query: Query, fire: Fire, lane: string, data: string): P
     lane,
   );
   if (!queued || fire.looks) return queued?.id;
+  // A run that something new asks for as well is no echo of ours, so the lesser depth holds.
   const depth = fire.depth ?? 0;
   await query(
-    "UPDATE runs SET fires = fires + 1, bytes = ?, depth = CASE WHEN depth < ? THEN ? ELSE depth END WHERE seq = ?",
+    "UPDATE runs SET fires = fires + 1, bytes = ?, depth = CASE WHEN depth > ? THEN ? ELSE depth END WHERE seq = ?",
     data.length,
     depth,
     depth,

@@ -7,6 +7,8 @@ export interface StoredToken {
   /** Enough to tell which token it is. */
   preview: string;
   created_at: string;
+  /** What its automation was called then. */
+  name?: string;
 }
 
 /** The key of the token that opens everything. No automation can have this name. */

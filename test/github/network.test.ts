@@ -1,13 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, request } from "node:http";
-import { connect } from "node:net";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
 import { createServer as createTlsServer } from "node:tls";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { user } from "../support/cli.ts";
+import { listening, proxyTo, splice } from "../support/proxy.ts";
 import { needs } from "../support/tools.ts";
 
 const LAND = ["land", "acme/widgets#1", "--yes"];
@@ -16,32 +13,6 @@ const withGreenPr = async () => {
   const given = await user();
   given.repo.openPr().check("test");
   return { ...given, port: Number(new URL(given.url).port) };
-};
-
-const listening = async (server) => {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return server.address().port;
-};
-
-const splice = (socket, port) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {});
-
-/** A proxy that notes what it is asked for, and sends it all to one loopback port. */
-const proxyTo = async (port) => {
-  const asked = [];
-  const server = createServer((incoming, outgoing) => {
-    const { method, url, headers } = incoming;
-    asked.push({ method, url, headers });
-    const onward = request({ host: "127.0.0.1", port, method, path: url, headers }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
-    );
-    incoming.pipe(onward);
-  }).on("connect", ({ method, url, headers }, socket) => {
-    asked.push({ method, url, headers });
-    socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
-    splice(socket, port);
-  });
-  return { asked, address: `127.0.0.1:${await listening(server)}` };
 };
 
 test("an Enterprise Server is asked at /api/graphql and /api/v3, for only the fields that it has", async () => {

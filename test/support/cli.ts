@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { Simulator } from "../../fixtures/github/index.ts";
+import { onTestFinished } from "./concurrent.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const TOKEN = "test-token-0123456789abcdef";

@@ -13,8 +13,8 @@ export interface OwnJob {
 /** The check that a run shows up as on a PR. Waiting for it would be waiting for oneself. */
 export type OwnCheck = (
   | OwnJob
-  /** A check that an App keeps. */
-  | { kind: "app"; name: string; appId: number }
+  /** A check that an App keeps. `alike` names those of its others that only show this same verdict. */
+  | { kind: "app"; name: string; appId: number; alike?: string[] }
 ) & {
   /** A run that cannot merge may well be a required check. */
   isReadOnly?: boolean;
@@ -28,7 +28,7 @@ export const isInOwnWorkflow = (own: OwnCheck | undefined, { run }: Check): bool
 
 /** A run of our own workflow is ours as well: it cannot end before we do, and a queued one may be waiting for us. */
 export const isOwn = (own: OwnCheck | undefined, check: Check): boolean => {
-  if (own?.kind === "app") return check.app?.id === own.appId && check.name === own.name;
+  if (own?.kind === "app") return check.app?.id === own.appId && [own.name, ...(own.alike ?? [])].includes(check.name);
   if (!own || !isInOwnWorkflow(own, check)) return false;
   return check.kind === "run" || (check.name === own.name && !own.twins?.some((id) => id === check.id));
 };

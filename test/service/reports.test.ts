@@ -1,0 +1,153 @@
+import { expect } from "vitest";
+import { routine } from "../support/cli.ts";
+import { concurrently as test } from "../support/concurrent.ts";
+import { eventually, operator } from "../support/service.ts";
+import { ACTING, AUTO_LAND, atRest, checkOn, ended, entry, give, reads, WATCHED, writes } from "./setting.ts";
+
+const CHANGED = '{ github = "pr.changed" }';
+const CHECK = 'report = "check"';
+const verdictCheck = (name) => `[automation.${name}]\nroutine = "pr-next"\non = [${CHANGED}]\n${CHECK}\n`;
+
+const withPr = async (toml, routines, options) => {
+  const me = await operator({ env: WATCHED });
+  give(me.repo, toml, routines);
+  return { ...me, pr: me.repo.openPr(options) };
+};
+
+test("one check follows the verdict, is not written when nothing changed, and never starts its own run", async () => {
+  const { pr, sim, app, serve, runs } = await withPr(verdictCheck("next"));
+  const job = pr.check("test", "failure");
+  const service = await serve();
+  await ended(service);
+  await atRest(service, app);
+  expect(await runs()).toMatchObject([{ status: "act" }]);
+  const check = checkOn(pr, "jouet / next");
+  expect(check).toMatchObject({ state: "failure", output: { summary: expect.stringContaining("jouet wait ci") } });
+
+  pr.label("no news");
+  await ended(service, 2);
+  expect(sim.sent(({ write, path }) => write && path.includes("check-runs"))).toHaveLength(1);
+  job.rerun().finish();
+  await eventually(() => expect(check.state).toBe("success"));
+});
+
+test("one comment is kept, and a stranger's copy of its marker is neither edited nor hidden from the trigger", async () => {
+  const toml = entry("count", '{ github = "issue_comment" }', 'report = "comment"');
+  const { pr, app, serve, runs } = await withPr(toml, { count: routine("print(`run {joue.event.count} @all <b>`)") });
+  const service = await serve();
+  const copy = "<!-- jouet: count -->\nmine";
+  pr.comment(copy, { by: "stranger" });
+  pr.comment("another");
+  await atRest(service, app);
+  expect(await runs()).toHaveLength(2);
+  expect(pr.comments.map(({ body }) => body)).toEqual([
+    copy,
+    "another",
+    expect.stringContaining("run 2 @all &lt;b&gt;"),
+  ]);
+});
+
+test("a landing automation waits for another's check that is not posted yet, and is stopped by it", async () => {
+  const slowNo = reads('for _ = 1, 30 do github.get("/repos/acme/widgets") end return "not on Fridays", 1');
+  const { pr, sim, app, serve } = await withPr(
+    AUTO_LAND + entry("policy", CHANGED, CHECK),
+    { policy: slowNo },
+    { labels: ["automerge"] },
+  );
+  pr.check("test");
+  sim.latencyMs = 20;
+  const service = await serve();
+  await ended(service, 2);
+  await atRest(service, app);
+  expect(checkOn(pr, "jouet / policy").state).toBe("failure");
+  expect(checkOn(pr, "jouet / auto-land").output.title).toContain("jouet / policy");
+  expect(sim.sent({ path: "/merge" })).toEqual([]);
+});
+
+test("another automation's pending check holds a merge until it passes, and two that land do not wait for each other", async () => {
+  const policy = reads('return nil, if #github.get("/repos/acme/widgets/pulls/1").body.labels > 1 then 0 else 20');
+  const toml = AUTO_LAND + AUTO_LAND.replace("auto-land", "also") + entry("policy", CHANGED, CHECK);
+  const { pr, sim, serve } = await withPr(toml, { policy }, { labels: ["automerge"] });
+  pr.check("test");
+  await serve();
+  await eventually(() => expect(checkOn(pr, "jouet / auto-land")?.output.title).toMatch(/1 of \d checks pending/));
+  expect([checkOn(pr, "jouet / policy").state, sim.merges]).toEqual(["in_progress", []]);
+  pr.label("signed off");
+  await eventually(() => expect(pr.state).toBe("merged"));
+  expect(sim.sent({ path: "/merge" })).toHaveLength(1);
+});
+
+test("two checks that each show the PR's verdict do not keep each other red", async () => {
+  const { pr, serve } = await withPr(verdictCheck("one") + verdictCheck("two"));
+  const job = pr.check("test", "failure");
+  await serve();
+  const states = () => ["one", "two"].map((name) => checkOn(pr, `jouet / ${name}`)?.state);
+  await eventually(() => expect(states()).toEqual(["failure", "failure"]));
+  job.rerun().finish();
+  await eventually(() => expect(states()).toEqual(["success", "success"]));
+});
+
+test("a check that only reports can be one that the branch requires", async () => {
+  const { repo, pr, serve } = await withPr(verdictCheck("next"));
+  repo.protect("main", { checks: ["test", "jouet / next"] });
+  pr.check("test");
+  await serve();
+  await eventually(() => expect(checkOn(pr, "jouet / next")?.state).toBe("success"));
+});
+
+test("a routine that only mentions landing still fails its check", async () => {
+  const { pr, serve } = await withPr(entry("policy", CHANGED, CHECK), {
+    policy: reads('return "see jouet.pr_land for why not", 1'),
+  });
+  await ended(await serve());
+  expect(checkOn(pr, "jouet / policy").state).toBe("failure");
+});
+
+test("a check that passed one head is not put on a head that was pushed meanwhile", async () => {
+  const policy = reads('github.files(joue.event.pr) github.get("/repos/acme/widgets/issues/1")');
+  const { pr, sim, app, serve } = await withPr(entry("policy", CHANGED, CHECK), { policy });
+  const seen = pr.headCommit;
+  app.muted = true;
+  sim.before({ path: "/issues/1" }, () => pr.push({ files: ["secrets.txt"] }));
+  await ended(await serve());
+  expect(seen.checks.runs).toMatchObject([{ state: "success" }]);
+  expect(checkOn(pr, "jouet / policy")).toBeUndefined();
+});
+
+test("a report that meets an outage is posted after it", async () => {
+  const { pr, sim, serve, runs } = await withPr(entry("policy", CHANGED, CHECK), { policy: routine('return "no", 1') });
+  sim.fault({ when: { method: "POST", path: "/check-runs" }, respond: { status: 502 }, after: true });
+  await ended(await serve());
+  expect(pr.headCommit.checks.runs).toMatchObject([{ state: "failure" }]);
+  expect((await runs())[0].reason).toBeUndefined();
+});
+
+test("a run that passes its timeout fails its check, and does not leave it pending", async () => {
+  const toml = entry("slow", CHANGED, `${CHECK}\ntimeout = "2s"`);
+  const { pr, serve, runs } = await withPr(toml, { slow: reads("wait.ci({})") });
+  pr.check("test", "in_progress");
+  await ended(await serve());
+  expect((await runs()).at(-1)).toMatchObject({ status: "failed", reason: "the run passed its timeout of 2s" });
+  expect(checkOn(pr, "jouet / slow").state).toBe("failure");
+});
+
+test("a repository can neither take the name of the operator's check nor write over it", async () => {
+  const forge = writes('github.request("POST", "/repos/acme/widgets/check-runs", {})');
+  const toml =
+    entry("policy", CHANGED, CHECK) + entry("forge", CHANGED, `${ACTING}\npermissions = { checks = "write" }`);
+  const { pr, sim, app, save, define, serve, runs } = await withPr(toml, { policy: routine(""), forge });
+  save("policy", routine('return "no", 1'));
+  define(entry("policy", CHANGED, CHECK));
+  const service = await serve();
+  await ended(service, 3);
+  await atRest(service, app);
+  expect(["jouet / policy", "jouet / policy (operator)"].map((name) => checkOn(pr, name).state)).toEqual([
+    "success",
+    "failure",
+  ]);
+  expect((await runs("acme/widgets/forge"))[0]).toMatchObject({
+    status: "failed",
+    reason: expect.stringContaining("operator"),
+  });
+  expect(sim.sent({ method: "POST", path: "/check-runs" })).toHaveLength(2);
+});
