@@ -166,7 +166,8 @@ export class Attempt {
       ...(appId && { ownCheck: () => this.#ownCheck(appId) }),
       onResult: observer.hooks.onResult,
       onJudged: (pr, judgement) => {
-        observer.hooks.onJudged(pr, judgement);
+        // A report that listed itself would change by being posted.
+        observer.hooks.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
         this.#lastJudged = pr;
         this.#alarm.watch(pr);
       },

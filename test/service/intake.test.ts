@@ -123,7 +123,7 @@ test("a burst of checks collapses into a few runs, while each comment runs with 
   await atRest(service, app);
 
   const looks = await runs("acme/widgets/look");
-  const checkEvents = app.deliveries.filter(({ event }) => event.startsWith("check_")).length;
+  const checkEvents = app.deliveries.filter(({ event }) => event !== "issue_comment").length;
   expect(looks.reduce((sum, { fires = 1 }) => sum + fires, 0)).toBe(checkEvents + 1);
   expect(looks.length).toBeLessThan(10);
   const echoes = (await runs("acme/widgets/echo")).reverse();

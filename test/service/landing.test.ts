@@ -176,7 +176,7 @@ test("its own check, even if the branch requires it, does not keep it from landi
 
 test("its own check is not the check that a PR with no CI lacks", async () => {
   const { repo, sim, serve } = await landing();
-  repo.world.schedule(-3_600_000, () => repo.openPr({ labels: ["automerge"] }));
+  repo.world.schedule(-3_600_000, () => repo.openPr({ labels: ["automerge"] }).emptySuite("jouet"));
   repo.world.catchUp();
   const service = await serve();
   await ended(service);

@@ -184,7 +184,7 @@ test("a repository's routine reaches no other repository, and sees none of the s
     `return {
       read = github.get("/repos/acme/vault/contents/key").status,
       write = github.request("POST", "/repos/acme/public/issues", { title = "Hi" }).status,
-      app = github.get("/app/installations").status,
+      app = (pcall(github.get, "/app/installations")),
       env = args.secret or args.home or "none",
     }`,
     ['flag "--secret <S>" env="WEBHOOK_SECRET"', 'flag "--home <H>" env="HOME"'],
@@ -195,7 +195,7 @@ test("a repository's routine reaches no other repository, and sees none of the s
   expect((await automation("run", "acme/widgets/reach")).json).toMatchObject({
     read: 404,
     write: 403,
-    app: 401,
+    app: false,
     env: "none",
   });
   expect(other.issues.size).toBe(0);
