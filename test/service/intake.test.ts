@@ -12,9 +12,11 @@ const echoing = async (on, env = {}) => {
 const ISSUES = '{ github = "issues.opened" }';
 
 test("a webhook that is unsigned, or signed with another secret, starts nothing and does not use up its ID", async () => {
-  const { repo, app, serve, runs } = await echoing(ISSUES);
+  const { repo, sim, app, serve, runs } = await echoing(ISSUES);
   const payload = app.payload("issues", "opened", repo.openIssue());
   const service = await serve();
+  // The simulator would count these as its own failed deliveries, and send them again signed.
+  await eventually(() => expect(sim.sent({ path: "/hook/deliveries" })).toHaveLength(1));
   for (const secret of [null, "development", ""])
     expect(await app.send("issues", payload, { secret, guid: "one" })).toBe(401);
   await atRest(service, app);
