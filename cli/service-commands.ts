@@ -1,6 +1,7 @@
 import type { Outcome } from "../runtime/host.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import type { Desk } from "../service/control/desk.ts";
+import type { ExportFormat } from "../service/control/export/index.ts";
 import type { TokenAction } from "../service/control/tokens.ts";
 import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 import type { Command } from "./command.ts";
@@ -126,6 +127,32 @@ export const SERVICE_COMMANDS: Command[] = [
     run: ({ name, limit }) =>
       atDesk(async (desk) =>
         (await import("../service/control/runs.ts")).listRuns(desk, name as string | undefined, limit as number),
+      ),
+  },
+  {
+    command: "automation replay",
+    about: "Run a past run again offline, on the answers that it got",
+    args: { run: { type: "string", required: true, help: "The run's ID" } },
+    flags: { save: { type: "string", placeholder: "FILE", help: "Save the answers as a fixture" } },
+    run: ({ run, save }) =>
+      atDesk(async (desk) =>
+        (await import("./commands/replay.ts")).replayCommand(desk, run as string, save as string | undefined),
+      ),
+  },
+  {
+    command: "automation export",
+    about: "Print the crontab line, launchd plist or GitHub workflow that does the same",
+    args: NAME,
+    flags: {
+      format: { type: "string", choices: ["cron", "launchd", "github"], default: "cron", help: "What to write" },
+    },
+    run: ({ name, format }) =>
+      atDesk(async (desk) =>
+        (await import("../service/control/export/index.ts")).exportAutomation(desk, name as string, {
+          format: format as ExportFormat,
+          program: [process.execPath, ...process.argv.slice(1, 2)],
+          signal: interruptSignal(),
+        }),
       ),
   },
   ...Object.entries(TOKEN_ACTIONS).map(

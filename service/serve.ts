@@ -10,6 +10,7 @@ import { Router } from "./intake/router.ts";
 import { sweep } from "./intake/sweep.ts";
 import { createLog } from "./log.ts";
 import { createMetrics } from "./metrics.ts";
+import { startPolling } from "./poll/poller.ts";
 import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
 import { startSchedules } from "./schedule/scheduler.ts";
 import type { Settings } from "./settings.ts";
@@ -72,6 +73,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
   repeat(core, INBOX_POLL_MS, router.kick);
   startChores(core);
   startSchedules(core);
+  startPolling(core);
 
   if (!stopping.aborted) await once(stopping, "abort");
   log.info("stopping");

@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
-import { exampleFor } from "../../runtime/routine/examples/example-text.ts";
+import { exampleFor, type Recording } from "../../runtime/routine/examples/example-text.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Stage } from "../../runtime/routine/frame.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
@@ -26,10 +26,31 @@ const saving = async (path: string, save: () => unknown): Promise<void> => {
 };
 
 /** Asked before the run, whose writes cannot be made again for a second try. */
-const prepare = (path: string): void => {
-  const existing = statSync(resolve(path), { throwIfNoEntry: false });
-  if (existing && !(existing.isFile() && /\.json$/i.test(path))) throw new Error("it exists, and is no .json file");
-  mkdirSync(dirname(path), { recursive: true });
+export const prepareFixture = (path: string): Promise<void> =>
+  saving(path, () => {
+    const existing = statSync(resolve(path), { throwIfNoEntry: false });
+    if (existing && !(existing.isFile() && /\.json$/i.test(path))) throw new Error("it exists, and is no .json file");
+    mkdirSync(dirname(path), { recursive: true });
+  });
+
+/** Saves a run's fixture. Gives the example that replays it, and what to tell the user. */
+export const saveFixture = async (
+  stage: Stage,
+  run: Omit<Recording, "fixture">,
+  { path, text }: Recording["fixture"],
+): Promise<{ example: string; notes: string[] }> => {
+  await saving(path, () => writeFileAtomic(path, text));
+  const directory = dirname(run.routine.path ?? path);
+  const fromRoutine = relative(directory, resolve(path));
+  const isBeside = !fromRoutine.startsWith("..") && !isAbsolute(fromRoutine);
+  const fixture = isBeside ? fromRoutine.replaceAll(sep, "/") : `fixtures/${basename(path)}`;
+  const move = isBeside ? "" : `move it to ${resolve(directory, fixture)} and `;
+  const { text: example, problem } = await exampleFor(stage, { ...run, fixture: { text, path: fixture } });
+  const notes = [
+    `saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example}`,
+    ...(problem ? [`jouet: the example does not replay as it is: ${problem}`] : []),
+  ];
+  return { example, notes };
 };
 
 /** `joue NAME --record FILE`. */
@@ -39,27 +60,18 @@ export const recordRun = async (
   { path, words }: { path: string; words: string[] },
   show: (report: RunReport) => number,
 ): Promise<number> => {
-  await saving(path, () => prepare(path));
+  await prepareFixture(path);
   const recorder = new Recorder(stage.host);
   const report = await runRoutine({ ...stage, host: recorder.host }, invocation, { isRecording: true });
   const exitCode = show(report);
   // A run that was cut short, or never began, must not replace a good fixture.
   if (stage.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
-  const text = recorder.fixture();
-  await saving(path, () => writeFileAtomic(path, text));
-
-  const directory = dirname(invocation.routine.path ?? path);
-  const fromRoutine = relative(directory, resolve(path));
-  const isBeside = !fromRoutine.startsWith("..") && !isAbsolute(fromRoutine);
-  const fixture = isBeside ? fromRoutine.replaceAll(sep, "/") : `fixtures/${basename(path)}`;
-  const move = isBeside ? "" : `move it to ${resolve(directory, fixture)} and `;
-  const example = await exampleFor(stage, {
+  const run = {
     routine: invocation.routine,
     words: exampleWords(words, invocation).map((word) => recorder.redact(word)),
     report,
-    fixture: { text, path: fixture },
-  });
-  stage.host.output.note(`saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example.text}`);
-  if (example.problem) stage.host.output.note(`jouet: the example does not replay as it is: ${example.problem}`);
+  };
+  const { notes } = await saveFixture(stage, run, { path, text: recorder.fixture() });
+  for (const note of notes) stage.host.output.note(note);
   return exitCode;
 };

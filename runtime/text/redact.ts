@@ -30,12 +30,12 @@ export const redactText = (text: string, secrets: Iterable<string>, shortest = S
 };
 
 /** Indented JSON with its strings redacted, wholly where the key says that they are secret. */
-export const redactedJson = (value: unknown, secrets: Iterable<string>): string =>
+export const redactedJson = (value: unknown, secrets: Iterable<string>, indent = 2): string =>
   JSON.stringify(
     value,
     (key, item) => {
       if (typeof item !== "string") return item;
       return SECRET_NAME.test(key) && item !== "" ? REDACTED : redactText(item, secrets);
     },
-    2,
+    indent,
   );

@@ -31,11 +31,15 @@ export class Cursors<T extends object> extends Entries<T & { isFading?: boolean 
    * Gives every cursor, and lets those whose triggers are gone expire: one that comes back next month starts afresh,
    * and does not make up for the month.
    */
-  async keepOnly(query: Query, registry: Registry, isWanted: (id: string) => boolean): Promise<Map<string, T>> {
+  async keepOnly(
+    query: Query,
+    registry: Registry,
+    isWanted: (id: string, cursor: T) => boolean,
+  ): Promise<Map<string, T>> {
     const stored = await this.all(query);
     const isBroken = brokenIn(registry);
     for (const [id, cursor] of stored) {
-      const isGone = !isWanted(id) && !isBroken(keyOf(id));
+      const isGone = !isWanted(id, cursor) && !isBroken(keyOf(id));
       if (isGone && !cursor.isFading) await this.#fading.set(query, id, { ...cursor, isFading: true });
       if (!isGone && cursor.isFading) await this.set(query, id, { ...cursor, isFading: false });
     }

@@ -7,7 +7,7 @@ import type { Repo } from "../github/repo.ts";
 import { ADMIN } from "../store/tokens.ts";
 import { type Automation, Definition, OPERATOR_ONLY, REPO_PERMISSIONS } from "./automation.ts";
 import { lineOf, type Section, sectionsOf } from "./sections.ts";
-import { TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
+import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
 
 /** A mistake in an automations file. It disables the automation that it is in, and no other. */
 export interface Problem {
@@ -33,6 +33,7 @@ class Mistake extends Error {
 }
 
 const MAX_BYTES = 4 * 1024 * 1024;
+const SHORTEST_REPOSITORY_POLL_MS = 30_000;
 const MOST_IN_A_REPOSITORY = 100;
 
 export const problemText = ({ file, line, message }: Problem): string => `${file}:${line}: ${message}`;
@@ -92,6 +93,8 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   const on = definition.on.map(triggerOf);
   if (!home && !definition.repo && on.some((trigger) => "poll" in trigger))
     throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
+  if (home && polledTriggers({ on }).some(({ poll }) => poll < SHORTEST_REPOSITORY_POLL_MS))
+    throw new Mistake(["on", "poll"], "a repository's automation can poll every 30s at most");
   return { ...definition, on, line, home, name: fullName(name, home), key: home ? `${home.id}/${name}` : name };
 };
 

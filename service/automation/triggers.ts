@@ -49,3 +49,6 @@ export type Filters = Pick<TriggerOf<"github">, keyof typeof FILTERS>;
 
 export const triggersOf = <Kind extends TriggerKind>({ on }: { on: Trigger[] }, kind: Kind): TriggerOf<Kind>[] =>
   on.filter((trigger): trigger is TriggerOf<Kind> => trigger.kind === kind);
+
+export const polledTriggers = (automation: { on: Trigger[] }): (TriggerOf<"github"> & { poll: number })[] =>
+  triggersOf(automation, "github").flatMap(({ poll, ...trigger }) => (poll ? { ...trigger, poll } : []));

@@ -12,6 +12,7 @@ import { parseOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
 import { triggersOf } from "../automation/triggers.ts";
+import { pollCursors } from "../poll/cursors.ts";
 import { invocationOf } from "../runs/arguments.ts";
 import { environmentOf } from "../runs/environment.ts";
 import { slotCursors } from "../schedule/slots.ts";
@@ -61,7 +62,7 @@ const editFile = (path: string, name: string, isAdding: boolean, edit: (file: Bu
 /** All that is kept under an automation's key, but its history. */
 const forget = async (query: Query, key: string): Promise<void> => {
   for (const entries of [tokens, controls]) await entries.delete(query, key);
-  for (const entries of [savedStates, slotCursors]) {
+  for (const entries of [savedStates, slotCursors, pollCursors]) {
     for (const id of (await entries.all(query, `${key} `)).keys()) await entries.delete(query, id);
   }
 };

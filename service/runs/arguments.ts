@@ -21,7 +21,7 @@ export const invocationOf = (
   words: string[],
   given: Record<string, unknown> = {},
   env: Env = {},
-): Invocation => {
+): Invocation & { words: string[] } => {
   const wanted = new Map<string, string[]>();
   const valueFor = (key: string): unknown => (Object.hasOwn(given, key) ? (given[key] ?? undefined) : undefined);
   const take = (key: string): string[] => {
@@ -38,12 +38,13 @@ export const invocationOf = (
   const positionals = routine.spec.args.flatMap((arg) => take(keyOf(arg)));
   const separator = positionals.length > 0 && !words.includes("--") ? ["--"] : [];
 
-  const invocation = parseInvocation(routine, [...flags, ...words, ...separator, ...positionals], env);
+  const all = [...flags, ...words, ...separator, ...positionals];
+  const invocation = parseInvocation(routine, all, env);
   if (invocation.wantsHelp) throw new JouetError("usage", "an automation's args cannot ask for help");
   for (const [key, expected] of wanted) {
     const got = [invocation.values[key]].flat();
     if (!expected.every((word) => got.includes(word)))
       throw new JouetError("usage", `args.${key} cannot be filled beside the automation's own args`);
   }
-  return invocation;
+  return { ...invocation, words: all };
 };

@@ -21,6 +21,7 @@ import { environmentOf } from "./environment.ts";
 import { Gates, isLanding } from "./gates.ts";
 import type { Live } from "./live.ts";
 import { permissionsOf } from "./permissions.ts";
+import { recordOn } from "./recording.ts";
 import { checkName, Reporter } from "./report.ts";
 import { Timeline } from "./timeline.ts";
 import { Alarm } from "./wakes.ts";
@@ -44,6 +45,8 @@ export class Attempt {
   /** What to keep for the next run, if the routine set it and ended well. */
   newState: { key: string; value: unknown } | undefined;
   wantsToStop = false;
+  /** Gives the text of its `recording` part, once the routine has been started. */
+  recording: (() => string) | undefined;
   /** Whether GitHub's last word was an outage or a rate limit. */
   metOutage = false;
   readonly #core: Core;
@@ -79,8 +82,10 @@ export class Attempt {
     this.#isActing = invocation.yes && !invocation.dryRun;
     await this.#gates?.assertUnforgeable();
     const github = once(async () => this.#client(loaded));
+    const { host, text } = recordOn({ ...this.#host(loaded, env), github }, this.automation, routine, invocation.words);
+    this.recording = text;
     try {
-      return await runRoutine({ host: { ...this.#host(loaded, env), github }, catalog }, invocation);
+      return await runRoutine({ host, catalog }, invocation);
     } finally {
       this.#alarm.close();
       await this.reporter?.close();

@@ -33,7 +33,7 @@ const statusOf = ({ exitCode }: RunReport, output: string, { automation, observe
   return automation.quiet && status !== "failed" && ["", "[~]"].includes(output.trim()) ? "silent" : status;
 };
 
-const outputOf = ({ printed, planned, error, notices }: RunReport): string => {
+export const outputOf = ({ printed, planned, error, notices }: RunReport): string => {
   const kept =
     printed.length > MOST_KEPT_CHARACTERS
       ? `${printed.slice(0, MOST_KEPT_CHARACTERS)}\n(the rest was not kept)\n`
@@ -68,6 +68,7 @@ export const conclude = async (core: Core, run: Claimed, attempt: Attempt, repor
     exitCode: report.exitCode,
     parts: {
       result: resultText(output, report.document),
+      recording: attempt.recording?.(),
       timeline: steps.length > 0 ? JSON.stringify(steps) : undefined,
     },
     async alongside(query) {

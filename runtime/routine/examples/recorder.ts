@@ -1,6 +1,6 @@
 import type { Answer, Request } from "../../github/exchange.ts";
 import { splitRepo } from "../../github/target.ts";
-import type { Current, Host, RoutineState, Tape } from "../../host.ts";
+import type { Current, Env, Host, RoutineState, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../text/redact.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
@@ -20,7 +20,11 @@ export class Recorder {
   /** A command is replayed by its result, so what it asks on the way is left out. */
   #isInCommand = false;
 
-  constructor(real: Host) {
+  #room: number;
+
+  /** Past `mostCharacters` of answers it keeps no more, and has none to give. */
+  constructor(real: Host, mostCharacters = Infinity) {
+    this.#room = mostCharacters;
     this.#real = real;
     this.#now = real.clock.now();
     this.#secrets = new Set(secretsIn(real.env));
@@ -41,21 +45,37 @@ export class Recorder {
     return redactText(text, this.#secrets);
   }
 
-  /** The fixture's text, with credentials removed. */
-  fixture(): string {
-    const fixture = {
+  /** Compact JSON, with credentials removed. */
+  json(value: unknown): string {
+    return redactedJson(value, this.#secrets, 0);
+  }
+
+  /** The fixture less its event, with credentials still in it. */
+  get answers(): Table | undefined {
+    if (this.#room < 0) return undefined;
+    return {
       now: new Date(this.#now).toISOString(),
-      event: this.#real.event,
       github: this.#github.length > 0 ? this.#github : undefined,
       jouet: this.#commands.length > 0 ? this.#commands : undefined,
       ...this.#local,
     };
-    return `${redactedJson(fixture, this.#secrets)}\n`;
+  }
+
+  /** The fixture's text, with credentials removed. */
+  fixture(): string {
+    const { now, ...answers } = this.answers ?? {};
+    return `${redactedJson({ now, event: this.#real.event, ...answers }, this.#secrets)}\n`;
+  }
+
+  #hasRoomFor(...parts: unknown[]): boolean {
+    for (const part of Number.isFinite(this.#room) && this.#room >= 0 ? parts : [])
+      this.#room -= (typeof part === "string" ? part : (JSON.stringify(part) ?? "")).length;
+    return this.#room >= 0;
   }
 
   /** A fixture has one answer to each key, so the first stays unless `replace` is set. */
   #keep(key: string[], value: unknown, replace = false): void {
-    if (this.#isInCommand) return;
+    if (this.#isInCommand || !this.#hasRoomFor(key, value)) return;
     const table = key.slice(0, -1).reduce((parent, name) => {
       parent[name] ??= Object.create(null);
       return parent[name] as Table;
@@ -65,7 +85,7 @@ export class Recorder {
   }
 
   #keepExchange(root: string, { method, url, headers, body }: Request, answer: Answer): void {
-    if (this.#isInCommand) return;
+    if (this.#isInCommand || !this.#hasRoomFor(url, body, answer.text)) return;
     const isGraphql = method === "POST" && url.endsWith("/graphql");
     // A file's text is kept to the letter even where it is JSON, and only its type tells it from a folder's listing.
     const isFile = headers.accept?.includes(".raw");
@@ -136,6 +156,7 @@ export class Recorder {
         const value = await live();
         // Any variable may be a secret, whatever its name.
         const isEnv = key.join(".") === "mise.env" && isTable(value);
+        if (isEnv) for (const secret of secretsIn(value as Env)) this.#secrets.add(secret);
         const kept = isEnv ? Object.fromEntries(Object.keys(value).map((name) => [name, REDACTED])) : value;
         // A file is kept as it was before any edit, since a replay only previews.
         this.#keep(key, kept, key[0] !== "fs");
@@ -146,7 +167,8 @@ export class Recorder {
         const outcome = await live().finally(() => {
           this.#isInCommand = false;
         });
-        this.#commands.push({ command: words.join(" "), exit_code: outcome.exitCode, json: outcome.json });
+        if (this.#hasRoomFor(words, outcome.json))
+          this.#commands.push({ command: words.join(" "), exit_code: outcome.exitCode, json: outcome.json });
         return outcome;
       },
     };

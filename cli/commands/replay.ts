@@ -1,0 +1,18 @@
+import type { Outcome } from "../../runtime/host.ts";
+import { interruptSignal } from "../../runtime/process/interrupt.ts";
+import type { Desk } from "../../service/control/desk.ts";
+import { replayRun } from "../../service/control/replay.ts";
+import { prepareFixture, saveFixture } from "./record.ts";
+
+/** `jouet automation replay RUN [--save FILE]`. */
+export const replayCommand = async (desk: Desk, id: string, path: string | undefined): Promise<Outcome> => {
+  const { outcome, stage, fixture, ...run } = await replayRun(desk, id, interruptSignal());
+  if (path === undefined) return outcome;
+  await prepareFixture(path);
+  const { example, notes } = await saveFixture(stage, run, { path, text: fixture });
+  return {
+    ...outcome,
+    json: { ...outcome.json, saved: path, example },
+    text: [outcome.text, ...notes].filter(Boolean).join("\n"),
+  };
+};

@@ -1,0 +1,103 @@
+import { stringify } from "yaml";
+import type { Routine } from "../../../runtime/routine/routine.ts";
+import { commandLine } from "../../../runtime/text/words.ts";
+import { type Automation, REPO_PERMISSIONS, shortName } from "../../automation/automation.ts";
+import { hasFilters } from "../../automation/filters.ts";
+import { PR_CHANGED, type Trigger, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
+import { invocationOf } from "../../runs/arguments.ts";
+import { permissionsOf } from "../../runs/permissions.ts";
+import { calendarOf, cronText, Inexact, machineZone } from "./calendar.ts";
+
+const PULL_ACTIONS =
+  "opened edited closed reopened synchronize labeled unlabeled assigned unassigned converted_to_draft ready_for_review review_requested review_request_removed";
+
+/** The events that start a workflow as they would the service, with their actions. */
+const EVENTS: Record<string, string> = {
+  pull_request: PULL_ACTIONS,
+  issues: "opened edited deleted closed reopened labeled unlabeled assigned unassigned",
+  issue_comment: "created edited deleted",
+  release: "published unpublished created edited deleted prereleased released",
+  push: "",
+  create: "",
+  delete: "",
+};
+
+const SHORTEST_GAP_MINUTES = 5;
+const LONGEST_JOB_MINUTES = 360;
+
+const scheduleOf = (trigger: Trigger): object => {
+  const calendar = calendarOf(trigger);
+  const { minutes = [0, 1] } = calendar;
+  const gaps = minutes.map((minute, at) => (minutes[at + 1] ?? 60 + (minutes[0] ?? 0)) - minute);
+  if (Math.min(...gaps) < SHORTEST_GAP_MINUTES) throw new Inexact("it runs at most every 5 minutes");
+  const timezone = trigger.kind === "cron" ? (trigger.timezone ?? machineZone()) : "UTC";
+  return { cron: cronText(calendar), ...(timezone !== "UTC" && { timezone }) };
+};
+
+const eventsOf = (triggers: TriggerOf<"github">[]): Record<string, { types?: string[] }> => {
+  const events: Record<string, { types?: string[] }> = {};
+  for (const trigger of triggers) {
+    const [name = "", action] = trigger.github.split(".");
+    const actions = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.split(" ").filter(Boolean) : undefined;
+    if (trigger.github === PR_CHANGED)
+      throw new Inexact("no event stands for `pr.changed`; docs/workflows.md has a workflow that comes close");
+    if (!actions || (action && !actions.includes(action)))
+      throw new Inexact(`it has nothing like \`${trigger.github}\``);
+    if (hasFilters(trigger)) throw new Inexact(`it cannot filter \`${trigger.github}\` in the same way`);
+    // Like the service, this one takes routines from the default branch, and can write for a fork's PR.
+    const key = name === "pull_request" ? "pull_request_target" : name;
+    const types = [...new Set([...(events[key]?.types ?? []), ...(action ? [action] : actions)])];
+    events[key] = types.length > 0 ? { types } : {};
+  }
+  return events;
+};
+
+const assertExact = (automation: Automation, routine: Routine): void => {
+  const { repo = [], args, report, notify, env, timeout, permissions } = automation;
+  const [key] = Object.entries({ report: report !== "none", notify, env }).find(([, value]) => value) ?? [];
+  const beyond = Object.keys(permissions).find((name) => name === "workflows" || !REPO_PERMISSIONS.includes(name));
+  const [memory] = routine.source.match(/\bjoue\.(state|stop)\b/) ?? [];
+  if (key) throw new Inexact(`it has nothing like \`${key}\``);
+  if (beyond) throw new Inexact(`its token cannot have \`${beyond}\``);
+  if (memory) throw new Inexact(`it remembers nothing between runs, and ${routine.name} uses ${memory}`);
+  if (repo.length > 1 || repo[0]?.endsWith("*")) throw new Inexact("it runs for the one repository that it is in");
+  if (args.some((word) => word.includes("${{"))) throw new Inexact("it would expand the `${{` in `args`");
+  if (timeout > LONGEST_JOB_MINUTES * 60_000) throw new Inexact("a job lasts 6 hours at most");
+};
+
+export const workflowOf = (automation: Automation, routine: Routine): string => {
+  assertExact(automation, routine);
+  const { on, args, cwd, timeout } = automation;
+  const name = shortName(automation);
+  const schedule = on.filter(({ kind }) => kind !== "github").map(scheduleOf);
+  const { yes, dryRun } = invocationOf(routine, args);
+  const permissions = Object.entries(permissionsOf(routine, automation, yes && !dryRun));
+  const inputs = {
+    routine: routine.name,
+    ...(args.length > 0 && { args: commandLine(args) }),
+    "ok-exit-codes": "0 10 20",
+  };
+  const events = eventsOf(triggersOf(automation, "github"));
+  const workflow = {
+    name,
+    on: { ...(schedule.length > 0 && { schedule }), ...events, workflow_dispatch: {} },
+    permissions: Object.fromEntries(permissions.map(([scope, level]) => [scope.replaceAll("_", "-"), level])),
+    // GitHub cancels all but one of the runs that wait: right for slots, but an event must not be lost.
+    ...(Object.keys(events).length === 0 && { concurrency: `jouet-${name}` }),
+    jobs: {
+      routine: {
+        name,
+        "runs-on": "ubuntu-latest",
+        "timeout-minutes": Math.ceil(timeout / 60_000),
+        steps: [
+          ...(cwd ? [{ uses: "actions/checkout@v5", with: { "persist-credentials": false } }] : []),
+          { uses: "jdx/jouet-action@v1", with: inputs },
+        ],
+      },
+    },
+  };
+  const where = automation.home?.name ?? automation.repo?.[0] ?? "the repository";
+  const needs = routine.path ? `, beside .jouet/routines/${routine.name}.luau` : "";
+  const yaml = stringify(workflow, { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 });
+  return `# For .github/workflows/${name}.yml in ${where}${needs}\n${yaml.trimEnd()}`;
+};
