@@ -3,7 +3,7 @@ import { messageOf } from "../../runtime/errors.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { type Automation, fitsRepo } from "../automation/automation.ts";
 import { polledTriggers } from "../automation/triggers.ts";
-import { coalesced, logFailure, repeat } from "../chore.ts";
+import { coalesced, logFailure, persist, repeat } from "../chore.ts";
 import type { Core } from "../core.ts";
 import { type PollCursor, pollCursors } from "./cursors.ts";
 import { lookAt } from "./look.ts";
@@ -45,7 +45,6 @@ class Poller {
   readonly #limit = pLimit(MOST_LOOKS_AT_ONCE);
   readonly #rounds = new Map<string, Rounds>();
   #watches = new Map<string, Watch>();
-  #isStale = true;
 
   constructor(core: Core) {
     this.#core = core;
@@ -53,15 +52,15 @@ class Poller {
 
   start(): void {
     const core = this.#core;
-    const tick = coalesced(core, "polling", async () => {
-      if (this.#isStale) await this.#load();
-      for (const [id, watch] of this.#watches) void this.#roundIfDue(id, watch);
-    });
-    core.registry.on("change", () => {
-      this.#isStale = true;
-      tick();
-    });
-    repeat(core, TICK_MS, tick);
+    const doing = "reading the polled triggers";
+    const reload = coalesced(core, doing, () => persist(core, doing, () => this.#load()));
+    core.registry.on("change", reload);
+    reload();
+    repeat(core, TICK_MS, () => this.#tick());
+  }
+
+  #tick(): void {
+    for (const [id, watch] of this.#watches) void this.#roundIfDue(id, watch);
   }
 
   async #load(): Promise<void> {
@@ -71,19 +70,14 @@ class Poller {
       const automation = watches.get(id.split(" ", 2).join(" "))?.automation;
       return automation !== undefined && (!repo || !automation.repo || fitsRepo(automation.repo, repo));
     };
-    this.#isStale = false;
-    await sql
-      .write(async (query) => {
-        const stored = await pollCursors.keepOnly(query, registry, isWanted);
-        for (const id of watches.keys())
-          if (!stored.has(id)) await pollCursors.set(query, id, { version: 0, since: Date.now() });
-      })
-      .catch((error: unknown) => {
-        this.#isStale = true;
-        throw error;
-      });
+    await sql.write(async (query) => {
+      const stored = await pollCursors.keepOnly(query, registry, isWanted);
+      for (const id of watches.keys())
+        if (!stored.has(id)) await pollCursors.set(query, id, { version: 0, since: Date.now() });
+    });
     this.#watches = watches;
     for (const id of this.#rounds.keys()) if (!watches.has(id)) this.#rounds.delete(id);
+    this.#tick();
   }
 
   async #roundIfDue(id: string, watch: Watch): Promise<void> {

@@ -1,6 +1,6 @@
 import TinyQueue from "tinyqueue";
 import { reposOf } from "../automation/fires.ts";
-import { coalesced, logFailure } from "../chore.ts";
+import { coalesced, logFailure, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
 import { fireSlot, type Plan } from "./fire.ts";
 import { cursorOf, isOneOff, isSchedule, scheduleId, slotCursors } from "./slots.ts";
@@ -29,11 +29,11 @@ class Scheduler {
   #queue = soonestFirst([]);
   #timer: NodeJS.Timeout | undefined;
   #lastLook = 0;
-  #hasFailedToLoad = false;
 
   constructor(core: Parts) {
     this.#core = core;
-    this.#reload = coalesced(core, "reading the schedules", () => this.#load());
+    const doing = "reading the schedules";
+    this.#reload = coalesced(core, doing, () => persist(core, doing, () => this.#load()));
   }
 
   start(): void {
@@ -57,27 +57,20 @@ class Scheduler {
   async #load(): Promise<void> {
     const { sql, registry } = this.#core;
     const plans = this.#definedPlans();
-    this.#hasFailedToLoad = false;
-    try {
-      const waiting = await sql.write(async (query) => {
-        // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
-        const stored = await slotCursors.keepOnly(query, registry, (id) => plans.has(id) || isOneOff(id));
-        const found: Waiting[] = [];
-        for (const [id, plan] of plans) {
-          const cursor = cursorOf(plan.schedule, stored.get(id), Date.now());
-          if (cursor !== stored.get(id)) await slotCursors.set(query, id, cursor);
-          if (cursor.next !== undefined) found.push({ plan, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
-        }
-        return found;
-      });
-      this.#plans = plans;
-      this.#queue = soonestFirst(waiting);
-    } catch (error) {
-      this.#hasFailedToLoad = true;
-      throw error;
-    } finally {
-      this.#arm();
-    }
+    const waiting = await sql.write(async (query) => {
+      // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
+      const stored = await slotCursors.keepOnly(query, registry, (id) => plans.has(id) || isOneOff(id));
+      const found: Waiting[] = [];
+      for (const [id, plan] of plans) {
+        const cursor = cursorOf(plan.schedule, stored.get(id), Date.now());
+        if (cursor !== stored.get(id)) await slotCursors.set(query, id, cursor);
+        if (cursor.next !== undefined) found.push({ plan, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
+      }
+      return found;
+    });
+    this.#plans = plans;
+    this.#queue = soonestFirst(waiting);
+    this.#arm();
   }
 
   #arm(): void {
@@ -88,7 +81,7 @@ class Scheduler {
 
   #look(): void {
     const now = Date.now();
-    if (now < this.#lastLook || this.#hasFailedToLoad) this.#reload();
+    if (now < this.#lastLook) this.#reload();
     this.#lastLook = now;
     while ((this.#queue.peek()?.wakeAt ?? Infinity) <= now) void this.#fire(this.#queue.pop() as Waiting);
     this.#arm();

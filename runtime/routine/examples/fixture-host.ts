@@ -102,17 +102,19 @@ const replayCurrent = ({ git, event }: Fixture): Current => ({
   headRepos: async () => git?.head_repos ?? [],
 });
 
-const startOf = ({ now }: Fixture, real: Host): number =>
+type Real = Pick<Host, "clock" | "signal" | "workTree">;
+
+const startOf = ({ now }: Fixture, real: Real): number =>
   typeof now === "string" ? Date.parse(now) : now === undefined ? real.clock.now() : now * 1000;
 
-const exampleFiles = ({ fs }: Fixture, { workTree }: Host): NonNullable<Host["example"]> => {
+const exampleFiles = ({ fs }: Fixture, { workTree }: Real): NonNullable<Host["example"]> => {
   if (!fs) return { hasFiles: false, workTree };
   const root = workTree?.root ?? resolve("/work-tree");
   return { hasFiles: true, workTree: { root, cwd: resolve(root, fs.cwd ?? "") } };
 };
 
 /** A host that changes nothing real. `requests` fills with a line for each request and command. */
-export const fixtureHost = (fixture: Fixture, real: Host): { host: Host; requests: string[] } => {
+export const fixtureHost = (fixture: Fixture, real: Real): { host: Host; requests: string[] } => {
   const requests: string[] = [];
   const clock = simulatedClock(startOf(fixture, real));
   const ignore = (): void => {};
