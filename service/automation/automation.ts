@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { nameProblem } from "../../runtime/routine/routine.ts";
 import { splitWords } from "../../runtime/text/split-words.ts";
 import type { Repo } from "../github/repo.ts";
 import type { Trigger } from "./triggers.ts";
@@ -31,10 +32,23 @@ const Permissions = z.pipe(
   ),
 );
 
-const Count = z.optional(z.int().check(z.positive()));
+const Count = z.optional(
+  z.pipe(
+    z.transform((value) => (typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value)),
+    z.int().check(z.positive()),
+  ),
+);
+
+const RoutineName = readAs((value): string => {
+  if (typeof value !== "string") throw new Error(value === undefined ? "it is missing" : "expected a name in quotes");
+  const name = value.trim().toLowerCase();
+  const problem = nameProblem(name);
+  if (problem) throw new Error(`\`${value}\` will not do: ${problem}`);
+  return name;
+});
 
 const COMMON = {
-  routine: z.string(),
+  routine: RoutineName,
   args: z._default(Args, []),
   on: z._default(
     z.pipe(

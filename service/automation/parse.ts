@@ -33,6 +33,7 @@ class Mistake extends Error {
 }
 
 const MAX_BYTES = 4 * 1024 * 1024;
+const MOST_TRIGGERS = 32;
 const SHORTEST_REPOSITORY_POLL_MS = 30_000;
 const MOST_IN_A_REPOSITORY = 100;
 
@@ -90,6 +91,8 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   }
   const definition = check(Definition, table, []);
   if (home) assertRepositoryMay(definition);
+  if (definition.on.length > MOST_TRIGGERS)
+    throw new Mistake(["on"], `an automation can have ${MOST_TRIGGERS} triggers`);
   const on = definition.on.map(triggerOf);
   if (!home && !definition.repo && on.some((trigger) => "poll" in trigger))
     throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
@@ -98,12 +101,18 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   return { ...definition, on, line, home, name: fullName(name, home), key: home ? `${home.id}/${name}` : name };
 };
 
-const syntaxOf = (error: unknown): { line: number; message: string } => {
+/** What pasting from a page or a chat leaves, and the parser's own message does not point to. */
+const PASTED: [RegExp, string][] = [
+  [/^\s*```/, "remove the ``` of the code block"],
+  [/[\u00a0\u200b\u202f\u3000]/, "the line has a no-break or invisible space; type it again"],
+  [/[‘’“”]/, 'the line has curly quotes; use "'],
+];
+
+const syntaxOf = (error: unknown, lines: string[]): { line: number; message: string } => {
   if (!(error instanceof TomlError)) throw error;
-  return {
-    line: error.line,
-    message: error.message.split("\n")[0]?.replace("Invalid TOML document", "not TOML") ?? "",
-  };
+  const message = error.message.split("\n")[0]?.replace("Invalid TOML document", "not TOML") ?? "";
+  const [, advice] = PASTED.find(([sign]) => sign.test(lines[error.line - 1] ?? "")) ?? [];
+  return { line: error.line, message: advice ? `${message}; ${advice}` : message };
 };
 
 type Report = (line: number, message: string, name?: string) => void;
@@ -116,10 +125,11 @@ const readTables = (lines: string[], sections: Map<string, Section>, report: Rep
     const [first] = sections.values();
     const preamble = { name: undefined, lines: lines.slice(0, (first?.line ?? Infinity) - 1).map((_, at) => at + 1) };
     return [preamble, ...sections.values()].flatMap((section) => {
+      const own = section.lines.map((line) => lines[line - 1] ?? "");
       try {
-        return [parseToml(section.lines.map((line) => lines[line - 1]).join("\n"))];
+        return [parseToml(own.join("\n"))];
       } catch (error) {
-        const { line, message } = syntaxOf(error);
+        const { line, message } = syntaxOf(error, own);
         report(section.lines[line - 1] ?? 1, message, section.name);
         return [];
       }
@@ -132,8 +142,8 @@ export const parseAutomations = (text: string, file: string, home?: Repo): Parse
   const parsed: Parsed = { automations: [], problems: [] };
   const report: Report = (line, message, name) =>
     parsed.problems.push({ automation: name && fullName(name, home), file, line, message });
-  if (text.length > MAX_BYTES) {
-    report(1, "the file is larger than 4 MiB");
+  if (text.length > MAX_BYTES || text.includes("\0")) {
+    report(1, text.length > MAX_BYTES ? "the file is larger than 4 MiB" : "the file holds NUL bytes; save it as UTF-8");
     return parsed;
   }
   const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);

@@ -3,6 +3,7 @@ import { TomlDate } from "smol-toml";
 import * as z from "zod/mini";
 import { messageOf } from "../../runtime/errors.ts";
 import { parseTime } from "../../runtime/text/time.ts";
+import { remembering } from "../remembering.ts";
 
 /** A value that `read` turns into what the service uses. Whatever it throws is the message. */
 export const readAs = <T>(read: (value: unknown) => T) =>
@@ -56,24 +57,38 @@ export const Instant = readAs((value) => {
   return parseTime(text);
 });
 
+const zoneNamed = remembering(
+  (timeZone: string) => new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone,
+);
+
 export const Zone = readAs((value) => {
   try {
-    return new Intl.DateTimeFormat("en", { timeZone: String(value).trim() }).resolvedOptions().timeZone;
+    return zoneNamed(String(value).trim());
   } catch {
     throw new Error(`unknown time zone \`${value}\`; name one like "Europe/Paris" or "UTC"`);
   }
+});
+
+const LONG_NAMES =
+  /\b((mon|tues?|wednes|thu(rs?)?|fri|satur|sun)(day)?|january|february|march|april|june|july|august|sept(ember)?|october|november|december)\b/gi;
+
+const assertCronPattern = remembering((pattern: string): void => {
+  // croner takes a text with a colon in it for a date.
+  if (pattern.includes(":")) throw new Error("write a time such as 9:30 as minute and hour, `30 9 * * *`");
+  if (new Cron(pattern).nextRun() === null) throw new Error("it names no day that will come");
 });
 
 export const CronPattern = readAs((value) => {
   const pattern = String(value)
     .trim()
     .replace(/\s+/g, " ")
-    .replace(/\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b/gi, "$1");
+    .replaceAll(", ", ",")
+    .replace(LONG_NAMES, (name) => name.slice(0, 3));
   if (!pattern.startsWith("@") && pattern.split(" ").length !== 5) {
     throw new Error(`\`${value}\` must have five fields: minute, hour, day, month and weekday`);
   }
   try {
-    if (new Cron(pattern).nextRun() === null) throw new Error("it names no day that will come");
+    assertCronPattern(pattern);
   } catch (error) {
     throw new Error(`\`${value}\` is not a cron pattern: ${messageOf(error).replace(/^CronPattern: /, "")}`);
   }

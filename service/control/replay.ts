@@ -56,8 +56,9 @@ export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Pr
   const event = fired && { ...fired, count: run.number };
   const fixture = `${redactedJson({ event, ...answers }, secretsIn(desk.registry.env))}\n`;
   const { routine, catalog } = await routineOf(desk, run, recording);
-  const stage = { host: fixtureHost({}, { clock: systemClock, signal, workTree: undefined }).host, catalog };
-  const { report } = await replay(stage, routine, parseFixture(fixture, "the recording"), words);
+  const parsed = parseFixture(fixture, "the recording");
+  const stage = { host: fixtureHost(parsed, { clock: systemClock, signal, workTree: undefined }).host, catalog };
+  const { report } = await replay(stage, routine, parsed, words);
 
   const then = await viewOf(desk.sql.read, run);
   const { exitCode, document } = report;
