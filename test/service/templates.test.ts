@@ -297,6 +297,17 @@ describe("backport", () => {
     expect(Object.fromEntries(repo.openPrs[0].headCommit.tree)).toEqual(PICKED);
   });
 
+  test("with only a token and no webhook, polling finds the merge", async () => {
+    const me = await released();
+    Object.assign(me.env, { APP_ID: "", PRIVATE_KEY: "", WEBHOOK_SECRET: "", JOUET_GITHUB_TOKEN: "mine" });
+    me.app.muted = true;
+    me.define(readFileSync(definitions(me), "utf8").replace('"5m"', '"1s"'));
+    await me.serve();
+    await eventually(() => expect(me.sim.requests.filter(({ status }) => status === 304)).not.toEqual([]));
+    me.pr.merge();
+    await eventually(() => expect(me.repo.openPrs.map(({ title }) => title)).toEqual(["[release] Mend the gear"]));
+  });
+
   test("a conflict opens nothing, leaves no branch, and is told on the PR once", async () => {
     const { repo, pr, byHand } = await released();
     repo.commit({ branch: "release", files: { "gear.txt": "patched another way" } });
