@@ -1,8 +1,10 @@
+import { JouetError } from "../runtime/errors.ts";
 import type { Outcome } from "../runtime/host.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import type { Desk } from "../service/control/desk.ts";
 import type { ExportFormat } from "../service/control/export/index.ts";
 import type { TokenAction } from "../service/control/tokens.ts";
+import type { ServeFlags } from "../service/settings.ts";
 import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 import type { Command } from "./command.ts";
 
@@ -12,6 +14,12 @@ const NAME = {
 
 const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
   (await import("../service/control/desk.ts")).withDesk(process.env, work);
+
+const setUp = async (flags: ServeFlags): Promise<Outcome> =>
+  (await import("../service/setup/setup.ts")).setUp({ ...process.env }, flags, {
+    signal: interruptSignal(),
+    note: (line) => process.stderr.write(`jouet: ${line}\n`),
+  });
 
 const TOKEN_ACTIONS: Record<TokenAction, string> = {
   generate: "Make an automation's API token, or with the name admin the admin's; it is shown once",
@@ -28,6 +36,8 @@ export const SERVICE_COMMANDS: Command[] = [
       host: { type: "string", default: "127.0.0.1", help: "The address to listen on" },
       port: { type: "integer", default: "7424", help: "The port to listen on" },
       public_url: { type: "string", placeholder: "URL", help: "Where the service is reached from outside" },
+      setup: { type: "switch", help: "Register the service's GitHub App and save its credentials; do only that" },
+      org: { type: "string", placeholder: "NAME", help: "With --setup, the organisation that is to own the App" },
       sign_in: { type: "switch", help: "Print a link to the dashboard; if a service is running, do only that" },
       owner: {
         type: "list",
@@ -42,6 +52,9 @@ export const SERVICE_COMMANDS: Command[] = [
       allow_host: { type: "list", placeholder: "HOST", help: "Let those declare net, and reach this host" },
     },
     async run(flags) {
+      if (flags.setup) return setUp(flags);
+      if (flags.org !== undefined)
+        throw new JouetError("usage", "--org goes with --setup; to serve an owner, use --owner");
       const link =
         flags.sign_in && (await (await import("../service/dashboard/link.ts")).linkToRunning(process.env, flags));
       if (link) return { exitCode: 0, json: { url: link }, text: `${link}` };

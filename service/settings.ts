@@ -54,6 +54,7 @@ export interface ServeFlags {
   allow?: string[];
   allow_host?: string[];
   sign_in?: boolean;
+  org?: string | undefined;
 }
 
 /** No routine and no child process ever gets these. */

@@ -1,9 +1,10 @@
 import { messageOf } from "../../runtime/errors.ts";
 import { land } from "./land.ts";
+import { service } from "./service.ts";
 import { type Chapter, heading } from "./show.ts";
 import { withUser } from "./user.ts";
 
-const CHAPTERS: Chapter[] = [land];
+const CHAPTERS: Chapter[] = [land, service];
 
 try {
   console.log("The real commands, in a temporary home, against a simulated GitHub on this machine.");

@@ -28,6 +28,8 @@ const styled = (style: Parameters<typeof styleText>[0], text: string): string =>
 
 export const heading = (title: string): void => console.log(styled(["bold", "underline"], title));
 
+export const showCommand = (typed: string): void => console.log(styled("bold", `$ ${typed}`));
+
 export const say = async (narration: string): Promise<void> => {
   if (process.stdout.isTTY) await setTimeout(READING_PAUSE_MS);
   console.log(`\n${styled("cyan", `# ${narration}`)}`);
@@ -41,7 +43,7 @@ export const ensure = (isTrue: boolean, expectation: string): void => {
 export const show = async ({ cwd, env }: User, { run, exit, shows, onLine }: Step): Promise<void> => {
   const [program, ...words] = run;
   const typed = run.map(quoteWord).join(" ");
-  console.log(styled("bold", `$ ${typed}`));
+  showCommand(typed);
   const child = execa(process.execPath, [join(DIST, `${program}.cjs`), ...words], {
     cwd,
     env,

@@ -12,11 +12,11 @@ export const isAdminToken = async ({ settings, sql }: Core, token: string): Prom
 export const unauthorized = (): Error =>
   refusal(401, "this needs a bearer token that is good for it", { "www-authenticate": "Bearer" });
 
-const LOCAL = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/;
+export const isLocalHost = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/.test(host);
 
 /** A page on another site can point its own name at this machine, and the browser would then let it read our answers. */
 export const assertOwnHost = ({ settings }: Core, c: RequestContext): void => {
   const host = c.env.incoming.headers.host?.toLowerCase().replace(/:\d+$/, "") ?? "";
-  if (LOCAL.test(host) || host === settings.publicUrl?.hostname) return;
+  if (isLocalHost(host) || host === settings.publicUrl?.hostname) return;
   throw refusal(403, "this Host is neither local nor the one in --public-url");
 };

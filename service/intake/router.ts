@@ -14,6 +14,7 @@ const MOST_AT_ONCE = 256;
 const MOST_OF_ONE_REPO = 128;
 const CROWDED_MS = 250;
 const API_LAG_MS = 3000;
+const UNLISTED_TRIES = 2;
 const LONGEST_RETRY_MS = 300_000;
 /** About three days of tries, which is as long as GitHub itself would keep it. */
 const MOST_TRIES = 900;
@@ -88,18 +89,25 @@ export class Router {
     const named = repoOf(hook);
     if ((this.#lines.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
 
-    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(name, hook, named));
+    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(delivery, hook, named));
     if (repo && name === "pull_request") await checkDefinitions(core, repo, hook);
     const settled = core.sql.write(async (query) => (await settle(query, delivery)) && enqueueAll(query, fires));
     if (fires.length > 0) core.bus.send("queued", undefined);
     await settled;
   }
 
-  async #match(name: string, hook: Hook, named: Repo | undefined): Promise<{ repo?: Repo; fires: Fire[] }> {
+  async #match(
+    { event: name, tries }: Taken,
+    hook: Hook,
+    named: Repo | undefined,
+  ): Promise<{ repo?: Repo; fires: Fire[] }> {
     const core = this.#core;
     if (INSTALLATION_EVENTS.includes(name)) core.bus.send("installations", undefined);
     const isGone = name === "repository" && hook.action === "deleted";
     const repo = named && !isGone ? await core.directory.confirm(named) : undefined;
+    // A new installation's first webhooks can come before GitHub lists it.
+    if (named && !isGone && !repo && tries < UNLISTED_TRIES)
+      throw new JouetError("remote", `the App is not installed on ${named.name}`);
     if (!repo) return { fires: [] };
     this.#tellOfChange(name, hook, repo);
     const fires = await firesOf(core, { name, hook, repo, isPolled: false });

@@ -138,6 +138,17 @@ test("an uninstall ends a repository's automations, and a new installation bring
   await ended(service, 1, { status: "ok" });
 });
 
+test("a webhook that comes before GitHub lists its installation is kept", async () => {
+  const { repo, sim, serve } = await operator({ env: WATCHED });
+  give(repo, entry("echo", ISSUES), { echo: ECHO });
+  const listed = sim.fault({ when: { path: "/app/installations" }, forMs: 60_000, respond: { status: 200, body: [] } });
+  const service = await serve();
+  repo.openIssue();
+  await eventually(() => expect(service.output.stdout).toContain("the App is not installed on acme/widgets"));
+  listed();
+  await ended(service, 1, { status: "ok" });
+});
+
 test("another owner who installs the App gets nothing run until --owner names them", async () => {
   const { sim, repo, app, save, define, serve, runs } = await operator({ env: WATCHED });
   const theirs = sim.repo("other/things");

@@ -1,0 +1,48 @@
+import type { Permissions } from "../github/repo.ts";
+
+const HOME_PAGE = "https://github.com/jdx/jouet-action";
+
+/** The most that any run can have. Each run's token gets only its own part of this. */
+const PERMISSIONS: Permissions = {
+  actions: "write",
+  checks: "write",
+  contents: "write",
+  deployments: "read",
+  issues: "write",
+  merge_queues: "read",
+  metadata: "read",
+  pull_requests: "write",
+  statuses: "read",
+};
+
+/** What `pr.changed`, comments, reloading and the templates go by. An App hears of its installations unasked. */
+const EVENTS = [
+  "check_run",
+  "check_suite",
+  "deployment_status",
+  "issue_comment",
+  "issues",
+  "merge_group",
+  "pull_request",
+  "pull_request_review",
+  "pull_request_review_comment",
+  "pull_request_review_thread",
+  "push",
+  "release",
+  "repository",
+  "status",
+  "workflow_run",
+];
+
+/** The App that the service needs. With no public address, it has no webhook. */
+export const manifestOf = (name: string, redirectUrl: string, publicUrl: URL | undefined): object => ({
+  name,
+  url: HOME_PAGE,
+  redirect_url: redirectUrl,
+  public: false,
+  default_permissions: PERMISSIONS,
+  ...(publicUrl && {
+    hook_attributes: { url: `${publicUrl.href.replace(/\/+$/, "")}/api/github/webhooks` },
+    default_events: EVENTS,
+  }),
+});
