@@ -4,7 +4,8 @@ export const SECRET_NAME = /token|secret|passw(or)?d|api[_-]?key|private[_-]?key
 
 const SECRET_SHAPES = [
   // An installation token may go on as a JWT, so no length is assumed.
-  /\b(?:gh[pousr]_|github_pat_)[\w.-]{20,}/g,
+  // In a URL or in JSON, the escape of a space or a newline runs into it.
+  /(?:\b|(?<=%[\dA-F]{2}|\\[nrt]))(?:gh[pousr]_|github_pat_)[\w.-]{20,}/g,
   /\b(?:glpat-|xox[abprs]-|sk-|npm_)[\w-]{20,}/g,
   /\bAKIA[A-Z0-9]{16}\b/g,
   /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w+/=\s\\]+/g,

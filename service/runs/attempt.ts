@@ -82,7 +82,13 @@ export class Attempt {
     this.#isActing = invocation.yes && !invocation.dryRun;
     await this.#gates?.assertUnforgeable();
     const github = once(async () => this.#client(loaded));
-    const { host, text } = recordOn({ ...this.#host(loaded, env), github }, this.automation, routine, invocation.words);
+    const { host, text } = recordOn(
+      { ...this.#host(loaded, env), github },
+      this.automation,
+      routine,
+      invocation.words,
+      this.#core.settings.secrets,
+    );
     this.recording = text;
     try {
       return await runRoutine({ host, catalog }, invocation);

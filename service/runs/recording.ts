@@ -22,8 +22,9 @@ export const recordOn = (
   { cwd, home }: Automation,
   routine: Routine,
   words: string[],
+  secrets: string[],
 ): { host: Host; text(): string } => {
-  const recorder = new Recorder(real, MOST_BYTES);
+  const recorder = new Recorder(real, MOST_BYTES, secrets);
   const text = (): string => {
     const { answers } = recorder;
     const mise = answers?.mise as { env?: object } | undefined;

@@ -23,11 +23,11 @@ export class Recorder {
   #room: number;
 
   /** Past `mostCharacters` of answers it keeps no more, and has none to give. */
-  constructor(real: Host, mostCharacters = Infinity) {
+  constructor(real: Host, mostCharacters = Infinity, secrets: string[] = []) {
     this.#room = mostCharacters;
     this.#real = real;
     this.#now = real.clock.now();
-    this.#secrets = new Set(secretsIn(real.env));
+    this.#secrets = new Set([...secretsIn(real.env), ...secrets]);
     this.host = {
       ...real,
       github: () => this.#watchedGitHub(),
