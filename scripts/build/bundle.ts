@@ -42,6 +42,8 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
     target: "node20.19",
     // A native module is installed beside the package, where it can be built.
     external: ["better-sqlite3"],
+    // Its ES module asks for `import.meta.url`, which CommonJS lacks.
+    alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
     mainFields: ["module", "main"],
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.dirname": "__dirname" },

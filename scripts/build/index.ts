@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { bundle } from "./bundle.ts";
+import { buildGrammars } from "./grammars.ts";
 import { buildLuau } from "./luau.ts";
 import { writeNotices } from "./notices.ts";
 import { buildProgram } from "./programs.ts";
@@ -53,6 +54,7 @@ await buildLuau(
   OUT,
   Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source })),
 );
+await buildGrammars(OUT);
 const metafile = await bundle(ENTRIES, OUT);
 for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
 await writeNotices(metafile, OUT);

@@ -1,10 +1,12 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import type { Metafile } from "esbuild";
+import { GRAMMAR_PACKAGE } from "./grammars.ts";
 
-/** These are inside luau.wasm, and luau-web's package has no licence file to copy. */
+/** These are inside the wasm files, whose packages have no licence file of theirs to copy. */
 const IN_WASM = [
   "Luau\n\nCopyright (c) 2019-2025 Roblox Corporation\nCopyright (c) 1994-2019 Lua.org, PUC-Rio.",
   "Emscripten and musl libc\n\nCopyright (c) 2010-2014 Emscripten authors\nCopyright (c) 2005-2020 Rich Felker, et al.",
+  "The tree-sitter grammars of C++, Go, Java, Python, Ruby, Rust and TypeScript\n\nCopyright (c) Max Brunsfeld, Ayman Nadeem, Rob Rix, Maxim Sokolov and the other tree-sitter authors",
 ];
 
 const ISC = `Permission to use, copy, modify, and/or distribute this software for any purpose with or without fee is hereby
@@ -34,7 +36,7 @@ export const writeNotices = async ({ outputs }: Metafile, outdir: string): Promi
   const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
   const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
   const packages = await Promise.all(
-    ["node_modules/luau-web", ...[...folders].sort()].map((folder) => packageNotice(folder, mit)),
+    ["node_modules/luau-web", GRAMMAR_PACKAGE, ...[...folders].sort()].map((folder) => packageNotice(folder, mit)),
   );
   const notices = [...IN_WASM.map((holders) => `${holders}\n\n${mit}`), ...packages];
   await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);

@@ -1,0 +1,53 @@
+import { type Captures, type Mention, sortCaptures, spanOf } from "./captures.ts";
+import { type Extraction, type Reference, UNKNOWN } from "./facts.ts";
+import { fileTypeOf } from "./file-types.ts";
+import { lineOf } from "./language.ts";
+import { LANGUAGES } from "./languages/index.ts";
+import { Nesting } from "./nesting.ts";
+import { Outline } from "./outline.ts";
+import { withMatches } from "./parser.ts";
+import { spell, spellTokens } from "./spelling.ts";
+
+/** The names in an import statement are neither definitions nor uses. */
+const outsideImports = (captures: Captures): Captures => {
+  const imports = new Nesting(captures.plain.import.map(spanOf));
+  return {
+    ...captures,
+    declared: captures.declared.filter(({ kind, name }) => kind === "namespace" || !imports.at(name.startIndex)),
+    locals: captures.locals.filter(({ name }) => !imports.at(name.startIndex)),
+    mentions: captures.mentions.filter(({ node }) => !imports.at(node.startIndex)),
+  };
+};
+
+const referenceOf = (text: string, outline: Outline, { kind, node, receiver, isToken }: Mention): Reference[] => {
+  const position = node.startIndex;
+  const names = isToken ? spellTokens(text, node.endIndex) : [...(receiver ? spell(receiver) : []), ...spell(node)];
+  const [head = UNKNOWN] = names;
+  if (names.length === 1 && outline.scopes.isLocal(head, position)) return [];
+  const path = outline.scopes.resolve(names, position);
+  // `this` alone is no use of its class.
+  const isSelf = names.length === 1 && kind === "references" && /^(this|[Ss]elf|cls|super)$/.test(head);
+  if (isSelf || path.at(-1) === UNKNOWN || (path[0] === UNKNOWN && kind !== "calls")) return [];
+  const line = names.length === 1 ? lineOf(node) : node.endPosition.row + 1;
+  return [{ kind, path, line, from: outline.indexAt(position) }];
+};
+
+/** What a source file defines, imports and uses. Undefined for a file in no language that we read. */
+export const extract = async (path: string, text: string): Promise<Extraction | undefined> => {
+  const fileType = fileTypeOf(path);
+  if (!fileType) return undefined;
+  const { syntax } = LANGUAGES[fileType.grammar];
+  return withMatches(fileType.grammar, text, (matches) => {
+    const captures = outsideImports(sortCaptures(matches));
+    const exports = captures.plain.export.flatMap((node) => syntax.exports?.(node) ?? []);
+    const outline = new Outline(text, captures, syntax, new Set(exports.map(({ local }) => local)));
+    return {
+      language: fileType.language,
+      definitions: outline.definitions,
+      imports: captures.plain.import.flatMap(syntax.imports),
+      exports,
+      references: captures.mentions.flatMap((mention) => referenceOf(text, outline, mention)),
+      package: captures.plain.package[0]?.text,
+    };
+  });
+};

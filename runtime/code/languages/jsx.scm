@@ -1,0 +1,5 @@
+(jsx_opening_element name: (_) @reference.calls (#match? @reference.calls "^[A-Z]|[.]"))
+(jsx_self_closing_element name: (_) @reference.calls (#match? @reference.calls "^[A-Z]|[.]"))
+(jsx_opening_element name: (identifier) @ignore (#match? @ignore "^[a-z]"))
+(jsx_self_closing_element name: (identifier) @ignore (#match? @ignore "^[a-z]"))
+(jsx_closing_element name: (_) @ignore)

@@ -1,0 +1,59 @@
+import { brotliDecompressSync } from "node:zlib";
+import { Language, Parser, Query, type QueryMatch } from "web-tree-sitter";
+import { readAsset } from "../assets.ts";
+import { withoutOptimiser } from "../luau/v8-flags.ts";
+import { once } from "../once.ts";
+import { GRAMMARS, type Grammar } from "./file-types.ts";
+
+/**
+ * The parser reports its progress every hundred steps. Real code takes under two steps a character, while recovery
+ * from errors in text that is no code can take minutes.
+ */
+const REPORTS_PER_CHARACTER = 0.1;
+const MIN_REPORTS = 100;
+/** The query engine slows down with depth, and no code that a person wrote goes deeper. */
+const QUERY_LIMITS = { maxStartDepth: 200, matchLimit: 256 };
+
+const compile = (name: string): WebAssembly.Module =>
+  withoutOptimiser(() => new WebAssembly.Module(brotliDecompressSync(readAsset(`grammars/${name}.wasm.br`))));
+
+const startParser = once(async (): Promise<Parser> => {
+  await Parser.init({
+    instantiateWasm(imports: WebAssembly.Imports, done: (...made: unknown[]) => void) {
+      const module = compile("tree-sitter");
+      done(new WebAssembly.Instance(module, imports), module);
+    },
+  });
+  return new Parser();
+});
+
+const loaded = new Map<Grammar, { language: Language; query: Query }>();
+
+const load = (grammar: Grammar): { language: Language; query: Query } => {
+  const module = compile(grammar);
+  const source = GRAMMARS[grammar].map((name) => readAsset(`grammars/${name}.scm`)).join("\n");
+  return withoutOptimiser(() => {
+    const language = Language.loadSync(module);
+    return { language, query: new Query(language, source) };
+  });
+};
+
+/** Gives `read` what the grammar's queries match in a text. The nodes are freed when it returns. */
+export const withMatches = async <T>(
+  grammar: Grammar,
+  text: string,
+  read: (matches: QueryMatch[]) => T,
+): Promise<T> => {
+  const parser = await startParser();
+  const { language, query } = loaded.get(grammar) ?? load(grammar);
+  loaded.set(grammar, { language, query });
+  let reportsLeft = MIN_REPORTS + text.length * REPORTS_PER_CHARACTER;
+  return withoutOptimiser(() => {
+    const tree = parser.setLanguage(language).parse(text, null, { progressCallback: () => --reportsLeft < 0 });
+    try {
+      return read(tree ? query.matches(tree.rootNode, QUERY_LIMITS) : []);
+    } finally {
+      tree?.delete();
+    }
+  });
+};

@@ -1,0 +1,64 @@
+import type { Binding, Captures } from "./captures.ts";
+import { type Path, UNKNOWN } from "./facts.ts";
+import { Nesting, type Span } from "./nesting.ts";
+import { spell } from "./spelling.ts";
+
+const LONGEST_PATH = 12;
+const MOST_HOPS = 6;
+
+/** A number is a place among the file's definitions. */
+type Meaning = Binding | number;
+
+export interface Scope extends Span {
+  unbound: boolean;
+  names: Map<string, Meaning>;
+}
+
+/** What a binding holds: its declared type, or else its first value. */
+export const spellBinding = ({ type, value }: Binding): string[] =>
+  spell(type && !/^(var|auto)$/.test(type.text) ? type : value);
+
+/** The names that are bound inside functions and blocks. */
+export class Scopes extends Nesting<Scope> {
+  readonly #selfAt: (word: string, position: number) => Path | undefined;
+
+  /** `selfAt` gives the meaning of `this`, `self` and `super`. */
+  constructor(scopes: Captures["scopes"], selfAt: (word: string, position: number) => Path | undefined) {
+    super(scopes.map((scope) => ({ ...scope, names: new Map() })));
+    this.#selfAt = selfAt;
+  }
+
+  /** A variable that is given values of different types has none that we can trust. */
+  bindLocal(local: Binding): void {
+    const names = this.at(local.name.startIndex)?.names;
+    const known = names?.get(local.name.text);
+    if (typeof known === "number") return;
+    const agrees = !known || String(spellBinding(known)) === String(spellBinding(local));
+    names?.set(local.name.text, agrees ? local : { name: local.name });
+  }
+
+  isLocal(name: string, position: number): boolean {
+    return typeof this.#meaningOf(name, position) === "object";
+  }
+
+  /** Replaces the head of some names by what it means at a position. */
+  resolve([head = UNKNOWN, ...rest]: string[], position: number, hops = 0): Path {
+    const path = this.#resolveHead(head, position, hops);
+    const isLost = rest.includes(UNKNOWN) || path.length + rest.length > LONGEST_PATH;
+    return isLost || path[0] === UNKNOWN ? [UNKNOWN, ...rest.slice(-1)] : [...path, ...rest];
+  }
+
+  #resolveHead(head: string, position: number, hops: number): Path {
+    const self = this.#selfAt(head, position);
+    if (self) return self;
+    const meaning = this.#meaningOf(head, position) ?? head;
+    if (typeof meaning !== "object") return [meaning];
+    return hops < MOST_HOPS ? this.resolve(spellBinding(meaning), meaning.name.startIndex, hops + 1) : [UNKNOWN];
+  }
+
+  #meaningOf(name: string, position: number): Meaning | undefined {
+    let scope = this.at(position);
+    while (scope && !scope.names.has(name)) scope = this.parentOf(scope);
+    return scope?.names.get(name);
+  }
+}
