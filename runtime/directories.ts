@@ -5,6 +5,7 @@ export interface Directories {
   /** Absent, like `state`, for a user with no home. */
   config: string | undefined;
   state: string | undefined;
+  cache: string | undefined;
   logs: string;
   system: string;
 }
@@ -21,6 +22,7 @@ export const findDirectories = (env: Env): Directories => {
   return {
     config: underXdg(env, "XDG_CONFIG_HOME", ".config"),
     state,
+    cache: underXdg(env, "XDG_CACHE_HOME", ".cache"),
     logs: env.JOUET_LOG_DIR || join(state ?? join(process.getBuiltinModule("node:os").tmpdir(), "jouet"), "logs"),
     system: env.JOUET_SYSTEM_DIR || (env.ProgramData ? join(env.ProgramData, "jouet") : "/etc/jouet"),
   };

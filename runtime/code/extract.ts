@@ -32,6 +32,11 @@ const referenceOf = (text: string, outline: Outline, { kind, node, receiver, isT
   return [{ kind, path, line, from: outline.indexAt(position) }];
 };
 
+const firstOfEach = (references: Reference[]): Reference[] => {
+  const seen = new Set<string>();
+  return references.filter(({ kind, path, from }) => seen.size < seen.add(`${from} ${kind} ${path}`).size);
+};
+
 /** What a source file defines, imports and uses. Undefined for a file in no language that we read. */
 export const extract = async (path: string, text: string): Promise<Extraction | undefined> => {
   const fileType = fileTypeOf(path);
@@ -43,10 +48,11 @@ export const extract = async (path: string, text: string): Promise<Extraction | 
     const outline = new Outline(text, captures, syntax, new Set(exports.map(({ local }) => local)));
     return {
       language: fileType.language,
+      lines: text.trimEnd().split("\n").length,
       definitions: outline.definitions,
       imports: captures.plain.import.flatMap(syntax.imports),
       exports,
-      references: captures.mentions.flatMap((mention) => referenceOf(text, outline, mention)),
+      references: firstOfEach(captures.mentions.flatMap((mention) => referenceOf(text, outline, mention))),
       package: captures.plain.package[0]?.text,
     };
   });

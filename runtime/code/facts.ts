@@ -1,11 +1,13 @@
 /** What one file says, read without looking at any other. */
 export interface Extraction {
   language: LanguageName;
+  lines: number;
   /** In the order of the text, so a parent comes before its members. */
   definitions: Definition[];
   imports: Import[];
   /** Names that a statement of their own exports: `export { a as b }`, `module.exports`, `__all__`. */
   exports: Export[];
+  /** The first of each kind and path in each definition. */
   references: Reference[];
   /** Java's or Go's. */
   package?: string | undefined;

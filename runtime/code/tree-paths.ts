@@ -16,6 +16,6 @@ export const closestTo = (from: string, files: string[]): string[] => {
 };
 
 const TEST_DIRECTORY = /(^|\/)(tests?|__tests__|specs?|e2e|integration[-_]tests?)\//i;
-const TEST_NAME = /(^|\/)(test_[^/]*|tests?\.\w+|[^/]*([._-](test|spec)|Tests?)\.\w+)$/;
+const TEST_NAME = /(^|\/)(test_[^/]*|tests?\.\w+|[^/]*([._-]test|([._]|e2e-)spec|Tests?)\.\w+)$/;
 
 export const isTest = (path: string): boolean => TEST_NAME.test(path) || TEST_DIRECTORY.test(path);

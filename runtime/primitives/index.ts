@@ -1,3 +1,4 @@
+import { CODE_PRIMITIVES, CODE_TYPES } from "./code.ts";
 import { DB_PRIMITIVES, DB_TYPES } from "./db.ts";
 import type { Primitive } from "./declaration.ts";
 import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
@@ -26,6 +27,7 @@ export const PRIMITIVES: Primitive[] = [
   ...FILE_PRIMITIVES,
   ...DIAG_PRIMITIVES,
   ...EDIT_PRIMITIVES,
+  ...CODE_PRIMITIVES,
   ...LEDGER_PRIMITIVES,
 ];
 
@@ -43,5 +45,6 @@ export const RESULT_TYPES: string[] = [
   FILE_TYPES,
   DIAG_TYPES,
   EDIT_TYPES,
+  CODE_TYPES,
   LEDGER_TYPES,
 ];

@@ -1,6 +1,6 @@
 (comment) @comment
 
-(preproc_include path: (_)) @import
+[(preproc_include path: (_)) (using_declaration)] @import
 
 (function_definition type: (_)? @type declarator: [
   (function_declarator declarator: (_) @name)

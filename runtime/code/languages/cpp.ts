@@ -4,9 +4,14 @@ import type { Import } from "../facts.ts";
 import { type ImportRule, type Language, lineOf, type Project, type Syntax, unquoted } from "../language.ts";
 import { closestTo } from "../tree-paths.ts";
 
-const imports = (node: Node): Import[] => [
-  { kind: "module", source: unquoted(node.childForFieldName("path") ?? node), line: lineOf(node) },
-];
+/** The source of a `using` begins with `::`. */
+const imports = (node: Node): Import[] => {
+  const [line, path] = [lineOf(node), node.childForFieldName("path")];
+  if (path) return [{ kind: "module", source: unquoted(path), line }];
+  const source = `::${node.lastNamedChild?.text}`;
+  if (node.child(1)?.type === "namespace") return [{ kind: "all", source, line }];
+  return [{ kind: "module", source, local: source.split("::").at(-1), line }];
+};
 
 const isPublic: Syntax["isPublic"] = ({ signature }, node, { parent }) => {
   if (parent?.kind !== "class" && parent?.kind !== "struct") return !signature.startsWith("static ");
@@ -20,6 +25,7 @@ const importRule = (project: Project): ImportRule => ({
   global: true,
   implicitSelf: true,
   locate(source, from) {
+    if (source.startsWith("::")) return { files: [from], rest: source.split("::").filter(Boolean) };
     const beside = posix.join(posix.dirname(from), source);
     return { files: project.has(beside) ? [beside] : closestTo(from, project.endingWith(source)) };
   },

@@ -1,0 +1,38 @@
+import type { Extraction } from "../facts.ts";
+import { fileTypeOf } from "../file-types.ts";
+import { link } from "../link/link.ts";
+import type { Tables } from "./graph.ts";
+import { digestOf, type Seen, type Store } from "./store.ts";
+import { readSource } from "./survey.ts";
+import type { Turn } from "./turn.ts";
+
+/** Parses the files that changed, and links them all again. */
+export const rebuild = async (root: string, seen: Map<string, Seen>, store: Store, turn: Turn): Promise<Tables> => {
+  const saved = store.read("facts");
+  const facts: NonNullable<typeof saved> = new Map();
+  const [sources, manifests] = [new Map<string, Extraction>(), new Map<string, string>()];
+
+  /** The file may have changed since it was hashed, and what counts is the text that is used. */
+  const read = (path: string, file: Seen): string => {
+    const text = readSource(root, path);
+    file.digest = digestOf(text);
+    return text;
+  };
+
+  for (const [path, file] of seen) {
+    const known = saved?.get(path);
+    if (!fileTypeOf(path)) manifests.set(path, read(path, file));
+    else if (known?.digest === file.digest) {
+      sources.set(path, JSON.parse(known.json.toString()));
+      facts.set(path, known);
+    } else {
+      const { extract } = await import("../extract.ts");
+      const extraction = (await extract(path, read(path, file))) as Extraction;
+      sources.set(path, extraction);
+      facts.set(path, { digest: file.digest, json: Buffer.from(JSON.stringify(extraction)) });
+    }
+    await turn();
+  }
+  await store.write("facts", facts);
+  return link(sources, manifests, turn);
+};

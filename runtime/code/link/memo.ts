@@ -1,0 +1,27 @@
+const DEEPEST = 200;
+
+/** Remembers answers. A question that leads back to itself, or too deep, has none: code may well go in circles. */
+export class Memo<Answer> {
+  readonly #known = new Map<object, Map<string, Answer[]>>();
+  #depth = 0;
+
+  clear(): void {
+    this.#known.clear();
+  }
+
+  answer(subject: object, question: string, work: () => Answer[]): Answer[] {
+    let answers = this.#known.get(subject);
+    if (!answers) {
+      answers = new Map();
+      this.#known.set(subject, answers);
+    }
+    const known = answers.get(question);
+    if (known || this.#depth > DEEPEST) return known ?? [];
+    answers.set(question, []);
+    this.#depth++;
+    const answer = work();
+    this.#depth--;
+    answers.set(question, answer);
+    return answer;
+  }
+}

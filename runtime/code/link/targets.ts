@@ -1,0 +1,47 @@
+import { isType, type Path, type Reference, UNKNOWN } from "../facts.ts";
+import type { Resolver } from "./resolver.ts";
+import { type Entity, isEntity, type Meaning, type Unit } from "./unit.ts";
+
+const SEVERAL_WORDS = /[a-z\d][A-Z]|[a-z\d]_[a-z]/;
+/** Methods of the languages' own types, which any value may have. */
+const COMMON_METHOD =
+  /^(to|as|into|is|get|set|has|find|for|each|value|index|last|starts?|ends?|hash|compare|flat|add|remove)_?([A-Z]+|[A-Za-z][a-z]*)\??$/;
+
+const isOnlyAType = ({ definition: { kind } }: Entity): boolean => kind === "interface" || kind === "type";
+
+/** A type and a value may share a name. */
+const fitting = (entities: Entity[], { kind }: Reference): Entity[] => {
+  const types = entities.filter(({ definition }) => isType(definition.kind));
+  if (kind === "type_of" || kind === "returns") return types;
+  const preferred = kind === "extends" || kind === "implements" ? types : entities.filter((each) => !isOnlyAType(each));
+  return preferred.length > 0 ? preferred : entities;
+};
+
+const isUntyped = (meaning: Meaning): boolean =>
+  isEntity(meaning) && !meaning.definition.type && !meaning.members && !isType(meaning.definition.kind);
+
+/**
+ * A call on a value of unknown type is linked only if the method's name is a distinctive one,
+ * the project has no other method of that name, and the caller's file holds or imports it.
+ */
+const soleMethod = (resolver: Resolver, { path }: Reference, unit: Unit, from: Entity | undefined): Entity[] => {
+  const name = String(path.at(-1));
+  const [method, rival] = unit.family.methods.get(name) ?? [];
+  if (!method || rival || path.length < 2 || !SEVERAL_WORDS.test(name) || COMMON_METHOD.test(name)) return [];
+  const isUnknown = path[0] === UNKNOWN || resolver.evaluate(path.slice(0, -1) as Path, unit, from).some(isUntyped);
+  return isUnknown && (method.unit === unit || resolver.importsFile(unit, method.unit)) ? [method] : [];
+};
+
+/** The definitions that a reference surely means. */
+export const targetsOf = (resolver: Resolver, reference: Reference, unit: Unit): Entity[] => {
+  const from = unit.entities[reference.from ?? -1];
+  const isCall = reference.kind === "calls" || reference.kind === "instantiates";
+  const isWhole = isCall || reference.kind === "extends";
+  const entities = resolver
+    .evaluate(reference.path, unit, from)
+    .flatMap((meaning) => (isWhole && !isEntity(meaning) ? resolver.member(meaning, "default") : meaning))
+    .filter(isEntity)
+    .filter(({ definition: { kind } }) => kind !== "namespace" && kind !== "impl");
+  if (entities.length > 0) return fitting(entities, reference);
+  return reference.kind === "calls" ? soleMethod(resolver, reference, unit, from) : [];
+};

@@ -1,0 +1,74 @@
+import { SYMBOL_KINDS } from "../code/facts.ts";
+import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+
+export const CODE_TYPES = `
+type CodeSymbol = {
+	id: string, kind: string, name: string, qualified_name: string, path: string, language: string,
+	start_line: number, end_line: number, signature: string?, docstring: string?, exported: boolean?,
+}
+type CodePage<Item> = { items: { Item }, total: number, page: number, pages: number, capped: boolean? }
+type CodeSymbols = CodePage<CodeSymbol> & { query: string? }
+type CodeReached = CodeSymbol & { depth: number, via: string, line: number? }
+type CodeTraversal = { symbols: { CodePage<CodeReached> & { symbol: CodeSymbol } }, more_symbols: number? }
+type CodeMatch = CodeSymbol & {
+	score: number, callers: { string }?, callees: { string }?, caller_count: number, callee_count: number,
+}
+type CodeExploration = CodePage<CodeMatch> & { query: string }
+type CodeAffected = { tests: { { path: string, via: { string } } }, unknown: { string }? }
+`;
+
+const PAGING = {
+  budget: { type: "integer", default: "6000", help: "Bytes of text on a page; 0 for no limit" },
+  page: { type: "integer", default: "1", help: "Which page of a long answer" },
+} as const satisfies Params;
+
+const traversal = (name: "callers" | "callees" | "impact", about: string, depth: string): Primitive =>
+  declareCommand({
+    name: `jouet.code.${name}`,
+    command: `graph ${name}`,
+    about,
+    capability: "fs.read",
+    args: { symbol: { type: "string", required: true, help: "A name, Type.name, PATH#NAME, PATH:LINE or an id" } },
+    flags: { depth: { type: "integer", default: depth, help: "How many steps to follow" }, ...PAGING },
+    returns: "CodeTraversal",
+    load: async () => (await import("../code/query/traverse.ts"))[name],
+  });
+
+export const CODE_PRIMITIVES: Primitive[] = [
+  declareCommand({
+    name: "jouet.code.symbols",
+    command: "graph symbols",
+    about: "Find definitions by name, or list those of a file",
+    capability: "fs.read",
+    args: { query: { type: "string", help: "A name, the end of a qualified name, or words of a name" } },
+    flags: {
+      kind: { type: "string", choices: SYMBOL_KINDS, help: "Only this kind" },
+      path: { type: "string", help: "Only in this file or directory" },
+      ...PAGING,
+    },
+    returns: "CodeSymbols",
+    load: async () => (await import("../code/query/symbols.ts")).symbols,
+  }),
+  traversal("callers", "List what calls or uses a symbol", "1"),
+  traversal("callees", "List what a symbol calls or uses", "1"),
+  traversal("impact", "List what a change to a symbol may break", "3"),
+  declareCommand({
+    name: "jouet.code.explore",
+    command: "graph explore",
+    about: "Find the code that some words describe, with its source and its neighbours",
+    capability: "fs.read",
+    args: { query: { type: "list", required: true, help: "Words to look for in names, signatures and docs" } },
+    flags: { source_budget: { type: "integer", default: "1200", help: "Bytes of source for each symbol" }, ...PAGING },
+    returns: "CodeExploration",
+    load: async () => (await import("../code/query/explore.ts")).explore,
+  }),
+  declareCommand({
+    name: "jouet.code.affected",
+    command: "graph affected",
+    about: "List the test files that depend on some files",
+    capability: "fs.read",
+    args: { files: { type: "list", help: "The files that changed" } },
+    returns: "CodeAffected",
+    load: async () => (await import("../code/query/affected.ts")).affected,
+  }),
+];
