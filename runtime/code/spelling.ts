@@ -78,6 +78,7 @@ const spellFields = (node: Node, fields: string[], depth: number): string[] => {
 export const spell = (node: Node | null | undefined, depth = 0): string[] => {
   if (!node || depth > DEEPEST) return [UNKNOWN];
   const { type } = node;
+  if (type === "qualified_identifier" && /^std::\w+_ptr</.test(node.text)) return spell(node.lastNamedChild, depth + 1);
   const fields = FIELDS[type];
   if (fields) return spellFields(node, fields, depth + 1);
   if (type === "scoped_type_identifier") return node.namedChildren.flatMap((child) => spell(child, depth + 1));
