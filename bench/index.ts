@@ -7,12 +7,13 @@ import { cli } from "./suites/cli.ts";
 import { dashboard } from "./suites/dashboard.ts";
 import { diag } from "./suites/diag.ts";
 import { edit } from "./suites/edit.ts";
+import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
 import { schedule } from "./suites/schedule.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule];
+const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

@@ -38,13 +38,14 @@ export interface Mention {
  * | `@ignore` | A name that is no use of anything |
  * | `@import`, `@export`, `@package` | Statements that the language's own code reads |
  * | `@comment`, `@attribute`, `@docstring` | What describes a definition |
+ * | `@section` | A word such as `private` that holds for the members after it |
  */
 export interface Captures {
   declared: Declared[];
   locals: Binding[];
   scopes: (Span & { unbound: boolean })[];
   mentions: Mention[];
-  plain: Record<"import" | "export" | "package" | "comment" | "attribute" | "docstring", Node[]>;
+  plain: Record<"import" | "export" | "package" | "comment" | "attribute" | "docstring" | "section", Node[]>;
 }
 
 export const spanOf = (node: Node): Span => ({ start: node.startIndex, end: node.endIndex });
@@ -68,7 +69,15 @@ export const sortCaptures = (matches: QueryMatch[]): Captures => {
   const mentions = new Map<number, Mention>();
   const ignored = new Set<number>();
   const scopes: Captures["scopes"] = [];
-  const plain: Captures["plain"] = { import: [], export: [], package: [], comment: [], attribute: [], docstring: [] };
+  const plain: Captures["plain"] = {
+    import: [],
+    export: [],
+    package: [],
+    comment: [],
+    attribute: [],
+    docstring: [],
+    section: [],
+  };
 
   for (const { captures, patternIndex: pattern } of matches) {
     const parts: Record<string, Node | undefined> = {};

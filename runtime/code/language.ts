@@ -11,12 +11,15 @@ export interface Syntax {
   imports(node: Node): Import[];
   /** Reads a node captured as `@export`. */
   exports?(node: Node): Export[];
-  /** `listed` holds the names in the file's `exports`. */
-  isPublic(
-    definition: Definition,
-    node: Node,
-    around: { parent: Definition | undefined; listed: Set<string> },
-  ): boolean;
+  isPublic(definition: Definition, node: Node, around: Surroundings): boolean;
+}
+
+interface Surroundings {
+  parent: Definition | undefined;
+  /** The names in the file's `exports`. */
+  listed: Set<string>;
+  /** The last `@section` before it in its parent. */
+  section: string | undefined;
 }
 
 /** The work tree, as an import rule sees it. Paths are from its root. */

@@ -1,3 +1,4 @@
+import type { Node } from "web-tree-sitter";
 import { type Captures, type Declared, spanOf } from "./captures.ts";
 import { describer, lastRow } from "./describe.ts";
 import { type Definition, isType, type Path, SUPER, UNKNOWN } from "./facts.ts";
@@ -48,10 +49,23 @@ export class Outline {
     }
     this.#nesting = new Nesting(enclosing);
     for (const local of captures.locals) this.scopes.bindLocal(local);
-    for (const { definition, declared, parent } of this.#placed) {
+    for (const { definition, declared } of this.#placed) {
       const type = this.scopes.resolve(spellBinding(declared), declared.name.startIndex);
       if (type[0] !== UNKNOWN) definition.type = type;
-      definition.exported = syntax.isPublic(definition, declared.node, { parent: parent?.definition, listed });
+    }
+    this.#markPublic(captures.plain.section, listed);
+  }
+
+  #markPublic(labels: Node[], listed: Set<string>): void {
+    const ahead = labels.toSorted((a, b) => b.startIndex - a.startIndex);
+    const sections = new Map<Placed | undefined, string>();
+    for (const { definition, declared, parent, start } of this.#placed) {
+      for (let label = ahead.at(-1); label && label.startIndex < start; label = ahead.at(-1)) {
+        sections.set(this.#nesting.at(label.startIndex), label.text);
+        ahead.pop();
+      }
+      const around = { parent: parent?.definition, listed, section: sections.get(parent) };
+      definition.exported = this.#syntax.isPublic(definition, declared.node, around);
     }
   }
 

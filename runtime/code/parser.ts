@@ -1,16 +1,14 @@
 import { brotliDecompressSync } from "node:zlib";
-import { Language, Parser, Query, type QueryMatch } from "web-tree-sitter";
+import { Language, Parser, type ParseState, Query, type QueryMatch } from "web-tree-sitter";
 import { readAsset } from "../assets.ts";
 import { withoutOptimiser } from "../luau/v8-flags.ts";
 import { once } from "../once.ts";
 import { GRAMMARS, type Grammar } from "./file-types.ts";
 
-/**
- * The parser reports its progress every hundred steps. Real code takes under two steps a character, while recovery
- * from errors in text that is no code can take minutes.
- */
-const REPORTS_PER_CHARACTER = 0.1;
-const MIN_REPORTS = 100;
+/** In hundreds of steps. Recovery from errors is slow, and only a text that is no code needs this much of it. */
+const MOST_RECOVERY = 300;
+/** Time grows with the square of the depth of brackets. */
+const DEEPEST_BRACKETS = 5000;
 /** The query engine slows down with depth, and no code that a person wrote goes deeper. */
 const QUERY_LIMITS = { maxStartDepth: 200, matchLimit: 256 };
 
@@ -38,6 +36,15 @@ const load = (grammar: Grammar): { language: Language; query: Query } => {
   });
 };
 
+const isTooDeep = (text: string): boolean => {
+  let depth = 0;
+  for (const [bracket] of text.matchAll(/[([{}\])]/g)) {
+    depth = Math.max(0, depth + ("([{".includes(bracket) ? 1 : -1));
+    if (depth > DEEPEST_BRACKETS) return true;
+  }
+  return false;
+};
+
 /** Gives `read` what the grammar's queries match in a text. The nodes are freed when it returns. */
 export const withMatches = async <T>(
   grammar: Grammar,
@@ -47,9 +54,12 @@ export const withMatches = async <T>(
   const parser = await startParser();
   const { language, query } = loaded.get(grammar) ?? load(grammar);
   loaded.set(grammar, { language, query });
-  let reportsLeft = MIN_REPORTS + text.length * REPORTS_PER_CHARACTER;
+  let recovery = 0;
+  const isHopeless = ({ hasError }: ParseState): boolean => hasError && ++recovery > MOST_RECOVERY;
   return withoutOptimiser(() => {
-    const tree = parser.setLanguage(language).parse(text, null, { progressCallback: () => --reportsLeft < 0 });
+    const tree = isTooDeep(text)
+      ? null
+      : parser.setLanguage(language).parse(text, null, { progressCallback: isHopeless });
     try {
       return read(tree ? query.matches(tree.rootNode, QUERY_LIMITS) : []);
     } finally {

@@ -4,8 +4,10 @@ import { project } from "./project.ts";
 describe("TypeScript and JavaScript", () => {
   test("a call is followed through aliases, barrels, namespaces and default exports", async () => {
     const me = await project({
-      "lib/pay.ts": "export function charge(a: string): void;\nexport function charge(a: unknown) {}\nexport default function refund() {}",
-      "lib/index.ts": 'export * from "./pay.js";\nexport { default as undo } from "./pay";\nexport * as pay from "./pay";',
+      "lib/pay.ts":
+        "export function charge(a: string): void;\nexport function charge(a: unknown) {}\nexport default function refund() {}",
+      "lib/index.ts":
+        'export * from "./pay.js";\nexport { default as undo } from "./pay";\nexport * as pay from "./pay";',
       "a.ts": 'import { charge as bill } from "./lib";\nexport const a = () => bill("x");',
       "b.ts": 'import * as lib from "./lib/index.ts";\nfunction b() { lib.pay.charge("x"); lib.undo(); }',
       "c.mjs": 'async function c() { const { charge } = await import("./lib/pay.js"); charge(); }',
@@ -27,7 +29,12 @@ describe("TypeScript and JavaScript", () => {
         async function returned() { const store = await open(); store.get(); }
         function other() { new Other().get(); }`,
     });
-    expect(await me.callers("Base.get")).toEqual(["store.ts#Store::put", "use.ts#App::run", "use.ts#typed", "use.ts#returned"]);
+    expect(await me.callers("Base.get")).toEqual([
+      "store.ts#Store::put",
+      "use.ts#App::run",
+      "use.ts#typed",
+      "use.ts#returned",
+    ]);
     expect(await me.callers("Other::get")).toEqual(["use.ts#other"]);
   });
 
@@ -67,7 +74,8 @@ describe("TypeScript and JavaScript", () => {
       "tsconfig.base.json": '{ // ours\n "compilerOptions": { "paths": { "@/*": ["app/src/*"] }, } }',
       "app/tsconfig.json": { extends: "../tsconfig.base" },
       "app/src/own.ts": "export const own = () => 1;",
-      "app/src/main.ts": 'import { own } from "@/own";\nimport { kit } from "@acme/kit";\nconst main = () => own() + kit();',
+      "app/src/main.ts":
+        'import { own } from "@/own";\nimport { kit } from "@acme/kit";\nconst main = () => own() + kit();',
       "kit/package.json": { name: "@acme/kit", exports: { ".": { import: "./dist/entry.js" } } },
       "kit/src/entry.ts": "export const kit = () => 1;",
       "broken/package.json": "{ nope",
@@ -77,7 +85,8 @@ describe("TypeScript and JavaScript", () => {
 
   test("code that goes in circles is answered", async () => {
     const me = await project({
-      "a.ts": 'export * from "./b";\nexport class A extends B {}\nclass B extends A { f() { this.g(); const x = x.y; x.z(); } }',
+      "a.ts":
+        'export * from "./b";\nexport class A extends B {}\nclass B extends A { f() { this.g(); const x = x.y; x.z(); } }',
       "b.ts": 'export * from "./a";\nimport { nothing } from "./a";\nfunction again() { nothing(); again(); }',
     });
     expect(await me.callers("again")).toEqual(["b.ts#again"]);
@@ -104,7 +113,8 @@ class Till:
         self.cart.total()
 `,
     "tests/conftest.py": "",
-    "tests/test_cart.py": "import shop.tax\nfrom shop import Cart\ndef test_it():\n    Cart().total()\n    shop.tax.rate()\n",
+    "tests/test_cart.py":
+      "import shop.tax\nfrom shop import Cart\ndef test_it():\n    Cart().total()\n    shop.tax.rate()\n",
   });
   expect(await me.callers("rate")).toEqual(["src/shop/cart.py#Cart::total", "tests/test_cart.py#test_it"]);
   expect(await me.callers("Cart.total")).toEqual(["src/shop/cart.py#Till::ring", "tests/test_cart.py#test_it"]);
@@ -139,8 +149,10 @@ test("Rust", async () => {
 test("Go", async () => {
   const me = await project({
     "go.mod": "module example.com/shop\n",
-    "cart/cart.go": "package cart\ntype base struct{}\ntype Cart struct {\n base\n}\nfunc New() (*Cart, error) { return &Cart{}, nil }\n",
-    "cart/total.go": "package cart\nfunc (b base) rate() int { return 1 }\nfunc (c *Cart) Total() int { return c.rate() }\n",
+    "cart/cart.go":
+      "package cart\ntype base struct{}\ntype Cart struct {\n base\n}\nfunc New() (*Cart, error) { return &Cart{}, nil }\n",
+    "cart/total.go":
+      "package cart\nfunc (b base) rate() int { return 1 }\nfunc (c *Cart) Total() int { return c.rate() }\n",
     "cart/cart_test.go": "package cart\nfunc TestNew() { New() }\n",
     "main.go": `package main\nimport (\n"errors"\n"example.com/shop/cart"\n)
 func main() {\n c, _ := cart.New()\n c.Total()\n}\nfunc other() { errors.New("") }\n`,
@@ -158,7 +170,8 @@ test("Java", async () => {
     "main/Base.java": "package acme;\nabstract class Base { int net() { return 1; } }",
     "main/Cart.java": `package acme;\nimport acme.tax.Tax;\nimport static acme.tax.Tax.rate;
       public class Cart extends Base { Cart() {} int total() { return net() * rate(); } int tax() { return Tax.rate(); } }`,
-    "it/CartTest.java": "package acme;\nclass CartTest { Cart cart; void field() { cart.total(); } void local() { var c = new Cart(); c.total(); } }",
+    "it/CartTest.java":
+      "package acme;\nclass CartTest { Cart cart; void field() { cart.total(); } void local() { var c = new Cart(); c.total(); } }",
   });
   expect(await me.callers("rate")).toEqual(["main/Cart.java#Cart::total", "main/Cart.java#Cart::tax"]);
   expect(await me.callers("net")).toEqual(["main/Cart.java#Cart::total"]);
@@ -171,7 +184,8 @@ test("Java", async () => {
 test("Ruby", async () => {
   const me = await project({
     "lib/shop/tax.rb": "module Shop\n module Taxed\n  def rate; end\n end\nend\n",
-    "lib/shop/cart.rb": "module Shop\n class Cart\n  include Taxed\n  def total\n   rate\n  end\n  def other(rate)\n   rate\n  end\n end\nend\n",
+    "lib/shop/cart.rb":
+      "module Shop\n class Cart\n  include Taxed\n  def total\n   rate\n  end\n  def other(rate)\n   rate\n  end\n end\nend\n",
     "lib/boot.rb": "",
     "spec/cart_spec.rb": 'require "boot"\nit "adds" do\n cart = Shop::Cart.new\n cart.total\nend\n',
   });
@@ -187,7 +201,9 @@ test("C", async () => {
     "src/other.c": "static int helper(void) { return 2; }\n",
     "tests/test_tax.c": '#include "tax.h"\nint main(void) { return rate() + helper(); }\n',
   });
-  expect((await me.ask("callers", "rate")).symbols).toMatchObject([{ symbol: { path: "src/tax.c" }, items: [{ name: "main" }] }]);
+  expect((await me.ask("callers", "rate")).symbols).toMatchObject([
+    { symbol: { path: "src/tax.c" }, items: [{ name: "main" }] },
+  ]);
   expect(await me.callers("helper")).toEqual(["src/tax.c#rate"]);
   for (const file of ["src/tax.c", "include/tax.h"]) expect(await me.affected(file)).toEqual(["tests/test_tax.c"]);
 });

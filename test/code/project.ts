@@ -7,7 +7,10 @@ import { user, write } from "../support/cli.ts";
 export const project = async (files = {}) => {
   const me = await user();
   const git = (...words) =>
-    execFileSync("git", ["-c", "user.name=Me", "-c", "user.email=me@example.com", ...words], { cwd: me.cwd, env: me.env });
+    execFileSync("git", ["-c", "user.name=Me", "-c", "user.email=me@example.com", ...words], {
+      cwd: me.cwd,
+      env: me.env,
+    });
   const put = (more) => {
     for (const [path, content] of Object.entries(more)) write(join(me.cwd, path), content);
   };
@@ -20,7 +23,10 @@ export const project = async (files = {}) => {
     if (error) throw new Error(error.message);
     return symbols.flatMap(({ items }) => items);
   };
-  const idsOf = (command) => async (symbol, ...more) => (await reached(command, symbol, ...more)).map(({ id }) => id);
+  const idsOf =
+    (command) =>
+    async (symbol, ...more) =>
+      (await reached(command, symbol, ...more)).map(({ id }) => id);
   return {
     ...me,
     git,

@@ -13,14 +13,24 @@ const SEED = 1;
 const LONG = 300_000;
 
 const sample = (items) =>
-  fc.sample(fc.shuffledSubarray(items, { minLength: SAMPLE, maxLength: SAMPLE }), { seed: SEED, numRuns: 1, unbiased: true })[0];
+  fc.sample(fc.shuffledSubarray(items, { minLength: SAMPLE, maxLength: SAMPLE }), {
+    seed: SEED,
+    numRuns: 1,
+    unbiased: true,
+  })[0];
 
 const languageService = (root) => {
   const files = readdirSync(root, { recursive: true })
     .filter((file) => /\.[jt]s$/.test(file) && !file.endsWith(".d.ts"))
     .sort()
     .map((file) => join(root, file));
-  const options = { allowJs: true, strict: true, target: ts.ScriptTarget.ESNext, module: ts.ModuleKind.Preserve, types: [] };
+  const options = {
+    allowJs: true,
+    strict: true,
+    target: ts.ScriptTarget.ESNext,
+    module: ts.ModuleKind.Preserve,
+    types: [],
+  };
   const service = ts.createLanguageService({
     ...ts.sys,
     useCaseSensitiveFileNames: () => true,
@@ -38,8 +48,11 @@ const languageService = (root) => {
 const callablesIn = (source) => {
   const names = [];
   const visit = (node) => {
-    const isOuter = ts.isVariableDeclaration(node) ? ts.isSourceFile(node.parent.parent.parent) : ts.isPropertyDeclaration(node);
-    const holdsCode = isOuter && node.initializer && (ts.isFunctionLike(node.initializer) || ts.isClassLike(node.initializer));
+    const isOuter = ts.isVariableDeclaration(node)
+      ? ts.isSourceFile(node.parent.parent.parent)
+      : ts.isPropertyDeclaration(node);
+    const holdsCode =
+      isOuter && node.initializer && (ts.isFunctionLike(node.initializer) || ts.isClassLike(node.initializer));
     const isMethod = ts.isMethodDeclaration(node) && ts.isClassLike(node.parent);
     const isDeclared = ts.isClassDeclaration(node) || ((isMethod || ts.isFunctionDeclaration(node)) && node.body);
     if ((holdsCode || isDeclared) && node.name && ts.isMemberName(node.name)) names.push(node.name);
@@ -54,14 +67,18 @@ const lineOf = (node) => node.getSourceFile().getLineAndCharacterOfPosition(node
 /** Declarations, imports, exports, types, `extends` and comments are not callers. */
 const isUse = (node) => {
   const { parent } = node;
-  if (parent.name === node && !ts.isPropertyAccessExpression(parent) && !ts.isShorthandPropertyAssignment(parent)) return false;
+  if (parent.name === node && !ts.isPropertyAccessExpression(parent) && !ts.isShorthandPropertyAssignment(parent))
+    return false;
   if (ts.isImportSpecifier(parent) || ts.isExportSpecifier(parent) || !ts.isMemberName(node)) return false;
-  return !ts.findAncestor(node, (above) => ts.isTypeReferenceNode(above) || ts.isExpressionWithTypeArguments(above) || ts.isJSDoc(above));
+  return !ts.findAncestor(
+    node,
+    (above) => ts.isTypeReferenceNode(above) || ts.isExpressionWithTypeArguments(above) || ts.isJSDoc(above),
+  );
 };
 
 const referencesTo = (service, name) =>
-  (service.getReferencesAtPosition(name.getSourceFile().fileName, name.getStart()) ?? []).map(({ fileName, textSpan }) =>
-    ts.getTokenAtPosition(service.getProgram().getSourceFile(fileName), textSpan.start),
+  (service.getReferencesAtPosition(name.getSourceFile().fileName, name.getStart()) ?? []).map(
+    ({ fileName, textSpan }) => ts.getTokenAtPosition(service.getProgram().getSourceFile(fileName), textSpan.start),
   );
 
 /** Counts the graph's callers that are right, and the true uses whose caller it found. */
@@ -90,7 +107,9 @@ const scorer = (me) => {
     report(name) {
       const [precision, recall] = [count.right / count.claimed, count.found / count.uses];
       const percent = (share) => `${(100 * share).toFixed(1)}%`;
-      console.log(`${name}: precision ${percent(precision)} of ${count.claimed}, recall ${percent(recall)} of ${count.uses}`);
+      console.log(
+        `${name}: precision ${percent(precision)} of ${count.claimed}, recall ${percent(recall)} of ${count.uses}`,
+      );
       return { precision, recall };
     },
   };
@@ -109,11 +128,21 @@ test.each([
       if (/\.[jt]s$/.test(file) && !leftOut.test(`/${file}`)) me.copy(join(from, file), file);
     }
     const { service, sources } = languageService(me.cwd);
-    const placeOf = (node) => ({ path: relative(me.cwd, node.getSourceFile().fileName), line: lineOf(node), name: node.text });
+    const placeOf = (node) => ({
+      path: relative(me.cwd, node.getSourceFile().fileName),
+      line: lineOf(node),
+      name: node.text,
+    });
     const score = scorer(me);
     for (const declared of sample(sources.flatMap(callablesIn))) {
-      const references = referencesTo(service, declared).filter((node) => node.getSourceFile().fileName.startsWith(me.cwd));
-      await score.add(await score.callersOf(placeOf(declared)), references.map(placeOf), references.filter(isUse).map(placeOf));
+      const references = referencesTo(service, declared).filter((node) =>
+        node.getSourceFile().fileName.startsWith(me.cwd),
+      );
+      await score.add(
+        await score.callersOf(placeOf(declared)),
+        references.map(placeOf),
+        references.filter(isUse).map(placeOf),
+      );
     }
     const { precision, recall } = score.report(name);
     expect(precision).toBeGreaterThanOrEqual(0.95);
@@ -148,9 +177,11 @@ needs("python3")(
       me.copy(join(pythonLibrary(), name), name);
     }
     const score = scorer(me);
-    for (const declared of sample(JSON.parse(execFileSync("python3", ["-I", "-c", GLOBAL_USES], { cwd: me.cwd, encoding: "utf8" })))) {
+    for (const declared of sample(
+      JSON.parse(execFileSync("python3", ["-I", "-c", GLOBAL_USES], { cwd: me.cwd, encoding: "utf8" })),
+    )) {
       const callers = (await score.callersOf(declared)).filter(({ path }) => path === declared.path);
-      await score.add(callers, [declared, ...declared.uses], declared.uses); 
+      await score.add(callers, [declared, ...declared.uses], declared.uses);
     }
     const { precision, recall } = score.report("Python");
     expect(precision).toBeGreaterThanOrEqual(0.95);

@@ -60,6 +60,12 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "jouet.db.query": ['{ "SELECT 1", url = "empty.db" }', "SELECT 1", "--url", "empty.db"],
   "ledger.entries": [""],
   "ledger.last_run": ['"test"', "test"],
+  "jouet.code.symbols": ['{ "greet" }', "greet"],
+  "jouet.code.callers": ['{ "greet" }', "greet"],
+  "jouet.code.callees": ['{ "greet" }', "greet"],
+  "jouet.code.impact": ['{ "greet" }', "greet"],
+  "jouet.code.explore": ['{ "greet" }', "greet"],
+  "jouet.code.affected": ['{ "greet.py" }', "greet.py"],
   "edit.plan": [`'${SPEC}'`, SPEC],
   "edit.apply": [`'${SPEC}'`, SPEC],
 });
@@ -86,6 +92,7 @@ const setUp = async () => {
   Object.assign(me.env, { PATH: join(me.home, "bin") + delimiter + me.env.PATH, GH_REPO: "acme/widgets" });
   write(join(me.cwd, "hk.pkl"), { steps: { all: { effect: "read", check: "true", fix: "true" } } });
   write(join(me.cwd, "empty.db"), "");
+  write(join(me.cwd, "greet.py"), "def greet(): pass\n");
   me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });

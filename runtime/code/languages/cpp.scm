@@ -1,4 +1,5 @@
 (comment) @comment
+(field_declaration_list (access_specifier) @section)
 
 [(preproc_include path: (_)) (using_declaration)] @import
 

@@ -13,12 +13,9 @@ const imports = (node: Node): Import[] => {
   return [{ kind: "module", source, local: source.split("::").at(-1), line }];
 };
 
-const isPublic: Syntax["isPublic"] = ({ signature }, node, { parent }) => {
+const isPublic: Syntax["isPublic"] = ({ signature }, _node, { parent, section }) => {
   if (parent?.kind !== "class" && parent?.kind !== "struct") return !signature.startsWith("static ");
-  const section = node.parent?.namedChildren.findLast(
-    ({ type, startIndex }) => startIndex < node.startIndex && type === "access_specifier",
-  );
-  return section ? section.text === "public" : parent.kind === "struct";
+  return section ? section === "public" : parent.kind === "struct";
 };
 
 const importRule = (project: Project): ImportRule => ({

@@ -1,4 +1,5 @@
 (comment) @comment
+((identifier) @section (#any-of? @section "public" "protected" "private"))
 
 (call !receiver method: (identifier) @_require arguments: (argument_list . (string)) (#any-of? @_require "require" "require_relative" "load")) @import
 

@@ -10,13 +10,10 @@ const imports = (node: Node): Import[] => {
   return [{ kind: "module", source, line: lineOf(node) }];
 };
 
-const isPublic: Syntax["isPublic"] = (_definition, node) => {
-  if (node.type !== "method" || !node.parent) return !node.text.startsWith("@");
-  if (node.parent.type === "argument_list") return !/^(private|protected)\b/.test(node.parent.parent?.text ?? "");
-  const section = node.parent.namedChildren.findLast(
-    ({ type, startIndex }) => startIndex < node.startIndex && type === "identifier",
-  );
-  return !/^(private|protected)$/.test(section?.text ?? "");
+const isPublic: Syntax["isPublic"] = ({ name }, node, { section }) => {
+  if (node.type !== "method") return !name.startsWith("@");
+  const call = node.parent?.type === "argument_list" ? node.parent.parent : undefined;
+  return !/^(private|protected)$/.test((call ? fieldText(call, "method") : section) ?? "");
 };
 
 const importRule = (project: Project): ImportRule => ({

@@ -91,11 +91,14 @@ export class Resolver {
   implementationOf(entity: Entity): Entity | undefined {
     const { definition, unit, parent } = entity;
     if (!definition.bodiless) return undefined;
+    const { byQualifiedName } = unit.family;
     const namesakes =
-      unit.family.byQualifiedName.get(definition.qualifiedName) ??
-      (parent ? parent.members : unit.top)?.get(definition.name);
-    const bodies = (namesakes ?? []).filter((other) => !other.definition.bodiless && !isType(other.definition.kind));
-    return this.#narrow(bodies, unit)[0];
+      byQualifiedName.get(definition.qualifiedName) ?? (parent ? parent.members : unit.top)?.get(definition.name);
+    const hasBody = (other: Entity): boolean => !other.definition.bodiless && !isType(other.definition.kind);
+    const bodies = this.#memo.answer(parent ?? unit, `body of ${definition.name}`, () =>
+      this.#narrow(namesakes?.filter(hasBody) ?? [], unit),
+    );
+    return bodies[0] as Entity | undefined;
   }
 
   importsFile(unit: Unit, other: Unit): boolean {

@@ -2,6 +2,7 @@ import { isType, type Path, type Reference, UNKNOWN } from "../facts.ts";
 import type { Resolver } from "./resolver.ts";
 import { type Entity, isEntity, type Meaning, type Unit } from "./unit.ts";
 
+const MOST_NAMESAKES = 100;
 const SEVERAL_WORDS = /[a-z\d][A-Z]|[a-z\d]_[a-z]/;
 /** Methods of the languages' own types, which any value may have. */
 const COMMON_METHOD =
@@ -37,8 +38,9 @@ export const targetsOf = (resolver: Resolver, reference: Reference, unit: Unit):
   const from = unit.entities[reference.from ?? -1];
   const isCall = reference.kind === "calls" || reference.kind === "instantiates";
   const isWhole = isCall || reference.kind === "extends";
-  const entities = resolver
-    .evaluate(reference.path, unit, from)
+  const meanings = resolver.evaluate(reference.path, unit, from);
+  if (meanings.length > MOST_NAMESAKES) return [];
+  const entities = meanings
     .flatMap((meaning) => (isWhole && !isEntity(meaning) ? resolver.member(meaning, "default") : meaning))
     .filter(isEntity)
     .filter(({ definition: { kind } }) => kind !== "namespace" && kind !== "impl");
