@@ -1,6 +1,8 @@
 import { parseArgs } from "node:util";
 import { messageOf } from "../runtime/errors.ts";
 import { machine, writeFigures } from "./figures.ts";
+import { service } from "./service.ts";
+import { serviceMemory } from "./service-memory.ts";
 import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
@@ -13,7 +15,7 @@ import { schedule } from "./suites/schedule.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph];
+const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph, service, serviceMemory];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

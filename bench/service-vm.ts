@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { httpTransport } from "../runtime/github/http-transport.ts";
+import { type Bridge, runLuau } from "../runtime/luau/vm.ts";
+
+// The VM with nothing around it: no listener, store, thread or token. It prints one figure as JSON.
+
+const [mode, count, eventFile] = process.argv.slice(2);
+const payload: unknown = eventFile && JSON.parse(readFileSync(eventFile, "utf8"));
+const AT_ONCE = 16;
+const WARM_UP = 300;
+
+const program = {
+  chunk: { name: "query.luau", source: "return { run = function() print(github.graphql().data.viewer.login) end }" },
+  entry: { call: "run", args: [] },
+  constants: payload ? { "joue.event": { payload } } : {},
+  functions: [
+    { name: "github.graphql", refills: true },
+    { name: "print", refills: false },
+  ],
+  helpers: "joue",
+};
+
+const atOnce = async (): Promise<unknown[]> => [{ data: { viewer: { login: "maintainer" } } }];
+
+const fromSimulator = async (): Promise<unknown[]> => {
+  const { body } = await httpTransport(
+    {
+      method: "POST",
+      url: `${process.env.JOUET_GITHUB_API_URL}/graphql`,
+      headers: { authorization: "bearer simulated-token", "user-agent": "benchmark" },
+      body: '{"query":"{viewer{login}}"}',
+    },
+    new AbortController().signal,
+  );
+  return [JSON.parse(body)];
+};
+
+const runOnce = (primitive: () => Promise<unknown[]>): Promise<unknown> => {
+  const call: Bridge["call"] = (name) => (name === "print" ? [] : primitive());
+  return runLuau(program, { call, now: Date.now, signal: new AbortController().signal });
+};
+
+const runMany = async (runs: number): Promise<void> => {
+  let left = runs;
+  const loop = async (): Promise<void> => {
+    while (left-- > 0) await runOnce(payload ? fromSimulator : atOnce);
+  };
+  await Promise.all(Array.from({ length: payload ? AT_ONCE : 1 }, loop));
+};
+
+const FIGURES: Record<string, (runs: number) => Promise<unknown>> = {
+  async rate(runs) {
+    await runMany(WARM_UP);
+    const start = performance.now();
+    await runMany(runs);
+    return (runs * 1000) / (performance.now() - start);
+  },
+  async waiting(runs) {
+    for (let n = 0; n < runs; n++) await new Promise((reached) => void runOnce(() => new Promise(reached)));
+    return process.memoryUsage.rss();
+  },
+  async memory(runs) {
+    const samples: number[] = [];
+    for (let done = 0; done < runs; done += 1000) samples.push(await runMany(1000).then(process.memoryUsage.rss));
+    return samples;
+  },
+};
+
+console.log(JSON.stringify(await FIGURES[mode ?? ""]?.(Number(count))));
