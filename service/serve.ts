@@ -62,7 +62,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
     );
   };
   followDefinitions(core);
-  const listener = await listen(createApp(core, { metrics, onDelivery: router.kick, stopping }), settings);
+  const listener = await listen(createApp(core, { metrics, onDelivery: router.hear, stopping }), settings);
   await announceDashboard(core, listener.url);
   log.info(
     { url: listener.url, app: settings.app?.id, webhooks: settings.webhookSecret !== undefined },

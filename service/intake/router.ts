@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
 import { coalesced, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
+import { RateWindow } from "../rate.ts";
 import { postpone, settle, type Taken, take } from "../store/inbox.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { checkDefinitions } from "./definitions-check.ts";
@@ -10,6 +12,11 @@ import { firesOf } from "./match.ts";
 import { changesVerdict, commitOf, type Hook, isPushToDefault, pushedBranch, repoOf } from "./payload.ts";
 
 const MOST_AT_ONCE = 256;
+/** Few enough that no webhook waits long for its answer behind them. */
+const MOST_IN_A_TURN = 32;
+/** This many answers from one commit say that webhooks are queueing. GitHub gives each ten seconds and never retries. */
+const RUSH = { answers: 8, withinMs: 3, lastsMs: 50 };
+const LONGEST_YIELD_MS = 250;
 /** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
 const MOST_OF_ONE_REPO = 128;
 const CROWDED_MS = 250;
@@ -40,6 +47,8 @@ export class Router {
   /** Each repository's deliveries are matched in order, so that their runs are queued in order. */
   readonly #lines = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
   #underWay = 0;
+  readonly #answers = new RateWindow(RUSH.answers, RUSH.withinMs);
+  #rushEndsAt = 0;
 
   /** Looks for work. */
   readonly kick: () => void;
@@ -47,10 +56,27 @@ export class Router {
   constructor(core: Core) {
     this.#core = core;
     this.kick = coalesced(core, "reading the inbox", async () => {
-      const room = MOST_AT_ONCE - this.#underWay;
+      await this.#yieldToListener();
+      const room = Math.min(MOST_AT_ONCE - this.#underWay, MOST_IN_A_TURN);
       const taken = room > 0 ? await take(core.sql, room, core.settings.leaseMs) : [];
       for (const delivery of taken) void this.#route(delivery);
+      if (taken.length === MOST_IN_A_TURN) this.kick();
     });
+  }
+
+  /** Told of each webhook that is answered. */
+  readonly hear = (): void => {
+    const now = performance.now();
+    this.#answers.add(now);
+    if (this.#answers.waitMs(now) > 0) this.#rushEndsAt = now + RUSH.lastsMs;
+    this.kick();
+  };
+
+  /** What is stored can wait a moment, and what is not yet cannot. */
+  async #yieldToListener(): Promise<void> {
+    const latest = performance.now() + LONGEST_YIELD_MS;
+    const leftMs = (): number => Math.min(this.#rushEndsAt, latest) - performance.now();
+    while (leftMs() > 0) await sleep(leftMs());
   }
 
   async #route(delivery: Taken): Promise<void> {
