@@ -25,7 +25,7 @@ const suiteNamed = (name: string): Suite => {
 
 try {
   const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
-  const chosen = positionals.length > 0 ? positionals.map(suiteNamed) : SUITES;
+  const chosen = positionals.length > 0 ? positionals.map(suiteNamed) : SUITES.filter(({ isLong }) => !isLong);
   console.log(
     `${machine()}\nTimes are medians. In brackets: the requests made, and the simulator's share of the time.`,
   );

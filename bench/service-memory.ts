@@ -36,4 +36,4 @@ const measure = async (site: Site): Promise<Row[]> => {
   ];
 };
 
-export const serviceMemory: Suite = { name: "service-memory", run: () => withSite(measure) };
+export const serviceMemory: Suite = { name: "service-memory", isLong: true, run: () => withSite(measure) };

@@ -23,7 +23,11 @@ const server = new Server({
     baseUrl,
     log,
     // Only a function has the last word: Probot lays its own throttle over an object.
-    Octokit: ProbotOctokit.defaults((options: object) => ({ ...options, throttle: { enabled: false }, retry: { enabled: false } })),
+    Octokit: ProbotOctokit.defaults((options: object) => ({
+      ...options,
+      throttle: { enabled: false },
+      retry: { enabled: false },
+    })),
   }),
 });
 

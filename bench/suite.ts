@@ -17,6 +17,8 @@ export type Row =
 
 export interface Suite {
   name: string;
+  /** It runs only when it is named. */
+  isLong?: boolean;
   run(): Promise<Row[]>;
 }
 
