@@ -32,6 +32,13 @@ args = ["--yes", "--label", "automerge"]
 on = [{ github = "pr.changed", labels = ["automerge"] }]
 `;
 
+/** The quicker a routine, the more often it could run. */
+const WATCHER = `
+[automation.watcher]
+routine = "query"
+on = [{ github = "pr.changed", labels = ["watched"] }]
+`;
+
 type Unit = Extract<Row, { kind: "measured" }>["unit"];
 
 const row = (
@@ -122,7 +129,7 @@ const greenToMergeMs = async ({ app, repo, sim }: Site): Promise<number> => {
 
 /** Check events for one PR, spread over a second. */
 const burst = async ({ app, repo }: Site): Promise<void> => {
-  const pr = repo.openPr({ labels: ["automerge"] });
+  const pr = repo.openPr({ labels: ["watched"] });
   const events = Array.from({ length: CHECK_EVENTS }, (_, at) =>
     app.payload("check_run", "created", pr.check(`test ${at}`, "in_progress")),
   );
@@ -134,8 +141,9 @@ const burst = async ({ app, repo }: Site): Promise<void> => {
 };
 
 const runsOfBurst = async (site: Site, service: Server): Promise<number> => {
+  // The look over open PRs that a service takes at its start is not part of the burst.
+  await sleep(1000);
   await burst(site);
-  // Long enough for the last of them, and too short for the look that a waiting PR gets five seconds later.
   await sleep(2500);
   const runs = await service.metric("jouet_run_seconds_count");
   ensure(runs > 0 && (await service.metric("jouet_inbox_deliveries")) === 0, "every event to be dealt with");
@@ -144,6 +152,7 @@ const runsOfBurst = async (site: Site, service: Server): Promise<number> => {
 
 const landing = async (site: Site): Promise<Row[]> => {
   site.repo.writeFile(".jouet/automations.toml", AUTO_LAND);
+  save(site, ".config/jouet/automations.toml", WATCHER);
   const [runs, ms] = await withService(site, async (service) => [
     await runsOfBurst(site, service),
     await greenToMergeMs(site),
