@@ -12,10 +12,11 @@ import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
 import { schedule } from "./suites/schedule.ts";
+import { secrets } from "./suites/secrets.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph, service, serviceMemory];
+const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph, service, serviceMemory, secrets];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);

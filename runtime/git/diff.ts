@@ -11,7 +11,7 @@ interface DiffArgs {
 }
 
 /** Whatever the configuration says, git runs no other program and the patch has the usual form. */
-const PLAIN = [
+export const PLAIN = [
   "--no-color",
   "--no-ext-diff",
   "--no-textconv",

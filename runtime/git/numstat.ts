@@ -19,7 +19,7 @@ const PARTIAL_RENAME = /^([^"]*\/|)\{([^"]*) => ([^"]*?)\}(|\/[^"]*)$/;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
 
 /** git quotes like C, with each byte of a character as its own octal escape. */
-const unquote = (word: string): string => {
+export const unquote = (word: string): string => {
   if (!ONE_QUOTED.test(word)) return word;
   const bytes = Buffer.from(word.slice(1, -1))
     .toString("latin1")

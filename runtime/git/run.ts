@@ -1,6 +1,6 @@
 import { JouetError } from "../errors.ts";
 import type { Host, WorkTree } from "../host.ts";
-import { type Captured, capture, complaintOf } from "../process/capture.ts";
+import { type Captured, type Consumer, capture, complaintOf } from "../process/capture.ts";
 
 export type GitHost = Pick<Host, "workTree" | "env" | "signal">;
 
@@ -10,16 +10,17 @@ export const workTreeOf = ({ workTree }: Pick<Host, "workTree">): WorkTree => {
 };
 
 /** Runs git at the work tree's root, without prompts or a file system monitor. `args` start with the subcommand. */
-export const runGit = async (host: GitHost, args: readonly string[]): Promise<Captured> =>
+export const runGit = async (host: GitHost, args: readonly string[], consume?: Consumer): Promise<Captured> =>
   capture("git", ["--no-optional-locks", "-c", "core.fsmonitor=", ...args], {
     cwd: workTreeOf(host).root,
     env: { ...host.env, GIT_TERMINAL_PROMPT: "0" },
     signal: host.signal,
+    consume,
   });
 
 /** git's output, with its last newline. */
-export const git = async (host: GitHost, args: readonly string[]): Promise<string> => {
-  const result = await runGit(host, args);
+export const git = async (host: GitHost, args: readonly string[], consume?: Consumer): Promise<string> => {
+  const result = await runGit(host, args, consume);
   if (result.exitCode === 0) return result.stdout;
   throw new JouetError("failed", `git ${args[0]} failed: ${complaintOf(result).replace(/^(fatal|error): /, "")}`);
 };

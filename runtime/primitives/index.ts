@@ -11,6 +11,7 @@ import { LEDGER_PRIMITIVES, LEDGER_TYPES } from "./ledger.ts";
 import { LOCAL_WAIT_PRIMITIVES, LOCAL_WAIT_TYPES } from "./local-wait.ts";
 import { MISE_PRIMITIVES, MISE_TYPES } from "./mise.ts";
 import { PR_PRIMITIVES, PR_TYPES } from "./pr.ts";
+import { SECRETS_PRIMITIVES, SECRETS_TYPES } from "./secrets.ts";
 import { THREAD_PRIMITIVES, THREAD_TYPES } from "./threads.ts";
 import { WAIT_PRIMITIVES, WAIT_TYPES } from "./wait.ts";
 
@@ -28,6 +29,7 @@ export const PRIMITIVES: Primitive[] = [
   ...DIAG_PRIMITIVES,
   ...EDIT_PRIMITIVES,
   ...CODE_PRIMITIVES,
+  ...SECRETS_PRIMITIVES,
   ...LEDGER_PRIMITIVES,
 ];
 
@@ -46,5 +48,6 @@ export const RESULT_TYPES: string[] = [
   DIAG_TYPES,
   EDIT_TYPES,
   CODE_TYPES,
+  SECRETS_TYPES,
   LEDGER_TYPES,
 ];

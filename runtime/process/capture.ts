@@ -16,9 +16,13 @@ export interface Captured {
 }
 
 interface Fed extends Launch {
+  consume?: Consumer | undefined;
   /** Its standard input. Without this it has none. */
   input?: string;
 }
+
+/** Takes standard output as it comes. None of it is then kept, so it has no limit. */
+export type Consumer = (chunk: Buffer) => void;
 
 type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
@@ -39,12 +43,17 @@ const start = (program: string, args: readonly string[], launch: Fed): Child => 
   }
 };
 
-const collect = (child: Child, program: string, launch: Launch): Promise<Captured> =>
+const collect = (child: Child, program: string, launch: Fed): Promise<Captured> =>
   new Promise((resolve, reject) => {
     let size = 0;
-    const gather = (stream: Readable | undefined): (() => string) => {
+    const gather = (stream: Readable | undefined, consume?: Consumer): (() => string) => {
       const chunks: Buffer[] = [];
       stream?.on("data", (chunk: Buffer) => {
+        try {
+          if (consume) return consume(chunk);
+        } catch (error) {
+          return reject(error);
+        }
         size += chunk.length;
         if (size <= OUTPUT_LIMIT) chunks.push(chunk);
         else
@@ -52,7 +61,7 @@ const collect = (child: Child, program: string, launch: Launch): Promise<Capture
       });
       return () => Buffer.concat(chunks).toString();
     };
-    const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
+    const [stdout, stderr] = [gather(child.stdout, launch.consume), gather(child.stderr)];
     const abort = (): void => reject(launch.signal.reason);
     launch.signal.addEventListener("abort", abort, { once: true });
     child.on("error", (error) => reject(launchError(program, launch, error)));

@@ -1,4 +1,5 @@
 import type { Finding } from "../diag/findings.ts";
+import type { SecretFinding } from "../secrets/scanner.ts";
 
 /** The JSON of `diag check` or `diag delta`. */
 export interface DiagResult {
@@ -13,3 +14,18 @@ export const latestFindings = (earlier: Finding[], result: DiagResult): Finding[
   const again = new Set([...result.files, ...found.map(({ file }) => file)]);
   return [...earlier.filter(({ file }) => !again.has(file)), ...found];
 };
+
+/** A secret in an earlier commit gets no line, since the file may have changed since. */
+const fromSecret = ({ path, line, commit, rule, description, redacted }: SecretFinding): Finding => ({
+  file: path,
+  ...(line && !commit && { line }),
+  severity: "error",
+  rule,
+  message: [description, redacted, commit && `(line ${line ?? 1} in ${commit.slice(0, 7)})`].filter(Boolean).join(" "),
+  source_step: "secrets",
+});
+
+/** Two scans may find the same secret. */
+export const withSecrets = (earlier: Finding[], found: SecretFinding[]): Finding[] => [
+  ...new Map([...earlier, ...found.map(fromSecret)].map((each) => [JSON.stringify(each), each])).values(),
+];

@@ -6,8 +6,9 @@ import { summarize } from "../github/threads/condense.ts";
 import type { Thread } from "../github/threads/thread.ts";
 import type { Host, Outcome } from "../host.ts";
 import type { TaskResult } from "../process/task.ts";
+import type { SecretFinding } from "../secrets/scanner.ts";
 import type { CheckReport } from "../wait/check-report.ts";
-import { type DiagResult, latestFindings } from "./findings.ts";
+import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
 
 export interface Judged extends Judgement {
   pr: Snapshot;
@@ -50,13 +51,18 @@ export class Observer {
   readonly passedTasks: TaskResult[] = [];
   readonly failedTasks: TaskResult[] = [];
   failedChecks: CheckReport[] = [];
-  findings: Finding[] = [];
+  #diagnostics: Finding[] = [];
+  #secrets: Finding[] = [];
 
   /** Goes into the run's host. */
   readonly hooks: Required<Pick<Host, "onJudged" | "onResult">> = {
     onJudged: (pr, judgement) => void this.judged.set(prRef(pr), { pr, ...judgement }),
     onResult: (primitive, result) => this.#note(primitive, result),
   };
+
+  get findings(): Finding[] {
+    return [...this.#secrets, ...this.#diagnostics];
+  }
 
   keepThreads(pr: { repo: string; number: number }, threads: Thread[]): void {
     this.threads.set(prRef(pr), threads.filter(({ resolved }) => !resolved).map(openThread));
@@ -73,7 +79,9 @@ export class Observer {
       const { checks = [] } = (result as Outcome).json as { checks?: CheckReport[] };
       this.failedChecks = checks.filter(({ log_excerpt }) => log_excerpt);
     } else if (primitive === "jouet.diag_check" || primitive === "jouet.diag_delta") {
-      this.findings = latestFindings(this.findings, (result as Outcome).json as DiagResult);
+      this.#diagnostics = latestFindings(this.#diagnostics, (result as Outcome).json as DiagResult);
+    } else if (primitive === "jouet.secrets.scan") {
+      this.#secrets = withSecrets(this.#secrets, ((result as Outcome).json as { findings: SecretFinding[] }).findings);
     } else if (primitive === "jouet.pr_land") {
       const landed = (result as Outcome).json as Landed;
       this.landed.set(prRef({ repo: landed.repo, number: landed.pr }), landed);

@@ -66,6 +66,7 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "jouet.code.impact": ['{ "greet" }', "greet"],
   "jouet.code.explore": ['{ "greet" }', "greet"],
   "jouet.code.affected": ['{ "greet.py" }', "greet.py"],
+  "jouet.secrets.scan": ["{}"],
   "edit.plan": [`'${SPEC}'`, SPEC],
   "edit.apply": [`'${SPEC}'`, SPEC],
 });

@@ -1,0 +1,34 @@
+/** The half-open range of a text that a secret takes up. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Hit extends Span {
+  description: string;
+  /** The match that it is part of, where that is more than the secret. */
+  whole?: Span;
+}
+
+/** Some of a file's lines, or all of them. */
+export interface Fragment {
+  path: string;
+  commit?: string | undefined;
+  text: string;
+  firstLine: number;
+}
+
+export type Rule = { id: string } & (
+  | {
+      kind: "text";
+      /** In lower case. The rule runs only on a text that holds one of them, or on any text if there are none. */
+      keywords: string[];
+      find(fragment: Fragment): Hit[];
+    }
+  | { kind: "name"; description: string; fits(path: string): boolean }
+);
+
+export type TextRule = Extract<Rule, { kind: "text" }>;
+
+/** A rule that knows no secret's shape, and so gives way to any that does. */
+export const isGeneric = (id: string): boolean => id.startsWith("generic");
