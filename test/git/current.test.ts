@@ -40,7 +40,7 @@ describe("the current repository", () => {
     "https://github.com/acme/app.git",
     "https://github.com/acme/app/",
     "https://www.GitHub.com/acme/app",
-    "https://x-access-token:secret@github.com/acme/app.git",
+    "https://x-access-token:secret@github.com/acme/app.git", // gitleaks:allow
     "git://github.com/acme/app.git",
     "git@github.com:acme/app.git",
     "org-123@github.com:/acme/app",
