@@ -1,6 +1,7 @@
 import { CODE_PRIMITIVES, CODE_TYPES } from "./code.ts";
 import { DB_PRIMITIVES, DB_TYPES } from "./db.ts";
 import type { Primitive } from "./declaration.ts";
+import { DEPS_PRIMITIVES, DEPS_TYPES } from "./deps.ts";
 import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
 import { EDIT_PRIMITIVES, EDIT_TYPES } from "./edit.ts";
 import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
@@ -26,6 +27,7 @@ export const PRIMITIVES: Primitive[] = [
   ...GIT_PRIMITIVES,
   ...MISE_PRIMITIVES,
   ...FILE_PRIMITIVES,
+  ...DEPS_PRIMITIVES,
   ...DIAG_PRIMITIVES,
   ...EDIT_PRIMITIVES,
   ...CODE_PRIMITIVES,
@@ -45,6 +47,7 @@ export const RESULT_TYPES: string[] = [
   GIT_TYPES,
   MISE_TYPES,
   FILE_TYPES,
+  DEPS_TYPES,
   DIAG_TYPES,
   EDIT_TYPES,
   CODE_TYPES,

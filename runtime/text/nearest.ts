@@ -1,5 +1,5 @@
 /** Edits between two words, a swap of neighbours counting as one, since that is the commonest slip. */
-const distance = (a: string, b: string): number => {
+export const distance = (a: string, b: string): number => {
   let older: number[] = [];
   let above = Array.from({ length: b.length + 1 }, (_, column) => column);
   for (let i = 1; i <= a.length; i++) {

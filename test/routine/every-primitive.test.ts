@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
+import { answerAsRegistries, registryVariables } from "../../fixtures/registries/registries.ts";
 import { CAPABILITIES } from "../../runtime/primitives/capabilities.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { HK } from "../diag/project.ts";
@@ -47,6 +48,8 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "mise.run": ['"test"', "test"],
   "mise.test": [""],
   "fs.read": ['"mise.toml"', "mise.toml"],
+  "jouet.deps.info": ['{ "npm:left" }', "npm:left"],
+  "jouet.deps.audit": ["{}"],
   "jouet.diag_check": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_delta": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_fix": ['{ "mise.toml" }', "mise.toml"],
@@ -94,6 +97,8 @@ const setUp = async () => {
   write(join(me.cwd, "hk.pkl"), { steps: { all: { effect: "read", check: "true", fix: "true" } } });
   write(join(me.cwd, "empty.db"), "");
   write(join(me.cwd, "greet.py"), "def greet(): pass\n");
+  write(join(me.cwd, "poetry.lock"), 'package = [{ name = "left", version = "1.0" }]');
+  Object.assign(me.env, registryVariables((await server((request) => answerAsRegistries([], request))).url));
   me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });

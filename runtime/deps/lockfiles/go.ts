@@ -5,7 +5,7 @@ import { filesUpward, type ProjectFile, readProjectFile } from "../project-files
 import type { LockedPackage, Parser, Source } from "./package.ts";
 
 /** Each directive's words, its verb first, whether or not it stands in a block. */
-const directivesOf = (text: string): string[][] => {
+export const directivesOf = (text: string): string[][] => {
   let block: string[] = [];
   return text.split("\n").flatMap((line) => {
     const words = (line.split("//", 1)[0]?.match(/"[^"]*"|[()]|[^\s()]+/g) ?? []).map((word) =>
@@ -18,7 +18,7 @@ const directivesOf = (text: string): string[][] => {
   });
 };
 
-const withVerb = (directives: string[][], verb: string): string[][] =>
+export const withVerb = (directives: string[][], verb: string): string[][] =>
   directives.filter(([first]) => first === verb).map((words) => words.slice(1));
 
 const memberOf = (directives: string[][], location: string): LockedPackage[] =>

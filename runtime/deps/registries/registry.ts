@@ -1,0 +1,29 @@
+import * as z from "zod/mini";
+import type { Client } from "../client.ts";
+
+export interface Release {
+  version: string;
+  license?: string | undefined;
+  repository?: string | undefined;
+  yanked?: true | undefined;
+  yanked_reason?: string | undefined;
+  deprecated?: string | undefined;
+}
+
+export interface Listing {
+  /** As the registry spells it. */
+  name: string;
+  latest: string;
+  /** The version asked for, else the latest. Absent if there is no such version. */
+  release: Release | undefined;
+}
+
+export interface Registry {
+  /** What a package's name can be. Nothing else gets into a URL. */
+  names: RegExp;
+  lookUp(client: Client, name: string, version: string | undefined): Promise<Listing | undefined>;
+  search?(client: Client, name: string): Promise<{ name: string; recentDownloads: number }[]>;
+}
+
+/** Authors fill these fields in, so anything but text with something in it counts as nothing. */
+export const someText = z.catch(z.optional(z.string().check(z.minLength(1))), undefined);
