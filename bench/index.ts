@@ -16,7 +16,20 @@ import { secrets } from "./suites/secrets.ts";
 import { wait } from "./suites/wait.ts";
 import { tableOf } from "./table.ts";
 
-const SUITES: Suite[] = [cli, wait, action, dashboard, diag, edit, hooks, schedule, graph, service, serviceMemory, secrets];
+const SUITES: Suite[] = [
+  cli,
+  wait,
+  action,
+  dashboard,
+  diag,
+  edit,
+  hooks,
+  schedule,
+  graph,
+  service,
+  serviceMemory,
+  secrets,
+];
 
 const suiteNamed = (name: string): Suite => {
   const suite = SUITES.find((candidate) => candidate.name === name);
