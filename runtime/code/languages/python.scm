@@ -3,6 +3,7 @@
 
 [(import_statement) (import_from_statement)] @import
 (module (expression_statement [(assignment left: (_) @_all) (augmented_assignment left: (_) @_all)] @export) (#eq? @_all "__all__"))
+(call function: (attribute object: (identifier) @_all attribute: (_) @_adds) (#eq? @_all "__all__") (#any-of? @_adds "extend" "append")) @export
 
 (function_definition name: (_) @name return_type: (_)? @type) @definition.function
 (class_definition name: (_) @name) @definition.class
