@@ -10,10 +10,12 @@ export interface Directories {
   system: string;
 }
 
+export const homeOf = (env: Env): string | undefined => env.HOME || env.USERPROFILE;
+
 const underXdg = (env: Env, variable: string, fallback: string): string | undefined => {
   const given = env[variable];
   if (given && isAbsolute(given)) return join(given, "jouet");
-  const home = env.HOME || env.USERPROFILE;
+  const home = homeOf(env);
   return home && join(home, fallback, "jouet");
 };
 

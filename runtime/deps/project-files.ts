@@ -19,13 +19,16 @@ export const readProjectFile = (root: string, directory: string, name: string): 
   return bytes && { name, directory, path, text: decodeText(bytes) };
 };
 
+/** The current directory and each above it, up to the work tree's root. */
+export const directoriesUpward = ({ root, cwd }: WorkTree): string[] =>
+  cwd === root || cwd === dirname(cwd) ? [cwd] : [cwd, ...directoriesUpward({ root, cwd: dirname(cwd) })];
+
 /** The files with these names in the current directory and in each above it up to the root, nearest first. */
-export function* filesUpward({ root, cwd }: WorkTree, names: readonly string[]): Generator<ProjectFile> {
-  for (let directory = cwd; ; directory = dirname(directory)) {
+export function* filesUpward(workTree: WorkTree, names: readonly string[]): Generator<ProjectFile> {
+  for (const directory of directoriesUpward(workTree)) {
     for (const name of names) {
-      const file = readProjectFile(root, directory, name);
+      const file = readProjectFile(workTree.root, directory, name);
       if (file) yield file;
     }
-    if (directory === root || directory === dirname(directory)) return;
   }
 }
