@@ -3,6 +3,7 @@ import { DB_PRIMITIVES, DB_TYPES } from "./db.ts";
 import type { Primitive } from "./declaration.ts";
 import { DEPS_PRIMITIVES, DEPS_TYPES } from "./deps.ts";
 import { DIAG_PRIMITIVES, DIAG_TYPES } from "./diag.ts";
+import { DOCS_PRIMITIVES, DOCS_TYPES } from "./docs.ts";
 import { EDIT_PRIMITIVES, EDIT_TYPES } from "./edit.ts";
 import { FILE_PRIMITIVES, FILE_TYPES } from "./files.ts";
 import { GIT_PRIMITIVES, GIT_TYPES } from "./git.ts";
@@ -29,6 +30,7 @@ export const PRIMITIVES: Primitive[] = [
   ...FILE_PRIMITIVES,
   ...DEPS_PRIMITIVES,
   ...DIAG_PRIMITIVES,
+  ...DOCS_PRIMITIVES,
   ...EDIT_PRIMITIVES,
   ...CODE_PRIMITIVES,
   ...SECRETS_PRIMITIVES,
@@ -49,6 +51,7 @@ export const RESULT_TYPES: string[] = [
   FILE_TYPES,
   DEPS_TYPES,
   DIAG_TYPES,
+  DOCS_TYPES,
   EDIT_TYPES,
   CODE_TYPES,
   SECRETS_TYPES,

@@ -53,6 +53,7 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "jouet.diag_check": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_delta": ['{ "mise.toml" }', "mise.toml"],
   "jouet.diag_fix": ['{ "mise.toml" }', "mise.toml"],
+  "jouet.docs.lookup": ['{ "left" }', "left"],
   "wait.file": ['{ "mise.toml" }', "mise.toml"],
   "wait.log": ['{ "mise.toml", match = "test", from_start = true }', "mise.toml", "--match", "test", "--from-start"],
   "wait.port": [`{ "${site}" }`, site],
@@ -99,6 +100,7 @@ const setUp = async () => {
   write(join(me.cwd, "greet.py"), "def greet(): pass\n");
   write(join(me.cwd, "poetry.lock"), 'package = [{ name = "left", version = "1.0" }]');
   Object.assign(me.env, registryVariables((await server((request) => answerAsRegistries([], request))).url));
+  write(join(me.cwd, ".venv/lib/python3/site-packages/left-1.0.dist-info/RECORD"), "left.py,,\n");
   me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });

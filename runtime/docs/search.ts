@@ -1,0 +1,99 @@
+import type { Reader } from "./reader.ts";
+import { type Binding, bindingsOf, groupByName, type Item, itemsOf, type Place } from "./tree.ts";
+
+/** How much source a search of the whole package may parse. */
+const MOST_CHARACTERS = 8 * 1024 * 1024;
+/** Their members are those of their type, where a search finds them once. */
+const BORROWS_MEMBERS = new Set(["variable", "constant", "field", "function", "method"]);
+
+export const partsOf = (symbol: string): string[] =>
+  symbol
+    .replace(/(\(\)|!)$/, "")
+    .split(/::|[./]/)
+    .filter(Boolean);
+
+const endsWith = (parts: string[], ending: string[]): boolean =>
+  ending.length <= parts.length && ending.every((part, at) => parts[parts.length - ending.length + at] === part);
+
+/** Each item once, under its first path. */
+const distinct = (places: Place[]): Place[] => {
+  const seen = new Set<Item>();
+  return places.filter(({ item }) => !seen.has(item) && seen.add(item));
+};
+
+/** What a package shows to its users, or with `--private` all that it has. */
+export class Surface {
+  /** The names that the last search passed, to suggest from. */
+  readonly passed = new Set<string>();
+  readonly #separator: string;
+  readonly #reader: Reader;
+
+  constructor(separator: string, reader: Reader) {
+    this.#separator = separator;
+    this.#reader = reader;
+  }
+
+  async names(item: Item, only?: string): Promise<Map<string, Binding[]>> {
+    const shown = this.#reader.showsPrivate ? ["public", "private"] : ["public"];
+    return groupByName(
+      (await bindingsOf(item, new Map(), only)).filter(({ visibility }) => shown.includes(visibility)),
+    );
+  }
+
+  async places({ path }: Place, name: string, bindings: Binding[]): Promise<Place[]> {
+    const joint = path === "" || name.startsWith("/") ? "" : this.#separator;
+    return (await itemsOf(bindings, new Map())).map((item) => ({ path: path + joint + name, item }));
+  }
+
+  /** What these parts name, starting at `from`. Several in a row may be one module's path. */
+  async walk(from: Place, parts: string[]): Promise<Place[]> {
+    const [first] = parts;
+    if (first === undefined) return [from];
+    const paths = from.item.kind === "module" ? parts.map((_, at) => `/${parts.slice(0, at + 1).join("/")}`) : [];
+    const found: Place[] = [];
+    for (const name of [first, ...paths]) {
+      const bindings = (await this.names(from.item, name)).get(name) ?? [];
+      const rest = parts.slice(name.startsWith("/") ? partsOf(name).length : 1);
+      for (const place of await this.places(from, name, bindings))
+        found.push(...(place.item.kind === "reexport" ? [place] : await this.walk(place, rest)));
+    }
+    return distinct(found);
+  }
+
+  /** Everything whose path ends with these parts, the shortest path first. */
+  async search(root: Place, parts: string[]): Promise<Place[]> {
+    const [first = "", ...rest] = parts;
+    const entered = new Set([root.item]);
+    const queue = [root];
+    const found: Place[] = [];
+    for (const from of queue) {
+      if (this.#reader.parsedCharacters > MOST_CHARACTERS) {
+        this.#reader.notes.push("the search stopped after 8 MiB of source; name the symbol's module");
+        break;
+      }
+      for (const [name, bindings] of await this.names(from.item)) {
+        this.passed.add(name);
+        for (const place of await this.places(from, name, bindings)) {
+          if (partsOf(name).at(-1) === first) found.push(...(await this.walk(place, rest)));
+          if (entered.has(place.item) || BORROWS_MEMBERS.has(place.item.kind)) continue;
+          entered.add(place.item);
+          queue.push(place);
+        }
+      }
+    }
+    return distinct(found.sort((a, b) => partsOf(a.path).length - partsOf(b.path).length));
+  }
+
+  /** From the root, with or without the root's own name in front; failing that, anywhere. */
+  async find(root: Place, symbol: string): Promise<Place[]> {
+    const parts = partsOf(symbol);
+    const own = partsOf(root.path.replace(/[/.]v\d+$/, ""));
+    const full = partsOf(root.path);
+    const lead = parts.findLastIndex((_, at) => [own, full].some((each) => endsWith(each, parts.slice(0, at + 1)))) + 1;
+    for (const tried of lead > 0 ? [parts, parts.slice(lead)] : [parts]) {
+      const found = await this.walk(root, tried);
+      if (found.length > 0) return found;
+    }
+    return this.search(root, parts.slice(lead));
+  }
+}

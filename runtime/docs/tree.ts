@@ -1,0 +1,141 @@
+/** A definition or a module. The same one is always the same object. */
+export interface Item {
+  kind: string;
+  file: string;
+  line: number;
+  endLine: number;
+  signature: string;
+  doc: string;
+  /** Read on demand, so that a lookup parses only the files on its way. Given `only`, it may leave other names out. */
+  scope(only?: string): Promise<Scope>;
+}
+
+/** What one question has resolved so far. An answer that is still being sought is empty, which ends any cycle. */
+export type Trail = Map<Resolve, Item[]>;
+
+export type Resolve = (trail: Trail) => Promise<Item[]>;
+
+/** A `local` name, such as a plain import, serves only to follow others. */
+export type Visibility = "public" | "private" | "local";
+
+export interface Binding {
+  /** One that begins with a slash is a module that is imported by that path. */
+  name: string;
+  visibility: Visibility;
+  resolve: Resolve;
+}
+
+/** Names that are taken over wholesale: by `export *` and its kin, or from a base type. */
+export interface Glob {
+  resolve: Resolve;
+  /** Undefined for a name that is not taken. */
+  visibility(binding: Binding): Visibility | undefined;
+}
+
+export interface Scope {
+  bindings: Map<string, Binding[]>;
+  globs: Glob[];
+}
+
+/** An item, and how a user's code names it. */
+export interface Place {
+  path: string;
+  item: Item;
+}
+
+export const groupByName = <T extends { name: string }>(named: T[]): Map<string, T[]> => {
+  const groups = new Map<string, T[]>();
+  for (const each of named) groups.get(each.name)?.push(each) ?? groups.set(each.name, [each]);
+  return groups;
+};
+
+export const scopeOf = (bindings: Binding[], globs: Glob[] = []): Scope => ({ bindings: groupByName(bindings), globs });
+
+export const publicIf = (isPublic: boolean): Visibility => (isPublic ? "public" : "private");
+
+export const bind = (name: string, visibility: Visibility, item: Item): Binding => ({
+  name,
+  visibility,
+  resolve: async () => [item],
+});
+
+export const inherit = (resolve: Resolve): Glob => ({ resolve, visibility: ({ visibility }) => visibility });
+
+export const moduleItem = (file: string, scope: Item["scope"], doc = ""): Item => ({
+  kind: "module",
+  file,
+  line: 1,
+  endLine: 1,
+  signature: "",
+  doc,
+  scope,
+});
+
+/** Stands for what another package defines, whose sources are not ours to read. */
+export const foreignItem = (file: string, line: number, origin: string): Item => ({
+  kind: "reexport",
+  file,
+  line,
+  endLine: line,
+  signature: `from ${origin}`,
+  doc: "",
+  scope: async () => scopeOf([]),
+});
+
+export const resolved = async (resolve: Resolve, trail: Trail): Promise<Item[]> => {
+  const known = trail.get(resolve);
+  if (known) return known;
+  trail.set(resolve, []);
+  const items = await resolve(trail);
+  trail.set(resolve, items);
+  return items;
+};
+
+const isPublic = ({ visibility }: Binding): boolean => visibility === "public";
+
+/** An item's names, its own first and then those that it takes over; with `only`, just that one. */
+export const bindingsOf = async (
+  item: Item,
+  trail: Trail,
+  only?: string,
+  seen = new Set<Item>(),
+): Promise<Binding[]> => {
+  if (seen.has(item)) return [];
+  seen.add(item);
+  const { bindings, globs } = await item.scope(only);
+  let found = only === undefined ? [...bindings.values()].flat() : (bindings.get(only) ?? []);
+  for (const glob of globs) {
+    if (only !== undefined && found.some(isPublic)) break;
+    for (const target of await resolved(glob.resolve, trail)) {
+      const shadowed = new Set(found.filter(isPublic).map(({ name }) => name));
+      const isForeign = target.kind === "reexport" && item.kind === "module" && only === undefined;
+      const offered = isForeign ? [bind("*", "public", target)] : await bindingsOf(target, trail, only, seen);
+      const taken = offered.flatMap((binding) => {
+        const visibility = (isForeign || !shadowed.has(binding.name)) && glob.visibility(binding);
+        return visibility ? { ...binding, visibility } : [];
+      });
+      found = found.concat(taken);
+    }
+  }
+  return found;
+};
+
+export const itemsOf = async (bindings: Binding[], trail: Trail): Promise<Item[]> => {
+  const items: Item[] = [];
+  for (const { resolve } of bindings) items.push(...(await resolved(resolve, trail)));
+  return [...new Set(items)];
+};
+
+/** Follows names as the package's own code would, to whom nothing is private. */
+export const follow = async (from: Item[], names: readonly string[], trail: Trail): Promise<Item[]> => {
+  let items = from;
+  for (const name of names) {
+    const next: Item[] = [];
+    for (const item of items) {
+      if (item.kind === "reexport") next.push(item);
+      else next.push(...(await itemsOf(await bindingsOf(item, trail, name), trail)));
+    }
+    items = [...new Set(next)];
+  }
+  return items;
+};

@@ -1,0 +1,41 @@
+import { declareCommand, type Primitive } from "./declaration.ts";
+
+export const DOCS_LANGUAGES = ["rust", "ts", "python", "go"] as const;
+
+export type DocsLanguage = (typeof DOCS_LANGUAGES)[number];
+
+export const DOCS_TYPES = `
+type DocsItem = {
+	kind: string, path: string, signature: string, summary: string, file: string, line: number, members: number,
+}
+type DocsMatch = {
+	kind: string, path: string, file: string, line: number, end_line: number, signature: string, doc: string,
+	excerpt: string, excerpt_line: number,
+}
+type Docs = {
+	package: string, version: string, language: "rust" | "ts" | "python" | "go", lockfile: string?, source: string,
+	items: { DocsItem }?, more_items: number?,
+	symbol: string?, matches: { DocsMatch }?, more_matches: { string }?, unlisted_matches: number?,
+	notes: { string }?,
+}
+`;
+
+export const DOCS_PRIMITIVES: Primitive[] = [
+  declareCommand({
+    name: "jouet.docs.lookup",
+    command: "docs",
+    about: "Show a dependency's outline or one of its definitions, from its installed sources",
+    capability: "fs.read",
+    args: {
+      pkg: { type: "string", required: true, help: "The package, as NAME or NAME@VERSION" },
+      symbol: { type: "string", help: "A definition or a module, such as `Hono.route` or `de::from_str`" },
+    },
+    flags: {
+      lang: { type: "string", choices: DOCS_LANGUAGES, help: "The language, where several have such a package" },
+      budget: { type: "integer", default: "2048", help: "How much to print, in tokens of 4 bytes; 0 for all" },
+      private: { type: "switch", help: "Also what is not public" },
+    },
+    returns: "Docs",
+    load: async () => (await import("../docs/lookup.ts")).lookup,
+  }),
+];
