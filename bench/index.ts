@@ -8,6 +8,7 @@ import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
 import { dashboard } from "./suites/dashboard.ts";
 import { diag } from "./suites/diag.ts";
+import { docs } from "./suites/docs.ts";
 import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
@@ -22,6 +23,7 @@ const SUITES: Suite[] = [
   action,
   dashboard,
   diag,
+  docs,
   edit,
   hooks,
   schedule,
