@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { httpTransport } from "../runtime/github/http-transport.ts";
 import { type Bridge, runLuau } from "../runtime/luau/vm.ts";
 
@@ -56,8 +57,13 @@ const FIGURES: Record<string, (runs: number) => Promise<unknown>> = {
     return (runs * 1000) / (performance.now() - start);
   },
   async waiting(runs) {
-    for (let n = 0; n < runs; n++) await new Promise((reached) => void runOnce(() => new Promise(reached)));
-    return process.memoryUsage.rss();
+    const answers: ((values: Promise<unknown[]>) => void)[] = [];
+    const all = Array.from({ length: runs }, () => runOnce(() => new Promise((answer) => answers.push(answer))));
+    while (answers.length < runs) await setImmediate();
+    const bytes = process.memoryUsage.rss();
+    for (const answer of answers) answer(atOnce());
+    await Promise.all(all);
+    return bytes;
   },
   async memory(runs) {
     const samples: number[] = [];
