@@ -2,6 +2,7 @@ import { JouetError, messageOf } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { readRepoFile } from "../../runtime/github/files.ts";
+import { DEFINITIONS_CHECK } from "../../runtime/github/pr/own-check.ts";
 import { asMarkdown, html } from "../../runtime/report/markup.ts";
 import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
@@ -18,7 +19,6 @@ import { putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import type { Hook } from "./payload.ts";
 
-const CHECK_NAME = "jouet: automations";
 const MOST_ANNOTATIONS = 50;
 const MOST_ROUTINES = 100;
 
@@ -106,7 +106,7 @@ export const checkDefinitions = async (
         60_000,
       ) || "They take effect once this is on the default branch.";
     await putCheckRun(access.writer(repo, { checks: "write" }), repo.name, pr.head.sha, settings.app.id, {
-      name: CHECK_NAME,
+      name: DEFINITIONS_CHECK,
       conclusion: problems.length > 0 ? "failure" : "success",
       output: { title: problems.length > 0 ? plural(problems.length, "mistake") : "No mistakes", summary, annotations },
     });

@@ -2,6 +2,7 @@ import { systemClock } from "../../runtime/clock.ts";
 import { EXIT, exitName, messageOf } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import { made, PassingFailure } from "../../runtime/github/failures.ts";
+import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { prRef, sameName } from "../../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown } from "../../runtime/report/markup.ts";
@@ -21,7 +22,7 @@ import { Cut, type Live } from "./live.ts";
 const labelOf = (automation: Automation): string =>
   automation.home ? shortName(automation) : `${automation.name} (operator)`;
 
-export const checkName = (automation: Automation): string => `jouet / ${labelOf(automation)}`;
+export const checkName = (automation: Automation): string => REPORT_PREFIX + labelOf(automation);
 export const commentMarker = (automation: Automation): string => `<!-- jouet: ${labelOf(automation)} -->`;
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */

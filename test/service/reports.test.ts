@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { routine } from "../support/cli.ts";
+import { routine, TOKEN } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { eventually, operator } from "../support/service.ts";
 import { ACTING, AUTO_LAND, atRest, checkOn, ended, entry, give, reads, WATCHED, writes } from "./setting.ts";
@@ -76,6 +76,28 @@ test("another automation's pending check holds a merge until it passes, and two 
   await eventually(() => expect(pr.state).toBe("merged"));
   expect(sim.sent({ path: "/merge" })).toHaveLength(1);
 });
+
+for (const report of ["check", "none"]) {
+  test(`gates that have passed are not CI to a landing with report = "${report}", nor to the CLI`, async () => {
+    const { repo, sim, app, jouet, serve } = await operator({ env: WATCHED });
+    give(repo, AUTO_LAND.replace('"check"', `"${report}"`) + entry("policy", CHANGED, CHECK), { policy: routine("") });
+    repo.world.schedule(-3_600_000, () => repo.openPr().emptySuite("jouet"));
+    repo.world.catchUp();
+    const [pr] = repo.prs;
+    pr.check("jouet: automations", "success", { app: "jouet" });
+    const service = await serve();
+    await ended(service);
+    await atRest(service, app);
+    expect(checkOn(pr, "jouet / policy").state).toBe("success");
+    pr.label("automerge");
+    await ended(service, 1, { automation: "acme/widgets/auto-land" });
+    const byHand = await jouet("pr", "land", "acme/widgets#1", "--yes", { env: { JOUET_GITHUB_TOKEN: TOKEN } });
+    expect(byHand.stdout + byHand.stderr).toContain("jouet's own reports");
+    expect(sim.sent({ path: "/merge" })).toEqual([]);
+    pr.check("test");
+    await eventually(() => expect(pr.state).toBe("merged"));
+  });
+}
 
 test("two checks that each show the PR's verdict do not keep each other red", async () => {
   const { pr, serve } = await withPr(verdictCheck("one") + verdictCheck("two"));

@@ -1,8 +1,9 @@
 import { quoteWord } from "../../text/words.ts";
 import { GHOST } from "../actor.ts";
 import { judge, READY } from "../pr/judge.ts";
+import { isServiceReport } from "../pr/own-check.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import type { CheckFilter } from "../pr/tally.ts";
+import type { CheckFilter, Tally } from "../pr/tally.ts";
 import { shortSha } from "../pr/view.ts";
 import { prRef, sameName } from "../target.ts";
 import { DEPENDENCY_BOTS } from "./dependency-update.ts";
@@ -54,6 +55,11 @@ export const selectionHold = ({ host, options, pinned, updates }: Landing, pr: S
 /** A check that the base branch requires counts whatever `--ignore` says. */
 export const filterOf = ({ required, ignore }: LandOptions): CheckFilter => ({ required, ignore, keepsRequired: true });
 
+const whyNoEvidence = ({ checks, total }: Tally): string => {
+  if (checks.some(isServiceReport)) return "No checks ran on this head but jouet's own reports";
+  return total > 0 ? "Every check on this head was skipped" : "No checks ran on this head";
+};
+
 /** The shared judgement, and what only a merge needs on top of it. */
 export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | undefined => {
   const { next, tally } = judge(pr, host.clock.now(), filterOf(options));
@@ -64,8 +70,7 @@ export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | 
   if (countsNone && [READY, "checks_pending"].includes(next.action))
     return noChecks("The base branch requires no checks, so none count");
   if (next.action !== READY) return { kind: "stuck", next };
-  if (!tally.hasEvidence && !options.allow_no_checks)
-    return noChecks(tally.total > 0 ? "Every check on this head was skipped" : "No checks ran on this head");
+  if (!tally.hasEvidence && !options.allow_no_checks) return noChecks(whyNoEvidence(tally));
   const { methods } = pr.rules;
   if (pr.queue !== "none" || methods.includes(options.method)) return undefined;
   const allowed = methods.length > 0 ? `only ${methods.join(" and ")}` : "no merge method";

@@ -5,6 +5,7 @@ import { GRACE_MS } from "./attention.ts";
 import { type Looked, lookUp } from "./batch.ts";
 import { ciOf, isFailing, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
+import { isServiceReport } from "./own-check.ts";
 import { lackingPermissions } from "./permissions.ts";
 import { readPushes } from "./pushes.ts";
 import { rulesOf } from "./rules.ts";
@@ -84,7 +85,7 @@ const needsNames = (host: Host, { node, commit }: Reading): boolean => {
 const findPushTime = async (github: GitHub, reading: Reading, now: number): Promise<void> => {
   const { node, commit } = reading;
   const { checks, runs, unlisted } = ciOf(commit, false);
-  const isBare = node.state === "OPEN" && checks.length + runs.length + totalOf(unlisted) === 0;
+  const isBare = node.state === "OPEN" && checks.every(isServiceReport) && runs.length + totalOf(unlisted) === 0;
   const isTouched = now - Date.parse(node.updatedAt ?? "") <= GRACE_MS;
   if (!isBare || !isTouched || now - headSeenAt(reading) < GRACE_MS) return;
   const headRepo = node.headRepository?.nameWithOwner;

@@ -23,6 +23,16 @@ export type OwnCheck = (
 /** Given a head's checks and runs, so that it only has to ask GitHub when they may hold it. */
 export type OwnCheckFinder = (checks: Check[]) => Promise<OwnCheck | undefined>;
 
+export const REPORT_PREFIX = "jouet / ";
+export const DEFINITIONS_CHECK = "jouet: automations";
+
+/**
+ * A check that the service posts. It can hold a PR up, and is no sign that CI ran.
+ * It goes by name, since the CLI and the Action do not know the App. A workflow's job may have such a name too.
+ */
+export const isServiceReport = ({ kind, name, run }: Check): boolean =>
+  kind === "check" && !run && (name.startsWith(REPORT_PREFIX) || name === DEFINITIONS_CHECK);
+
 export const isInOwnWorkflow = (own: OwnCheck | undefined, { run }: Check): boolean =>
   own?.kind === "job" && run?.workflowId === own.workflowId;
 

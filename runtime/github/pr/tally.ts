@@ -1,6 +1,6 @@
 import { fitsWildcard } from "../../text/glob.ts";
 import { type Check, type CheckState, type Counts, countStates, totalOf } from "./checks.ts";
-import { currentChecksBeside, isInOwnWorkflow, isOwn } from "./own-check.ts";
+import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
 import type { RequiredCheck } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -19,7 +19,7 @@ export interface Tally {
   checks: Counted[];
   counts: Counts;
   total: number;
-  /** False where there is no check, or only jobs that nobody asked for and that an `if` skipped: they prove nothing. */
+  /** False where there are only the service's reports, and jobs that nobody asked for and that an `if` skipped. */
   hasEvidence: boolean;
   /** Required checks that GitHub does not show. */
   missing: string[];
@@ -58,7 +58,9 @@ export const tallyChecks = ({ ci, rules, own }: Snapshot, filter: CheckFilter = 
 
   const absent = ci.isListed ? rules.required.filter((rule) => !all.some((check) => satisfies(check, rule))) : [];
   const total = totalOf(counts);
-  const idle = checks.filter(({ conclusion, required }) => conclusion === "skipped" && !required && only.length === 0);
+  const provesNothing = (check: Counted): boolean =>
+    isServiceReport(check) || (check.conclusion === "skipped" && !check.required);
+  const idle = only.length === 0 ? checks.filter(provesNothing) : [];
   return {
     checks,
     counts,
