@@ -3,6 +3,7 @@ import { messageOf } from "../runtime/errors.ts";
 import { machine, writeFigures } from "./figures.ts";
 import { service } from "./service.ts";
 import { serviceMemory } from "./service-memory.ts";
+import { serviceSoak } from "./service-soak.ts";
 import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
 import { cli } from "./suites/cli.ts";
@@ -30,6 +31,7 @@ const SUITES: Suite[] = [
   graph,
   service,
   serviceMemory,
+  serviceSoak,
   secrets,
 ];
 
