@@ -4,11 +4,12 @@ import type { Args, Params } from "../runtime/primitives/declaration.ts";
 
 export const ADD_ARGS = {
   name: { type: "string", required: true, help: "What to call the automation" },
-  routine: { type: "string", required: true, help: "The routine that it runs" },
+  routine: { type: "string", help: "The routine that it runs, unless it has a --prompt" },
   args: { type: "list", help: "The routine's arguments, after --" },
 } as const satisfies Params;
 
 export const ADD_FLAGS = {
+  prompt: { type: "string", placeholder: "TEXT", freeText: true, help: "Ask your agent this, in place of a routine" },
   every: { type: "list", placeholder: "INTERVAL", help: "Fire on an interval of 30s or more" },
   cron: { type: "list", placeholder: "PATTERN", help: "Fire on a cron schedule" },
   timezone: { type: "string", placeholder: "ZONE", help: "The time zone of --cron; the machine's unless given" },
@@ -46,6 +47,7 @@ export const definitionOf = (given: Args): Record<string, unknown> => {
   for (const [flag, kinds] of Object.entries(QUALIFIERS)) {
     if (some(flag) && !kinds.some(some)) throw new JouetError("usage", `--${flag} needs --${kinds.join(" or --")}`);
   }
+  if (!routine && given.prompt === undefined) throw new JouetError("usage", "name a routine, or give --prompt");
   const filters = { labels: some("label"), branches: some("branch") };
   const on = [
     ...all("every").map((every) => ({ every })),
@@ -57,6 +59,7 @@ export const definitionOf = (given: Args): Record<string, unknown> => {
   ];
   return {
     routine,
+    prompt: given.prompt,
     args: some("args"),
     on: on.length > 0 ? on : undefined,
     repo: some("repo"),

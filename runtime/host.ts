@@ -37,6 +37,8 @@ export interface Host {
   ledger?: Entry[] | undefined;
   /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
   state?: RoutineState;
+  /** The name of the automation that started the run. */
+  automation?: string;
   /** Ends the automation that started the run. */
   stop?(): void;
 

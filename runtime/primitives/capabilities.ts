@@ -13,6 +13,7 @@ export const CAPABILITIES = [
   "mise.read",
   "mise.run",
   "db.read",
+  "agent",
 ] as const;
 
 export type Capability = (typeof CAPABILITIES)[number];
@@ -21,7 +22,7 @@ export const isCapability = (name: string): name is Capability => (CAPABILITIES 
 
 /** Whether a routine with these capabilities gets `--yes` and `--dry-run`. */
 export const canWrite = (capabilities: readonly Capability[]): boolean =>
-  capabilities.some((capability) => capability.endsWith(".write"));
+  capabilities.some((capability) => capability === "agent" || capability.endsWith(".write"));
 
 /** A person at a command line needs no capability. `what` is the thing that needs it. */
 export const assertCapability = ({ caller }: Pick<Context, "caller">, capability: Capability, what: string): void => {

@@ -1,3 +1,4 @@
+import { AGENT_PRIMITIVES, AGENT_TYPES } from "./agent.ts";
 import { CODE_PRIMITIVES, CODE_TYPES } from "./code.ts";
 import { DB_PRIMITIVES, DB_TYPES } from "./db.ts";
 import type { Primitive } from "./declaration.ts";
@@ -35,6 +36,7 @@ export const PRIMITIVES: Primitive[] = [
   ...CODE_PRIMITIVES,
   ...SECRETS_PRIMITIVES,
   ...LEDGER_PRIMITIVES,
+  ...AGENT_PRIMITIVES,
 ];
 
 /** The Luau types that the primitives' `returns` name. */
@@ -56,4 +58,5 @@ export const RESULT_TYPES: string[] = [
   CODE_TYPES,
   SECRETS_TYPES,
   LEDGER_TYPES,
+  AGENT_TYPES,
 ];

@@ -48,7 +48,7 @@ const RoutineName = readAs((value): string => {
 });
 
 const COMMON = {
-  routine: RoutineName,
+  routine: z.optional(RoutineName),
   args: z._default(Args, []),
   on: z._default(
     z.pipe(
@@ -71,6 +71,8 @@ export const OPERATOR_ONLY = {
     z.pipe(Names, z.array(z.string().check(z.regex(/^[\w.-]+\/([\w.-]+|\*)$/, "expected OWNER/NAME or OWNER/*")))),
   ),
   cwd: z.optional(z.string()),
+  prompt: z.optional(z.string().check(z.regex(/\S/, "it is empty"))),
+  allow_anyone: z.optional(z.boolean()),
   env: z.optional(Names),
   notify: z.optional(
     z.string().check(z.regex(/^[A-Za-z_]\w*$/, "expected the name of a variable that holds the URL, not the URL")),
@@ -79,8 +81,12 @@ export const OPERATOR_ONLY = {
 
 export const Definition = z.strictObject({ ...COMMON, ...OPERATOR_ONLY });
 
+/** The `routine` of an automation that has a `prompt`. No file can have this name. */
+export const PROMPT_ROUTINE = "(prompt)";
+
 /** A routine, its arguments and its triggers. */
-export interface Automation extends Omit<z.infer<typeof Definition>, "on"> {
+export interface Automation extends Omit<z.infer<typeof Definition>, "on" | "routine"> {
+  routine: string;
   /** `NAME` for the operator's, `OWNER/REPO/NAME` for a repository's. */
   name: string;
   /** What its tokens, state and history go by. A repository's has the repository's ID in it, so it survives a rename. */

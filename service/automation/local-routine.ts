@@ -2,8 +2,9 @@ import { resolve } from "node:path";
 import { findWorkTree } from "../../runtime/git/work-tree.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { localCatalog } from "../../runtime/routine/sources/local.ts";
-import type { Automation } from "./automation.ts";
+import { type Automation, PROMPT_ROUTINE } from "./automation.ts";
 import type { Loaded } from "./loader.ts";
+import { promptRoutine } from "./prompt.ts";
 import type { Registry } from "./registry.ts";
 
 /** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
@@ -17,5 +18,9 @@ export const localRoutine = async (
 ): Promise<Loaded> => {
   const workTree = cwd ? findWorkTree(folderOf(registry, cwd)) : undefined;
   const catalog = localCatalog(registry.env, workTree?.root);
-  return { routine: await findRoutine(catalog, routine), catalog, workTree };
+  return {
+    routine: await (routine === PROMPT_ROUTINE ? promptRoutine() : findRoutine(catalog, routine)),
+    catalog,
+    workTree,
+  };
 };

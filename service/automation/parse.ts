@@ -5,7 +5,7 @@ import { isTable } from "../../runtime/primitives/from-luau.ts";
 import { nearest } from "../../runtime/text/nearest.ts";
 import type { Repo } from "../github/repo.ts";
 import { ADMIN } from "../store/tokens.ts";
-import { type Automation, Definition, OPERATOR_ONLY, REPO_PERMISSIONS } from "./automation.ts";
+import { type Automation, Definition, OPERATOR_ONLY, PROMPT_ROUTINE, REPO_PERMISSIONS } from "./automation.ts";
 import { lineOf, type Section, sectionsOf } from "./sections.ts";
 import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
 
@@ -83,6 +83,16 @@ const assertRepositoryMay = (definition: z.infer<typeof Definition>): void => {
     );
 };
 
+/** To write a prompt is to ask for it to be sent, so it needs no `--yes`. */
+const workOf = ({ routine, prompt, args }: z.infer<typeof Definition>): Pick<Automation, "routine" | "args"> => {
+  if (routine && prompt) throw new Mistake(["prompt"], "an automation has `routine` or `prompt`, not both");
+  if (routine) return { routine, args };
+  if (!prompt) throw new Mistake(["routine"], "routine: it is missing");
+  if (args.some((word) => word !== "--dry-run" && word !== "--yes"))
+    throw new Mistake(["args"], 'a prompt takes no args, except ["--dry-run"]');
+  return { routine: PROMPT_ROUTINE, args: [args.includes("--dry-run") ? "--dry-run" : "--yes"] };
+};
+
 const fullName = (name: string, home: Repo | undefined): string => (home ? `${home.name}/${name}` : name);
 
 const automationOf = (name: string, table: unknown, home: Repo | undefined, line: number): Automation => {
@@ -91,6 +101,7 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   }
   const definition = check(Definition, table, []);
   if (home) assertRepositoryMay(definition);
+  const work = workOf(definition);
   if (definition.on.length > MOST_TRIGGERS)
     throw new Mistake(["on"], `an automation can have ${MOST_TRIGGERS} triggers`);
   const on = definition.on.map(triggerOf);
@@ -98,7 +109,15 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
     throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
   if (home && polledTriggers({ on }).some(({ poll }) => poll < SHORTEST_REPOSITORY_POLL_MS))
     throw new Mistake(["on", "poll"], "a repository's automation can poll every 30s at most");
-  return { ...definition, on, line, home, name: fullName(name, home), key: home ? `${home.id}/${name}` : name };
+  return {
+    ...definition,
+    ...work,
+    on,
+    line,
+    home,
+    name: fullName(name, home),
+    key: home ? `${home.id}/${name}` : name,
+  };
 };
 
 /** What pasting from a page or a chat leaves, and the parser's own message does not point to. */

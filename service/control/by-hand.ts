@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { AGENT_RUN, assertOutsideAgent } from "../../runtime/agent/recursion.ts";
 import { EXIT, JouetError } from "../../runtime/errors.ts";
 import { worstExitCode } from "../../runtime/event/worst.ts";
 import type { Env, Outcome } from "../../runtime/host.ts";
@@ -6,6 +7,7 @@ import { firesByHand } from "../automation/fires.ts";
 import { type Core, createCore } from "../core.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
+import { asksAgent } from "../runs/strangers.ts";
 import { readSettings } from "../settings.ts";
 import { isOver, type RunView, viewOf } from "../store/history.ts";
 import { claimById, withdraw } from "../store/leases.ts";
@@ -53,8 +55,12 @@ export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: A
   });
   const dispatcher = new Dispatcher(core, "command ");
   const fires = await firesByHand(core.directory, automation);
-  const ids = await core.sql.write((query) => enqueueAll(query, fires));
+  const ids: string[] = [];
   try {
+    // A service that takes the run does not have this environment, so the refusal cannot be left to the run.
+    if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await asksAgent(core, automation))))
+      assertOutsideAgent(env, `start ${automation.name}`);
+    ids.push(...(await core.sql.write((query) => enqueueAll(query, fires))));
     const runs: RunView[] = [];
     for (const id of ids) runs.push(await seeThrough(core, dispatcher, id, interrupt));
     const exitCode = worstExitCode(runs.map(({ exit_code }) => exit_code ?? EXIT.failed));

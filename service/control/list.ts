@@ -15,6 +15,7 @@ import { toSecond } from "./runs.ts";
 export interface Listed {
   name: string;
   routine: string;
+  prompt: string | undefined;
   args: string[];
   triggers: string[];
   paused: boolean;
@@ -54,6 +55,7 @@ export const listed = async (
   return {
     name,
     routine,
+    prompt: automation.prompt,
     args,
     triggers: on.map(describeTrigger),
     paused: state.isPaused ?? false,

@@ -4,7 +4,6 @@ import { parse as parseToml } from "smol-toml";
 import * as z from "zod/mini";
 import { assetPath, readAsset } from "../../runtime/assets.ts";
 import { JouetError } from "../../runtime/errors.ts";
-import { canWrite } from "../../runtime/primitives/capabilities.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
 import { parseHeader } from "../../runtime/routine/header.ts";
 import { validate } from "../../runtime/text/json.ts";
@@ -32,6 +31,7 @@ const Suggestion = z.strictObject({
 export interface Template extends z.infer<typeof Suggestion> {
   name: string;
   about: string;
+  /** To GitHub. One that only asks an agent says so in its `warning`. */
   writes: boolean;
   /** The routine and its fixtures, from the folder of routines. */
   files: string[];
@@ -46,7 +46,7 @@ const readTemplate = (name: string): Template => {
     ...validate(Suggestion, parseToml(templateText(`${name}.toml`)), `${name}.toml`),
     name,
     about,
-    writes: canWrite(capabilities),
+    writes: capabilities.includes("github.write"),
     files: [`${name}.luau`, ...new Set(source.match(/fixtures\/[\w.-]+\.json/g))],
   };
 };

@@ -8,6 +8,7 @@ import { type Filters, PR_CHANGED, triggersOf } from "../automation/triggers.ts"
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { checkName, commentMarker } from "../runs/report.ts";
+import { strangerIn } from "../runs/strangers.ts";
 import type { Fire } from "../store/queue.ts";
 import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth } from "./causes.ts";
 import { changesVerdict, type Hook, ownFacts, pushedBranch } from "./payload.ts";
@@ -78,10 +79,11 @@ const eventFires = async (core: Core, happening: Happening, automation: Automati
   const changed = changesVerdict(name, hook)
     ? await subjectsOf(core, happening, githubTriggers(automation, [PR_CHANGED], isPolled))
     : [];
+  const event = { kind: "github", name, action: hook.action, repo: repo.name, payload: hook };
+  // The run asks again. Asked here, a flood of strangers never holds a place under the caps.
+  const skip = named.length > 0 ? await strangerIn(core, automation, { event, repo }) : undefined;
   return [
-    ...named.map((pr) =>
-      fireOf(automation, { kind: "github", name, action: hook.action, repo: repo.name, pr, payload: hook }, { once }),
-    ),
+    ...named.map((pr) => fireOf(automation, { ...event, pr }, { once, skip })),
     ...changed.flatMap((pr) => (pr === undefined ? [] : prChangedFire(automation, repo.name, pr, cause))),
   ];
 };

@@ -13,6 +13,7 @@ import { Observer } from "../../runtime/report/observer.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";
+import { promptValues } from "../automation/prompt.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
@@ -32,7 +33,7 @@ import { WriteGuard } from "./write-guard.ts";
 const hasOtherEffects = ({ name, capability }: Primitive, { method, dry_run }: Args): boolean =>
   name === "jouet.http.request"
     ? /^(POST|PUT|PATCH|DELETE)$/i.test(String(method))
-    : !dry_run && (name === "mise.run" || capability === "fs.write");
+    : !dry_run && (name === "mise.run" || capability === "fs.write" || capability === "agent");
 
 /** One go at a run's routine: the host that the service gives it, and what the service learns on the way. */
 export class Attempt {
@@ -77,7 +78,9 @@ export class Attempt {
   async run(loaded: Loaded): Promise<RunReport> {
     const { routine, catalog } = loaded;
     const env = environmentOf(this.#core.settings, this.automation);
-    const invocation = invocationOf(routine, this.automation.args, this.#live.run.values, env);
+    const { prompt, args } = this.automation;
+    const values = prompt ? promptValues(prompt, this.#live.run, loaded.workTree) : this.#live.run.values;
+    const invocation = invocationOf(routine, args, values, env);
     this.#lands ||= isLanding(routine);
     this.#isActing = invocation.yes && !invocation.dryRun;
     await this.#gates?.assertUnforgeable();
@@ -171,6 +174,7 @@ export class Attempt {
       ...(automation.home && { confinedTo: settings.allowedHosts }),
       engine: pool.engineOf(run.tenant),
       state: this.#state(),
+      automation: automation.name,
       stop: () => {
         this.wantsToStop = true;
       },

@@ -1,3 +1,4 @@
+import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
 import { withoutTokens } from "../../runtime/github/tokens.ts";
 import type { Env } from "../../runtime/host.ts";
 import type { Automation } from "../automation/automation.ts";
@@ -21,7 +22,9 @@ const BASICS = [
 /** A repository's run gets no variable. The operator's gets those it names, and never a token or a secret of the service's. */
 export const environmentOf = ({ env }: Pick<Settings, "env">, { home, env: named = [] }: Automation): Env => {
   if (home) return {};
-  const names = [...BASICS, ...named].filter((name) => env[name] !== undefined && !SECRET_VARIABLES.includes(name));
+  const names = [...BASICS, AGENT_RUN, ...named].filter(
+    (name) => env[name] !== undefined && !SECRET_VARIABLES.includes(name),
+  );
   const chosen = withoutTokens(
     env,
     SECRET_VARIABLES.flatMap((name) => env[name] ?? []),

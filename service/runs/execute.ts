@@ -9,6 +9,7 @@ import { problemText } from "../automation/parse.ts";
 import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import type { Hook } from "../intake/payload.ts";
+import { refund } from "../store/controls.ts";
 import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
 import type { Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
@@ -17,6 +18,7 @@ import { Attempt } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
 import { Cut, type Live } from "./live.ts";
 import { redactReport } from "./redaction.ts";
+import { strangerIn } from "./strangers.ts";
 
 /** What becomes of a run, ready to be stored. */
 export interface Settlement {
@@ -96,6 +98,10 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
       return again(run, "GitHub does not show what the event said yet", LAG_MS);
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
+
+  const stranger = await strangerIn(core, automation, { event: run.event, repo }, readPr);
+  if (stranger)
+    return ended(run, { status: "skipped", reason: stranger, alongside: (query) => refund(query, run.key) });
 
   const head = automation.report === "check" ? await headOf(run, readPr) : undefined;
   const attempt = new Attempt(core, live, automation, repo, head);

@@ -33,6 +33,17 @@ export const holdOf = (
   return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;
 };
 
+/** Takes a run that was admitted and then turned away off the caps. */
+export const refund = async (query: Query, key: string): Promise<void> => {
+  const { counted = 0, today, ...rest } = (await controls.get(query, key)) ?? {};
+  const less = (count: number): number => Math.max(0, count - 1);
+  await controls.set(query, key, {
+    ...rest,
+    counted: less(counted),
+    ...(today && { today: { ...today, runs: less(today.runs) } }),
+  });
+};
+
 /** Counts a run that is about to start and gives its number, or the reason why it may not. */
 export const admit = async (query: Query, key: string, caps: Caps, isByHand: boolean): Promise<number | string> => {
   const old = (await controls.get(query, key)) ?? {};

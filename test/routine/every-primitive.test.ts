@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { answerAsRegistries, registryVariables } from "../../fixtures/registries/registries.ts";
-import { CAPABILITIES } from "../../runtime/primitives/capabilities.ts";
+import { CAPABILITIES, canWrite } from "../../runtime/primitives/capabilities.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { HK } from "../diag/project.ts";
 import { server } from "../http/server.ts";
@@ -71,11 +71,12 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "jouet.code.explore": ['{ "greet" }', "greet"],
   "jouet.code.affected": ['{ "greet.py" }', "greet.py"],
   "jouet.secrets.scan": ["{}"],
+  "agent.prompt": ['{ text = "Hi" }', "--text", "Hi"],
   "edit.plan": [`'${SPEC}'`, SPEC],
   "edit.apply": [`'${SPEC}'`, SPEC],
 });
 
-const WRITERS = PRIMITIVES.filter(({ capability }) => capability?.endsWith(".write"));
+const WRITERS = PRIMITIVES.filter(({ capability }) => capability && canWrite([capability]));
 const GITHUB_WRITERS = WRITERS.filter(({ capability }) => capability === "github.write");
 const namesOf = (primitives) => primitives.map(({ name }) => name);
 
@@ -101,6 +102,7 @@ const setUp = async () => {
   write(join(me.cwd, "poetry.lock"), 'package = [{ name = "left", version = "1.0" }]');
   Object.assign(me.env, registryVariables((await server((request) => answerAsRegistries([], request))).url));
   write(join(me.cwd, ".venv/lib/python3/site-packages/left-1.0.dist-info/RECORD"), "left.py,,\n");
+  write(join(me.home, ".config/jouet/config.toml"), '[agent]\ncommand = ["cat"]\n');
   me.env.JOUET_HK = HK;
   const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });

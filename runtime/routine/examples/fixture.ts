@@ -43,6 +43,7 @@ const Fixture = z.object({
     }),
   ),
   mise: byName,
+  agent: byName,
   ledger: z._default(
     z.union([listOf(LedgerEntry), RecordedLedger], "expected a list of entries, each with an event"),
     [],

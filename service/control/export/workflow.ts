@@ -53,6 +53,7 @@ const eventsOf = (triggers: TriggerOf<"github">[]): Record<string, { types?: str
 };
 
 const assertExact = (automation: Automation, routine: Routine): void => {
+  if (routine.header.capabilities.includes("agent")) throw new Inexact("a runner does not have your agent");
   const { repo = [], args, report, notify, env, timeout, permissions } = automation;
   const [key] = Object.entries({ report: report !== "none", notify, env }).find(([, value]) => value) ?? [];
   const beyond = Object.keys(permissions).find((name) => name === "workflows" || !REPO_PERMISSIONS.includes(name));

@@ -1,0 +1,21 @@
+import { declareFunction, type Primitive } from "./declaration.ts";
+
+export const AGENT_PRIMITIVES: Primitive[] = [
+  declareFunction({
+    name: "agent.prompt",
+    about: "Ask your own agent command, and get what it prints",
+    capability: "agent",
+    // An agent follows the instructions and hooks of the folder that it starts in.
+    runsProjectCode: true,
+    flags: {
+      text: { type: "string", required: true, freeText: true, help: "The prompt" },
+      timeout: { type: "duration", help: "How long the agent may take; `agent.timeout` or 10m unless given" },
+    },
+    returns: "AgentAnswer",
+    preview: ({ text }) => ({ entry: "ask the agent", body: text }),
+    load: async () => (await import("../agent/prompt.ts")).prompt,
+  }),
+];
+
+export const AGENT_TYPES: string = `type AgentAnswer = { text: string?, dry_run: boolean? }
+`;
