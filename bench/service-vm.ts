@@ -1,19 +1,18 @@
-import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { httpTransport } from "../runtime/github/http-transport.ts";
 import { type Bridge, runLuau } from "../runtime/luau/vm.ts";
 
 // The VM with nothing around it: no listener, store, thread or token. It prints one figure as JSON.
 
-const [mode, count, eventFile] = process.argv.slice(2);
-const payload: unknown = eventFile && JSON.parse(readFileSync(eventFile, "utf8"));
+const [mode, count, answerer] = process.argv.slice(2);
+const asks = answerer === "simulator";
 const AT_ONCE = 16;
 const WARM_UP = 300;
 
 const program = {
   chunk: { name: "query.luau", source: "return { run = function() print(github.graphql().data.viewer.login) end }" },
   entry: { call: "run", args: [] },
-  constants: payload ? { "joue.event": { payload } } : {},
+  constants: {},
   functions: [
     { name: "github.graphql", refills: true },
     { name: "print", refills: false },
@@ -44,9 +43,9 @@ const runOnce = (primitive: () => Promise<unknown[]>): Promise<unknown> => {
 const runMany = async (runs: number): Promise<void> => {
   let left = runs;
   const loop = async (): Promise<void> => {
-    while (left-- > 0) await runOnce(payload ? fromSimulator : atOnce);
+    while (left-- > 0) await runOnce(asks ? fromSimulator : atOnce);
   };
-  await Promise.all(Array.from({ length: payload ? AT_ONCE : 1 }, loop));
+  await Promise.all(Array.from({ length: asks ? AT_ONCE : 1 }, loop));
 };
 
 const FIGURES: Record<string, (runs: number) => Promise<unknown>> = {

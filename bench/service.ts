@@ -92,7 +92,7 @@ const throughput = async (site: Site): Promise<Row[]> => {
   const [acks, theirs] = [middle(({ ours }) => ours.perSecond), middle(({ probot }) => probot.perSecond)];
   const [p99, theirP99] = [middle(({ ours }) => ours.p99Ms), middle(({ probot }) => probot.p99Ms)];
   const [runs, bare] = [middle(({ runsPerSecond }) => runsPerSecond), middle((round) => round.bare)];
-  const alike = await bareVm(site, "rate", 1000, save(site, "event.json", String(bodies(site, "edited", 1)[0])));
+  const alike = await bareVm(site, "rate", 1000, "simulator");
   return [
     row("Webhooks answered", rate(acks), `Probot: ${rate(theirs)}`, acks / theirs, "×", { atLeast: 2 }),
     row("Their 99th percentile, in ms", time(p99), `Probot: ${time(theirP99)}`, p99, "", { atMost: 50 }),
@@ -105,7 +105,7 @@ const throughput = async (site: Site): Promise<Row[]> => {
       { atLeast: 0.5 },
       { atLeast: 0.75 },
     ),
-    row("The same runs", rate(runs), `the bare VM with the event and the request: ${rate(alike)}`, runs / alike, "×"),
+    row("The same runs", rate(runs), `the bare VM with the request: ${rate(alike)}`, runs / alike, "×"),
   ];
 };
 

@@ -11,6 +11,8 @@ export interface HostFunction {
   refills: boolean;
   /** Whether the time spent waiting for its promise counts as the program's own. */
   isCharged?: boolean;
+  /** Its name holds what it returns, frozen, and it is called when that is first read. One to a table. */
+  isValue?: boolean;
 }
 
 export interface Program {

@@ -29,7 +29,8 @@ const eventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate
 const programMessage = ({ entry, constants, functions, helpers }: Program): Buffer => {
   const seed = Math.floor(Math.random() * 2 ** 31);
   const counted = "call" in entry ? { ...entry, count: entry.args.length } : entry;
-  return encode([{ entry: counted, constants, functions: functions.map(({ name }) => name), helpers, seed }]);
+  const values = Object.fromEntries(functions.flatMap(({ name, isValue }) => (isValue ? [[name, true]] : [])));
+  return encode([{ entry: counted, constants, functions: functions.map(({ name }) => name), values, helpers, seed }]);
 };
 
 /** One program in one instance, run in slices: each ends when Luau must wait for the host or has had its turn. */

@@ -25,8 +25,9 @@ type Event = {
 	args: { [string]: any }?, text: string?, count: number?,
 }`;
 
-/** The VM makes these by itself. */
+/** The VM makes these, or asks for them, by itself. */
 export const JOUE_HELPERS: Documented[] = [
+  { name: "joue.event", about: "The event that started the run; nil when started by hand", type: "Event?" },
   { name: "joue.null", about: "JSON's null, for a request body or a result", type: "any" },
   {
     name: "joue.array",
@@ -44,12 +45,6 @@ export const JOUE_VALUES: JoueValue[] = [
   { name: "joue.json", about: "Whether `--json` was given", type: "boolean", value: (frame) => frame.invocation.json },
   { name: "joue.acting", about: "Whether writes are made", type: "boolean", value: (frame) => frame.acting },
   { name: "joue.dry_run", about: "Whether `--dry-run` was given", type: "boolean", value: (frame) => frame.dryRun },
-  {
-    name: "joue.event",
-    about: "The event that started the run; nil when started by hand",
-    type: "Event?",
-    value: (frame) => frame.context.event,
-  },
   {
     name: "joue.exit",
     about: "The exit codes by name",

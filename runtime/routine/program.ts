@@ -20,6 +20,9 @@ const FUNCTIONS: Program["functions"] = [
   ...PURE_FUNCTIONS.map(({ name }) => ({ name, refills: false, isCharged: true })),
 ];
 
+/** A payload takes longer to pass in than most runs take, and many never read it. */
+const EVENT = { name: "joue.event", refills: false, isValue: true };
+
 /** The VM's clock stops while it is suspended, so a loop over a suspending `joue` function is timed here. */
 const callJoue = (frame: Frame, { call }: JoueFunction, values: unknown[]): ReturnType<Bridge["call"]> => {
   if (performance.now() - frame.journal.lastPrimitiveAt <= DEFAULT_LIMITS.timeMs) return call(frame, values);
@@ -27,6 +30,7 @@ const callJoue = (frame: Frame, { call }: JoueFunction, values: unknown[]): Retu
 };
 
 const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: boolean): ReturnType<Bridge["call"]> => {
+  if (name === EVENT.name) return [frame.context.event];
   const primitive = primitives.get(name);
   if (!isRunning && (primitive || name === "joue.call")) throw new LuauArgumentError("call it inside `run`");
   if (primitive) return callPrimitive(frame, primitive, values).then((result) => [result]);
@@ -51,7 +55,8 @@ const luauFailure = (name: string, { phase, message }: LuauError): JouetError =>
 export const enter = async (frame: Frame, entry: Program["entry"]): Promise<unknown[]> => {
   const { name, source } = frame.invocation.routine;
   const constants = Object.fromEntries(JOUE_VALUES.map((constant) => [constant.name, constant.value(frame)]));
-  const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions: FUNCTIONS, helpers: "joue" };
+  const functions = frame.context.event ? [...FUNCTIONS, EVENT] : FUNCTIONS;
+  const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions, helpers: "joue" };
   try {
     return await (frame.context.engine ?? runProgram)(program, bridgeOf(frame, "call" in entry));
   } catch (error) {

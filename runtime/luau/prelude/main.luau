@@ -33,7 +33,7 @@ local function hostFunction(name: string, index: number)
 	end
 end
 
-local function define(dottedName: string, value: unknown)
+local function parentOf(dottedName: string): (any, string)
 	local path = string.split(dottedName, ".")
 	local parent = globals
 	for depth = 1, #path - 1 do
@@ -41,7 +41,12 @@ local function define(dottedName: string, value: unknown)
 		parent[name] = parent[name] or {}
 		parent = parent[name]
 	end
-	parent[path[#path]] = value
+	return parent, path[#path]
+end
+
+local function define(dottedName: string, value: unknown)
+	local parent, name = parentOf(dottedName)
+	parent[name] = value
 end
 
 local function freezeDeeply(t)
@@ -53,12 +58,26 @@ local function freezeDeeply(t)
 	end
 end
 
+local function defineOnFirstRead(dottedName: string, fetch: () -> any)
+	local parent, name = parentOf(dottedName)
+	local value
+	local function index(_, key: unknown): unknown
+		if key == name and value == nil then
+			value = fetch()
+			freezeDeeply(value)
+		end
+		return if key == name then value else nil
+	end
+	setmetatable(parent, table.freeze({ __index = index }))
+end
+
 local function install(program)
 	for name, value in program.constants do
 		define(name, value)
 	end
 	for position, name in program.functions do
-		define(name, hostFunction(name, position - 1))
+		local add = if program.values[name] then defineOnFirstRead else define
+		add(name, hostFunction(name, position - 1))
 	end
 	for _, name in { "array", "object", "null" } do
 		define(`{program.helpers}.{name}`, shapes[name])
