@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { JouetError } from "../errors.ts";
-import { parseBody } from "../github/failures.ts";
 import { isTable } from "../primitives/from-luau.ts";
+import { isLongInteger, parseExactly } from "../text/exact-json.ts";
 import { compilePattern } from "../text/pattern.ts";
 import { compileSelector } from "./select.ts";
 import type { View } from "./view.ts";
@@ -22,16 +22,26 @@ const LONGEST = 4000;
 const equals = (actual: unknown, wanted: unknown, isText: boolean): boolean =>
   isDeepStrictEqual(actual, wanted) || (isText && !isTable(wanted) && actual === String(wanted));
 
+const wantedOf = (text: string): unknown => {
+  try {
+    return parseExactly(text);
+  } catch {
+    return text;
+  }
+};
+
+const isNumeric = (value: unknown): boolean => typeof value === "number" || isLongInteger(value);
+const exact = (value: unknown): number | bigint => (isLongInteger(value) ? BigInt(value) : Number(value));
+
+type Ordered = number | bigint | string;
+
 const ordering =
-  (holds: (a: number | string, b: number | string) => boolean) =>
+  (holds: (a: Ordered, b: Ordered) => boolean) =>
   (wanted: unknown, isText: boolean): Test =>
   (given) => {
     const actual = isText && typeof wanted === "number" && given !== "" ? Number(given) : given;
-    return (
-      typeof actual === typeof wanted &&
-      ["number", "string"].includes(typeof actual) &&
-      holds(actual as number, wanted as number)
-    );
+    if (isNumeric(actual) && isNumeric(wanted)) return holds(exact(actual), exact(wanted));
+    return typeof actual === "string" && typeof wanted === "string" && holds(actual, wanted);
   };
 
 const onText =
@@ -138,7 +148,7 @@ export const parseAssertion = (text: string): Assertion => {
     );
   }
   const isText = !counts && (kind === "header" || kind === "body");
-  const test = WITH_VALUE[predicate]?.(parseBody(value), isText) ?? (WITHOUT_VALUE[predicate] as Test);
+  const test = WITH_VALUE[predicate]?.(wantedOf(value), isText) ?? (WITHOUT_VALUE[predicate] as Test);
 
   const actual = (view: View): unknown => {
     const found = find(view);

@@ -1,3 +1,4 @@
+import { unescape as decoded } from "node:querystring";
 import type { Env } from "../host.ts";
 import { REDACTED, redactText, SECRET_NAME, secretsIn } from "../text/redact.ts";
 
@@ -33,7 +34,10 @@ export class Secrets {
   }
 
   addUrl({ username, password, searchParams }: URL): void {
-    if (password) for (const secret of [password, btoa(`${username}:${password}`)]) this.add(secret);
+    // What is sent is the login without its escapes. A user with no password is a token.
+    const login = Buffer.from(decoded(`${username}:${password}`)).toString("base64");
+    const key = password || username;
+    if (key) for (const secret of [key, decoded(key), login]) this.add(secret);
     for (const [name, value] of searchParams) if (isSecretName(name)) this.add(value);
   }
 

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { once } from "../once.ts";
+import { parseExactly } from "../text/exact-json.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Incoming } from "./send.ts";
 
@@ -33,7 +34,7 @@ const isShallow = (text: string): boolean => {
 
 const parsed = (text: string): unknown => {
   try {
-    return isShallow(text) ? JSON.parse(text) : undefined;
+    return isShallow(text) ? parseExactly(text) : undefined;
   } catch {
     return undefined;
   }

@@ -234,3 +234,31 @@ test("a JSONPath that would never end is stopped", async () => {
   expect(code).toBe(2);
   expect(stderr).toContain("takes more than 2s");
 });
+
+test("a 64-bit ID is shown and compared as it came, not rounded", async () => {
+  const me = await user();
+  const site = await server(() => ({
+    body: '{"id": 1234567890123456789, "n": 0.12345678901234567, "s": "a 1234567890123456789"}',
+  }));
+  const expects = ["== 1234567890123456789", "!= 1234567890123456788", "> 1234567890123456788", "> 0"];
+  const flags = expects.flatMap((text) => ["--expect", `jsonpath $.id ${text}`]);
+  const { code, json } = await me.jouet("http", site.url, ...flags, "--json");
+  expect([code, json.body]).toEqual([
+    0,
+    { id: "1234567890123456789", n: 0.12345678901234566, s: "a 1234567890123456789" },
+  ]);
+});
+
+test.each(["me:p%40ss%2Fword", "k3y-as-the-user"])(
+  "the login %s in a URL is hidden where it is echoed",
+  async (login) => {
+    const me = await user();
+    const site = await server(({ headers }) => {
+      const sent = headers.authorization.slice("Basic ".length);
+      return { body: `got ${sent} meaning ${atob(sent).replace(/^me:|:$/, "")}` };
+    });
+    const { json } = await me.jouet("http", `http://${login}@${site.host}`, "--json");
+    expect(json.body_text).toBe("got [redacted] meaning [redacted]");
+    expect(json.url).not.toContain(login);
+  },
+);
