@@ -1,4 +1,5 @@
-import type { Database } from "./database.ts";
+import { JouetError } from "../errors.ts";
+import type { Database, Rows } from "./database.ts";
 
 /** Three queries that give the same columns on either database. */
 interface Catalog {
@@ -12,15 +13,15 @@ interface Catalog {
 
 const OWN = "t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite\\_%' ESCAPE '\\'";
 
-const SQLITE: Catalog = {
+const sqliteCatalog = (which: string): Catalog => ({
   columns: `SELECT t.name, t.type, c.name, c.type, c."notnull", c.dflt_value, c.pk, NULL, '"' || replace(t.name, '"', '""') || '"'
-    FROM sqlite_master t, pragma_table_xinfo(t.name) c WHERE ${OWN} AND c.hidden <> 1 ORDER BY t.name, c.cid`,
+    FROM sqlite_master t, pragma_table_xinfo(t.name) c WHERE ${which} AND c.hidden <> 1 ORDER BY t.name, c.cid`,
   // A key that names no column refers to the primary key.
   foreignKeys: `SELECT t.name, k.id, k."from", k."table", coalesce(k."to", (SELECT name FROM pragma_table_info(k."table") WHERE pk = k.seq + 1))
-    FROM sqlite_master t, pragma_foreign_key_list(t.name) k WHERE ${OWN} ORDER BY t.name, k.id, k.seq`,
+    FROM sqlite_master t, pragma_foreign_key_list(t.name) k WHERE ${which} ORDER BY t.name, k.id, k.seq`,
   indexes: `SELECT t.name, i.name, (SELECT group_concat(coalesce(name, '<expression>'), ', ') FROM pragma_index_info(i.name)), i."unique"
-    FROM sqlite_master t, pragma_index_list(t.name) i WHERE ${OWN} AND i.origin <> 'pk' ORDER BY t.name, i.name`,
-};
+    FROM sqlite_master t, pragma_index_list(t.name) i WHERE ${which} AND i.origin <> 'pk' ORDER BY t.name, i.name`,
+});
 
 const TABLES = `WITH t AS (
   SELECT c.oid, c.relkind, c.reltuples, CASE n.nspname WHEN 'public' THEN '' ELSE n.nspname || '.' END || c.relname AS name,
@@ -76,15 +77,24 @@ export interface Table {
 
 const TIMEOUT_MS = 30_000;
 
-export const readTables = async (database: Database): Promise<Table[]> => {
-  const statements = Object.values(database.kind === "sqlite" ? SQLITE : POSTGRES).map((sql) => ({
-    sql,
-    limit: 1_000_000,
-    width: 0,
-  }));
-  const [columns = [], keys = [], indexes = []] = (await database.read(statements, TIMEOUT_MS)).map(
-    ({ rows }) => rows as string[][],
+const readCatalog = (database: Database, catalog: Catalog): Promise<Rows[]> =>
+  database.read(
+    Object.values(catalog).map((sql) => ({ sql, limit: 1_000_000, width: 0 })),
+    TIMEOUT_MS,
   );
+
+/** One view or virtual table that needs its application's extensions fails the query for all. */
+const readSqlite = (database: Database, note: (line: string) => void): Promise<Rows[]> =>
+  readCatalog(database, sqliteCatalog(OWN)).catch(async (error: unknown) => {
+    if (!(error instanceof JouetError) || error.code !== "failed") throw error;
+    const stored = await readCatalog(database, sqliteCatalog(`${OWN} AND t.rootpage > 0`));
+    note(`views and virtual tables are left out, as one cannot be read (${error.message})`);
+    return stored;
+  });
+
+export const readTables = async (database: Database, note: (line: string) => void): Promise<Table[]> => {
+  const found = await (database.kind === "sqlite" ? readSqlite(database, note) : readCatalog(database, POSTGRES));
+  const [columns = [], keys = [], indexes = []] = found.map(({ rows }) => rows as string[][]);
 
   const tables = new Map<unknown, Table>();
   for (const [

@@ -69,6 +69,9 @@ const openSqlite = (text: string, context: Context, source: Found["source"]): Da
       ? realPathInside(root, resolve(cwd, given), given, "read")
       : resolve(cwd, given);
   if (existsSync(path)) return sqliteAt(path, context);
+  // Another driver's address may hold a password, so it is never quoted.
+  if (/:.*@|:\/\/|=/.test(given))
+    throw new JouetError("usage", "the address is neither a postgres:// URL nor the path of a SQLite file");
   throw new JouetError("not_found", `no SQLite file at ${path}`);
 };
 

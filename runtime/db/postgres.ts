@@ -3,6 +3,7 @@ import Cursor from "pg-cursor";
 import { JouetError, messageOf } from "../errors.ts";
 import { readRegularFile } from "../fs/regular-file.ts";
 import type { Host } from "../host.ts";
+import { parseExactly } from "../text/exact-json.ts";
 import { collector, type Database, type Rows, refusedWrite, type Statement, tooSlow } from "./database.ts";
 import { type Address, describeAddress, hostsOf, isLocal } from "./postgres-address.ts";
 
@@ -24,11 +25,11 @@ const READERS: Record<number, (text: string) => unknown> = {
   20: exactNumber,
   21: Number,
   23: Number,
-  114: JSON.parse,
+  114: parseExactly,
   700: float,
   701: float,
   1700: exactNumber,
-  3802: JSON.parse,
+  3802: parseExactly,
 };
 
 const TYPES = { getTypeParser: (oid: number) => READERS[oid] ?? String } as ClientConfig["types"] & object;
@@ -116,7 +117,9 @@ export const postgresAt = (address: Address, { signal }: Pick<Host, "signal">): 
   name: describeAddress(address),
   async read(statements, timeoutMs) {
     const client = await connect(address);
-    const stop = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]);
+    // Named, and used below, because Node collects a timeout that only `any` holds, which then never fires.
+    const late = AbortSignal.timeout(timeoutMs);
+    const stop = AbortSignal.any([signal, late]);
     const stopped = new Promise<never>((_, reject) => stop.addEventListener("abort", () => reject(tooSlow(timeoutMs))));
     let pid: number | undefined;
     const work = async (): Promise<Rows[]> => {
@@ -129,7 +132,7 @@ export const postgresAt = (address: Address, { signal }: Pick<Host, "signal">): 
       signal.throwIfAborted();
       return await Promise.race([work(), stopped]);
     } catch (error) {
-      if (stop.aborted && pid) await endBackend(address, pid).catch(() => {});
+      if ((late.aborted || signal.aborted) && pid) await endBackend(address, pid).catch(() => {});
       signal.throwIfAborted();
       throw failureOf(error, timeoutMs);
     } finally {

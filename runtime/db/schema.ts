@@ -124,7 +124,7 @@ export const dbSchema = async (
   context: Context,
 ): Promise<Outcome> => {
   const { database, source } = await findDatabase(args, context);
-  const tables = await readTables(database);
+  const tables = await readTables(database, (line) => context.output.note(line));
   const views = args.table === undefined ? tables.map(viewOf) : [await oneTable(database, tables, args.table)];
   const texts = views.map(tableText);
   const count = fitting(

@@ -130,3 +130,9 @@ test.each([
   expect(code).toBe(4);
   expect(stderr).toMatch(/\.invalid is not this machine\nhint: pass --remote/);
 });
+
+withPostgres("a 64-bit ID inside JSON is not rounded", async () => {
+  const { db } = await withDatabase();
+  const { json } = await db("query", "SELECT jsonb_build_object('id', 9007199254740993)");
+  expect(json.rows).toEqual([[{ id: "9007199254740993" }]]);
+});

@@ -177,3 +177,20 @@ test("a routine can name no file outside the work tree", async () => {
     expect((await me.joue("peek", url, "--json")).json.error).toContain("outside the work tree");
   expect((await me.joue("peek", "app.db", "--json")).json.ok).toBe(true);
 });
+
+test("a view that needs the application's own function does not hide the tables", async () => {
+  const { db, path } = await withDatabase();
+  new Sqlite(path).exec("CREATE VIEW near AS SELECT distance(id) FROM users").close();
+  const { json, stderr } = await db("schema");
+  expect(json.tables.map(({ name }) => name)).toEqual(['odd "name"', "parts", "users"]);
+  expect(stderr).toContain("views and virtual tables are left out");
+});
+
+test.each([
+  '"postgres://me:hunter2@localhost/app"',
+  "jdbc:postgresql://localhost/app?password=hunter2",
+  "me:hunter2@tcp(localhost)/app",
+])("the address %s is refused without its password being shown", async (DATABASE_URL) => {
+  const { code, stdout, stderr } = await (await user()).jouet("db", "schema", { env: { DATABASE_URL } });
+  expect([code, stdout + stderr]).toEqual([2, expect.not.stringContaining("hunter2")]);
+});
