@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { appendFileSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { server } from "../http/server.ts";
@@ -78,6 +78,15 @@ describe("wait log", () => {
     renameSync(path, `${path}.1`);
     write(path, "");
     expect((await run).json.line).toBe("ready");
+  });
+
+  test("sees a log that a restarted program wrote anew between two looks", async () => {
+    const me = await user();
+    const path = write(join(me.cwd, "app.log"), "stopped\n");
+    const { run, sees } = waiting(me, "log", "app.log", "--match", "^ready");
+    await sees("following");
+    writeFileSync(path, "ready on port 80\n", { flag: "r+" });
+    expect((await run).json.line).toBe("ready on port 80");
   });
 
   test("reads a log that appears later from its start", async () => {

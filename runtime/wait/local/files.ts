@@ -84,14 +84,16 @@ export const waitLog = async (
     followed?.scanner.find(followed.file, (await followed.file.stat()).size, matches, host.signal);
   const orElse = (line: string | undefined, state: string): Sight => (line === undefined ? { state } : matched(line));
   const look = async (path: string): Promise<Sight> => {
-    const earlier = await drain();
+    const isIntact = await followed?.scanner.isIntact(followed.file);
+    const earlier = isIntact ? await drain() : undefined;
     if (earlier !== undefined) return matched(earlier);
     const { file, stats } = await openFile(path);
-    if (followed?.ino === stats.ino && stats.size >= followed.scanner.offset) await file.close();
+    if (isIntact && followed?.ino === stats.ino) await file.close();
     else {
       if (followed) rotations++;
       await followed?.file.close();
-      followed = { file, ino: stats.ino, scanner: new LineScanner(skipsOld ? stats.size : 0) };
+      followed = { file, ino: stats.ino, scanner: new LineScanner() };
+      if (skipsOld) await followed.scanner.skipTo(file, stats.size);
     }
     skipsOld = false;
     return orElse(
