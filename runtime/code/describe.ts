@@ -1,4 +1,4 @@
-import type { Node } from "web-tree-sitter";
+import type { Node, Point } from "web-tree-sitter";
 import { shorten } from "../text/words.ts";
 import type { Captures, Declared } from "./captures.ts";
 
@@ -30,9 +30,27 @@ const commentText = (comment: string): string =>
 
 const docstringText = (literal: string): string => dedent(literal.replace(/^\w*("""|'''|"|')(.*)\1$/s, "$2"));
 
+const COMMENT_TYPES = ["comment", "line_comment", "block_comment"];
+
+/** On one line, a comment would seem to take in all that follows it. */
+const withoutComments = (text: string, node: Node, end: number, endPosition: Point): string => {
+  const head = text.slice(node.startIndex, end);
+  if (!/#|\/[/*]/.test(head)) return head;
+  let kept = "";
+  let at = node.startIndex;
+  for (const comment of node.descendantsOfType(COMMENT_TYPES, node.startPosition, endPosition)) {
+    if (!comment || comment.startIndex >= end) break;
+    kept += text.slice(at, comment.startIndex);
+    at = comment.endIndex;
+  }
+  return kept + text.slice(at, end);
+};
+
 const signatureOf = (text: string, { node, body = node.childForFieldName("body") ?? undefined }: Declared): string => {
   const end = Math.min(body?.startIndex ?? node.endIndex, node.startIndex + 4 * LONGEST_SIGNATURE);
-  const head = text.slice(node.startIndex, end).replace(/\s+/g, " ").trim();
+  const head = withoutComments(text, node, end, body?.startPosition ?? node.endPosition)
+    .replace(/\s+/g, " ")
+    .trim();
   return shorten(head.replace(/ ?(=>|[:;=])$/, ""), LONGEST_SIGNATURE);
 };
 

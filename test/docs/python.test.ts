@@ -66,3 +66,12 @@ test("only a distribution's own files are read, even in a shared namespace", asy
   expect(await me.failure("acme-a", "leaked", "--private")).toMatch(/^3 /);
   expect(await me.failure("acme")).toMatch(/^2 jouet: `acme` could be acme_a or acme_b/);
 });
+
+test("a signature leaves out the comments in it and after its colon", async () => {
+  const me = await project({ "uv.lock": uvLock("1.0") });
+  const source = 'def cup(size,  # in ml\n    mark="#1"):  # noqa: E501\n    # Why.\n    """Fills."""\n';
+  install(me, "py_tea-1.0", { "tea/__init__.py": source });
+  expect((await me.found("tea", "cup")).matches).toMatchObject([
+    { signature: 'def cup(size, mark="#1")', doc: "Fills." },
+  ]);
+});
