@@ -30,13 +30,21 @@ export const redactText = (text: string, secrets: Iterable<string>, shortest = S
   return SECRET_SHAPES.reduce((left, shape) => left.replace(shape, REDACTED), redacted);
 };
 
-/** Indented JSON with its strings redacted, wholly where the key says that they are secret. */
+const CODE_OR_PROSE = /\.([cm]?[jt]sx?|pyi?|rs|go|java|rb|[ch](pp)?|cc|cs|kt|swift|luau?|s?css|html|md)$/i;
+const NAMED_FOR_SECRETS = /(^|\/)(secret|credential|password)s?\.\w+$/i;
+
+/** `credentials.json`, `.token` and `secrets.py` hold secrets. `tokenizer.json` and `lexer/token.rs` do not. */
+const isSecretFile = (path: string): boolean =>
+  CODE_OR_PROSE.test(path) ? NAMED_FOR_SECRETS.test(path) : SECRET_NAME.test(path.replace(/tokeni[sz]/gi, ""));
+
+/** Indented JSON with its strings redacted, wholly where the key says so. A fixture's `fs.read` has paths for keys. */
 export const redactedJson = (value: unknown, secrets: Iterable<string>, indent = 2): string =>
   JSON.stringify(
     value,
-    (key, item) => {
+    function (this: unknown, key, item) {
       if (typeof item !== "string") return item;
-      return SECRET_NAME.test(key) && item !== "" ? REDACTED : redactText(item, secrets);
+      const isSecret = this === Object(value).fs?.read ? isSecretFile(key) : SECRET_NAME.test(key);
+      return isSecret && item !== "" ? REDACTED : redactText(item, secrets);
     },
     indent,
   );

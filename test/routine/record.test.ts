@@ -96,3 +96,17 @@ test("recording over a file that is no fixture is refused before anything runs",
   }
   expect(readFileSync(join(me.cwd, "notes.md"), "utf8")).toBe("notes");
 });
+
+test("source files are recorded whatever their names, and files of secrets are not", async () => {
+  const me = await setUp();
+  const [kept, hidden] = [
+    ["tokenizer.rs", "tokenizer.json", "secrets/scan.ts"],
+    [".token", "credentials.json", "secrets.py"],
+  ];
+  for (const name of [...kept, ...hidden]) write(join(me.cwd, name), "text");
+  const body = [...kept, ...hidden].map((name) => `fs.read("${name}")`).join(" ");
+  const { fixture } = await me.recordAndReplay(`${body} print("read")`, { capabilities: "fs.read" });
+  expect(JSON.parse(fixture).fs.read).toEqual(
+    Object.fromEntries([...kept.map((name) => [name, "text"]), ...hidden.map((name) => [name, "[redacted]"])]),
+  );
+});
