@@ -20,6 +20,12 @@ export const ADD_FLAGS = {
   branch: { type: "list", help: "Only for this branch, or PRs into it" },
   comment: { type: "list", placeholder: "COMMAND", help: "Fire on a PR comment, such as /land" },
   api: { type: "switch", help: "Fire on an API call" },
+  hook: {
+    type: "list",
+    placeholder: "MOMENT",
+    help: "Fire at an agent's session_start, agent_end or session_shutdown",
+  },
+  once: { type: "string", choices: ["daily", "per_session"], help: "Fire on --hook no more often than this" },
   repo: { type: "list", placeholder: "OWNER/NAME", help: "Run for this repository, or for each of OWNER/*" },
   cwd: { type: "string", placeholder: "DIR", help: "The work tree to run in" },
   env: { type: "list", placeholder: "NAME", help: "A variable to pass to the routine" },
@@ -35,6 +41,7 @@ export const ADD_FLAGS = {
 const QUALIFIERS = {
   timezone: ["cron"],
   poll: ["github"],
+  once: ["hook"],
   label: ["github", "comment"],
   branch: ["github", "comment"],
 };
@@ -55,6 +62,7 @@ export const definitionOf = (given: Args): Record<string, unknown> => {
     ...all("at").map((at) => ({ at })),
     ...all("github").map((github) => ({ github, poll, ...filters })),
     ...all("comment").map((comment) => ({ comment, ...filters })),
+    ...all("hook").map((hook) => ({ hook, once: given.once })),
     ...(given.api ? [{ api: true }] : []),
   ];
   return {

@@ -9,14 +9,22 @@ export interface Hook {
   matcher?: string;
   /** How many times `hooks.budget_ms` it may take before it is recorded as slow. */
   budgets?: number;
+  /** In seconds, where it is not the usual. */
+  timeout?: number;
   load(): Promise<(call: Call) => Promise<Reply>>;
 }
+
+export const TIMEOUT_S = 10;
+
+/** The longest that a session's start waits for its automations. */
+export const START_WAIT_S = 60;
 
 export const HOOKS: Hook[] = [
   {
     name: "session-start",
     event: "SessionStart",
     budgets: 10,
+    timeout: START_WAIT_S + TIMEOUT_S,
     load: async () => (await import("./session-start.ts")).sessionStart,
   },
   {
@@ -44,9 +52,8 @@ export const HOOKS: Hook[] = [
     load: async () => (await import("./post-edit.ts")).postEdit,
   },
   { name: "stop", event: "Stop", budgets: 10, load: async () => (await import("./stop.ts")).stop },
+  { name: "session-end", event: "SessionEnd", load: async () => (await import("./session-end.ts")).sessionEnd },
 ];
-
-export const TIMEOUT_S = 10;
 
 /** The stop hook's when it runs hk's, which had this timeout, or with none had Claude Code's default. */
 export const mergedTimeout = (hks: number | undefined): number => Math.max(TIMEOUT_S, hks ?? 600);

@@ -17,6 +17,9 @@ export interface Payload {
   durationMs: number | undefined;
   /** The agent has only gone on because a stop hook made it. */
   wasBlocked: boolean;
+  /** Claude Code also calls it a start when it has shortened the session's context. */
+  wasCompacted: boolean;
+  transcriptPath: string | undefined;
 }
 
 const TOOL_NAME = /^[\w-]{1,64}$/;
@@ -42,5 +45,7 @@ export const parsePayload = (input: string): Payload | undefined => {
     error: text(given.error),
     durationMs: typeof duration === "number" && duration >= 0 ? Math.round(duration) : undefined,
     wasBlocked: given.stop_hook_active === true,
+    wasCompacted: given.source === "compact",
+    transcriptPath: text(given.transcript_path),
   };
 };

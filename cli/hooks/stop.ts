@@ -4,6 +4,7 @@ import type { Ledger } from "../../runtime/ledger/ledger.ts";
 import { readTree } from "../../runtime/ledger/tree.ts";
 import { hasPassedHk, type Objection, objectionsTo, type Standing } from "../../runtime/ledger/verify.ts";
 import type { Call, Reply } from "./call.ts";
+import { reach } from "./lifecycle.ts";
 
 const MOST_REASONS_PER_TREE = 5;
 const MOST_TREES = 8;
@@ -58,5 +59,6 @@ export const stop = async (call: Call): Promise<Reply> => {
     event: "stop",
     ...(block.length > 0 && { decisions: [{ rule: "verify", action: "block" }] }),
   });
+  if (block.length === 0) await reach(call, "agent_end");
   return { block };
 };

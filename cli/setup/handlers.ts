@@ -42,11 +42,14 @@ export const mergedInto = (handler: Handler): HkStop | undefined => {
 };
 
 /** Whether jouet is missing or cannot start, the tool call goes on, and hk's hook still runs. */
-export const handlerFor = ({ name }: Hook, hk?: HkStop): { type: "command"; command: string; timeout: number } => {
+export const handlerFor = (
+  { name, timeout = TIMEOUT_S }: Hook,
+  hk?: HkStop,
+): { type: "command"; command: string; timeout: number } => {
   const flags = hk ? ` --hk "${hk.command}"${hk.timeout ? ` --hk-timeout ${hk.timeout}` : ""}` : "";
   return {
     type: "command",
     command: `sh -c 'command -v jouet >/dev/null && jouet hook claude ${name}${flags} || ${hk?.command ?? "true"}'`,
-    timeout: hk ? mergedTimeout(hk.timeout) : TIMEOUT_S,
+    timeout: hk ? mergedTimeout(hk.timeout) : timeout,
   };
 };

@@ -8,6 +8,8 @@ export interface HookSettings {
   verify: boolean;
   ledger: boolean;
   budgetMs: number;
+  /** How long a session's start waits for its automations. */
+  startWaitMs: number;
   /** Names, or `all`. */
   disabledRules: string[];
 }
@@ -23,6 +25,7 @@ export const readHookSettings = async (env: Env): Promise<HookSettings> => {
     verify: isOn("verify"),
     ledger: isOn("ledger"),
     budgetMs: setting("hooks.budget_ms", asMilliseconds) ?? 500,
+    startWaitMs: setting("hooks.start_wait_ms", asMilliseconds) ?? Infinity,
     disabledRules: setting("rules.disable", asNames) ?? [],
   };
 };

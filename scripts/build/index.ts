@@ -12,6 +12,7 @@ const ENTRIES = {
   joue: "cli/joue.ts",
   jouet: "cli/jouet.ts",
   hook: "cli/hooks/main.ts",
+  "hook-runs": "cli/hooks/runs-main.ts",
   action: "action/main.ts",
   library: "cli/library.ts",
   "sqlite-reader": "runtime/db/sqlite-reader.ts",

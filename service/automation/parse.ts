@@ -105,6 +105,8 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   if (definition.on.length > MOST_TRIGGERS)
     throw new Mistake(["on"], `an automation can have ${MOST_TRIGGERS} triggers`);
   const on = definition.on.map(triggerOf);
+  if (home && on.some(({ kind }) => kind === "hook"))
+    throw new Mistake(["on", "hook"], "only the operator's automations can have a `hook` trigger");
   if (!home && !definition.repo && on.some((trigger) => "poll" in trigger))
     throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
   if (home && polledTriggers({ on }).some(({ poll }) => poll < SHORTEST_REPOSITORY_POLL_MS))

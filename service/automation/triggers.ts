@@ -40,11 +40,17 @@ export const TRIGGERS = {
   every: z.strictObject({ every: interval(30) }),
   cron: z.strictObject({ cron: CronPattern, timezone: z.optional(Zone) }),
   at: z.strictObject({ at: Instant }),
+  hook: z.strictObject({
+    hook: z.enum(["session_start", "agent_end", "session_shutdown"]),
+    once: z.optional(z.enum(["daily", "per_session"])),
+  }),
 };
 
 export type TriggerKind = keyof typeof TRIGGERS;
 export type Trigger = { [Kind in TriggerKind]: { kind: Kind } & z.infer<(typeof TRIGGERS)[Kind]> }[TriggerKind];
 export type TriggerOf<Kind extends TriggerKind> = Extract<Trigger, { kind: Kind }>;
+/** In an agent's session. */
+export type Moment = TriggerOf<"hook">["hook"];
 export type Filters = Pick<TriggerOf<"github">, keyof typeof FILTERS>;
 
 export const triggersOf = <Kind extends TriggerKind>({ on }: { on: Trigger[] }, kind: Kind): TriggerOf<Kind>[] =>

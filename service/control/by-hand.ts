@@ -43,9 +43,14 @@ const textOf = (run: RunView, isAlone: boolean): string =>
     .filter(Boolean)
     .join("\n");
 
-/** `jouet automation run`: runs it now, paused or not, and exits as its routine does. */
-export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: AbortSignal): Promise<Outcome> => {
-  const automation = findAutomation(desk, name);
+/** What a command runs: it queues the runs, and then sees each through. */
+interface Errand<T> {
+  queue(core: Core): Promise<string[]>;
+  follow(ids: string[], see: (id: string) => Promise<RunView>): Promise<T>;
+}
+
+/** Runs automations from a command, with or without a service. */
+export const runHere = async <T>(desk: Desk, env: Env, interrupt: AbortSignal, errand: Errand<T>): Promise<T> => {
   const life = new AbortController();
   const core = await createCore({
     settings: readSettings(env),
@@ -54,21 +59,10 @@ export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: A
     signal: life.signal,
   });
   const dispatcher = new Dispatcher(core, "command ");
-  const fires = await firesByHand(core.directory, automation);
   const ids: string[] = [];
   try {
-    // A service that takes the run does not have this environment, so the refusal cannot be left to the run.
-    if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await asksAgent(core, automation))))
-      assertOutsideAgent(env, `start ${automation.name}`);
-    ids.push(...(await core.sql.write((query) => enqueueAll(query, fires))));
-    const runs: RunView[] = [];
-    for (const id of ids) runs.push(await seeThrough(core, dispatcher, id, interrupt));
-    const exitCode = worstExitCode(runs.map(({ exit_code }) => exit_code ?? EXIT.failed));
-    return {
-      exitCode,
-      json: runs.length === 1 ? runs[0] : { runs },
-      text: runs.map((run) => textOf(run, runs.length === 1)).join("\n"),
-    };
+    ids.push(...(await errand.queue(core)));
+    return await errand.follow(ids, (id) => seeThrough(core, dispatcher, id, interrupt));
   } finally {
     await dispatcher.drain(0);
     // What was called off must not run when a service next starts.
@@ -79,4 +73,27 @@ export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: A
     life.abort();
     await core.pool.close();
   }
+};
+
+/** `jouet automation run`: runs it now, paused or not, and exits as its routine does. */
+export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: AbortSignal): Promise<Outcome> => {
+  const automation = findAutomation(desk, name);
+  return runHere(desk, env, interrupt, {
+    async queue(core) {
+      // A service that takes the run does not have this environment, so the refusal cannot be left to the run.
+      if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await asksAgent(core, automation))))
+        assertOutsideAgent(env, `start ${automation.name}`);
+      const fires = await firesByHand(core.directory, automation);
+      return core.sql.write((query) => enqueueAll(query, fires));
+    },
+    async follow(ids, see) {
+      const runs: RunView[] = [];
+      for (const id of ids) runs.push(await see(id));
+      return {
+        exitCode: worstExitCode(runs.map(({ exit_code }) => exit_code ?? EXIT.failed)),
+        json: runs.length === 1 ? runs[0] : { runs },
+        text: runs.map((run) => textOf(run, runs.length === 1)).join("\n"),
+      };
+    },
+  });
 };

@@ -92,12 +92,13 @@ export const addAutomation = async (
   registry.readOperator();
 
   const [listed] = await describeAutomations(desk, [automation]);
-  const isIdle = automation.on.length > 0 && !(await sql.hasService());
+  const isIdle = automation.on.some(({ kind }) => kind !== "hook") && !(await sql.hasService());
   const lines = [
     `added ${name} to ${path}`,
     listed?.held ? `${listed.held}; \`jouet automation resume ${name}\` starts it` : "",
     listed?.next_fire ? `it first fires at ${toSecond(listed.next_fire)}` : "",
     isIdle ? "no service is running; `jouet serve` starts one" : "",
+    triggersOf(automation, "hook").length > 0 ? "it fires from the hooks that `jouet setup claude` installs" : "",
   ];
   return { exitCode: 0, json: { ...listed, file: path }, text: lines.filter(Boolean).join("\n") };
 };

@@ -34,6 +34,8 @@ export const describeTrigger = (trigger: Trigger): string => {
       return `comment ${trigger.comment}`;
     case "api":
       return "api";
+    case "hook":
+      return `hook ${trigger.hook}${trigger.once ? ` (once ${trigger.once.replace("_", " ")})` : ""}`;
     case "every":
       return `every ${formatElapsed(trigger.every)}`;
     case "cron":

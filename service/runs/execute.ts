@@ -6,6 +6,7 @@ import { formatElapsed } from "../../runtime/text/duration.ts";
 import type { Automation } from "../automation/automation.ts";
 import { factsOf, hasFilters, passes, type RestSubject } from "../automation/filters.ts";
 import { problemText } from "../automation/parse.ts";
+import { inSession } from "../automation/session.ts";
 import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import type { Hook } from "../intake/payload.ts";
@@ -107,7 +108,7 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
   const attempt = new Attempt(core, live, automation, repo, head);
   const report = await core.loader
     .routineOf(automation)
-    .then((loaded) => attempt.run(loaded))
+    .then((loaded) => attempt.run(inSession(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
   const { error } = report;
   if (error instanceof WorkerDied || (error instanceof Cut && error.why !== "deadline"))

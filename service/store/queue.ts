@@ -122,10 +122,18 @@ const insert = async (query: Query, fire: Fire, lane: string, data: string): Pro
   return id;
 };
 
+const onceKeyOf = (fire: Fire): string | undefined => fire.once && `${laneOf(fire)} ${fire.once}`;
+
+/** Whether its `once` is used up. */
+export const hasFired = async (query: Query, fire: Fire): Promise<boolean> => {
+  const once = onceKeyOf(fire);
+  return Boolean(once && (await onceKeys.get(query, once)));
+};
+
 /** Queues a fire, and gives the ID of the run that stands for it. */
 export const enqueue = async (query: Query, fire: Fire): Promise<string> => {
   const lane = laneOf(fire);
-  const once = fire.once && `${lane} ${fire.once}`;
+  const once = onceKeyOf(fire);
   const earlier = once && (await onceKeys.get(query, once));
   if (earlier) return earlier;
 

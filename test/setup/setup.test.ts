@@ -42,12 +42,13 @@ test("setup installs each hook once, and uninstall leaves no trace of a file tha
     ]),
   );
   expect(rows).toEqual([
-    ["SessionStart", undefined, "session-start", 10],
+    ["SessionStart", undefined, "session-start", 70],
     ["PreToolUse", "Bash|Read|Grep|Edit|Write|MultiEdit|NotebookEdit", "pre-tool-use", 10],
     ["PostToolUse", "Bash|Read", "post-tool-use", 10],
     ["PostToolUse", "Edit|Write|MultiEdit", "post-edit", 10],
     ["PostToolUseFailure", "Bash", "post-tool-use-failure", 10],
     ["Stop", undefined, "stop", 10],
+    ["SessionEnd", undefined, "session-end", 10],
   ]);
   expect(me.bytes()).toBe(`${JSON.stringify(me.settings(), null, 2)}\n`);
   expect((await me.setup()).json.files[0].action).toBe("unchanged");
