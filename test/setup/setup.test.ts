@@ -88,7 +88,7 @@ describe("setup and then uninstall leaves byte for byte", () => {
       const text = JSON.stringify(value).replace(/[{}[\],:]/g, (mark) => gap() + mark + gap());
       const installing = new Settings(text, "settings.json");
       installing.install();
-      expect(installing.bytes.match(/jouet hook/g)).toHaveLength(6);
+      expect(installing.bytes.match(/jouet hook/g)).toHaveLength(7);
       const later = new Settings(installing.bytes, "settings.json", installing.empties);
       later.install();
       expect(later.bytes).toBe(installing.bytes);
