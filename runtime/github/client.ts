@@ -1,5 +1,5 @@
 import { JouetError } from "../errors.ts";
-import { type Answer, type Connection, exchange, isApiUrl } from "./exchange.ts";
+import { type Answer, type Connection, exchange, isApiUrl, type Request } from "./exchange.ts";
 import { type GraphqlError, graphqlFailure, unexpectedStatus } from "./failures.ts";
 
 export type Variables = Record<string, unknown>;
@@ -64,11 +64,11 @@ export class GitHub {
   async graphql<Data>(
     query: string,
     variables: Variables,
-    { writes }: { writes: boolean },
+    { writes, canShrink }: Pick<Request, "writes" | "canShrink">,
   ): Promise<GraphqlAnswer<Data>> {
     const { connection } = this;
     const body = JSON.stringify({ query, variables });
-    const request = { method: "POST", url: connection.endpoints.graphql, headers: JSON_BODY, body, writes };
+    const request = { method: "POST", url: connection.endpoints.graphql, headers: JSON_BODY, body, writes, canShrink };
     const answer = await exchange(connection, request);
     if (answer.status !== 200) throw unexpectedStatus(answer);
     const { data, errors } = (answer.body ?? {}) as { data?: Data | null; errors?: GraphqlError[] };
@@ -95,21 +95,23 @@ export class GitHub {
   async *pages<Body>(path: string, missing?: Error): AsyncGenerator<Page<Body>> {
     for (let url: string | undefined = path; url; ) {
       const answer = await this.get(url);
+      // An empty repository has no contributors, and says so with no body.
+      if (answer.status === 204) return;
       if (answer.status !== 200) throw (answer.status === 404 && missing) || unexpectedStatus(answer, url);
       url = nextLink(answer);
       yield { body: answer.body as Body, next: url };
     }
   }
 
-  /** Any status is an answer. */
-  write(method: string, path: string, body: unknown = {}): Promise<Answer> {
+  /** Any status is an answer. One that `changesNothing` is treated as a read, and so may be sent again. */
+  write(method: string, path: string, body: unknown = {}, { changesNothing = false } = {}): Promise<Answer> {
     const headers = { ...REST_HEADERS, ...JSON_BODY };
     return exchange(this.connection, {
       method,
       url: this.#url(path),
       headers,
       body: JSON.stringify(body),
-      writes: true,
+      writes: !changesNothing,
     });
   }
 

@@ -3,7 +3,7 @@ import { JouetError, messageOf } from "../errors.ts";
 import { formatAge, formatElapsed } from "../text/duration.ts";
 import { VERSION } from "../version.ts";
 import type { Endpoints } from "./endpoints.ts";
-import { PassingFailure, parseBody } from "./failures.ts";
+import { isServerError, PassingFailure, parseBody } from "./failures.ts";
 import { rateLimitOf } from "./rate-limit.ts";
 import type { HttpRequest, HttpResponse, Transport } from "./transport.ts";
 
@@ -32,6 +32,8 @@ export interface Connection {
 
 export interface Request extends HttpRequest {
   writes: boolean;
+  /** Its sender answers a server error by asking for less. Sent again as it is, it would time out again. */
+  canShrink?: boolean | undefined;
 }
 
 export interface Answer {
@@ -111,7 +113,8 @@ const tryOnce = async (connection: Connection, request: Request, backoffMs: numb
   const limit = rateLimitOf(response, body, now);
   if (!limit) {
     const answer = { status: response.status, headers: response.headers, body, text: response.body };
-    return { result: answer, pauseMs: response.status >= 500 ? pauseIfRead : undefined };
+    const mayPass = isServerError(response.status, body) && !request.canShrink;
+    return { result: answer, pauseMs: mayPass ? pauseIfRead : undefined };
   }
   const retryAt = now + limit.waitMs;
   if (limit.kind === "primary") {

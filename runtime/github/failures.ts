@@ -14,6 +14,13 @@ export class PassingFailure extends JouetError {
   }
 }
 
+/** A query that GitHub will never answer whole, though it may answer a smaller one. */
+export class TooHeavy extends JouetError {
+  constructor(message: string) {
+    super("remote", message, { hint: "ask for less at once" });
+  }
+}
+
 export interface GraphqlError {
   type?: string;
   message: string;
@@ -54,8 +61,18 @@ export const unexpectedStatus = (
   return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });
 };
 
+/** GraphQL's own server error can come with the status 200. */
+export const isServerError = (status: number, body: unknown): boolean => {
+  const { errors } = (body ?? {}) as { errors?: (GraphqlError | null)[] };
+  const isCrash = Array.isArray(errors) && /^something went wrong while executing/i.test(errors[0]?.message ?? "");
+  return status >= 500 || isCrash;
+};
+
+const HEAVY_TYPES = ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED"];
+
 export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
   const message = `GitHub: ${[...new Set(errors.map((error) => error.message))].join("; ")}`;
+  if (errors.some(({ type = "" }) => HEAVY_TYPES.includes(type))) return new TooHeavy(message);
   // A query that ran out of time comes back as 200 with this sentence and no type.
   return /something went wrong|timed? ?out/i.test(message)
     ? new PassingFailure("outage", message)

@@ -22,12 +22,18 @@ interface Installation {
 
 interface InstallationToken {
   token: string;
+  madeAt: number;
   renewAt: number;
+  /** Made because GitHub rejected the one before it. */
+  isReplacement: boolean;
 }
 
 const FRESH_MS = 10 * MINUTE_MS;
 /** A token is replaced this long before its end, so that none runs out between being taken and being used. */
 const RENEW_AHEAD_MS = 5 * MINUTE_MS;
+/** A new token can be rejected for this long, until it has reached all of GitHub's servers. */
+const SPREAD_MS = 5000;
+const SPREAD_PAUSE_MS = 1000;
 
 /** GitHub refuses a token outright if it asks for anything that the installation lacks. */
 const within = (granted: Installation["permissions"], wanted: Permissions): Permissions =>
@@ -93,18 +99,23 @@ export class App {
   /** Tokens that are renewed before they end, and once more if GitHub rejects one. */
   credentials(grant: Grant & { repo: Repo }, installationId: number): Credentials {
     const key = `${JSON.stringify([installationId, grant.isWide || grant.repo.id, grant.permissions])};`;
-    const current = (): Promise<InstallationToken> => this.#tokens.get(key, () => this.#mint(grant, installationId));
-    let renewed: { token: string; at: number } | undefined;
+    const current = (isReplacement = false): Promise<InstallationToken> =>
+      this.#tokens.get(key, async () => ({ ...(await this.#mint(grant, installationId)), isReplacement }));
     return {
       token: async () => {
         if ((await current()).renewAt <= Date.now()) this.#tokens.forget(key);
         return (await current()).token;
       },
       rejected: async (token) => {
-        if (token === renewed?.token && Date.now() - renewed.at < 1000)
+        const used = await current();
+        if (used.token !== token) return;
+        const { clock, signal } = this.github.connection;
+        const ageMs = Date.now() - used.madeAt;
+        if (used.isReplacement && ageMs < SPREAD_MS) return clock.sleep(SPREAD_PAUSE_MS, signal);
+        if (used.isReplacement && ageMs < MINUTE_MS)
           throw new PassingFailure("outage", "GitHub rejected a new token of the App's");
-        if ((await current()).token === token) this.#tokens.forget(key);
-        renewed = { token: (await current()).token, at: Date.now() };
+        this.#tokens.forget(key);
+        await current(true);
       },
     };
   }
@@ -112,16 +123,17 @@ export class App {
   async #mint(
     { repo, isWide, permissions }: Grant & { repo: Repo },
     installationId: number,
-  ): Promise<InstallationToken> {
+  ): Promise<Omit<InstallationToken, "isReplacement">> {
     const installation = await this.installation(installationId);
     if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
     const scope = {
       repository_ids: isWide ? undefined : [repo.id],
       permissions: within(installation.permissions, permissions),
     };
-    const answer = await this.github.write("POST", `/app/installations/${installationId}/access_tokens`, scope);
+    const path = `/app/installations/${installationId}/access_tokens`;
+    const answer = await this.github.write("POST", path, scope, { changesNothing: true });
     const { token, expires_at } = made<{ token: string; expires_at: string }>(answer);
     const leftMs = Date.parse(expires_at) - Date.now();
-    return { token, renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
+    return { token, madeAt: Date.now(), renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
   }
 }

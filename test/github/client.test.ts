@@ -45,6 +45,17 @@ describe("retries", () => {
     expect(await client().github.query("{a}")).toEqual({ a: 1 });
   });
 
+  test("a query is tried again after a server error that comes as 200, and a mutation is not", async () => {
+    const errors = [{ message: "Something went wrong while executing your query. Please include `C2F4`" }];
+    api().post("/graphql").twice().reply(200, { errors });
+    api()
+      .post("/graphql")
+      .reply(200, { data: { a: 1 } });
+    const { github } = client();
+    await expect(github.mutate("mutation{a}")).rejects.toThrow("Something went wrong");
+    expect(await github.query("{a}")).toEqual({ a: 1 });
+  });
+
   test("a read gets four tries, with growing pauses", async () => {
     api().get("/a").times(4).reply(503);
     const { github, clock } = client();
@@ -120,6 +131,11 @@ describe("the token", () => {
     await expect(pages.next()).rejects.toThrow("is not on GitHub's API");
     expect(sent).toHaveLength(1);
   });
+});
+
+test("a list that GitHub answers with 204 has no pages", async () => {
+  api().get("/contributors").reply(204);
+  expect(await client().github.pages("/contributors").next()).toMatchObject({ done: true });
 });
 
 test("a loop of redirects ends", async () => {

@@ -71,6 +71,29 @@ describe("many PRs", () => {
     expect(numbers(await jouet("pr status", ...all))).toEqual(all);
   });
 
+  test("a search that GitHub times out on is read in shorter pages, and the long one is not asked for again", async () => {
+    const { sim, jouet, all } = withPrs(60);
+    const long = { body: "first:50," };
+    sim.fault({ when: long, times: Infinity, respond: { status: 504 } });
+    expect(numbers(await jouet("pr status", "--search", "is:open")).sort((a, b) => a - b)).toEqual(all);
+    expect([sim.sent(long).length, sim.requests.length]).toEqual([1, 4]);
+  });
+
+  test("PRs that are past GitHub's resource limits together are read a few at a time", async () => {
+    const { sim, jouet, all } = withPrs(30);
+    sim.limitPrsPerQuery(12);
+    expect(numbers(await jouet("pr status", ...all))).toEqual(all);
+    expect(numbers(await jouet("pr status", "--search", "is:open"))).toHaveLength(30);
+    sim.limitPrsPerQuery(0);
+    expect((await jouet("pr status", ...all)).json.error.message).toContain("Resource limits");
+  });
+
+  test("twenty searches, which together may hold more nodes than GitHub allows, are all answered", async () => {
+    const { jouet, all } = withPrs(2);
+    const searches = Array.from({ length: 20 }, (_, at) => ["--search", `is:open -label:l${at}`]);
+    expect(numbers(await jouet("pr status", ...searches.flat())).sort()).toEqual(all);
+  });
+
   test("a search is read to its last page, after the named PRs", async () => {
     const { sim, jouet } = withPrs(120);
     const found = numbers(await jouet("pr status", 7, "--search", "is:open"));

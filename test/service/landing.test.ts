@@ -153,6 +153,25 @@ test("a token that runs out while CI runs is renewed before it does, and one tha
   expect(sim.sent(({ token, status }) => token === first.token && status === 401)).toEqual([]);
 });
 
+const TOKEN_TROUBLE = {
+  "is slow to accept a new token": ({ app }) => Object.assign(app, { tokenLagMs: 1500 }),
+  "fails once to make a token": ({ sim }) =>
+    sim.fault({ when: { body: '"contents":"write"' }, respond: { status: 502 } }),
+};
+
+for (const [trouble, arrange] of Object.entries(TOKEN_TROUBLE)) {
+  test(`a run does not fail when GitHub ${trouble}`, async () => {
+    const me = await landing();
+    const service = await me.serve();
+    await atRest(service, me.app);
+    arrange(me);
+    me.labelled();
+    await me.merged();
+    await atRest(service, me.app);
+    expect((await me.runs()).filter(({ status }) => status !== "ok")).toEqual([]);
+  });
+}
+
 test("every request goes through the proxy, the App's requests for tokens too", async () => {
   const { sim, url, env, serve, labelled, merged } = await landing();
   const { asked, address } = await proxyTo(Number(new URL(url).port));

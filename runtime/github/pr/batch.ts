@@ -1,6 +1,6 @@
 import { JouetError } from "../../errors.ts";
 import type { GitHub } from "../client.ts";
-import { type GraphqlError, graphqlFailure, PassingFailure } from "../failures.ts";
+import { type GraphqlError, graphqlFailure, PassingFailure, TooHeavy } from "../failures.ts";
 
 /** One question among several in a request. `at` is its place there, which its variables' names end in. */
 export interface Lookup {
@@ -8,6 +8,8 @@ export interface Lookup {
   select(at: number): string;
   /** A top-level field that it also needs. */
   beside?: string | undefined;
+  /** The same question with a shorter page. */
+  smaller?: Lookup | undefined;
 }
 
 /** Gives `text`, unless the host lacks one of the fields or types in `names`. */
@@ -22,7 +24,11 @@ export interface Looked<Value> {
   viewer: { login: string } | null | undefined;
 }
 
-const SMALLEST_SPLIT = 10;
+/** A request for this many PRs is not cut further. */
+export const SMALLEST_SPLIT = 10;
+
+const canShrink = (lookups: Lookup[]): boolean =>
+  lookups.length > SMALLEST_SPLIT || lookups.some(({ smaller }) => smaller);
 
 const buildQuery = (lookups: Lookup[], fragments: Record<string, string>): string => {
   const declared = lookups.flatMap(({ variables }, at) =>
@@ -60,6 +66,7 @@ const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragment
   const query = buildQuery(lookups, fragments(optional));
   const { data, errors } = await github.graphql<Record<string, unknown>>(query, Object.fromEntries(variables), {
     writes: false,
+    canShrink: canShrink(lookups),
   });
 
   // An older Enterprise Server refuses the whole query for one field that it does not have.
@@ -94,8 +101,10 @@ export const lookUp = async <Value>(
     try {
       answers.push(...(await ask<Value>(github, batch, fragments)));
     } catch (error) {
-      if (!(error instanceof PassingFailure) || error.kind !== "outage" || batch.length <= SMALLEST_SPLIT) throw error;
-      answers.push(...(await lookUp<Value>(github, batch, fragments, Math.ceil(batch.length / 2))));
+      const gaveUp = error instanceof TooHeavy || (error instanceof PassingFailure && error.kind === "outage");
+      if (!gaveUp || !canShrink(batch)) throw error;
+      const lighter = batch.map((lookup) => lookup.smaller ?? lookup);
+      answers.push(...(await lookUp<Value>(github, lighter, fragments, Math.ceil(batch.length / 2))));
     }
   }
   return answers;

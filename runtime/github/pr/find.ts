@@ -106,7 +106,8 @@ export const findPrs = async (host: Host, { targets, searches: queries }: Select
     );
     const next = await lookUp<SearchAnswer>(
       github,
-      more.map(({ search, answer }) => searchLookup(search.query, nextCursor(answer.value))),
+      // As many as GitHub managed last time.
+      more.map(({ search, answer: { value } }) => searchLookup(search.query, nextCursor(value), value?.nodes?.length)),
       fragments,
     );
     pages = more.map(({ search }, at) => ({ search, answer: next[at] as Looked<SearchAnswer> }));

@@ -1,7 +1,7 @@
 import { branchSelection } from "../branch-lookup.ts";
 import type { PrTarget } from "../target.ts";
 import { splitRepo } from "../target.ts";
-import type { Fragments, Lookup } from "./batch.ts";
+import { type Fragments, type Lookup, SMALLEST_SPLIT } from "./batch.ts";
 
 const PAGE = "pageInfo{hasNextPage endCursor}";
 const COUNTS = "checkRunCountsByState{state count} statusContextCountsByState{state count}";
@@ -78,10 +78,11 @@ export const targetLookup = (target: PrTarget): Lookup =>
 export const commitLookup = (repo: string, sha: string): Lookup =>
   inRepository(repo, { s: ["String!", sha] }, (at) => `object(expression:$s${at}){...commit}`);
 
-export const searchLookup = (query: string, cursor: string | undefined): Lookup => ({
+export const searchLookup = (query: string, cursor: string | undefined, size = 50): Lookup => ({
   variables: { q: ["String!", query], a: ["String", cursor ?? null] },
-  select: (at) => `search(type:ISSUE,query:$q${at},first:50,after:$a${at}){issueCount ${PAGE} nodes{...pr}}`,
+  select: (at) => `search(type:ISSUE,query:$q${at},first:${size},after:$a${at}){issueCount ${PAGE} nodes{...pr}}`,
   beside: query.includes("@me") ? "viewer{login}" : undefined,
+  smaller: size > SMALLEST_SPLIT ? searchLookup(query, cursor, Math.floor(size / 2)) : undefined,
 });
 
 export const PAGED = {
