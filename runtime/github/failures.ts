@@ -36,10 +36,16 @@ export const parseBody = (text: string): unknown => {
   }
 };
 
-/** What GitHub said of a refusal. */
+type Cause = string | { message?: string; field?: string; code?: string } | null;
+
+const causeText = (cause: Cause): string =>
+  typeof cause === "string" ? cause : (cause?.message ?? [cause?.field, cause?.code].filter(Boolean).join(" "));
+
+/** What GitHub said of a refusal. A 422 says only "Validation Failed", and lists its causes apart. */
 export const refusalMessage = (body: unknown): string => {
-  const message = (body as { message?: unknown } | null)?.message;
-  if (typeof message === "string") return message;
+  const { message, errors } = (body ?? {}) as { message?: unknown; errors?: Cause[] };
+  const causes = Array.isArray(errors) ? errors.map(causeText).filter(Boolean).join("; ") : "";
+  if (typeof message === "string") return causes ? `${message}: ${causes}` : message;
   return (typeof body === "string" ? body : JSON.stringify(body)).slice(0, 200);
 };
 
@@ -56,7 +62,8 @@ export const unexpectedStatus = (
   url?: string,
 ): JouetError => {
   const message = `GitHub returned ${status}${url ? ` for ${url}` : ""}: ${refusalMessage(body)}`;
-  if (status >= 500) return new PassingFailure("outage", message);
+  // No wait makes a diff smaller.
+  if (status >= 500 && !/diff is taking too long/i.test(message)) return new PassingFailure("outage", message);
   const permission = status === 403 ? neededPermission(headers) : undefined;
   return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });
 };

@@ -1,4 +1,4 @@
-import type { GraphqlError } from "./failures.ts";
+import { type GraphqlError, refusalMessage } from "./failures.ts";
 import type { HttpResponse } from "./transport.ts";
 
 export interface RateLimit {
@@ -15,9 +15,21 @@ const isGraphqlRefusal = (body: unknown): boolean => {
   return !data && Array.isArray(errors) && errors.some(isLimit);
 };
 
+const TOO_QUICK = /was submitted too quickly/;
+
+/** The limit on making things can come as a mistake in the request, with no header. */
+const isTooQuick = (status: number, body: unknown): boolean => {
+  if (status === 403 || status === 422) return TOO_QUICK.test(refusalMessage(body));
+  const { data, errors } = (body ?? {}) as { data?: object; errors?: (GraphqlError | null)[] };
+  if (status !== 200 || !Array.isArray(errors) || errors.length === 0) return false;
+  const didNothing = Object.values(data ?? {}).every((field) => field === null);
+  return didNothing && errors.every((error) => TOO_QUICK.test(error?.message ?? ""));
+};
+
 /** The rate limit that this answer is a refusal for, if it is one. `body` is the parsed body. */
 export const rateLimitOf = (response: HttpResponse, body: unknown, now: number): RateLimit | undefined => {
   const { status, headers } = response;
+  if (isTooQuick(status, body)) return { kind: "secondary", waitMs: UNSTATED_WAIT_MS };
   const inGraphql = status === 200 && isGraphqlRefusal(body);
   if (status !== 403 && status !== 429 && !inGraphql) return undefined;
 

@@ -79,6 +79,24 @@ describe("retries", () => {
     expect([clock.now(), notes]).toEqual([30_000, [expect.stringContaining("pause of 30s")]]);
   });
 
+  const TOO_QUICK = [{ type: "UNPROCESSABLE", message: "was submitted too quickly" }];
+
+  test.each([
+    [422, { message: "Validation Failed", errors: [{ code: "abuse", message: "was submitted too quickly" }] }],
+    [200, { data: { a: null }, errors: TOO_QUICK }],
+  ])("a write that was submitted too quickly, said with %i, is sent again after a minute", async (status, body) => {
+    api().post("/a").reply(status, body).post("/a").reply(201, {});
+    const { github, clock } = client();
+    expect([(await github.write("POST", "/a")).status, clock.now()]).toEqual([201, 60_000]);
+  });
+
+  test("a mutation of which only part came too quickly is not sent again", async () => {
+    api()
+      .post("/graphql")
+      .reply(200, { data: { a: { id: 1 }, b: null }, errors: TOO_QUICK });
+    await expect(client().github.mutate("mutation{a b}")).rejects.toThrow("too quickly");
+  });
+
   test("an exhausted rate limit says when it resets", async () => {
     api().get("/a").reply(403, {}, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "600" });
     await expect(client().github.get("/a")).rejects.toThrow("GitHub rate limit exhausted; it resets in 10m");
@@ -136,6 +154,15 @@ describe("the token", () => {
 test("a list that GitHub answers with 204 has no pages", async () => {
   api().get("/contributors").reply(204);
   expect(await client().github.pages("/contributors").next()).toMatchObject({ done: true });
+});
+
+test("a failed validation names its causes", async () => {
+  const errors = [
+    { resource: "PullRequest", field: "base", code: "invalid" },
+    { code: "custom", message: "No commits" },
+  ];
+  api().get("/a").reply(422, { message: "Validation Failed", errors });
+  await expect(client().github.find("/a")).rejects.toThrow("Validation Failed: base invalid; No commits");
 });
 
 test("a loop of redirects ends", async () => {

@@ -173,3 +173,15 @@ test("a repository can neither take the name of the operator's check nor write o
   });
   expect(sim.sent({ method: "POST", path: "/check-runs" })).toHaveLength(2);
 });
+
+test("a PR whose diff is too large for GitHub to list still starts its runs", async () => {
+  const me = await operator({ env: WATCHED });
+  give(me.repo, entry("hello", '{ github = "pull_request.opened" }'), { hello: routine('print("hello")') });
+  const body = { message: "Server Error: Sorry, this diff is taking too long to generate." };
+  me.sim.fault({ when: { path: "/files" }, times: Infinity, respond: { status: 500, body } });
+  const service = await me.serve();
+  me.repo.openPr();
+  await ended(service);
+  expect(me.sim.sent({ path: "/files" })).not.toEqual([]);
+  expect(await me.runs()).toMatchObject([{ status: "ok" }]);
+});
