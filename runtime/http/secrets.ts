@@ -7,8 +7,28 @@ const ALSO_SECRET = /session|^(proxy-)?authorization$|^(set-)?cookie$/i;
 
 const isSecretName = (name: string): boolean => SECRET_NAME.test(name) || ALSO_SECRET.test(name);
 
-/** `name=value` and `"name": "value"` in text that is no JSON document. */
-const ASSIGNMENT = /(?<![\w-])([\w-]{3,64})(=|": ?")([^\s&"';<]+)/g;
+/** The start of `name=value`, `name="value"` and `"name": "value"` in text that is no JSON document. */
+const ASSIGNED = /(?<![\w-])([\w-]{3,64})(?:=["']?|" ?: ?")/g;
+const VALUES: Record<string, RegExp> = {
+  '"': /(?!")[^"\\\n]*(?:\\.[^"\\\n]*)*/y,
+  "'": /[^'\n]+/y,
+  "=": /[^\s&"';<]+/y,
+};
+
+/** Only a secret's value is passed over, since any other may hold an assignment itself, as a URL does. */
+const hideAssigned = (text: string): string => {
+  let shown = "";
+  let at = 0;
+  for (const { 0: head, 1: name = "", index } of text.matchAll(ASSIGNED)) {
+    if (index < at || !isSecretName(name)) continue;
+    const value = VALUES[head.slice(-1)] as RegExp;
+    value.lastIndex = index + head.length;
+    if (!value.test(text)) continue;
+    shown += text.slice(at, index) + head + REDACTED;
+    at = value.lastIndex;
+  }
+  return shown + text.slice(at);
+};
 
 /** What must not be shown of one exchange: what was sent as a credential, and what comes back looking like one. */
 export class Secrets {
@@ -50,8 +70,7 @@ export class Secrets {
 
   hideInText(text: string): string {
     this.#sorted ??= [...this.#known].sort((a, b) => b.length - a.length);
-    const hidden = redactText(text, this.#sorted, SHORTEST);
-    return hidden.replace(ASSIGNMENT, (whole, name, joint) => (isSecretName(name) ? name + joint + REDACTED : whole));
+    return hideAssigned(redactText(text, this.#sorted, SHORTEST));
   }
 
   /** Every string under a key that sounds secret goes whole, however deep. */

@@ -29,7 +29,8 @@ export class NoAnswerInTime extends Error {}
 
 const decompressed = (response: IncomingMessage, method: string): Readable => {
   const hasBody = method !== "HEAD" && response.statusCode !== 304 && response.statusCode !== 204;
-  if (!hasBody || response.headers["content-encoding"] !== "gzip") return response;
+  const { "content-encoding": encoding, "content-length": length } = response.headers;
+  if (!hasBody || length === "0" || encoding !== "gzip") return response;
   const gunzip = process.getBuiltinModule("node:zlib").createGunzip();
   return response.on("error", (error) => gunzip.destroy(error)).pipe(gunzip);
 };

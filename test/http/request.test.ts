@@ -262,3 +262,21 @@ test.each(["me:p%40ss%2Fword", "k3y-as-the-user"])(
     expect(json.url).not.toContain(login);
   },
 );
+
+test("a secret in plain text is hidden whole, in quotes or inside another value", async () => {
+  const me = await user();
+  const lines = (x) => [
+    `log {"password" : "${x("two words")}"}`,
+    `api_key="${x("a b")}" secret='${x("c")}'`,
+    `next=/in?password=${x("d")}&a=1`,
+  ];
+  const site = await server(() => ({ body: lines((secret) => secret).join("\n") }));
+  const hidden = lines(() => "[redacted]");
+  expect((await me.jouet("http", site.url, "--json")).json.body_text).toBe(hidden.join("\n"));
+  expect((await me.jouet("wait", "http", site.url, "--contains", "^log", "--json")).json.line).toBe(hidden[0]);
+});
+
+test("an empty answer that claims to be compressed is an empty answer", async () => {
+  const site = await server(() => ({ headers: { "content-encoding": "gzip", "content-length": "0" } }));
+  expect((await (await user()).jouet("http", site.url, "--json")).json).toMatchObject({ status: 200, body_bytes: 0 });
+});
