@@ -25,10 +25,11 @@ export const asNames = (value: unknown): string[] | undefined => {
 export type Setting = <T>(key: string, read: (value: unknown) => T | undefined, variable?: string) => T | undefined;
 
 /** The environment wins over `config.toml`. What cannot be read counts as unset, as a hook must not fail. */
-export const readSettings = async (env: Env): Promise<Setting> => {
+export const readSettings = async (env: Env, note?: (line: string) => void): Promise<Setting> => {
   const config = await readConfig(env).catch((error: unknown) => {
-    if (error instanceof JouetError) return {} as Record<string, unknown>;
-    throw error;
+    if (!(error instanceof JouetError)) throw error;
+    note?.(`jouet: your settings are ignored: ${error.message}`);
+    return {} as Record<string, unknown>;
   });
   return (key, read, variable = `JOUET_${key.replace(".", "_").toUpperCase()}`) => {
     const [table = "", name = ""] = key.split(".");

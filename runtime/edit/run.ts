@@ -39,7 +39,7 @@ interface Ended {
 }
 
 const format = async (host: Host, plan: Plan): Promise<Fix | undefined> => {
-  const settings = await readEditSettings(host.env);
+  const settings = await readEditSettings(host.env, (line) => host.output.note(line));
   if (!settings.fixAfter) return undefined;
   const files = changedFiles(plan).flatMap(({ to, after }) => (after ? fromRoot(workTreeOf(host).root, to) : []));
   const inside = files.filter((file) => !isAbsolute(file));

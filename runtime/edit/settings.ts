@@ -8,8 +8,8 @@ export interface EditSettings {
   fixSteps: string[];
 }
 
-export const readEditSettings = async (env: Env): Promise<EditSettings> => {
-  const setting = await readSettings(env);
+export const readEditSettings = async (env: Env, note?: (line: string) => void): Promise<EditSettings> => {
+  const setting = await readSettings(env, note);
   return {
     fixAfter: setting("edit.fix_after", asSwitch) ?? false,
     fixTimeoutMs: setting("edit.fix_timeout_ms", asMilliseconds) ?? 8000,

@@ -107,3 +107,10 @@ test.each([
   write(join(HOME, ".config/jouet/config.toml"), config);
   expect(Object.values(await readEditSettings({ HOME, ...env }))).toEqual(expected);
 });
+
+test("a config.toml that does not parse is named, and the edit stands", async () => {
+  const me = await withFixer(UPPER);
+  write(join(me.home, ".config/jouet/config.toml"), "[edit]\nfix_after\u00a0= true\n");
+  const { code, stderr } = await me.edit(block("a.txt", "old", "new"));
+  expect([code, stderr, me.read("a.txt")]).toEqual([0, expect.stringMatching(/ignored: .*config\.toml/), "new\n"]);
+});
