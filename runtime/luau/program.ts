@@ -37,4 +37,6 @@ export interface Bridge {
   signal: AbortSignal;
   /** Told the size that the memory is about to have. Throwing ends the run. */
   onGrow?(bytes: number): void;
+  /** Runs each slice in a later turn of the event loop, and gives false if it had to be stopped after `ms`. */
+  watchdog?(ms: number, slice: () => void): Promise<boolean>;
 }

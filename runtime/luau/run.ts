@@ -77,26 +77,30 @@ export class Run {
     this.#turnEndsAt = monotonicMs() + SLICE_MS;
     for (;;) {
       signal.throwIfAborted();
-      this.#runSlice();
+      await this.#runSlice();
       if (this.#results) return this.#results;
       if (!this.#pending) throw this.#preludeError();
       await unlessAborted(this.#pending(), signal);
       this.#pending = undefined;
       // Promises that are already settled would otherwise starve timers and signals.
-      if (monotonicMs() >= this.#turnEndsAt) {
+      if (!this.#bridge.watchdog && monotonicMs() >= this.#turnEndsAt) {
         await eventLoopTurn();
         this.#turnEndsAt = monotonicMs() + SLICE_MS;
       }
     }
   }
 
-  #runSlice(): void {
+  async #runSlice(): Promise<void> {
     const leftMs = this.#limits.timeMs - this.#spentMs;
     if (leftMs <= 0) throw this.#exceeded("timeMs");
-    const startedAt = monotonicMs();
-    const finished = withoutOptimiser(() => finishesWithin(leftMs + WATCHDOG_GRACE_MS, () => this.#enter()));
+    const { watchdog } = this.#bridge;
+    const finished = await (watchdog ?? finishesWithin)(leftMs + WATCHDOG_GRACE_MS, () => {
+      const startedAt = monotonicMs();
+      if (watchdog) this.#turnEndsAt = startedAt + SLICE_MS;
+      withoutOptimiser(() => this.#enter());
+      this.#spentMs += monotonicMs() - startedAt;
+    });
     if (!finished) throw this.#exceeded("timeMs");
-    this.#spentMs += monotonicMs() - startedAt;
   }
 
   #enter(): void {

@@ -1,6 +1,7 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { JouetError } from "../../runtime/errors.ts";
 import type { Program } from "../../runtime/luau/program.ts";
+import { sharedWatchdog } from "../../runtime/luau/shared-watchdog.ts";
 import { runProgram } from "../../runtime/routine/engine.ts";
 import {
   type Answer,
@@ -45,6 +46,7 @@ class Vm {
         name === "print" ? this.#print(args[0] as string) : this.#call(name, args),
       now: Date.now,
       signal: this.controller.signal,
+      watchdog: sharedWatchdog,
       onGrow: (bytes: number) => this.#grow(Math.ceil(bytes / 1024), program.chunk.name),
     };
     const answer = await runProgram(program, bridge).then(

@@ -11,7 +11,7 @@ const FUNCTIONS = [
 ];
 
 /** Runs a whole file. Host functions give back their arguments unless `call` says otherwise. */
-export const runSource = (source, { args = [], entry, call, constants, limits, signal } = {}) =>
+export const runSource = (source, { args = [], entry, call, constants, limits, signal, watchdog } = {}) =>
   runLuau(
     {
       chunk: { name: "t.luau", source },
@@ -24,6 +24,7 @@ export const runSource = (source, { args = [], entry, call, constants, limits, s
       call:
         call ?? ((name, values) => (name === "host.echo" || name === "joue.call" ? Promise.resolve(values) : values)),
       now: () => NOW,
+      watchdog,
       signal: signal ?? new AbortController().signal,
     },
     limits,

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import { sharedWatchdog } from "../../runtime/luau/shared-watchdog.ts";
 import { errorOf, run } from "./harness.ts";
 
-const TIME = { timeMs: 60, interrupts: Number.POSITIVE_INFINITY };
+const TIME = { timeMs: 250, interrupts: Number.POSITIVE_INFINITY };
 const INTERRUPTS = { interrupts: 20_000 };
 const MEMORY = { memoryBytes: 16 * 2 ** 20 };
 
@@ -13,6 +14,9 @@ const WRAPPERS = [
   "xpcall(error, function() BODY end)",
   "coroutine.resume(coroutine.create(function() BODY end))",
 ];
+
+// The first run also compiles the VM, and could use its time up before it reaches the line.
+beforeAll(() => run("return 1"));
 
 describe.each([
   ["while true do end", TIME, "time limit"],
@@ -86,4 +90,24 @@ describe("aborting rejects the run with the signal's reason", () => {
   test("before it starts", async () => {
     expect(await errorOf(run("", { signal: AbortSignal.abort(reason) }))).toBe(reason);
   });
+});
+
+test("of the runs that share a watchdog, only those that are stuck or wrong fail", async () => {
+  const options = { limits: { ...TIME, timeMs: 500 }, watchdog: sharedWatchdog };
+  const bodies = [
+    "return host.echo(1)",
+    "table.move({}, 1, 2 ^ 31 - 2, 2)",
+    "return host.echo(2)",
+    "error('wrong')",
+    "while true do end",
+    "return 3",
+  ];
+  expect(await Promise.all(bodies.map((body) => run(body, options).catch(({ message }) => message)))).toEqual([
+    [1],
+    expect.stringContaining("t.luau:2: time limit exceeded"),
+    [2],
+    expect.stringContaining("wrong"),
+    expect.stringContaining("t.luau:2: time limit exceeded"),
+    [3],
+  ]);
 });
