@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseAutomations } from "../../service/automation/parse.ts";
 import { ROOT, routine, start, write } from "../support/cli.ts";
-import { eventually } from "../support/service.ts";
+import { eventually, operator } from "../support/service.ts";
 import { agent } from "./agent.ts";
 
 const SHOW = 'local e = joue.event; print(`{e.name} {e.payload.session} {e.text or ""}`)';
@@ -168,6 +168,46 @@ describe("a session's end", () => {
     expect(await me.fire("SessionStart")).toBe("");
     expect(readdirSync(join(me.state, "ended"))).toEqual([]);
   });
+});
+
+describe("with an agent to ask", () => {
+  /** The stand-in answers with the end of its prompt, and is a session with jouet's hooks itself. */
+  const withAgent = async () => {
+    const me = await claudeUser();
+    const hooks = "for name in session-start stop session-end; do echo {} | jouet hook claude $name; done >/dev/null";
+    const script = write(join(me.me.home, "agent.sh"), `tail -n 1\n${hooks}\n`);
+    write(join(me.me.home, ".config/jouet/config.toml"), `[agent]\ncommand = ["sh", "${script}"]\n`);
+    return me;
+  };
+
+  test("session-wrap tells the next session of the last, and its own agent's session fires nothing", async () => {
+    const me = await withAgent();
+    await me.automation("install", "session-wrap");
+    await me.fire("SessionEnd", me.transcript(said("user", "Cache the avatars")));
+    expect(await me.fire("SessionStart", { session_id: "two" })).toContain(`in ${me.root}:\nuser: Cache the avatars`);
+    expect(await me.fire("SessionStart", { session_id: "three" })).toBe("");
+    expect(await me.runs("session-wrap")).toHaveLength(1);
+  });
+
+  test("morning-briefing and a prompt both reach the day's first session", async () => {
+    const me = await withAgent();
+    me.write({ "TODO.md": "Expire the cache" });
+    await me.automation("install", "morning-briefing");
+    await me.automation("add", "where", "--prompt=You are in {cwd}", "--hook=session_start", "--once=daily");
+    const context = await me.fire("SessionStart");
+    for (const part of ["Expire the cache", `You are in ${me.root}`]) expect(context).toContain(part);
+    expect(await me.fire("SessionStart", { session_id: "two" })).toBe("");
+  });
+});
+
+test("a service that is running does the run, and the agent still reads it", async () => {
+  const me = await operator();
+  me.save("where", routine('print(fs.read("note"))', { capabilities: "fs.read" }));
+  await me.automation("add", "where", "where", "--hook=session_start");
+  await me.serve();
+  const cwd = dirname(write(join(me.home, "project/note"), "From the project"));
+  const { stdout } = await me.jouet("hook", "claude", "session-start", { input: JSON.stringify({ cwd }) });
+  expect(stdout).toContain("From the project");
 });
 
 test("a hook trigger cannot be misspelt, exported or set by a repository", async () => {
