@@ -1,27 +1,46 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../runtime/errors.ts";
+import { readRegularFile } from "../runtime/fs/regular-file.ts";
 import { checkRepo } from "../runtime/github/target.ts";
 import type { Host } from "../runtime/host.ts";
 import { type Catalog, findFile, noSuchRoutine, type RoutineSource } from "../runtime/routine/catalog.ts";
-import { load, type Routine } from "../runtime/routine/routine.ts";
+import { fullNameProblem, load, type Routine } from "../runtime/routine/routine.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../runtime/routine/sources/directory.ts";
+import { PINS_FILE } from "../runtime/routine/sources/files.ts";
+import { pinnedSource, remotePins } from "../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../runtime/routine/sources/remote.ts";
 import type { Workflow } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
+const inWorkspace = (host: Host, workspace: string, name: string): string[] =>
+  [...new Set([host.workTree?.root ?? workspace, workspace])]
+    .map((root) => join(root, ".jouet", name))
+    .filter(existsSync);
+
 /** On a privileged event the workspace may hold a stranger's routines, so it is not looked at. */
 const repositorySources = (host: Host, { repo, eventName, sha, workspace }: Workflow): RoutineSource[] => {
   if (isPrivileged(eventName)) return [remoteSource(host.github, repo, undefined)];
-  const roots = new Set([host.workTree?.root ?? workspace, workspace]);
-  const folders = [...roots].map((root) => join(root, ".jouet/routines")).filter(existsSync);
+  const folders = inWorkspace(host, workspace, "routines");
   return folders.length > 0 ? folders.map((folder) => directorySource(folder)) : [remoteSource(host.github, repo, sha)];
+};
+
+/** Pins come from where routines do. */
+const pluginsSource = (host: Host, { repo, eventName, sha, workspace }: Workflow): RoutineSource => {
+  if (isPrivileged(eventName)) return pinnedSource(host.github, remotePins(host.github, repo, undefined), host);
+  const [path] = inWorkspace(host, workspace, PINS_FILE);
+  return pinnedSource(
+    host.github,
+    path ? () => readRegularFile(path)?.toString() : remotePins(host.github, repo, sha),
+    host,
+  );
 };
 
 export const ownCatalog = (host: Host, workflow: Workflow): Catalog => [
   builtinSource,
   ...repositorySources(host, workflow),
+  pluginsSource(host, workflow),
 ];
 
 /** Whoever tries a new routine from its own PR needs to hear why it is not found. */
@@ -38,7 +57,7 @@ export const chooseRoutine = async (
   workflow: Workflow,
   input: string,
 ): Promise<{ routine: Routine; catalog: Catalog }> => {
-  if (!/[/@]/.test(input)) {
+  if (!/[/@]/.test(input) || fullNameProblem(input) === undefined) {
     const catalog = ownCatalog(host, workflow);
     const file = await findFile(catalog, input);
     if (!file) throw await noSuchOwnRoutine(catalog, workflow, input);
@@ -46,7 +65,7 @@ export const chooseRoutine = async (
   }
   const [, repo, name, ref] = input.match(/^([\w.-]+\/[\w.-]+)\/([\w-]+)@(\S+)$/) ?? [];
   if (!repo || !name)
-    throw new JouetError("usage", `the input routine takes NAME or OWNER/REPO/NAME@REF, not \`${input}\``);
+    throw new JouetError("usage", `the input routine takes NAME, PLUGIN/NAME or OWNER/REPO/NAME@REF, not \`${input}\``);
   const source = remoteSource(host.github, checkRepo(repo), ref);
   const file = await source.open(name);
   if (!file)

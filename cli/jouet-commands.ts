@@ -8,6 +8,7 @@ import { VERSION } from "../runtime/version.ts";
 import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
 import { EDIT_COMMANDS } from "./commands/edit-commands.ts";
+import { PLUGIN_COMMANDS } from "./commands/plugin-commands.ts";
 import { show, splitLeadingFlags } from "./process.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
 import { SETUP_COMMAND } from "./setup/command.ts";
@@ -54,6 +55,7 @@ const COMMANDS = [
   ...OWN_COMMANDS,
   SETUP_COMMAND,
   ...EDIT_COMMANDS,
+  ...PLUGIN_COMMANDS,
   ...SERVICE_COMMANDS,
   ...PRIMITIVES.map(primitiveCommand),
 ];

@@ -6,6 +6,7 @@ import { findWorkTree } from "../../runtime/git/work-tree.ts";
 import type { Outcome } from "../../runtime/host.ts";
 import { listFiles } from "../../runtime/routine/catalog.ts";
 import { listed, listingLines } from "../../runtime/routine/listing.ts";
+import { PINS_FILE } from "../../runtime/routine/sources/files.ts";
 import { repositorySource } from "../../runtime/routine/sources/repository.ts";
 import { readStore, readWithTrust, trust, untrust } from "../../runtime/routine/trust.ts";
 import { plural } from "../../runtime/text/words.ts";
@@ -27,12 +28,19 @@ export const trustHere = async (yes: boolean): Promise<Outcome> => {
       hint: `read ${path}, then run \`jouet trust\` yourself or pass --yes`,
     });
   }
+  const plugins = found.files.has(PINS_FILE) ? await (await import("./plugin.ts")).fetchPinnedBy(found) : undefined;
+  if (plugins && readWithTrust(path, state).digest !== found.digest)
+    throw new JouetError("failed", `${path} changed while its plugins were fetched, so it was not trusted`);
   await trust(found, state);
   const routines = await Promise.all((await listFiles([repositorySource(root, state)])).files.map(listed));
   return {
     exitCode: 0,
-    json: { dir: found.directory, trusted: true, rules: [], routines },
-    text: [`trusted ${found.directory} as it is now`, ...listingLines(routines)].join("\n"),
+    json: { dir: found.directory, trusted: true, rules: [], routines, plugins },
+    text: [
+      `trusted ${found.directory} as it is now`,
+      ...listingLines(routines),
+      ...(plugins ?? []).map((name) => `plugin ${name}: verified`),
+    ].join("\n"),
   };
 };
 

@@ -17,7 +17,7 @@ export const listed = async (file: RoutineFile): Promise<Listed> => {
   const ready = file.untrusted ? "untrusted" : "ready";
   return {
     name: file.name,
-    state: "broken" in loaded ? loaded : ready,
+    state: "broken" in loaded ? { broken: loaded.broken } : ready,
     source: file.path ?? "builtin",
     trust: file.scope,
     about: header?.about ?? "",

@@ -38,6 +38,19 @@ export const nameProblem = (name: string): string | undefined => {
   return isWellFormed ? undefined : "a routine's name is lowercase words joined by dashes, 64 characters at most";
 };
 
+export const PLUGIN_NAME = /^[a-z]([a-z0-9-]{0,62}[a-z0-9])?$/;
+export const PLUGIN_NAME_RULE =
+  "a plugin's name is lowercase words joined by dashes, from a letter, 64 characters at most";
+
+/** `NAME` of `PLUGIN/NAME`. */
+const ownName = (name: string): string => name.slice(name.indexOf("/") + 1);
+
+/** Like `nameProblem`, where a plugin's routine will do as well. */
+export const fullNameProblem = (name: string): string | undefined =>
+  name.includes("/") && !PLUGIN_NAME.test(name.slice(0, name.indexOf("/")))
+    ? PLUGIN_NAME_RULE
+    : nameProblem(ownName(name));
+
 const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> => {
   if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
   const { parseSpec, SpecError } = await import("../usage/kdl.ts");
@@ -60,15 +73,15 @@ const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> =
 };
 
 export const describe = async (name: string, source: string): Promise<Description> => {
-  const header = parseHeader(name, source);
+  const header = parseHeader(ownName(name), source);
   return { header, spec: await parseUsage(header) };
 };
 
-export type Loaded = { routine: Routine } | { broken: string };
+export type Loaded = { routine: Routine } | { broken: string; refusal?: JouetError };
 
 /** Reads a routine's header and usage spec. No Luau runs. */
 export const inspect = async (file: RoutineFile): Promise<Loaded> => {
-  const misnamed = nameProblem(file.name);
+  const misnamed = fullNameProblem(file.name);
   if (misnamed) return { broken: misnamed };
   try {
     const source = await file.read();
@@ -76,6 +89,7 @@ export const inspect = async (file: RoutineFile): Promise<Loaded> => {
     if (source.includes("\0")) return { broken: "it holds NUL bytes; save it as UTF-8 text" };
     return { routine: { ...file, source, ...(file.described ?? (await describe(file.name, source))) } };
   } catch (error) {
+    if (file.untrusted && error === file.untrusted) return { broken: file.untrusted.message, refusal: file.untrusted };
     if (error instanceof HeaderError) return { broken: `${file.name}.luau:${error.line}: ${error.message}` };
     if (error instanceof JouetError && error.code === "usage") return { broken: error.message };
     throw error;
@@ -85,6 +99,7 @@ export const inspect = async (file: RoutineFile): Promise<Loaded> => {
 export const load = async (file: RoutineFile): Promise<Routine> => {
   const loaded = await inspect(file);
   if ("routine" in loaded) return loaded.routine;
+  if (loaded.refusal) throw loaded.refusal;
   throw new JouetError("usage", `${file.name} is broken: ${loaded.broken}`, {
     hint: file.path && `it is at ${file.path}`,
   });

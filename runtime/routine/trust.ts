@@ -42,7 +42,7 @@ const readCovered = (directory: string): Map<string, Buffer> => {
   return files;
 };
 
-const digestOf = (files: Map<string, Buffer>): string => {
+export const digestOf = (files: Map<string, Buffer>): string => {
   const hash = createHash("sha256");
   const length = Buffer.alloc(8);
   for (const part of [...files].flatMap(([name, content]) => [Buffer.from(name), content])) {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { nameProblem } from "../../runtime/routine/routine.ts";
+import { fullNameProblem } from "../../runtime/routine/routine.ts";
 import { splitWords } from "../../runtime/text/split-words.ts";
 import type { Repo } from "../github/repo.ts";
 import type { Trigger } from "./triggers.ts";
@@ -42,7 +42,7 @@ const Count = z.optional(
 const RoutineName = readAs((value): string => {
   if (typeof value !== "string") throw new Error(value === undefined ? "it is missing" : "expected a name in quotes");
   const name = value.trim().toLowerCase();
-  const problem = nameProblem(name);
+  const problem = fullNameProblem(name);
   if (problem) throw new Error(`\`${value}\` will not do: ${problem}`);
   return name;
 });

@@ -1,8 +1,10 @@
 import { JouetError } from "../../runtime/errors.ts";
+import type { GitHub } from "../../runtime/github/client.ts";
 import type { WorkTree } from "../../runtime/host.ts";
 import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
+import { pinnedSource, remotePins } from "../../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import { Cache } from "../cache.ts";
 import type { Access } from "../github/access.ts";
@@ -33,6 +35,13 @@ export const assertAllowed = ({ name, header }: Routine, { allowed }: Pick<Setti
     `${name} declares ${beyond.join(", ")}, and a repository's routine may only have ${allowed.join(", ")} here`,
   );
 };
+
+/** A repository's plugins are read through the API alone: its pins never make the service run git or open a file. */
+export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, commit: string | undefined): Catalog => [
+  builtinSource,
+  remoteSource(github, repo, commit),
+  pinnedSource(github, remotePins(github, repo, commit)),
+];
 
 /** Reads repositories' automations from their default branches, and finds each automation's routine. */
 export class Loader {
@@ -81,7 +90,7 @@ export class Loader {
     if (!home) return this.#local.get(`${name} ${cwd}`, () => localRoutine(registry, { routine: name, cwd }));
     const commit = registry.repository(home.id)?.commit;
     return this.#remote.get(JSON.stringify([home, commit, name]), async () => {
-      const catalog = [builtinSource, remoteSource(async () => access.reader(home), home.name, commit)];
+      const catalog = repositoryCatalog(async () => access.reader(home), home.name, commit);
       const routine = await findRoutine(catalog, name);
       assertAllowed(routine, settings);
       return { routine, catalog, workTree: undefined };

@@ -3,10 +3,10 @@ import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
 import { nearest } from "../../runtime/text/nearest.ts";
+import { lineOf, type Section, sectionsOf } from "../../runtime/text/toml-sections.ts";
 import type { Repo } from "../github/repo.ts";
 import { ADMIN } from "../store/tokens.ts";
 import { type Automation, Definition, OPERATOR_ONLY, PROMPT_ROUTINE, REPO_PERMISSIONS } from "./automation.ts";
-import { lineOf, type Section, sectionsOf } from "./sections.ts";
 import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
 
 /** A mistake in an automations file. It disables the automation that it is in, and no other. */
@@ -168,7 +168,7 @@ export const parseAutomations = (text: string, file: string, home?: Repo): Parse
     return parsed;
   }
   const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);
-  const sections = sectionsOf(lines);
+  const sections = sectionsOf(lines, "automation");
 
   for (const { automation = {}, ...others } of readTables(lines, sections, report)) {
     for (const key of Object.keys(others)) report(lineOf(lines, undefined, [key]), unknownKey(key, ["automation"]));

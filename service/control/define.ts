@@ -5,8 +5,8 @@ import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/host.ts";
+import { sectionText, withoutSection, withSection } from "../../runtime/text/toml-edit.ts";
 import type { Automation } from "../automation/automation.ts";
-import { definitionText, withoutSection, withSection } from "../automation/edit.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { parseOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
@@ -82,7 +82,7 @@ export const addAutomation = async (
 ): Promise<Outcome> => {
   const { sql, registry } = desk;
   const path = registry.operatorPath;
-  const text = definitionText(name, definition);
+  const text = sectionText("automation", name, definition);
   const { automations, problems } = parseAutomations(text, path);
   const [automation] = automations;
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
@@ -116,7 +116,7 @@ export const removeAutomation = async (desk: Desk, name: string): Promise<Outcom
   }
   await sql.write(async (query) => {
     await forget(query, name);
-    editFile(path, name, false, (file) => withoutSection(file, name));
+    editFile(path, name, false, (file) => withoutSection(file, "automation", name));
   });
   registry.readOperator();
   return { exitCode: 0, json: { name, removed: true }, text: `removed ${name} from ${path}` };

@@ -7,10 +7,8 @@ import { asMarkdown, html } from "../../runtime/report/markup.ts";
 import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../runtime/routine/routine.ts";
-import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
-import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import { plural } from "../../runtime/text/words.ts";
-import { assertAllowed } from "../automation/loader.ts";
+import { assertAllowed, repositoryCatalog } from "../automation/loader.ts";
 import { type Problem, parseAutomations, problemText } from "../automation/parse.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
 import { logFailure } from "../chore.ts";
@@ -58,7 +56,7 @@ const routineProblems = async (core: Core, [, source]: Catalog, name: string): P
 /** What would be wrong with the repository's automations if this commit were its default branch. */
 const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]): Promise<Problem[]> => {
   const github = core.access.reader(repo);
-  const catalog = [builtinSource, remoteSource(async () => github, repo.name, sha)];
+  const catalog = repositoryCatalog(async () => github, repo.name, sha);
   const { automations, problems } = parseAutomations(
     (await readRepoFile(github, repo.name, REPOSITORY_FILE, sha)) ?? "",
     REPOSITORY_FILE,

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { definitionText, withoutSection, withSection } from "../../service/automation/edit.ts";
+import { sectionText, withoutSection, withSection } from "../../runtime/text/toml-edit.ts";
 import { parseOperatorFile } from "../../service/automation/operator-file.ts";
 import { parseAutomations, problemText } from "../../service/automation/parse.ts";
 import { describeTrigger } from "../../service/control/list.ts";
@@ -118,9 +118,9 @@ test("whatever is done to an automation, it is read or refused, and the one abov
 test("any words can be added to a file and read back, and removing them leaves the file as it was", () => {
   const files = fc.constantFrom("", "\ufeff", "# Only a comment\n", GOOD, `\ufeff${GOOD.replaceAll("\n", "\r\n")}`);
   const property = fc.property(files, fc.array(fc.string({ unit: "binary" })), (text, args) => {
-    const added = withSection(Buffer.from(text), definitionText("new", { routine: "land", args }));
+    const added = withSection(Buffer.from(text), sectionText("automation", "new", { routine: "land", args }));
     expect(parseOperatorFile(added, "a.toml").automations.at(-1)).toMatchObject({ name: "new", args });
-    expect(withoutSection(added, "new").toString()).toBe(text);
+    expect(withoutSection(added, "automation", "new").toString()).toBe(text);
   });
   fc.assert(property, { seed: 6, numRuns: 300 });
 });

@@ -1,5 +1,6 @@
 import { EXIT, JouetError } from "../../errors.ts";
 import type { Outcome } from "../../host.ts";
+import { canWrite } from "../../primitives/capabilities.ts";
 import { isTable } from "../../primitives/from-luau.ts";
 import { isAnswer } from "../../primitives/perform.ts";
 import { validate } from "../../text/json.ts";
@@ -42,12 +43,16 @@ const messageIfAnswer = (error: unknown): string => {
   throw error;
 };
 
-const testRoutine = async (stage: Stage, file: RoutineFile): Promise<RoutineResult> => {
+const testRoutine = async (
+  stage: Stage,
+  file: RoutineFile,
+  needsExamples = (_: Routine) => true,
+): Promise<RoutineResult> => {
   const examples: ExampleResult[] = [];
   try {
     const routine = await load(file);
     const given = await readExamples(stage, routine);
-    if (given.length === 0) throw new JouetError("failed", "it has no examples");
+    if (given.length === 0 && needsExamples(routine)) throw new JouetError("failed", "it has no examples");
     for (const [at, example] of given.entries()) {
       const name = isTable(example) && typeof example.name === "string" ? example.name : `example ${at + 1}`;
       const problems = await problemsOf(stage, routine, example).catch((error) => [messageIfAnswer(error)]);
@@ -68,6 +73,16 @@ const resultLines = ({ routine, examples, error }: RoutineResult): string[] => [
   ]),
   ...(error ? [`FAIL ${routine}: ${error}`] : []),
 ];
+
+/** What stands in the way of adding these routines. One that only reads may come without examples. */
+export const failuresOf = async (stage: Stage, files: RoutineFile[]): Promise<string[]> => {
+  const lines: string[] = [];
+  for (const file of files) {
+    const result = await testRoutine(stage, file, ({ header }) => canWrite(header.capabilities));
+    if (!result.ok) lines.push(...resultLines(result));
+  }
+  return lines;
+};
 
 const chosenFiles = async ({ catalog }: Stage, name: string | undefined): Promise<RoutineFile[]> => {
   if (name === undefined) return (await listFiles(catalog)).files;

@@ -36,7 +36,7 @@ export const directorySource = (directory: string, scope?: string): RoutineSourc
 const GROUP_OR_OTHERS_WRITE = 0o022;
 
 /** Windows has no such bits: there, Node reports every writable file as writable by all. */
-const isWritableByOthers = (path: string): boolean =>
+export const isWritableByOthers = (path: string): boolean =>
   process.platform !== "win32" &&
   ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & GROUP_OR_OTHERS_WRITE) !== 0;
 

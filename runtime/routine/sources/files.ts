@@ -3,6 +3,7 @@ import { JouetError, messageOf } from "../../errors.ts";
 import { isMissing } from "../../fs/regular-file.ts";
 
 export const EXTENSION = ".luau";
+export const PINS_FILE = "plugins.toml";
 
 /** The routines among a folder's file names. Editors' dot files are none. */
 export const routineNames = (fileNames: Iterable<string>): string[] =>
@@ -10,6 +11,10 @@ export const routineNames = (fileNames: Iterable<string>): string[] =>
     .filter((file) => file.endsWith(EXTENSION) && !file.startsWith(".") && !file.includes("/"))
     .map((file) => file.slice(0, -EXTENSION.length))
     .sort();
+
+/** The routines among the paths of a `.jouet` folder or a plugin. */
+export const routineNamesAmong = (paths: Iterable<string>): string[] =>
+  routineNames([...paths].flatMap((path) => path.match(/^routines\/(.*)/)?.[1] ?? []));
 
 export const entriesOf = (directory: string): string[] => {
   try {

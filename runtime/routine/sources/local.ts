@@ -4,15 +4,18 @@ import type { Env } from "../../host.ts";
 import type { Catalog } from "../catalog.ts";
 import { builtinSource } from "./builtin.ts";
 import { directorySource, enforcedSource } from "./directory.ts";
+import { installedSource } from "./plugins.ts";
 import { repositorySource } from "./repository.ts";
 
 /** The routines of someone on this machine, with those of the work tree at `root` if there is one. */
 export const localCatalog = (env: Env, root: string | undefined): Catalog => {
-  const { system, config, state } = findDirectories(env);
+  const directories = findDirectories(env);
+  const { system, config, state } = directories;
   return [
     builtinSource,
     enforcedSource(join(system, "routines")),
     ...(config ? [directorySource(join(config, "routines"))] : []),
     ...(root ? [repositorySource(root, state)] : []),
+    installedSource(directories, root),
   ];
 };

@@ -4,7 +4,7 @@ import { JouetError } from "../../errors.ts";
 import { decodeText } from "../../text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { Trusted } from "../trust.ts";
-import { EXTENSION, routineNames } from "./files.ts";
+import { EXTENSION, routineNamesAmong } from "./files.ts";
 
 /** A work tree's routines. They are served from the very bytes that were hashed, so none can change in between. */
 export const repositorySource = (root: string, stateDirectory: string | undefined): RoutineSource => {
@@ -18,8 +18,7 @@ export const repositorySource = (root: string, stateDirectory: string | undefine
   };
   return {
     async names() {
-      const paths = [...((await read())?.files.keys() ?? [])];
-      return routineNames(paths.flatMap((path) => path.match(/^routines\/(.*)/)?.[1] ?? []));
+      return routineNamesAmong((await read())?.files.keys() ?? []);
     },
     async open(name) {
       const found = await read();

@@ -98,7 +98,8 @@ export const workflowOf = (automation: Automation, routine: Routine): string => 
     },
   };
   const where = automation.home?.name ?? automation.repo?.[0] ?? "the repository";
-  const needs = routine.path ? `, beside .jouet/routines/${routine.name}.luau` : "";
+  const file = routine.name.includes("/") ? "plugins.toml" : `routines/${routine.name}.luau`;
+  const needs = routine.path ? `, beside .jouet/${file}` : "";
   const yaml = stringify(workflow, { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 });
   return `# For .github/workflows/${name}.yml in ${where}${needs}\n${yaml.trimEnd()}`;
 };

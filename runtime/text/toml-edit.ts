@@ -1,5 +1,5 @@
-import { isTable } from "../../runtime/primitives/from-luau.ts";
-import { sectionsOf } from "./sections.ts";
+import { isTable } from "../primitives/from-luau.ts";
+import { sectionsOf } from "./toml-sections.ts";
 
 // These work on a file's bytes read as Latin-1, so that whatever they do not touch is written back as it was.
 
@@ -20,8 +20,8 @@ const valueText = (value: unknown): string => {
   return typeof value === "string" ? quoted(value) : String(value);
 };
 
-export const definitionText = (name: string, definition: Record<string, unknown>): string =>
-  [`[automation.${keyText(name)}]`, ...pairsOf(definition), ""].join("\n");
+export const sectionText = (table: string, name: string, definition: Record<string, unknown>): string =>
+  [`[${table}.${keyText(name)}]`, ...pairsOf(definition), ""].join("\n");
 
 /** The file with `text` at its end, in the file's own line ends. */
 export const withSection = (file: Buffer, text: string): Buffer => {
@@ -30,17 +30,17 @@ export const withSection = (file: Buffer, text: string): Buffer => {
   return Buffer.concat([file, Buffer.from((gap + text).replaceAll("\n", old.match(/\r\n?|\n/)?.[0] ?? "\n"))]);
 };
 
-/** The file without one automation's tables. Lines that are only comments stay. */
-export const withoutSection = (file: Buffer, name: string): Buffer => {
+/** The file without one section's tables. Lines that are only comments stay. */
+export const withoutSection = (file: Buffer, table: string, name: string): Buffer => {
   const whole = file.toString("latin1");
   const [mark = ""] = whole.match(BYTE_ORDER_MARK) ?? [];
   const lines = whole.slice(mark.length).split(/(?<=\n|\r(?!\n))/);
   const isBlank = (at: number): boolean => (lines[at] ?? "").trim() === "";
   const doomed = new Set<number>();
   let isOwn = true;
-  for (const line of sectionsOf(lines).get(name)?.lines ?? []) {
+  for (const line of sectionsOf(lines, table).get(name)?.lines ?? []) {
     const text = lines[line - 1] ?? "";
-    if (ANY_HEADER.test(text)) isOwn = sectionsOf([text]).has(name);
+    if (ANY_HEADER.test(text)) isOwn = sectionsOf([text], table).has(name);
     if (isOwn && !/^\s*(#|$)/.test(text)) doomed.add(line - 1);
   }
   // The blank lines that set it apart go with it: those above it, or at the top of the file those below.

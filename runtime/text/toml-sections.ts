@@ -1,4 +1,4 @@
-/** The lines of an automations file that belong to one automation, with every other line blanked. */
+/** The lines of a TOML file that belong to one `[TABLE.NAME]`. */
 export interface Section {
   name: string;
   /** From 1. */
@@ -7,15 +7,17 @@ export interface Section {
   lines: number[];
 }
 
-const HEADER = /^\s*\[\[?\s*automation\s*\.\s*(?:"([^"]*)"|'([^']*)'|([^\s.\]]+))/;
+const headerOf = (table: string): RegExp =>
+  new RegExp(String.raw`^\s*\[\[?\s*${table}\s*\.\s*(?:"([^"]*)"|'([^']*)'|([^\s.\]]+))`);
 
-/** TOML parsers keep no places, so each automation's lines are found by its headers. */
-export const sectionsOf = (lines: string[]): Map<string, Section> => {
+/** TOML parsers keep no places, so each section's lines are found by its headers. */
+export const sectionsOf = (lines: string[], table: string): Map<string, Section> => {
+  const header = headerOf(table);
   const sections = new Map<string, Section>();
   let current: Section | undefined;
   for (const [at, text] of lines.entries()) {
     const name = text
-      .match(HEADER)
+      .match(header)
       ?.slice(1)
       .find((spelling) => spelling !== undefined);
     if (name !== undefined) {

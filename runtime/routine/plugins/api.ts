@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import { JouetError } from "../../errors.ts";
+import { parseRemoteUrl } from "../../git/remote-url.ts";
+import type { GitHub } from "../../github/client.ts";
+import { encodePath, sameName } from "../../github/target.ts";
+import { collect, type Entry, type Files } from "./contents.ts";
+import type { GitPin } from "./pins.ts";
+
+interface Content {
+  name: string;
+  type: string;
+  size: number;
+  encoding?: string;
+  content?: string;
+}
+
+const KINDS: Record<string, Entry["kind"]> = { file: "file", dir: "folder", symlink: "symlink" };
+
+/** `owner/name`, if the address is that of a repository on this GitHub. */
+export const repoOn = (github: GitHub, url: string): string | undefined => {
+  const remote = parseRemoteUrl(url);
+  if (!remote) return undefined;
+  const { webHost } = github.connection.endpoints;
+  const isHere = remote.ssh
+    ? sameName(remote.hostname, webHost.replace(/:\d+$/, ""))
+    : sameName(remote.hostname + (remote.port ? `:${remote.port}` : ""), webHost);
+  return isHere ? remote.repo : undefined;
+};
+
+export const readThroughApi = (github: GitHub, repo: string, { rev, dir = "" }: GitPin): Promise<Files> => {
+  const place = `${repo} at ${rev.slice(0, 12)}`;
+  const get = async (path: string): Promise<Content | Content[]> => {
+    const whole = posix.join("/", dir, path).replace(/\/$/, "");
+    const found = await github.find<Content | Content[]>(`/repos/${repo}/contents${encodePath(whole)}?ref=${rev}`);
+    if (found) return found;
+    throw new JouetError("not_found", `cannot find ${whole.slice(1) || "the plugin"} in ${place}`, {
+      hint: "a private repository needs a token that can read it",
+    });
+  };
+  // In base64, since the raw form would be decoded as text, and the digest is of bytes.
+  const bytesOf = async (path: string): Promise<Buffer> => {
+    const [file] = [await get(path)].flat();
+    if (file?.encoding === "base64") return Buffer.from(file.content ?? "", "base64");
+    throw new JouetError("precondition", `cannot read ${path} in ${place}: it must be a file of 1 MiB at most`);
+  };
+  return collect({
+    place,
+    list: async (folder) =>
+      [await get(folder)].flat().map(({ name, type, size }) => ({
+        name,
+        size,
+        id: posix.join(folder, name),
+        kind: KINDS[type] ?? "submodule",
+      })),
+    async read(paths) {
+      const contents: Buffer[] = [];
+      for (const path of paths) contents.push(await bytesOf(path));
+      return contents;
+    },
+  });
+};

@@ -1,0 +1,24 @@
+import * as z from "zod/mini";
+import { validate } from "../../text/json.ts";
+import { parseToml } from "../../text/toml.ts";
+import { decodeText } from "../../text/words.ts";
+import { VERSION } from "../../version.ts";
+import { PLUGIN_NAME, PLUGIN_NAME_RULE } from "../routine.ts";
+import { type Files, MANIFEST } from "./contents.ts";
+
+const Manifest = z.strictObject({
+  name: z.string().check(z.regex(PLUGIN_NAME, PLUGIN_NAME_RULE)),
+  description: z.optional(z.string()),
+  jouet: z.optional(z.string().check(z.regex(/^\d+(\.\d+){0,2}$/, 'expected a version such as "1.2"'))),
+});
+
+export type Manifest = z.output<typeof Manifest>;
+
+export const manifestOf = (files: Files): Manifest =>
+  validate(Manifest, parseToml(decodeText(files.get(MANIFEST) ?? Buffer.alloc(0)), MANIFEST), MANIFEST);
+
+export const needsNewerJouet = ({ jouet = "0" }: Manifest): boolean => {
+  const own = VERSION.split(".").map((part) => Number.parseInt(part, 10));
+  const differences = jouet.split(".").map((part, at) => Number(part) - (own[at] ?? 0));
+  return (differences.find((difference) => difference !== 0) ?? 0) > 0;
+};
