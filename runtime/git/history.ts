@@ -54,6 +54,14 @@ export const refs = async ({ pattern }: { pattern: string | undefined }, host: H
   });
 };
 
+export const lastTag = ({ pattern }: { pattern: string | undefined }, host: Host): Promise<string | undefined> =>
+  taped(host, ["git", "last_tag"], async () => {
+    // With `--always`, finding no tag gives the commit's SHA, so that a failure of git's is a real one.
+    const args = ["describe", "--tags", "--abbrev=0", "--always", `--match=${pattern || "*"}`];
+    const name = (await git(readOnly(host), args)).trimEnd();
+    return /^[\da-f]{40}([\da-f]{24})?$/.test(name) ? undefined : name;
+  });
+
 export const rev = ({ name }: { name: string }, host: Host): Promise<string | undefined> =>
   taped(host, ["git", "rev", name], async () => {
     if (name.startsWith("-")) return undefined;

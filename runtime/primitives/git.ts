@@ -47,6 +47,16 @@ export const GIT_PRIMITIVES: Primitive[] = [
     load: async () => (await import("../git/history.ts")).refs,
   }),
   declareFunction({
+    name: "git.last_tag",
+    command: "git last-tag",
+    about: "The name of the nearest tag in HEAD's history, if there is one",
+    capability: "git.read",
+    args: { pattern: { type: "string", help: "Only tags that fit this glob, such as v*" } },
+    returns: "string?",
+    exitCode: (tag: string | undefined) => (tag ? EXIT.ok : EXIT.not_found),
+    load: async () => (await import("../git/history.ts")).lastTag,
+  }),
+  declareFunction({
     name: "git.rev",
     about: "The full SHA of the commit that a name stands for, if there is one",
     capability: "git.read",

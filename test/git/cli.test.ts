@@ -16,6 +16,24 @@ test("from a subdirectory, the git commands speak of the whole work tree", async
   expect(await jouet("git", "rev", "nope", inSrc)).toMatchObject({ code: 3, stdout: "" });
 });
 
+test("the last tag is the nearest behind HEAD, not the newest or the last by name", async () => {
+  const { git, commit, jouet } = await userInCheckout();
+  commit("first", { "a.txt": "1" });
+  expect(await jouet("git", "last-tag")).toMatchObject({ code: 3, stdout: "" });
+  git("tag", "-a", "v1.9.0", "-m", "Old");
+  commit("second", { "a.txt": "2" });
+  git("tag", "-a", "v1.10.0", "-m", "New");
+  commit("third", { "a.txt": "3" });
+  git("tag", "builds/nightly");
+  git("switch", "-c", "maintenance", "v1.9.0");
+  commit("backport", { "a.txt": "4" });
+  git("tag", "v1.9.1");
+  git("switch", "main");
+  expect(await jouet("git", "last-tag")).toMatchObject({ code: 0, stdout: "builds/nightly\n" });
+  expect(await jouet("git", "last-tag", "v*")).toMatchObject({ code: 0, stdout: "v1.10.0\n" });
+  expect(await jouet("git", "last-tag", "--", "--dirty")).toMatchObject({ code: 3, stdout: "" });
+});
+
 test("outside a repository, git's complaint is the whole error", async () => {
   const { jouet } = await userInCheckout({ init: false });
   const { code, stderr } = await jouet("git", "state");
@@ -26,8 +44,8 @@ test("outside a repository, git's complaint is the whole error", async () => {
 const REPORT = `local state = git.state()
 local stat = git.diff({ staged = true, stat = true })[1]
 print(state.branch, state.files[1].status, stat.from, stat.path, git.log()[1].subject, #git.refs("refs/heads"))
-print(git.rev("main") ~= nil, git.rev("nope") == nil)`;
-const REPORTED = "main\trenamed\tcafe.txt\tcafé au lait.txt\tstart\t1\ntrue\ttrue\n";
+print(git.rev("main") ~= nil, git.rev("nope") == nil, git.last_tag())`;
+const REPORTED = "main\trenamed\tcafe.txt\tcafé au lait.txt\tstart\t1\ntrue\ttrue\tnil\n";
 
 test("a recorded run replays once the repository is gone", async () => {
   const { root, git, commit, me, joue } = await userInCheckout();

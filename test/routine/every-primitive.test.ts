@@ -40,6 +40,7 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
   "git.diff": [""],
   "git.log": [""],
   "git.refs": [""],
+  "git.last_tag": [""],
   "git.rev": ['"HEAD"', "HEAD"],
   "mise.tasks": [""],
   "mise.config": [""],
@@ -104,7 +105,8 @@ const setUp = async () => {
   write(join(me.cwd, ".venv/lib/python3/site-packages/left-1.0.dist-info/RECORD"), "left.py,,\n");
   write(join(me.home, ".config/jouet/config.toml"), '[agent]\ncommand = ["cat"]\n');
   me.env.JOUET_HK = HK;
-  const git = "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start";
+  const git =
+    "git init -q && git -c user.name=Me -c user.email=me@example.com commit -q --allow-empty -m Start && git tag v1";
   execFileSync("sh", ["-c", git], { cwd: me.cwd, env: me.env });
 
   const calls = callsFor({ threadId: thread.nodeId, site: (await server(() => ({}))).host });
