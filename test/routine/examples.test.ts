@@ -109,11 +109,21 @@ test("a fixture fixes the clock and the event", () => {
   return expectProblems(body, READ, [[{ fixture, output: "1801386000\t2027-01-31\tgithub\t5\tgears\t0" }]]);
 });
 
+test("a fixture's time is read in every form that joue.time takes", () =>
+  expectProblems(
+    "print(joue.now())",
+    READ,
+    ["2027-01-31 00:00:00Z", "2027-01-31T01:00+0100", "2027-01-31"].map((now) => [
+      { fixture: { now }, output: "1801353600" },
+    ]),
+  ));
+
 test("a fixture as people save it is read, and a broken one is refused with its place", () => {
   const files = {
     "saved.json": '\ufeff{ \r\n  "github": [{ "path": "/x" }]  \r\n}\r\n\r\n',
     "comma.json": '{\n  "github": [],\n}',
     "shape.json": { github: [{ path: "/x" }, { path: "/y", status: "ok" }] },
+    "method.json": { github: [{ method: "GET ", path: "/x" }] },
     "time.json": { now: "yesterday" },
     "empty.json": "",
   };
@@ -124,6 +134,7 @@ test("a fixture as people save it is read, and a broken one is refused with its 
       [{ fixture: "saved.json" }],
       [{ fixture: "comma.json" }, "comma.json:3:1: not JSON"],
       [{ fixture: "shape.json" }, "shape.json at $.github[1].status: expected number"],
+      [{ fixture: "method.json" }, "method.json at $.github[0].method: expected GET, HEAD, POST"],
       [{ fixture: "time.json" }, "time.json at $.now: expected Unix seconds or a time"],
       [{ fixture: "empty.json" }, "empty.json:1:1: not JSON"],
       [{ fixture: "gone.json" }, "there is no fixture gone.json"],

@@ -6,6 +6,7 @@ import { endpointsAt } from "../../github/endpoints.ts";
 import type { Transport } from "../../github/transport.ts";
 import type { Current, Host, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
+import { parseTime } from "../../text/time.ts";
 import { shorten } from "../../text/words.ts";
 import type { Fixture, GitHubAnswer } from "./fixture.ts";
 
@@ -105,7 +106,7 @@ const replayCurrent = ({ git, event }: Fixture): Current => ({
 type Real = Pick<Host, "clock" | "signal" | "workTree">;
 
 const startOf = ({ now }: Fixture, real: Real): number =>
-  typeof now === "string" ? Date.parse(now) : now === undefined ? real.clock.now() : now * 1000;
+  typeof now === "string" ? parseTime(now) : now === undefined ? real.clock.now() : now * 1000;
 
 const exampleFiles = ({ fs }: Fixture, { workTree }: Real): NonNullable<Host["example"]> => {
   if (!fs) return { hasFiles: false, workTree };

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { JouetError } from "../../errors.ts";
 import { asList } from "../../primitives/from-luau.ts";
 import { parseJson, validate } from "../../text/json.ts";
+import { parseTime } from "../../text/time.ts";
 import type { Routine } from "../routine.ts";
 
 /** A list, or its one item. An empty Luau table is an empty list. */
@@ -10,8 +11,12 @@ export const listOf = <Item extends z.ZodMiniType>(item: Item) => z.pipe(z.trans
 const anything = z.optional(z.unknown());
 const byName = z.optional(z.record(z.string(), z.unknown()));
 
+const Method = z
+  .string()
+  .check(z.regex(/^(GET|HEAD|POST|PUT|PATCH|DELETE)$/i, "expected GET, HEAD, POST, PUT, PATCH or DELETE"));
+
 const GitHubAnswer = z.object({
-  method: z.optional(z.string()),
+  method: z.optional(Method),
   path: z.string(),
   match: z.optional(z.string()),
   status: z.optional(z.int()),
@@ -29,7 +34,15 @@ const LedgerEntry = z.looseObject({
 const RecordedLedger = z.strictObject({ entries: byName, last_run: byName });
 
 const TIME_FORMS = "expected Unix seconds or a time like 2027-01-31T09:00:00Z";
-const Time = z.union([z.number(), z.iso.datetime({ offset: true, error: TIME_FORMS })], TIME_FORMS);
+const isTime = (text: string): boolean => {
+  try {
+    parseTime(text);
+    return true;
+  } catch {
+    return false;
+  }
+};
+const Time = z.union([z.number(), z.string().check(z.refine(isTime, TIME_FORMS))], TIME_FORMS);
 
 const Fixture = z.object({
   github: z.optional(listOf(GitHubAnswer)),
