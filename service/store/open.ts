@@ -11,6 +11,11 @@ const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
   store.catch((error: unknown) => {
     if (error instanceof JouetError && !(error instanceof StoreFailure)) throw error;
     const why = error instanceof StoreFailure ? error.why : messageOf(error);
+    if (why.includes("NODE_MODULE_VERSION")) {
+      throw new JouetError("failed", "cannot open the store: better-sqlite3 was built for another version of Node", {
+        hint: "go back to the Node that installed jouet-action, or install it again with this one",
+      });
+    }
     throw new JouetError("failed", `cannot open the store at ${place}: ${why.split("\n")[0]}`, {
       hint: /better[-_]sqlite3/.test(why) ? UNBUILT_HINT : undefined,
     });

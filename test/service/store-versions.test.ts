@@ -69,3 +69,14 @@ test("a file that is no database is named, and left as it was", async () => {
   });
   expect(readFileSync(path, "utf8")).toBe("some notes\n".repeat(1000));
 });
+
+test("after a switch to another Node, the message says that this is why the store does not open", async () => {
+  const { jouet, path } = await withStore(1);
+  const refusal =
+    "The module 'better_sqlite3.node'\nwas compiled against a different Node.js version using\nNODE_MODULE_VERSION 115.";
+  const otherNode = write(`${path}.cjs`, `process.dlopen = () => { throw new Error(${JSON.stringify(refusal)}) };`);
+  expect(await jouet("automation", "list", { env: { NODE_OPTIONS: `--require ${otherNode}` } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/built for another version of Node\nhint: go back to the Node/),
+  });
+});
