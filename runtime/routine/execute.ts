@@ -105,7 +105,7 @@ export const assertTested = async (stage: Stage, routine: Routine): Promise<void
   if (isBuiltin || !canWrite(routine.header.capabilities) || tested.has(routine)) return;
   if ((await readExamples(stage, routine)).some(isTable)) return void tested.add(routine);
   throw new JouetError("precondition", `${routine.name} writes and has no examples, so it does not run`, {
-    hint: `\`joue ${routine.name} --record FILE\` previews it and prints an example to add`,
+    hint: `\`joue ${routine.name} --record FILE\`, without --yes, previews it and prints an example to add`,
   });
 };
 
