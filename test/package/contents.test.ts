@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -36,4 +36,9 @@ test("the notices hold the licence of every package that the source imports or t
     .filter((text) => /permission|redistribution|licensed under/i.test(text))
     .map((text) => text.split(/\s/)[0]);
   expect([...imported, ...named, "Luau", "luau-web"].filter((name) => !licensed.includes(name))).toEqual([]);
+});
+
+test("what a runner downloads for the Action is under 15 MB", () => {
+  const files = readdirSync(join(ROOT, "dist"), { recursive: true });
+  expect(files.reduce((bytes, name) => bytes + statSync(join(ROOT, "dist", name)).size, 0)).toBeLessThan(15e6);
 });
