@@ -43,6 +43,12 @@ const untrusted = (url: string, { message }: Error): JouetError =>
     hint: "if it uses a private CA, set NODE_EXTRA_CA_CERTS to that CA's PEM file",
   });
 
+const ignore = (): void => {};
+
+/** When the answer comes before the body has been sent, Node frees the socket, and the failed write then has no listener. */
+export const ignoreLateErrors = (socket: NodeJS.EventEmitter): void =>
+  void socket.off("error", ignore).on("error", ignore);
+
 /**
  * One exchange on the real network, through any proxy that the proxy variables name.
  * It is on node:http because a process's first `fetch` costs about four times as much.
@@ -74,6 +80,7 @@ export const send = async (
       Math.min(timeoutMs, 2 ** 31 - 1),
     );
     request.on("close", () => clearTimeout(timer)).on("error", fail);
+    request.on("socket", ignoreLateErrors);
     request.on("response", (response) => {
       const chunks: Buffer[] = [];
       let size = 0;

@@ -18,15 +18,16 @@ test("the version that the programs report is the package's", () => {
   expect(VERSION).toBe(JSON.parse(read("package.json")).version);
 });
 
-test("the bundle requires nothing but itself and Node", () => {
+test("the bundle requires nothing but itself, Node and the native SQLite module", () => {
   const required = found(textsIn("dist", ".cjs"), /require\)?\("([^".][^"]*)"\)/g);
   expect(required).toContain("node:fs");
-  // `debug` tries it, and does without.
-  expect(required.filter((name) => !isBuiltin(name) && name !== "supports-color")).toEqual([]);
+  // `debug` tries the one and does without, and `pg` wants the other only when asked to.
+  const unneeded = ["supports-color", "pg-native"];
+  expect(required.filter((name) => !isBuiltin(name) && !unneeded.includes(name))).toEqual(["better-sqlite3"]);
 });
 
 test("the notices hold the licence of every package that the source imports or the bundle names", () => {
-  const source = ["runtime", "cli", "action"].flatMap((folder) => textsIn(folder, ".ts"));
+  const source = ["runtime", "cli", "action", "service"].flatMap((folder) => textsIn(folder, ".ts"));
   const imported = found(source, /(?:^import (?!type )[^;]*? from |\bimport\()"((?:@[\w-]+\/)?\w[\w-]*)["/]/gm);
   const named = found(textsIn("dist", ".cjs"), /"[^"\n]*node_modules\/((?:@[^/]+\/)?[^/]+)\/[^"\n]*"\(exports/g);
   expect(imported).toContain("@actions/core");
@@ -35,7 +36,9 @@ test("the notices hold the licence of every package that the source imports or t
   const licensed = notices
     .filter((text) => /permission|redistribution|licensed under/i.test(text))
     .map((text) => text.split(/\s/)[0]);
-  expect([...imported, ...named, "Luau", "luau-web"].filter((name) => !licensed.includes(name))).toEqual([]);
+  // It is installed beside the bundle, with its own licence.
+  const bundled = imported.filter((name) => name !== "better-sqlite3");
+  expect([...bundled, ...named, "Luau", "luau-web"].filter((name) => !licensed.includes(name))).toEqual([]);
 });
 
 test("what a runner downloads for the Action is under 15 MB", () => {
