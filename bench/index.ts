@@ -13,6 +13,7 @@ import { docs } from "./suites/docs.ts";
 import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
+import { mcp } from "./suites/mcp.ts";
 import { schedule } from "./suites/schedule.ts";
 import { secrets } from "./suites/secrets.ts";
 import { wait } from "./suites/wait.ts";
@@ -27,6 +28,7 @@ const SUITES: Suite[] = [
   docs,
   edit,
   hooks,
+  mcp,
   schedule,
   graph,
   service,

@@ -3,6 +3,7 @@ import { findDirectories } from "../runtime/directories.ts";
 import { findWorkTree } from "../runtime/git/work-tree.ts";
 import { GitHub } from "../runtime/github/client.ts";
 import { findEndpoints } from "../runtime/github/endpoints.ts";
+import type { Credentials } from "../runtime/github/exchange.ts";
 import { httpTransport } from "../runtime/github/http-transport.ts";
 import { withoutTokens } from "../runtime/github/tokens.ts";
 import { userCredentials } from "../runtime/github/user-token.ts";
@@ -11,13 +12,17 @@ import { once } from "../runtime/once.ts";
 import { interruptSignal } from "../runtime/process/interrupt.ts";
 import { terminalOutput } from "./terminal.ts";
 
+/** What a door that runs many routines gives each of them. */
+interface Door extends Pick<Host, "signal" | "output"> {
+  credentials?: Credentials;
+}
+
 /** The host of a person or an agent at a shell. Nothing is looked up until a routine asks. */
-export const cliHost = (): Host => {
+export const cliHost = (door: Door = { signal: interruptSignal(), output: terminalOutput() }): Host => {
   // Each read of process.env is a call into the C library.
   const given = { ...process.env };
   const env = withoutTokens(given);
-  const signal = interruptSignal();
-  const output = terminalOutput();
+  const { signal, output } = door;
   const { note } = output;
   const workTree = { ...findWorkTree(process.cwd()), isOpen: true };
   const endpoints = once(() => findEndpoints(env));
@@ -27,7 +32,7 @@ export const cliHost = (): Host => {
   });
   return {
     github: once(async () => {
-      const credentials = userCredentials({ env: given, endpoints: endpoints(), signal, note });
+      const credentials = door.credentials ?? userCredentials({ env: given, endpoints: endpoints(), signal, note });
       return new GitHub({
         endpoints: endpoints(),
         credentials,
@@ -51,3 +56,11 @@ export const cliHost = (): Host => {
     logDirectory: findDirectories(env).logs,
   };
 };
+
+export const withState = (host: Host, routine: string): Host => ({
+  ...host,
+  state: {
+    load: async () => (await import("./state.ts")).loadState(host, routine),
+    save: async (value) => (await import("./state.ts")).saveState(host, routine, value),
+  },
+});

@@ -34,6 +34,11 @@ const OWN_COMMANDS: Command[] = [
     run: async () => (await import("./commands/trust.ts")).untrustHere(),
   },
   {
+    command: "mcp",
+    about: "Serve routines and automations to an agent as MCP tools, over stdio",
+    run: async () => (await import("./mcp/server.ts")).serveMcp(),
+  },
+  {
     command: "completion",
     about: "Print a shell's completion script",
     args: { shell: { type: "string", required: true, choices: ["bash", "zsh", "fish"], help: "The shell" } },

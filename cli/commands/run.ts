@@ -1,6 +1,5 @@
 import { JouetError } from "../../runtime/errors.ts";
 import { worstExitCode } from "../../runtime/event/worst.ts";
-import type { Host } from "../../runtime/host.ts";
 import type { Params } from "../../runtime/primitives/declaration.ts";
 import { type Catalog, findFile, noSuchRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation, routineHelp } from "../../runtime/routine/invocation.ts";
@@ -9,7 +8,7 @@ import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/r
 import { commandLine } from "../../runtime/text/words.ts";
 import { userCatalog } from "../catalog.ts";
 import { DISPLAY_FLAG, hiddenFlags, textOutcome } from "../command.ts";
-import { cliHost } from "../host.ts";
+import { cliHost, withState } from "../host.ts";
 import { show, showJson } from "../process.ts";
 import { STDERR, STDOUT, writeText } from "../streams.ts";
 
@@ -25,14 +24,6 @@ const unknownRoutine = async (catalog: Catalog, name: string, words: string[]): 
     hint: `did you mean \`jouet ${commandLine([name, ...words])}\`?`,
   });
 };
-
-const withState = (host: Host, routine: string): Host => ({
-  ...host,
-  state: {
-    load: async () => (await import("../state.ts")).loadState(host, routine),
-    save: async (value) => (await import("../state.ts")).saveState(host, routine, value),
-  },
-});
 
 const showReport = (report: RunReport, json: boolean): number => {
   if (json) showJson(report.document);

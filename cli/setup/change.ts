@@ -15,21 +15,33 @@ export interface Change {
   before: Bytes | undefined;
   after: Bytes | undefined;
   receipt: Receipt | undefined;
+  /** The file may hold credentials, so it is made for its owner alone and never shown. */
+  isPrivate?: boolean;
 }
 
-const NO_SETTINGS = "{}\n";
+export const NO_SETTINGS = "{}\n";
 const BLANK = /^(\xef\xbb\xbf)?[ \t\r\n]*$/;
 
 /** Also for a link to a file that is not there yet, as a dotfiles manager may leave. */
-const targetOf = (path: string): string => {
+export const targetOf = (path: string): string => {
   const real = followLinks(path);
   const isDangling = !existsSync(real) && lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
   return isDangling ? followLinks(resolve(dirname(real), readlinkSync(real))) : real;
 };
 
-const read = (path: string): Bytes | undefined => readRegularFile(path)?.toString("latin1");
+export const read = (path: string): Bytes | undefined => readRegularFile(path)?.toString("latin1");
 
-const isBlank = (bytes: Bytes | undefined): boolean => BLANK.test(bytes ?? "");
+export const isBlank = (bytes: Bytes | undefined): boolean => BLANK.test(bytes ?? "");
+
+const missingAbove = (path: string): number => (existsSync(dirname(path)) ? 0 : 1 + missingAbove(dirname(path)));
+
+/** What to remember of a file that holds nothing yet. */
+export const blankReceipt = (path: string, before: Bytes | undefined): Partial<Receipt> =>
+  isBlank(before) ? { blank: before ?? null, madeDirectories: missingAbove(targetOf(path)) } : {};
+
+/** A JSON file that is left with nothing goes back to what it was. */
+export const orBlank = (bytes: Bytes, receipt: Receipt | undefined): Bytes | undefined =>
+  receipt?.blank !== undefined && /^\{\s*\}\s*$/.test(bytes) ? (receipt.blank ?? undefined) : bytes;
 
 const settingsIn = (bytes: Bytes | undefined, path: string, receipt?: Receipt): Settings =>
   new Settings(bytes === undefined || isBlank(bytes) ? NO_SETTINGS : bytes, path, receipt?.empties);
@@ -43,7 +55,7 @@ export const planInstall = (path: string): Change => {
   const earlier = isInstalled ? readReceipt(targetOf(path)) : undefined;
   const settings = settingsIn(before, path, earlier);
   settings.install();
-  const first = isBlank(before) && { blank: before ?? null, madeDirectory: !existsSync(dirname(targetOf(path))) };
+  const first = blankReceipt(path, before);
   return { path, before, after: settings.bytes, receipt: { ...earlier, ...first, empties: settings.empties } };
 };
 
@@ -54,17 +66,19 @@ export const planUninstall = (path: string): Change => {
   const installed = settings.bytes;
   settings.uninstall();
   if (settings.bytes === installed) return { path, before, after: before, receipt: undefined };
-  const isBlankAgain = receipt?.blank !== undefined && /^\{\s*\}\s*$/.test(settings.bytes);
-  return { path, before, after: isBlankAgain ? (receipt.blank ?? undefined) : settings.bytes, receipt: undefined };
+  return { path, before, after: orBlank(settings.bytes, receipt), receipt: undefined };
 };
 
 const removeMade = (target: string): void => {
   rmSync(target);
-  const directory = dirname(target);
-  if (readReceipt(target)?.madeDirectory && readdirSync(directory).length === 0) rmdirSync(directory);
+  let directory = dirname(target);
+  for (let left = readReceipt(target)?.madeDirectories ?? 0; left > 0 && readdirSync(directory).length === 0; left--) {
+    rmdirSync(directory);
+    directory = dirname(directory);
+  }
 };
 
-export const applyChange = async ({ path, before, after, receipt }: Change): Promise<void> => {
+export const applyChange = async ({ path, before, after, receipt, isPrivate }: Change): Promise<void> => {
   if (after === before) return;
   const target = targetOf(path);
   try {
@@ -73,7 +87,11 @@ export const applyChange = async ({ path, before, after, receipt }: Change): Pro
     if (after === undefined) removeMade(target);
     else {
       mkdirSync(dirname(target), { recursive: true });
-      await writeFileAtomic(target, Buffer.from(after, "latin1"));
+      await writeFileAtomic(
+        target,
+        Buffer.from(after, "latin1"),
+        isPrivate && before === undefined ? { mode: 0o600 } : {},
+      );
     }
     if (!receipt) await keepReceipt(target, undefined);
   } catch (error) {

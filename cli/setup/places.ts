@@ -21,10 +21,21 @@ const mainCheckout = async (workTree: WorkTree): Promise<string> => {
   return common && basename(common) === ".git" ? dirname(common) : root;
 };
 
+const homeDirectory = (): string | undefined => process.env.HOME || process.env.USERPROFILE;
+
+const noHome = (): JouetError =>
+  new JouetError("precondition", "there is no home directory", { hint: "set HOME or CLAUDE_CONFIG_DIR" });
+
+/** Where Claude Code keeps a user's own MCP servers, those for one project too. */
+export const userServersFile = (): string => {
+  const directory = process.env.CLAUDE_CONFIG_DIR || homeDirectory();
+  if (directory) return resolve(directory, ".claude.json");
+  throw noHome();
+};
+
 export const findPlaces = async (): Promise<Places> => {
-  const { CLAUDE_CONFIG_DIR, HOME, USERPROFILE } = process.env;
-  const home = HOME || USERPROFILE;
-  const own = CLAUDE_CONFIG_DIR || (home && join(home, ".claude"));
+  const home = homeDirectory();
+  const own = process.env.CLAUDE_CONFIG_DIR || (home && join(home, ".claude"));
   const workTree = findWorkTree(process.cwd());
   return {
     global: own ? resolve(own, "settings.json") : undefined,
@@ -35,5 +46,5 @@ export const findPlaces = async (): Promise<Places> => {
 
 export const globalFile = ({ global }: Places): string => {
   if (global) return global;
-  throw new JouetError("precondition", "there is no home directory", { hint: "set HOME or CLAUDE_CONFIG_DIR" });
+  throw noHome();
 };

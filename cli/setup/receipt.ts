@@ -11,7 +11,8 @@ import { shortDigest } from "../../runtime/text/digest.ts";
 const Receipt = z.object({
   /** The white space that was all the file held, or null if there was no file. */
   blank: z.optional(z.nullable(z.string())),
-  madeDirectory: z.optional(z.boolean()),
+  /** How many folders above the file were made for it. */
+  madeDirectories: z.optional(z.number()),
   empties: z.record(z.string(), z.string()),
 });
 

@@ -20,7 +20,7 @@ interface Placed {
 /** The objects and lists that were empty before setup filled them, by their paths, with the space that they held. */
 export type Empties = Record<string, string>;
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
+export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 const faultIn = (value: unknown): string | undefined => {
@@ -31,9 +31,9 @@ const faultIn = (value: unknown): string | undefined => {
     : "`hooks` must be an object of lists";
 };
 
-const validate = (bytes: Bytes, path: string): void => {
+export const validate = (bytes: Bytes, path: string, faultOf: (value: unknown) => string | undefined): void => {
   try {
-    const fault = faultIn(parseJson(toText(bytes.replace(BYTE_ORDER_MARK, "")), path));
+    const fault = faultOf(parseJson(toText(bytes.replace(BYTE_ORDER_MARK, "")), path));
     if (fault) throw new Error(`${path}: ${fault}`);
   } catch (error) {
     throw new JouetError("precondition", messageOf(error), { hint: "nothing was changed; correct the file first" });
@@ -46,7 +46,7 @@ export class Settings {
   readonly empties: Empties;
 
   constructor(bytes: Bytes, path: string, empties: Empties = {}) {
-    validate(bytes, path);
+    validate(bytes, path, faultIn);
     this.#json = new JsonText(bytes);
     this.empties = { ...empties };
   }

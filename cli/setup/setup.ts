@@ -6,8 +6,10 @@ import type { Outcome } from "../../runtime/host.ts";
 import { applyChange, type Change, planInstall, planUninstall, readSettings } from "./change.ts";
 import type { SetupArgs } from "./command.ts";
 import { mergedInto, runsHkStop } from "./handlers.ts";
+import { planServer, serverPlace } from "./mcp-server.ts";
 import { findPlaces, globalFile, type Places } from "./places.ts";
 import { Settings } from "./settings.ts";
+import { planSkill, skillBeside } from "./skill.ts";
 
 type Action = "create" | "update" | "remove" | "unchanged";
 
@@ -24,6 +26,22 @@ const filesFor = (places: Places, { project, shared, uninstall }: SetupArgs): st
   return [places.local, places.shared].filter((path) => shared || path !== places.global);
 };
 
+const planChanges = (places: Places, args: SetupArgs): Change[] => {
+  const { uninstall } = args;
+  const settings = filesFor(places, args);
+  const isGlobal = !args.project && !args.shared;
+  const scopeOf = (path: string): keyof Places => (isGlobal ? "global" : path === places.local ? "local" : "shared");
+  // In the home directory, the project's skills are the global ones.
+  const isKept = (path: string): boolean =>
+    uninstall && !isGlobal && !args.shared && path === skillBeside(places.global ?? "");
+  const skills = [...new Set(settings.map(skillBeside))].filter((path) => !isKept(path));
+  return [
+    ...settings.map(uninstall ? planUninstall : planInstall),
+    ...settings.map((path) => planServer(serverPlace(scopeOf(path), path), uninstall)),
+    ...skills.map((path) => planSkill(path, uninstall)),
+  ];
+};
+
 const actionOf = ({ before, after }: Change): Action => {
   if (before === after) return "unchanged";
   if (before === undefined) return "create";
@@ -33,7 +51,7 @@ const actionOf = ({ before, after }: Change): Action => {
 const reportOf = (change: Change, withDiff: boolean): FileReport => {
   const { path, before = "", after = "" } = change;
   const [action, name] = [actionOf(change), toBytes(path)];
-  if (!withDiff || action === "unchanged") return { path, action };
+  if (!withDiff || change.isPrivate || action === "unchanged") return { path, action };
   return { path, action, diff: unifiedDiff({ name, bytes: before }, { name, bytes: after }) };
 };
 
@@ -55,19 +73,21 @@ const hkNotes = (path: string, changes: Change[]): string[] =>
 
 const notesOn = (places: Places, changes: Change[]): string[] => [
   ...[...new Set(Object.values(places))].flatMap((path) => (path ? hkNotes(path, changes) : [])),
-  ...(findOnPath("jouet", process.env) ? [] : ["`jouet` is not on PATH, and the hooks do nothing until it is"]),
+  ...(findOnPath("jouet", process.env)
+    ? []
+    : ["`jouet` is not on PATH, and the hooks and the MCP server do nothing until it is"]),
 ];
 
-const fileLine = ({ path, action, diff }: FileReport): string => {
+const fileLine = ({ path, action, diff }: FileReport, isDryRun: boolean): string => {
   if (action === "unchanged") return `unchanged ${path}`;
-  return diff ? `would ${action} ${path}\n${diff.trimEnd()}` : `${action}d ${path}`;
+  return isDryRun ? `would ${action} ${path}\n${diff ?? ""}`.trimEnd() : `${action}d ${path}`;
 };
 
 export const setUpClaude = async (args: SetupArgs): Promise<Outcome> => {
   const { project, shared, dry_run, uninstall } = args;
   const places = await findPlaces();
   // Every file is read before any is written, so that a broken one changes nothing.
-  const changes = filesFor(places, args).map(uninstall ? planUninstall : planInstall);
+  const changes = planChanges(places, args);
   if (!dry_run) for (const change of changes) await applyChange(change);
   const files = changes.map((change) => reportOf(change, dry_run));
   const notes = uninstall ? [] : notesOn(places, changes);
@@ -75,6 +95,6 @@ export const setUpClaude = async (args: SetupArgs): Promise<Outcome> => {
   return {
     exitCode: EXIT.ok,
     json: { harness: "claude", scope: project || shared ? "project" : "global", ...flags, files, notes },
-    text: [...files.map(fileLine), ...notes.map((note) => `note: ${note}`)].join("\n"),
+    text: [...files.map((file) => fileLine(file, dry_run)), ...notes.map((note) => `note: ${note}`)].join("\n"),
   };
 };

@@ -24,6 +24,10 @@ export const isCapability = (name: string): name is Capability => (CAPABILITIES 
 export const canWrite = (capabilities: readonly Capability[]): boolean =>
   capabilities.some((capability) => capability === "agent" || capability.endsWith(".write"));
 
+/** Stricter than `!canWrite`: a request to another host or a task can change things without `--yes`. */
+export const onlyReads = (capabilities: readonly Capability[]): boolean =>
+  capabilities.every((capability) => capability.endsWith(".read"));
+
 /** A person at a command line needs no capability. `what` is the thing that needs it. */
 export const assertCapability = ({ caller }: Pick<Context, "caller">, capability: Capability, what: string): void => {
   if (!caller || caller.capabilities.includes(capability)) return;

@@ -2,7 +2,7 @@ import type { Host } from "../host.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { asJson, isTable, wrongType } from "../primitives/from-luau.ts";
 
-const MAX_STATE_BYTES = 64 * 1024;
+export const MAX_STATE_BYTES = 64 * 1024;
 
 /** `joue.state` during one run. It is only read if asked for, and only saved when the run has ended well. */
 export class RunState {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { cp, mkdir, rename, rm } from "node:fs/promises";
 import { bundle } from "./bundle.ts";
 import { buildGrammars } from "./grammars.ts";
 import { buildLuau } from "./luau.ts";
@@ -56,6 +56,7 @@ await buildLuau(
   Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source })),
 );
 await buildGrammars(OUT);
+await cp("skills", `${OUT}/skills`, { recursive: true });
 const metafile = await bundle(ENTRIES, OUT);
 for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
 await writeNotices(metafile, OUT);

@@ -16,6 +16,7 @@ import { pollCursors } from "../poll/cursors.ts";
 import { invocationOf } from "../runs/arguments.ts";
 import { environmentOf } from "../runs/environment.ts";
 import { slotCursors } from "../schedule/slots.ts";
+import { approve, holdForApproval } from "../store/approval.ts";
 import { controls } from "../store/controls.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
@@ -33,24 +34,33 @@ const besides = ({ automations, problems }: Parsed, name: string): unknown[] => 
   ...problems.filter(({ automation }) => automation !== name).map((found) => ({ ...found, line: 0 })),
 ];
 
-/** Changes what the operator's file says of `name`, and is refused if the edit would do anything else. */
-const editFile = (path: string, name: string, isAdding: boolean, edit: (file: Buffer) => Buffer): void => {
+type Edit = { kind: "remove" } | { kind: "add" | "replace"; text: string };
+
+/** The operator's file with what it says of `name` changed. It is refused if the edit would do anything else. */
+const editedFile = (path: string, name: string, edit: Edit): Buffer => {
   const old = Buffer.from(readRegularFile(path) ?? []);
   const before = parseOperatorFile(old, path);
-  if (isAdding && mentions(before, name)) {
+  if (edit.kind === "add" && mentions(before, name)) {
     throw new JouetError("precondition", `there is an automation \`${name}\` already`, {
       hint: `edit it in ${path}, or remove it with \`jouet automation rm ${name}\``,
     });
   }
-  const edited = edit(old);
+  const rest = edit.kind === "add" ? old : withoutSection(old, "automation", name);
+  const edited = edit.kind === "remove" ? rest : withSection(rest, edit.text);
   const after = parseOperatorFile(edited, path);
-  const isDone = isAdding ? after.automations.some((found) => found.name === name) : !mentions(after, name);
+  const isDone =
+    edit.kind !== "remove" ? after.automations.some((found) => found.name === name) : !mentions(after, name);
   if (!isDone || !isDeepStrictEqual(besides(before, name), besides(after, name))) {
     const [problem] = before.problems;
-    throw new JouetError("precondition", `cannot ${isAdding ? "add" : "remove"} ${name} and leave the rest as it is`, {
+    throw new JouetError("precondition", `cannot ${edit.kind} ${name} and leave the rest as it is`, {
       hint: problem ? `first mend ${problemText(problem)}` : `edit ${path} by hand`,
     });
   }
+  return edited;
+};
+
+const editFile = (path: string, name: string, edit: Edit): void => {
+  const edited = editedFile(path, name, edit);
   try {
     mkdirSync(dirname(path), { recursive: true });
     writeFileAtomic.sync(path, edited);
@@ -74,11 +84,19 @@ const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<v
   invocationOf(routine, automation.args, {}, environmentOf(registry, automation));
 };
 
+interface AddOptions {
+  /** It takes the place of the one with its name, and keeps that one's state, token and history. */
+  replaces?: boolean;
+  /** Whether it must wait, paused, for a person to resume it. */
+  needsApproval?(automation: Automation): Promise<boolean>;
+}
+
 /** `jouet automation add`. `definition` has the keys of the file; those that are undefined are left out. */
 export const addAutomation = async (
   desk: Desk,
   name: string,
   definition: Record<string, unknown>,
+  { replaces, needsApproval }: AddOptions = {},
 ): Promise<Outcome> => {
   const { sql, registry } = desk;
   const path = registry.operatorPath;
@@ -87,14 +105,24 @@ export const addAutomation = async (
   const [automation] = automations;
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
   await assertRuns(desk, automation);
+  const edit: Edit = { kind: replaces ? "replace" : "add", text };
+  const isHeld = await needsApproval?.(automation);
+  if (isHeld) {
+    // An edit that is refused holds nothing, and the hold is stored before any service can read the definition.
+    editedFile(path, name, edit);
+    await sql.write((query) => holdForApproval(query, automation));
+  }
   // The store's turn is also the file's, so that two commands at once lose nothing.
-  await sql.write(async () => editFile(path, name, true, (file) => withSection(file, text)));
+  await sql.write(async (query) => {
+    await (isHeld ? holdForApproval : approve)(query, automation);
+    editFile(path, name, edit);
+  });
   registry.readOperator();
 
   const [listed] = await describeAutomations(desk, [automation]);
   const isIdle = automation.on.some(({ kind }) => kind !== "hook") && !(await sql.hasService());
   const lines = [
-    `added ${name} to ${path}`,
+    replaces ? `changed ${name} in ${path}` : `added ${name} to ${path}`,
     listed?.held ? `${listed.held}; \`jouet automation resume ${name}\` starts it` : "",
     listed?.next_fire ? `it first fires at ${toSecond(listed.next_fire)}` : "",
     isIdle ? "no service is running; `jouet serve` starts one" : "",
@@ -116,7 +144,7 @@ export const removeAutomation = async (desk: Desk, name: string): Promise<Outcom
   }
   await sql.write(async (query) => {
     await forget(query, name);
-    editFile(path, name, false, (file) => withoutSection(file, "automation", name));
+    editFile(path, name, { kind: "remove" });
   });
   registry.readOperator();
   return { exitCode: 0, json: { name, removed: true }, text: `removed ${name} from ${path}` };

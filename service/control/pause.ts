@@ -1,5 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
+import { JouetError } from "../../runtime/errors.ts";
 import type { Outcome } from "../../runtime/host.ts";
+import type { Automation } from "../automation/automation.ts";
 import { endOf } from "../automation/fires.ts";
+import { readOperatorFile } from "../automation/operator-file.ts";
+import { approve } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 
@@ -10,15 +15,22 @@ export const pauseAutomation = async (desk: Desk, name: string): Promise<Outcome
   return { exitCode: 0, json: { name: automation.name, paused: true }, text: `paused ${automation.name}` };
 };
 
+/** What was looked at and found fit to resume must be what is resumed. */
+const assertUnchanged = ({ registry }: Desk, automation: Automation): void => {
+  const isSame = (other: Automation): boolean => isDeepStrictEqual({ ...other, line: 0 }, { ...automation, line: 0 });
+  if (automation.home || readOperatorFile(registry.operatorPath).automations.some(isSame)) return;
+  throw new JouetError("precondition", `${automation.name} has just been changed`, { hint: "look at it again" });
+};
+
 /** `jouet automation resume`. One that had stopped or used up `max_runs` starts over. */
 export const resumeAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
   const automation = findAutomation(desk, name);
   const { max_runs = null, max_runs_per_day = null } = automation;
-  const state = await controls.update(desk.sql, automation.key, (old) => ({
-    ...old,
-    isPaused: false,
-    ...(endOf(automation, old) && { stopped: undefined, counted: 0 }),
-  }));
+  await desk.sql.write((query) => approve(query, automation));
+  const state = await controls.update(desk.sql, automation.key, (old) => {
+    assertUnchanged(desk, automation);
+    return { ...old, isPaused: false, ...(endOf(automation, old) && { stopped: undefined, counted: 0 }) };
+  });
   const held = holdOf(state, { max_runs, max_runs_per_day });
   return {
     exitCode: 0,

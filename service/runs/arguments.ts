@@ -3,7 +3,7 @@ import type { Env } from "../../runtime/host.ts";
 import { type Invocation, parseInvocation } from "../../runtime/routine/invocation.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 
-const keyOf = ({ name }: { name: string }): string => name.replaceAll("-", "_");
+export const keyOf = ({ name }: { name: string }): string => name.replaceAll("-", "_");
 
 const wordsOf = (name: string, value: unknown): string[] =>
   [value].flat().map((item) => {

@@ -10,9 +10,10 @@ import { inSession } from "../automation/session.ts";
 import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import type { Hook } from "../intake/payload.ts";
+import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
 import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
-import type { Ending } from "../store/run-row.ts";
+import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { Attempt } from "./attempt.ts";
@@ -130,6 +131,8 @@ export const execute = async (core: Core, live: Live): Promise<Settlement> => {
   try {
     const automation = await core.loader.current(run.key);
     if (!automation) return ended(run, { status: "skipped", reason: goneReason(core, run) });
+    if (run.trigger_kind !== BY_HAND && (await awaitsApproval(core.sql.read, automation)))
+      return ended(run, { status: "skipped", reason: AWAITS_APPROVAL, alongside: (query) => refund(query, run.key) });
     const overdue = (): void =>
       live.cut("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
     deadline = setTimeout(overdue, Math.min(automation.timeout, LONGEST_TIMEOUT_MS));

@@ -31,7 +31,7 @@ test("setup installs each hook once, and uninstall leaves no trace of a file tha
   expect((await me.setup()).json).toMatchObject({
     harness: "claude",
     scope: "global",
-    files: [{ path: me.path, action: "create" }],
+    files: [{ path: me.path, action: "create" }, { action: "create" }, { action: "create" }],
   });
   const rows = Object.entries(me.settings().hooks).flatMap(([event, groups]) =>
     groups.map(({ matcher, hooks: [{ command, timeout }] }) => [
@@ -165,7 +165,8 @@ test("each scope has its file, also from a linked worktree's subdirectory", asyn
   me.commit("start", { "web/x": "" });
   me.git("worktree", "add", "../linked");
   const here = { cwd: join(me.base, "linked/web"), env: { CLAUDE_CONFIG_DIR: join(me.base, "claude") } };
-  const files = async (...words) => (await me.setup(...words, here)).json.files.map(({ path }) => path);
+  const files = async (...words) =>
+    (await me.setup(...words, here)).json.files.flatMap(({ path }) => (/settings[.\w]+$/.test(path) ? path : []));
   const [local, shared] = [join(me.root, ".claude/settings.local.json"), join(me.base, "linked/.claude/settings.json")];
   expect([await files(), await files("--project"), await files("--shared")]).toEqual([
     [join(me.base, "claude/settings.json")],

@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { performance } from "node:perf_hooks";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
+import { reviewedPr } from "../scenes.ts";
+import { ensure, type Row, type Suite } from "../suite.ts";
+import { median } from "../timing.ts";
+
+const WARM_UP = 10;
+const ROUNDS = 51;
+const IDLE = '--- about: Ask nothing\nreturn { run = function() print("idle") end }\n';
+
+/** Medians of a call's time, and of how long this process, which holds the client and the simulator, was busy in it. */
+const timeCalls = async (
+  client: Client,
+  name: string,
+  input: Record<string, unknown>,
+  shows: string,
+): Promise<{ ms: number; busyMs: number }> => {
+  const samples: { ms: number; busyMs: number }[] = [];
+  for (let round = -WARM_UP; round < ROUNDS; round++) {
+    const [start, use] = [performance.now(), performance.eventLoopUtilization()];
+    const result = await client.callTool({ name, arguments: input });
+    if (round >= 0)
+      samples.push({ ms: performance.now() - start, busyMs: performance.eventLoopUtilization(use).active });
+    ensure(
+      !result.isError && JSON.stringify(result).includes(shows),
+      `${name} to show "${shows}": ${JSON.stringify(result)}`,
+    );
+  }
+  return { ms: median(samples.map(({ ms }) => ms)), busyMs: median(samples.map(({ busyMs }) => busyMs)) };
+};
+
+const measure = async (user: User): Promise<Row[]> => {
+  const { env, cwd, repo, sim } = user;
+  const pr = `acme/widgets#${reviewedPr(repo).number}`;
+  save(user, ".config/jouet/routines/idle.luau", IDLE);
+  const client = new Client({ name: "bench", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [join(DIST, "jouet.cjs"), "mcp"], env, cwd }),
+  );
+  try {
+    const idle = await timeCalls(client, "idle", {}, "idle");
+    const { ms, busyMs } = await timeCalls(client, "pr-next", { prs: [pr] }, "ready");
+    ensure(sim.requests.length >= WARM_UP + ROUNDS, "each call to ask GitHub");
+    const githubMs = busyMs - idle.busyMs;
+    return [
+      {
+        kind: "measured",
+        measure: "Milliseconds that a warm `pr-next` adds",
+        ours: `${ms.toFixed(1)} ms`,
+        against: `the simulator: ${githubMs.toFixed(1)} ms`,
+        figure: ms - githubMs,
+        unit: "",
+        targets: [{ atMost: 15 }],
+      },
+    ];
+  } finally {
+    await client.close();
+  }
+};
+
+export const mcp: Suite = { name: "mcp", run: () => withUser(measure) };

@@ -1,0 +1,111 @@
+import { pino } from "pino";
+import { JouetError } from "../../runtime/errors.ts";
+import { readRegularFile } from "../../runtime/fs/regular-file.ts";
+import type { Outcome } from "../../runtime/host.ts";
+import { onlyReads } from "../../runtime/primitives/capabilities.ts";
+import { MAX_STATE_BYTES } from "../../runtime/routine/state.ts";
+import { parseToml } from "../../runtime/text/toml.ts";
+import { decodeText } from "../../runtime/text/words.ts";
+import type { Automation } from "../../service/automation/automation.ts";
+import { localRoutine } from "../../service/automation/local-routine.ts";
+import { addAutomation } from "../../service/control/define.ts";
+import { type Desk, findAutomation } from "../../service/control/desk.ts";
+import { resumeAutomation } from "../../service/control/pause.ts";
+import { createCore } from "../../service/core.ts";
+import { readSettings } from "../../service/settings.ts";
+import { holdForApproval } from "../../service/store/approval.ts";
+import { savedStates, stateKey } from "../../service/store/state.ts";
+import type { Input } from "./tool.ts";
+
+export { removeAutomation } from "../../service/control/define.ts";
+export { withDesk } from "../../service/control/desk.ts";
+export { listAutomations } from "../../service/control/list.ts";
+export { pauseAutomation } from "../../service/control/pause.ts";
+export { listRuns } from "../../service/control/runs.ts";
+
+/** Whether it can change anything, or send anything anywhere. A repository's routine is not here to be looked at. */
+const needsApproval = async ({ registry }: Desk, automation: Automation): Promise<boolean> => {
+  const { home, prompt, report } = automation;
+  if (home || prompt !== undefined || report !== "none") return true;
+  return !onlyReads((await localRoutine(registry, automation)).routine.header.capabilities);
+};
+
+const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> =>
+  addAutomation(desk, name, definition, { replaces, needsApproval: (automation) => needsApproval(desk, automation) });
+
+export const create = (desk: Desk, name: string, definition: Input): Promise<Outcome> =>
+  save(desk, name, definition, false);
+
+/** An automation's keys as the file has them. */
+const writtenKeys = (desk: Desk, name: string): Input => {
+  const path = desk.registry.operatorPath;
+  const { home } = findAutomation(desk, name);
+  if (home) throw new JouetError("precondition", `${name} is defined in ${home.name}, and is changed there`);
+  const { automation } = parseToml(decodeText(readRegularFile(path) ?? new Uint8Array()), path);
+  return { ...(automation as Record<string, Input> | undefined)?.[name] };
+};
+
+/** What a person gave to one routine, such as a secret, must not pass to another that an agent picks. */
+export const update = (desk: Desk, name: string, changes: Input, allowed: string[]): Promise<Outcome> => {
+  const old = writtenKeys(desk, name);
+  const reserved = Object.keys(old).find((key) => !allowed.includes(key));
+  if (reserved === undefined) return save(desk, name, { ...old, ...changes }, true);
+  throw new JouetError("precondition", `${name} sets \`${reserved}\`, so only a person can change it`, {
+    hint: `it is in ${desk.registry.operatorPath}`,
+  });
+};
+
+export const resume = async (desk: Desk, name: string): Promise<Outcome> => {
+  if (!(await needsApproval(desk, findAutomation(desk, name)))) return resumeAutomation(desk, name);
+  throw new JouetError("precondition", `${name} can change things, so only a person can resume it`, {
+    hint: `ask the user to read it and run \`jouet automation resume ${name}\``,
+  });
+};
+
+interface NewState {
+  name: string;
+  state: Input;
+  repo?: string | undefined;
+  pr?: number | undefined;
+}
+
+/** State goes by a repository's ID, which only GitHub knows. */
+const repoIdFor = async (
+  { sql }: Desk,
+  { name, home, repo: own = [] }: Automation,
+  { repo = own.length === 1 && !own[0]?.endsWith("*") ? own[0] : undefined, pr }: NewState,
+  signal: AbortSignal,
+): Promise<number | undefined> => {
+  if (home) return home.id;
+  if (repo === undefined && own.length === 0 && pr === undefined) return undefined;
+  if (repo === undefined) throw new JouetError("usage", `${name} has a state for each repository; give \`repo\``);
+  const core = await createCore({
+    settings: readSettings({ ...process.env }),
+    log: pino({ level: "silent" }),
+    sql,
+    signal,
+  });
+  try {
+    return (await core.directory.locate(repo)).id;
+  } finally {
+    await core.pool.close();
+  }
+};
+
+/** State steers a routine as its arguments do, so setting it counts as a change. */
+export const setState = async (desk: Desk, given: NewState, signal: AbortSignal): Promise<Outcome> => {
+  const { name, state, pr } = given;
+  if (Buffer.byteLength(JSON.stringify(state)) > MAX_STATE_BYTES)
+    throw new JouetError("usage", "the state is larger than 64 KiB as JSON");
+  const automation = findAutomation(desk, name);
+  const key = stateKey(automation.key, await repoIdFor(desk, automation, given, signal), pr);
+  const isHeld = await needsApproval(desk, automation);
+  const previous = await desk.sql.write(async (query) => {
+    const old = await savedStates.get(query, key);
+    if (isHeld) await holdForApproval(query, automation);
+    await savedStates.set(query, key, state);
+    return old;
+  });
+  const held = isHeld ? `; it is paused until a person runs \`jouet automation resume ${name}\`` : "";
+  return { exitCode: 0, json: { name, previous }, text: `set the state of ${name}${held}` };
+};
