@@ -88,11 +88,15 @@ export const parseTarget = async (host: Host, given: string, repos: string[]): P
   return { kind: "number", repo, number: Number(number) };
 };
 
+export const whyNoPr = ({ event, workTree }: Host): string => {
+  if (event) return `the ${event.name} event is about no PR`;
+  return workTree ? "not on a branch" : "this run is about no PR";
+};
+
 export const currentTarget = async (host: Host, repos: string[]): Promise<PrTarget> => {
   const current = await host.current.pr();
   if (!current) {
-    const why = host.event ? `the ${host.event.name} event is about no PR` : "not on a branch";
-    throw new JouetError("usage", `${why}: name a PR by number, URL or branch`);
+    throw new JouetError("usage", `${whyNoPr(host)}: name a PR by number, URL or branch`);
   }
   if (current.kind === "branch") return branchTarget(host, current.branch, repos);
   // The number belongs to the current repository, whatever `--repo` says.

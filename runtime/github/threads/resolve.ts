@@ -1,6 +1,6 @@
 import { JouetError } from "../../errors.ts";
 import type { Host, Outcome } from "../../host.ts";
-import { targetOf } from "../target.ts";
+import { targetOf, whyNoPr } from "../target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { findThread, isId, parseId, pickThreads } from "./pick.ts";
@@ -26,8 +26,7 @@ export const resolveThreads = async (args: ResolveArgs, host: Host): Promise<Out
   if (numbers.length === 0) throw noId();
   if (args.reply?.trim() === "") throw new JouetError("usage", "the reply is blank; nothing was posted");
   if (pr === undefined && !(await host.current.pr())) {
-    const why = host.event ? `the ${host.event.name} event is about no PR` : "not on a branch";
-    throw new JouetError("usage", `${why}: name a PR`, { hint: HOW_TO_NAME });
+    throw new JouetError("usage", `${whyNoPr(host)}: name a PR`, { hint: HOW_TO_NAME });
   }
 
   const discussion = await readDiscussion(host, await targetOf(host, { pr, repo: args.repo }));
