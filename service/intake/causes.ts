@@ -14,6 +14,11 @@ const causes = new Entries<number>("write depth", 5 * MINUTE_MS);
 /** How deep in a chain each PR that we opened was opened. It carries the chain over CI, whose events are not ours. */
 const births = new Entries<number>("birth depth", DAY_MS);
 
+/** The depth of our latest write that may have changed a PR itself: its head, labels or state. Talk on it does not. */
+const changes = new Entries<number>("change depth", 5 * MINUTE_MS);
+const TALK =
+  /\/repos\/[^/]+\/[^/]+\/((issues|pulls|commits)\/([^/]+\/)?(comments|reviews|reactions)|check-runs|statuses)\b/;
+
 const keyOf = (repo: string, subject: number | string = ""): string => `${repo.toLowerCase()}#${subject}`;
 
 interface Writer {
@@ -34,6 +39,7 @@ export const noteCause = async (query: Query, url: string, run: Writer): Promise
   const isMerge = /\/merge(-async)?$/.test(url);
   const depth = isMerge ? birth : Math.max(run.depth, birth);
   if (subject) await causes.set(query, keyOf(repo, subject), depth);
+  if (subject && !TALK.test(url)) await changes.set(query, keyOf(repo, subject), depth);
   if (!named || isMerge) await causes.set(query, keyOf(repo), depth);
 };
 
@@ -42,6 +48,10 @@ export const depthOf = async (query: Query, repo: string, number: number | undef
   const cause = (await causes.get(query, keyOf(repo, number))) ?? (await causes.get(query, keyOf(repo)));
   return cause === undefined ? 0 : cause + 1;
 };
+
+/** Polling sees that a PR changed and not who did it. It is ours only if we have just made a write that could have. */
+export const polledDepthOf = async (query: Query, repo: string, number: number | undefined): Promise<number> =>
+  ((await changes.get(query, keyOf(repo, number))) ?? -1) + 1;
 
 export const noteBirth = async (query: Query, repo: string, number: number): Promise<void> =>
   births.set(query, keyOf(repo, number), await depthOf(query, repo, number));

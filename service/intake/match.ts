@@ -10,7 +10,7 @@ import type { Repo } from "../github/repo.ts";
 import { checkName, commentMarker } from "../runs/report.ts";
 import { strangerIn } from "../runs/strangers.ts";
 import type { Fire } from "../store/queue.ts";
-import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth } from "./causes.ts";
+import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth, polledDepthOf } from "./causes.ts";
 import { changesVerdict, type Hook, ownFacts, pushedBranch } from "./payload.ts";
 
 /** Something that happened on GitHub. */
@@ -133,7 +133,8 @@ const isAboutOwnReport = async (core: Core, { hook, repo }: Happening, automatio
 
 const withDepth = async ({ sql }: Core, { name, hook, repo }: Happening, fire: Fire): Promise<Fire> => {
   const isBaseMove = name === "push" && fire.collapses === true;
-  const depth = await depthOf(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? hook.issue?.number));
+  const measure = hook.sender ? depthOf : polledDepthOf;
+  const depth = await measure(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? hook.issue?.number));
   return { ...fire, depth, skip: fire.skip ?? (depth >= MOST_DEPTH ? LOOP_REASON : undefined) };
 };
 
@@ -160,6 +161,6 @@ export const firesOf = async (core: Core, happening: Happening): Promise<Fire[]>
     name === "pull_request" && hook.action === "opened" && automations.length > 0 && hook.pull_request?.number;
   const isOurs =
     (fires.length > 0 || opened) && (sender === undefined ? isPolled : await core.access.isUs(repo, sender));
-  if (isOurs && opened) await core.sql.write((query) => noteBirth(query, repo.name, opened));
+  if (isOurs && opened && sender) await core.sql.write((query) => noteBirth(query, repo.name, opened));
   return isOurs ? Promise.all(fires.map((fire) => withDepth(core, happening, fire))) : fires;
 };

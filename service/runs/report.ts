@@ -139,7 +139,7 @@ export class Reporter {
       // If the answer is lost, GitHub may be showing either report.
       await reported.delete(query, run.lane);
       // A report is an event to other automations, and so can be a link in a loop.
-      await noteCause(query, `/repos/${repo.name}/issues/${pr}`, run);
+      await noteCause(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
     const github = access
       .writer(repo, { [isCheck ? "checks" : "pull_requests"]: "write" }, sleep)

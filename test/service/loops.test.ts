@@ -122,3 +122,25 @@ test("writes past the pace are held back, and all are made in the end", async ()
   const [first, , , fourth] = sim.sent({ method: "POST", path: "/comments" });
   expect(fourth.at - first.at).toBeGreaterThan(3000);
 });
+
+const polling = async (body, more = "") => {
+  const me = await operator({ env: WATCHED });
+  me.app.muted = true;
+  me.save("again", writes(body));
+  me.define(entry("again", '{ github = "pr.changed", poll = "1s" }', `${ACTING}\nrepo = "acme/widgets"\n${more}`));
+  return { ...me, pr: me.repo.openPr(), service: await me.serve() };
+};
+
+test("a person's changes that polling finds are no loop, though each is answered and reported on", async () => {
+  const { pr, service, runs } = await polling(`print(joue.event.count) ${commentOnPr("Seen")}`, 'report = "comment"');
+  for (let n = 1; n <= 13; n++) {
+    await ended(service, n);
+    pr.label(`step ${n}`);
+  }
+  expect((await runs()).map(({ reason }) => reason)).not.toContain(LOOP);
+});
+
+test("a label that is added after each change that polling finds is cut off", async () => {
+  const label = 'github.request("POST", "/repos/acme/widgets/issues/1/labels", { labels = { `n{joue.event.count}` } })';
+  await cutOff(await polling(label));
+});
