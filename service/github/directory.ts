@@ -32,14 +32,14 @@ export class Directory {
     this.#access.app?.forget();
   }
 
-  /** Where the App is installed, among the owners that the operator serves. */
-  async served(): Promise<Repo[]> {
-    // What is missing from this list is dropped, so it must not be an old one.
+  /** The owners who have installed the App, among those that the operator serves. */
+  async servedOwners(): Promise<string[]> {
+    // What is missing from an owner's list is dropped, so it must not be an old one.
     this.#lists.forget("installed ");
     const owners = ((await this.#access.app?.installations()) ?? []).flatMap(({ account }) => account?.login ?? []);
-    const repos: Repo[] = [];
-    for (const owner of owners) if (await this.#access.serves(owner)) repos.push(...(await this.#installedFor(owner)));
-    return repos;
+    const served: string[] = [];
+    for (const owner of owners) if (await this.#access.serves(owner)) served.push(owner);
+    return served;
   }
 
   /**
@@ -49,12 +49,12 @@ export class Directory {
   async confirm(repo: Repo): Promise<Repo | undefined> {
     const { app } = this.#access;
     if (!app || (repo.installation && (await app.installation(repo.installation)))) return repo;
-    const installed = (await this.#installedFor(splitRepo(repo.name).owner)).find(({ id }) => id === repo.id);
+    const installed = (await this.installedFor(splitRepo(repo.name).owner)).find(({ id }) => id === repo.id);
     return installed ?? (repo.installation ? undefined : repo);
   }
 
   async locate(name: string): Promise<Repo> {
-    const installed = (await this.#installedFor(splitRepo(name).owner)).find((repo) => sameName(repo.name, name));
+    const installed = (await this.installedFor(splitRepo(name).owner)).find((repo) => sameName(repo.name, name));
     const [repo] = installed
       ? [installed]
       : await this.#lists.get(`named ${name.toLowerCase()}`, () => this.#named(name));
@@ -79,7 +79,7 @@ export class Directory {
   }
 
   async #allOf(owner: string): Promise<Repo[]> {
-    const installed = await this.#installedFor(owner);
+    const installed = await this.installedFor(owner);
     if (installed.length > 0) return installed;
     return this.#lists.get(`owned ${owner.toLowerCase()}`, async () => {
       const repos: Repo[] = [];
@@ -98,7 +98,7 @@ export class Directory {
     });
   }
 
-  async #installedFor(owner: string): Promise<Repo[]> {
+  async installedFor(owner: string): Promise<Repo[]> {
     const installation = (await this.#access.app?.installations())?.find(({ account }) =>
       sameName(account?.login ?? "", owner),
     )?.id;

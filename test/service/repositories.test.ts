@@ -238,3 +238,26 @@ test("running a repository's automation by hand, with no service and no App, say
   expect([run.code, run.stdout]).toEqual([4, expect.stringContaining("only with the App")]);
   expect((await me.automation("run", "acme/widgets/echo")).status).toBe("ok");
 });
+
+test("an owner whose repositories cannot be listed keeps their automations, and holds up no other owner", async () => {
+  const { sim, repo, app, save, define, serve, automation } = await operator({ env: WATCHED });
+  const theirs = sim.repo("other/things");
+  app.install("other");
+  app.muted = true;
+  const changed = '{ github = "pr.changed" }';
+  for (const one of [repo, theirs]) give(one, entry("echo", changed), { echo: ECHO });
+  const start = () => serve("--owner", "acme", "--owner", "other");
+  const first = await start();
+  for (const name of ["acme/widgets/echo", "other/things/echo"]) await known({ automation }, name);
+  await first.stop();
+
+  save("all", ECHO);
+  define(entry("all", changed, 'repo = "acme/*"'));
+  theirs.openPr();
+  const { id } = app.tokens.find(({ installation }) => installation.account === "acme").installation;
+  sim.fault({ when: { path: `/installations/${id}/access_tokens` }, times: Infinity, respond: { status: 403 } });
+  const service = await start();
+  await ended(service, 1, { automation: "other/things/echo", status: "ok" });
+  expect(service.output.stdout).toContain("listing the repositories of acme failed");
+  await known({ automation }, "acme/widgets/echo");
+});
