@@ -1,10 +1,12 @@
 import type { Core } from "../core.ts";
 import { accept } from "../store/inbox.ts";
-import { readBody } from "./body.ts";
+import { BodyRoom, readBody } from "./body.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
 /** GitHub sends nothing larger. */
 const MOST_BYTES = 25 * 1024 * 1024;
+/** Anyone can send a body, since its signature can only be checked once all of it is here. */
+const unverified = new BodyRoom(4 * MOST_BYTES);
 
 /** Verifies, stores, and only then answers 202. The work comes after. */
 export const webhookRoute =
@@ -18,7 +20,7 @@ export const webhookRoute =
       "x-github-delivery": guid,
     } = c.env.incoming.headers;
     if (typeof signature !== "string") throw refusal(401, "the request has no X-Hub-Signature-256");
-    const body = await readBody(c, MOST_BYTES);
+    const body = await readBody(c, MOST_BYTES, unverified);
     if (!(await identity.isSigned(body, signature))) throw refusal(401, "the signature does not match");
     if (
       typeof event !== "string" ||

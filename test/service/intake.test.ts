@@ -1,3 +1,4 @@
+import { request } from "node:http";
 import { expect } from "vitest";
 import { concurrently as test } from "../support/concurrent.ts";
 import { eventually, operator } from "../support/service.ts";
@@ -196,4 +197,28 @@ test("a check on a fork's PR, which GitHub does not link to it, still finds it",
   pr.check("test");
   await ended(service);
   expect(await runs()).toMatchObject([{ pr: pr.number }]);
+});
+
+test("large bodies that have not ended share a fixed room, and an ordinary webhook still gets in", async () => {
+  const { repo, app, serve } = await echoing(ISSUES);
+  const payload = app.payload("issues", "opened", repo.openIssue());
+  const service = await serve();
+  const [part, statuses] = [Buffer.alloc(24 * 1024 * 1024), []];
+  const begin = () => {
+    const options = { method: "POST", headers: { "x-hub-signature-256": "sha256=0" } };
+    const upload = request(`${service.url}/api/github/webhooks`, options, ({ statusCode }) =>
+      statuses.push(statusCode),
+    );
+    upload.on("error", () => {}).write(part);
+    return upload;
+  };
+  const uploads = Array.from({ length: 5 }, begin);
+  await eventually(() => expect(statuses).toEqual([503]));
+  expect(await app.send("issues", payload)).toBe(202);
+
+  // Those that are broken off give their room back.
+  for (const upload of uploads) upload.destroy();
+  await ended(service, 1, { status: "ok" });
+  for (let n = 0; n < 4; n++) begin().end();
+  await eventually(() => expect(statuses).toEqual([503, 401, 401, 401, 401]));
 });
