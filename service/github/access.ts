@@ -71,7 +71,8 @@ export class Access {
   }
 
   /** For the service's own writes, which take their turn with the routines'. */
-  writer(repo: Repo, permissions: Permissions, sleep = (ms: number) => systemClock.sleep(ms, this.#signal)): GitHub {
+  writer(repo: Repo, permissions: Permissions): GitHub {
+    const sleep = (ms: number): Promise<void> => systemClock.sleep(ms, this.#signal);
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> =>
       void (await this.pacer(repo).turn(method, sleep));
     return this.client({ repo, permissions }).with({ beforeWrite });

@@ -12,7 +12,7 @@ import type { Core } from "../core.ts";
 import type { Hook } from "../intake/payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
-import { type Claimed, finish, giveBack, holds } from "../store/leases.ts";
+import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases.ts";
 import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
@@ -47,6 +47,11 @@ const again = (run: Claimed, why: string, delayMs = 0): Settlement => ({
     if (await holds(query, run)) await giveBack(query, run, why, delayMs);
   },
 });
+
+const isSetAside = (reason: unknown): reason is Cut => reason instanceof Cut && reason.why !== "deadline";
+
+const afterCut = (run: Claimed, { why, message }: Cut): Settlement =>
+  why === "shutdown" ? { status: "given back", store: (query) => handOver(query, run, message) } : again(run, message);
 
 const afterOutage = (run: Claimed, why: string, error: unknown): Settlement => {
   const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
@@ -112,16 +117,17 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
     .then((loaded) => attempt.run(inSession(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
   const { error } = report;
-  if (error instanceof WorkerDied || (error instanceof Cut && error.why !== "deadline"))
-    return again(run, error.message);
+  if (isSetAside(error)) return afterCut(run, error);
+  if (error instanceof WorkerDied) return again(run, error.message);
   if (error instanceof StoreFailure) throw error;
   const isPassing = error instanceof PassingFailure || (report.exitCode === EXIT.remote && attempt.metOutage);
   if (isPassing && !attempt.guard.hasWritten)
     return afterOutage(run, error?.message ?? "GitHub was not answering", error);
   const concluded = await conclude(core, run, attempt, redactReport(report, core.settings.secrets));
   // A check that was never posted would stop no merge.
-  const isUnreported = attempt.reporter?.failure && live.signal.reason?.why === "shutdown" && !attempt.guard.hasWritten;
-  return isUnreported ? again(run, "the service was stopped") : ended(run, concluded);
+  const { reason } = live.signal;
+  const isUnreported = attempt.reporter?.failure && !attempt.guard.hasWritten;
+  return isUnreported && isSetAside(reason) ? afterCut(run, reason) : ended(run, concluded);
 };
 
 /** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */

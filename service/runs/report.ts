@@ -16,6 +16,8 @@ import { type CheckRun, putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { noteCause } from "../intake/causes.ts";
 import { DAY_MS, Entries, MINUTE_MS } from "../store/entries.ts";
+import { extend } from "../store/leases.ts";
+import { StoreFailure } from "../store/sql.ts";
 import { Cut, type Live } from "./live.ts";
 
 /** An operator's automation and a repository's may have one name, and must not share a report. */
@@ -107,8 +109,8 @@ export class Reporter {
     };
     const post = (retryMs: number): Promise<void> =>
       this.#publish(report, isMinor, sleep, signal).catch(async (error: unknown) => {
-        if (!(error instanceof PassingFailure)) throw error;
-        await sleep(Math.max(retryMs, (error.retryAt ?? 0) - Date.now()));
+        if (!(error instanceof PassingFailure || error instanceof StoreFailure)) throw error;
+        await sleep(Math.max(retryMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
         return post(Math.min(retryMs * 2, MINUTE_MS));
       });
     await post(FIRST_RETRY_MS).catch((error: unknown) => {
@@ -141,11 +143,23 @@ export class Reporter {
       // A report is an event to other automations, and so can be a link in a loop.
       await noteCause(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
+    const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
+      await access.pacer(repo).turn(method, sleep);
+      await this.#assertLease();
+    };
     const github = access
-      .writer(repo, { [isCheck ? "checks" : "pull_requests"]: "write" }, sleep)
-      .with({ signal, clock: { now: Date.now, sleep } });
+      .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } })
+      .with({ signal, clock: { now: Date.now, sleep }, beforeWrite });
     await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, isMinor));
     await sql.write((query) => reported.set(query, run.lane, digest));
+  }
+
+  /** A report from a run that was taken over could put an old pass on top of a new failure. */
+  async #assertLease(): Promise<void> {
+    const { sql, settings } = this.#core;
+    if (await sql.write((query) => extend(query, this.#live.run, settings.leaseMs))) return;
+    this.#live.cut("lease", "the run's lease was lost");
+    throw this.#live.signal.reason;
   }
 
   #title(report: RunReport): string {

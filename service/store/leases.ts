@@ -134,6 +134,15 @@ export const giveBack = async (query: Query, run: RunRow, why: string, delayMs =
   await advance(query, run.lane);
 };
 
+/** Gives back a run whose process is stopping. That is no fault of the run's, so the attempt does not count. */
+export const handOver = async (query: Query, run: Claimed, why: string): Promise<void> => {
+  if (!(await holds(query, run))) return;
+  const attempts = run.attempts - 1;
+  // The next attempt gets this one's number, and is told from it by its owner.
+  await query("UPDATE runs SET attempts = ? WHERE seq = ?", attempts, run.seq);
+  await giveBack(query, { ...run, attempts }, why);
+};
+
 /** Gives the run a whole lease again. False if it is no longer its owner's. */
 export const extend = async (query: Query, { seq, owner, attempts }: Claimed, leaseMs: number): Promise<boolean> => {
   const text = "UPDATE runs SET lease_until = now_ms() + ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";

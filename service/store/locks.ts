@@ -15,8 +15,8 @@ export const tryLock = (sql: Sql, key: string, run: Claimed): Promise<boolean> =
     return true;
   });
 
-export const unlock = (sql: Sql, key: string, { seq, attempts }: Claimed): Promise<void> =>
+export const unlock = (sql: Sql, key: string, { seq, owner, attempts }: Claimed): Promise<void> =>
   sql.write(async (query) => {
     const holder = await locks.get(query, key);
-    if (holder?.seq === seq && holder.attempts === attempts) await locks.delete(query, key);
+    if (holder?.seq === seq && holder.owner === owner && holder.attempts === attempts) await locks.delete(query, key);
   });

@@ -181,3 +181,22 @@ test("a run outlasts its lease for as long as the service lives", async () => {
   check.finish("success");
   expect((await site.ended(1)).map((run) => [markOf(run), run.status])).toEqual([["a", "ok"]]);
 });
+
+test("a waiting run outlasts any number of restarts", async () => {
+  const site = await worksite(WAIT);
+  const { pr, check } = pendingPr(site.repo);
+  let service = await site.serve();
+  await site.edit(pr, "patient");
+  await site.waiting(1);
+  await service.stop();
+  const store = new Database(storeOf(site));
+  store.exec("UPDATE runs SET attempts = attempts + 11");
+  store.close();
+
+  service = await site.serve();
+  await site.waiting(1);
+  await service.stop();
+  check.finish("success");
+  await site.serve();
+  expect(await site.ended(1)).toMatchObject([{ status: "ok" }]);
+});

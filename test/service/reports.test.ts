@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { routine, TOKEN } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
@@ -184,4 +186,15 @@ test("a PR whose diff is too large for GitHub to list still starts its runs", as
   await ended(service);
   expect(me.sim.sent({ path: "/files" })).not.toEqual([]);
   expect(await me.runs()).toMatchObject([{ status: "ok" }]);
+});
+
+test("a run that another service has taken over posts no report", async () => {
+  const { pr, sim, home, serve } = await withPr(entry("policy", CHANGED, CHECK), { policy: routine("") });
+  sim.before({ method: "GET", path: "/check-runs" }, () => {
+    const store = new Database(join(home, ".local/state/jouet/service.db"));
+    store.exec("UPDATE runs SET owner = 'another' WHERE status = 'running'");
+    store.close();
+  });
+  await ended(await serve(), 1, { status: "given back" });
+  expect(checkOn(pr, "jouet / policy")).toBeUndefined();
 });
