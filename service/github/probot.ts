@@ -21,7 +21,12 @@ export const openProbot = async ({ app, webhookSecret }: Settings, log: Logger):
     ...(webhookSecret && { secret: webhookSecret }),
     log,
     request: { fetch: noNetwork },
-    Octokit: ProbotOctokit.defaults({ retry: { enabled: false }, throttle: { enabled: false } }),
+    // Probot passes throttle options of its own, which would replace those of a plain object.
+    Octokit: ProbotOctokit.defaults((options: object) => ({
+      ...options,
+      retry: { enabled: false },
+      throttle: { enabled: false },
+    })),
   }).ready();
   const octokit = await probot.auth();
 
