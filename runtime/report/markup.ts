@@ -20,6 +20,13 @@ export const link = (text: string, url: string | undefined): Markup =>
 export const preformatted = (text: string, most = 20_000): Markup =>
   html`<pre>${text.length > most ? `...\n${text.slice(-most)}` : text}</pre>`;
 
+/**
+ * Markup of ours that mentions nobody in a comment. GitHub finds no mention in code, which has to stay fit to copy,
+ * and it decodes entities first, so elsewhere the sign becomes its full-width twin.
+ */
+export const withoutMentions = (markup: string): string =>
+  markup.replace(/<(pre|code)>.*?<\/\1>|<[^>]*>|(?<![a-z\d])@/gis, (found) => (found === "@" ? "\uff20" : found));
+
 export const brief = (text: string): string => shorten(text, 300);
 
 /**

@@ -5,7 +5,7 @@ import { made, PassingFailure } from "../../runtime/github/failures.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { prRef, sameName } from "../../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
-import { asMarkdown } from "../../runtime/report/markup.ts";
+import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
 import type { Judged, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import { redactText } from "../../runtime/text/redact.ts";
@@ -193,7 +193,7 @@ export class Reporter {
   async #putComment(github: GitHub, summary: string, isMinor: boolean): Promise<void> {
     const { automation, repo, pr } = this.#subject;
     const [marker, us] = [commentMarker(automation), await this.#core.access.ownLogin(repo)];
-    const body = `${marker}\n${summary}`;
+    const body = `${marker}\n${withoutMentions(summary)}`;
     type Comment = { id: number; body?: string; user?: { login: string } | null };
     for await (const page of github.pages<Comment[]>(`/repos/${repo.name}/issues/${pr}/comments?per_page=100`)) {
       // Anyone can post the marker.

@@ -198,3 +198,14 @@ test("a run that another service has taken over posts no report", async () => {
   await ended(await serve(), 1, { status: "given back" });
   expect(checkOn(pr, "jouet / policy")).toBeUndefined();
 });
+
+test("a PR's title and its checks' names mention nobody in the comment", async () => {
+  const toml = verdictCheck("next").replace('"check"', '"comment"');
+  const { pr, serve } = await withPr(toml, {}, { title: "</code> cc @acme/everyone on left-pad@2" });
+  pr.check("ask @octocat", "failure");
+  await ended(await serve());
+  const prose = pr.comments[0].body.replace(/<pre>.*?<\/pre>/gs, "");
+  expect(prose).toContain("cc ＠acme/everyone on left-pad@2");
+  expect(prose).toContain("ask ＠octocat");
+  expect(prose).not.toMatch(/@(acme|octocat)/);
+});
