@@ -1,5 +1,6 @@
 import { JouetError } from "../../runtime/errors.ts";
 import type { Outcome } from "../../runtime/host.ts";
+import { endAllSessions } from "../dashboard/sessions.ts";
 import { ADMIN, makeToken, tokens } from "../store/tokens.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 
@@ -21,6 +22,7 @@ export const manageToken = async (desk: Desk, action: TokenAction, name: string)
     const command = (other: TokenAction): string => `\`jouet automation token ${other} ${name}\``;
     if (old && action === "generate")
       throw new JouetError("precondition", `${name} has a token already`, { hint: `${command("rotate")} replaces it` });
+    if (key === ADMIN && (action === "rotate" || action === "revoke")) await endAllSessions(query);
     if (action === "generate" || action === "rotate") {
       const { token, stored } = makeToken();
       await tokens.set(query, key, { ...stored, name });

@@ -69,20 +69,20 @@ export const adminOnly =
   async (c, next) => {
     if (await isAdminToken(core, bearerOf(c))) return next();
     const session = sessionOf(c);
-    if (!session || !(await isSession(core.sql, session)))
+    if (!session || !(await isSession(core.sql, session, core.settings.adminToken)))
       return c.html(signedOutPage("Sign in"), 401, { "www-authenticate": "Bearer" });
     if (c.req.method === "POST" && !sameSecret(formTokenOf(session), await fieldOf(c, "token")))
       throw refusal(403, "this form is not from your session; reload the page and try again");
     return next();
   };
 
-export const signIn = async ({ sql }: Core, c: RequestContext): Promise<boolean> => {
-  const session = await redeem(sql, await fieldOf(c, "code"));
+export const signIn = async ({ sql, settings }: Core, c: RequestContext): Promise<boolean> => {
+  const session = await redeem(sql, await fieldOf(c, "code"), settings.adminToken);
   if (session) setCookie(c, COOKIE, session, { ...cookieOptions(c), maxAge: SESSION_MS / 1000 });
   return session !== undefined;
 };
 
-export const signOut = async ({ sql }: Core, c: RequestContext): Promise<void> => {
-  await endSession(sql, sessionOf(c) ?? "");
+export const signOut = async ({ sql, settings }: Core, c: RequestContext): Promise<void> => {
+  await endSession(sql, sessionOf(c) ?? "", settings.adminToken);
   deleteCookie(c, COOKIE, cookieOptions(c));
 };

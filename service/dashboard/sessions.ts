@@ -10,32 +10,40 @@ const sessions = new Entries<true>("session", SESSION_MS);
 
 const hash = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
-const issue = async (query: Query, kind: Entries<true>): Promise<string> => {
+/** A session is found only under the JOUET_ADMIN_TOKEN that it began under. */
+const keyOf = (secret: string, adminToken = ""): string => hash(JSON.stringify([secret, adminToken]));
+
+const issue = async (query: Query, kind: Entries<true>, adminToken?: string): Promise<string> => {
   const secret = randomBytes(32).toString("base64url");
-  await kind.set(query, hash(secret), true);
+  await kind.set(query, keyOf(secret, adminToken), true);
   return secret;
 };
 
 export const makeCode = (sql: Sql): Promise<string> => sql.write((query) => issue(query, codes));
 
 export const isCode = async (query: Query, code: string): Promise<boolean> =>
-  (await codes.get(query, hash(code))) === true;
+  (await codes.get(query, keyOf(code))) === true;
 
 /** Spends a code, and gives the session that it bought. A wrong one never gets to hold up the store's writes. */
-export const redeem = async (sql: Sql, code: string): Promise<string | undefined> => {
+export const redeem = async (sql: Sql, code: string, adminToken?: string): Promise<string | undefined> => {
   if (!(await isCode(sql.read, code))) return undefined;
   return sql.write(async (query) => {
     if (!(await isCode(query, code))) return undefined;
-    await codes.delete(query, hash(code));
-    return issue(query, sessions);
+    await codes.delete(query, keyOf(code));
+    return issue(query, sessions, adminToken);
   });
 };
 
-export const isSession = async (sql: Sql, session: string): Promise<boolean> =>
-  (await sessions.get(sql.read, hash(session))) === true;
+export const isSession = async (sql: Sql, session: string, adminToken: string | undefined): Promise<boolean> =>
+  (await sessions.get(sql.read, keyOf(session, adminToken))) === true;
 
-export const endSession = (sql: Sql, session: string): Promise<void> =>
-  sql.write((query) => sessions.delete(query, hash(session)));
+export const endSession = (sql: Sql, session: string, adminToken: string | undefined): Promise<void> =>
+  sql.write((query) => sessions.delete(query, keyOf(session, adminToken)));
+
+/** Links that have not been used end too. */
+export const endAllSessions = async (query: Query): Promise<void> => {
+  for (const kind of [codes, sessions]) for (const key of (await kind.all(query)).keys()) await kind.delete(query, key);
+};
 
 /** What a session's forms carry. Another site can have the cookie sent, but cannot read this. */
 export const formTokenOf = (session: string): string => hash(`form ${session}`);

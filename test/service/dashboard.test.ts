@@ -73,6 +73,31 @@ test("a link outlives a preview, works once even in a race, and is kept only as 
     expect(kept.includes(secret)).toBe(false);
 });
 
+test.each(["rotate", "revoke"])("`token %s admin` ends sessions and unused links", async (action) => {
+  const { signIn, link, post, call, automation } = await served();
+  await automation("token", "generate", "admin");
+  const [{ cookie }, unused] = [await signIn(), await link()];
+  await automation("token", "rotate", "hello");
+  expect((await call("/", { headers: { cookie } })).status).toBe(200);
+  await automation("token", action, "admin");
+  expect((await call("/", { headers: { cookie } })).status).toBe(401);
+  expect((await post("/sign-in", unused.searchParams)).status).toBe(401);
+});
+
+test("a session outlives a restart, unless JOUET_ADMIN_TOKEN has changed", async () => {
+  const { signIn, stop, serve } = await served();
+  const { cookie } = await signIn();
+  await stop();
+  for (const [token, status] of [
+    [ADMIN, 200],
+    [`new-${ADMIN}`, 401],
+  ]) {
+    const service = await serve({ env: { JOUET_ADMIN_TOKEN: token } });
+    expect((await service.call("/", { headers: { cookie } })).status).toBe(status);
+    await service.stop();
+  }
+});
+
 test("a link is good for five minutes", async () => {
   const sql = await openStore((await operator()).env);
   const [early, late] = [await makeCode(sql), await makeCode(sql)];
