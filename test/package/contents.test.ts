@@ -19,7 +19,8 @@ test("the version that the programs report is the package's", () => {
 });
 
 test("the bundle requires nothing but itself, Node and the native SQLite module", () => {
-  const required = found(textsIn("dist", ".cjs"), /require\)?\("([^".][^"]*)"\)/g);
+  // After a quote it is only text: Ajv, in the MCP library, can print code for others to run.
+  const required = found(textsIn("dist", ".cjs"), /(?<!['`])require\)?\("([^".][^"]*)"\)/g);
   expect(required).toContain("node:fs");
   // `debug` tries the one and does without, and `pg` wants the other only when asked to.
   const unneeded = ["supports-color", "pg-native"];
