@@ -30,6 +30,13 @@ const PROGRAMS = {
     "runtime/text/toml.ts",
     ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `cli/hooks/${name}.ts`),
   ],
+  diag: [
+    ENTRIES.jouet,
+    "cli/commands/primitive.ts",
+    ...["commands", "hk/check", "hk/result", "fallback/check", "fallback/parsers"].map(
+      (name) => `runtime/diag/${name}.ts`,
+    ),
+  ],
   action: [ENTRIES.action, READ_PRS],
 };
 
@@ -59,5 +66,7 @@ await buildGrammars(OUT);
 await cp("skills", `${OUT}/skills`, { recursive: true });
 const metafile = await bundle(ENTRIES, OUT);
 for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
+// Only now, since a launcher takes the place of its entry's piece.
+for (const name of ["joue", "jouet", "action"]) await cp("scripts/build/launcher.cjs", `${OUT}/${name}.cjs`);
 await writeNotices(metafile, OUT);
 await writeLibraryTypes();

@@ -5,8 +5,9 @@ const { existsSync, readFileSync } = require("node:fs");
 const { compileFunction, Script } = require("node:vm");
 
 const own = __filename.slice(0, -".cjs".length);
-// `jouet hook` runs around each of an agent's tool calls, so it is a program of its own.
-const stem = own.endsWith("jouet") && process.argv[2] === "hook" ? `${__dirname}/hook` : own;
+// These run around each of an agent's tool calls and edits, so each is a program of its own.
+const isApart = own.endsWith("jouet") && ["hook", "diag"].includes(process.argv[2]);
+const stem = isApart ? `${__dirname}/${process.argv[2]}` : own;
 // Compiled code only fits the Node that made it. Any other compiles the text.
 const compiled = `${stem}.${process.version}-${process.platform}-${process.arch}.bin`;
 const cachedData = existsSync(compiled) ? readFileSync(compiled) : undefined;

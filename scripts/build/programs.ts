@@ -1,4 +1,4 @@
-import { copyFile, readFile, rm, writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
@@ -33,7 +33,7 @@ const compileWhole = (source: string, filename: string): Buffer => {
 const compact = async (piece: string): Promise<string> =>
   (await transform(await readFile(piece, "utf8"), { minifyWhitespace: true })).code;
 
-/** Makes dist/NAME.cjs a launcher. The first of `modules` is the program's entry; the rest are what it usually goes on to load. */
+/** Writes what the launcher reads. The first of `modules` is the program's entry; the rest are what it usually goes on to load. */
 export const buildProgram = async (
   metafile: Metafile,
   outdir: string,
@@ -53,6 +53,4 @@ export const buildProgram = async (
     `${outdir}/${name}.${process.version}-${process.platform}-${process.arch}.bin`,
     compileWhole(source, `${name}.start`),
   );
-  await rm(`${outdir}/${name}.cjs`);
-  await copyFile(`${import.meta.dirname}/launcher.cjs`, `${outdir}/${name}.cjs`);
 };
