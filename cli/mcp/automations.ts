@@ -1,15 +1,14 @@
 import { pino } from "pino";
+import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
 import { JouetError } from "../../runtime/errors.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/host.ts";
-import { onlyReads } from "../../runtime/primitives/capabilities.ts";
 import { MAX_STATE_BYTES } from "../../runtime/routine/state.ts";
 import { parseToml } from "../../runtime/text/toml.ts";
 import { decodeText } from "../../runtime/text/words.ts";
 import type { Automation } from "../../service/automation/automation.ts";
-import { localRoutine } from "../../service/automation/local-routine.ts";
 import { addAutomation } from "../../service/control/define.ts";
-import { type Desk, findAutomation } from "../../service/control/desk.ts";
+import { type Desk, findAutomation, needsApproval } from "../../service/control/desk.ts";
 import { resumeAutomation } from "../../service/control/pause.ts";
 import { createCore } from "../../service/core.ts";
 import { readSettings } from "../../service/settings.ts";
@@ -23,15 +22,8 @@ export { listAutomations } from "../../service/control/list.ts";
 export { pauseAutomation } from "../../service/control/pause.ts";
 export { listRuns } from "../../service/control/runs.ts";
 
-/** Whether it can change anything, or send anything anywhere. A repository's routine is not here to be looked at. */
-const needsApproval = async ({ registry }: Desk, automation: Automation): Promise<boolean> => {
-  const { home, prompt, report } = automation;
-  if (home || prompt !== undefined || report !== "none") return true;
-  return !onlyReads((await localRoutine(registry, automation)).routine.header.capabilities);
-};
-
 const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> =>
-  addAutomation(desk, name, definition, { replaces, needsApproval: (automation) => needsApproval(desk, automation) });
+  addAutomation(desk, name, definition, { replaces, byAgent: true });
 
 export const create = (desk: Desk, name: string, definition: Input): Promise<Outcome> =>
   save(desk, name, definition, false);
@@ -55,12 +47,7 @@ export const update = (desk: Desk, name: string, changes: Input, allowed: string
   });
 };
 
-export const resume = async (desk: Desk, name: string): Promise<Outcome> => {
-  if (!(await needsApproval(desk, findAutomation(desk, name)))) return resumeAutomation(desk, name);
-  throw new JouetError("precondition", `${name} can change things, so only a person can resume it`, {
-    hint: `ask the user to read it and run \`jouet automation resume ${name}\``,
-  });
-};
+export const resume = (desk: Desk, name: string): Promise<Outcome> => resumeAutomation(desk, name, true);
 
 interface NewState {
   name: string;
@@ -99,7 +86,9 @@ export const setState = async (desk: Desk, given: NewState, signal: AbortSignal)
     throw new JouetError("usage", "the state is larger than 64 KiB as JSON");
   const automation = findAutomation(desk, name);
   const key = stateKey(automation.key, await repoIdFor(desk, automation, given, signal), pr);
-  const isHeld = await needsApproval(desk, automation);
+  // A prompt's agent has no other way to leave a note for its next run, as a routine does with `joue.state`.
+  const isOwn = automation.prompt !== undefined && desk.registry.env[AGENT_RUN] === automation.name;
+  const isHeld = !isOwn && (await needsApproval(desk, automation));
   const previous = await desk.sql.write(async (query) => {
     const old = await savedStates.get(query, key);
     if (isHeld) await holdForApproval(query, automation);

@@ -16,12 +16,12 @@ import { pollCursors } from "../poll/cursors.ts";
 import { invocationOf } from "../runs/arguments.ts";
 import { environmentOf } from "../runs/environment.ts";
 import { slotCursors } from "../schedule/slots.ts";
-import { approve, holdForApproval } from "../store/approval.ts";
+import { approve, holdForApproval, keepPaused, markUnapproved } from "../store/approval.ts";
 import { controls } from "../store/controls.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import { tokens } from "../store/tokens.ts";
-import { type Desk, findAutomation } from "./desk.ts";
+import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
 import { describeAutomations } from "./list.ts";
 import { toSecond } from "./runs.ts";
 
@@ -87,8 +87,8 @@ const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<v
 interface AddOptions {
   /** It takes the place of the one with its name, and keeps that one's state, token and history. */
   replaces?: boolean;
-  /** Whether it must wait, paused, for a person to resume it. */
-  needsApproval?(automation: Automation): Promise<boolean>;
+  /** If it can change things, it then waits, paused, for a person to resume it. */
+  byAgent?: boolean;
 }
 
 /** `jouet automation add`. `definition` has the keys of the file; those that are undefined are left out. */
@@ -96,7 +96,7 @@ export const addAutomation = async (
   desk: Desk,
   name: string,
   definition: Record<string, unknown>,
-  { replaces, needsApproval }: AddOptions = {},
+  { replaces, byAgent = isInAgent(desk) }: AddOptions = {},
 ): Promise<Outcome> => {
   const { sql, registry } = desk;
   const path = registry.operatorPath;
@@ -106,7 +106,7 @@ export const addAutomation = async (
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
   await assertRuns(desk, automation);
   const edit: Edit = { kind: replaces ? "replace" : "add", text };
-  const isHeld = await needsApproval?.(automation);
+  const isHeld = byAgent && (await needsApproval(desk, automation));
   if (isHeld) {
     // An edit that is refused holds nothing, and the hold is stored before any service can read the definition.
     editedFile(path, name, edit);
@@ -114,7 +114,8 @@ export const addAutomation = async (
   }
   // The store's turn is also the file's, so that two commands at once lose nothing.
   await sql.write(async (query) => {
-    await (isHeld ? holdForApproval : approve)(query, automation);
+    if (replaces && !isHeld) await keepPaused(query, registry.byName(name));
+    await (isHeld ? holdForApproval : byAgent ? markUnapproved : approve)(query, automation);
     editFile(path, name, edit);
   });
   registry.readOperator();
@@ -143,6 +144,7 @@ export const removeAutomation = async (desk: Desk, name: string): Promise<Outcom
     });
   }
   await sql.write(async (query) => {
+    await keepPaused(query, registry.byName(name));
     await forget(query, name);
     editFile(path, name, { kind: "remove" });
   });

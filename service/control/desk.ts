@@ -1,7 +1,10 @@
+import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
 import { JouetError } from "../../runtime/errors.ts";
 import type { Env } from "../../runtime/host.ts";
 import { nearest } from "../../runtime/text/nearest.ts";
 import type { Automation } from "../automation/automation.ts";
+import { canChange } from "../automation/can-change.ts";
+import { localRoutine } from "../automation/local-routine.ts";
 import { problemText } from "../automation/parse.ts";
 import { Registry } from "../automation/registry.ts";
 import { openStore } from "../store/open.ts";
@@ -21,6 +24,12 @@ export const withDesk = async <T>(env: Env, work: (desk: Desk) => Promise<T>): P
     await sql.close();
   }
 };
+
+/** An agent that jouet started is known to be no person, even at the command line. */
+export const isInAgent = ({ registry }: Desk): boolean => Boolean(registry.env[AGENT_RUN]);
+
+export const needsApproval = ({ registry }: Desk, automation: Automation): Promise<boolean> =>
+  canChange(automation, () => localRoutine(registry, automation));
 
 export const findAutomation = ({ registry }: Desk, name: string): Automation => {
   const automation = registry.byName(name);

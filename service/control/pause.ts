@@ -6,7 +6,7 @@ import { endOf } from "../automation/fires.ts";
 import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
-import { type Desk, findAutomation } from "./desk.ts";
+import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
 
 /** `jouet automation pause`. A run that has begun goes on; those that are queued are skipped. */
 export const pauseAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
@@ -23,10 +23,15 @@ const assertUnchanged = ({ registry }: Desk, automation: Automation): void => {
 };
 
 /** `jouet automation resume`. One that had stopped or used up `max_runs` starts over. */
-export const resumeAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
+export const resumeAutomation = async (desk: Desk, name: string, byAgent = isInAgent(desk)): Promise<Outcome> => {
   const automation = findAutomation(desk, name);
+  if (byAgent && (await needsApproval(desk, automation))) {
+    throw new JouetError("precondition", `${name} can change things, so only a person can resume it`, {
+      hint: `ask the user to read it and run \`jouet automation resume ${name}\``,
+    });
+  }
   const { max_runs = null, max_runs_per_day = null } = automation;
-  await desk.sql.write((query) => approve(query, automation));
+  if (!byAgent) await desk.sql.write((query) => approve(query, automation));
   const state = await controls.update(desk.sql, automation.key, (old) => {
     assertUnchanged(desk, automation);
     return { ...old, isPaused: false, ...(endOf(automation, old) && { stopped: undefined, counted: 0 }) };

@@ -4,6 +4,7 @@ import { once } from "../../runtime/once.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import { formatElapsed } from "../../runtime/text/duration.ts";
 import type { Automation } from "../automation/automation.ts";
+import { canChange } from "../automation/can-change.ts";
 import { factsOf, hasFilters, passes, type RestSubject } from "../automation/filters.ts";
 import { problemText } from "../automation/parse.ts";
 import { inSession } from "../automation/session.ts";
@@ -95,6 +96,12 @@ const failedReport = (error: JouetError): RunReport => ({
 
 const attemptRun = async (core: Core, live: Live, automation: Automation): Promise<Settlement> => {
   const { run } = live;
+  // Once, so that the routine that is found to only read is the one that runs.
+  const load = once(() => core.loader.routineOf(automation));
+  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(core.sql.read, automation));
+  if (isUnapproved && (await canChange(automation, load)))
+    return ended(run, { status: "skipped", reason: AWAITS_APPROVAL, alongside: (query) => refund(query, run.key) });
+
   const repo = automation.home ?? (run.repo ? await core.directory.locate(run.repo) : undefined);
   const readPr: PrReader = once(async () =>
     repo && run.pr ? core.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
@@ -112,8 +119,7 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
 
   const head = automation.report === "check" ? await headOf(run, readPr) : undefined;
   const attempt = new Attempt(core, live, automation, repo, head);
-  const report = await core.loader
-    .routineOf(automation)
+  const report = await load()
     .then((loaded) => attempt.run(inSession(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
   const { error } = report;
@@ -137,8 +143,6 @@ export const execute = async (core: Core, live: Live): Promise<Settlement> => {
   try {
     const automation = await core.loader.current(run.key);
     if (!automation) return ended(run, { status: "skipped", reason: goneReason(core, run) });
-    if (run.trigger_kind !== BY_HAND && (await awaitsApproval(core.sql.read, automation)))
-      return ended(run, { status: "skipped", reason: AWAITS_APPROVAL, alongside: (query) => refund(query, run.key) });
     const overdue = (): void =>
       live.cut("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
     deadline = setTimeout(overdue, Math.min(automation.timeout, LONGEST_TIMEOUT_MS));

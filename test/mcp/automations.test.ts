@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reviewedPr } from "../../bench/scenes.ts";
-import { routine } from "../support/cli.ts";
+import { ROOT, routine } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 import { connect } from "./agent.ts";
 
@@ -9,7 +11,13 @@ const setUp = async () => {
   const me = await operator({ app: false });
   const agent = await connect(me);
   const ask = (verb, input) => agent.call(`automation_${verb}`, input);
-  return { ...me, agent, ask, listed: async () => (await ask("list")).result.automations };
+  const startSession = () =>
+    execFileSync(process.execPath, [join(ROOT, "dist/jouet.cjs"), "hook", "claude", "session-start"], {
+      env: me.env,
+      input: JSON.stringify({ session_id: "s", cwd: me.cwd }),
+      encoding: "utf8",
+    });
+  return { ...me, agent, ask, startSession, listed: async () => (await ask("list")).result.automations };
 };
 
 const soon = (ms = 1500) => [{ at: new Date(Date.now() + ms).toISOString() }];
@@ -85,6 +93,58 @@ test("a definition that no person resumed does not run, even once its pause is g
   await eventually(async () =>
     expect(await me.runs("a")).toMatchObject([{ status: "skipped", reason: expect.stringContaining("no person") }]),
   );
+});
+
+test("an agent's automation stops when its routine starts to change things, until a person resumes it", async () => {
+  const me = await setUp();
+  me.save("poke", routine('print("ran")'));
+  await me.ask("create", { name: "a", routine: "poke", on: [{ hook: "session_start" }] });
+  await me.ask("pause", { name: "a" });
+  await me.ask("resume", { name: "a" });
+  expect(await me.startSession()).toContain("ran");
+  me.save("poke", routine('print("sent")', { capabilities: "net" }));
+  await me.startSession();
+  expect((await me.runs("a"))[0]).toMatchObject({ status: "skipped", reason: expect.stringContaining("no person") });
+  await me.automation("resume", "a");
+  expect(await me.startSession()).toContain("sent");
+}, 30_000);
+
+test.each([
+  ["delete", {}],
+  ["update", { routine: "pr-next" }],
+])(
+  "a writer that a person paused is not set going by an agent's %s",
+  async (verb, changes) => {
+    const me = await setUp();
+    me.save("poke", routine('print("sent")', { capabilities: "net" }));
+    const text = '[automation.a]\nroutine = "poke"\non = { hook = "session_start" }\n';
+    me.define(text);
+    await me.automation("pause", "a");
+    await me.ask(verb, { name: "a", ...changes });
+    await me.ask("resume", { name: "a" });
+    // As a service sees it until it next reads the file.
+    me.define(text);
+    await me.startSession();
+    expect(await me.runs("a")).toMatchObject([{ status: "skipped", reason: expect.stringContaining("no person") }]);
+  },
+  30_000,
+);
+
+test("a prompt's agent keeps a note for its next run without pausing it, but cannot steer another", async () => {
+  const me = await operator({ app: false, env: { JOUET_AGENT_RUN: "mine" } });
+  me.define('[automation.mine]\nprompt = "{state}"\n[automation.other]\nprompt = "{state}"\n');
+  const agent = await connect(me);
+  for (const name of ["mine", "other"]) await agent.call("automation_set_state", { name, state: { seen: 1 } });
+  expect((await me.automation("list")).automations.map(({ paused }) => paused)).toEqual([false, true]);
+  const again = await agent.call("automation_set_state", { name: "mine", state: {} });
+  expect(again.result.previous).toEqual({ seen: 1 });
+});
+
+test("an agent that jouet started cannot schedule another agent from the command line", async () => {
+  const me = await operator({ app: false, env: { JOUET_AGENT_RUN: "mine" } });
+  expect(await me.automation("add", "again", "--prompt", "Go on", "--every", "1m")).toMatchObject({ paused: true });
+  const resumed = await me.jouet("automation", "resume", "again");
+  expect(resumed).toMatchObject({ code: 4, stderr: expect.stringContaining("only a person") });
 });
 
 test("what is a person's to set is refused, and so is changing an automation that has it", async () => {
