@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
@@ -12,6 +13,10 @@ const about = <Schema extends z.ZodMiniType>(schema: Schema, description: string
   schema.check(z.describe(description));
 
 const Count = z.int().check(z.positive());
+/** The file reads a relative one from its own folder, which is never what an agent means. */
+const Folder = z
+  .string()
+  .check(z.refine((path) => isAbsolute(path) || /^~(\/|$)/.test(path), "expected an absolute path"));
 const Table = z.record(z.string(), z.unknown());
 const NAME = { name: about(z.string(), "The automation's name") };
 
@@ -26,7 +31,7 @@ const Definition = z.partial(
       'Triggers, such as {"cron":"0 9 * * 1-5","timezone":"Europe/Paris"}, {"every":"2h"}, {"at":"2030-03-01T09:00:00Z"}, {"github":"pr.changed","poll":"1m","labels":["automerge"]}, {"comment":"/land"} or {"hook":"session_start"}',
     ),
     repo: about(z.array(z.string()), "The repositories to run for, as OWNER/NAME or OWNER/*"),
-    cwd: about(z.string(), "The absolute path of a work tree to run in"),
+    cwd: about(Folder, "The absolute path of a work tree to run in"),
     report: about(z.enum(["check", "comment", "none"]), "How to show the result on the PR"),
     quiet: about(z.boolean(), "A run that prints nothing notifies nobody"),
     max_runs: about(Count, "End after this many runs"),

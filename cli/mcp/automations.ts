@@ -14,6 +14,7 @@ import { createCore } from "../../service/core.ts";
 import { readSettings } from "../../service/settings.ts";
 import { holdForApproval } from "../../service/store/approval.ts";
 import { savedStates, stateKey } from "../../service/store/state.ts";
+import { routineName } from "./routine-schema.ts";
 import type { Input } from "./tool.ts";
 
 export { removeAutomation } from "../../service/control/define.ts";
@@ -22,8 +23,11 @@ export { listAutomations } from "../../service/control/list.ts";
 export { pauseAutomation } from "../../service/control/pause.ts";
 export { listRuns } from "../../service/control/runs.ts";
 
-const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> =>
-  addAutomation(desk, name, definition, { replaces, byAgent: true });
+/** An agent knows a plugin's routine by its tool's name. */
+const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> => {
+  const routine = typeof definition.routine === "string" ? routineName(definition.routine) : definition.routine;
+  return addAutomation(desk, name, { ...definition, routine }, { replaces, byAgent: true });
+};
 
 export const create = (desk: Desk, name: string, definition: Input): Promise<Outcome> =>
   save(desk, name, definition, false);

@@ -84,6 +84,15 @@ const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<v
   invocationOf(routine, automation.args, {}, environmentOf(registry, automation));
 };
 
+/** Where an agent is asked, `authors` is `allow_anyone` for those logins, and as much a person's to give. */
+const assertLetsNobodyIn = async ({ registry }: Desk, automation: Automation): Promise<void> => {
+  if (!triggersOf(automation, "github").some(({ authors }) => authors)) return;
+  if (!(await localRoutine(registry, automation)).routine.header.capabilities.includes("agent")) return;
+  throw new JouetError("precondition", "`authors` lets those logins start an agent, so only a person can set it", {
+    hint: `leave it out, or ask the user to write it in ${registry.operatorPath}`,
+  });
+};
+
 interface AddOptions {
   /** It takes the place of the one with its name, and keeps that one's state, token and history. */
   replaces?: boolean;
@@ -105,6 +114,7 @@ export const addAutomation = async (
   const [automation] = automations;
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
   await assertRuns(desk, automation);
+  if (byAgent) await assertLetsNobodyIn(desk, automation);
   const edit: Edit = { kind: replaces ? "replace" : "add", text };
   const isHeld = byAgent && (await needsApproval(desk, automation));
   if (isHeld) {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reviewedPr } from "../../bench/scenes.ts";
-import { ROOT, routine } from "../support/cli.ts";
+import { ROOT, routine, write } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 import { connect } from "./agent.ts";
 
@@ -160,6 +160,26 @@ test("what is a person's to set is refused, and so is changing an automation tha
   expect((await me.ask("update", { name: "a", routine: "sweep" })).error.message).toContain("only a person");
   expect((await me.ask("create", { name: "b", routine: "sweep", on: [{ cron: "often" }] })).exit_code).toBe(2);
   expect(readFileSync(path, "utf8")).toBe(text);
+});
+
+test("an agent cannot name strangers who may start an agent, but can filter a plain routine by author", async () => {
+  const me = await setUp();
+  me.save("asks", routine("", { capabilities: "agent" }));
+  const on = [{ github: "pull_request.opened", authors: ["stranger"] }];
+  for (const work of [{ prompt: "Review it" }, { routine: "asks" }])
+    expect((await me.ask("create", { name: "a", on, ...work })).error.message).toContain("only a person");
+  expect((await me.ask("create", { name: "a", on, routine: "pr-next" })).result.paused).toBe(false);
+  expect((await me.ask("update", { name: "a", routine: "asks" })).error.message).toContain("only a person");
+});
+
+test("a plugin's routine is scheduled by its tool's name, and a relative cwd is refused", async () => {
+  const me = await setUp();
+  write(join(me.home, "chores/jouet-plugin.toml"), 'name = "chores"\n');
+  write(join(me.home, "chores/routines/hi.luau"), routine('print("hi")', { examples: "{}" }));
+  await me.jouet("plugin", "add", join(me.home, "chores"), "--yes");
+  expect((await me.ask("create", { name: "a", routine: "chores__hi", cwd: "." })).error.message).toContain("absolute");
+  await me.ask("create", { name: "a", routine: "chores__hi", cwd: me.cwd });
+  expect((await me.automation("run", "a")).output).toBe("hi\n");
 });
 
 test("the next run gets the state that an agent set, and a writer waits for a person", async () => {
