@@ -14,6 +14,13 @@ export interface Identity {
  */
 const noNetwork = (): Promise<never> => Promise.reject(new Error("Probot makes no requests here"));
 
+/** Probot passes throttle options of its own, which would replace those of a plain object. */
+export const PlainOctokit: typeof ProbotOctokit = ProbotOctokit.defaults((options: object) => ({
+  ...options,
+  retry: { enabled: false },
+  throttle: { enabled: false },
+}));
+
 export const openProbot = async ({ app, webhookSecret }: Settings, log: Logger): Promise<Identity> => {
   const probot = await new Probot({
     // It will not start without one of the two, though checking signatures needs neither.
@@ -21,12 +28,7 @@ export const openProbot = async ({ app, webhookSecret }: Settings, log: Logger):
     ...(webhookSecret && { secret: webhookSecret }),
     log,
     request: { fetch: noNetwork },
-    // Probot passes throttle options of its own, which would replace those of a plain object.
-    Octokit: ProbotOctokit.defaults((options: object) => ({
-      ...options,
-      retry: { enabled: false },
-      throttle: { enabled: false },
-    })),
+    Octokit: PlainOctokit,
   }).ready();
   const octokit = await probot.auth();
 
