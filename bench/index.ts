@@ -10,6 +10,7 @@ import { cli } from "./suites/cli.ts";
 import { dashboard } from "./suites/dashboard.ts";
 import { diag } from "./suites/diag.ts";
 import { docs } from "./suites/docs.ts";
+import { doors } from "./suites/doors.ts";
 import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
@@ -23,6 +24,7 @@ const SUITES: Suite[] = [
   cli,
   wait,
   action,
+  doors,
   dashboard,
   diag,
   docs,

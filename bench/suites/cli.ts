@@ -3,7 +3,7 @@ import { EXIT } from "../../runtime/errors.ts";
 import { plural } from "../../runtime/text/words.ts";
 import { checkOut, DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
 import { ghByCommand, ghInFewestCalls, hasGh } from "../gh.ts";
-import { reviewedPr } from "../scenes.ts";
+import { answerIssues, COUNT_LABELS, reviewedPr } from "../scenes.ts";
 import type { Row, Suite } from "../suite.ts";
 import { BARE_NODE, node, race, ratio, type Side, speedUp } from "../timing.ts";
 
@@ -69,26 +69,9 @@ const manyChecks = (checks: number) => async (user: User) => {
   return [ratio(...(await race(user, ROUNDS.slow, [next, BARE_NODE])))];
 };
 
-/** A list of small records, which costs far more to bring into the VM than one long string. */
 const largeAnswer = (size: string, bytes: number) => async (user: User) => {
-  const record = (n: number): object => ({
-    number: 100_000 + n,
-    title: `Change ${100_000 + n}`,
-    draft: false,
-    user: { login: "maintainer" },
-    labels: [{ name: "bug" }, { name: "automerge" }],
-    body: "Words that describe the change. ".repeat(3),
-  });
-  const length = Math.round(bytes / (JSON.stringify(record(0)).length + 1));
-  const body = JSON.stringify(Array.from({ length }, (_, n) => record(n)));
-  user.sim.fault({ times: Infinity, respond: { status: 200, headers: { "content-type": "application/json" }, body } });
-  saveRoutine(
-    user,
-    "labels",
-    `local labels = 0
-for _, issue in github.get("/repos/acme/widgets/issues").body do labels += #issue.labels end
-print(labels .. " labels")`,
-  );
+  const length = answerIssues(user, bytes);
+  saveRoutine(user, "labels", COUNT_LABELS);
   const read = { name: `A ${size} answer, through a routine`, script: joue("labels"), shows: [`${length * 2} labels`] };
   return [ratio(...(await race(user, ROUNDS.slow, [read, BARE_NODE])))];
 };

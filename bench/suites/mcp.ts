@@ -32,14 +32,19 @@ const timeCalls = async (
   return { ms: median(samples.map(({ ms }) => ms)), busyMs: median(samples.map(({ busyMs }) => busyMs)) };
 };
 
-const measure = async (user: User): Promise<Row[]> => {
-  const { env, cwd, repo, sim } = user;
-  const pr = `acme/widgets#${reviewedPr(repo).number}`;
-  save(user, ".config/jouet/routines/idle.luau", IDLE);
+export const connectMcp = async ({ env, cwd }: User): Promise<Client> => {
   const client = new Client({ name: "bench", version: "1" });
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args: [join(DIST, "jouet.cjs"), "mcp"], env, cwd }),
   );
+  return client;
+};
+
+const measure = async (user: User): Promise<Row[]> => {
+  const { repo, sim } = user;
+  const pr = `acme/widgets#${reviewedPr(repo).number}`;
+  save(user, ".config/jouet/routines/idle.luau", IDLE);
+  const client = await connectMcp(user);
   try {
     const idle = await timeCalls(client, "idle", {}, "idle");
     const { ms, busyMs } = await timeCalls(client, "pr-next", { prs: [pr] }, "ready");
