@@ -1,9 +1,9 @@
 import { performance } from "node:perf_hooks";
 import { withDashboard } from "../../scripts/demo/dashboard.ts";
 import { addHistory, type PastRun } from "../../scripts/demo/history.ts";
-import { save, withUser } from "../../scripts/demo/user.ts";
+import { DIST, save, withUser } from "../../scripts/demo/user.ts";
 import { ensure, type Row, type Suite } from "../suite.ts";
-import { median } from "../timing.ts";
+import { BARE_NODE, median, node, race, ratio } from "../timing.ts";
 
 const AUTOMATIONS = 10_000;
 const RUNS = 100_000;
@@ -59,7 +59,10 @@ export const dashboard: Suite = {
           const ours = `${Math.round(figure)} ms`;
           rows.push({ kind: "measured", measure, ours, against, figure, unit: "", targets: [{ atMost: 100 }] });
         }
-        return rows;
+        const script = node(`${DIST}/jouet.cjs`, "automation", "runs");
+        const runs = { name: "`jouet automation runs`, start to exit", script, shows: ["job-0"] };
+        const [ours, bare] = await race(user, ROUNDS, [runs, BARE_NODE]);
+        return [...rows, { ...ratio(ours, bare, { atMost: 100 }), figure: ours.ms, unit: "" }];
       });
     }),
 };
