@@ -137,10 +137,13 @@ export const SERVICE_COMMANDS: Command[] = [
     about: "List runs, newest first",
     args: { name: { type: "string", help: "The automation; all of them if left out" } },
     flags: { limit: { type: "integer", default: "20", help: "How many" } },
-    run: ({ name, limit }) =>
-      atDesk(async (desk) =>
-        (await import("../service/control/runs.ts")).listRuns(desk, name as string | undefined, limit as number),
-      ),
+    async run({ name, limit }) {
+      const [{ withStore }, { listRuns }] = await Promise.all([
+        import("../service/store/open.ts"),
+        import("../service/control/runs.ts"),
+      ]);
+      return withStore(process.env, (sql) => listRuns(sql, process.env, name as string | undefined, limit as number));
+    },
   },
   {
     command: "automation replay",

@@ -116,7 +116,7 @@ export const AUTOMATION_TOOLS: Callable[] = [
     "List runs with their output, newest first: one automation's, or all",
     READS,
     { name: z.optional(NAME.name), limit: about(z.optional(Count.check(z.lte(100))), "How many; 10 unless given") },
-    (control, desk, { name, limit = 10 }) => control.listRuns(desk, name, limit),
+    (control, { sql, registry }, { name, limit = 10 }) => control.listRuns(sql, registry.env, name, limit),
   ),
   automationTool(
     "set_state",

@@ -7,7 +7,7 @@ import { canChange } from "../automation/can-change.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { problemText } from "../automation/parse.ts";
 import { Registry } from "../automation/registry.ts";
-import { openStore } from "../store/open.ts";
+import { withStore } from "../store/open.ts";
 import type { Sql } from "../store/sql.ts";
 
 /** What controlling automations takes: the store and the definitions, with or without a service running. */
@@ -16,14 +16,10 @@ export interface Desk {
   registry: Registry;
 }
 
-export const withDesk = async <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> => {
-  const sql = await openStore(env);
-  try {
-    return await work({ sql, registry: await Registry.open(env, sql) });
-  } finally {
-    await sql.close();
-  }
-};
+export const openDesk = async (env: Env, sql: Sql): Promise<Desk> => ({ sql, registry: await Registry.open(env, sql) });
+
+export const withDesk = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
+  withStore(env, async (sql) => work(await openDesk(env, sql)));
 
 /** An agent that jouet started is known to be no person, even at the command line. */
 export const isInAgent = ({ registry }: Desk): boolean => Boolean(registry.env[AGENT_RUN]);

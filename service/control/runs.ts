@@ -1,8 +1,8 @@
-import type { Outcome } from "../../runtime/host.ts";
+import type { Env, Outcome } from "../../runtime/host.ts";
 import { formatElapsed } from "../../runtime/text/duration.ts";
 import { aligned, shorten } from "../../runtime/text/words.ts";
 import { type RunView, recentRuns, viewOf } from "../store/history.ts";
-import { type Desk, findAutomation } from "./desk.ts";
+import type { Sql } from "../store/sql.ts";
 
 export const MOST_LISTED = 10_000;
 
@@ -29,11 +29,17 @@ const cells = (run: RunView): string[] => [
   gistOf(run),
 ];
 
-/** `jouet automation runs`. The history of one of the operator's outlasts its definition. */
-export const listRuns = async (desk: Desk, name: string | undefined, limit: number): Promise<Outcome> => {
-  const { read } = desk.sql;
-  const isPast = name !== undefined && !desk.registry.byName(name) && (await recentRuns(read, name, 1)).length > 0;
-  const key = name === undefined || isPast ? name : findAutomation(desk, name).key;
+/** The operator's go by their names, and their history outlasts their definitions. So the file is seldom read. */
+const keyOf = async (sql: Sql, env: Env, name: string): Promise<string> => {
+  if (!name.includes("/") && (await recentRuns(sql.read, name, 1)).length > 0) return name;
+  const { findAutomation, openDesk } = await import("./desk.ts");
+  return findAutomation(await openDesk(env, sql), name).key;
+};
+
+/** `jouet automation runs`. */
+export const listRuns = async (sql: Sql, env: Env, name: string | undefined, limit: number): Promise<Outcome> => {
+  const { read } = sql;
+  const key = name === undefined ? undefined : await keyOf(sql, env, name);
   const runs: RunView[] = [];
   for (const row of await recentRuns(read, key, Math.min(limit, MOST_LISTED))) runs.push(await viewOf(read, row));
   return { exitCode: 0, json: { runs }, text: aligned(runs.map(cells)).join("\n") || "no runs yet" };

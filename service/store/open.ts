@@ -48,3 +48,12 @@ export const openStore = async (env: Env): Promise<Sql> => {
   const url = env.JOUET_DATABASE_URL?.trim();
   return url ? openShared(url) : openEmbedded(env);
 };
+
+export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {
+  const sql = await openStore(env);
+  try {
+    return await work(sql);
+  } finally {
+    await sql.close();
+  }
+};

@@ -51,6 +51,7 @@ test("whatever can change things starts paused, and the agent cannot resume it",
     ...capabilities.map((_, at) => ({ routine: `r${at}` })),
     { prompt: "Say hello" },
     { routine: "pr-next", report: "comment" },
+    { routine: "pr-next", on: [{ hook: "session_shutdown" }] },
   ];
   for (const [at, definition] of definitions.entries()) {
     expect((await me.ask("create", { name: `a${at}`, ...definition })).result).toMatchObject({ paused: true });
