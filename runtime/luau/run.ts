@@ -21,6 +21,8 @@ const SLICE_MS = 20;
 const INTERRUPTS_PER_CLOCK_CHECK = 32;
 /** The watchdog stops code wherever it is, so the check between slices gets the first chance. */
 const WATCHDOG_GRACE_MS = 250;
+/** About what a watch costs. Uncharged, it would let a loop of tiny slices run for many times the limit. */
+const SHARED_WATCH_MS = 0.1;
 
 const NO_MESSAGE = Buffer.alloc(0);
 
@@ -93,14 +95,24 @@ export class Run {
   async #runSlice(): Promise<void> {
     const leftMs = this.#limits.timeMs - this.#spentMs;
     if (leftMs <= 0) throw this.#exceeded("timeMs");
+    const ms = leftMs + WATCHDOG_GRACE_MS;
+    const enter = (): void => withoutOptimiser(() => this.#enter());
     const { watchdog } = this.#bridge;
-    const finished = await (watchdog ?? finishesWithin)(leftMs + WATCHDOG_GRACE_MS, () => {
-      const startedAt = monotonicMs();
-      if (watchdog) this.#turnEndsAt = startedAt + SLICE_MS;
-      withoutOptimiser(() => this.#enter());
-      this.#spentMs += monotonicMs() - startedAt;
-    });
+    const finished = watchdog
+      ? await watchdog(ms, () => {
+          this.#turnEndsAt = monotonicMs() + SLICE_MS;
+          this.#spentMs += SHARED_WATCH_MS;
+          this.#charging(enter);
+        })
+      : this.#charging(() => finishesWithin(ms, enter));
     if (!finished) throw this.#exceeded("timeMs");
+  }
+
+  #charging<Result>(work: () => Result): Result {
+    const startedAt = monotonicMs();
+    const result = work();
+    this.#spentMs += monotonicMs() - startedAt;
+    return result;
   }
 
   #enter(): void {

@@ -187,7 +187,7 @@ test("a view that needs the application's own function does not hide the tables"
 });
 
 test.each([
-  '"postgres://me:hunter2@localhost/app"',
+  '"postgres://me:hunter2@localhost/app"', // gitleaks:allow
   "jdbc:postgresql://localhost/app?password=hunter2",
   "me:hunter2@tcp(localhost)/app",
 ])("the address %s is refused without its password being shown", async (DATABASE_URL) => {
