@@ -1,15 +1,9 @@
 import { bareVm, bodies, flood, mib, RESIDENT, ranWell, type Site, withService, withSite } from "./service-rig.ts";
 import type { Row, Suite } from "./suite.ts";
-import { median } from "./timing.ts";
+import { ends } from "./timing.ts";
 
 const RUNS = 50_000;
 const BATCH = 1000;
-
-/** The second and the last fifth. The first is for warming up. */
-const ends = (samples: number[]): [early: number, late: number] => {
-  const fifth = samples.length / 5;
-  return [median(samples.slice(fifth, 2 * fifth)), median(samples.slice(-fifth))];
-};
 
 const measure = async (site: Site): Promise<Row[]> => {
   const samples: number[] = [];

@@ -3,7 +3,7 @@ import type { Fault } from "../fixtures/github/index.ts";
 import { save } from "../scripts/demo/user.ts";
 import { bodies, flood, mib, RESIDENT, type Server, type Site, withService, withSite } from "./service-rig.ts";
 import { ensure, type Row, type Suite } from "./suite.ts";
-import { median } from "./timing.ts";
+import { ends, median } from "./timing.ts";
 
 const SECONDS = 20 * 60;
 const READS_A_SECOND = 5;
@@ -13,15 +13,20 @@ const FAULT_EVERY_S = 7;
 const SETTLE_S = 120;
 const ENDINGS = ["ok", "failed", "interrupted", "skipped"];
 
-const AUTOMATIONS = ["query:edited", "write:labeled", "spin:unlabeled"]
-  .map((pair) => pair.split(":"))
-  .map(
-    ([name, action]) => `[automation.${name}]
-routine = "${name}"
-args = ${name === "write" ? '["--yes"]' : "[]"}
-on = [{ github = "pull_request.${action}" }]
-`,
-  );
+const AUTOMATIONS = `
+[automation.query]
+routine = "query"
+on = [{ github = "pull_request.edited" }]
+
+[automation.write]
+routine = "write"
+args = ["--yes"]
+on = [{ github = "pull_request.labeled" }]
+
+[automation.spin]
+routine = "spin"
+on = [{ github = "pull_request.unlabeled" }]
+`;
 
 /** Each event has a title of its own, so a body that is sent twice is a repeated write. */
 const WRITE = `--- about: Measured
@@ -78,8 +83,7 @@ const soak = async (site: Site, service: Server): Promise<Row[]> => {
   takeWrites();
   const counts = await ended();
   ensure(writes.length > 0, "some writes to be sent");
-  const fifth = memory.length / 5;
-  const [early, late] = [median(memory.slice(fifth, 2 * fifth)), median(memory.slice(-fifth))];
+  const [early, late] = ends(memory);
   const measured = { kind: "measured", unit: "", against: "" } as const;
   return [
     {
@@ -117,7 +121,7 @@ const soak = async (site: Site, service: Server): Promise<Row[]> => {
 
 const measure = (site: Site): Promise<Row[]> => {
   site.repo.openPr();
-  save(site, ".config/jouet/automations.toml", AUTOMATIONS.join("\n"));
+  save(site, ".config/jouet/automations.toml", AUTOMATIONS);
   save(site, ".config/jouet/routines/write.luau", WRITE);
   save(site, ".config/jouet/routines/spin.luau", SPIN);
   return withService(site, (service) => soak(site, service));

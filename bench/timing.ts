@@ -35,6 +35,12 @@ export const BARE_NODE: Side = { name: "`node -e 0`", script: node("-e", 0), sho
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
+/** The second and the last fifth. The first is for warming up. */
+export const ends = (samples: number[]): [early: number, late: number] => {
+  const fifth = samples.length / 5;
+  return [median(samples.slice(fifth, 2 * fifth)), median(samples.slice(-fifth))];
+};
+
 /**
  * bash holds the stopwatch. This process holds the simulator and is slow to fork,
  * which would add the same milliseconds to both sides and flatter their ratio.

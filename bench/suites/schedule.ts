@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
-import { openStore } from "../../service/store/open.ts";
+import { withStore } from "../../service/store/open.ts";
 import { ensure, type Row, type Suite, type Target } from "../suite.ts";
 
 const AUTOMATIONS = 10_000;
@@ -60,19 +60,15 @@ const idle = async (): Promise<Row> => {
 
 type Fired = { automation: string; queued_at: number; started_at: number };
 
-const allRuns = async ({ env }: User): Promise<Fired[]> => {
-  const sql = await openStore(env);
-  try {
+const allRuns = ({ env }: User): Promise<Fired[]> =>
+  withStore(env, async (sql) => {
     for (let waited = 0; ; waited++) {
       const runs = await sql.read<Fired>("SELECT automation, queued_at, started_at FROM runs WHERE status = 'ok'");
       if (runs.length >= AUTOMATIONS) return runs;
       ensure(waited < LONGEST_S, `every automation to run, not ${runs.length}`);
       await sleep(1000);
     }
-  } finally {
-    await sql.close();
-  }
-};
+  });
 
 const lateness = async (measure: string, spreadMs: number, targets: Target[]): Promise<Row> => {
   const first = Date.now() + LEAD_MS;

@@ -3,7 +3,7 @@ import { coalesced, repeat } from "../chore.ts";
 import type { Core } from "../core.ts";
 import { readSettings, type ServeFlags } from "../settings.ts";
 import { Entries, MINUTE_MS } from "../store/entries.ts";
-import { openStore } from "../store/open.ts";
+import { withStore } from "../store/open.ts";
 import type { Sql } from "../store/sql.ts";
 import { makeCode } from "./sessions.ts";
 
@@ -26,14 +26,11 @@ export const announceDashboard = async (core: Core, listeningAt: string): Promis
 /** A link to a service that is running on the store, if one is. Of several, `--public-url` or `--port` chooses. */
 export const linkToRunning = async (env: Env, flags: ServeFlags): Promise<string | undefined> => {
   const { publicUrl, port } = readSettings(env, flags);
-  const sql = await openStore(env);
-  try {
+  return withStore(env, async (sql) => {
     if (!(await sql.hasService())) return undefined;
     const known = [...(await origins.all(sql.read))].sort(([, a], [, b]) => b - a).map(([origin]) => origin);
     // Where a store takes only one service, any other origin is one that has stopped.
     const asked = sql.broadcast && known.find((origin) => origin.endsWith(`:${port}`));
-    return await linkTo(sql, publicUrl?.origin ?? asked ?? known[0] ?? `http://127.0.0.1:${port}`);
-  } finally {
-    await sql.close();
-  }
+    return linkTo(sql, publicUrl?.origin ?? asked ?? known[0] ?? `http://127.0.0.1:${port}`);
+  });
 };
