@@ -4,6 +4,7 @@
 --- usage: arg "[pr]" help="A number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out"
 --- usage: flag "--repo <OWNER/NAME>" help="The repository, if not the current one"
 --- usage: flag "--method <METHOD>" help="How to merge; squash unless given" { choices "squash" "merge" "rebase" }
+--- usage: flag "--message <FORM>" help="Write the squash commit from the PR's description, or its title alone; else the repository's setting applies" { choices "description" "title" }
 --- usage: flag "--label <LABEL>" var=#true help="Land it only if it carries this label, given by someone with write access"
 --- usage: flag "--all" requires="--label" conflicts="--sha" help="Land every open PR that carries --label, in turn"
 --- usage: flag "--block-label <LABEL>" var=#true help="Refuse it if it carries this label (do-not-merge and wip unless given)"

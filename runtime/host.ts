@@ -1,6 +1,6 @@
 import type { Clock } from "./clock.ts";
 import type { GitHub } from "./github/client.ts";
-import type { Judgement } from "./github/pr/judge.ts";
+import type { Judgement, Verdict } from "./github/pr/judge.ts";
 import type { OwnCheckFinder } from "./github/pr/own-check.ts";
 import type { Snapshot } from "./github/pr/snapshot.ts";
 import type { Entry } from "./ledger/entry.ts";
@@ -50,6 +50,8 @@ export interface Host {
   engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
   /** Stands around each primitive's call. */
   around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
+  /** Why the door's own gates do not let this head merge. It is asked again just before the merge is sent. */
+  gateVerdict?(pr: Snapshot): Promise<Verdict | undefined>;
   /** Runs `work` while no other run has the same key. */
   exclusive?<T>(key: string, work: () => Promise<T>): Promise<T>;
   /** The pause between two looks at a PR. It may end early when the PR changes, and may last up to `leftMs`. */

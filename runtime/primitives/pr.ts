@@ -44,6 +44,12 @@ const SETTLE = {
 const LAND_FLAGS = {
   ...REPO,
   method: { type: "string", choices: ["squash", "merge", "rebase"], default: "squash", help: "How to merge" },
+  message: {
+    type: "string",
+    choices: ["description", "title"],
+    placeholder: "FORM",
+    help: "Write the squash commit from the PR's description, or its title alone; else the repository's setting applies",
+  },
   update: { type: "switch", help: "If the branch is behind its base, update it and wait for CI" },
   ...WAIT_TIMES,
   ...SETTLE,

@@ -35,6 +35,11 @@ const readSnapshot = async (landing: Landing): Promise<Snapshot> => {
 const hasDeepGates = ({ host, options }: Landing): boolean =>
   options.label.length + options.update_type.length > 0 || startingComment(host) !== undefined;
 
+const doorHold = async ({ host }: Landing, pr: Snapshot): Promise<Hold | undefined> => {
+  const next = await host.gateVerdict?.(pr);
+  return next && { kind: "stuck", next };
+};
+
 const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
   if (pr.state === "merged") return { kind: "merged", pr };
   const unselected = selectionHold(landing, pr);
@@ -47,7 +52,12 @@ const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessmen
   if (!unready) landing.pinned = pr.headOid;
   const details = await readDetails(await landing.host.github(), pr);
   if (details.headOid !== pr.headOid || details.base !== pr.base) return { ...changing(pr), pr };
-  const hold = dependencyHold(landing, pr, details) ?? (await approvalHold(landing, pr, details)) ?? unready;
+  const authored = { ...details, commits: details.commits.filter(({ oid }) => !landing.updates.has(oid)) };
+  const hold =
+    dependencyHold(landing, pr, authored) ??
+    (await approvalHold(landing, pr, details)) ??
+    unready ??
+    (await doorHold(landing, pr));
   return hold ? { ...hold, pr } : { kind: "ready", pr, details };
 };
 
@@ -74,6 +84,9 @@ export const reassess = async (landing: Landing, ready: Ready): Promise<Assessme
   if (pr.state === "merged") return { kind: "merged", pr };
   // A label can be taken off and put back by someone else, which only the timeline would show.
   const isTouched = pr.base !== ready.pr.base || (hasDeepGates(landing) && pr.updatedAt !== ready.pr.updatedAt);
-  const hold = selectionHold(landing, pr) ?? (isTouched ? changing(pr) : readinessHold(landing, pr));
+  const hold =
+    selectionHold(landing, pr) ??
+    (isTouched ? changing(pr) : readinessHold(landing, pr)) ??
+    (await doorHold(landing, pr));
   return shown(landing, hold ? { ...hold, pr } : { ...ready, pr });
 };

@@ -61,10 +61,10 @@ const renovateTypes = (body: string): Types => {
 };
 
 /** Whether this is a dependency update of a wanted type, and nothing else. */
-export const dependencyHold = ({ options, updates }: Landing, pr: Snapshot, details: Details): Hold | undefined => {
+export const dependencyHold = ({ options }: Landing, pr: Snapshot, details: Details): Hold | undefined => {
   if (options.update_type.length === 0) return undefined;
   const byHand = `jouet pr land ${prRef(pr)}`;
-  const commits = details.commits.filter(({ oid }) => !updates.has(oid));
+  const { commits } = details;
   const foreign = commits.find((commit) => !isMadeBy(pr.author ?? GHOST, commit));
   if (foreign || !details.hasAllCommits) {
     const which = foreign ? `Commit ${shortSha(foreign.oid)} is not` : "It has too many commits to tell that each is";
