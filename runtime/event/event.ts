@@ -10,6 +10,8 @@ interface ListedPr {
 }
 
 interface CommitWork {
+  /** What started it, if it is a workflow run. */
+  event?: string;
   head_sha?: string;
   head_branch?: string | null;
   head_repository?: { id?: number; full_name?: string } | null;
@@ -70,8 +72,12 @@ const openPrsAt = async (github: GitHub, repo: string, head: Head): Promise<numb
     .map(({ number }) => number);
 };
 
+/** A run that a review started names the base repository as its head's, even when the PR is from a fork. */
+const isReviewRun = (work: CommitWork): boolean => work.event?.startsWith("pull_request_review") ?? false;
+
 /** A payload lists no fork's PR, and does list PRs that only share the branch: into other repositories, or from them. */
 const ofCommitWork = (work: CommitWork | undefined, { repository }: Payload): number[] | Head => {
+  if (work?.head_sha && isReviewRun(work)) return { sha: work.head_sha, branch: work.head_branch ?? undefined };
   const fits = ({ base, head }: ListedPr): boolean =>
     base?.repo?.id === repository?.id && (work?.head_repository?.id ?? head?.repo?.id) === head?.repo?.id;
   const listed = (work?.pull_requests ?? []).flatMap((pr) => (pr && fits(pr) ? pr.number : []));

@@ -70,6 +70,17 @@ describe("finding the PR", () => {
     expect(sim.writes.map(({ path }) => path)).toEqual(["/repos/acme/widgets/pulls/2/merge"]);
   });
 
+  test("a run that a review started finds the fork's PR, though it names the base repository as the head's", async () => {
+    const { step, greenPr, repo } = await runner();
+    const namesake = greenPr({ head: "fix" });
+    const { name, payload } = forkRun(greenPr({ fork: "mona/widgets", head: "fix" }), [listing(namesake)]);
+    Object.assign(payload.workflow_run, {
+      event: "pull_request_review",
+      head_repository: { id: repo.id, full_name: repo.fullName },
+    });
+    expect((await step({ name, payload }, NEXT)).outputs.pr).toBe("2");
+  });
+
   test("a fork's workflow run for a commit that has been replaced is a stated skip", async () => {
     const { step, greenPr, sim } = await runner();
     const pr = greenPr({ fork: "mona/widgets" });
