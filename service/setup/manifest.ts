@@ -13,6 +13,8 @@ const PERMISSIONS: Permissions = {
   metadata: "read",
   pull_requests: "write",
   statuses: "read",
+  // GitHub does not let a token without it merge a PR that changes a workflow file.
+  workflows: "write",
 };
 
 /** What `pr.changed`, comments, reloading and the templates go by. An App hears of its installations unasked. */

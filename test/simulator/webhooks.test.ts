@@ -110,3 +110,23 @@ test("a failed delivery waits to be asked for again, by an ID that no double can
   await app.settled();
   expect(app.deliveries.slice(2)).toMatchObject([{ guid: app.deliveries[0].guid, status: 200, redelivery: true }]);
 });
+
+test("each queued PR gets a merge group, which is made again when a PR ahead of it leaves", async () => {
+  const { app, repo, pr, last } = await setupHook({ events: ["merge_group"] });
+  const second = repo.openPr({ files: ["second.txt"] });
+  const { group } = repo.queue.add(pr);
+  repo.queue.add(second);
+  expect(last("merge_group").merge_group).toMatchObject({
+    base_ref: "refs/heads/main",
+    base_sha: group.headCommit.sha,
+    head_ref: `refs/heads/gh-readonly-queue/main/pr-${second.number}-${group.headCommit.sha}`,
+    head_sha: repo.branches.get(second.queueEntry.group.branch).sha,
+  });
+  repo.queue.eject(pr);
+  expect(last("merge_group").merge_group.base_sha).toBe(repo.branch("main").sha);
+  repo.queue.complete();
+  expect(app.deliveries.map(({ action, body }) => JSON.parse(body).reason ?? action).join(" ")).toBe(
+    "checks_requested checks_requested dequeued invalidated checks_requested merged",
+  );
+  expect([...repo.branches.keys()].filter((name) => name.startsWith("gh-readonly-queue/"))).toEqual([]);
+});
