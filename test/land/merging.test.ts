@@ -257,7 +257,7 @@ describe("rules", () => {
   test.each([
     ["awaiting_approval", { reviews: 1 }, []],
     ["behind_base", { strict: true }, []],
-    ["checks_failing", { checks: ["lint"] }, ["--ignore", "lint"]],
+    ["blocked", { checks: ["lint"] }, ["--ignore", "lint"]],
   ])("an admin's token does not get past %s", async (action, protection, flags) => {
     const { pr, sim, repo, land } = withGreenPr();
     sim.token("admin", { admin: true });
@@ -298,7 +298,8 @@ describe("the token", () => {
   });
 
   test("one that may not change workflow files gets GitHub's message and the permission", async () => {
-    const { sim, land } = withGreenPr({ files: [".github/workflows/ci.yml"] });
+    const { pr, sim, land } = withGreenPr({ files: [".github/workflows/ci.yml"] });
+    pr.mergeState = "CLEAN";
     sim.token("app", { kind: "installation", permissions: { workflows: "none" } });
     expectStuck(await land({ token: "app" }), "missing_permission", { reason: /ci\.yml.*`workflows: write`/ });
     expect(sim.writes).toHaveLength(1);
