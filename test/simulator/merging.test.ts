@@ -98,3 +98,19 @@ test("deleting a branch closes the PRs based on it", async () => {
   expect((await rest("DELETE", "/git/refs/heads/feature")).status).toBe(204);
   expect(next.state).toBe("closed");
 });
+
+test.each([
+  ["one commit", {}, {}, [], "Oil it (#2)\n\nIt squeaked."],
+  ["two commits", {}, {}, ["Wipe it"], "Gears (#2)\n\n* Oil it\n\nIt squeaked.\n\n* Wipe it"],
+  ["the description", { squashTitle: "PR_TITLE", squashMessage: "PR_BODY" }, {}, [], "Gears (#2)\n\nThey turn."],
+  ["a blank message", { squashTitle: "PR_TITLE", squashMessage: "BLANK" }, {}, [], "Gears (#2)"],
+  ["an empty message that was sent", {}, { commit_title: "Mine", commit_message: "" }, [], "Mine"],
+])("a squash follows the repository's settings for what is not sent: %s", async (_, settings, sent, more, message) => {
+  const { sim, repo, rest } = setup();
+  Object.assign(repo.settings, settings);
+  const pr = repo.openPr({ title: "Gears", body: "They turn.", message: "Oil it\n\nIt squeaked." });
+  for (const message of more) pr.push({ message });
+  await rest("PUT", "/pulls/2/merge", { body: { merge_method: "squash", ...sent } });
+  expect(repo.branch("main").message).toBe(message);
+  expect(sim.merges).toMatchObject([{ title: sent.commit_title, message: sent.commit_message }]);
+});
