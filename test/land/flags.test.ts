@@ -108,15 +108,6 @@ describe("which checks", () => {
   });
 });
 
-test("a squash commit takes the PR's title, its description without comments, and its other authors", async () => {
-  const { pr, sim, land } = withPr({ title: "Add `gears`", body: "<!-- Say why -->\r\nThey turn.\r\n\r\nCloses #9" });
-  pr.push({ author: "alice" });
-  pr.check("test");
-  await land();
-  expect(sim.merges[0].title).toBe("Add `gears` (#1)");
-  expect(sim.merges[0].message).toMatch(/^They turn\.\n\nCloses #9\n\nCo-authored-by: alice <.+>$/);
-});
-
 describe("waiting", () => {
   test.each([[[]], [["--wait"]]])("--timeout ends it with 124, naming what is pending %j", async (flags) => {
     const { pr, sim, land, elapsed } = withGreenPr();

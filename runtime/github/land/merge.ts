@@ -6,7 +6,7 @@ import type { Snapshot } from "../pr/snapshot.ts";
 import { prRef } from "../target.ts";
 import { patiently, type Ready } from "./assess.ts";
 import type { Landing } from "./landing.ts";
-import { squashMessage } from "./message.ts";
+import { messageFields } from "./message.ts";
 import { refusedByGitHub } from "./refusal.ts";
 
 export type Sent =
@@ -44,15 +44,16 @@ const refusalOf = ({ host }: Landing, pr: Snapshot, answer: Answer): Sent => {
   throw refusal;
 };
 
-const mergeFields = ({ options: { method } }: Landing, ready: Ready): object => ({
-  merge_method: method,
+const mergeFields = async ({ options }: Landing, ready: Ready): Promise<object> => ({
+  merge_method: options.method,
   sha: ready.pr.headOid,
-  ...(method === "squash" && squashMessage(ready)),
+  ...(await messageFields(options, ready)),
 });
 
 const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
   const { pr } = ready;
-  const answer = await github.write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/merge`, mergeFields(landing, ready));
+  const fields = await mergeFields(landing, ready);
+  const answer = await github.write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/merge`, fields);
   if (answer.status !== 200) return refusalOf(landing, pr, answer);
   const { merged, sha } = answer.body as { merged?: boolean; sha?: string };
   if (merged) return { kind: "merged", commit: sha };
@@ -82,7 +83,7 @@ const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Pro
   const path = `/repos/${pr.repo}/pulls/${pr.number}/merge-async`;
   const fields =
     pr.queue === "none"
-      ? { ...mergeFields(landing, ready), merge_action: "direct_merge" }
+      ? { ...(await mergeFields(landing, ready)), merge_action: "direct_merge" }
       : { sha: pr.headOid, merge_action: "merge_queue" };
   const answer = await github.write("PUT", path, fields);
   let state = answer.body as AsyncMerge | undefined;

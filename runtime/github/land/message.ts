@@ -1,26 +1,27 @@
-import { isBot } from "../actor.ts";
 import type { Ready } from "./assess.ts";
+import type { LandOptions } from "./options.ts";
 
-/** A template's hints. An unclosed one hides the rest, as it does on the page. */
-const withoutComments = (body: string): string => body.replace(/<!--[\s\S]*?(?:-->|$)/g, "");
+interface MessageFields {
+  commit_title?: string;
+  commit_message?: string;
+}
 
-/** A message of our own replaces GitHub's, which is what would have credited the other authors. */
-const coAuthors = ({ pr, details }: Ready): string[] =>
-  details.commits.flatMap(({ author, message, parents }) => {
-    const login = author?.user?.login ?? "";
-    const isOther = author?.name && author.email && login !== pr.author && !isBot(login) && parents.totalCount < 2;
-    return [
-      ...(isOther ? [`Co-authored-by: ${author.name} <${author.email}>`] : []),
-      ...(message.match(/^co-authored-by: .*/gim) ?? []),
-    ];
-  });
+const SKIP_MARKER = /\[(skip ci|ci skip|no ci|skip actions|actions skip)\]/gi;
+const SKIP_TRAILER = /(skip)-(checks[ \t]*:)/gi;
 
-/** A squash commit's title and body, from the PR's. */
-export const squashMessage = (ready: Ready): { commit_title: string; commit_message: string } => {
-  const body = withoutComments(ready.details.body).replaceAll("\r\n", "\n").trim();
-  const trailers = [...new Set(coAuthors(ready))].filter((trailer) => !body.includes(trailer));
+/** GitHub starts no workflow for a commit whose message holds one of these, even in a quotation or in code. */
+const defuseSkipMarkers = (text: string): string => text.replace(SKIP_MARKER, "($1)").replace(SKIP_TRAILER, "$1 $2");
+
+/** What `--message` adds to the request to merge. With no fields, GitHub follows the repository's setting. */
+export const messageFields = async ({ message, method }: LandOptions, ready: Ready): Promise<MessageFields> => {
+  if (message === undefined) return {};
+  const title = defuseSkipMarkers(`${ready.pr.title} (#${ready.pr.number})`);
+  if (message === "title") return { commit_title: title, commit_message: "" };
+  const { commitBody } = await import("./message/body.ts");
+  // A merge commit leaves the PR's commits in the history, where they speak for themselves.
+  const squashed = method === "squash" ? ready.details.commits : [];
   return {
-    commit_title: `${ready.pr.title} (#${ready.pr.number})`,
-    commit_message: [body, trailers.join("\n")].filter(Boolean).join("\n\n"),
+    commit_title: title,
+    commit_message: defuseSkipMarkers(commitBody(ready.pr.author, ready.details.body, squashed)),
   };
 };
