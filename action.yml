@@ -40,4 +40,4 @@ outputs:
 
 runs:
   using: node24
-  main: dist/action.cjs
+  main: action/start.cjs

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { cp, mkdir, rename, rm } from "node:fs/promises";
+import { writeBillOfMaterials } from "./bill-of-materials.ts";
 import { bundle } from "./bundle.ts";
+import { bundledPackages } from "./bundled.ts";
 import { buildGrammars } from "./grammars.ts";
 import { buildLuau } from "./luau.ts";
 import { writeNotices } from "./notices.ts";
@@ -68,5 +70,7 @@ const metafile = await bundle(ENTRIES, OUT);
 for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
 // Only now, since a launcher takes the place of its entry's piece.
 for (const name of ["joue", "jouet", "action"]) await cp("scripts/build/launcher.cjs", `${OUT}/${name}.cjs`);
-await writeNotices(metafile, OUT);
+const packages = await bundledPackages(metafile);
+await writeNotices(packages, OUT);
+await writeBillOfMaterials(packages, OUT);
 await writeLibraryTypes();

@@ -1,6 +1,5 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
-import type { Metafile } from "esbuild";
-import { GRAMMAR_PACKAGE } from "./grammars.ts";
+import type { BundledPackage } from "./bundled.ts";
 
 /** These are inside the wasm files, whose packages have no licence file of theirs to copy. */
 const IN_WASM = [
@@ -18,26 +17,23 @@ INDIRECT, OR CONSEQUENTIAL DAMAGES OR ANY DAMAGES WHATSOEVER RESULTING FROM LOSS
 ACTION OF CONTRACT, NEGLIGENCE OR OTHER TORTIOUS ACTION, ARISING OUT OF OR IN CONNECTION WITH THE USE OR PERFORMANCE OF
 THIS SOFTWARE.`;
 
-const packageNotice = async (folder: string, mit: string): Promise<string> => {
-  const { name, version, license, author } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+const packageNotice = async ({ folder, manifest }: BundledPackage, mit: string): Promise<string> => {
+  const { name, version, license, author } = manifest;
   const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
   const terms = { MIT: mit, ISC }[license as string];
   if (!file && !terms) throw new Error(`${name} is bundled and has no licence file`);
+  const holder = typeof author === "string" ? author : author?.name;
   const text = file
     ? await readFile(`${folder}/${file}`, "utf8")
-    : `Copyright (c) ${author?.name ?? author ?? `the ${name} authors`}\n\n${terms}`;
+    : `Copyright (c) ${holder ?? `the ${name} authors`}\n\n${terms}`;
   return `${name} ${version}\n\n${text.trim()}`;
 };
 
 /** The licence of everything that the bundle holds. */
-export const writeNotices = async ({ outputs }: Metafile, outdir: string): Promise<void> => {
+export const writeNotices = async (bundled: BundledPackage[], outdir: string): Promise<void> => {
   const ours = await readFile("LICENSE", "utf8");
   const mit = ours.slice(ours.indexOf("Permission is hereby granted")).trim();
-  const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
-  const folders = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
-  const packages = await Promise.all(
-    ["node_modules/luau-web", GRAMMAR_PACKAGE, ...[...folders].sort()].map((folder) => packageNotice(folder, mit)),
-  );
+  const packages = await Promise.all(bundled.map((each) => packageNotice(each, mit)));
   const notices = [...IN_WASM.map((holders) => `${holders}\n\n${mit}`), ...packages];
   await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
 };

@@ -27,19 +27,44 @@ test("the bundle requires nothing but itself, Node and the native SQLite module"
   expect(required.filter((name) => !isBuiltin(name) && !unneeded.includes(name))).toEqual(["better-sqlite3"]);
 });
 
-test("the notices hold the licence of every package that the source imports or the bundle names", () => {
+/** Those that the source imports or the bundle names, found without the build's own list. */
+const bundledPackages = () => {
   const source = ["runtime", "cli", "action", "service"].flatMap((folder) => textsIn(folder, ".ts"));
   const imported = found(source, /(?:^import (?!type )[^;]*? from |\bimport\()"((?:@[\w-]+\/)?\w[\w-]*)["/]/gm);
   const named = found(textsIn("dist", ".cjs"), /"[^"\n]*node_modules\/((?:@[^/]+\/)?[^/]+)\/[^"\n]*"\(exports/g);
   expect(imported).toContain("@actions/core");
   expect(named).toContain("cross-spawn");
+  // It is installed beside the bundle, with its own licence.
+  return [...imported.filter((name) => name !== "better-sqlite3"), ...named, "luau-web"];
+};
+
+test("the notices hold the licence of every bundled package", () => {
   const notices = read("dist/THIRD-PARTY-NOTICES.txt").split(/\n-{80}\n\n/);
   const licensed = notices
     .filter((text) => /permission|redistribution|licensed under/i.test(text))
     .map((text) => text.split(/\s/)[0]);
-  // It is installed beside the bundle, with its own licence.
-  const bundled = imported.filter((name) => name !== "better-sqlite3");
-  expect([...bundled, ...named, "Luau", "luau-web"].filter((name) => !licensed.includes(name))).toEqual([]);
+  expect([...bundledPackages(), "Luau"].filter((name) => !licensed.includes(name))).toEqual([]);
+});
+
+test("the bill of materials lists what is bundled, what is inside that, and none of the tools", () => {
+  const { metadata, components } = JSON.parse(read("dist/sbom.cdx.json"));
+  expect(metadata.component.version).toBe(VERSION);
+  const names = components.map(({ name }) => name);
+  expect(bundledPackages().filter((name) => !names.includes(name))).toEqual([]);
+  expect(names.filter((name) => ["vitest", "esbuild", "typescript", "nock"].includes(name))).toEqual([]);
+
+  const component = (name) => components.find((each) => each.name === name);
+  const { version, integrity } = JSON.parse(read("package-lock.json")).packages["node_modules/@actions/core"];
+  expect(component("@actions/core")).toMatchObject({
+    purl: `pkg:npm/%40actions/core@${version}`,
+    licenses: [{ expression: "MIT" }],
+    hashes: [{ content: Buffer.from(integrity.replace("sha512-", ""), "base64").toString("hex") }],
+  });
+  expect(component("better-sqlite3").scope).toBe("optional");
+  expect(component("luau-web").components).toContainEqual({ type: "library", name: "Luau" });
+  expect(component("@modelcontextprotocol/server").components.map(({ purl }) => purl)).toContainEqual(
+    expect.stringMatching(/^pkg:npm\/ajv@\d+\.\d+\.\d+$/),
+  );
 });
 
 test("what a runner downloads for the Action is under 15 MB", () => {

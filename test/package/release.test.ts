@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { VERSION } from "../../runtime/version.ts";
-import { commitAll, git, pullRequest, runner, sampleProject } from "../action/runner.ts";
+import { commitAll, git, METADATA, pullRequest, runner, sampleProject } from "../action/runner.ts";
 import { ROOT, scratch, start, TOKEN, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { copyOfSource } from "./source.ts";
@@ -56,6 +56,7 @@ describe("the release script", () => {
   test("refuses a version that is out, and changes that are not committed", async () => {
     const { folder, release } = built();
     await release("7.0.0");
+    git(folder, "commit", "--allow-empty", "--message=Change something");
     expect(await release()).toMatchObject({
       code: 1,
       stdout: "",
@@ -64,6 +65,15 @@ describe("the release script", () => {
     write(join(folder, "runtime/version.ts"), `export const VERSION = "7.0.1";`);
     expect((await release()).stderr).toMatch(/^release: commit your changes first/);
     expect(git(folder, "tag")).toBe("v7\nv7.0.0");
+  });
+});
+
+test("a checkout that was never built says so when it is used as an action", async () => {
+  const folder = copyOfSource(scratch());
+  expect(await start(process.execPath, [join(folder, METADATA.runs.main)], { env: {} })).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(new RegExp(`^::error::.* no dist/ folder.* such as @${MAJOR},.*\n$`)),
+    stderr: "",
   });
 });
 
