@@ -68,7 +68,157 @@ test.each([
   expect(sim.writes).toHaveLength(result === "merged" ? 1 : 0);
 });
 
-const PATCH = dependabot(bump("6.1.0", "6.1.1"), entry("qs", "patch"));
+/** What `--update-type` makes of the PR: its one type, or "unknown" if it is held whatever the flag. */
+const typeOf = async (options) => {
+  const { land } = withGreenPr(options);
+  const types = [];
+  for (const type of ["patch", "minor", "major"]) {
+    const { json } = await land("--update-type", type, "--dry-run");
+    if (json.result === "dry_run") types.push(type);
+  }
+  if (types.length > 0) return types.join();
+  expectStuck(await land("--update-type", "patch,minor,major"), "update_type_unknown");
+  return "unknown";
+};
+
+/** With no lock file, Dependabot states no type, and only the subject has the versions. */
+const requirement = (from, to) => {
+  const title = `chore(deps): update qs requirement from ${from} to ${to} in /tools`;
+  const body = "Updates the requirements on [qs](https://example.com/qs) to permit the latest version.";
+  const { message, ...bot } = dependabot(body, entry("qs"));
+  return { ...bot, title, body, message: message.replace("Bump dependencies", title) };
+};
+
+test.each([
+  ["^15.2.9", "^15.2.10", "patch"],
+  ["^0.2.3", "^0.3.0", "minor"],
+  ["~> 1.2", "~> 1.3", "minor"],
+  ["~> 1.2", ">= 1.2, < 3.0", "major"],
+  ["~=1.4.2", "~=1.4.3", "patch"],
+  ["~1.2.3", "^1.2.4", "minor"],
+  [">=1,<2", ">=1,<3", "major"],
+  ["<2,>=1.1", ">=1.2,!=1.3.1,<2", "minor"],
+  [">=1.0,<1.5", ">=1.0,<2.0", "minor"],
+  [">=1.0,<2.0.0", ">=1.0,<2.0.1", "major"],
+  [">=0.10, <=0.13", ">=0.10, <=0.14", "minor"],
+  ["^1.2", ">=1.3", "major"],
+  ["^1.0", "^1.0 || ^2.0", "major"],
+  ["==2.4.*", "==2.5.*", "minor"],
+  ["33.7.0-jre", "33.7.1-jre", "patch"],
+  ["3.12-alpine", "3.13-alpine", "minor"],
+  ["4.1.9.Final", "4.1.10.Final", "patch"],
+  ["v4", "v5", "major"],
+  ["7.1.3.2", "7.1.3.4", "patch"],
+  ["7.1.3.2", "7.2.0", "minor"],
+  ["33.7.0-jre", "33.7.1-android", "unknown"],
+  ["3.12-alpine3.19", "3.13-alpine3.20", "unknown"],
+  ["1.0.0-beta", "1.0.1-beta", "unknown"],
+  ["1.0.0", "1.0.1rc1", "unknown"],
+  ["1.0.0-M1", "1.0.1-M1", "unknown"],
+  ["0.0.0-20240101-abc", "0.0.1-20240101-abc", "unknown"],
+  ["`1234567`", "`2345678`", "unknown"],
+  ["1.2.3", "1.2.2", "unknown"],
+  [">=1,<3", ">=1,<2", "unknown"],
+  ["^1.2.3", "1.2.3", "unknown"],
+  ["*", "^1.2.3", "unknown"],
+])("from %s to %s is %s, for either bot", async (from, to, type) => {
+  expect(await typeOf(requirement(from, to))).toBe(type);
+  const change = [from, to].map((version) => `\`${version.replaceAll("`", "").replaceAll("|", "\\|")}\``).join(" → ");
+  const title = `Update dependency gear to ${to}`;
+  expect(await typeOf({ ...renovate(BADGES, `${change} | `), title })).toBe(type);
+});
+
+const notes = (text) =>
+  `<details>\n<summary>Release notes</summary>\n<blockquote>\n<details>\n</details>\n\n${text}\n</blockquote>\n</details>`;
+const statedPatch = (from, to, ...more) => dependabot(bump(from, to), [...entry("qs", "patch"), ...more]);
+const PATCH = statedPatch("6.1.0", "6.1.1");
+
+test.each([
+  ["a larger title", "major", { ...PATCH, title: "⬆️ build(deps): Bump qs from 6.1.0 to 7.0.0 in the web group" }],
+  ["a larger description", "minor", { ...PATCH, body: `${bump("6.1.0", "6.2.0")} This release is signed.\r\n` }],
+  ["versions larger than the stated type", "major", statedPatch("6.1.0", "7.0.0")],
+  ["a stated type larger than the versions", "major", dependabot(bump("6.1.0", "6.1.1"), entry("qs", "major"))],
+  ["a larger version in the list", "major", statedPatch("6.1.0", "6.1.1", "  dependency-version: '7.0'")],
+  ["the same version in the list", "patch", statedPatch("6.1.0", "6.1.1", "  dependency-version: 6.1.1")],
+  ["a stated type for a pre-release", "unknown", statedPatch("6.1.0", "6.1.1-rc.1")],
+  ["a stated type for a step back", "unknown", statedPatch("6.1.1", "6.1.0")],
+  ["a stated type for an odd version", "patch", statedPatch("9.4.1.v20240101", "9.4.2.v20240202")],
+  ["a stated type below an odd version", "major", statedPatch("9.4.1.v20240101", "10.0.0.v20240202")],
+  ["a pre-release in the title alone", "unknown", { ...PATCH, title: "Bump qs from 6.1.0 to 6.1.1-next.0" }],
+  ["release notes that bump more", "patch", { ...PATCH, body: notes(`${bump("1.0.0", "9.0.0")}\n${group("9.0.0")}`) }],
+  [
+    "versions in the release notes alone",
+    "unknown",
+    { ...dependabot("", entry("qs")), body: notes(bump("1.0", "1.1")) },
+  ],
+  [
+    "a sentence after release notes",
+    "major",
+    { ...PATCH, body: `${notes("Fixes")}\n<br />\n\nUpdates \`qs\` from 6.1.0 to 7.0.0` },
+  ],
+  [
+    "a group's table",
+    "major",
+    {
+      ...PATCH,
+      body: "| Package | From | To |\n| --- | --- | --- |\n| [qs](https://example.com) | `6.1.0` | `7.0.0` |",
+    },
+  ],
+  [
+    "a subject too long for its versions",
+    "minor",
+    {
+      ...dependabot("", entry("uvicorn[standard]")),
+      title: "Update uvicorn[standard] requirement from ~=0.3 to ~=0.4",
+    },
+  ],
+  [
+    "one package at two major versions",
+    "patch",
+    dependabot(
+      `${bump("2.3.1", "2.3.2")}\n${bump("4.0.1", "4.0.2")}`,
+      ...["2.3.2", "4.0.2"].map((to) => [...entry("qs"), `  dependency-version: ${to}`]),
+    ),
+  ],
+  [
+    "one package twice, once unreadably",
+    "unknown",
+    dependabot(`${bump("2.3.1", "2.3.2")}\n${bump("r1", "r9")}`, entry("qs"), entry("qs")),
+  ],
+  ["Maven's short name", "patch", dependabot(bump("1.0-jre", "1.0.1-jre"), entry("com.example:qs"))],
+])("Dependabot's PR with %s is %s", async (_, type, options) => {
+  expect(await typeOf(options)).toBe(type);
+});
+
+const GEAR = renovate(TYPED, "dependencies | patch | `2.7.14` -> `2.7.15`");
+const TABLE = "| Package | Update | Change |\n|---|---|---|\n| gear | patch | `1.0.0` -> `1.0.1` |";
+
+test.each([
+  ["a title that agrees", "patch", { ...GEAR, title: "fix(deps): update dependency gear to v2.7.15 [security]" }],
+  ["a group's title", "patch", { ...GEAR, title: "Update all non-major dependencies" }],
+  ["a larger title", "major", { ...GEAR, title: "Update dependency gear to v3 (main)" }],
+  ["a larger commit", "minor", { ...GEAR, message: "Update the gears monorepo to v2.8.0" }],
+  ["a title that says major", "major", { ...GEAR, title: "Update the gears monorepo (major)" }],
+  ["a title below the old version", "unknown", { ...GEAR, title: "Update dependency gear to v1.9.0" }],
+  ["a digest in the title", "unknown", { ...GEAR, title: "Update gear digest to abc1234" }],
+  ["versions larger than the stated type", "major", renovate(TYPED, "action | patch | `v4` -> `v5`")],
+  [
+    "a larger table in the commit",
+    "major",
+    {
+      ...GEAR,
+      message: "Update\n\n| datasource | package | from | to |\n| - | - | - | - |\n| npm | gear | 2.7.14 | 3.0.0 |",
+    },
+  ],
+  ["a digest beside a patch", "unknown", renovate(BADGES, "`1.0.0` -> `1.0.1` | ", "`abc1234` -> `bcd2345` | ")],
+  ["an odd version beside a patch", "unknown", renovate(BADGES, "`1.0.0` -> `1.0.1` | ", "`jammy` -> `noble` | ")],
+  ["a header above its table", "patch", { ...GEAR, body: `| Team |\n|---|\n| web |\n\n---\n\n${GEAR.body}` }],
+  ["release notes that bump more", "patch", { ...GEAR, body: `${TABLE}\n\n---\n\n${TABLE.replace("patch", "major")}` }],
+  ["a table in the release notes alone", "unknown", { ...GEAR, body: `Lock file maintenance\n\n---\n\n${TABLE}` }],
+  ["a replacement", "unknown", { ...GEAR, body: "| Package | Change |\n|---|---|\n| a → b | `1.0.0` → `1.0.1` |" }],
+])("Renovate's PR with %s is %s", async (_, type, options) => {
+  expect(await typeOf(options)).toBe(type);
+});
 
 test.each([
   ["a person's commit", { author: "maintainer", signedByGitHub: true }],
