@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, rmdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { Bytes } from "../../runtime/edit/bytes.ts";
+import { rewriteFile } from "../../runtime/edit/rewrite.ts";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { followLinks } from "../../runtime/fs/paths.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
@@ -17,6 +17,8 @@ export interface Change {
   receipt: Receipt | undefined;
   /** The file may hold credentials, so it is made for its owner alone and never shown. */
   isPrivate?: boolean;
+  /** Why the file is left as it is, where the user would not expect that. */
+  note?: string;
 }
 
 export const NO_SETTINGS = "{}\n";
@@ -69,8 +71,7 @@ export const planUninstall = (path: string): Change => {
   return { path, before, after: orBlank(settings.bytes, receipt), receipt: undefined };
 };
 
-const removeMade = (target: string): void => {
-  rmSync(target);
+const removeMadeDirectories = (target: string): void => {
   let directory = dirname(target);
   for (let left = readReceipt(target)?.madeDirectories ?? 0; left > 0 && readdirSync(directory).length === 0; left--) {
     rmdirSync(directory);
@@ -84,17 +85,11 @@ export const applyChange = async ({ path, before, after, receipt, isPrivate }: C
   try {
     // The receipt is there for as long as the hooks might be.
     if (receipt) await keepReceipt(target, receipt);
-    if (after === undefined) removeMade(target);
-    else {
-      mkdirSync(dirname(target), { recursive: true });
-      await writeFileAtomic(
-        target,
-        Buffer.from(after, "latin1"),
-        isPrivate && before === undefined ? { mode: 0o600 } : {},
-      );
-    }
+    rewriteFile(target, { before, after, mode: isPrivate ? 0o600 : undefined });
+    if (after === undefined) removeMadeDirectories(target);
     if (!receipt) await keepReceipt(target, undefined);
   } catch (error) {
+    if (error instanceof JouetError) throw error;
     throw new JouetError("failed", `cannot change ${path}: ${messageOf(error)}`);
   }
 };

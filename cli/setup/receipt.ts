@@ -13,6 +13,8 @@ const Receipt = z.object({
   blank: z.optional(z.nullable(z.string())),
   /** How many folders above the file were made for it. */
   madeDirectories: z.optional(z.number()),
+  /** A digest of the skill as setup wrote it. */
+  written: z.optional(z.string()),
   empties: z.record(z.string(), z.string()),
 });
 

@@ -90,7 +90,7 @@ export const setUpClaude = async (args: SetupArgs): Promise<Outcome> => {
   const changes = planChanges(places, args);
   if (!dry_run) for (const change of changes) await applyChange(change);
   const files = changes.map((change) => reportOf(change, dry_run));
-  const notes = uninstall ? [] : notesOn(places, changes);
+  const notes = [...changes.flatMap(({ note }) => note ?? []), ...(uninstall ? [] : notesOn(places, changes))];
   const flags = { shared: shared || undefined, dry_run: dry_run || undefined, uninstall: uninstall || undefined };
   return {
     exitCode: EXIT.ok,

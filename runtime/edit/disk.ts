@@ -33,12 +33,17 @@ const statsOf = (path: string): Stats | undefined => {
   }
 };
 
+export const isSame = (a: Entry, b: Entry): boolean =>
+  typeof a === "string" || typeof b === "string" ? a === b : a.bytes === b.bytes && a.access?.mode === b.access?.mode;
+
+export const accessOf = ({ mode, uid, gid }: Stats): Content["access"] => ({ mode: mode & 0o7777, uid, gid });
+
 export const readEntry = (real: string): Entry => {
   const stats = statsOf(real);
   if (stats && !stats.isFile()) return "other";
   const bytes = stats && readRegularFile(real)?.toString("latin1");
   if (!stats || bytes === undefined) return "missing";
-  return { bytes, access: { mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid } };
+  return { bytes, access: accessOf(stats) };
 };
 
 export const openAt = (absolute: string, real: string): Opened => ({

@@ -6,6 +6,7 @@ import { type Plan, planEdit } from "./plan.ts";
 import { changedFiles, type EditReport, reportOf } from "./report.ts";
 import { routineOpener } from "./routine-files.ts";
 import { type Format, parseSpec } from "./spec/parse.ts";
+import { type UndoReport, undoLines } from "./undo.ts";
 import { Transaction } from "./write.ts";
 
 interface EditArgs {
@@ -50,6 +51,10 @@ export const rehearse = async (args: EditArgs, host: Host): Promise<Rehearsal> =
 export const apply = async (args: EditArgs, host: Host): Promise<EditResult> => {
   const planned = await planOf(args, host);
   const result = resultOf(planned, args.diff, false);
-  if (planned.ok) await new Transaction(planned.changes).commit(host.signal);
+  // An interrupted run shows no error of this call's.
+  const tell = (report: UndoReport): void => {
+    for (const line of undoLines(report)) host.output.note(`jouet: ${line}`);
+  };
+  if (planned.ok) await new Transaction(planned.changes, host.env).commit(host.signal, tell);
   return result;
 };

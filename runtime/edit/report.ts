@@ -3,10 +3,11 @@ import { countChanges, type Side, unifiedDiff } from "./diff.ts";
 import type { Content } from "./disk.ts";
 import type { Match } from "./match.ts";
 import { type FileError, isFailed, type Plan, type PlannedFile } from "./plan.ts";
+import type { UndoReport } from "./undo.ts";
 
 export interface FileReport {
   path: string;
-  status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed" | "reverted";
+  status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed" | "reverted" | "left";
   moved_to?: string | undefined;
   edits?: (Match & { index: number })[] | undefined;
   added?: number | undefined;
@@ -70,11 +71,22 @@ export const reportOf = (plan: Plan, { diff, dryRun }: { diff: boolean; dryRun: 
   };
 };
 
-/** The report of a sound plan whose files are, after all, as they were. */
-export const undone = ({ files }: EditReport, status: "not_written" | "reverted"): EditReport => ({
+/** The report of a sound plan that was, after all, not written. */
+export const unwritten = ({ files }: EditReport): EditReport => ({
   files_written: 0,
-  files: files.map((file) => ({ ...file, status })),
+  files: files.map((file) => ({ ...file, status: "not_written" })),
 });
+
+/** The report of a plan that was written and then undone. A moved file counts as left if either of its paths was. */
+export const reverted = (report: EditReport, plan: Plan, { left = [] }: UndoReport): EditReport => {
+  const names = new Set(left.map(({ path }) => path));
+  const reals = new Set(plan.changes.filter(({ path }) => names.has(path)).map(({ real }) => real));
+  const wasLeft = plan.files.map(({ from, to }) => reals.has(from) || reals.has(to));
+  return {
+    files_written: wasLeft.filter(Boolean).length,
+    files: report.files.map((file, at) => ({ ...file, status: wasLeft[at] ? "left" : "reverted" })),
+  };
+};
 
 export const planExitCode = ({ files }: EditReport): number => {
   const failed = files.filter(({ status }) => status === "failed");

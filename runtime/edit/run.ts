@@ -1,4 +1,4 @@
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Delta } from "../diag/delta/delta.ts";
 import { fromRoot } from "../diag/findings.ts";
 import type { Fix } from "../diag/index.ts";
@@ -10,9 +10,10 @@ import type { CheckReport } from "./check.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import { openAnywhere } from "./disk.ts";
 import { type Plan, planEdit } from "./plan.ts";
-import { changedFiles, type EditReport, planExitCode, reportOf, undone } from "./report.ts";
+import { changedFiles, type EditReport, planExitCode, reportOf, reverted, unwritten } from "./report.ts";
 import { readEditSettings } from "./settings.ts";
 import type { Operation } from "./spec/operation.ts";
+import { type UndoReport, withUndoReport } from "./undo.ts";
 import { Transaction } from "./write.ts";
 
 export interface RunOptions {
@@ -31,7 +32,7 @@ interface Aftermath {
   diag?: Delta | undefined;
 }
 
-export type RunReport = EditReport & Aftermath;
+export type RunReport = EditReport & Aftermath & UndoReport;
 
 interface Ended {
   exitCode: number;
@@ -57,21 +58,22 @@ const writeAndCheck = async (
   plan: Plan,
   options: RunOptions,
   diagnosis: Diagnosis | undefined,
-): Promise<Aftermath & { isReverted: boolean }> => {
-  const transaction = new Transaction(plan.changes);
+): Promise<Aftermath & { undo?: UndoReport }> => {
+  const transaction = new Transaction(plan.changes, host.env);
   await transaction.commit(host.signal);
-  let isKept = false;
   try {
     const fix = await format(host, plan);
+    if (fix) transaction.adopt(new Set(fix.formatted.map((file) => join(workTreeOf(host).root, file))));
     const check = options.check ? await (await import("./check.ts")).runCheck(host, options.check) : undefined;
     const diag = await diagnosis?.finish();
-    const isReverted = options.revertOnFail && exitCodeOf({ check, diag }) !== EXIT.ok;
-    if (!isReverted) await diagnosis?.remember();
+    const mustRevert = options.revertOnFail && exitCodeOf({ check, diag }) !== EXIT.ok;
+    if (!mustRevert) await diagnosis?.remember();
     host.signal.throwIfAborted();
-    isKept = !isReverted;
-    return { check: check && { ...check, reverted: isReverted || undefined }, diag, fix, isReverted };
-  } finally {
-    if (!isKept) transaction.revert();
+    if (!mustRevert) return { check, diag, fix };
+    const undo = transaction.revert();
+    return { check: check && { ...check, reverted: undo.left ? undefined : true }, diag, fix, undo };
+  } catch (error) {
+    throw withUndoReport(error, transaction.revert());
   }
 };
 
@@ -84,10 +86,10 @@ export const runEdit = async (host: Host, operations: Operation[], options: RunO
     ? await (await import("./diagnose.ts")).startDiagnosis(host, changedFiles(plan))
     : undefined;
   if (diagnosis?.refusal)
-    return { exitCode: EXIT.precondition, report: { ...undone(report, "not_written"), diag: diagnosis.refusal } };
-  const { isReverted, ...aftermath } = await holdingSignals(() => writeAndCheck(host, plan, options, diagnosis));
+    return { exitCode: EXIT.precondition, report: { ...unwritten(report), diag: diagnosis.refusal } };
+  const { undo, ...aftermath } = await holdingSignals(() => writeAndCheck(host, plan, options, diagnosis));
   return {
     exitCode: exitCodeOf(aftermath),
-    report: { ...(isReverted ? undone(report, "reverted") : report), ...aftermath },
+    report: { ...(undo ? reverted(report, plan, undo) : report), ...aftermath, ...undo },
   };
 };

@@ -4,6 +4,7 @@ import { indent, plural } from "../text/words.ts";
 import type { CheckReport } from "./check.ts";
 import type { FileReport } from "./report.ts";
 import type { RunReport } from "./run.ts";
+import { undoLines } from "./undo.ts";
 
 const SHOWN_LINES = 10;
 const SHOWN_FINDINGS = 50;
@@ -56,8 +57,9 @@ const fixLines = async (fix: Fix): Promise<string[]> => {
 const diagText = async (diag: Delta): Promise<string> =>
   (await import("../diag/text.ts")).deltaText(diag, SHOWN_FINDINGS);
 
-const summary = ({ applied, dry_run, files_written, files }: RunReport): string => {
+const summary = ({ applied, dry_run, files_written, files, left }: RunReport): string => {
   if (applied) return `${plural(files_written, "file")} changed`;
+  if (left) return `the edit was undone, except for ${plural(left.length, "file")}`;
   if (files[0]?.status === "reverted") return "the edit was undone";
   return `${dry_run ? "dry run: " : ""}nothing was written`;
 };
@@ -69,6 +71,7 @@ export const editText = async (report: RunReport): Promise<string> => {
     ...(fix ? await fixLines(fix) : []),
     ...(check ? checkLines(check) : []),
     ...(diag ? [await diagText(diag)] : []),
+    ...undoLines(report),
     summary(report),
   ].join("\n");
 };

@@ -1,7 +1,5 @@
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import writeFileAtomic from "write-file-atomic";
+import { type Rewrite, rewriteFile } from "../../runtime/edit/rewrite.ts";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/host.ts";
@@ -37,8 +35,9 @@ const besides = ({ automations, problems }: Parsed, name: string): unknown[] => 
 type Edit = { kind: "remove" } | { kind: "add" | "replace"; text: string };
 
 /** The operator's file with what it says of `name` changed. It is refused if the edit would do anything else. */
-const editedFile = (path: string, name: string, edit: Edit): Buffer => {
-  const old = Buffer.from(readRegularFile(path) ?? []);
+const editedFile = (path: string, name: string, edit: Edit): Rewrite => {
+  const read = readRegularFile(path);
+  const old = Buffer.from(read ?? []);
   const before = parseOperatorFile(old, path);
   if (edit.kind === "add" && mentions(before, name)) {
     throw new JouetError("precondition", `there is an automation \`${name}\` already`, {
@@ -56,15 +55,15 @@ const editedFile = (path: string, name: string, edit: Edit): Buffer => {
       hint: problem ? `first mend ${problemText(problem)}` : `edit ${path} by hand`,
     });
   }
-  return edited;
+  return { before: read?.toString("latin1"), after: edited.toString("latin1") };
 };
 
 const editFile = (path: string, name: string, edit: Edit): void => {
   const edited = editedFile(path, name, edit);
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileAtomic.sync(path, edited);
+    rewriteFile(path, edited);
   } catch (error) {
+    if (error instanceof JouetError) throw error;
     throw new JouetError("failed", `cannot write ${path}: ${messageOf(error)}`);
   }
 };

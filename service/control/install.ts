@@ -113,9 +113,10 @@ export const installTemplate = async (desk: Desk, request: InstallRequest): Prom
     });
   }
 
+  const copies = await missingFiles(desk, template);
   const files: string[] = [];
   try {
-    for (const file of await missingFiles(desk, template)) files.push(copy(file));
+    for (const file of copies) files.push(copy(file));
     const definition = { routine: template.name, ...(fillIn(template.automation, inputs) as object), notify };
     const added = await addAutomation(desk, name, definition);
     const advice = adviceOf(template, inputs, notify);
@@ -125,7 +126,10 @@ export const installTemplate = async (desk: Desk, request: InstallRequest): Prom
       text: [...files.map((path) => `wrote ${path}`), added.text, ...advice].join("\n"),
     };
   } catch (error) {
-    for (const path of files) rmSync(path, { force: true });
+    for (const { path, text } of copies.slice(0, files.length)) {
+      // One that someone has saved since is theirs.
+      if (readRegularFile(path)?.toString() === text) rmSync(path);
+    }
     throw error;
   }
 };

@@ -94,13 +94,13 @@ describe("diag check", () => {
     expect(json.findings[0]).toEqual({ file: "z z.c", severity: "error", message: "bad", source_step: "a" });
   });
 
-  test("a check step that rewrites files is undone and refused, and what it wrote is kept", async () => {
+  test("a check step that rewrites files is refused, and both texts are kept, as one may be a save", async () => {
     const { me, joue, read, write } = await project(hkConfig({ shout: { ...SHOUT, check: SHOUT.fix } }));
     write({ "a.txt": "quiet\n" });
     me.save("look", routine("return jouet.diag_check({})", { capabilities: "fs.read" }));
     const { json, stderr } = await joue("look", "--json");
-    expect([json.exit_code, json.json.status, read("a.txt")]).toEqual([4, "refused", "quiet\n"]);
-    expect(readFileSync(join(json.json.reason.match(/text is in (.*)$/)[1], "a.txt"), "utf8")).toBe("QUIET\n");
+    expect([json.exit_code, json.json.status, read("a.txt")]).toEqual([4, "refused", "QUIET\n"]);
+    expect(readFileSync(json.json.reason.match(/a.txt is in (.*)$/)[1], "utf8")).toBe("quiet\n");
     expect(stderr).toContain("check step shout, whose effect is `write`");
   });
 

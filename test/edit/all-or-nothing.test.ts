@@ -1,9 +1,10 @@
-import { chmodSync, existsSync, mkdirSync, renameSync, symlinkSync, watch } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, watch } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openAnywhere } from "../../runtime/edit/disk.ts";
 import { planEdit } from "../../runtime/edit/plan.ts";
+import { rewriteFile } from "../../runtime/edit/rewrite.ts";
 import { parseSpec } from "../../runtime/edit/spec/parse.ts";
 import { Transaction } from "../../runtime/edit/write.ts";
 import { ROOT, routine, scratch, start, write } from "../support/cli.ts";
@@ -121,7 +122,7 @@ test("a file too large for the disk's limit leaves the others as they were", asy
   );
   expect([code, stderr, me.snapshot()]).toEqual([
     1,
-    expect.stringContaining("cannot write d/big, so no file"),
+    expect.stringContaining("cannot write d/big, so the edit was not made"),
     me.before,
   ]);
 });
@@ -174,15 +175,9 @@ test("a failed --check keeps the edit and shows the end of its output", async ()
   expect(existsSync(json.check.log_path)).toBe(true);
 });
 
-test("--revert-on-fail restores bytes and modes, whatever the check did, and removes new directories", async () => {
+test("--revert-on-fail restores bytes and modes, and removes new directories", async () => {
   const me = await mixedProject();
-  const { code, json } = await me.edit(
-    MIXED,
-    "--json",
-    "--revert-on-fail",
-    "--check",
-    "echo x >> edit; chmod 600 edit; kill $$",
-  );
+  const { code, json } = await me.edit(MIXED, "--json", "--revert-on-fail", "--check", "touch edit; kill $$");
   expect([code, json.applied, json.files_written, me.snapshot()]).toEqual([1, undefined, 0, me.before]);
   expect([json.check.exit_code, json.check.reverted]).toEqual([undefined, true]);
   expect(json.files.map(({ status }) => status)).toEqual(Array(4).fill("reverted"));
@@ -192,8 +187,8 @@ test("--revert-on-fail restores bytes and modes, whatever the check did, and rem
 
 test("a file that cannot be put back is named, and the others are restored", async () => {
   const me = await mixedProject();
-  const { code, stderr } = await me.edit(MIXED, "--revert-on-fail", "--check", "mkdir delete; false");
-  expect([code, stderr]).toEqual([1, expect.stringContaining("the edit was undone, except for delete: ")]);
+  const { code, stdout } = await me.edit(MIXED, "--revert-on-fail", "--check", "mkdir delete; false");
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/delete was not put back: .*\n.*except for 1 file\n$/)]);
   expect({ ...me.snapshot(), delete: me.before.delete }).toEqual(me.before);
 });
 
@@ -202,4 +197,83 @@ test("a check that cannot start undoes the edit", async () => {
   mkdirSync(join(me.home, "empty"));
   const { code, stderr } = await me.edit(MIXED, "--check", "true", { env: { PATH: join(me.home, "empty") } });
   expect([code, stderr, me.snapshot()]).toEqual([1, expect.stringContaining("`sh` was not found"), me.before]);
+});
+
+const textAt = (path) => path && readFileSync(path, "utf8");
+const fileHolding = (holds) => expect.objectContaining({ holds });
+
+test.each([
+  ["saves an edited file", "echo mine >> edit", "edit", { edit: fileHolding("new\nmine\n") }, "old\n"],
+  ["removes an edited file", "rm edit", "edit", { edit: undefined }, "old\n"],
+  ["puts a link in its place", "ln -sf delete edit", "edit", { edit: { link: "delete" } }, "old\n"],
+  ["makes a deleted file again", "echo mine > delete", "delete", { delete: fileHolding("mine\n") }, "old\n"],
+  ["saves at a moved file's old path", "echo mine > move", "move", { move: fileHolding("mine\n") }, "old\n"],
+  [
+    "saves a moved file",
+    "echo mine > moved/deep/move",
+    "moved/deep/move",
+    { moved: fileHolding({ deep: fileHolding({ move: fileHolding("mine\n") }) }) },
+    undefined,
+  ],
+  [
+    "saves a created file",
+    "echo mine > made/create/new",
+    "made/create/new",
+    { made: fileHolding({ create: fileHolding({ new: fileHolding("mine\n") }) }) },
+    undefined,
+  ],
+])("when someone %s during the check, that stays and the rest is undone", async (_, act, path, theirs, original) => {
+  const me = await mixedProject();
+  const { code, json } = await me.edit(MIXED, "--json", "--revert-on-fail", "--check", `${act}; false`);
+  expect([code, me.snapshot()]).toEqual([1, { ...me.before, ...theirs }]);
+  expect(json.left.map((file) => [file.path, textAt(file.original)])).toEqual([[path, original]]);
+  expect(json.files.map(({ status }) => status).sort()).toEqual(["left", "reverted", "reverted", "reverted"]);
+  expect(json.check.reverted).toBeUndefined();
+});
+
+test("a mode that someone set during the check stays, and a file that they put back needs no undoing", async () => {
+  const me = await mixedProject();
+  const check = "chmod 751 edit; cp moved/deep/move move; false";
+  const { json } = await me.edit(MIXED, "--json", "--revert-on-fail", "--check", check);
+  expect([json.left, me.snapshot()]).toEqual([undefined, { ...me.before, edit: { mode: 0o100751, holds: "old\n" } }]);
+});
+
+test("Ctrl-C leaves a file that was saved meanwhile, and says where its original is", async () => {
+  const me = await mixedProject();
+  const running = me.edit(MIXED, "--json", "--check", 'echo mine >> edit; touch "$HOME/started"; sleep 30');
+  await vi.waitUntil(() => existsSync(join(me.home, "started")), { timeout: 20_000 });
+  running.child.kill("SIGINT");
+  const { code, json } = await running;
+  expect([code, me.snapshot()]).toEqual([130, { ...me.before, edit: fileHolding("new\nmine\n") }]);
+  expect([textAt(json.left[0].original), json.error.message]).toEqual([
+    "old\n",
+    expect.stringContaining(json.left[0].original),
+  ]);
+});
+
+test("the rollback after a failed write leaves a file that was saved meanwhile", async () => {
+  const folder = scratch();
+  const [a, b, c] = ["a", "b", "c"].map((name) => write(join(folder, name), "old\n"));
+  const { changes } = await planIn(folder, ["a", "b", "c"].map((name) => block(name, "old", "new")).join(""));
+  disk.onChange = () => {
+    if (textAt(b) === "old\n") return;
+    disk.onChange = undefined;
+    write(a, "mine\n");
+    throw new Error("EIO");
+  };
+  const transaction = new Transaction(changes, { HOME: scratch() });
+  const error = await transaction.commit(new AbortController().signal).catch((thrown) => thrown);
+  expect([a, b, c, error.details.left[0].original].map(textAt)).toEqual(["mine\n", "old\n", "old\n", "old\n"]);
+  expect(error.message).toMatch(/^cannot write c.*EIO\na was not put back/);
+});
+
+test("a settings file that is saved while its new text is being written is left", () => {
+  const folder = scratch();
+  const path = write(join(folder, "a"), "old");
+  disk.onChange = () => {
+    disk.onChange = undefined;
+    write(path, "mine");
+  };
+  expect(() => rewriteFile(path, { before: "old", after: "new" })).toThrow("changed after it was read");
+  expect(snapshot(folder)).toEqual({ a: fileHolding("mine") });
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readEditSettings } from "../../runtime/edit/settings.ts";
@@ -113,4 +113,13 @@ test("a config.toml that does not parse is named, and the edit stands", async ()
   write(join(me.home, ".config/jouet/config.toml"), "[edit]\nfix_after\u00a0= true\n");
   const { code, stderr } = await me.edit(block("a.txt", "old", "new"));
   expect([code, stderr, me.read("a.txt")]).toEqual([0, expect.stringMatching(/ignored: .*config\.toml/), "new\n"]);
+});
+
+test("undoing a formatted edit keeps the formatted text, which may hold a save, and leaves a later save", async () => {
+  const me = await withFixer(UPPER);
+  const undo = (check) => me.edit(block("a.txt", "old", "new"), "--json", "--revert-on-fail", "--check", check);
+  const { json } = await undo("false");
+  expect([me.read("a.txt"), readFileSync(json.formatted_copies[0].copy, "utf8")]).toEqual(["old\n", "NEW\n"]);
+  await undo("echo mine >> a.txt; false");
+  expect(me.read("a.txt")).toBe("NEW\nmine\n");
 });

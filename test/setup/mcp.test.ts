@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { applyChange } from "../../cli/setup/change.ts";
 import { userInCheckout } from "../git/user.ts";
-import { write } from "../support/cli.ts";
+import { scratch, write } from "../support/cli.ts";
 
 const SERVERS = { mcpServers: { jouet: { type: "stdio", command: "jouet", args: ["mcp"] } } };
 const SKILL = ".claude/skills/jouet/SKILL.md";
@@ -62,4 +63,25 @@ test.each(["{", '{"mcpServers": []}'])("%j as the servers' file stops setup befo
   write(own, broken);
   expect(await setup()).toMatchObject({ code: 4, stderr: expect.stringContaining(own) });
   expect([text(own), existsSync(join(home, ".claude"))]).toEqual([broken, false]);
+});
+
+test("a skill that the user has added to is neither replaced nor removed", async () => {
+  const { home, setup } = await claudeUser();
+  await setup();
+  const mine = `${text(join(home, SKILL))}Always land with --squash.\n`;
+  write(join(home, SKILL), mine);
+  for (const words of [[], ["--uninstall"]]) {
+    expect((await setup(...words)).stdout).toContain("is not as setup wrote it");
+    expect(text(join(home, SKILL))).toBe(mine);
+  }
+});
+
+test.each([
+  ["replaced", "{}", '{"a":1}'],
+  ["removed", "{}", undefined],
+  ["created", undefined, "{}"],
+])("a file that is saved after setup read it is not %s", async (_, before, after) => {
+  const path = write(join(scratch(), "settings.json"), "saved");
+  await expect(applyChange({ path, before, after })).rejects.toMatchObject({ code: "precondition" });
+  expect(text(path)).toBe("saved");
 });

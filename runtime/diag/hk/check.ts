@@ -5,7 +5,7 @@ import { excerptOf, type Finding, hasFailed, pathMapper, type Report, type Step,
 import { type DiagHost, TIME_LIMIT_MS } from "../programs.ts";
 import type { HkResult, HkStep } from "./result.ts";
 import { hkArguments, ownFailure, runHk, wasCancelled } from "./run.ts";
-import { undoWrites } from "./undo.ts";
+import { reportWrites } from "./writes.ts";
 
 /** SARIF gives URIs. */
 const plainPath = (path: string): string => {
@@ -68,7 +68,7 @@ export const checkWithHk = async (host: DiagHost, contents: Contents): Promise<R
   const { root } = workTreeOf(host);
   const mapPath = pathMapper(root, root);
   const steps = result.steps.map((step) => stepOf(step, logPath));
-  const undone = undoWrites(host, steps, contents);
+  const written = reportWrites(host, steps, contents);
   const nothingRan = steps.every(({ status }) => status !== "passed" && status !== "failed");
   const whyNot = result.reason ?? steps[0]?.skip_reason;
   return {
@@ -77,6 +77,6 @@ export const checkWithHk = async (host: DiagHost, contents: Contents): Promise<R
     steps,
     unchecked: nothingRan ? files : [],
     reason: nothingRan ? `hk ran no step${whyNot ? `: ${whyNot}` : ""}` : undefined,
-    fault: undone ? { status: "refused", reason: undone } : faultOf(result, steps),
+    fault: written ? { status: "refused", reason: written } : faultOf(result, steps),
   };
 };
