@@ -1,5 +1,7 @@
 import type { GitHub } from "../github/client.ts";
-import { type Connection, nextCursor, nodesOf } from "../github/pr/wire.ts";
+import { connectionOf } from "../github/connection.ts";
+import { nextCursor, nodesOf } from "../github/pr/wire.ts";
+import * as is from "../github/shape.ts";
 import { sameName, splitRepo } from "../github/target.ts";
 import type { Current, RoutineEvent } from "../host.ts";
 
@@ -39,11 +41,12 @@ interface Head {
   repo?: string | undefined;
 }
 
-interface OpenPr {
-  number: number;
-  headRefOid: string;
-  headRepository: { nameWithOwner: string } | null;
-}
+const OpenPr = is.object({
+  number: is.number,
+  headRefOid: is.string,
+  headRepository: is.nullable(is.object({ nameWithOwner: is.string })),
+});
+const OpenPrs = is.object({ repository: is.nullable(is.object({ pullRequests: connectionOf(OpenPr) })) });
 
 const OPEN_PRS = `query($o:String!,$r:String!,$b:String,$c:String){repository(owner:$o,name:$r){
   pullRequests(states:[OPEN],headRefName:$b,first:100,after:$c){
@@ -54,15 +57,10 @@ const OPEN_PRS = `query($o:String!,$r:String!,$b:String,$c:String){repository(ow
 /** Asked of the PRs and not of the commit, as GitHub links no fork's commit to its PR. */
 const openPrsAt = async (github: GitHub, repo: string, head: Head): Promise<number[]> => {
   const { owner: o, name: r } = splitRepo(repo);
-  const prs: OpenPr[] = [];
+  const prs: is.Infer<typeof OpenPr>[] = [];
   let c: string | undefined;
   do {
-    const { repository } = await github.query<{ repository: { pullRequests: Connection<OpenPr> } | null }>(OPEN_PRS, {
-      o,
-      r,
-      b: head.branch,
-      c,
-    });
+    const { repository } = await github.query(OPEN_PRS, { o, r, b: head.branch, c }, OpenPrs);
     prs.push(...nodesOf(repository?.pullRequests));
     c = nextCursor(repository?.pullRequests);
   } while (c);

@@ -1,4 +1,7 @@
-export type Actor = { __typename?: string; login: string } | null;
+import * as is from "./shape.ts";
+
+export const Actor = is.nullable(is.object({ __typename: is.optional(is.string), login: is.string }));
+export type Actor = is.Infer<typeof Actor>;
 
 /** The name that GitHub shows for a deleted account. */
 export const GHOST = "ghost";

@@ -1,12 +1,14 @@
 import type { Host } from "../host.ts";
+import * as is from "./shape.ts";
 import { describeTarget, type PrBranch, type PrTarget, sameName, splitRepo } from "./target.ts";
 
-export interface BranchPr {
-  number: number;
-  state?: string;
+export const BranchPr = is.object({
+  number: is.number,
+  state: is.optional(is.string),
   /** Null once the fork is deleted; absent from answers recorded without it. */
-  headRepository?: { nameWithOwner: string } | null;
-}
+  headRepository: is.nullish(is.object({ nameWithOwner: is.string })),
+});
+export type BranchPr = is.Infer<typeof BranchPr>;
 
 type Nodes<Node> = { nodes: (Node | null)[] } | null;
 
@@ -15,6 +17,15 @@ export interface BranchAnswer<Node extends BranchPr> {
   newest?: Nodes<Node>;
   others?: Nodes<BranchPr>;
 }
+
+const BranchPrs = is.nullish(is.object({ nodes: is.array(is.nullable(BranchPr)) }));
+
+/** The answer to `branchSelection`, as far as it is needed to pick a PR. */
+export const BranchAnswer: is.Shape<BranchAnswer<BranchPr>> = is.object({
+  open: BranchPrs,
+  newest: BranchPrs,
+  others: BranchPrs,
+});
 
 const BRANCH_PR = "number state headRepository{nameWithOwner}";
 
@@ -57,11 +68,11 @@ export const resolveNumber = async (host: Host, target: PrTarget): Promise<numbe
   const { owner, name } = splitRepo(target.repo);
   const query = `query($o:String!,$r:String!,$b:String!){repository(owner:$o,name:$r){${branchSelection("$b", BRANCH_PR)}}}`;
   const github = await host.github();
-  const data = await github.query<{ repository: BranchAnswer<BranchPr> | null }>(query, {
-    o: owner,
-    r: name,
-    b: target.branch,
-  });
+  const data = await github.query(
+    query,
+    { o: owner, r: name, b: target.branch },
+    is.object({ repository: is.nullable(BranchAnswer) }),
+  );
   const picked = pickBranchPr(host, target, data.repository);
   return typeof picked === "object" ? picked.number : picked;
 };

@@ -1,6 +1,8 @@
 import { JouetError } from "../errors.ts";
+import { shorten } from "../text/words.ts";
 import { type Answer, type Connection, exchange, isApiUrl, type Request } from "./exchange.ts";
 import { type GraphqlError, graphqlFailure, unexpectedStatus } from "./failures.ts";
+import * as is from "./shape.ts";
 
 export type Variables = Record<string, unknown>;
 
@@ -24,6 +26,24 @@ const JSON_BODY = { "content-type": "application/json" };
 
 export const nextLink = ({ headers }: Answer): string | undefined =>
   headers.link?.match(/<([^>]+)>;\s*rel="next"/)?.[1];
+
+const GraphqlEnvelope = is.object({
+  data: is.nullish(is.object({})),
+  errors: is.nullish(
+    is.array(is.object({ type: is.nullish(is.string), message: is.string, path: is.nullish(is.array(is.anything)) })),
+  ),
+});
+
+/** Names a query in a message, by its first field and its variables. A mutation's may be long or private. */
+export const describeQuery = (query: string, variables: Variables): string => {
+  const field = query.match(/\{\s*(?:\w+\s*:\s*)?(\w+)/)?.[1];
+  if (/^\s*mutation\b/.test(query)) return `the mutation \`${field}\``;
+  const values = Object.values(variables).filter((value) => typeof value === "string" || typeof value === "number");
+  return `the query for \`${field}\`${values.length > 0 ? ` (${shorten(values.join(", "), 100)})` : ""}`;
+};
+
+/** For a routine's own requests, whose answers are the routine's to make sense of. */
+const UNCHECKED = is.anything as is.Shape<never>;
 
 const whole = <Data>({ data, errors }: GraphqlAnswer<Data>): Data => {
   if (errors.length > 0) throw graphqlFailure(errors);
@@ -52,8 +72,9 @@ export class GitHub {
   }
 
   /** A query that must be answered whole. */
-  async query<Data>(query: string, variables: Variables = {}): Promise<Data> {
-    return whole(await this.graphql<Data>(query, variables, { writes: false }));
+  async query<Data>(query: string, variables: Variables = {}, shape: is.Shape<Data> = UNCHECKED): Promise<Data> {
+    const data = whole(await this.graphql(query, variables, { writes: false }));
+    return is.checked(shape, data, describeQuery(query, variables));
   }
 
   async mutate<Data>(query: string, variables: Variables = {}): Promise<Data> {
@@ -71,10 +92,11 @@ export class GitHub {
     const request = { method: "POST", url: connection.endpoints.graphql, headers: JSON_BODY, body, writes, canShrink };
     const answer = await exchange(connection, request);
     if (answer.status !== 200) throw unexpectedStatus(answer);
-    const { data, errors } = (answer.body ?? {}) as { data?: Data | null; errors?: GraphqlError[] };
+    is.checked(GraphqlEnvelope, answer.body ?? {}, describeQuery(query, variables));
+    const { data, errors } = (answer.body ?? {}) as { data?: Data | null; errors?: GraphqlError[] | null };
     // With nothing else in the answer, what was not found is the cause.
     const matters = (error: GraphqlError): boolean => error.type !== "NOT_FOUND" || !data || writes;
-    return { data: data ?? undefined, errors: Array.isArray(errors) ? errors.filter(matters) : [] };
+    return { data: data ?? undefined, errors: errors?.filter(matters) ?? [] };
   }
 
   /** Any status is an answer. */
@@ -84,23 +106,31 @@ export class GitHub {
   }
 
   /** A read that must succeed, or find nothing. */
-  async find<Body>(path: string): Promise<Body | undefined> {
+  async find<Body>(path: string, shape: is.Shape<Body> = UNCHECKED): Promise<Body | undefined> {
     const answer = await this.get(path);
     if (answer.status === 404) return undefined;
     if (answer.status !== 200) throw unexpectedStatus(answer, path);
-    return answer.body as Body;
+    return is.checked(shape, answer.body, `GET ${path}`);
   }
 
   /** `missing` is thrown for a 404. */
-  async *pages<Body>(path: string, missing?: Error): AsyncGenerator<Page<Body>> {
+  async *pages<Body>(path: string, missing?: Error, shape: is.Shape<Body> = UNCHECKED): AsyncGenerator<Page<Body>> {
     for (let url: string | undefined = path; url; ) {
       const answer = await this.get(url);
       // An empty repository has no contributors, and says so with no body.
       if (answer.status === 204) return;
       if (answer.status !== 200) throw (answer.status === 404 && missing) || unexpectedStatus(answer, url);
+      const body = is.checked(shape, answer.body, `GET ${url}`);
       url = nextLink(answer);
-      yield { body: answer.body as Body, next: url };
+      yield { body, next: url };
     }
+  }
+
+  /** Every item of a list that comes as bare arrays. `missing` is thrown for a 404. */
+  async list<Item>(path: string, item: is.Shape<Item>, missing?: Error): Promise<Item[]> {
+    const items: Item[] = [];
+    for await (const { body } of this.pages(path, missing, is.array(item))) items.push(...body);
+    return items;
   }
 
   /** Any status is an answer. One that `changesNothing` is treated as a read, and so may be sent again. */

@@ -53,10 +53,23 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 export const isApiUrl = ({ rest }: Endpoints, url: string): boolean =>
   URL.canParse(url) && new URL(url).origin === new URL(rest).origin;
 
+/** The network gave no answer to this very request. Nothing else is reported as "cannot reach GitHub". */
+class NoAnswer extends Error {}
+
+/** These come from mistakes in a program, never from a network. */
+const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
+
 const sendWithToken = async (connection: Connection, request: HttpRequest): Promise<HttpResponse> => {
   const { credentials, transport, signal } = connection;
-  const send = (extra: HttpRequest["headers"]): Promise<HttpResponse> =>
-    transport({ ...request, headers: { ...request.headers, "user-agent": `jouet/${VERSION}`, ...extra } }, signal);
+  const send = async (extra: HttpRequest["headers"]): Promise<HttpResponse> => {
+    const headers = { ...request.headers, "user-agent": `jouet/${VERSION}`, ...extra };
+    try {
+      return await transport({ ...request, headers }, signal);
+    } catch (error) {
+      if (error instanceof JouetError || BUGS.some((kind) => error instanceof kind)) throw error;
+      throw new NoAnswer(messageOf(error));
+    }
+  };
   if (!isApiUrl(connection.endpoints, request.url)) return send({});
   for (;;) {
     const token = await credentials.token();
@@ -72,7 +85,8 @@ const followRedirects = async (connection: Connection, request: HttpRequest): Pr
   for (let hops = 0; ; hops++) {
     const response = await sendWithToken(connection, { ...request, url });
     const { location } = response.headers;
-    if (!REDIRECTS.has(response.status) || !location || hops === MAX_REDIRECTS) return response;
+    const isFollowed = REDIRECTS.has(response.status) && location && URL.canParse(location, url);
+    if (!isFollowed || hops === MAX_REDIRECTS) return response;
     url = new URL(location, url).href;
     const keepsMethod = response.status >= 307 && isApiUrl(connection.endpoints, url);
     if (request.method !== "GET" && !keepsMethod) return response;
@@ -104,7 +118,7 @@ const tryOnce = async (connection: Connection, request: Request, backoffMs: numb
     tell?.(String(response.status));
   } catch (error) {
     connection.signal.throwIfAborted();
-    if (error instanceof JouetError) throw error;
+    if (!(error instanceof NoAnswer)) throw error;
     return { result: unreachable(error, request), pauseMs: pauseIfRead };
   }
 

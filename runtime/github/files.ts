@@ -3,6 +3,7 @@ import type { Host } from "../host.ts";
 import { resolveNumber } from "./branch-lookup.ts";
 import type { GitHub } from "./client.ts";
 import { unexpectedStatus } from "./failures.ts";
+import * as is from "./shape.ts";
 import { checkRepo, describeTarget, encodePath, prWord, repoFor, targetOf } from "./target.ts";
 
 /** A file's text, or nothing if the repository has no such file. */
@@ -34,14 +35,14 @@ interface FileArgs {
 export const file = async ({ path, repo, ref }: FileArgs, host: Host): Promise<string | undefined> =>
   readRepoFile(await host.github(), await repoFor(host, path, repo ? [checkRepo(repo)] : []), path, ref);
 
-interface FileEntry {
-  filename: string;
-  status: string;
-  additions: number;
-  deletions: number;
-  previous_filename?: string;
-  patch?: string;
-}
+const FileEntry = is.object({
+  filename: is.string,
+  status: is.optional(is.string),
+  additions: is.optional(is.number),
+  deletions: is.optional(is.number),
+  previous_filename: is.nullish(is.string),
+  patch: is.nullish(is.string),
+});
 
 const MOST_LISTED = 3000;
 
@@ -54,12 +55,11 @@ export const changedFiles = async (args: { pr: unknown; repo: string | undefined
 
   const github = await host.github();
   const path = `/repos/${target.repo}/pulls/${number}`;
-  const files: FileEntry[] = [];
-  for await (const { body } of github.pages<FileEntry[]>(`${path}/files?per_page=100`, missing)) files.push(...body);
+  const files = await github.list(`${path}/files?per_page=100`, FileEntry, missing);
   // A rule about which files may change must not pass on part of the list.
   if (
     files.length >= MOST_LISTED &&
-    (await github.find<{ changed_files: number }>(path))?.changed_files !== files.length
+    (await github.find(path, is.object({ changed_files: is.number })))?.changed_files !== files.length
   ) {
     throw new JouetError(
       "precondition",

@@ -10,8 +10,9 @@ const UNSTATED_WAIT_MS = 60_000;
 
 /** GraphQL refuses with 200 and an error. Partial data means that something ran, so that is no refusal. */
 const isGraphqlRefusal = (body: unknown): boolean => {
-  const { data, errors } = (body ?? {}) as { data?: unknown; errors?: GraphqlError[] };
-  const isLimit = (error: GraphqlError): boolean => /^RATE_LIMIT|rate limit/i.test(error.type ?? error.message);
+  const { data, errors } = (body ?? {}) as { data?: unknown; errors?: (GraphqlError | null)[] };
+  const isLimit = (error: GraphqlError | null): boolean =>
+    /^RATE_LIMIT|rate limit/i.test(error?.type ?? error?.message ?? "");
   return !data && Array.isArray(errors) && errors.some(isLimit);
 };
 

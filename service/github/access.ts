@@ -5,6 +5,7 @@ import { type Endpoints, findEndpoints } from "../../runtime/github/endpoints.ts
 import type { Credentials } from "../../runtime/github/exchange.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { httpTransport } from "../../runtime/github/http-transport.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/target.ts";
 import type { Transport } from "../../runtime/github/transport.ts";
 import { userCredentials } from "../../runtime/github/user-token.ts";
@@ -22,6 +23,8 @@ interface Account {
   transport: Transport;
   pacer: Pacer;
 }
+
+const Viewer = is.object({ viewer: is.object({ login: is.string }) });
 
 /** Half of GitHub's limit. */
 const MOST_REQUESTS_AT_ONCE = 50;
@@ -87,7 +90,7 @@ export class Access {
     if (this.app && repo.installation) return `${(await this.app.info()).slug}[bot]`;
     return this.#userLogin.get(
       "",
-      async () => (await this.reader(undefined).query<{ viewer: { login: string } }>("{viewer{login}}")).viewer.login,
+      async () => (await this.reader(undefined).query("{viewer{login}}", {}, Viewer)).viewer.login,
     );
   }
 

@@ -2,23 +2,28 @@ import { JouetError } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import type { Credentials } from "../../runtime/github/exchange.ts";
 import { made, PassingFailure } from "../../runtime/github/failures.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { Cache } from "../cache.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Identity } from "./probot.ts";
 import type { Grant, Permissions, Repo } from "./repo.ts";
 
-export interface AppInfo {
-  id: number;
-  slug: string;
-  owner: { login?: string; slug?: string } | null;
-}
+const AppInfo = is.object({
+  id: is.number,
+  slug: is.string,
+  owner: is.nullable(is.object({ login: is.optional(is.string), slug: is.optional(is.string) })),
+});
+export type AppInfo = is.Infer<typeof AppInfo>;
 
-interface Installation {
-  id: number;
-  account: { login?: string } | null;
-  permissions: Record<string, string>;
-  suspended_at?: string | null;
-}
+const Installation = is.object({
+  id: is.number,
+  account: is.nullable(is.object({ login: is.optional(is.string) })),
+  permissions: is.record(is.string),
+  suspended_at: is.nullish(is.string),
+});
+type Installation = is.Infer<typeof Installation>;
+
+const NewToken = is.object({ token: is.string, expires_at: is.time });
 
 interface InstallationToken {
   token: string;
@@ -65,7 +70,7 @@ export class App {
 
   info(): Promise<AppInfo> {
     return this.#info.get("", async () => {
-      const info = await this.github.find<AppInfo>("/app");
+      const info = await this.github.find("/app", AppInfo);
       if (info) return info;
       throw new JouetError("remote", "GitHub knows no App with this APP_ID");
     });
@@ -73,9 +78,7 @@ export class App {
 
   installations(): Promise<Installation[]> {
     return this.#installations.get("", async () => {
-      const all: Installation[] = [];
-      for await (const { body } of this.github.pages<Installation[]>("/app/installations?per_page=100"))
-        all.push(...body);
+      const all = await this.github.list("/app/installations?per_page=100", Installation);
       return all.filter(({ suspended_at }) => !suspended_at);
     });
   }
@@ -132,7 +135,7 @@ export class App {
     };
     const path = `/app/installations/${installationId}/access_tokens`;
     const answer = await this.github.write("POST", path, scope, { changesNothing: true });
-    const { token, expires_at } = made<{ token: string; expires_at: string }>(answer);
+    const { token, expires_at } = is.checked(NewToken, made(answer), `POST ${path}`);
     const leftMs = Date.parse(expires_at) - Date.now();
     return { token, madeAt: Date.now(), renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
   }

@@ -1,5 +1,6 @@
 import type { GitHub } from "../../runtime/github/client.ts";
 import { made } from "../../runtime/github/failures.ts";
+import * as is from "../../runtime/github/shape.ts";
 
 export interface CheckRun {
   name: string;
@@ -17,8 +18,9 @@ export const putCheckRun = async (
   check: CheckRun,
 ): Promise<void> => {
   const query = `check_name=${encodeURIComponent(check.name)}&app_id=${appId}`;
-  const listed = await github.find<{ check_runs: { id: number; status: string }[] }>(
+  const listed = await github.find(
     `/repos/${repo}/commits/${sha}/check-runs?${query}`,
+    is.object({ check_runs: is.array(is.object({ id: is.number, status: is.string })) }),
   );
   const [old] = listed?.check_runs ?? [];
   const body = { ...check, status: check.conclusion ? "completed" : "in_progress" };

@@ -1,22 +1,22 @@
 import { JouetError } from "../../runtime/errors.ts";
-import { type Connection, nextCursor, nodesOf } from "../../runtime/github/pr/wire.ts";
+import { connectionOf } from "../../runtime/github/connection.ts";
+import { nextCursor, nodesOf } from "../../runtime/github/pr/wire.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/target.ts";
 import { Cache } from "../cache.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Access } from "./access.ts";
 import type { Repo } from "./repo.ts";
 
-interface RestRepo {
-  id: number;
-  full_name: string;
-  archived?: boolean;
-}
+const RestRepo = is.object({ id: is.number, full_name: is.string, archived: is.optional(is.boolean) });
+const InstalledRepos = is.object({ repositories: is.array(RestRepo) });
 
 const OWNED = `query($o:String!,$c:String){repositoryOwner(login:$o){
   repositories(first:100,after:$c,isArchived:false,ownerAffiliations:[OWNER]){pageInfo{hasNextPage endCursor} nodes{databaseId nameWithOwner}}
 }}`;
 
-type Owned = { repositoryOwner: { repositories: Connection<{ databaseId: number; nameWithOwner: string }> } | null };
+const OwnedRepo = is.object({ databaseId: is.number, nameWithOwner: is.string });
+const Owned = is.object({ repositoryOwner: is.nullable(is.object({ repositories: connectionOf(OwnedRepo) })) });
 
 /** Finds repositories by name, and those that the App is installed on. */
 export class Directory {
@@ -74,7 +74,7 @@ export class Directory {
   }
 
   async #named(name: string): Promise<Repo[]> {
-    const found = await this.#access.reader(undefined).find<RestRepo>(`/repos/${name}`);
+    const found = await this.#access.reader(undefined).find(`/repos/${name}`, RestRepo);
     return found ? [{ id: found.id, name: found.full_name }] : [];
   }
 
@@ -85,7 +85,7 @@ export class Directory {
       const repos: Repo[] = [];
       let c: string | undefined;
       do {
-        const { repositoryOwner } = await this.#access.reader(undefined).query<Owned>(OWNED, { o: owner, c });
+        const { repositoryOwner } = await this.#access.reader(undefined).query(OWNED, { o: owner, c }, Owned);
         repos.push(
           ...nodesOf(repositoryOwner?.repositories).map(({ databaseId, nameWithOwner }) => ({
             id: databaseId,
@@ -105,10 +105,8 @@ export class Directory {
     if (!installation) return [];
     return this.#lists.get(`installed ${installation}`, async () => {
       const github = this.#access.client({ repo: { id: 0, name: owner, installation }, permissions: {}, isWide: true });
-      const repos: RestRepo[] = [];
-      for await (const { body } of github.pages<{ repositories: RestRepo[] }>(
-        "/installation/repositories?per_page=100",
-      ))
+      const repos: is.Infer<typeof RestRepo>[] = [];
+      for await (const { body } of github.pages("/installation/repositories?per_page=100", undefined, InstalledRepos))
         repos.push(...body.repositories);
       return repos
         .filter(({ archived }) => !archived)

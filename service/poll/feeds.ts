@@ -1,7 +1,7 @@
 import { type GitHub, nextLink } from "../../runtime/github/client.ts";
 import type { Answer } from "../../runtime/github/exchange.ts";
 import { unexpectedStatus } from "../../runtime/github/failures.ts";
-import type { RestSubject } from "../automation/filters.ts";
+import * as is from "../../runtime/github/shape.ts";
 import type { Hook } from "../intake/payload.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 
@@ -19,6 +19,8 @@ interface Item {
 interface Feed {
   name: string;
   path: string;
+  /** Of one entry in the list. */
+  shape: is.Shape<unknown>;
   itemOf(listed: never): Item;
 }
 
@@ -30,17 +32,30 @@ export interface FeedCursor {
   seen: Record<string, number>;
 }
 
-type Listed = RestSubject & { created_at: string; updated_at: string; closed_at: string; pull_request?: unknown };
+const User = is.nullable(is.object({ login: is.string }));
 
-interface Activity {
-  id: number;
-  ref: string;
-  before: string;
-  after: string;
-  timestamp: string;
-  activity_type: string;
-  actor: { login: string } | null;
-}
+const Listed = is.object({
+  number: is.number,
+  user: is.optional(User),
+  labels: is.optional(is.array(is.object({ name: is.string }))),
+  created_at: is.time,
+  updated_at: is.time,
+  closed_at: is.nullish(is.time),
+  merged_at: is.nullish(is.time),
+  pull_request: is.anything,
+});
+type Listed = is.Infer<typeof Listed>;
+
+const Activity = is.object({
+  id: is.number,
+  ref: is.string,
+  before: is.string,
+  after: is.string,
+  timestamp: is.time,
+  activity_type: is.string,
+  actor: User,
+});
+type Activity = is.Infer<typeof Activity>;
 
 const opened = ({ number, created_at, user }: Listed, subject: Hook | undefined): Item => ({
   id: String(number),
@@ -68,14 +83,16 @@ export const FEEDS: Record<string, Feed> = {
   "pull_request.opened": {
     name: "pull_request",
     path: "pulls?state=all&sort=created&direction=desc",
+    shape: Listed,
     itemOf: (pr: Listed) => opened(pr, pullHook(pr)),
   },
   "pull_request.closed": {
     name: "pull_request",
     path: "pulls?state=closed&sort=updated&direction=desc",
+    shape: Listed,
     itemOf: (pr: Listed) => ({
       id: `${pr.number} ${pr.closed_at}`,
-      at: Date.parse(pr.closed_at),
+      at: Date.parse(pr.closed_at ?? pr.updated_at),
       listedAt: Date.parse(pr.updated_at),
       hook: { action: "closed", ...pullHook(pr) },
     }),
@@ -83,9 +100,10 @@ export const FEEDS: Record<string, Feed> = {
   "issues.opened": {
     name: "issues",
     path: "issues?state=all&sort=created&direction=desc",
+    shape: Listed,
     itemOf: (issue: Listed) => opened(issue, issue.pull_request ? undefined : { issue }),
   },
-  push: { name: "push", path: "activity?direction=desc", itemOf: pushed },
+  push: { name: "push", path: "activity?direction=desc", shape: Activity, itemOf: pushed },
 };
 
 /** GitHub can list something after it has listed what happened later, so each look goes this far back. */
@@ -96,7 +114,8 @@ const itemsDownTo = async (github: GitHub, feed: Feed, first: Answer, floor: num
   const items: Item[] = [];
   for (let answer = first; ; ) {
     if (answer.status !== 200) throw unexpectedStatus(answer, feed.path);
-    items.push(...(answer.body as never[]).map(feed.itemOf));
+    const page = is.checked(is.array(feed.shape), answer.body, `GET ${feed.path}`);
+    items.push(...(page as never[]).map(feed.itemOf));
     const next = nextLink(answer);
     if (!next || (items.at(-1)?.listedAt ?? 0) < floor) return items;
     answer = await github.get(next);

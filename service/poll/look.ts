@@ -1,4 +1,5 @@
 import type { GitHub } from "../../runtime/github/client.ts";
+import * as is from "../../runtime/github/shape.ts";
 import type { Automation } from "../automation/automation.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import type { Core } from "../core.ts";
@@ -33,12 +34,14 @@ const READS: Permissions = {
 const ownFires = async (core: Core, { automation, repo }: Look, name: string, hook: Hook): Promise<Fire[]> =>
   (await firesOf(core, { name, hook, repo, isPolled: true })).filter((fire) => fire.automation.key === automation.key);
 
+const RestRepository = is.object({ id: is.number, full_name: is.string, default_branch: is.string });
+
 const findEvents = async (core: Core, github: GitHub, look: Look, old: PollCursor | undefined): Promise<Found> => {
   const { repo, event, since } = look;
   const feed = FEEDS[event];
   const read = feed && (await readFeed(github, repo.name, feed, old?.feed, since));
   if (!read) return undefined;
-  const repository = read.hooks.length > 0 ? await github.find<Hook["repository"]>(`/repos/${repo.name}`) : undefined;
+  const repository = read.hooks.length > 0 ? await github.find(`/repos/${repo.name}`, RestRepository) : undefined;
   const fires: Fire[] = [];
   for (const hook of read.hooks)
     fires.push(...(await ownFires(core, look, feed.name, { ...hook, ...(repository && { repository }) })));

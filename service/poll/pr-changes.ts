@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { type GitHub, nextLink } from "../../runtime/github/client.ts";
 import { unexpectedStatus } from "../../runtime/github/failures.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { encodePath } from "../../runtime/github/target.ts";
 import type { Automation } from "../automation/automation.ts";
 import { factsOf, passes, type RestSubject } from "../automation/filters.ts";
@@ -27,15 +28,35 @@ export interface PrChange {
   cause: string;
 }
 
-type OpenPr = Required<Pick<RestSubject, "base" | "head">> & RestSubject & { title?: string; auto_merge?: unknown };
-type State = { id: number; name?: string; state?: string; status?: string; conclusion?: string | null };
+const OpenPr = is.object({
+  number: is.number,
+  title: is.optional(is.string),
+  draft: is.optional(is.boolean),
+  labels: is.optional(is.array(is.object({ name: is.string }))),
+  user: is.nullish(is.object({ login: is.string })),
+  base: is.object({ ref: is.string }),
+  head: is.object({ sha: is.string }),
+  auto_merge: is.anything,
+});
+type OpenPr = is.Infer<typeof OpenPr>;
+
+/** Reviews, check runs or statuses. */
+const States = is.array(
+  is.object({
+    id: is.number,
+    name: is.optional(is.string),
+    state: is.optional(is.string),
+    status: is.optional(is.string),
+    conclusion: is.nullish(is.string),
+  }),
+);
 
 const PAGE_SIZE = 100;
 
 const digest = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("base64url").slice(0, 16);
 
-const statesOf = (items: State[]): unknown[] =>
+const statesOf = (items: is.Infer<typeof States>): unknown[] =>
   items.map(({ id, state, status, conclusion }) => [id, state, status, conclusion]);
 
 const gistOfPr = ({ number, title, draft = false, labels = [], user, base, head, auto_merge }: OpenPr): OpenPr => ({
@@ -61,10 +82,15 @@ class Reader {
   }
 
   /** The gist of each page. With `mayLack`, a refusal is an answer: some tokens cannot read checks. */
-  async read<Body, Gist>(path: string, gistOf: (body: Body) => Gist, mayLack = true): Promise<Gist[]> {
+  async read<Body, Gist>(
+    path: string,
+    shape: is.Shape<Body>,
+    gistOf: (body: Body) => Gist,
+    mayLack = true,
+  ): Promise<Gist[]> {
     const gists: Gist[] = [];
     for (let url: string | undefined = path; url; ) {
-      const page: KeptPage = this.pages[url] ?? (await this.#fetch(url, gistOf, mayLack));
+      const page: KeptPage = this.pages[url] ?? (await this.#fetch(url, shape, gistOf, mayLack));
       this.pages[url] = page;
       gists.push(page.gist as Gist);
       url = page.next;
@@ -72,34 +98,44 @@ class Reader {
     return gists;
   }
 
-  async #fetch<Body>(url: string, gistOf: (body: Body) => unknown, mayLack: boolean): Promise<KeptPage> {
+  async #fetch<Body>(
+    url: string,
+    shape: is.Shape<Body>,
+    gistOf: (body: Body) => unknown,
+    mayLack: boolean,
+  ): Promise<KeptPage> {
     const old = this.#old[url];
     // A full last page can stay as it is while another is added after it.
     const mayGrow = Array.isArray(old?.gist) && old.gist.length === PAGE_SIZE && !old.next;
     const answer = await this.#github.get(url, { etag: mayGrow ? undefined : old?.etag });
     if (answer.status === 304 && old) return old;
     if (answer.status === 200)
-      return { etag: answer.headers.etag, next: nextLink(answer), gist: gistOf(answer.body as Body) };
+      return {
+        etag: answer.headers.etag,
+        next: nextLink(answer),
+        gist: gistOf(is.checked(shape, answer.body, `GET ${url}`)),
+      };
     if (answer.status >= 500 || !mayLack) throw unexpectedStatus(answer, url);
     return { etag: undefined, next: undefined, gist: answer.status };
   }
 }
 
 const marksOf = async (reader: Reader, repo: string, pr: OpenPr, ownCheck: string): Promise<Marks> => {
-  const mark = async <Body>(path: string, gistOf: (body: Body) => unknown): Promise<string> =>
-    digest(await reader.read(`/repos/${repo}/${path}?per_page=${PAGE_SIZE}`, gistOf));
+  const mark = async <Body>(path: string, shape: is.Shape<Body>, gistOf: (body: Body) => unknown): Promise<string> =>
+    digest(await reader.read(`/repos/${repo}/${path}?per_page=${PAGE_SIZE}`, shape, gistOf));
   return {
     pull_request: digest(pr),
-    pull_request_review: await mark(`pulls/${pr.number}/reviews`, statesOf),
-    check_run: await mark(`commits/${pr.head.sha}/check-runs`, ({ check_runs }: { check_runs: State[] }) =>
+    pull_request_review: await mark(`pulls/${pr.number}/reviews`, States, statesOf),
+    check_run: await mark(`commits/${pr.head.sha}/check-runs`, is.object({ check_runs: States }), ({ check_runs }) =>
       digest(statesOf(check_runs.filter(({ name }) => name !== ownCheck))),
     ),
-    status: await mark(`commits/${pr.head.sha}/status`, ({ statuses }: { statuses: State[] }) =>
+    status: await mark(`commits/${pr.head.sha}/status`, is.object({ statuses: States }), ({ statuses }) =>
       digest(statesOf(statuses)),
     ),
     push: await mark(
       `git/ref/heads/${encodePath(pr.base.ref)}`,
-      ({ object }: { object: { sha: string } }) => object.sha,
+      is.object({ object: is.object({ sha: is.string }) }),
+      ({ object }) => object.sha,
     ),
   };
 };
@@ -113,7 +149,7 @@ export const readPrChanges = async (
 ): Promise<{ cursor: PrCursor; changes: PrChange[] }> => {
   const reader = new Reader(github, old?.pages ?? {});
   const path = `/repos/${repo}/pulls?state=open&sort=created&direction=desc&per_page=${PAGE_SIZE}`;
-  const open = (await reader.read(path, (prs: OpenPr[]) => prs.map(gistOfPr), false)).flat().reverse();
+  const open = (await reader.read(path, is.array(OpenPr), (prs) => prs.map(gistOfPr), false)).flat().reverse();
   const triggers = polledTriggers(automation).filter((trigger) => trigger.github === PR_CHANGED);
   const prs: PrCursor["prs"] = {};
   const changes: PrChange[] = [];

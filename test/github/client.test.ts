@@ -4,7 +4,9 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { simulatedClock } from "../../runtime/clock.ts";
 import { GitHub } from "../../runtime/github/client.ts";
 import { findEndpoints } from "../../runtime/github/endpoints.ts";
+import { PassingFailure } from "../../runtime/github/failures.ts";
 import { httpTransport } from "../../runtime/github/http-transport.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { tokenChain } from "../../runtime/github/tokens.ts";
 
 beforeEach(() => {
@@ -35,6 +37,38 @@ const client = (tokens = ["first"]) => {
   });
   return { github, clock, notes, sent };
 };
+
+describe("what is no outage", () => {
+  test.each([
+    [{ user: {} }, "GitHub's answer to GET /a has no `user.login`"],
+    [{ user: { login: 7 } }, "GitHub's answer to GET /a has a number at `user.login`, where a string belongs"],
+    ["<html>Sign in</html>", "GitHub's answer to GET /a is a string, not an object"],
+  ])("the answer %j is an error that names the field, and is not asked for again", async (body, message) => {
+    api().get("/a").reply(200, body);
+    const error = await client()
+      .github.find("/a", is.object({ user: is.object({ login: is.string }) }))
+      .catch((thrown) => thrown);
+    expect([error.message, error.code, error instanceof PassingFailure]).toEqual([message, "remote", false]);
+  });
+
+  test("a query's errors that cannot be read name the query", async () => {
+    api()
+      .post("/graphql")
+      .reply(200, { errors: [null] });
+    await expect(client().github.query("query($o:String!){l0:user(login:$o){id}}", { o: "mona" })).rejects.toThrow(
+      "GitHub's answer to the query for `user` (mona) has null at `errors[0]`, where an object belongs",
+    );
+  });
+
+  test.each([
+    ["getting a token", new Error("no key"), (fail) => ({ credentials: { token: fail } })],
+    ["sending", new TypeError("x is undefined"), (fail) => ({ transport: fail })],
+  ])("a bug in %s comes out as it is, at once", async (_, bug, changes) => {
+    const { github, clock } = client();
+    await expect(github.with(changes(() => Promise.reject(bug))).get("/a")).rejects.toBe(bug);
+    expect(clock.now()).toBe(0);
+  });
+});
 
 describe("retries", () => {
   test("a read is tried again after a 5xx and a lost connection", async () => {

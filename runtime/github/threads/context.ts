@@ -1,12 +1,16 @@
 import type { GitHub } from "../client.ts";
 import { readRepoFile } from "../files.ts";
+import * as is from "../shape.ts";
 import type { Discussion } from "./discussion.ts";
 import type { Thread } from "./thread.ts";
 
 /** A PR's diff is against the merge base, not against the base branch as it is now. */
 const readMergeBase = async (github: GitHub, { repo, baseSha, head }: Discussion): Promise<string> => {
   const path = `/repos/${repo}/compare/${baseSha}...${head.sha}?per_page=1`;
-  const comparison = await github.find<{ merge_base_commit?: { sha: string } }>(path);
+  const comparison = await github.find(
+    path,
+    is.object({ merge_base_commit: is.optional(is.object({ sha: is.string })) }),
+  );
   return comparison?.merge_base_commit?.sha ?? baseSha;
 };
 

@@ -7,15 +7,7 @@ import { readBotTest } from "./authors.ts";
 import { allNodes } from "./pages.ts";
 import { read } from "./request.ts";
 import { type BotTest, type ReviewThread, type Thread, toRemark, toThread } from "./thread.ts";
-import {
-  CONVERSATION,
-  type PrNode,
-  REVIEWS,
-  THREAD_COMMENTS,
-  THREADS,
-  THREADS_QUERY,
-  type ThreadsAnswer,
-} from "./wire.ts";
+import { CONVERSATION, type PrNode, REVIEWS, THREAD_COMMENTS, THREADS, THREADS_QUERY, ThreadsAnswer } from "./wire.ts";
 
 /** What was said on a PR. */
 export interface Discussion {
@@ -60,7 +52,7 @@ export const readDiscussion = async (host: Host, target: PrTarget, { remarks = f
 
   const github = await host.github();
   const { owner, name } = splitRepo(target.repo);
-  const answer = await read<ThreadsAnswer>(github, THREADS_QUERY, { o: owner, r: name, n: number, extra: remarks });
+  const answer = await read(github, THREADS_QUERY, { o: owner, r: name, n: number, extra: remarks }, ThreadsAnswer);
   const pr = answer.repository?.pullRequest;
   if (!pr) throw missing();
   return {

@@ -1,28 +1,32 @@
 import { JouetError } from "../../errors.ts";
 import type { GitHub } from "../client.ts";
+import { type Connection, connectionOf } from "../connection.ts";
+import * as is from "../shape.ts";
 import { read } from "./request.ts";
 
 /** A paged list on a GraphQL type. */
-export interface List {
+export interface List<Node> {
   on: string;
   field: string;
   nodes: string;
-}
-
-export interface ListPage<Node> {
-  pageInfo?: { hasNextPage: boolean; endCursor: string | null };
-  nodes: (Node | null)[] | null;
+  shape: is.Shape<Node>;
 }
 
 const PAGE_INFO = "pageInfo{hasNextPage endCursor}";
 
-export const firstPage = ({ field, nodes }: List, directive = ""): string =>
+export const firstPage = ({ field, nodes }: List<unknown>, directive = ""): string =>
   `${field}(first:100)${directive}{${PAGE_INFO} nodes{${nodes}}}`;
 
-const pageAfter = async <Node>(github: GitHub, list: List, id: string, c: string | null): Promise<ListPage<Node>> => {
+const pageAfter = async <Node>(
+  github: GitHub,
+  list: List<Node>,
+  id: string,
+  c: string | null,
+): Promise<Connection<Node>> => {
   const selection = `${list.field}(first:100,after:$c){${PAGE_INFO} nodes{${list.nodes}}}`;
   const query = `query($id:ID!,$c:String){node(id:$id){...on ${list.on}{${selection}}}}`;
-  const { node } = await read<{ node: Record<string, ListPage<Node> | null> | null }>(github, query, { id, c });
+  const shape = is.object({ node: is.nullable(is.object({ [list.field]: is.nullish(connectionOf(list.shape)) })) });
+  const { node } = await read(github, query, { id, c }, shape);
   const page = node?.[list.field];
   // A cursor that stands still would be followed for ever.
   if (page && !(page.pageInfo?.hasNextPage && page.pageInfo.endCursor === c)) return page;
@@ -32,9 +36,9 @@ const pageAfter = async <Node>(github: GitHub, list: List, id: string, c: string
 /** Every node of the list on the object `id`. `first` is its first page, where that is already read. */
 export const allNodes = async <Node>(
   github: GitHub,
-  list: List,
+  list: List<Node>,
   id: string,
-  first?: ListPage<Node> | null,
+  first?: Connection<Node> | null,
 ): Promise<Node[]> => {
   const nodes: Node[] = [];
   let page = first ?? (await pageAfter<Node>(github, list, id, null));

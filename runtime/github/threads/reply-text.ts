@@ -2,6 +2,7 @@ import { badSetting, readConfig } from "../../config.ts";
 import { JouetError } from "../../errors.ts";
 import { git, tryGit } from "../../git/run.ts";
 import type { Env, Host } from "../../host.ts";
+import * as is from "../shape.ts";
 import { prRef } from "../target.ts";
 import type { Discussion } from "./discussion.ts";
 
@@ -18,7 +19,10 @@ const isPushed = async (host: Host, { repo, head }: Discussion, sha: string): Pr
   if ((await tryGit(host, ["merge-base", "--is-ancestor", sha, head.sha])) !== undefined) return true;
   // Git cannot tell if someone else has pushed since this clone last fetched.
   const github = await host.github();
-  const comparison = await github.find<{ status: string }>(`/repos/${repo}/compare/${sha}...${head.sha}?per_page=1`);
+  const comparison = await github.find(
+    `/repos/${repo}/compare/${sha}...${head.sha}?per_page=1`,
+    is.object({ status: is.string }),
+  );
   return comparison?.status === "ahead";
 };
 

@@ -1,6 +1,7 @@
 import { JouetError } from "../../errors.ts";
-import type { GitHub, Variables } from "../client.ts";
+import { describeQuery, type GitHub, type Variables } from "../client.ts";
 import { type GraphqlError, graphqlFailure } from "../failures.ts";
+import * as is from "../shape.ts";
 
 export interface Operation {
   query: string;
@@ -25,8 +26,13 @@ export const send = async <Data>(
   throw new JouetError("remote", failure.message, { hint: `the token needs ${needs}` });
 };
 
-export const read = async <Data>(github: GitHub, query: string, variables: Variables): Promise<Data> => {
-  const data = await send<Data>(github, { query, writes: false, needs: "`pull-requests: read`" }, variables);
+export const read = async <Data>(
+  github: GitHub,
+  query: string,
+  variables: Variables,
+  shape: is.Shape<Data>,
+): Promise<Data> => {
+  const data = await send(github, { query, writes: false, needs: "`pull-requests: read`" }, variables);
   if (!data) throw new JouetError("remote", "GitHub's answer holds no data");
-  return data;
+  return is.checked(shape, data, describeQuery(query, variables));
 };

@@ -4,17 +4,21 @@ import { parseDuration } from "../../text/duration.ts";
 import { parseTime } from "../../text/time.ts";
 import type { GitHub } from "../client.ts";
 import { type Push, readPushes } from "../pr/pushes.ts";
+import * as is from "../shape.ts";
 import { prRef } from "../target.ts";
 import type { Discussion } from "./discussion.ts";
 import { allNodes, type List } from "./pages.ts";
 
 export type Since = { kind: "time"; time: number } | { kind: "commit"; prefix: string };
 
-interface CommitNode {
-  commit: { oid: string; committedDate: string };
-}
+const CommitNode = is.object({ commit: is.object({ oid: is.string, committedDate: is.time }) });
 
-const COMMITS: List = { on: "PullRequest", field: "commits", nodes: "commit{oid committedDate}" };
+const COMMITS: List<is.Infer<typeof CommitNode>> = {
+  on: "PullRequest",
+  field: "commits",
+  nodes: "commit{oid committedDate}",
+  shape: CommitNode,
+};
 
 export const parseSince = (text: string, now: number): Since => {
   if (/^@[\da-f]{4,64}$/i.test(text)) return { kind: "commit", prefix: text.slice(1).toLowerCase() };
@@ -44,7 +48,7 @@ const onlyMatch = (prefix: string, shas: string[], discussion: Discussion): stri
 /** When reviewers could first see a commit: at the push that brought it, else when it was made. */
 const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: string): Promise<number> => {
   const [nodes, pushes] = await Promise.all([
-    allNodes<CommitNode>(github, COMMITS, discussion.nodeId),
+    allNodes(github, COMMITS, discussion.nodeId),
     allPushes(github, discussion),
   ]);
   const shas = nodes.map(({ commit }) => commit.oid);

@@ -1,56 +1,76 @@
-import type { Actor } from "../actor.ts";
-import { firstPage, type List, type ListPage } from "./pages.ts";
+import { Actor } from "../actor.ts";
+import { connectionOf } from "../connection.ts";
+import * as is from "../shape.ts";
+import { firstPage, type List } from "./pages.ts";
 
-export interface CommentNode {
+const CommentNode = is.object({
   /** Text, because IDs have outgrown GraphQL's 32-bit integers. */
-  fullDatabaseId: string | null;
-  url: string;
-  createdAt: string;
-  body: string;
-  author: Actor;
+  fullDatabaseId: is.nullish(is.string),
+  url: is.string,
+  createdAt: is.time,
+  body: is.string,
+  author: is.optional(Actor),
   /** Only on a review. */
-  state?: string;
-}
+  state: is.optional(is.string),
+});
+export type CommentNode = is.Infer<typeof CommentNode>;
 
-export interface ThreadNode {
-  id: string;
-  isResolved: boolean;
-  isOutdated: boolean;
-  path: string | null;
-  line: number | null;
-  startLine: number | null;
-  originalLine: number | null;
-  diffSide: string | null;
-  startDiffSide: string | null;
-  comments: ListPage<CommentNode>;
-}
+const ThreadNode = is.object({
+  id: is.string,
+  isResolved: is.boolean,
+  isOutdated: is.optional(is.boolean),
+  path: is.nullish(is.string),
+  line: is.nullish(is.number),
+  startLine: is.nullish(is.number),
+  originalLine: is.nullish(is.number),
+  diffSide: is.nullish(is.string),
+  startDiffSide: is.nullish(is.string),
+  comments: connectionOf(CommentNode),
+});
+export type ThreadNode = is.Infer<typeof ThreadNode>;
 
-export interface PrNode {
-  id: string;
-  number: number;
-  headRefName: string;
-  headRefOid: string;
-  baseRefOid: string;
-  headRepository: { nameWithOwner: string } | null;
-  reviewThreads: ListPage<ThreadNode>;
-  reviews?: ListPage<CommentNode> | null;
-  comments?: ListPage<CommentNode>;
-}
+const PrNode = is.object({
+  id: is.string,
+  headRefName: is.string,
+  headRefOid: is.string,
+  baseRefOid: is.string,
+  headRepository: is.nullish(is.object({ nameWithOwner: is.string })),
+  reviewThreads: connectionOf(ThreadNode),
+  reviews: is.nullish(connectionOf(CommentNode)),
+  comments: is.optional(connectionOf(CommentNode)),
+});
+export type PrNode = is.Infer<typeof PrNode>;
 
-export interface ThreadsAnswer {
-  viewer?: { login: string } | null;
-  repository: { pullRequest: PrNode | null } | null;
-}
+export const ThreadsAnswer = is.object({
+  viewer: is.nullish(is.object({ login: is.string })),
+  repository: is.nullable(is.object({ pullRequest: is.nullable(PrNode) })),
+});
 
 const COMMENT = "fullDatabaseId url createdAt body author{__typename login}";
 
-export const THREAD_COMMENTS: List = { on: "PullRequestReviewThread", field: "comments", nodes: COMMENT };
-export const REVIEWS: List = { on: "PullRequest", field: "reviews", nodes: `${COMMENT} state` };
-export const CONVERSATION: List = { on: "PullRequest", field: "comments", nodes: COMMENT };
-export const THREADS: List = {
+export const THREAD_COMMENTS: List<CommentNode> = {
+  on: "PullRequestReviewThread",
+  field: "comments",
+  nodes: COMMENT,
+  shape: CommentNode,
+};
+export const REVIEWS: List<CommentNode> = {
+  on: "PullRequest",
+  field: "reviews",
+  nodes: `${COMMENT} state`,
+  shape: CommentNode,
+};
+export const CONVERSATION: List<CommentNode> = {
+  on: "PullRequest",
+  field: "comments",
+  nodes: COMMENT,
+  shape: CommentNode,
+};
+export const THREADS: List<ThreadNode> = {
   on: "PullRequest",
   field: "reviewThreads",
   nodes: `id isResolved isOutdated path line startLine originalLine diffSide startDiffSide ${firstPage(THREAD_COMMENTS)}`,
+  shape: ThreadNode,
 };
 
 const PR_FIELDS = [

@@ -5,7 +5,7 @@ import { PassingFailure } from "../failures.ts";
 import { allNodes } from "./pages.ts";
 import { type Operation, send } from "./request.ts";
 import { type Comment, type ReviewThread, toComment } from "./thread.ts";
-import { type CommentNode, THREAD_COMMENTS } from "./wire.ts";
+import { THREAD_COMMENTS } from "./wire.ts";
 
 export interface Reply {
   body: string;
@@ -47,7 +47,7 @@ const isLostAnswer = (error: unknown): error is PassingFailure =>
 const findReply = async (github: GitHub, thread: ReviewThread, reply: Reply): Promise<string | undefined> => {
   const known = new Set(thread.comments.map(({ id }) => id));
   try {
-    const nodes = await allNodes<CommentNode>(github, THREAD_COMMENTS, thread.node_id);
+    const nodes = await allNodes(github, THREAD_COMMENTS, thread.node_id);
     return nodes.find((node) => {
       const comment = toComment(node);
       return comment && !known.has(comment.id) && isSameReply(comment, reply);
