@@ -34,10 +34,9 @@ const GraphqlEnvelope = is.object({
   ),
 });
 
-/** Names a query in a message, by its first field and its variables. A mutation's may be long or private. */
+/** Names a query in a message, by its variables and its first field other than `viewer`. */
 export const describeQuery = (query: string, variables: Variables): string => {
-  const field = query.match(/\{\s*(?:\w+\s*:\s*)?(\w+)/)?.[1];
-  if (/^\s*mutation\b/.test(query)) return `the mutation \`${field}\``;
+  const field = query.match(/\{\s*(?:viewer\{login\}\s+)?(?:\w+\s*:\s*)?(\w+)/)?.[1];
   const values = Object.values(variables).filter((value) => typeof value === "string" || typeof value === "number");
   return `the query for \`${field}\`${values.length > 0 ? ` (${shorten(values.join(", "), 100)})` : ""}`;
 };
@@ -92,6 +91,8 @@ export class GitHub {
     const request = { method: "POST", url: connection.endpoints.graphql, headers: JSON_BODY, body, writes, canShrink };
     const answer = await exchange(connection, request);
     if (answer.status !== 200) throw unexpectedStatus(answer);
+    // A mutation whose answer cannot be read may still have been done, which its sender has to find out.
+    if (writes && GraphqlEnvelope.mismatch(answer.body)) return { data: undefined, errors: [] };
     is.checked(GraphqlEnvelope, answer.body ?? {}, describeQuery(query, variables));
     const { data, errors } = (answer.body ?? {}) as { data?: Data | null; errors?: GraphqlError[] | null };
     // With nothing else in the answer, what was not found is the cause.

@@ -2,12 +2,22 @@ import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import { resolveNumber } from "../branch-lookup.ts";
 import type { GitHub } from "../client.ts";
+import * as is from "../shape.ts";
 import { describeTarget, type PrTarget, splitRepo } from "../target.ts";
 import { readBotTest } from "./authors.ts";
 import { allNodes } from "./pages.ts";
 import { read } from "./request.ts";
 import { type BotTest, type ReviewThread, type Thread, toRemark, toThread } from "./thread.ts";
-import { CONVERSATION, type PrNode, REVIEWS, THREAD_COMMENTS, THREADS, THREADS_QUERY, ThreadsAnswer } from "./wire.ts";
+import {
+  CONVERSATION,
+  PrEnds,
+  type PrNode,
+  REVIEWS,
+  THREAD_COMMENTS,
+  THREADS,
+  THREADS_QUERY,
+  ThreadsAnswer,
+} from "./wire.ts";
 
 /** What was said on a PR. */
 export interface Discussion {
@@ -55,12 +65,19 @@ export const readDiscussion = async (host: Host, target: PrTarget, { remarks = f
   const answer = await read(github, THREADS_QUERY, { o: owner, r: name, n: number, extra: remarks }, ThreadsAnswer);
   const pr = answer.repository?.pullRequest;
   if (!pr) throw missing();
+  const ends = (): is.Infer<typeof PrEnds> =>
+    is.checked(PrEnds, pr, `the query for the threads of ${describeTarget(target)}`);
   return {
     repo: target.repo,
     number,
     nodeId: pr.id,
-    head: { repo: pr.headRepository?.nameWithOwner, branch: pr.headRefName, sha: pr.headRefOid },
-    baseSha: pr.baseRefOid,
+    get head() {
+      const { headRepository, headRefName, headRefOid } = ends();
+      return { repo: headRepository?.nameWithOwner, branch: headRefName, sha: headRefOid };
+    },
+    get baseSha() {
+      return ends().baseRefOid;
+    },
     viewer: answer.viewer?.login,
     threads: await readThreads(github, pr, isBot),
     remarks: remarks ? await readRemarks(github, pr, isBot) : [],

@@ -31,15 +31,19 @@ export type ThreadNode = is.Infer<typeof ThreadNode>;
 
 const PrNode = is.object({
   id: is.string,
-  headRefName: is.string,
-  headRefOid: is.string,
-  baseRefOid: is.string,
-  headRepository: is.nullish(is.object({ nameWithOwner: is.string })),
   reviewThreads: connectionOf(ThreadNode),
   reviews: is.nullish(connectionOf(CommentNode)),
   comments: is.optional(connectionOf(CommentNode)),
 });
 export type PrNode = is.Infer<typeof PrNode>;
+
+/** More of a PR's node. Few runs need these, and a recorded answer may lack them. */
+export const PrEnds = is.object({
+  headRefName: is.string,
+  headRefOid: is.string,
+  baseRefOid: is.string,
+  headRepository: is.nullish(is.object({ nameWithOwner: is.string })),
+});
 
 export const ThreadsAnswer = is.object({
   viewer: is.nullish(is.object({ login: is.string })),
