@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { PROJECT_REPO } from "../runtime/project.ts";
 import { VERSION } from "../runtime/version.ts";
 import { publish } from "./release/publish.ts";
 import { exactTag, majorTag, moveMajorTag, tagRelease } from "./release/tags.ts";
@@ -15,14 +16,9 @@ const tagOnly = (): void => {
   console.log(refs.join("\n"));
 };
 
-const REPOSITORY: string = JSON.parse(readFileSync("package.json", "utf8")).repository.url.replace(
-  /^.*github\.com\/|\.git$/g,
-  "",
-);
-
 try {
   const { values } = parseArgs({ options: { publish: { type: "boolean" } } });
-  if (values.publish) publish(VERSION, REPOSITORY);
+  if (values.publish) publish(VERSION, PROJECT_REPO);
   else tagOnly();
 } catch (error) {
   console.error(`release: ${(error as Error).message}`);

@@ -1,9 +1,10 @@
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
+import { PROJECT_REPO } from "../../runtime/project.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { copyOfSource } from "./source.ts";
-import { bareOrigin, MANIFEST, NPM_TOKEN, REPOSITORY, standInRegistry } from "./stand-ins.ts";
+import { bareOrigin, MANIFEST, NPM_TOKEN, standInRegistry } from "./stand-ins.ts";
 
 const TSX = join(ROOT, "node_modules/tsx/dist/loader.mjs");
 
@@ -29,7 +30,7 @@ const project = async () => {
       env: {
         PATH: `${registry.bin}${delimiter}${process.env.PATH}`,
         HOME: scratch(),
-        GITHUB_REPOSITORY: REPOSITORY,
+        GITHUB_REPOSITORY: PROJECT_REPO,
         NODE_AUTH_TOKEN: NPM_TOKEN,
         ...env,
       },

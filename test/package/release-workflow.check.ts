@@ -3,11 +3,12 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
+import { PROJECT_REPO } from "../../runtime/project.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { copyOfSource } from "./source.ts";
-import { bareOrigin, MANIFEST, NPM_TOKEN, REPOSITORY, script, standInRegistry } from "./stand-ins.ts";
+import { bareOrigin, MANIFEST, NPM_TOKEN, script, standInRegistry } from "./stand-ins.ts";
 
 const WORKFLOW = parse(readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8"));
 const SQLITE = join(ROOT, "node_modules/better-sqlite3");
@@ -82,7 +83,7 @@ needs("act")("under act, the release workflow tests, pushes both tags and publis
   const event = write(join(home, "event.json"), { repository: { default_branch: "main" } });
   const words = `workflow_dispatch -W .github/workflows/release.yml -P ubuntu-latest=-self-hosted --no-skip-checkout
     --action-offline-mode --no-cache-server --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1
-    --container-daemon-socket - -s GITHUB_TOKEN=unused -s NPM_TOKEN=${NPM_TOKEN} --env GITHUB_REPOSITORY=${REPOSITORY}`;
+    --container-daemon-socket - -s GITHUB_TOKEN=unused -s NPM_TOKEN=${NPM_TOKEN} --env GITHUB_REPOSITORY=${PROJECT_REPO}`;
   const { code, stdout, stderr } = await start(
     "act",
     [...words.split(/\s+/), "-e", event, ...standInActions(origin, registry)],

@@ -10,7 +10,6 @@ import { ROOT, scratch, write } from "../support/cli.ts";
 // What a release is made against in the tests, in place of GitHub and npm.
 
 export const MANIFEST = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-export const REPOSITORY = MANIFEST.repository.url.match(/github\.com\/(.*)\.git$/)[1];
 export const NPM_TOKEN = "npm-token-for-the-stand-in";
 
 export const script = (path, body) => {
