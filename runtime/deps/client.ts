@@ -7,6 +7,7 @@ import { parseUrl } from "../http/reach.ts";
 import type { Incoming, Outgoing } from "../http/send.ts";
 import { parseJson, validate } from "../text/json.ts";
 import { type Cache, cacheOf, DAY_MS } from "./cache.ts";
+import { paced } from "./pace.ts";
 
 export const SERVICES = {
   npm: { variable: "JOUET_NPM_URL", url: "https://registry.npmjs.org" },
@@ -23,6 +24,8 @@ const TIMEOUT_MS = 15_000;
 const RETRY_PAUSE_MS = 500;
 const REGISTRY_LIFE_MS = 10 * 60 * 1000;
 const AT_ONCE = 6;
+/** crates.io allows its API one request a second. Its index has no limit, but tells no licence, repository or reason. */
+const GAPS_MS: Partial<Record<Service, number>> = { cargo: 1000 };
 
 const isPassing = (status: number): boolean => status === 429 || status >= 500;
 
@@ -72,21 +75,25 @@ export class Client {
       ? { method: "POST", url, body, headers: { "content-type": "application/json" } }
       : { method: "GET", url, headers: {} };
     return this.#cache(`${url} ${body}`, service === "osv" ? DAY_MS : REGISTRY_LIFE_MS, async () => {
-      const answer = await this.#limit(() => this.#send(request));
+      const answer = await this.#limit(() => this.#send(request, GAPS_MS[service]));
       if (answer.status === 200) return read(answer.body.toString(), base.host);
       if (answer.status === 404 || answer.status === 410) return undefined;
       throw new JouetError("remote", `${base.host} answered ${answer.status} ${answer.reason}`.trimEnd());
     });
   }
 
-  async #send(request: Outgoing): Promise<Incoming> {
-    // The command must not wait for each of the rest to time out.
-    if (this.#silence) throw this.#silence;
+  async #send(request: Outgoing, gapMs: number | undefined): Promise<Incoming> {
     const fetching = { timeoutMs: TIMEOUT_MS, mostMiB: mostBodyMiB(this.#host), follows: true };
-    const attempt = (): Promise<Incoming> => fetchUrl(this.#host, request, fetching);
+    const send = async (): Promise<Incoming> => {
+      // The command must not wait for each of the rest to time out.
+      if (this.#silence) throw this.#silence;
+      return fetchUrl(this.#host, request, fetching);
+    };
+    const attempt = (): Promise<Incoming> =>
+      gapMs ? paced(this.#host, new URL(request.url).origin, gapMs, send) : send();
     try {
       const first = await attempt().catch((error: unknown) => {
-        if (error instanceof JouetError && error.code === "remote") return undefined;
+        if (error instanceof JouetError && error.code === "remote" && error !== this.#silence) return undefined;
         throw error;
       });
       if (first && !isPassing(first.status)) return first;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LOCKFILES } from "../../fixtures/registries/lockfiles.ts";
-import { project } from "./setup.ts";
+import { advisory, project } from "./setup.ts";
 
 test.each(Object.entries(LOCKFILES))(
   "no private package of %s is sent by either command",
@@ -52,7 +52,27 @@ test.each([
 
 test("with another default registry nothing is sent, until it is called a mirror", async () => {
   const { deps, requests } = await project({ "pnpm-lock.yaml": PNPM, ".npmrc": `registry=${CORP}` });
-  const { json, stderr } = await deps("audit");
-  expect([json.checked, requests, stderr]).toEqual([0, [], expect.stringContaining("JOUET_DEPS_MIRRORS")]);
+  const { code, json, stderr } = await deps("audit");
+  expect([code, json.checked, requests, stderr]).toEqual([4, 0, [], expect.stringContaining("JOUET_DEPS_MIRRORS")]);
   expect((await deps("audit", { env: { JOUET_DEPS_MIRRORS: CORP } })).json.checked).toBe(2);
+});
+
+test("with a login to npm, a scoped package that npm does not show to everyone is not named to OSV", async () => {
+  const { deps, queries, requests } = await project({
+    "pnpm-lock.yaml": `${PNPM}  '@types/real@2.0.0': {}\n`,
+    "../.npmrc": "//registry.npmjs.org/:_authToken=login\n",
+  });
+  expect((await deps("audit")).json.lockfiles).toMatchObject([{ packages: 3, private: 1 }]);
+  expect(
+    queries()[0]
+      .map((query) => query.package.name)
+      .sort(),
+  ).toEqual(["@types/real", "left"]);
+  expect(JSON.stringify(requests)).not.toContain("login");
+});
+
+test("a left-over lockfile does not hide the one beside it", async () => {
+  const files = { "package-lock.json": '{"lockfileVersion":3,"packages":{}}', "pnpm-lock.yaml": PNPM };
+  const { deps } = await project(files, [advisory("GHSA-1", ["npm", "left", "1.0.0"])]);
+  expect(await deps("audit")).toMatchObject({ code: 1, json: { affected: [{ lockfile: "pnpm-lock.yaml" }] } });
 });

@@ -1,6 +1,6 @@
 import type { WorkTree } from "../../host.ts";
 import type { Ecosystem } from "../ecosystem.ts";
-import { filesUpward } from "../project-files.ts";
+import { filesUpward, type ProjectFile, readProjectFile } from "../project-files.ts";
 import type { LockedPackage, Parser } from "./package.ts";
 
 export interface Lockfile {
@@ -12,7 +12,7 @@ export interface Lockfile {
   packages: LockedPackage[];
 }
 
-/** Of two in one directory, the first here is read. */
+/** Of two in one directory, the first here gives a package's version. */
 const PARSERS: Record<Ecosystem, Record<string, () => Promise<Parser>>> = {
   npm: {
     "package-lock.json": async () => (await import("./npm.ts")).parsePackageLock,
@@ -35,9 +35,21 @@ const distinct = (packages: LockedPackage[]): LockedPackage[] => [
   ...new Map(packages.map((each) => [JSON.stringify(each), each])).values(),
 ];
 
+const parseLockfile = async (workTree: WorkTree, ecosystem: Ecosystem, file: ProjectFile): Promise<Lockfile> => {
+  const parse = await (PARSERS[ecosystem][file.name] as () => Promise<Parser>)();
+  return { ecosystem, path: file.path, directory: file.directory, packages: distinct(parse(file, workTree)) };
+};
+
 /** The ecosystem's nearest lockfile, from the current directory up to the work tree's root. */
 export const readLockfile = async (workTree: WorkTree, ecosystem: Ecosystem): Promise<Lockfile | undefined> => {
   const [file] = filesUpward(workTree, lockfileNames(ecosystem));
-  const parse = file && (await PARSERS[ecosystem][file.name]?.());
-  return parse && { ecosystem, path: file.path, directory: file.directory, packages: distinct(parse(file, workTree)) };
+  return file && parseLockfile(workTree, ecosystem, file);
+};
+
+/** The nearest lockfile and those beside it. Any of them may be the one in use, and the others left over. */
+export const readLockfiles = async (workTree: WorkTree, ecosystem: Ecosystem): Promise<Lockfile[]> => {
+  const names = lockfileNames(ecosystem);
+  const [nearest] = filesUpward(workTree, names);
+  const files = nearest ? names.flatMap((name) => readProjectFile(workTree.root, nearest.directory, name) ?? []) : [];
+  return Promise.all(files.map((file) => parseLockfile(workTree, ecosystem, file)));
 };

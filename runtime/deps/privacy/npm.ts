@@ -59,18 +59,28 @@ const fromVariables = (env: Env): RegistrySetting[] =>
     return match ? settingOf(match[1], url) : [];
   });
 
-/** Every setting of the project's and the user's, whichever of them would win. */
-export const registrySettings = async ({
-  env,
-  workTree,
-}: Pick<Host, "env" | "workTree">): Promise<RegistrySetting[]> => {
+type SettingsHost = Pick<Host, "env" | "workTree">;
+
+const settingsFiles = ({ env, workTree }: SettingsHost): { name: string; path: string; text: string }[] => {
   const names = Object.keys(READERS);
-  const files = [
+  return [
     ...(workTree ? filesUpward(workTree, names) : []),
     ...names.map((name) => ({ name, path: `~/${name}`, text: readSettings(homeOf(env), name) })),
     // actions/setup-node writes its settings there.
     { name: ".npmrc", path: "", text: readSettings(env.NPM_CONFIG_USERCONFIG || env.npm_config_userconfig) },
   ].filter(({ text }) => text);
-  const settings = await Promise.all(files.map(({ name, text, path }) => (READERS[name] as Reader)(text, path)));
-  return [...fromVariables(env), ...settings.flat()];
 };
+
+/** Every setting of the project's and the user's, whichever of them would win. */
+export const registrySettings = async (host: SettingsHost): Promise<RegistrySetting[]> => {
+  const read = settingsFiles(host).map(({ name, text, path }) => (READERS[name] as Reader)(text, path));
+  return [...fromVariables(host.env), ...(await Promise.all(read)).flat()];
+};
+
+const LOGIN = /registry\.(npmjs\.org|yarnpkg\.com)\/:_|^\s*_auth|npmAuth(Token|Ident)|\btoken\s*=/m;
+const LOGIN_VARIABLE = /^(npm_token|node_auth_token|yarn_npm_auth_token|npm_config_.*(_auth|token))$/i;
+
+/** Whether the user may be signed in to npm's own registry, without which no restricted package is installed. */
+export const hasNpmLogin = (host: SettingsHost): boolean =>
+  Object.keys(host.env).some((name) => LOGIN_VARIABLE.test(name)) ||
+  settingsFiles(host).some(({ text }) => LOGIN.test(text));
