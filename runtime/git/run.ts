@@ -18,12 +18,15 @@ export const runGit = async (host: GitHost, args: readonly string[], consume?: C
     consume,
   });
 
-/** git's output, with its last newline. */
-export const git = async (host: GitHost, args: readonly string[], consume?: Consumer): Promise<string> => {
-  const result = await runGit(host, args, consume);
+/** What a subcommand printed, with its last newline. Throws if it failed. */
+export const outputOf = (subcommand: string | undefined, result: Captured): string => {
   if (result.exitCode === 0) return result.stdout;
-  throw new JouetError("failed", `git ${args[0]} failed: ${complaintOf(result).replace(/^(fatal|error): /, "")}`);
+  throw new JouetError("failed", `git ${subcommand} failed: ${complaintOf(result).replace(/^(fatal|error): /, "")}`);
 };
+
+/** git's output, with its last newline. */
+export const git = async (host: GitHost, args: readonly string[], consume?: Consumer): Promise<string> =>
+  outputOf(args[0], await runGit(host, args, consume));
 
 /** Like `git`, but undefined when git exits with an error. */
 export const tryGit = async (host: GitHost, args: readonly string[]): Promise<string | undefined> => {

@@ -7,7 +7,7 @@ type SecretFinding = {
 }
 type SecretsScan = {
 	source: "files" | "staged" | "commits", findings: { SecretFinding }, files_scanned: number,
-	commits_scanned: number?, binary_files: number?, ignored: number?,
+	commits_scanned: number?, binary_files: number?, unread_files: number?, ignored: number?,
 	skipped: { { path: string, reason: string } }?, rules: number, config: string,
 }
 `;

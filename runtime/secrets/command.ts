@@ -16,6 +16,7 @@ interface ScanArgs {
 }
 
 const MOST_PRINTED = 100;
+const UNREAD_HINT = "to leave a file out, put it in an allowlist's `paths` in .gitleaks.toml";
 
 const findingLines = ({ path, line, rule, redacted, description, fingerprint }: SecretFinding): string[] => [
   `${path}${line ? `:${line}` : ""}  ${rule}  ${redacted || description}`,
@@ -26,7 +27,7 @@ const rulesText = ({ rules, usesDefaults, config }: RuleSet): string =>
   `${plural(rules.length, "rule")} (${[usesDefaults && "secretlint's preset", config].filter(Boolean).join(" and ")})`;
 
 const scanText = (result: ReturnType<Scanner["result"]>, commits: number | undefined, set: RuleSet): string => {
-  const { findings, files_scanned, ignored, skipped = [] } = result;
+  const { findings, files_scanned, binary_files, unread_files, ignored, skipped = [] } = result;
   const more = findings.length - MOST_PRINTED;
   const found = findings.length > 0 ? plural(findings.length, "secret") : "no secrets";
   const scope = plural(files_scanned, "file") + (commits === undefined ? "" : ` of ${plural(commits, "commit")}`);
@@ -34,7 +35,9 @@ const scanText = (result: ReturnType<Scanner["result"]>, commits: number | undef
     ...findings.slice(0, MOST_PRINTED).flatMap(findingLines),
     ...(more > 0 ? [`and ${more} more, which --json lists`] : []),
     ...skipped.map(({ path, reason }) => `skipped ${path}: ${reason}`),
+    ...(binary_files ? [`${plural(binary_files, "binary file")} judged by name only`] : []),
     `${found} in ${scope}, by ${rulesText(set)}${ignored ? `; ${ignored} ignored` : ""}`,
+    ...(unread_files ? [`incomplete: ${plural(unread_files, "file")} could not be scanned; ${UNREAD_HINT}`] : []),
   ]
     .map(oneLine)
     .join("\n");
@@ -53,7 +56,7 @@ export const scan = async (args: ScanArgs, context: Context): Promise<Outcome> =
   const commits_scanned = source === "commits" ? (commits as number) : undefined;
   const result = scanner.result();
   return {
-    exitCode: result.findings.length > 0 ? EXIT.failed : EXIT.ok,
+    exitCode: result.findings.length > 0 ? EXIT.failed : result.unread_files ? EXIT.precondition : EXIT.ok,
     json: { source, ...result, commits_scanned, rules: set.rules.length, config: set.config ?? "default" },
     text: scanText(result, commits_scanned, set),
   };

@@ -1,4 +1,5 @@
 import { JouetError } from "../errors.ts";
+import { encodingOf } from "../text/encoding.ts";
 import { Lines } from "./lines.ts";
 import { excerptOf, KnownSecrets } from "./redact.ts";
 import type { Allowlist, Place } from "./rules/allowlist.ts";
@@ -25,14 +26,17 @@ export interface Skipped {
   reason: string;
 }
 
-export const MOST_FILE_BYTES = 10 * 1024 * 1024;
-
 export type Content =
   | { kind: "text"; parts: Pick<Fragment, "text" | "firstLine">[] }
   | { kind: "binary" }
-  | { kind: "skipped"; reason: string };
+  /** It holds nothing of this repository's. */
+  | { kind: "skipped"; reason: string }
+  /** It may hold a secret, so the scan cannot pass. */
+  | { kind: "unread"; reason: string };
 
-export const TOO_LARGE: Content = { kind: "skipped", reason: "larger than 10 MiB" };
+/** A file that starts with these bytes, and is too large to scan. */
+export const oversized = (start: Buffer): Content =>
+  encodingOf(start) ? { kind: "unread", reason: "larger than 64 MiB" } : { kind: "binary" };
 
 const fingerprintOf = ({ commit, path, rule, line = 0 }: Found): string =>
   `${commit ? `${commit}:` : ""}${path}:${rule}:${line}`;
@@ -66,6 +70,7 @@ export class Scanner {
   readonly #secrets = new KnownSecrets();
   readonly #found: Found[] = [];
   readonly #skipped: Skipped[] = [];
+  readonly #unread: Skipped[] = [];
   readonly #scanned = new Set<string>();
   readonly #binary = new Set<string>();
   #ignored = 0;
@@ -81,6 +86,7 @@ export class Scanner {
     this.#scanName(place);
     const content = read();
     if (content.kind === "skipped") this.#skipped.push({ path: place.path, reason: content.reason });
+    else if (content.kind === "unread") this.#unread.push({ path: place.path, reason: content.reason });
     else if (content.kind === "binary") this.#binary.add(place.path);
     else {
       this.#scanned.add(place.path);
@@ -97,13 +103,15 @@ export class Scanner {
       };
       return { ...found, fingerprint: fingerprintOf(found) };
     });
-    const skipped = this.#skipped.map((each) => ({ ...each, path: this.#secrets.hideInPath(each.path) }));
+    const shown = (each: Skipped): Skipped => ({ ...each, path: this.#secrets.hideInPath(each.path) });
+    const skipped = [...this.#unread, ...this.#skipped].map(shown);
     return {
       findings,
       files_scanned: this.#scanned.size,
       binary_files: this.#binary.size || undefined,
       ignored: this.#ignored || undefined,
       skipped: skipped.length > 0 ? skipped : undefined,
+      unread_files: this.#unread.length || undefined,
     };
   }
 

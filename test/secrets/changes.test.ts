@@ -53,10 +53,7 @@ test("commits that add more than git's output is usually allowed to hold", async
   const base = commit("start");
   commit("large", { "a.bin": Buffer.alloc(70 * 2 ** 20), "b.txt": NEW });
   const result = await scan("--diff", base);
-  expect([places(result), result.json.skipped]).toEqual([
-    ["b.txt:1 github"],
-    [{ path: "a.bin", reason: "larger than 10 MiB" }],
-  ]);
+  expect([places(result), result.json.binary_files, result.json.skipped]).toEqual([["b.txt:1 github"], 1, undefined]);
 });
 
 test("a range that is missing, empty, an option, or given with --staged", async () => {
@@ -64,4 +61,40 @@ test("a range that is missing, empty, an option, or given with --staged", async 
   commit("start");
   const runs = [["--diff=nope"], ["--diff=--output=x"], ["--diff="], ["--diff=HEAD", "--staged"]];
   expect((await Promise.all(runs.map((words) => scan(...words)))).map(({ code }) => code)).toEqual([3, 3, 2, 2]);
+});
+
+const little = (text) => Buffer.from(text, "utf16le");
+
+test.each([
+  ["UTF-16LE", (text) => little(`\ufeff${text}`)],
+  ["UTF-16BE", (text) => little(`\ufeff${text}`).swap16()],
+  ["UTF-16 with no byte-order mark", little],
+  ["UTF-8 with a stray NUL", (text) => `a\0${text}`],
+])("%s is read in files, in the index and in commits", async (_, encode) => {
+  const { commit, write, git, scan } = await project();
+  // One byte of the first character is that of a line end.
+  const old = `上\r\n${OLD}\r\n`;
+  const base = commit("start", { "a.ps1": encode(old) });
+  write({ "a.ps1": encode(`${old}${NEW}\r\n`), "b.ps1": encode(`x ${NEW}`) });
+  git("add", "-A");
+  const added = ["a.ps1:3 github", "b.ps1:1 github"];
+  expect(places(await scan())).toEqual(["a.ps1:2 github", ...added]);
+  expect(places(await scan("--staged"))).toEqual(added);
+  commit("leak");
+  expect(places(await scan("--diff", base))).toEqual(added);
+});
+
+test("a large text file is scanned, and one past the limit does not pass until it is allowed", async () => {
+  const lines = (mebibytes) => `${"a ".repeat(511)}a\n`.repeat(mebibytes * 1024);
+  const { git, write, scan } = await project({ "large.sql": `${lines(11)}${NEW}`, "huge.sql": lines(65) });
+  git("add", "-A");
+  for (const words of [[], ["--staged"]]) {
+    expect(places(await scan(...words, "large.sql"))).toEqual(["large.sql:11265 github"]);
+    expect(await scan(...words, "huge.sql")).toMatchObject({
+      code: 4,
+      json: { unread_files: 1, skipped: [{ path: "huge.sql", reason: "larger than 64 MiB" }] },
+    });
+  }
+  write({ ".gitleaks.toml": "[[allowlists]]\npaths = ['huge']\n" });
+  expect((await scan("huge.sql")).code).toBe(0);
 });

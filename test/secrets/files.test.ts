@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, symlinkSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { lintSource } from "@secretlint/core";
 import { creator } from "@secretlint/secretlint-rule-preset-recommend";
@@ -66,15 +66,26 @@ test("ignored files are scanned only when named, and what was not read is told",
     ".env": TOKEN,
     "out/a.txt": TOKEN,
     "image.bin": `\0 ${TOKEN}`,
-    "huge.txt": "a".repeat(10 * 2 ** 20 + 1),
     "keys.p12": "\0",
     "windows.txt": Buffer.from(`\ufeffa\r\n${TOKEN}\r\n`, "utf16le"),
   });
   symlinkSync(".env", join(root, "link"));
   const all = await scan();
   expect(places(all)).toEqual(["keys.p12:undefined pkcs12-file", "windows.txt:2 github"]);
-  expect(all.json).toMatchObject({ binary_files: 2, skipped: [{ path: "huge.txt", reason: "larger than 10 MiB" }] });
+  expect(all.json).toMatchObject({ binary_files: 2 });
   expect(places(await scan("out", ".env"))).toEqual([".env:1 github", "out/a.txt:1 github"]);
+});
+
+test("a nested repository passes, and a file that cannot be read does not", async () => {
+  const { root, git, jouet, scan } = await project({ "a.txt": "fine" });
+  git("init", "nested");
+  expect(await scan()).toMatchObject({ code: 0, json: { skipped: [{ reason: "another repository" }] } });
+  // Even root cannot open this one by the name that git's listing decodes to.
+  writeFileSync(Buffer.concat([Buffer.from(join(root, "caf")), Buffer.of(0xe9)]), TOKEN);
+  expect(await jouet("secrets", "scan")).toMatchObject({
+    code: 4,
+    stdout: expect.stringContaining("incomplete: 1 file"),
+  });
 });
 
 test("a folder that is no repository has files but no index", async () => {

@@ -7,11 +7,21 @@ import { readOnly } from "../../git/read-only.ts";
 import { git, tryGit } from "../../git/run.ts";
 import type { Host } from "../../host.ts";
 import type { Reach } from "../reach.ts";
+import type { Place } from "../rules/allowlist.ts";
 import type { Scanner } from "../scanner.ts";
-import { PatchReader } from "./patch.ts";
+import { addedToBlob } from "./blobs.ts";
+import { type Blobs, PatchReader } from "./patch.ts";
 
 /** `--text`, or a line in `.gitattributes` could hide a file. */
-const PATCH = [...PLAIN, "--unified=0", "--text", "--find-renames", "--relative", "--ignore-submodules"];
+const PATCH = [
+  ...PLAIN,
+  "--unified=0",
+  "--text",
+  "--full-index",
+  "--find-renames",
+  "--relative",
+  "--ignore-submodules",
+];
 
 /** Without `--full-history`, a path would make git pass over a merged branch that undid its own change. */
 const LOG = [
@@ -53,13 +63,19 @@ export const scanChanges = async (
   const filters = paths.map((path) => filterOf(reach, path));
   const command = diff === undefined ? ["diff", "--cached"] : ["log", ...LOG, await rangeOf(host, diff)];
   let unknown = filters.filter((path) => !existsSync(join(reach.root, path)));
-  const reader = new PatchReader((place, content) => {
+  const toRead: [Place, Blobs][] = [];
+  const reader = new PatchReader((place, added) => {
     unknown = unknown.filter((path) => !`${place.path}/`.startsWith(`${path}/`));
-    scanner.scan(place, () => content);
+    if (added.kind === "blobs") toRead.push([place, added]);
+    else scanner.scan(place, () => added);
   });
   const words = [...command, ...PATCH, "--", ...filters.map((path) => `:(literal)${path}`)];
   await git(readOnly(host), words, (chunk) => reader.write(chunk));
   reader.endFile();
+  for (const [place, blobs] of toRead) {
+    const content = await addedToBlob(host, blobs);
+    scanner.scan(place, () => content);
+  }
   if (unknown[0]) throw new JouetError("not_found", `${unknown[0]} does not exist`);
   return reader.commits;
 };

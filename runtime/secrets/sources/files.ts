@@ -1,41 +1,48 @@
-import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
+import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { repositoryRoot, splitNames } from "../../diag/files.ts";
 import { JouetError } from "../../errors.ts";
 import { followLinks } from "../../fs/paths.ts";
-import { isMissing } from "../../fs/regular-file.ts";
+import { isMissing, MAX_FILE_BYTES } from "../../fs/regular-file.ts";
 import { readOnly } from "../../git/read-only.ts";
-import { git, tryGit } from "../../git/run.ts";
+import { outputOf, runGit, tryGit } from "../../git/run.ts";
 import type { Host } from "../../host.ts";
+import { SNIFFED_BYTES, textOf } from "../../text/encoding.ts";
 import type { Reach } from "../reach.ts";
-import { type Content, MOST_FILE_BYTES, type Scanner, TOO_LARGE } from "../scanner.ts";
+import { type Content, oversized, type Scanner } from "../scanner.ts";
 
-/** As many as git looks at. */
-const SNIFFED_BYTES = 8000;
 const FILES_BETWEEN_BREAKS = 200;
-
-const UTF16_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
-
-export const isBinary = (start: Buffer | string): boolean => start.slice(0, SNIFFED_BYTES).includes("\0");
+const UNLISTED_DIRECTORY = /^warning: could not open directory '(.*)'/gm;
 
 const contentOf = (bytes: Buffer): Content => {
-  const utf16 = UTF16_BY_MARK[bytes.toString("hex", 0, 2)];
-  if (!utf16 && isBinary(bytes)) return { kind: "binary" };
-  const text = utf16 ? new TextDecoder(utf16).decode(bytes) : bytes.toString().replace(/^\ufeff/, "");
-  return { kind: "text", parts: [{ text: text.replaceAll("\r\n", "\n"), firstLine: 1 }] };
+  const text = textOf(bytes);
+  return text === undefined ? { kind: "binary" } : { kind: "text", parts: [{ text, firstLine: 1 }] };
+};
+
+const startOf = (path: string): Buffer => {
+  const [descriptor, start] = [openSync(path, "r"), Buffer.alloc(SNIFFED_BYTES)];
+  try {
+    return start.subarray(0, readSync(descriptor, start));
+  } finally {
+    closeSync(descriptor);
+  }
 };
 
 const unreadable = (error: unknown): Content => ({
-  kind: "skipped",
+  kind: "unread",
   reason: `cannot be read: ${(error as NodeJS.ErrnoException).code}`,
 });
 
 const read = (path: string, stats: Stats): Content => {
-  if (stats.isDirectory()) return { kind: "skipped", reason: "another repository" };
-  if (!stats.isFile()) return { kind: "skipped", reason: "not a regular file" };
   try {
-    return stats.size > MOST_FILE_BYTES ? TOO_LARGE : contentOf(readFileSync(path));
+    if (stats.isDirectory()) {
+      // git names a directory when it is a repository, or when it cannot be listed.
+      readdirSync(path);
+      return { kind: "skipped", reason: "another repository" };
+    }
+    if (!stats.isFile()) return { kind: "skipped", reason: "not a regular file" };
+    return stats.size > MAX_FILE_BYTES ? oversized(startOf(path)) : contentOf(readFileSync(path));
   } catch (error) {
     return unreadable(error);
   }
@@ -71,10 +78,12 @@ const withoutLinkedParents = (files: string[]): string[] => {
 
 const filesIn = async (given: Host, reach: Reach, directory: string): Promise<string[]> => {
   const name = reach.shown(directory);
-  if (isAbsolute(name) || !repositoryRoot(reach)) return walk(directory);
+  const top = repositoryRoot(reach);
+  if (isAbsolute(name) || !top) return walk(directory);
   const host = readOnly(given);
   if (name !== "." && (await tryGit(host, ["check-ignore", "--", `./${name}`]))) return walk(directory);
-  const listed = await git(host, [
+  // git only warns of a directory that it cannot list, and does so in the user's language.
+  const listing = await runGit({ ...host, env: { ...host.env, LC_ALL: "C" } }, [
     "ls-files",
     "-z",
     "--cached",
@@ -83,7 +92,9 @@ const filesIn = async (given: Host, reach: Reach, directory: string): Promise<st
     "--",
     `:(literal)${name}`,
   ]);
-  return withoutLinkedParents(splitNames(listed).map((file) => resolve(reach.root, file)));
+  const files = splitNames(outputOf("ls-files", listing)).map((file) => resolve(reach.root, file));
+  const unlisted = [...listing.stderr.matchAll(UNLISTED_DIRECTORY)].map(([, path = ""]) => resolve(top, path));
+  return [...withoutLinkedParents(files), ...unlisted];
 };
 
 const filesAt = async (host: Host, reach: Reach, given: string): Promise<string[]> => {

@@ -1,36 +1,75 @@
 import { StringDecoder } from "node:string_decoder";
+import { MAX_FILE_BYTES } from "../../fs/regular-file.ts";
 import { unquote } from "../../git/numstat.ts";
+import { encodingOf, SNIFFED_BYTES } from "../../text/encoding.ts";
 import type { Place } from "../rules/allowlist.ts";
-import { type Content, MOST_FILE_BYTES, TOO_LARGE } from "../scanner.ts";
-import { isBinary } from "./files.ts";
+import type { Fragment } from "../rules/rule.ts";
+import { type Content, oversized } from "../scanner.ts";
+
+/** Neighbouring lines. */
+export interface Run {
+  firstLine: number;
+  lines: string[];
+}
+
+/** The IDs of a file's versions: one before for each parent that has it. */
+export interface Blobs {
+  before: string[];
+  after: string;
+}
+
+/** `blobs`: the patch does not tell what was added, and the versions themselves must be read. */
+export type Added = Content | ({ kind: "blobs" } & Blobs);
 
 interface AddedFile {
   path: string;
+  blobs: Blobs;
   size: number;
-  /** Each is a run of neighbouring lines. */
-  runs: { firstLine: number; lines: string[] }[];
+  /** The first of the added text. */
+  start: string;
+  hasNul: boolean;
+  runs: Run[];
 }
 
-const contentOf = ({ size, runs }: AddedFile): Content => {
-  if (size > MOST_FILE_BYTES) return TOO_LARGE;
-  const parts = runs.map(({ firstLine, lines }) => ({ firstLine, text: lines.join("\n") }));
-  // A stray NUL in a later hunk must not hide the lines around it.
-  return parts[0]?.firstLine === 1 && isBinary(parts[0].text) ? { kind: "binary" } : { kind: "text", parts };
+export const addLine = (runs: Run[], number: number, text: string): void => {
+  const last = runs.at(-1);
+  if (last && last.firstLine + last.lines.length === number) last.lines.push(text);
+  else runs.push({ firstLine: number, lines: [text] });
+};
+
+export const partsOf = (runs: Run[]): Pick<Fragment, "text" | "firstLine">[] =>
+  runs.map(({ firstLine, lines }) => ({ firstLine, text: lines.join("\n") }));
+
+/** From `index OLD..NEW MODE`, or a merge's `index OLD,OLD..NEW`. An ID of zeros stands for no file. */
+const blobsIn = (line: string): Blobs => {
+  const [before = "", after = ""] = line.split(" ")[1]?.split("..") ?? [];
+  return { before: before.split(",").filter((id) => /[^0]/.test(id)), after };
+};
+
+const addedTo = ({ blobs, size, start, hasNul, runs }: AddedFile): Added => {
+  // It may be UTF-16. That never has three NULs in a row, as most binary files do, so few of those are read again.
+  if (hasNul && !start.includes("\0\0\0")) return { kind: "blobs", ...blobs };
+  if (size > MAX_FILE_BYTES) return oversized(Buffer.from(start));
+  // NULs in a later hunk must not hide the lines around them.
+  const parts = partsOf(runs);
+  const isBinary = parts[0]?.firstLine === 1 && !encodingOf(Buffer.from(parts[0].text.slice(0, SNIFFED_BYTES)));
+  return isBinary ? { kind: "binary" } : { kind: "text", parts };
 };
 
 /** Reads `git diff` or `git log --patch` as it comes, and hands on the lines that are added to each file. */
 export class PatchReader {
   commits = 0;
-  readonly #onFile: (place: Place, content: Content) => void;
+  readonly #onFile: (place: Place, added: Added) => void;
   readonly #decoder = new StringDecoder();
   #unfinished = "";
   #commit: string | undefined;
+  #blobs: Blobs = { before: [], after: "" };
   #file: AddedFile | undefined;
   /** How many marks open each line of a hunk: one for each parent. It is 0 outside a hunk. */
   #marks = 0;
   #line = 0;
 
-  constructor(onFile: (place: Place, content: Content) => void) {
+  constructor(onFile: (place: Place, added: Added) => void) {
     this.#onFile = onFile;
   }
 
@@ -38,7 +77,7 @@ export class PatchReader {
     const pieces = this.#decoder.write(chunk).split("\n");
     for (const [index, piece] of pieces.entries()) {
       // The file will be skipped, so the rest of so long a line need not be kept.
-      if (this.#unfinished.length <= 2 * MOST_FILE_BYTES) this.#unfinished += piece;
+      if (this.#unfinished.length <= MAX_FILE_BYTES) this.#unfinished += piece;
       if (index === pieces.length - 1) return;
       this.#read(this.#unfinished);
       this.#unfinished = "";
@@ -46,7 +85,7 @@ export class PatchReader {
   }
 
   endFile(): void {
-    if (this.#file) this.#onFile({ path: this.#file.path, commit: this.#commit }, contentOf(this.#file));
+    if (this.#file) this.#onFile({ path: this.#file.path, commit: this.#commit }, addedTo(this.#file));
     this.#file = undefined;
     this.#marks = 0;
   }
@@ -61,9 +100,10 @@ export class PatchReader {
       this.#marks = line.indexOf(" ") - 1;
       this.#line = Number(line.match(/ \+(\d+)/)?.[1]);
     } else if (this.#marks > 0) this.#readHunkLine(line);
+    else if (line.startsWith("index ")) this.#blobs = blobsIn(line);
     else if (line.startsWith("+++ ") && line !== "+++ /dev/null") {
       const path = unquote(line.slice("+++ ".length).replace(/\t$/, "")).slice("b/".length);
-      this.#file = { path, size: 0, runs: [] };
+      this.#file = { path, blobs: this.#blobs, size: 0, start: "", hasNul: false, runs: [] };
     }
   }
 
@@ -74,10 +114,9 @@ export class PatchReader {
     // A merge adds only the lines that none of its parents has.
     if (marks !== "+".repeat(this.#marks)) return;
     this.#file.size += line.length;
-    if (this.#file.size > MOST_FILE_BYTES) return;
     const text = line.slice(this.#marks, line.endsWith("\r") ? -1 : undefined).replace(/^\ufeff/, "");
-    const last = this.#file.runs.at(-1);
-    if (last && last.firstLine + last.lines.length === number) last.lines.push(text);
-    else this.#file.runs.push({ firstLine: number, lines: [text] });
+    this.#file.hasNul ||= text.includes("\0");
+    if (this.#file.start.length < SNIFFED_BYTES) this.#file.start += `${text.slice(0, SNIFFED_BYTES)}\n`;
+    if (this.#file.size <= MAX_FILE_BYTES) addLine(this.#file.runs, number, text);
   }
 }
