@@ -122,13 +122,15 @@ export const SERVICE_COMMANDS: Command[] = [
     command: "automation run",
     about: "Run an automation now, even a paused one",
     args: NAME,
-    run: ({ name }) =>
+    flags: { pr: { type: "string", placeholder: "PR", help: "Run it for this PR: a number, or OWNER/NAME#NUMBER" } },
+    run: ({ name, pr }) =>
       atDesk(async (desk) =>
         (await import("../service/control/by-hand.ts")).runByHand(
           desk,
           name as string,
           { ...process.env },
           interruptSignal(),
+          pr as string | undefined,
         ),
       ),
   },

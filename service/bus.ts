@@ -15,6 +15,8 @@ interface Messages {
   queued: undefined;
   /** A run's ID. */
   finished: string;
+  /** The lane of a gate that a landing is waiting for. */
+  awaited: string;
   wake: Wake;
   /** Its automations may have changed. */
   repository: Repo;
@@ -22,7 +24,7 @@ interface Messages {
 }
 
 /** Others on the store find these out by looking, soon enough. */
-const LOCAL: (keyof Messages)[] = ["queued", "finished"];
+const LOCAL: (keyof Messages)[] = ["queued", "finished", "awaited"];
 
 /** News for the parts of this service, and for other services on its store. None of it is needed to be right. */
 export class Bus {

@@ -3,6 +3,7 @@ import { followDefinitions } from "./automation/follow.ts";
 import { chore, repeat } from "./chore.ts";
 import { type Core, createCore } from "./core.ts";
 import { announceDashboard } from "./dashboard/link.ts";
+import { startGateChores } from "./gates/chores.ts";
 import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
 import { redeliver } from "./intake/redelivery.ts";
@@ -72,6 +73,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
   dispatcher.start();
   repeat(core, INBOX_POLL_MS, router.kick);
   startChores(core);
+  startGateChores(core);
   startSchedules(core);
   startPolling(core);
 

@@ -58,6 +58,7 @@ const COMMON = {
     [],
   ),
   report: z._default(z.pipe(z.string().check(z.toLowerCase()), z.enum(["check", "comment", "none"])), "none"),
+  lands: z.optional(z.boolean()),
   quiet: z._default(z.boolean(), false),
   max_runs: Count,
   max_runs_per_day: Count,
@@ -98,6 +99,10 @@ export interface Automation extends Omit<z.infer<typeof Definition>, "on" | "rou
 }
 
 export const shortName = ({ name }: { name: string }): string => name.slice(name.lastIndexOf("/") + 1);
+
+/** Whether its check is known, before any run, to be no gate. Any other automation shows that by asking to merge. */
+export const isDeclaredLander = ({ routine, lands }: Pick<Automation, "routine" | "lands">): boolean =>
+  routine === "land" || lands === true;
 
 export const fitsRepo = (patterns: string[], repo: string): boolean =>
   patterns.some((pattern) =>

@@ -6,14 +6,16 @@ import type { Filters } from "./triggers.ts";
 /** A PR or an issue, as both the REST API and a webhook give it. */
 export interface RestSubject {
   number: number;
+  title?: string;
   state?: string;
+  updated_at?: string;
   draft?: boolean;
   merged?: boolean;
   merged_at?: string | null;
   labels?: { name: string }[];
   user?: { login: string } | null;
   base?: { ref: string };
-  head?: { sha: string };
+  head?: { sha: string; ref?: string };
 }
 
 /** What a trigger's filters are held against. A filter on something that the event lacks is not met. */

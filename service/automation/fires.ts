@@ -38,5 +38,22 @@ export const reposOf = async (
   return repo ? directory.expand(repo) : [undefined];
 };
 
+/** The repositories that can be listed now, and why the rest cannot. One owner's trouble holds up no other. */
+export const listableRepos = async (
+  directory: Pick<Directory, "expand">,
+  patterns: string[],
+): Promise<{ repos: string[]; errors: unknown[] }> => {
+  const repos = new Map<string, string>();
+  const errors: unknown[] = [];
+  for (const pattern of patterns) {
+    try {
+      for (const name of await directory.expand([pattern])) repos.set(name.toLowerCase(), name);
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  return { repos: [...repos.values()], errors };
+};
+
 export const firesByHand = async (directory: Pick<Directory, "expand">, automation: Automation): Promise<Fire[]> =>
   (await reposOf(directory, automation)).map((repo) => ({ automation, trigger: BY_HAND, repo }));

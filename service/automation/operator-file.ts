@@ -18,6 +18,6 @@ export const readOperatorFile = (path: string): Parsed => {
   try {
     return parseOperatorFile(readRegularFile(path) ?? new Uint8Array(), path);
   } catch (error) {
-    return { automations: [], problems: [{ file: path, line: 1, message: messageOf(error) }] };
+    return { automations: [], problems: [{ file: path, line: 1, message: messageOf(error), possibleGate: {} }] };
   }
 };

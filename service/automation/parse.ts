@@ -6,7 +6,14 @@ import { nearest } from "../../runtime/text/nearest.ts";
 import { lineOf, type Section, sectionsOf } from "../../runtime/text/toml-sections.ts";
 import type { Repo } from "../github/repo.ts";
 import { ADMIN } from "../store/tokens.ts";
-import { type Automation, Definition, OPERATOR_ONLY, PROMPT_ROUTINE, REPO_PERMISSIONS } from "./automation.ts";
+import {
+  type Automation,
+  Definition,
+  isDeclaredLander,
+  OPERATOR_ONLY,
+  PROMPT_ROUTINE,
+  REPO_PERMISSIONS,
+} from "./automation.ts";
 import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
 
 /** A mistake in an automations file. It disables the automation that it is in, and no other. */
@@ -16,6 +23,8 @@ export interface Problem {
   file: string;
   line: number;
   message: string;
+  /** Set where what it disables may be a gate, with as much as can be read of where that applies. */
+  possibleGate?: { repo?: string[] | undefined; on?: Trigger[] | undefined } | undefined;
 }
 
 export interface Parsed {
@@ -136,7 +145,34 @@ const syntaxOf = (error: unknown, lines: string[]): { line: number; message: str
   return { line: error.line, message: advice ? `${message}; ${advice}` : message };
 };
 
-type Report = (line: number, message: string, name?: string) => void;
+type Report = (line: number, message: string, name?: string, possibleGate?: Problem["possibleGate"]) => void;
+
+const triggersIn = (on: unknown): Trigger[] | undefined => {
+  try {
+    return on === undefined ? undefined : z.parse(Definition.shape.on, on).map(triggerOf);
+  } catch {
+    return undefined;
+  }
+};
+
+const mentionsCheck = (value: unknown): boolean =>
+  typeof value === "string"
+    ? /^\s*check\s*$/i.test(value)
+    : typeof value === "object" && value !== null && Object.values(value).some(mentionsCheck);
+
+/** The mistake may be in the key `report` or in its value, so anything that may have meant a check counts. */
+const possibleGateIn = (table: unknown): Problem["possibleGate"] => {
+  if (!isTable(table) || Array.isArray(table)) return mentionsCheck(table) ? {} : undefined;
+  const { routine, args: _, lands, on, repo, ...rest } = table;
+  const report = z.safeParse(Definition.shape.report, rest.report).data;
+  const mayCheck = rest.report === undefined ? mentionsCheck(rest) : report === undefined || report === "check";
+  if (!mayCheck || isDeclaredLander({ routine: String(routine), lands: lands === true })) return undefined;
+  return { repo: z.safeParse(Definition.shape.repo, repo).data, on: triggersIn(on) };
+};
+
+/** The same for lines that are not TOML. */
+const possibleGateOn = (lines: string[]): Problem["possibleGate"] =>
+  lines.some((line) => /^[^#]*\b(report|check)\b/i.test(line)) ? {} : undefined;
 
 /** A file that does not parse is read an automation at a time, so that the others still run. */
 const readTables = (lines: string[], sections: Map<string, Section>, report: Report): Record<string, unknown>[] => {
@@ -151,7 +187,8 @@ const readTables = (lines: string[], sections: Map<string, Section>, report: Rep
         return [parseToml(own.join("\n"))];
       } catch (error) {
         const { line, message } = syntaxOf(error, own);
-        report(section.lines[line - 1] ?? 1, message, section.name);
+        // Of a file in which no automation can be made out, nothing is known.
+        report(section.lines[line - 1] ?? 1, message, section.name, first ? possibleGateOn(own) : {});
         return [];
       }
     });
@@ -161,19 +198,27 @@ const readTables = (lines: string[], sections: Map<string, Section>, report: Rep
 /** `home` is the repository that the file is in; the operator's has none. */
 export const parseAutomations = (text: string, file: string, home?: Repo): Parsed => {
   const parsed: Parsed = { automations: [], problems: [] };
-  const report: Report = (line, message, name) =>
-    parsed.problems.push({ automation: name && fullName(name, home), file, line, message });
+  const report: Report = (line, message, name, possibleGate) =>
+    parsed.problems.push({ automation: name && fullName(name, home), file, line, message, possibleGate });
   if (text.length > MAX_BYTES || text.includes("\0")) {
-    report(1, text.length > MAX_BYTES ? "the file is larger than 4 MiB" : "the file holds NUL bytes; save it as UTF-8");
+    const message =
+      text.length > MAX_BYTES ? "the file is larger than 4 MiB" : "the file holds NUL bytes; save it as UTF-8";
+    report(1, message, undefined, {});
     return parsed;
   }
   const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);
   const sections = sectionsOf(lines, "automation");
 
   for (const { automation = {}, ...others } of readTables(lines, sections, report)) {
-    for (const key of Object.keys(others)) report(lineOf(lines, undefined, [key]), unknownKey(key, ["automation"]));
+    for (const [key, value] of Object.entries(others))
+      report(lineOf(lines, undefined, [key]), unknownKey(key, ["automation"]), undefined, possibleGateIn([value]));
     if (!isTable(automation) || Array.isArray(automation))
-      report(lineOf(lines, undefined, ["automation"]), "start each automation with [automation.NAME]");
+      report(
+        lineOf(lines, undefined, ["automation"]),
+        "start each automation with [automation.NAME]",
+        undefined,
+        possibleGateIn([automation]),
+      );
     else {
       for (const [name, table] of Object.entries(automation)) {
         const section = sections.get(name);
@@ -183,7 +228,8 @@ export const parseAutomations = (text: string, file: string, home?: Repo): Parse
           parsed.automations.push(automationOf(name, table, home, section?.line ?? 1));
         } catch (error) {
           if (!(error instanceof Mistake)) throw error;
-          report(lineOf(lines, section, section ? error.path : [name, ...error.path]), error.message, name);
+          const line = lineOf(lines, section, section ? error.path : [name, ...error.path]);
+          report(line, error.message, name, possibleGateIn(table));
         }
       }
     }

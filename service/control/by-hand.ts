@@ -3,15 +3,19 @@ import { AGENT_RUN, assertOutsideAgent } from "../../runtime/agent/recursion.ts"
 import { EXIT, JouetError } from "../../runtime/errors.ts";
 import { worstExitCode } from "../../runtime/event/worst.ts";
 import type { Env, Outcome } from "../../runtime/host.ts";
+import { type Automation, fitsRepo } from "../automation/automation.ts";
 import { firesByHand } from "../automation/fires.ts";
+import { logFailure } from "../chore.ts";
 import { type Core, createCore } from "../core.ts";
+import { fireForPr } from "../gates/find.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { asksAgent } from "../runs/strangers.ts";
 import { readSettings } from "../settings.ts";
 import { isOver, type RunView, viewOf } from "../store/history.ts";
-import { claimById, withdraw } from "../store/leases.ts";
-import { enqueueAll } from "../store/queue.ts";
+import { claimById, claimInLane, withdraw } from "../store/leases.ts";
+import { enqueueAll, type Fire } from "../store/queue.ts";
+import { BY_HAND } from "../store/run-row.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { subjectOf } from "./runs.ts";
 
@@ -38,6 +42,27 @@ const seeThrough = async (core: Core, dispatcher: Dispatcher, id: string, interr
   }
 };
 
+/** With no service, nobody else would run the gate that a landing is waiting for. */
+const runAwaitedGate = async ({ sql }: Core, dispatcher: Dispatcher, lane: string): Promise<void> => {
+  const run = (await sql.hasService())
+    ? undefined
+    : await sql.write((query) => claimInLane(query, dispatcher.owner, lane));
+  if (run) void dispatcher.launch(run);
+};
+
+/** `--pr` is a number where the automation has one repository, and else OWNER/NAME#NUMBER. */
+const fireForPrByHand = async (core: Core, automation: Automation, word: string): Promise<Fire> => {
+  const patterns = automation.home ? [automation.home.name] : automation.repo;
+  const only = patterns?.length === 1 && !patterns[0]?.endsWith("/*") ? patterns[0] : undefined;
+  const [, name = only, number] = word.trim().match(/^(?:([\w.-]+\/[\w.-]+)#|#?)([1-9]\d{0,8})$/) ?? [];
+  if (!name || !number) throw new JouetError("usage", `--pr takes OWNER/NAME#NUMBER, not \`${word}\``);
+  if (patterns && !fitsRepo(patterns, name))
+    throw new JouetError("usage", `${name} is not one of the repositories of ${automation.name}`);
+  const repo = automation.home ?? (await core.directory.locate(name));
+  const fire = await fireForPr(core, automation, { repo, number: Number(number) });
+  return { ...fire, trigger: BY_HAND, collapses: false };
+};
+
 const textOf = (run: RunView, isAlone: boolean): string =>
   [!isAlone && `${subjectOf(run)}:`, run.output?.trimEnd() || (run.reason && `${run.status}: ${run.reason}`)]
     .filter(Boolean)
@@ -59,6 +84,9 @@ export const runHere = async <T>(desk: Desk, env: Env, interrupt: AbortSignal, e
     signal: life.signal,
   });
   const dispatcher = new Dispatcher(core, "command ");
+  core.bus.on("awaited", (lane) => {
+    runAwaitedGate(core, dispatcher, lane).catch((error: unknown) => logFailure(core, "starting a gate", error));
+  });
   const ids: string[] = [];
   try {
     ids.push(...(await errand.queue(core)));
@@ -76,14 +104,23 @@ export const runHere = async <T>(desk: Desk, env: Env, interrupt: AbortSignal, e
 };
 
 /** `jouet automation run`: runs it now, paused or not, and exits as its routine does. */
-export const runByHand = async (desk: Desk, name: string, env: Env, interrupt: AbortSignal): Promise<Outcome> => {
+export const runByHand = async (
+  desk: Desk,
+  name: string,
+  env: Env,
+  interrupt: AbortSignal,
+  pr?: string,
+): Promise<Outcome> => {
   const automation = findAutomation(desk, name);
   return runHere(desk, env, interrupt, {
     async queue(core) {
       // A service that takes the run does not have this environment, so the refusal cannot be left to the run.
       if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await asksAgent(core, automation))))
         assertOutsideAgent(env, `start ${automation.name}`);
-      const fires = await firesByHand(core.directory, automation);
+      const fires =
+        pr === undefined
+          ? await firesByHand(core.directory, automation)
+          : [await fireForPrByHand(core, automation, pr)];
       return core.sql.write((query) => enqueueAll(query, fires));
     },
     async follow(ids, see) {

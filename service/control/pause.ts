@@ -6,6 +6,7 @@ import { endOf } from "../automation/fires.ts";
 import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
+import { releaseLandings } from "../store/gate-results.ts";
 import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
 
 /** `jouet automation pause`. A run that has begun goes on; those that are queued are skipped. */
@@ -36,6 +37,7 @@ export const resumeAutomation = async (desk: Desk, name: string, byAgent = isInA
     assertUnchanged(desk, automation);
     return { ...old, isPaused: false, ...(endOf(automation, old) && { stopped: undefined, counted: 0 }) };
   });
+  await desk.sql.write((query) => releaseLandings(query, automation.key));
   const held = holdOf(state, { max_runs, max_runs_per_day });
   return {
     exitCode: 0,

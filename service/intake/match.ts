@@ -120,8 +120,8 @@ const commentFires = async (core: Core, happening: Happening, automation: Automa
 
 const isAboutOwnReport = async (core: Core, { hook, repo }: Happening, automation: Automation): Promise<boolean> => {
   const { check_run: run, check_suite: suite, comment } = hook;
-  const isOurs = (app: { id?: number } | undefined): boolean =>
-    app !== undefined && app.id === core.settings.app?.id && hook.action !== "rerequested";
+  const isOurs = (app: { id?: number } | null | undefined): boolean =>
+    app?.id !== undefined && app.id === core.settings.app?.id && hook.action !== "rerequested";
   if (run) return isOurs(run.app) && run.name === checkName(automation);
   if (suite) return isOurs(suite.app);
   // Anyone can post the marker.

@@ -10,8 +10,9 @@ export interface Hook extends Payload {
   pull_request?: RestSubject;
   issue?: RestSubject & { pull_request?: unknown };
   comment?: { id?: number; body?: string; user?: { login?: string } | null };
-  check_run?: Payload["check_run"] & { name?: string; app?: { id?: number } };
-  check_suite?: Payload["check_suite"] & { app?: { id?: number } };
+  check_run?: Payload["check_run"] & { name?: string; app?: { id?: number } | null };
+  check_suite?: Payload["check_suite"] & { app?: { id?: number } | null };
+  merge_group?: { head_sha?: string; head_ref?: string; base_ref?: string };
   after?: string;
 }
 
@@ -33,8 +34,8 @@ export const commitOf = (hook: Hook): string | undefined =>
 /** The facts of an event that is about no PR. */
 export const ownFacts = (name: string, hook: Hook): Facts => {
   if (hook.issue) return factsOf(hook.issue);
-  const branch =
-    name === "push" ? hook.ref?.match(/^refs\/heads\/(.+)/)?.[1] : (hook.workflow_run ?? hook.check_suite)?.head_branch;
+  const ref = name === "push" ? hook.ref : hook.merge_group?.base_ref;
+  const branch = ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? (hook.workflow_run ?? hook.check_suite)?.head_branch;
   return { branch: branch ?? undefined, author: hook.sender?.login };
 };
 

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { splitRepo } from "../../runtime/github/target.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
+import { Cache } from "../cache.ts";
 import { coalesced, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
+import { noteMergeGroup } from "../gates/merge-groups.ts";
 import type { Repo } from "../github/repo.ts";
 import { RateWindow } from "../rate.ts";
 import { postpone, settle, type Taken, take } from "../store/inbox.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { checkDefinitions } from "./definitions-check.ts";
-import { firesOf } from "./match.ts";
+import { automationsFor, firesOf } from "./match.ts";
 import { changesVerdict, commitOf, type Hook, isPushToDefault, pushedBranch, repoOf } from "./payload.ts";
 
 const MOST_AT_ONCE = 256;
@@ -25,6 +28,9 @@ const UNLISTED_TRIES = 2;
 const LONGEST_RETRY_MS = 300_000;
 /** About three days of tries, which is as long as GitHub itself would keep it. */
 const MOST_TRIES = 900;
+
+/** How often the log says that it drops one owner's deliveries. */
+const DROP_NOTICE_MS = 3_600_000;
 
 const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
 
@@ -49,6 +55,7 @@ export class Router {
   #underWay = 0;
   readonly #answers = new RateWindow(RUSH.answers, RUSH.withinMs);
   #rushEndsAt = 0;
+  readonly #dropNotices = new Cache<void>(DROP_NOTICE_MS);
 
   /** Looks for work. */
   readonly kick: () => void;
@@ -117,7 +124,11 @@ export class Router {
 
     const { repo, fires } = await this.#inLine(named?.id, () => this.#match(delivery, hook, named));
     if (repo && name === "pull_request") await checkDefinitions(core, repo, hook);
-    const settled = core.sql.write(async (query) => (await settle(query, delivery)) && enqueueAll(query, fires));
+    const settled = core.sql.write(async (query) => {
+      if (!(await settle(query, delivery))) return;
+      await enqueueAll(query, fires);
+      if (repo && name === "merge_group") await noteMergeGroup(query, repo, hook, fires);
+    });
     if (fires.length > 0) core.bus.send("queued", undefined);
     await settled;
   }
@@ -134,13 +145,22 @@ export class Router {
     // A new installation's first webhooks can come before GitHub lists it.
     if (named && !isGone && !repo && tries < UNLISTED_TRIES)
       throw new JouetError("remote", `the App is not installed on ${named.name}`);
+    if (named && !isGone && !repo) await this.#noteDrop(named.name, "the App is not installed there");
     if (!repo) return { fires: [] };
+    if (!(await core.access.serves(repo.name)) && (await automationsFor(core, repo)).length === 0) {
+      const { owner } = splitRepo(repo.name);
+      await this.#noteDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
+    }
     this.#tellOfChange(name, hook, repo);
     const fires = await firesOf(core, { name, hook, repo, isPolled: false });
     // The API can be behind its own webhook, and what was just read is kept for minutes.
     const read = isPushToDefault(name, hook) ? core.registry.repository(repo.id)?.commit : undefined;
     if (read && read !== hook.after) setTimeout(() => core.bus.send("repository", repo), API_LAG_MS).unref();
     return { repo, fires };
+  }
+
+  #noteDrop(source: string, why: string): Promise<void> {
+    return this.#dropNotices.get(source, async () => this.#core.log.warn(`dropping deliveries from ${source}: ${why}`));
   }
 
   #tellOfChange(name: string, hook: Hook, repo: Repo): void {

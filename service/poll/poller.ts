@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../runtime/errors.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { type Automation, fitsRepo } from "../automation/automation.ts";
+import { listableRepos } from "../automation/fires.ts";
 import { polledTriggers } from "../automation/triggers.ts";
 import { coalesced, logFailure, persist, repeat } from "../chore.ts";
 import type { Core } from "../core.ts";
@@ -103,8 +104,9 @@ class Poller {
     const core = this.#core;
     const { sql, directory } = core;
     const { since } = (await pollCursors.get(sql.read, id)) ?? {};
-    const errors: unknown[] = [];
-    for (const given of automation.home ? [automation.home] : await directory.expand(automation.repo ?? [])) {
+    const { repos, errors } = await listableRepos(directory, automation.repo ?? []);
+    const isListed = errors.length === 0;
+    for (const given of automation.home ? [automation.home] : repos) {
       try {
         const repo = typeof given === "string" ? await directory.locate(given) : given;
         await this.#limit(() => lookAt(core, { automation, event, repo, since: since ?? Date.now() }));
@@ -114,7 +116,7 @@ class Poller {
       }
     }
     // A repository that turns up later starts from then.
-    const isWhole = !errors.some((error) => error instanceof PassingFailure) && !core.signal.aborted;
+    const isWhole = isListed && !errors.some((error) => error instanceof PassingFailure) && !core.signal.aborted;
     if (since !== undefined && isWhole && core.registry.byKey(automation.key) === automation)
       await sql.write((query) => pollCursors.set(query, id, { version: 1 }));
     return errors;

@@ -2,26 +2,34 @@ import { findDirectories } from "../../runtime/directories.ts";
 import { currentOf } from "../../runtime/event/event.ts";
 import { checkoutCurrent } from "../../runtime/git/current.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
+import type { Credentials } from "../../runtime/github/exchange.ts";
+import type { Verdict } from "../../runtime/github/pr/judge.ts";
 import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
-import { sameName } from "../../runtime/github/target.ts";
+import { tallyChecks } from "../../runtime/github/pr/tally.ts";
+import { prRef, sameName } from "../../runtime/github/target.ts";
 import type { Transport } from "../../runtime/github/transport.ts";
 import type { Current, Host, RoutineState } from "../../runtime/host.ts";
 import { once } from "../../runtime/once.ts";
 import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
 import { Observer } from "../../runtime/report/observer.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
-import type { Automation } from "../automation/automation.ts";
+import { type Automation, isDeclaredLander } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
 import type { Core } from "../core.ts";
-import type { Repo } from "../github/repo.ts";
+import { versionOf } from "../gates/find.ts";
+import { GateRun } from "../gates/gate-run.ts";
+import { GateKeeper } from "../gates/keeper.ts";
+import { LandingCalls } from "../gates/landing-calls.ts";
+import type { GatedPr } from "../gates/subject.ts";
+import type { Permissions, Repo } from "../github/repo.ts";
+import type { Query } from "../store/sql.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import { invocationOf } from "./arguments.ts";
 import { environmentOf } from "./environment.ts";
-import { Gates, isLanding } from "./gates.ts";
 import type { Live } from "./live.ts";
-import { permissionsOf } from "./permissions.ts";
+import { FOR_LANDING, permissionsOf } from "./permissions.ts";
 import { recordOn } from "./recording.ts";
 import { checkName, Reporter } from "./report.ts";
 import { Timeline } from "./timeline.ts";
@@ -34,6 +42,12 @@ const hasOtherEffects = ({ name, capability }: Primitive, { method, dry_run }: A
   name === "jouet.http.request"
     ? /^(POST|PUT|PATCH|DELETE)$/i.test(String(method))
     : !dry_run && (name === "mise.run" || capability === "fs.write" || capability === "agent");
+
+/** What a run's check is about. A merge group has a head and no PR. */
+export interface Checked {
+  head?: string | undefined;
+  pr?: GatedPr | undefined;
+}
 
 /** One go at a run's routine: the host that the service gives it, and what the service learns on the way. */
 export class Attempt {
@@ -53,12 +67,21 @@ export class Attempt {
   readonly #core: Core;
   readonly #live: Live;
   readonly #alarm: Alarm;
-  readonly #gates: Gates | undefined;
+  readonly #gates: GateKeeper;
+  readonly #checked: Checked;
+  readonly #landingCalls = new LandingCalls();
+  #gateRun: GateRun | undefined;
+  /** Whether its check says why the PR has not merged, and is no gate. */
   #lands: boolean;
+  /** Set once a landing call has judged the run's own PR. */
+  #ownLanding: "previewed" | "asked" | undefined;
+  /** The head that other landings have been told this run is asking to merge. */
+  #declaredHead: string | undefined;
+  #hasTurnToMerge = false;
   #isActing = false;
   #lastJudged: Snapshot | undefined;
 
-  constructor(core: Core, live: Live, automation: Automation, repo: Repo | undefined, head?: string) {
+  constructor(core: Core, live: Live, automation: Automation, repo: Repo | undefined, checked: Checked) {
     const { pr, started_at } = live.run;
     this.automation = automation;
     this.repo = repo;
@@ -67,23 +90,34 @@ export class Attempt {
     this.#core = core;
     this.#live = live;
     this.#alarm = new Alarm(core.wakes);
-    this.#gates = repo && new Gates(core, automation, repo);
-    this.#lands = automation.routine === "land";
-    const subject = repo &&
-      pr &&
-      automation.report !== "none" && { automation, repo, pr, head, observer: this.observer, lands: () => this.#lands };
-    this.reporter = subject ? new Reporter(core, live, subject) : undefined;
+    this.#gates = new GateKeeper(core, live, automation, repo);
+    this.#checked = checked;
+    this.#lands = isDeclaredLander(automation);
+    const { head } = checked;
+    const subject = { automation, pr: pr ?? 0, head, observer: this.observer, lands: () => this.#lands };
+    const reports = repo && (pr || head) && automation.report !== "none";
+    this.reporter = reports ? new Reporter(core, live, { ...subject, repo }) : undefined;
   }
 
   async run(loaded: Loaded): Promise<RunReport> {
     const { routine, catalog } = loaded;
+    const { pr } = this.#checked;
+    if (pr && !this.#lands) {
+      this.#gateRun = new GateRun(
+        this.#core.sql,
+        this.#live.run,
+        this.automation,
+        pr,
+        versionOf(this.automation, routine),
+      );
+      await this.#gateRun.begin();
+    }
     const env = environmentOf(this.#core.settings, this.automation);
     const { prompt, args } = this.automation;
     const values = prompt ? promptValues(prompt, this.#live.run, loaded.workTree) : this.#live.run.values;
     const invocation = invocationOf(routine, args, values, env);
-    this.#lands ||= isLanding(routine);
     this.#isActing = invocation.yes && !invocation.dryRun;
-    await this.#gates?.assertUnforgeable();
+    await this.#gates.assertUnforgeable();
     const github = once(async () => this.#client(loaded));
     const { host, text } = recordOn(
       { ...this.#host(loaded, env), github },
@@ -98,17 +132,65 @@ export class Attempt {
     } finally {
       this.#alarm.close();
       await this.reporter?.close();
+      this.#lands ||= this.#hasOnlyLanded();
+    }
+  }
+
+  /** Goes in the transaction that ends the run. */
+  async storeGateResult(query: Query, report: RunReport): Promise<void> {
+    const result = this.reporter?.resultOf(report);
+    if (result) await this.#gateRun?.end(query, result.outcome, result.title, result.head);
+  }
+
+  /** A preview, or a landing that skipped the PR, asked for no merge: a failure of the routine's own still counts. */
+  #hasOnlyLanded(): boolean {
+    const { repo, pr } = this.#live.run;
+    if (!this.#ownLanding || !repo || !pr) return false;
+    const wasSkipped = this.observer.landed.get(prRef({ repo, number: pr }))?.result === "skipped";
+    return (this.#ownLanding === "asked" && !wasSkipped) || this.#landingCalls.hasNoVerdictOfItsOwn;
+  }
+
+  #isOwn({ repo, number }: Snapshot): boolean {
+    return number === this.#live.run.pr && sameName(repo, this.repo?.name ?? "");
+  }
+
+  /** A run that waits inside a landing of its own PR is no gate, and says so first: another may be waiting for it. */
+  async #declareLanding(pr: Snapshot): Promise<void> {
+    if (!this.#landingCalls.canMerge || !this.#isOwn(pr) || this.#declaredHead === pr.headOid) return;
+    this.#declaredHead = pr.headOid;
+    const wasUndecided = !this.#lands;
+    this.#lands = true;
+    await this.#gateRun?.noteLanding(pr.headOid);
+    const isInOwnWay = tallyChecks(pr).own.some(({ required, state }) => required && state === "pending");
+    if (wasUndecided && isInOwnWay) await this.reporter?.publishInterim();
+  }
+
+  async #gateVerdict(pr: Snapshot): Promise<Verdict | undefined> {
+    if (!this.#landingCalls.canMerge) return this.#gates.peekVerdict(pr);
+    if (this.#hasTurnToMerge) return this.#gates.lastVerdict(pr);
+    await this.#declareLanding(pr);
+    return this.#gates.awaitVerdict(pr);
+  }
+
+  /** A merge comes straight after its PR's judgement. */
+  async #inTurnToMerge<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#lastJudged) await this.#gates.awaitInTurn(this.#lastJudged);
+    this.#hasTurnToMerge = true;
+    try {
+      return await work();
+    } finally {
+      this.#hasTurnToMerge = false;
     }
   }
 
   #client({ routine }: Loaded): GitHub {
     const { automation, repo } = this;
     const { signal, sleep } = this.#live;
-    const github = this.#core.access.client({
-      repo,
-      permissions: permissionsOf(routine, automation, this.#isActing),
-      isWide: !automation.home,
-    });
+    const clientWith = (permissions: Permissions): GitHub =>
+      this.#core.access.client({ repo, permissions, isWide: !automation.home });
+    const permissions = permissionsOf(routine, automation, this.#isActing);
+    const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
+    const current = (): Credentials => (this.#landingCalls.canMerge ? landing : github).connection.credentials;
     const transport: Transport = async (request, abort) => {
       this.metOutage = true;
       const response = await github.connection.transport(request, abort);
@@ -121,20 +203,14 @@ export class Attempt {
       clock: { now: Date.now, sleep },
       note,
       transport,
+      credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
       beforeWrite: this.guard.beforeWrite,
     });
   }
 
   async #ownCheck(appId: number): Promise<OwnCheck> {
-    const { pr } = this.#live.run;
-    const alike = pr && !this.#isActing ? await this.#gates?.verdictChecks(pr) : undefined;
-    return { kind: "app", name: checkName(this.automation), appId, alike: alike ?? [], isReadOnly: !this.#lands };
-  }
-
-  /** A merge comes straight after its PR's judgement. */
-  async #awaitGates(): Promise<void> {
-    const judged = this.#lastJudged;
-    if (judged && sameName(judged.repo, this.repo?.name ?? "")) await this.#gates?.awaitRuns(this.#live, judged.number);
+    const alike = await this.#gates.verdictChecks(this.#checked.pr, this.#isActing);
+    return { kind: "app", name: checkName(this.automation), appId, alike, isReadOnly: !this.#lands };
   }
 
   #current({ workTree }: Loaded, host: Pick<Host, "env" | "signal">): Current {
@@ -172,7 +248,7 @@ export class Attempt {
       signal,
       logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
       ...(automation.home && { confinedTo: settings.allowedHosts }),
-      engine: pool.engineOf(run.tenant),
+      engine: this.#landingCalls.watching(pool.engineOf(run.tenant)),
       state: this.#state(),
       automation: automation.name,
       stop: () => {
@@ -184,22 +260,23 @@ export class Attempt {
         // A report that listed itself would change by being posted.
         observer.hooks.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
         this.#lastJudged = pr;
+        if (this.#landingCalls.isInside && this.#isOwn(pr) && this.#ownLanding !== "asked")
+          this.#ownLanding = this.#landingCalls.canMerge ? "asked" : "previewed";
         this.#alarm.watch(pr);
       },
       around: async (primitive, args, call) => {
-        this.#lands ||= primitive.name === "jouet.pr_land";
         const done = hasOtherEffects(primitive, args)
           ? await guard.journal(`${primitive.name} ${args.task ?? args.method ?? ""}`.trimEnd())
           : undefined;
-        return timeline.time(primitive.name, args, call).finally(() => done?.("ended"));
+        const tracked = (): Promise<unknown> => this.#landingCalls.primitive(primitive, args, call);
+        return timeline.time(primitive.name, args, tracked).finally(() => done?.("ended"));
       },
-      exclusive: async (key, work) => {
-        await this.#awaitGates();
-        return guard.exclusive(key, work);
-      },
+      gateVerdict: (pr) => this.#gateVerdict(pr),
+      exclusive: (key, work) => guard.exclusive(key, () => this.#inTurnToMerge(work)),
       pause: async (pr, ms, leftMs) => {
         this.#alarm.watch(pr);
-        this.reporter?.publishInterim();
+        await this.#declareLanding(pr);
+        void this.reporter?.publishInterim();
         await noteWatched(this.#core, run, observer);
         await this.#live.waiting(this.#alarm.pause(ms, leftMs, signal));
       },

@@ -72,6 +72,7 @@ export const conclude = async (core: Core, run: Claimed, attempt: Attempt, repor
       timeline: steps.length > 0 ? JSON.stringify(steps) : undefined,
     },
     async alongside(query) {
+      await attempt.storeGateResult(query, report);
       if (newState) await savedStates.set(query, newState.key, newState.value);
       if (wantsToStop && !report.error)
         await controls.set(query, run.key, {

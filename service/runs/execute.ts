@@ -10,6 +10,8 @@ import { problemText } from "../automation/parse.ts";
 import { inSession } from "../automation/session.ts";
 import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
+import { gatedFromRest } from "../gates/subject.ts";
+import type { Repo } from "../github/repo.ts";
 import type { Hook } from "../intake/payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
@@ -17,7 +19,7 @@ import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases
 import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
-import { Attempt } from "./attempt.ts";
+import { Attempt, type Checked } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
 import { Cut, type Live } from "./live.ts";
 import { redactReport } from "./redaction.ts";
@@ -81,9 +83,14 @@ const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader)
   );
 };
 
-/** The commit that the run's check is about: the event's, which is the one that the routine is shown. */
-const headOf = async ({ event }: Claimed, readPr: PrReader): Promise<string | undefined> =>
-  ((event?.payload as Hook | undefined)?.pull_request ?? (await readPr()))?.head?.sha;
+/** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
+const checkedOf = async ({ event }: Claimed, repo: Repo, readPr: PrReader): Promise<Checked> => {
+  const hook = event?.payload as Hook | undefined;
+  if (event?.name === "merge_group" && event.action === "checks_requested")
+    return { head: hook?.merge_group?.head_sha };
+  const pr = gatedFromRest(repo, hook?.pull_request ?? (await readPr()));
+  return { head: pr?.head, pr };
+};
 
 const failedReport = (error: JouetError): RunReport => ({
   exitCode: error.exitCode,
@@ -117,8 +124,8 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
   if (stranger)
     return ended(run, { status: "skipped", reason: stranger, alongside: (query) => refund(query, run.key) });
 
-  const head = automation.report === "check" ? await headOf(run, readPr) : undefined;
-  const attempt = new Attempt(core, live, automation, repo, head);
+  const checked = repo && automation.report === "check" ? await checkedOf(run, repo, readPr) : {};
+  const attempt = new Attempt(core, live, automation, repo, checked);
   const report = await load()
     .then((loaded) => attempt.run(inSession(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));

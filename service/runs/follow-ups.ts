@@ -3,6 +3,7 @@ import { verdictOf } from "../../runtime/report/blocks.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
+import { GATE_PENDING } from "../gates/standing.ts";
 import { automationsFor, openPrFires } from "../intake/match.ts";
 import type { Claimed } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
@@ -13,7 +14,7 @@ import { checkName } from "./report.ts";
 const LOOK_DELAYS_MS = [5000, 60_000, 250_000];
 
 /** These can pass with no webhook to say so, or with one that came before the API had caught up. */
-const PASSING = ["checks_pending", "mergeable_unknown", "blocked", "approval_unknown", "changed"];
+const PASSING = ["checks_pending", "mergeable_unknown", "blocked", "approval_unknown", "changed", GATE_PENDING];
 
 /** Another look at a PR that was only waiting. */
 export const laterLook = (run: Claimed, { automation, observer, repo }: Attempt): Fire[] => {

@@ -12,6 +12,9 @@ const READ: Permissions = {
 };
 const WRITE: Permissions = { contents: "write", issues: "write", pull_requests: "write" };
 
+/** What a token gets besides, for as long as its run is inside a landing. It is left out if the App lacks it. */
+export const FOR_LANDING: Permissions = { workflows: "write" };
+
 /** What a run's token may do: what its routine declares and its automation adds, and no write unless it is acting. */
 export const permissionsOf = (
   { header: { capabilities } }: Routine,

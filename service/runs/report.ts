@@ -15,27 +15,27 @@ import type { Core } from "../core.ts";
 import { type CheckRun, putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { noteCause } from "../intake/causes.ts";
-import { DAY_MS, Entries, MINUTE_MS } from "../store/entries.ts";
-import { extend } from "../store/leases.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import { type CheckPlace, type GateOutcome, placeKey } from "../store/gate-results.ts";
+import { extend, holds } from "../store/leases.ts";
 import { StoreFailure } from "../store/sql.ts";
+import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
 import { Cut, type Live } from "./live.ts";
 
 /** An operator's automation and a repository's may have one name, and must not share a report. */
-const labelOf = (automation: Automation): string =>
+const labelOf = (automation: Pick<Automation, "name" | "home">): string =>
   automation.home ? shortName(automation) : `${automation.name} (operator)`;
 
-export const checkName = (automation: Automation): string => REPORT_PREFIX + labelOf(automation);
+export const checkName = (automation: Pick<Automation, "name" | "home">): string => REPORT_PREFIX + labelOf(automation);
 export const commentMarker = (automation: Automation): string => `<!-- jouet: ${labelOf(automation)} -->`;
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
 const MOST_BYTES = 60_000;
 
-/** A digest of what each lane last reported, so that a run that has no news writes nothing. */
-const reported = new Entries<string>("reported", 30 * DAY_MS);
-
-/** A last report is tried for this long. The lane's next run waits for it, so one that may yet land gives up sooner. */
+/** A last report is tried for this long. The lane's next run waits for it, so one that may yet land gives up sooner.
+ * So does a check, which the service goes on trying to post after its run has ended. */
 const PATIENCE_MS = 30 * MINUTE_MS;
-const LANDING_PATIENCE_MS = 15_000;
+const SHORT_PATIENCE_MS = 15_000;
 const FIRST_RETRY_MS = 1000;
 
 const STILL_RUNNING: RunReport = {
@@ -52,6 +52,7 @@ type Sleep = (ms: number) => Promise<void>;
 interface Subject {
   automation: Automation;
   repo: Repo;
+  /** 0 for a merge group. */
   pr: number;
   /** The head as the run began. A later one is not what the routine saw. */
   head: string | undefined;
@@ -77,9 +78,9 @@ export class Reporter {
     this.#subject = subject;
   }
 
-  /** Says that the run is waiting. The run does not wait for this. */
-  publishInterim(): void {
-    if (this.#isInterimQueued) return;
+  /** Says that the run is waiting. It never fails, and the run need not wait for it. */
+  publishInterim(): Promise<unknown> {
+    if (this.#isInterimQueued) return this.#interim;
     this.#isInterimQueued = true;
     const post = (): Promise<void> => {
       this.#isInterimQueued = false;
@@ -88,6 +89,7 @@ export class Reporter {
       return this.#publish(STILL_RUNNING, false, (ms) => systemClock.sleep(ms, signal), this.#live.signal);
     };
     this.#interim = this.#interim.then(post).catch(() => {});
+    return this.#interim;
   }
 
   /** Drops an interim report that is only waiting its turn. One that is on its way must not overtake the last. */
@@ -102,9 +104,10 @@ export class Reporter {
     // A run that was too slow still has to say so.
     const isOverdue = live.signal.reason instanceof Cut && live.signal.reason.why === "deadline";
     const signal = isOverdue ? this.#core.signal : live.signal;
-    const deadline = Date.now() + (this.#conclusion(report) === "neutral" ? LANDING_PATIENCE_MS : PATIENCE_MS);
+    const isShort = this.#subject.automation.report === "check" || this.#conclusion(report) === "neutral";
+    const deadline = Date.now() + (isShort ? SHORT_PATIENCE_MS : PATIENCE_MS);
     const sleep = async (ms: number): Promise<void> => {
-      if (Date.now() + ms > deadline) throw new Error("GitHub would not take it in time");
+      if (Date.now() + ms > deadline) throw new Error("GitHub, or the limit on writes, did not let it through in time");
       await live.sleep(ms, signal);
     };
     const post = (retryMs: number): Promise<void> =>
@@ -113,8 +116,33 @@ export class Reporter {
         await sleep(Math.max(retryMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
         return post(Math.min(retryMs * 2, MINUTE_MS));
       });
-    await post(FIRST_RETRY_MS).catch((error: unknown) => {
+    await post(FIRST_RETRY_MS).catch(async (error: unknown) => {
       this.failure = `its report could not be posted: ${messageOf(error)}`;
+      await this.#noteUnposted(redactText(messageOf(error), this.#core.settings.secrets));
+    });
+  }
+
+  /** What the run comes to as a gate, and the head that it last saw. */
+  resultOf(report: RunReport): { outcome: GateOutcome; title: string; head: string | undefined } {
+    const conclusion = this.#conclusion(report);
+    const waiting = this.#judged?.next.action === "queued" ? "queued" : "pending";
+    const own = conclusion === undefined ? waiting : conclusion === "success" ? "passed" : "failed";
+    return { outcome: this.#subject.lands() ? "landing" : own, title: this.#title(report), head: this.#place?.head };
+  }
+
+  /** Absent for a comment. */
+  get #place(): CheckPlace | undefined {
+    const { automation, repo, pr } = this.#subject;
+    const head = automation.report === "check" ? (this.#judged?.pr.headOid ?? this.#subject.head) : undefined;
+    return head === undefined ? undefined : { repo, pr, head, automationKey: automation.key };
+  }
+
+  async #noteUnposted(reason: string): Promise<void> {
+    const place = this.#place;
+    if (!place) return;
+    await this.#core.sql.write(async (query) => {
+      const unposted = await unpostedChecks.get(query, placeKey(place));
+      if (unposted) await postponeUnposted(query, unposted, reason);
     });
   }
 
@@ -125,13 +153,14 @@ export class Reporter {
 
   async #publish(report: RunReport, isMinor: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
     const { sql, settings, access } = this.#core;
-    const { automation, repo, pr, head, observer } = this.#subject;
+    const { automation, repo, pr, observer } = this.#subject;
     const { run } = this.#live;
     const title = this.#title(report);
     const summary =
       redactText(asMarkdown(runBlocks(report, observer), MOST_BYTES), settings.secrets) || "It printed nothing.";
     const isCheck = automation.report === "check";
-    const sha = isCheck ? (this.#judged?.pr.headOid ?? head) : "";
+    const place = this.#place;
+    const sha = isCheck ? place?.head : "";
     if (sha === undefined) return;
 
     const check = { name: checkName(automation), conclusion: this.#conclusion(report), output: { title, summary } };
@@ -140,6 +169,8 @@ export class Reporter {
     await sql.write(async (query) => {
       // If the answer is lost, GitHub may be showing either report.
       await reported.delete(query, run.lane);
+      const isLast = report !== STILL_RUNNING;
+      if (place && isLast && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
       // A report is an event to other automations, and so can be a link in a loop.
       await noteCause(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
@@ -151,7 +182,10 @@ export class Reporter {
       .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } })
       .with({ signal, clock: { now: Date.now, sleep }, beforeWrite });
     await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, isMinor));
-    await sql.write((query) => reported.set(query, run.lane, digest));
+    await sql.write(async (query) => {
+      await reported.set(query, run.lane, digest);
+      if (place && (await holds(query, run))) await removeUnposted(query, place);
+    });
   }
 
   /** A report from a run that was taken over could put an old pass on top of a new failure. */

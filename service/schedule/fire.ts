@@ -7,7 +7,7 @@ import { recentRuns } from "../store/history.ts";
 import { enqueue, type Fire, laneOf } from "../store/queue.ts";
 import type { Query } from "../store/sql.ts";
 import type { Passed } from "./cron.ts";
-import { type Schedule, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
+import { type Schedule, type SlotCursor, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
 
 /** One schedule of one automation. */
 export interface Plan {
@@ -53,20 +53,46 @@ const enqueueSlot = async (query: Query, automation: Automation, fires: Fire[]):
     await enqueue(query, { ...fire, skip: end ?? fire.skip ?? (await crowdingOf(query, fire)) });
 };
 
-/** Fires `slot` and moves the cursor past it, unless another service has. Gives the slot to wait for next. */
+/** The fires of the slots from `first` on, less those that a repository has had already. */
+const dueFires = (
+  plan: Plan,
+  first: number,
+  repos: (string | undefined)[],
+  cursor: SlotCursor,
+  now: number,
+): Fire[] => {
+  const { firedAhead } = cursor;
+  if (!firedAhead) return firesOfSlot(plan, slotsPassed(plan.schedule, first, now), repos, now);
+  return repos.flatMap((repo) => {
+    const last = firedAhead[repo?.toLowerCase() ?? ""];
+    const next = last === undefined ? first : slotAfter(plan.schedule, last);
+    if (next === undefined || next > now) return [];
+    return firesOfSlot(plan, slotsPassed(plan.schedule, next, now), [repo], now);
+  });
+};
+
+/**
+ * Fires `slot` and moves the cursor past it, unless another service has. Gives the slot to wait for next.
+ * With only some of the repositories, it fires for those and keeps the slot for the rest.
+ */
 export const fireSlot = async (
   query: Query,
   plan: Plan,
   slot: number,
   repos: (string | undefined)[],
+  hasAllRepos = true,
 ): Promise<number | undefined> => {
   const { id, automation, schedule } = plan;
-  const { next } = (await slotCursors.get(query, id)) ?? { next: slot };
   const now = Date.now();
-  if (next !== slot || slot > now) return next;
-  const passed = slotsPassed(schedule, slot, now);
-  const moved = { next: slotAfter(schedule, passed.last), setAt: now };
+  const cursor = (await slotCursors.get(query, id)) ?? { next: slot, setAt: now };
+  if (cursor.next !== slot || slot > now) return cursor.next;
+  if (!hasAllRepos && repos.length === 0) return slot;
+  const { last } = slotsPassed(schedule, slot, now);
+  const fired = Object.fromEntries(repos.map((repo) => [repo?.toLowerCase(), last]));
+  const moved = hasAllRepos
+    ? { next: slotAfter(schedule, last), setAt: now }
+    : { next: slot, setAt: now, firedAhead: { ...cursor.firedAhead, ...fired } };
   await slotCursors.set(query, id, moved);
-  await enqueueSlot(query, automation, firesOfSlot(plan, passed, repos, now));
+  await enqueueSlot(query, automation, dueFires(plan, slot, repos, cursor, now));
   return moved.next;
 };

@@ -1,9 +1,9 @@
 import TinyQueue from "tinyqueue";
-import { reposOf } from "../automation/fires.ts";
+import { listableRepos, reposOf } from "../automation/fires.ts";
 import { coalesced, logFailure, persist } from "../chore.ts";
 import type { Core } from "../core.ts";
 import { fireSlot, type Plan } from "./fire.ts";
-import { cursorOf, isOneOff, isSchedule, scheduleId, slotCursors } from "./slots.ts";
+import { cursorOf, isOneOff, isSchedule, scheduleId, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
 
 type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "signal">;
 
@@ -91,14 +91,21 @@ class Scheduler {
   async #fire({ plan, slot, failures }: Waiting): Promise<void> {
     const { sql, directory, bus } = this.#core;
     try {
-      const repos = await reposOf(directory, plan.automation);
-      const fired = sql.write((query) => fireSlot(query, plan, slot, repos));
+      const { repo: patterns } = plan.automation;
+      const { repos, errors } = patterns
+        ? await listableRepos(directory, patterns)
+        : { repos: await reposOf(directory, plan.automation), errors: [] };
+      const fired = sql.write((query) => fireSlot(query, plan, slot, repos, errors.length === 0));
       bus.send("queued", undefined);
       const next = await fired;
+      if (errors.length > 0 && next === slot) throw errors[0];
       if (next !== undefined) this.#wait({ plan, slot: next, wakeAt: next, failures: 0 });
     } catch (error) {
       logFailure(this.#core, `firing ${plan.automation.name}`, error);
-      const wakeAt = Date.now() + Math.min(LOOK_MS * 2 ** failures, LONGEST_RETRY_MS);
+      const now = Date.now();
+      // The repositories that can be listed keep to their slots.
+      const nextSlot = slot > now ? slot : slotAfter(plan.schedule, slotsPassed(plan.schedule, slot, now).last);
+      const wakeAt = Math.min(now + Math.min(LOOK_MS * 2 ** failures, LONGEST_RETRY_MS), nextSlot ?? Infinity);
       this.#wait({ plan, slot, wakeAt, failures: failures + 1 });
     }
   }

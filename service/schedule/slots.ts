@@ -9,6 +9,11 @@ export type Schedule = TriggerOf<"every" | "cron" | "at">;
 export interface SlotCursor {
   /** The first slot that has not fired. Absent when none is left. */
   next?: number | undefined;
+  /**
+   * While some of the automation's repositories cannot be listed, `next` waits for those. This has the last slot that
+   * each of the others has fired, by its name in lower case.
+   */
+  firedAhead?: Record<string, number> | undefined;
   /** What the clock said when it was set. */
   setAt: number;
 }

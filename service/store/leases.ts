@@ -1,4 +1,5 @@
 import { admit } from "./controls.ts";
+import { missedFires } from "./gate-results.ts";
 import { advance, type FireData, lastStarts } from "./queue.ts";
 import { BY_HAND, type Ending, getPart, type PartName, putPart, type RunRow, storable } from "./run-row.ts";
 import type { Query, Sql } from "./sql.ts";
@@ -43,6 +44,7 @@ const start = async (query: Query, run: RunRow, owner: string, leaseMs: number):
   const number = run.number ?? (await admit(query, run.key, run, run.trigger_kind === BY_HAND));
   if (typeof number === "string") {
     await close(query, run, { status: "skipped", reason: number });
+    if (run.pr) await missedFires.set(query, run.lane, number);
     return undefined;
   }
   const now = Date.now();
@@ -104,6 +106,14 @@ export const claimById = async (query: Query, owner: string, id: string): Promis
     return undefined;
   await query(`UPDATE runs SET is_next = 0 WHERE ${open} AND is_next = 1`, run.lane);
   return start(query, run, owner, LEASE_MS);
+};
+
+/** Starts a lane's next run if it is due, for a command whose own run is waiting for it. */
+export const claimInLane = async (query: Query, owner: string, lane: string): Promise<Claimed | undefined> => {
+  const text =
+    "SELECT * FROM runs WHERE lane = ? AND status IN ('queued', 'running') AND is_next = 1 AND not_before <= ?";
+  const [run] = await query<RunRow>(text, lane, Date.now());
+  return run && start(query, run, owner, LEASE_MS);
 };
 
 /** Whether this attempt at the run is still its owner's to act on. */

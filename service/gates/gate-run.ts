@@ -1,0 +1,68 @@
+import type { Automation } from "../automation/automation.ts";
+import {
+  announceResult,
+  type GateOutcome,
+  type GateResult,
+  gateResults,
+  missedFires,
+  placeKey,
+} from "../store/gate-results.ts";
+import { type Claimed, holds } from "../store/leases.ts";
+import type { Query, Sql } from "../store/sql.ts";
+import { unpostedChecks } from "../store/unposted-checks.ts";
+import type { GatedPr } from "./subject.ts";
+
+/** Keeps the store's record of one run of a possible gate, from before its routine starts. */
+export class GateRun {
+  readonly #sql: Sql;
+  readonly #run: Claimed;
+  readonly #result: GateResult;
+
+  constructor(sql: Sql, run: Claimed, automation: Automation, pr: GatedPr, version: string) {
+    this.#sql = sql;
+    this.#run = run;
+    this.#result = {
+      repo: pr.repo,
+      pr: pr.number,
+      head: pr.head,
+      automationKey: automation.key,
+      outcome: "started",
+      run: run.id,
+      version,
+      fingerprint: pr.fingerprint,
+      prUpdatedAt: pr.updatedAt,
+      at: Date.now(),
+    };
+  }
+
+  /** Takes back an earlier pass, so that a run that never ends leaves none. */
+  begin(): Promise<void> {
+    return this.#whileHeld(async (query) => {
+      await missedFires.delete(query, this.#run.lane);
+      await gateResults.set(query, placeKey(this.#result), this.#result);
+    });
+  }
+
+  /** Tells other landings that this run is asking to merge that head, which need not be the one it began on. */
+  noteLanding(head: string): Promise<void> {
+    const result: GateResult = { ...this.#result, head, outcome: "landing" };
+    return this.#whileHeld((query) => gateResults.set(query, placeKey(result), result));
+  }
+
+  /** Goes in the transaction that ends the run. A run that saw two heads has a result for neither. */
+  async end(query: Query, outcome: GateOutcome, title: string, lastHead: string | undefined): Promise<void> {
+    const result = { ...this.#result, outcome, title };
+    const key = placeKey(result);
+    for (const head of new Set([result.head, lastHead ?? result.head]))
+      await gateResults.delete(query, placeKey({ ...result, head }));
+    if ((lastHead ?? result.head) === result.head) await gateResults.set(query, key, result);
+    const hasPassed = outcome === "landing" || (outcome === "passed" && !(await unpostedChecks.get(query, key)));
+    await announceResult(query, result, hasPassed);
+  }
+
+  #whileHeld(work: (query: Query) => Promise<void>): Promise<void> {
+    return this.#sql.write(async (query) => {
+      if (await holds(query, this.#run)) await work(query);
+    });
+  }
+}
