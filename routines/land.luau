@@ -4,16 +4,18 @@
 --- usage: arg "[pr]" help="A number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out"
 --- usage: flag "--repo <OWNER/NAME>" help="The repository, if not the current one"
 --- usage: flag "--method <METHOD>" help="How to merge; squash unless given" { choices "squash" "merge" "rebase" }
---- usage: flag "--message <FORM>" help="Write the squash commit from the PR's description, or its title alone; else the repository's setting applies" { choices "description" "title" }
+--- usage: flag "--message <FORM>" help="Write the commit message from the PR's description, or its title alone; else the repository's setting applies" { choices "description" "title" }
 --- usage: flag "--label <LABEL>" var=#true help="Land it only if it carries this label, given by someone with write access"
 --- usage: flag "--all" requires="--label" conflicts="--sha" help="Land every open PR that carries --label, in turn"
---- usage: flag "--block-label <LABEL>" var=#true help="Refuse it if it carries this label (do-not-merge and wip unless given)"
+--- usage: flag "--block-label <GLOB>" var=#true help="Refuse it if it carries such a label; unless given, do not merge and WIP in any spelling"
+--- usage: flag "--into <BRANCH>" var=#true help="Land it only into this base, even if that is another PR's branch"
 --- usage: flag "--author <LOGIN>" var=#true help="Land it only if this account opened it"
 --- usage: flag "--update-type <TYPES>" var=#true help="Land it only if it is a Dependabot or Renovate update of these types: patch, minor, major"
 --- usage: flag "--sha <SHA>" help="Refuse any head but this commit"
 --- usage: flag "--required" help="Count only the checks that the base branch requires"
 --- usage: flag "--ignore <GLOB>" var=#true help="Leave out checks with this name"
 --- usage: flag "--allow-no-checks" help="Land it though no check ran"
+--- usage: flag "--allow-threads" help="Land it with unresolved threads, where the base's rules allow that"
 --- usage: flag "--update" help="If the branch is behind its base, update it and wait for CI"
 --- usage: flag "--wait" help="Go on until it is merged or refused"
 --- usage: flag "--timeout <DURATION>" help="How long to wait; 30m unless given"
@@ -24,7 +26,19 @@ type Attempt = { ref: string, next: Verdict?, landed: Answer<Landing>? }
 type Result = { pr: string, result: string, next: Verdict?, land: Landing?, ci: CiResult? }
 
 -- With any of these, pr-next's verdict is not the one that counts, and pr land is asked at once.
-local GATES = { "label", "author", "update_type", "block_label", "sha", "required", "ignore", "update", "wait" }
+local GATES = {
+	"label",
+	"author",
+	"update_type",
+	"block_label",
+	"into",
+	"sha",
+	"required",
+	"ignore",
+	"allow_threads",
+	"update",
+	"wait",
+}
 
 -- How long the judgement gives checks to show up.
 local GRACE = "5m"
@@ -150,6 +164,9 @@ local function finish(tried: Attempt, flags: Flags): (Result, number)
 	local is_late = ci.exit_code == joue.exit.timeout
 	print(ci.error or `CI did not {if is_late then "finish in time" else "pass"} (exit {ci.exit_code})`)
 	print_checks(ci.json)
+	if ci.json.message then
+		print(ci.json.message)
+	end
 	print(`next: jouet wait ci {tried.ref}`)
 	local result = { pr = tried.ref, result = if is_late then "timeout" else "ci_failed", ci = ci.json }
 	return result, if ci.error then ci.exit_code else not_yet(ci.exit_code)
@@ -177,7 +194,7 @@ local function land_all(flags: Flags)
 	if joue.acting then
 		at_once.wait, at_once.update = nil, nil
 	end
-	local results, worst, later = joue.array({}), joue.exit.ok, {}
+	local results, worst, later, dependants = joue.array({}), joue.exit.ok, {}, {}
 	local function keep(result: Result, code: number)
 		table.insert(results, result)
 		worst = if worst == joue.exit.ok or (worst == joue.exit.waiting and code ~= joue.exit.ok) then code else worst
@@ -186,13 +203,32 @@ local function land_all(flags: Flags)
 		local tried = attempt(ref, at_once)
 		local may_pass = tried.landed.json.result == "queued" or (tried.next and tried.next.kind == "wait")
 		local is_behind = tried.next and tried.next.action == "behind_base"
-		if is_pending(tried) or (joue.acting and (flags.wait and may_pass or flags.update and is_behind)) then
+		if joue.acting and may_pass and tried.next and tried.next.action == "depends_on" then
+			table.insert(dependants, ref)
+		elseif is_pending(tried) or (joue.acting and (flags.wait and may_pass or flags.update and is_behind)) then
 			table.insert(later, ref)
 		else
 			keep(report(tried))
 		end
 	end
 	for _, ref in later do
+		keep(finish(attempt(ref, flags), flags))
+	end
+	-- One that has landed may be what another was waiting for.
+	repeat
+		local left = {}
+		for _, ref in dependants do
+			local tried = attempt(ref, at_once)
+			if tried.next and tried.next.action == "depends_on" then
+				table.insert(left, ref)
+			else
+				keep(finish(if tried.landed.ok then tried else attempt(ref, flags), flags))
+			end
+		end
+		local is_stuck = #left == #dependants
+		dependants = left
+	until is_stuck
+	for _, ref in dependants do
 		keep(finish(attempt(ref, flags), flags))
 	end
 	if #results == 0 then

@@ -56,11 +56,22 @@ export const repoFor = async (host: Host, word: string, repos: string[]): Promis
   throw new JouetError("usage", `no --repo given and no GitHub remote here, so \`${word}\` names no repository`);
 };
 
+const isOnHost = (named: string, webHost: string): boolean =>
+  /^(127\.0\.0\.1|localhost|\[::1\])(:|$)/.test(webHost) || sameName(named.replace(/^www\./i, ""), webHost);
+
+/** The PR or issue that a word of a description in `repo` names, if it names one on this host. */
+export const namedNumber = (word: string, repo: string, webHost: string): PrNumber | undefined => {
+  const [, bare] = word.match(BARE) ?? [];
+  if (bare) return { kind: "number", repo, number: Number(bare) };
+  const [, named = webHost, other, number] =
+    word.match(REFERENCE) ?? word.replace(/\/issues\/(?=\d+\b)/, "/pull/").match(ADDRESS) ?? [];
+  return other && isOnHost(named, webHost) ? { kind: "number", repo: other, number: Number(number) } : undefined;
+};
+
 /** The same name and number on another host is another PR. */
 export const checkWebHost = async (host: Host, word: string, named: string): Promise<void> => {
   const { webHost } = (await host.github()).connection.endpoints;
-  const isLocal = /^(127\.0\.0\.1|localhost|\[::1\])(:|$)/.test(webHost);
-  if (isLocal || sameName(named.replace(/^www\./i, ""), webHost)) return;
+  if (isOnHost(named, webHost)) return;
   throw new JouetError("usage", `\`${word}\` is on ${named}, but the GitHub in use is ${webHost}`, {
     hint: `set GH_HOST=${named}`,
   });

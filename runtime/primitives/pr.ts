@@ -48,7 +48,7 @@ const LAND_FLAGS = {
     type: "string",
     choices: ["description", "title"],
     placeholder: "FORM",
-    help: "Write the squash commit from the PR's description, or its title alone; else the repository's setting applies",
+    help: "Write the commit message from the PR's description, or its title alone; else the repository's setting applies",
   },
   update: { type: "switch", help: "If the branch is behind its base, update it and wait for CI" },
   ...WAIT_TIMES,
@@ -56,8 +56,13 @@ const LAND_FLAGS = {
   label: { type: "list", help: "Land it only if it carries this label, given by someone with write access" },
   block_label: {
     type: "list",
-    placeholder: "LABEL",
-    help: "Refuse it if it carries this label (do-not-merge and wip unless given)",
+    placeholder: "GLOB",
+    help: "Refuse it if it carries such a label; unless given, do not merge and WIP in any spelling",
+  },
+  into: {
+    type: "list",
+    placeholder: "BRANCH",
+    help: "Land it only into this base, even if that is another PR's branch",
   },
   author: { type: "list", placeholder: "LOGIN", help: "Land it only if this account opened it" },
   update_type: {
@@ -68,6 +73,7 @@ const LAND_FLAGS = {
   sha: { type: "string", help: "Refuse any head but this commit" },
   ...CHECK_FILTER,
   allow_no_checks: { type: "switch", help: "Land it though no check ran" },
+  allow_threads: { type: "switch", help: "Land it with unresolved threads, where the base's rules allow that" },
   wait: { type: "switch", help: "Go on until it is merged or refused" },
   delete_branch: { type: "switch", help: "Delete its branch after the merge, unless another PR needs it" },
   yes: { type: "switch", cliOnly: true, help: "Merge without asking" },

@@ -1,5 +1,6 @@
 import { EXIT, JouetError } from "../errors.ts";
-import { type Facts, isInGrace, missingChecks } from "../github/pr/attention.ts";
+import { missingChecks, whyItStands } from "../github/pr/attention.ts";
+import { checksToCome, type Facts } from "../github/pr/grace.ts";
 import { judge } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { CheckFilter, Tally } from "../github/pr/tally.ts";
@@ -30,7 +31,7 @@ export const CI_RESULTS = {
 
 export interface Ending {
   result: keyof typeof CI_RESULTS;
-  message?: string;
+  message?: string | undefined;
 }
 
 export const SAFETY_READ_MS = 300_000;
@@ -41,11 +42,11 @@ export const checkSha = (sha: string | undefined): string | undefined => {
 };
 
 const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefined => {
-  const { counts, total, hasEvidence, missing, isRunning } = facts.tally;
-  if (counts.fail + counts.cancelled > 0) return args.all && counts.pending > 0 ? undefined : { result: "failure" };
+  const { checks, counts, total, missing, isRunning } = facts.tally;
+  if (counts.fail + counts.cancelled > 0)
+    return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyItStands(checks) };
   if (counts.pending > 0) return undefined;
-  // A skipped job shows up at once, ahead of the checks that run.
-  if (total > 0 && missing.length === 0) return hasEvidence || !isInGrace(facts) ? { result: "success" } : undefined;
+  if (total > 0 && missing.length === 0) return checksToCome(facts) ? undefined : { result: "success" };
   // What is still running may yet start the check that is awaited.
   if (isRunning || idleMs < args.appear_timeout * 1000) return undefined;
   const what = missing.length > 0 ? missingChecks(missing) : "No checks showed up";

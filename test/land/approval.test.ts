@@ -146,3 +146,53 @@ test("the label is found past the first page of the timeline", async () => {
   expectStuck(await land("--label", "go"), "approval_invalid");
   expect(sim.writes).toEqual([]);
 });
+
+describe.each([
+  ["joue land", ({ land }) => land()],
+  ["joue land --wait", ({ land }) => land("--wait")],
+  ["jouet pr land --wait", ({ jouet }) => jouet("pr land", 1, "--yes", "--wait")],
+])("%s approves the PR as it was when it began, so during the wait for CI", (_, run) => {
+  const waiting = async (change) => {
+    const given = await withForkPr();
+    const job = given.pr.check("test", "in_progress");
+    given.at(60, () => change(given));
+    given.at(90, () => job.finish());
+    return { ...given, result: await run(given) };
+  };
+
+  test.each([
+    ["a stranger's push", ({ push }) => push(), "mallory, who has no write access, pushed"],
+    ["a stranger's force push", ({ push }) => push({ force: true }), "mallory"],
+    [
+      "a stranger's push under a maintainer's",
+      ({ push }) => ["mallory", "maintainer"].map((by) => push({ by })),
+      "mallory",
+    ],
+    ["a new base", ({ pr }) => pr.retarget("release", { by: "mallory" }), "the base changed to release"],
+  ])("%s stops it, and a new run lands", async (_, change, reason) => {
+    const { result, sim, pr, land } = await waiting(change);
+    expectStuck(result, "approval_stale", { reason, command: "gh pr diff 1" });
+    expect(sim.writes).toEqual([]);
+    expectMerged(await land(), sim, pr);
+  });
+
+  test("a maintainer's push does not", async () => {
+    const { result, sim, pr } = await waiting(({ push }) => push({ by: "maintainer" }));
+    expectMerged(result, sim, pr);
+  });
+
+  test("a push that cannot be traced stops it", async () => {
+    const { result } = await waiting(({ push, sim }) => {
+      push({ by: "maintainer" });
+      sim.fault({ when: { path: "/activity" }, times: Infinity, respond: { status: 404 } });
+    });
+    expectStuck(result, "approval_unknown");
+  });
+});
+
+test("a stranger's push between the verdict and the merge command is not merged", async () => {
+  const { sim, land, push } = await withForkPr();
+  sim.before(second(sim, SNAPSHOT), () => push());
+  expectStuck(await land(), "approval_stale");
+  expect(sim.writes).toEqual([]);
+});

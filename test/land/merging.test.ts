@@ -180,7 +180,7 @@ describe("the branch", () => {
     [
       "it has commits that were not merged",
       {},
-      ({ repo, pr, sim }) => sim.before({ body: "defaultBranchRef" }, () => repo.commit({ branch: pr.head })),
+      ({ repo, pr, sim }) => sim.before({ body: "based:pullRequests" }, () => repo.commit({ branch: pr.head })),
     ],
   ])("is kept when %s", async (why, options, arrange) => {
     const given = withGreenPr(options);

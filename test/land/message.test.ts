@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { needs } from "../support/tools.ts";
-import { expectMerged, withPr } from "./setup.ts";
+import { expectMerged, expectStuck, withGreenPr, withPr } from "./setup.ts";
 
 const MONA = "Signed-off-by: Mona <mona@example.com>";
 const ALICE = "Co-authored-by: Alice <alice@example.com>";
@@ -57,6 +57,21 @@ test("--message writes a merge commit too, and leaves the commits' footers in th
   const options = { body: "They turn.", message: `Oil it\n\nBREAKING CHANGE: no v1\n\n${MONA}` };
   const { onMain } = await landed(options, "--method", "merge", "--message", "description");
   expect(onMain).toBe("Add gears (#1)\n\nThey turn.");
+});
+
+test("--message with --method rebase is a usage error", async () => {
+  const { sim, land } = withGreenPr();
+  const run = await land("--method", "rebase", "--message", "title");
+  expect(run).toMatchObject({ code: 2, text: expect.stringContaining("--message does not go with --method rebase") });
+  expect(sim.writes).toEqual([]);
+});
+
+test("--message holds a PR that a merge queue would give another message", async () => {
+  const { sim, repo, land } = withGreenPr();
+  repo.ruleset("main", { mergeQueue: true });
+  expectStuck(await land("--message", "description"), "message_not_allowed", { reason: "merge queue of main" });
+  expect(sim.writes).toEqual([]);
+  expect((await land()).json.result).toBe("queued");
 });
 
 describe("--message description", () => {

@@ -72,7 +72,7 @@ export const mustLand = (pr, usesLabel) => {
 export const isMerge = ({ method, url }) => method === "PUT" && url.endsWith("/merge");
 export const isLaterPage = ({ body = "" }) => /"c0":"/.test(body);
 const startsRead = ({ body = "" }) => body.includes("mergeStateStatus");
-const readsTimeline = ({ body = "" }) => body.includes("LABELED_EVENT");
+const readsTimeline = ({ body = "" }) => body.includes("$eventsAfter");
 
 /** A read takes several requests, so it is blamed only for what stood from its first to its last. */
 const throughout = (seen, key) => seen[0][key].filter((blocker) => seen.every((state) => state[key].includes(blocker)));

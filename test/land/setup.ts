@@ -4,7 +4,7 @@ import { session } from "../support/session.ts";
 export const MERGE = { method: "PUT", path: "/merge" };
 export const UPDATE = { method: "PUT", path: "/update-branch" };
 export const SNAPSHOT = { body: "mergeStateStatus" };
-export const DETAILS = { body: "LABELED_EVENT" };
+export const DETAILS = { body: "$eventsAfter" };
 
 const MAX_REQUESTS = 5000;
 

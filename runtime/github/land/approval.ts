@@ -2,52 +2,91 @@ import { startingComment } from "../../event/comment.ts";
 import { quoteWord } from "../../text/words.ts";
 import { hasWriteAccess } from "../access.ts";
 import { GHOST, isBot, loginOf } from "../actor.ts";
+import { ghPr, isMeantBase } from "../pr/judge.ts";
 import { type Push, readPushes } from "../pr/pushes.ts";
-import type { Snapshot } from "../pr/snapshot.ts";
+import { isFromFork, type Snapshot } from "../pr/snapshot.ts";
 import { shortSha } from "../pr/view.ts";
 import { prRef, sameName } from "../target.ts";
 import type { Details } from "./details.ts";
-import { ghPr } from "./gates.ts";
 import { type Hold, type Landing, stuck } from "./landing.ts";
+import { headUpdatedBy } from "./update-commit.ts";
 
 /** Someone's word that the PR may land. It covers the head and the base that it was given on. */
 interface Approval {
   /** As in "The label automerge". */
   what: string;
-  by: string;
+  /** Absent for the command itself: whoever runs it holds the token. */
+  by?: string;
   /** NaN when GitHub shows no record of it. */
   at: number;
-  /** The command that gives it again. */
-  again: string;
+  /** Which of the branch's pushes, newest first, came after it. */
+  pushesSince(pushes: Push[]): Push[];
+  hasBaseChanged: boolean;
+  /** What to do once it has lapsed, and the command for that. */
+  remedy: string;
+  command: string;
 }
 
-const approvalsOf = ({ host, options }: Landing, pr: Snapshot, { events }: Details): Approval[] => {
-  const labels = options.label.map((name) => {
-    const given = events.findLast(({ label }) => label && sameName(label.name, name));
+/** GitHub's timestamps count in whole seconds, so what happened in the same second is taken to have come later. */
+const givenAt = (
+  at: number,
+  { events }: Details,
+): Pick<Approval, "at" | "pushesSince" | "hasBaseChanged" | "remedy"> => ({
+  at,
+  pushesSince: (pushes) => pushes.filter((push) => !(Date.parse(push.at) < at)),
+  hasBaseChanged: events.some(({ label, createdAt }) => !label && Date.parse(createdAt) >= at),
+  remedy: "give it again",
+});
+
+const labelApprovals = ({ options }: Landing, pr: Snapshot, details: Details): Approval[] =>
+  options.label.map((name) => {
+    const given = details.events.findLast(({ label }) => label && sameName(label.name, name));
     const edit = (flag: string): string => `${ghPr("edit", pr)} --${flag}-label ${quoteWord(name)}`;
     return {
+      ...givenAt(Date.parse(given?.createdAt ?? ""), details),
       what: `The label ${name}`,
       by: loginOf(given?.actor),
-      at: Date.parse(given?.createdAt ?? ""),
-      again: `${edit("remove")} && ${edit("add")}`,
+      command: `${edit("remove")} && ${edit("add")}`,
     };
   });
+
+const commentApprovals = ({ host }: Landing, pr: Snapshot, details: Details): Approval[] => {
   const comment = startingComment(host);
-  if (!comment) return labels;
-  const [command = ""] = (comment.body ?? "").trim().split(/\s/);
-  const again = `${ghPr("comment", pr)} --body ${quoteWord(command)}`;
+  if (!comment) return [];
+  const [word = ""] = (comment.body ?? "").trim().split(/\s/);
+  const command = `${ghPr("comment", pr)} --body ${quoteWord(word)}`;
+  const by = comment.user?.login ?? GHOST;
+  return [{ ...givenAt(Date.parse(comment.created_at ?? ""), details), what: "The comment", by, command }];
+};
+
+/** Whether the PR is no longer what this run first saw. */
+export const hasMoved = ({ firstSeen, headOid, base }: Snapshot): boolean =>
+  firstSeen !== undefined && (firstSeen.headOid !== headOid || firstSeen.base !== base);
+
+/** Running the command approves the PR as the run first saw it. That goes by commits, so no clock has to be right. */
+const commandApprovals = ({ options }: Landing, pr: Snapshot): Approval[] => {
+  const { firstSeen } = pr;
+  if (!firstSeen || !hasMoved(pr)) return [];
+  const pushesSince = (pushes: Push[]): Push[] => {
+    const seen = pushes.findIndex(({ after }) => after === firstSeen.headOid);
+    return seen < 0 ? pushes : pushes.slice(0, seen);
+  };
   return [
-    ...labels,
-    { what: "The comment", by: comment.user?.login ?? GHOST, at: Date.parse(comment.created_at ?? ""), again },
+    {
+      what: "The command",
+      at: firstSeen.headSeenAt,
+      pushesSince,
+      hasBaseChanged: firstSeen.base !== pr.base && !isMeantBase(options.into, pr),
+      remedy: "read the PR as it is now, and run it again",
+      command: ghPr("diff", pr),
+    },
   ];
 };
 
-/**
- * Whether a label or a comment still approves the PR as it is now. Only GitHub's own timestamps are compared.
- * They count in whole seconds, so what happened in the same second is taken to have come later.
- */
+/** Whether the label, the comment or else the command still approves the PR as it is now. */
 export const approvalHold = async (landing: Landing, pr: Snapshot, details: Details): Promise<Hold | undefined> => {
-  const approvals = approvalsOf(landing, pr, details);
+  const given = [...labelApprovals(landing, pr, details), ...commentApprovals(landing, pr, details)];
+  const approvals = given.length > 0 ? given : commandApprovals(landing, pr);
   if (approvals.length === 0) return undefined;
   const github = await landing.host.github();
   const unproven = (reason: string): Hold =>
@@ -55,7 +94,7 @@ export const approvalHold = async (landing: Landing, pr: Snapshot, details: Deta
   const unrecorded = approvals.find(({ at }) => Number.isNaN(at));
   if (unrecorded) return unproven(`${unrecorded.what} is not in the PR's timeline yet`);
 
-  const isFork = !sameName(pr.headRepo ?? "", pr.repo);
+  const isFork = isFromFork(pr);
   const pushes = pr.headRepo
     ? await readPushes(github, pr.headRepo, pr.head, Math.min(...approvals.map(({ at }) => at)))
     : undefined;
@@ -74,17 +113,22 @@ export const approvalHold = async (landing: Landing, pr: Snapshot, details: Deta
     if (!access.has(login)) access.set(login, isProven || (await hasWriteAccess(github, pr.repo, login)));
     return access.get(login) === true;
   };
-  const isOurUpdate = ({ before, after }: Push): boolean => landing.updates.get(after) === before;
+  const isUpdate = async ({ before, after }: Push): Promise<boolean> =>
+    before ===
+    (await headUpdatedBy(
+      github,
+      pr,
+      details.commits.find(({ oid }) => oid === after),
+    ));
 
-  for (const { what, by, at, again } of approvals) {
+  for (const { what, by, pushesSince, hasBaseChanged, remedy, command } of approvals) {
     const stale = (since: string): Hold =>
-      stuck("approval_stale", `${what} was given before ${since}; give it again`, again);
-    if (!(await isWriter(by)))
-      return stuck("approval_invalid", `${what} came from ${by}, who has no write access`, again);
-    if (details.events.some(({ label, createdAt }) => !label && Date.parse(createdAt) >= at))
-      return stale(`the base changed to ${pr.base}`);
-    for (const push of pushes ?? []) {
-      if (Date.parse(push.at) < at || isOurUpdate(push) || (await isWriter(push.by))) continue;
+      stuck("approval_stale", `${what} was given before ${since}; ${remedy}`, command);
+    if (by !== undefined && !(await isWriter(by)))
+      return stuck("approval_invalid", `${what} came from ${by}, who has no write access`, command);
+    if (hasBaseChanged) return stale(`the base changed to ${pr.base}`);
+    for (const push of pushesSince(pushes ?? [])) {
+      if ((await isWriter(push.by)) || (await isUpdate(push))) continue;
       return stale(`${push.by}, who has no write access, pushed ${shortSha(push.after)}`);
     }
   }

@@ -3,11 +3,13 @@ import { outlast, withDeadline } from "../../wait/outage.ts";
 import { judge } from "../pr/judge.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
-import { approvalHold } from "./approval.ts";
+import { approvalHold, hasMoved } from "./approval.ts";
 import { dependencyHold } from "./dependency-update.ts";
+import { dependsOnHold } from "./depends-on.ts";
 import { type Details, readDetails } from "./details.ts";
-import { changing, filterOf, readinessHold, selectionHold } from "./gates.ts";
+import { changing, criteriaOf, readinessHold, selectionHold } from "./gates.ts";
 import type { Hold, Landing } from "./landing.ts";
+import { isUpdateOf, withoutUpdates } from "./update-commit.ts";
 
 export interface Ready {
   kind: "ready";
@@ -40,23 +42,35 @@ const doorHold = async ({ host }: Landing, pr: Snapshot): Promise<Hold | undefin
   return next && { kind: "stuck", next };
 };
 
+/** `--sha` with `--update` also names the heads that updates have made from it, in this run or an earlier one. */
+const followEarlierUpdates = async (landing: Landing, pr: Snapshot): Promise<void> => {
+  const { options, pinned } = landing;
+  if (!options.update || !pinned || pinned !== options.sha || pr.headOid.startsWith(pinned)) return;
+  const github = await landing.host.github();
+  if (await isUpdateOf(github, pr, await readDetails(github, pr), pinned)) landing.pinned = pr.headOid;
+};
+
 const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
   if (pr.state === "merged") return { kind: "merged", pr };
+  await followEarlierUpdates(landing, pr);
   const unselected = selectionHold(landing, pr);
   if (unselected) return { ...unselected, pr };
   const unready = readinessHold(landing, pr);
   // A lapsed approval or an unwanted update is told at once, not after half an hour of CI.
-  if (unready && !(hasDeepGates(landing) && isOpen(pr) && pr.lacking.length === 0)) return { ...unready, pr };
+  if (unready && !((hasDeepGates(landing) || hasMoved(pr)) && isOpen(pr) && pr.lacking.length === 0))
+    return { ...unready, pr };
 
   // A head that was ready may be followed by no other, even if the push lands before the next request.
   if (!unready) landing.pinned = pr.headOid;
-  const details = await readDetails(await landing.host.github(), pr);
+  const github = await landing.host.github();
+  const details = await readDetails(github, pr);
   if (details.headOid !== pr.headOid || details.base !== pr.base) return { ...changing(pr), pr };
-  const authored = { ...details, commits: details.commits.filter(({ oid }) => !landing.updates.has(oid)) };
+  const authored = landing.options.update_type.length > 0 ? await withoutUpdates(github, pr, details) : details;
   const hold =
     dependencyHold(landing, pr, authored) ??
     (await approvalHold(landing, pr, details)) ??
     unready ??
+    (await dependsOnHold(landing, pr, details.body)) ??
     (await doorHold(landing, pr));
   return hold ? { ...hold, pr } : { kind: "ready", pr, details };
 };
@@ -64,7 +78,7 @@ const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessmen
 /** Tells the door of the verdict. */
 export const shown = (landing: Landing, assessment: Assessment): Assessment => {
   const { host, options } = landing;
-  const judgement = host.onJudged && judge(assessment.pr, host.clock.now(), filterOf(options));
+  const judgement = host.onJudged && judge(assessment.pr, host.clock.now(), criteriaOf(options));
   if (judgement)
     host.onJudged?.(assessment.pr, assessment.kind === "stuck" ? { ...judgement, next: assessment.next } : judgement);
   return assessment;
@@ -82,8 +96,9 @@ export const reassess = async (landing: Landing, ready: Ready): Promise<Assessme
   // Sitting out a rate limit here would leave the earlier pages minutes old at the merge.
   const pr = await readSnapshot({ ...landing, host: withDeadline(landing.host, landing.host.clock.now()) });
   if (pr.state === "merged") return { kind: "merged", pr };
+  const isEdited = (["base", "title", "editedAt"] as const).some((field) => pr[field] !== ready.pr[field]);
   // A label can be taken off and put back by someone else, which only the timeline would show.
-  const isTouched = pr.base !== ready.pr.base || (hasDeepGates(landing) && pr.updatedAt !== ready.pr.updatedAt);
+  const isTouched = isEdited || (hasDeepGates(landing) && pr.updatedAt !== ready.pr.updatedAt);
   const hold =
     selectionHold(landing, pr) ??
     (isTouched ? changing(pr) : readinessHold(landing, pr)) ??

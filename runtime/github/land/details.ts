@@ -4,9 +4,10 @@ import type { GitHub } from "../client.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { type Connection, nextCursor, nodesOf } from "../pr/wire.ts";
 
-export const AUTHORSHIP = "author{name email user{login}} signature{isValid wasSignedByGitHub}";
+export const COMMIT_FIELDS =
+  "oid message author{name email user{login}} signature{isValid wasSignedByGitHub} parents(first:2){totalCount nodes{oid}}";
 
-export interface Authorship {
+interface Authorship {
   author: { name: string | null; email: string | null; user: { login: string } | null } | null;
   signature: { isValid: boolean; wasSignedByGitHub: boolean } | null;
 }
@@ -18,7 +19,7 @@ export const isMadeBy = (login: string, { author, signature }: Authorship): bool
 export interface PrCommit extends Authorship {
   oid: string;
   message: string;
-  parents: { totalCount: number };
+  parents: Connection<{ oid: string }> & { totalCount: number };
 }
 
 export interface TimelineEvent {
@@ -53,7 +54,7 @@ const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Bool
     headRefOid baseRefName body
     commits(first:100,after:$commitsAfter) @include(if:$commits){
       totalCount pageInfo{hasNextPage endCursor}
-      nodes{commit{oid message ${AUTHORSHIP} parents(first:1){totalCount}}}
+      nodes{commit{${COMMIT_FIELDS}}}
     }
     timelineItems(
       first:100,after:$eventsAfter,itemTypes:[LABELED_EVENT,BASE_REF_CHANGED_EVENT,AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]

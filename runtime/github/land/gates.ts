@@ -1,11 +1,12 @@
 import { quoteWord } from "../../text/words.ts";
 import { GHOST } from "../actor.ts";
-import { judge, READY } from "../pr/judge.ts";
+import { type Criteria, ghPr, isMeantBase, judge, READY } from "../pr/judge.ts";
 import { isServiceReport } from "../pr/own-check.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import type { CheckFilter, Tally } from "../pr/tally.ts";
+import type { Tally } from "../pr/tally.ts";
 import { shortSha } from "../pr/view.ts";
 import { prRef, sameName } from "../target.ts";
+import { blockerHold } from "./blockers.ts";
 import { DEPENDENCY_BOTS } from "./dependency-update.ts";
 import { type Hold, type Landing, type Stuck, skipped, stuck } from "./landing.ts";
 import type { LandOptions } from "./options.ts";
@@ -17,8 +18,6 @@ const isAuthor = ({ author }: Snapshot, login: string): boolean =>
   author !== undefined &&
   author !== GHOST &&
   [login.replace(/^app\/(.*)/, "$1[bot]"), `${login}[bot]`].some((spelling) => sameName(spelling, author));
-
-export const ghPr = (verb: string, { number, repo }: Snapshot): string => `gh pr ${verb} ${number} --repo ${repo}`;
 
 const headMoved = (pr: Snapshot, judged: string): Hold =>
   stuck("head_moved", `The head is now ${shortSha(pr.headOid)}, not ${shortSha(judged)}`, `jouet pr next ${prRef(pr)}`);
@@ -42,28 +41,37 @@ export const selectionHold = ({ host, options, pinned, updates }: Landing, pr: S
   // A read can lag behind our own update.
   if (pinned && updates.get(pinned) === pr.headOid) return changing(pr);
   if (pinned && !pr.headOid.startsWith(pinned)) return headMoved(pr, pinned);
-  const blocking = options.block_label.map((label) => carries(pr, label)).find(Boolean);
-  return blocking
-    ? stuck(
-        "blocked_by_label",
-        `It carries the label ${blocking}`,
-        `${ghPr("edit", pr)} --remove-label ${quoteWord(blocking)}`,
-      )
-    : undefined;
+  // The judgement says more of a base that is another PR's branch.
+  if (options.into.length > 0 && !isMeantBase(options.into, pr) && !pr.parent) {
+    const reason = `Its base is ${pr.base}, and --into names ${options.into.join(" and ")}`;
+    return stuck("wrong_base", reason, ghPr("view", pr));
+  }
+  return blockerHold(options.block_label, pr);
 };
 
 /** A check that the base branch requires counts whatever `--ignore` says. */
-export const filterOf = ({ required, ignore }: LandOptions): CheckFilter => ({ required, ignore, keepsRequired: true });
+export const criteriaOf = ({ required, ignore, allow_threads, into }: LandOptions): Criteria => ({
+  required,
+  ignore,
+  keepsRequired: true,
+  allowThreads: allow_threads,
+  into,
+});
 
-const whyNoEvidence = ({ checks, total }: Tally): string => {
+const whyNoEvidence = ({ checks, total, draftSkips }: Tally): string => {
   if (checks.some(isServiceReport)) return "No checks ran on this head but jouet's own reports";
+  if (draftSkips.length > 0) return "Its checks were skipped while it was a draft, and none has run since";
   return total > 0 ? "Every check on this head was skipped" : "No checks ran on this head";
 };
 
 /** The shared judgement, and what only a merge needs on top of it. */
 export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | undefined => {
-  const { next, tally } = judge(pr, host.clock.now(), filterOf(options));
+  const { next, tally } = judge(pr, host.clock.now(), criteriaOf(options));
   const land = `jouet pr land ${prRef(pr)}`;
+  if (options.message !== undefined && pr.queue === "available" && pr.state === "open") {
+    const reason = `The merge queue of ${pr.base} writes its own commit messages, so --message cannot apply`;
+    return stuck("message_not_allowed", reason, land);
+  }
   const noChecks = (reason: string): Hold => stuck("no_checks", reason, `${land} --allow-no-checks`);
   // No wait would bring a check that counts.
   const countsNone = options.required && pr.rules.required.length === 0 && !options.allow_no_checks;

@@ -11,8 +11,10 @@ export interface Landing {
   deadline: number;
   /** The only head that may merge: the one named, the one once judged ready, or the one our update made. */
   pinned: string | undefined;
-  /** The heads that our own updates made, each with the head before it. */
+  /** The heads that this run's updates made, each with the head before it. */
   updates: Map<string, string>;
+  /** The REST path of the PR or issue that this one was last found to wait for. */
+  awaitedPath?: string;
 }
 
 /** Why a gate does not let a PR through. */

@@ -1,4 +1,5 @@
 import { SAFETY_READ_MS, waitCi } from "../../wait/ci.ts";
+import { Polled } from "../../wait/polled.ts";
 import { THREAD_READ_MS } from "../../wait/pr.ts";
 import { PrWatch } from "../../wait/pr-watch.ts";
 import { Wait, type WaitArgs } from "../../wait/wait.ts";
@@ -6,7 +7,7 @@ import type { Verdict } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { prRef } from "../target.ts";
 import { shown } from "./assess.ts";
-import { filterOf, readinessHold, selectionHold } from "./gates.ts";
+import { criteriaOf, readinessHold, selectionHold } from "./gates.ts";
 import type { Landing } from "./landing.ts";
 import type { Ending } from "./report.ts";
 
@@ -35,6 +36,22 @@ const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Pr
   return latest;
 };
 
+/** Watches the PR and what it depends on, until either changes or time is up. */
+const awaitDependency = async (landing: Landing, pr: Snapshot, next: Verdict, path: string): Promise<void> => {
+  const wait = new Wait(landing.host, timesOf(landing), prRef(pr));
+  const polled = new Polled();
+  type Watched = { state?: string; updated_at?: string };
+  const read = async (path: string): Promise<Watched | undefined> => {
+    const poll = await polled.read<Watched>(await wait.host.github(), path);
+    return poll.status === "read" ? poll.pages[0] : undefined;
+  };
+  await wait.until(async () => {
+    const [dependency, own] = [await read(path), await read(`/repos/${pr.repo}/pulls/${pr.number}`)];
+    const isSame = dependency?.state === "open" && Date.parse(own?.updated_at ?? "") === Date.parse(pr.updatedAt ?? "");
+    return { state: next.reason, result: !isSame || undefined, pr };
+  });
+};
+
 const CI_ENDINGS: Record<string, "ci_failed" | "conflict" | "timeout"> = {
   checks_failing: "ci_failed",
   conflict: "conflict",
@@ -48,7 +65,7 @@ const ciEnding = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<
   if (result === "conflict") return { result, next };
   const { onJudged: _, ...host } = landing.host;
   const once = { ...timesOf(landing), timeout: 0, appear_timeout: Infinity, all: false };
-  const args = { ...once, ...filterOf(landing.options), pr: prRef(pr), repo: undefined, sha: undefined };
+  const args = { ...once, ...criteriaOf(landing.options), pr: prRef(pr), repo: undefined, sha: undefined };
   return { result, next, ci: await waitCi(args, host) };
 };
 
@@ -58,6 +75,8 @@ export const waitOut = async (landing: Landing, pr: Snapshot, next: Verdict): Pr
   if (timeLeft(landing) === 0) return { result: "timeout", next };
   const earliest = host.clock.now() + options.interval * 1000;
   if (next.action === "approval_unknown") host.output.note(`${next.reason}; waiting`);
+  else if (next.action === "depends_on" && landing.awaitedPath)
+    await awaitDependency(landing, pr, next, landing.awaitedPath);
   else {
     const latest = await awaitChange(landing, pr, next);
     const ending = latest && next.action === "checks_pending" ? await ciEnding(landing, pr, latest) : undefined;

@@ -1,41 +1,27 @@
 import { JouetError } from "../../errors.ts";
-import { type Actor, loginOf, sameLogin } from "../actor.ts";
 import type { GitHub } from "../client.ts";
 import { neededPermission, PassingFailure, refusalMessage } from "../failures.ts";
-import { readPushes } from "../pr/pushes.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import { type Connection, nodesOf } from "../pr/wire.ts";
 import { prRef, splitRepo } from "../target.ts";
 import { patiently } from "./assess.ts";
-import { AUTHORSHIP, type Authorship, isMadeBy } from "./details.ts";
+import { COMMIT_FIELDS, type PrCommit } from "./details.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
+import { headUpdatedBy } from "./update-commit.ts";
 
 const POLL_MS = 1000;
 const POLLS = 60;
 /** The head moved, or someone else updated it first. */
 const OVERTAKEN = /expected.head.sha|no new commits/i;
 
-const QUERY = `query($o:String!,$r:String!,$s:String!){viewer{login}
-  repository(owner:$o,name:$r){object(expression:$s){... on Commit{${AUTHORSHIP} parents(first:3){nodes{oid}}}}}
-}`;
-
-interface NewHead {
-  viewer: Actor;
-  repository: { object: (Authorship & { parents: Connection<{ oid: string }> }) | null } | null;
-}
+const QUERY = `query($o:String!,$r:String!,$s:String!){repository(owner:$o,name:$r){object(expression:$s){... on Commit{${COMMIT_FIELDS}}}}}`;
 
 /** GitHub does not say which commit an update made, and anyone's push can get in ahead of it. */
-const isOurUpdate = async (github: GitHub, pr: Snapshot, head: string): Promise<boolean> => {
+const isTheUpdate = async (github: GitHub, pr: Snapshot, head: string): Promise<boolean> => {
   const { owner, name } = splitRepo(pr.repo);
-  const { viewer, repository } = await github.query<NewHead>(QUERY, { o: owner, r: name, s: head });
-  const commit = repository?.object;
-  const parents = nodesOf(commit?.parents);
-  if (!commit || parents.length !== 2 || parents[0]?.oid !== pr.headOid) return false;
-  if (isMadeBy(loginOf(viewer), commit)) return true;
-  // An Enterprise Server need not sign its commits.
-  const pushes = pr.headRepo ? await readPushes(github, pr.headRepo, pr.head) : undefined;
-  return pushes?.some(({ after, by }) => after === head && sameLogin(by, loginOf(viewer))) ?? false;
+  type Answer = { repository: { object: PrCommit | null } | null };
+  const { repository } = await github.query<Answer>(QUERY, { o: owner, r: name, s: head });
+  return (await headUpdatedBy(github, pr, repository?.object ?? undefined)) === pr.headOid;
 };
 
 const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Promise<string> => {
@@ -72,7 +58,7 @@ export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<Joue
   }
 
   const head = await awaitNewHead(landing, github, pr);
-  if (await patiently(landing, () => isOurUpdate(github, pr, head))) {
+  if (await patiently(landing, () => isTheUpdate(github, pr, head))) {
     landing.updates.set(head, pr.headOid);
     landing.pinned = head;
   }

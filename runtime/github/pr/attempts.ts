@@ -1,64 +1,166 @@
-import { type Check, type Ci, isFailing, type Run, type RunCheck } from "./checks.ts";
+import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
+
+// GitHub lists every result that a commit ever had. This file decides which of them still count.
+
+/** Runs that start further apart than this were not started by one action. */
+const SIDE_BY_SIDE_MS = 60_000;
+/** Nobody sees a failure and starts another run this soon. */
+const REACTION_MS = 2000;
 
 /** Checks with the same key are attempts at one thing. */
 export const checkKey = ({ kind, app, run, name }: Check): string =>
   JSON.stringify([kind, app?.slug, run?.series, name]);
 
-const compareRuns = (a: Run, b: Run): number => a.number - b.number || a.attempt - b.attempt;
+const runKey = ({ series, number }: Run): string => `${series} ${number}`;
 
-/** By run and then by ID, never by start time, which a queued attempt lacks. */
-const isReplacedBy = (old: Check, next: Check): boolean => {
-  if (old.run && next.run && compareRuns(old.run, next.run) !== 0) return compareRuns(old.run, next.run) < 0;
-  // In a run's first attempt, two jobs with one name are two jobs.
-  const mayBeRetried = old.run ? old.run.attempt > 1 : old.app !== undefined && old.app.slug !== "github-actions";
-  return mayBeRetried && old.id !== undefined && next.id !== undefined && old.id < next.id;
+const groupBy = <C extends Check>(checks: C[], keyOf: (check: C) => string | undefined): Map<unknown, C[]> => {
+  const groups = new Map<unknown, C[]>();
+  for (const check of checks) {
+    const key = keyOf(check);
+    if (!groups.get(key)?.push(check)) groups.set(key, [check]);
+  }
+  return groups;
 };
 
-const newestBy = <C extends Check>(checks: C[], keyOf: (check: C) => string): Map<string, C> => {
-  const newest = new Map<string, C>();
-  for (const check of checks) {
-    const held = newest.get(keyOf(check));
-    if (!held || isReplacedBy(held, check)) newest.set(keyOf(check), check);
-  }
-  return newest;
+/** Whether `run` was started beside the run of `check`, and so is not a new try at it. */
+const isBeside = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
+  if (!own || !(Math.abs(run.createdAt - own.createdAt) <= SIDE_BY_SIDE_MS)) return false;
+  // GitHub's own workflows, such as default code scanning, do different work under one name.
+  if (own.event === "dynamic") return true;
+  // A concurrency group cancels one run in favour of the other.
+  if (state === "cancelled") return false;
+  return state === "pending" || run.createdAt <= (endedAt ?? own.createdAt) + REACTION_MS;
+};
+
+const isLaterRun = (check: Check, run: Run): boolean =>
+  check.run !== undefined && check.run.number < run.number && !isBeside(check, run);
+
+/** By ID, never by start time, which a queued check lacks. */
+const isOlder = (a: Check, b: Check): boolean => a.id !== undefined && b.id !== undefined && a.id < b.id;
+
+const isJob = ({ url }: Check): boolean => url === undefined || /\/actions\/runs\/\d+\/jobs?\//.test(url);
+
+/**
+ * Whether `next` is a new result for `old`, which has the same name in the same run. In a run's first attempt two
+ * jobs with one name are two jobs. But a check that a step creates, such as a test report, is filed under the commit's
+ * first run whichever run made it.
+ */
+const isNewResult = (old: Check, run: Run, next: Check, runs: RunCheck[]): boolean => {
+  const { endedAt = Infinity } = old;
+  const { startedAt = Infinity } = next;
+  const mayHaveMadeIt = ({ run: other }: RunCheck): boolean =>
+    other.attempt > 1 ? endedAt <= startedAt : endedAt < other.createdAt && other.createdAt <= startedAt;
+  return run.attempt > 1 || !isJob(next) || runs.some(mayHaveMadeIt);
+};
+
+/** For two checks with the same key. */
+const isReplacedBy = (old: Check, next: Check, runs: RunCheck[]): boolean => {
+  // A skip says nothing of the commit, so any real result outweighs it, earlier or later.
+  if (isSkip(old) !== isSkip(next)) return isSkip(old);
+  if (!old.run || !next.run) return old.app !== undefined && old.app.slug !== "github-actions" && isOlder(old, next);
+  if (old.run.number === next.run.number) return isOlder(old, next) && isNewResult(old, old.run, next, runs);
+  if (isSkip(old)) return old.run.number < next.run.number;
+  // An earlier run can be run again after the later one.
+  return isLaterRun(old, next.run) && (old.state === "cancelled" || !isOlder(next, old));
+};
+
+/** Says what came after a failure and did not clear it, since GitHub's own page may show only that. */
+const withRemark = (failure: Check, alike: Check[]): Check => {
+  const later = alike.filter((other) => isOlder(failure, other));
+  if (later.some(isSkip)) return { ...failure, despite: "skip" };
+  const passedBeside = later.some(({ state, run }) => state === "pass" && run && run.number !== failure.run?.number);
+  return passedBeside ? { ...failure, despite: "parallel run" } : failure;
 };
 
 const awaited = (check: Check): Check => ({ ...check, state: "pending", conclusion: "expected" });
 
+/** A job's name without its matrix values, or the expression that stands for them. */
+const nameStem = ({ name }: Check): string => name.replace(/\s*(\(|\$\{\{| \/ ).*/s, "");
+
 /** The events whose jobs GitHub lists on a PR. The failure of any other run is not the PR's. */
 const isPrEvent = (event: string): boolean => event === "push" || event.startsWith("pull_request");
 
-const runKey = ({ series, number }: Run): string => `${series} ${number}`;
+/** A commit's workflow runs, with their jobs. */
+class RunIndex {
+  readonly #bySeries: Map<unknown, RunCheck[]>;
+  readonly #jobs: Map<unknown, Check[]>;
+
+  constructor({ runs, checks }: Ci) {
+    this.#bySeries = groupBy(runs, ({ run }) => run.series);
+    this.#jobs = groupBy(checks, ({ run }) => run && runKey(run));
+  }
+
+  jobsOf({ run }: RunCheck): Check[] {
+    return this.#jobs.get(runKey(run)) ?? [];
+  }
+
+  /** The runs that are new tries at the run of `check`. One that skipped everything is none. */
+  retriesOf(check: Check): RunCheck[] {
+    const isAllSkips = (run: RunCheck): boolean => {
+      const jobs = this.jobsOf(run);
+      return isSkip(run) || (run.state !== "pending" && jobs.length > 0 && jobs.every(isSkip));
+    };
+    return (this.#bySeries.get(check.run?.series) ?? []).filter(
+      (later) => isLaterRun(check, later.run) && !isAllSkips(later),
+    );
+  }
+
+  /** A job that was cancelled before its matrix was expanded has a name that never comes back. */
+  hasRunAgain(cancelled: Check): boolean {
+    return this.retriesOf(cancelled).some((later) => {
+      const jobs = this.jobsOf(later);
+      const alike = jobs.filter((job) => nameStem(job) === nameStem(cancelled));
+      return alike.length > 0 ? !alike.every(isSkip) && !alike.some(isSkipOf(cancelled)) : !jobs.some(isSkip);
+    });
+  }
+
+  isReplaced(run: RunCheck): boolean {
+    const retries = this.retriesOf(run);
+    if (run.state !== "pending") return retries.length > 0;
+    // What the later run skipped, this one may be about to start.
+    return run.run.attempt === 1 && retries.some((later) => !this.jobsOf(later).some(isSkip));
+  }
+}
+
+const isSkipOf =
+  ({ name }: Check) =>
+  (job: Check): boolean =>
+    isSkip(job) && job.name === name;
 
 /** Runs that say more than their jobs do: unfinished between two jobs, or failed before any job began. */
-const silentRuns = (runs: RunCheck[], jobs: Check[], ci: Ci): Check[] => {
+const silentRuns = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
   const pending = new Set(jobs.flatMap(({ state, run }) => (state === "pending" && run ? run.series : [])));
   const failing = new Set(jobs.flatMap((job) => (isFailing(job) && job.run ? runKey(job.run) : [])));
-  return runs.filter((run) => {
-    if (run.state === "pending") return !pending.has(run.run.series) && (ci.isListed || ci.unlisted.pending === 0);
-    return isFailing(run) && isPrEvent(run.run.event) && !failing.has(runKey(run.run));
-  });
+  const saysMore = (run: RunCheck): boolean =>
+    run.state === "pending"
+      ? !pending.has(run.run.series) && (ci.isListed || ci.unlisted.pending === 0)
+      : isFailing(run) && isPrEvent(run.run.event) && !failing.has(runKey(run.run));
+  const series = groupBy(ci.runs, ({ run }) => run.series);
+  return ci.runs
+    .filter((run) => saysMore(run) && !index.isReplaced(run))
+    .map((run) => {
+      const isSkippedSince = series
+        .get(run.run.series)
+        ?.some((later) => later.run.number > run.run.number && isSkip(later));
+      return isFailing(run) && isSkippedSince ? { ...run, despite: "skip" } : run;
+    });
 };
 
-/** The checks that decide: each one's newest attempt, and whatever is known to be still coming. */
+/** The checks that decide: each result that nothing has replaced, and whatever is known to be still coming. */
 export const currentChecks = (ci: Ci): Check[] => {
-  const runs = newestBy(ci.runs, ({ run }) => run.series);
-  const laterRun = ({ run }: Check): RunCheck | undefined => {
-    const latest = run && runs.get(run.series);
-    return run && latest && compareRuns(run, latest.run) < 0 ? latest : undefined;
-  };
+  const index = new RunIndex(ci);
+  const byKey = groupBy(ci.checks, checkKey);
+  const isRunningAgain = (check: Check): boolean => index.retriesOf(check).some(({ state }) => state === "pending");
 
-  const newest = newestBy(ci.checks, checkKey);
-  const shown = ci.checks
-    .filter((check) => !isReplacedBy(check, newest.get(checkKey(check)) ?? check))
-    .flatMap((check) => {
-      const later = isFailing(check) ? laterRun(check) : undefined;
-      if (later?.state === "pending") return [awaited(check)];
-      // A job cancelled before its matrix was expanded has a name that never comes back.
-      return later && check.state === "cancelled" ? [] : [check];
-    });
+  const standing = ci.checks.flatMap((check) => {
+    const alike = byKey.get(checkKey(check)) ?? [];
+    if (alike.some((next) => next !== check && isReplacedBy(check, next, ci.runs))) return [];
+    if (!isFailing(check)) return check;
+    if (isRunningAgain(check)) return awaited(check);
+    return check.state === "cancelled" && index.hasRunAgain(check) ? [] : withRemark(check, alike);
+  });
   // Absence is not success: a check that is being run again can drop out of the list for a moment.
-  const missed = ci.vanished.filter((check) => (laterRun(check)?.state ?? "pending") === "pending").map(awaited);
-  const jobs = [...shown, ...missed];
-  return [...jobs, ...silentRuns([...runs.values()], jobs, ci)];
+  const missed = ci.vanished.filter((check) => isRunningAgain(check) || index.retriesOf(check).length === 0);
+  const jobs = [...standing, ...missed.map(awaited)];
+  return [...jobs, ...silentRuns(ci, index, jobs)];
 };

@@ -1,19 +1,9 @@
 import { formatAge } from "../../text/duration.ts";
-import { oneLine, plural } from "../../text/words.ts";
+import { oneLine, plural, quoteWord } from "../../text/words.ts";
 import { type Check, isFailing } from "./checks.ts";
-import { isOpen, type Snapshot } from "./snapshot.ts";
+import { type Facts, isInGrace } from "./grace.ts";
+import { isOpen } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
-
-/** How long checks get to show up after a push. */
-export const GRACE_MS = 300_000;
-
-export interface Facts {
-  pr: Snapshot;
-  tally: Tally;
-  now: number;
-}
-
-export const isInGrace = ({ pr, now }: Facts): boolean => pr.ci.isStale || now - pr.headSeenAt < GRACE_MS;
 
 export const failingName = ({ kind, name, conclusion }: Check): string => {
   const how = conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ");
@@ -23,19 +13,42 @@ export const failingName = ({ kind, name, conclusion }: Check): string => {
 export const missingChecks = (names: string[]): string =>
   `Required ${names.length === 1 ? "check" : "checks"} ${names.join(", ")} ${names.length === 1 ? "has" : "have"} not started`;
 
+/** The required checks that are missing only because CI skips drafts. */
+export const skippedAsDraft = ({ missing, draftSkips }: Tally): string[] =>
+  missing.filter((name) => draftSkips.some((check) => check.name === name));
+
 const checksMissing = (facts: Facts): string | false => {
   const { pr, tally, now } = facts;
   if (isInGrace(facts) || tally.isRunning || pr.lacking.length > 0) return false;
   const age = `${formatAge(now - pr.headSeenAt)} after the last push`;
+  const skipped = skippedAsDraft(tally);
+  if (skipped.length > 0) {
+    const required = `Required ${skipped.length === 1 ? "check" : "checks"} ${skipped.join(", ")}`;
+    return pr.state !== "draft" && `${required} did not run again after being skipped while the PR was a draft`;
+  }
   if (tally.missing.length > 0) return `${missingChecks(tally.missing)} ${age}`;
   // Our own job shows that CI is alive, and that there is nothing else to it.
   return tally.total + tally.own.length === 0 && `No checks registered ${age}`;
 };
 
+/** Why a failure counts that GitHub's page may no longer show. */
+export const whyItStands = (failing: Check[]): string | undefined => {
+  const check = failing.find(({ despite }) => despite === "skip") ?? failing.find(({ despite }) => despite);
+  if (!check) return undefined;
+  const name = oneLine(check.name);
+  const why =
+    check.despite === "skip"
+      ? `A later run skipped ${name}, and a skip clears no failure`
+      : `A run that was started beside it passed ${name}, and both count`;
+  return `${why}: run it again, or land with --ignore ${quoteWord(name)}`;
+};
+
 const checksFailing = ({ tally: { counts, checks } }: Facts): string | false => {
   const count = counts.fail + counts.cancelled;
-  const names = checks.filter(isFailing).map(failingName);
-  return count > 0 && `${count} failing${names.length > 0 ? `: ${names.join(", ")}` : ""}`;
+  const failing = checks.filter(isFailing);
+  const names = failing.length > 0 ? `: ${failing.map(failingName).join(", ")}` : "";
+  const why = whyItStands(failing);
+  return count > 0 && `${count} failing${names}${why ? `. ${why}` : ""}`;
 };
 
 /** What can be wrong with a PR, in the order it is reported. Each gives its message when it applies. */

@@ -5,13 +5,15 @@ export type Counts = Record<CheckState, number>;
 
 export interface Run {
   id: number | undefined;
-  /** Runs with the same series replace each other: one workflow, started by one event, on one branch. */
+  /** A run can only replace one of the same series: one workflow, started by one event, on one branch. */
   series: string;
   workflowId: number | undefined;
   workflow: string | undefined;
   event: string;
   number: number;
   attempt: number;
+  /** NaN where a recorded answer lacks it. */
+  createdAt: number;
   url: string | undefined;
 }
 
@@ -26,6 +28,10 @@ export interface Check {
   id?: number | undefined;
   app?: { slug: string; id: number | undefined } | undefined;
   run?: Run | undefined;
+  startedAt?: number | undefined;
+  endedAt?: number | undefined;
+  /** Set on a failure that still counts although something newer of its name did not fail. */
+  despite?: "skip" | "parallel run";
 }
 
 export type RunCheck = Check & { run: Run };
@@ -63,6 +69,9 @@ export const stateOf = (word: string): CheckState => STATES[word.toUpperCase()] 
 
 export const isFailing = ({ state }: { state: CheckState }): boolean => state === "fail" || state === "cancelled";
 
+/** Unlike a neutral check, which has the same state, a skipped one never ran. */
+export const isSkip = ({ conclusion }: Check): boolean => conclusion === "skipped";
+
 export const countStates = (checks: { state: CheckState }[]): Counts => {
   const counts = { pass: 0, fail: 0, pending: 0, skipped: 0, cancelled: 0 };
   for (const { state } of checks) counts[state]++;
@@ -80,7 +89,9 @@ const standing = ({
   return { state: word === "COMPLETED" ? "pending" : stateOf(word), conclusion: word.toLowerCase() };
 };
 
-const runOf = ({ workflowRun: run, branch }: SuiteNode): Run | undefined =>
+const timeOf = (date: string | null | undefined): number | undefined => (date ? Date.parse(date) : undefined);
+
+const runOf = ({ workflowRun: run, branch, createdAt }: SuiteNode): Run | undefined =>
   run
     ? {
         id: run.databaseId ?? undefined,
@@ -90,6 +101,7 @@ const runOf = ({ workflowRun: run, branch }: SuiteNode): Run | undefined =>
         event: run.event,
         number: run.runNumber,
         attempt: run.runAttempt ?? 1,
+        createdAt: Date.parse(createdAt ?? ""),
         url: run.url,
       }
     : undefined;
@@ -105,6 +117,7 @@ const checkOf = (node: ContextNode): Check => {
       state: stateOf(node.state),
       conclusion: node.state.toLowerCase(),
       url: node.targetUrl ?? undefined,
+      startedAt: timeOf(node.createdAt),
     };
   }
   const { name, databaseId, detailsUrl, checkSuite } = node;
@@ -117,6 +130,8 @@ const checkOf = (node: ContextNode): Check => {
     id: databaseId ?? undefined,
     app: appOf(checkSuite),
     run,
+    startedAt: timeOf(node.startedAt),
+    endedAt: timeOf(node.completedAt),
   };
 };
 

@@ -1,13 +1,15 @@
 import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import type { GitHub } from "../client.ts";
-import { GRACE_MS } from "./attention.ts";
 import { type Looked, lookUp } from "./batch.ts";
 import { ciOf, isFailing, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
+import { GRACE_MS } from "./grace.ts";
 import { isServiceReport } from "./own-check.ts";
+import { findParents } from "./parent.ts";
 import { lackingPermissions } from "./permissions.ts";
 import { readPushes } from "./pushes.ts";
+import { restartsOf } from "./restarts.ts";
 import { rulesOf } from "./rules.ts";
 import { headSeenAt } from "./snapshot.ts";
 import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading } from "./wire.ts";
@@ -78,6 +80,14 @@ const needsNames = (host: Host, { node, commit }: Reading): boolean => {
   if (commit?.oid === undefined || node.state !== "OPEN") return false;
   const mayLackRequired =
     unlisted.pending === 0 && node.mergeStateStatus !== "CLEAN" && rulesOf(node).required.length > 0;
+  // Only their names and times tell whether skips were a draft's, or whether CI has answered a restart.
+  const restarts = restartsOf(node);
+  const isRecent = restarts.some(({ cause, at }) => cause !== "label" && host.clock.now() - at < GRACE_MS);
+  const hasDoubtfulSkips =
+    node.changes !== undefined &&
+    unlisted.skipped > 0 &&
+    (unlisted.pass === 0 || restarts.some(({ cause }) => cause === "ready"));
+  if (unlisted.pending === 0 && (isRecent || hasDoubtfulSkips)) return true;
   return mayLackRequired || host.ownCheck !== undefined || runs.some(isFailing);
 };
 
@@ -119,5 +129,6 @@ export const followUp = async (host: Host, readings: Reading[], pinned?: string)
     "contexts",
     rollups.filter(({ reading }) => needsNames(host, reading)),
   );
+  await findParents(github, readings);
   for (const reading of readings) await findPushTime(github, reading, host.clock.now());
 };

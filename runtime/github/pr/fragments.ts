@@ -6,6 +6,16 @@ import { type Fragments, type Lookup, SMALLEST_SPLIT } from "./batch.ts";
 const PAGE = "pageInfo{hasNextPage endCursor}";
 const COUNTS = "checkRunCountsByState{state count} statusContextCountsByState{state count}";
 
+/** What starts CI without a push, and what tells when the PR was a draft. */
+const CHANGES = [
+  "ReadyForReviewEvent",
+  "ConvertToDraftEvent",
+  "ReopenedEvent",
+  "BaseRefChangedEvent",
+  "AutomaticBaseChangeSucceededEvent",
+];
+const itemType = (typename: string): string => typename.replace(/\B[A-Z]/g, "_$&").toUpperCase();
+
 /**
  * `withChecks` asks for the checks themselves and not only their counts. That saves a round trip,
  * but for many PRs at once it would run into GitHub's ten seconds for a query.
@@ -15,14 +25,18 @@ export const prFragments =
   (optional) => ({
     pr: `on PullRequest{
       id number title url state isDraft baseRefName headRefName headRefOid mergeable mergeStateStatus reviewDecision
-      createdAt updatedAt additions deletions isCrossRepository
+      createdAt updatedAt lastEditedAt additions deletions isCrossRepository
       author{__typename login} autoMergeRequest{enabledAt} mergeCommit{oid} headRepository{nameWithOwner}
-      repository{nameWithOwner squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed}
+      repository{nameWithOwner defaultBranchRef{name} squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed}
       labels(first:100){nodes{name}}
       reviewRequests(first:100){nodes{requestedReviewer{__typename ... on User{login} ... on Bot{login}}}}
       latestOpinionatedReviews(first:100,writersOnly:true){nodes{state}}
       reviewThreads(first:100){...threads}
       timelineItems(last:1,itemTypes:[HEAD_REF_FORCE_PUSHED_EVENT]){nodes{... on HeadRefForcePushedEvent{createdAt}}}
+      changes:timelineItems(last:100,itemTypes:[${CHANGES.map(itemType)}]){
+        nodes{__typename ${CHANGES.map((event) => `... on ${event}{createdAt}`).join(" ")}}
+      }
+      lastLabel:timelineItems(last:1,itemTypes:[LABELED_EVENT]){nodes{... on LabeledEvent{createdAt}}}
       commits(last:1){nodes{commit{...commit}}}
       baseRef{
         refUpdateRule{
@@ -42,7 +56,7 @@ export const prFragments =
     }`,
     rule: `on RepositoryRule{type parameters{
       ... on RequiredStatusChecksParameters{requiredStatusChecks{context integrationId}}
-      ${optional("allowedMergeMethods", "... on PullRequestParameters{allowedMergeMethods}")}
+      ... on PullRequestParameters{requiredReviewThreadResolution ${optional("allowedMergeMethods", "allowedMergeMethods")}}
     }}`,
     threads: `on PullRequestReviewThreadConnection{${PAGE} nodes{isResolved}}`,
     commit: `on Commit{
@@ -50,12 +64,12 @@ export const prFragments =
       statusCheckRollup{id commit{oid} contexts(first:${withChecks ? 100 : 1}){${COUNTS} ${withChecks ? "...checks" : ""}}}
     }`,
     checks: `on StatusCheckRollupContextConnection{${PAGE} nodes{
-      ... on CheckRun{databaseId name status conclusion detailsUrl checkSuite{...suite}}
-      ... on StatusContext{context state targetUrl}
+      ... on CheckRun{databaseId name status conclusion detailsUrl startedAt completedAt checkSuite{...suite}}
+      ... on StatusContext{context state targetUrl createdAt}
     }}`,
-    suites: `on CheckSuiteConnection{${PAGE} nodes{status conclusion createdAt ...suite}}`,
+    suites: `on CheckSuiteConnection{${PAGE} nodes{status conclusion ...suite}}`,
     suite: `on CheckSuite{
-      app{slug databaseId} branch{name}
+      createdAt app{slug databaseId} branch{name}
       workflowRun{databaseId url event runNumber ${optional("runAttempt", "runAttempt")} workflow{id databaseId name}}
     }`,
   });

@@ -1,7 +1,9 @@
+import { fitsWildcard } from "../../text/glob.ts";
 import { quoteWord } from "../../text/words.ts";
 import { prRef } from "../target.ts";
-import { type Attention, type AttentionCode, attentionOf, type Facts, isInGrace, missingChecks } from "./attention.ts";
+import { type Attention, type AttentionCode, attentionOf, missingChecks, skippedAsDraft } from "./attention.ts";
 import { isFailing } from "./checks.ts";
+import { checksToCome, type Facts, isInGrace } from "./grace.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
 
@@ -19,7 +21,16 @@ export interface Judgement {
   next: Verdict;
 }
 
+/** What a caller has said about how to judge. By default every check and thread counts. */
+export interface Criteria extends CheckFilter {
+  /** Unresolved threads hold the PR only where the base's rules say so. */
+  allowThreads?: boolean;
+  /** Patterns for the bases that are meant, even if one is another PR's branch. */
+  into?: string[];
+}
+
 interface Case extends Facts {
+  criteria: Criteria;
   attention: Attention[];
   ref: string;
 }
@@ -31,6 +42,8 @@ interface Rule {
   when(given: Case): string | false | undefined;
   command?(given: Case): string;
 }
+
+export const ghPr = (verb: string, { number, repo }: Snapshot): string => `gh pr ${verb} ${number} --repo ${repo}`;
 
 const concern = (code: AttentionCode, kind: Verdict["kind"], command: (given: Case) => string): Rule => ({
   action: code,
@@ -73,12 +86,34 @@ const ownRequired = (given: Case): string | undefined => {
   );
 };
 
-const checksPending = (given: Case): string | false => {
-  const { counts, total, hasEvidence, missing, isRunning } = given.tally;
+const checksPending = (given: Case): string | undefined => {
+  const { counts, total, missing, isRunning } = given.tally;
   const awaited = missing.length > 0 && (isRunning || isInGrace(given)) && missingChecks(missing);
   if (counts.pending > 0) return `${counts.pending} of ${total} checks pending${awaited ? `. ${awaited}` : ""}`;
-  const isEarly = given.pr.ci.isStale || (!hasEvidence && isInGrace(given));
-  return awaited || (isEarly && "Waiting for checks to register on the new head");
+  return awaited || checksToCome(given);
+};
+
+/** Reopening a PR is the one way to start its workflows afresh without a push. */
+const startChecks = ({ pr, tally }: Case): string =>
+  skippedAsDraft(tally).length > 0
+    ? `${ghPr("close", pr)} && ${ghPr("reopen", pr)}`
+    : `gh run list --commit ${pr.headOid} --repo ${pr.repo}`;
+
+export const isMeantBase = (into: string[], { base }: Snapshot): boolean =>
+  into.some((pattern) => fitsWildcard(pattern, base));
+
+const stackedByHand = ({ pr, criteria: { into = [] } }: Case): string | undefined => {
+  const { parent, base } = pr;
+  if (!parent || pr.stackedOn?.length || isMeantBase(into, pr)) return undefined;
+  const [state, advice] =
+    parent.state === "open" ? ["is still open", "Land that first, then retarget"] : ["is already merged", "Retarget"];
+  return `Its base ${base} is the branch of #${parent.number}, which ${state}. ${advice} this PR to ${parent.base}, or land it with --into ${quoteWord(base)} if that base is meant`;
+};
+
+const unresolvedThreads = ({ pr, attention, criteria }: Case): string | undefined => {
+  const message = attention.find(({ code }) => code === "unresolved_threads")?.message;
+  if (!criteria.allowThreads || !message) return message;
+  return pr.rules.needsResolvedThreads ? `${message}, which the rules of ${pr.base} do not allow` : undefined;
 };
 
 const MERGES = ["clean", "unstable", "has_hooks"];
@@ -111,23 +146,35 @@ const RULES: Rule[] = [
     when: ({ pr }) => pr.queue === "queued" && "In the merge queue",
     command: waitUntil("merged"),
   },
-  concern("draft", "act", ({ pr }) => `gh pr ready ${pr.number} --repo ${pr.repo}`),
+  concern("draft", "act", ({ pr }) => ghPr("ready", pr)),
   concern("conflict", "act", mergeBase),
   concern("missing_permission", "act", () => "gh auth status"),
   { action: "own_check_required", kind: "act", when: ownRequired, command: showRules },
   concern("mergeable_unknown", "wait", waitUntil("mergeable")),
   concern("behind_base", "act", mergeBase),
   concern("checks_failing", "act", mendChecks),
+  // Before any wait for CI, which often does not run for such a base.
+  {
+    action: "stacked",
+    kind: "act",
+    when: stackedByHand,
+    command: ({ pr }) => `${ghPr("edit", pr)} --base ${quoteWord(pr.parent?.base ?? "")}`,
+  },
   { action: "checks_pending", kind: "wait", when: checksPending, command: waitCi },
   {
     action: "checks_missing",
     kind: "act",
     when: ({ tally, attention }) =>
       tally.missing.length > 0 && attention.find(({ code }) => code === "checks_missing")?.message,
-    command: ({ pr }) => `gh run list --commit ${pr.headOid} --repo ${pr.repo}`,
+    command: startChecks,
   },
   concern("changes_requested", "act", ({ ref }) => `jouet pr threads ${ref} --include-reviews`),
-  concern("unresolved_threads", "act", ({ ref }) => `jouet pr threads ${ref}`),
+  {
+    action: "unresolved_threads",
+    kind: "act",
+    when: unresolvedThreads,
+    command: ({ ref }) => `jouet pr threads ${ref}`,
+  },
   {
     action: "awaiting_approval",
     kind: "wait",
@@ -172,15 +219,15 @@ const ready = ({ pr, tally, ref }: Case): Verdict => {
   return {
     action: READY,
     kind: "done",
-    reason: `${checks}, ${pr.review ?? "no review required"}, no unresolved threads`,
+    reason: `${checks}, ${pr.review ?? "no review required"}, ${pr.unresolvedThreads || "no"} unresolved threads`,
     command: `jouet pr land ${ref}${flags}`,
   };
 };
 
 /** The one judgement of a PR. It is pure: the same snapshot at the same time gets the same verdict everywhere. */
-export const judge = (pr: Snapshot, now: number, filter?: CheckFilter): Judgement => {
-  const facts = { pr, now, tally: tallyChecks(pr, filter) };
-  const given = { ...facts, attention: attentionOf(facts), ref: prRef(pr) };
+export const judge = (pr: Snapshot, now: number, criteria: Criteria = {}): Judgement => {
+  const facts = { pr, now, tally: tallyChecks(pr, criteria) };
+  const given = { ...facts, criteria, attention: attentionOf(facts), ref: prRef(pr) };
   const judged = (next: Verdict): Judgement => ({ tally: given.tally, attention: given.attention, next });
   for (const { action, kind, when, command } of RULES) {
     const reason = when(given);

@@ -1,7 +1,7 @@
 import type { GraphqlError } from "../failures.ts";
 
 /** No verdict rests on these, and GitHub hides them freely: a team, a private App, someone's private fork. */
-const DISPENSABLE = ["reviewRequests", "app", "headRepository", "branch"];
+const DISPENSABLE = ["reviewRequests", "app", "headRepository", "branch", "lastLabel"];
 
 /** The first of these fields on a refused path says which permission guards it. */
 const GUARDS: [field: string, permission: string][] = [
@@ -12,6 +12,7 @@ const GUARDS: [field: string, permission: string][] = [
   ["contexts", "statuses: read"],
   ["commits", "contents: read"],
   ["object", "contents: read"],
+  ["defaultBranchRef", "contents: read"],
   ["baseRef", "contents: read"],
   ["beforeCommit", "contents: read"],
   ["mergeCommit", "contents: read"],

@@ -43,7 +43,9 @@ const readOnce = async (host: Host, selection: Selection, commit: string | undef
     const { ci } = pr;
     const sha = reading.commit?.oid;
     if (sha && ci.isListed && pr.lacking.length === 0) ci.vanished = vanishedChecks(github, pr.repo, sha, ci.checks);
-    prs.push({ ...pr, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) });
+    const { headOid, headSeenAt, base } = pr;
+    const firstSeen = github.remembered(`first sight of ${pr.id}`, () => ({ headOid, headSeenAt, base }));
+    prs.push({ ...pr, firstSeen, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) });
   }
   github.memory.set(HAS_ANSWERED, true);
   return { prs, ...rest };

@@ -13,12 +13,18 @@ export interface RequiredCheck {
 export interface Rules {
   required: RequiredCheck[];
   methods: Method[];
+  /** Whether review threads must be resolved before a merge. */
+  needsResolvedThreads: boolean;
+  /** Whether it is kept as a branch to merge into. Rules on commits and names, which often cover every branch, do not say so. */
+  isProtected: boolean;
   /** The rules that can hold up a merge, by name. */
   active: string[];
 }
 
 /** These guard other things than a merge. */
 const UNRELATED = /^(CREATION|DELETION|NON_FAST_FORWARD|TAG.*)$/;
+
+const ABOUT_COMMITS = /^(CREATION|NON_FAST_FORWARD|REQUIRED_SIGNATURES|COPILOT_.*|(MAX_)?FILE_.*|.*_PATTERN)$/;
 
 const classicRules = (protection: ProtectionNode | null | undefined): string[] => {
   if (!protection) return [];
@@ -55,6 +61,13 @@ export const rulesOf = ({ baseRef, repository }: PrNode): Rules => {
         .map(({ context, integrationId }) => ({ name: context, appId: integrationId ?? undefined })),
     ],
     methods: METHODS.filter(isAllowed),
+    needsResolvedThreads:
+      protection?.requiresConversationResolution === true ||
+      rules.some(
+        ({ type, parameters }) =>
+          type === "REQUIRED_REVIEW_THREAD_RESOLUTION" || parameters?.requiredReviewThreadResolution,
+      ),
+    isProtected: Boolean(protection) || rules.some(({ type }) => !ABOUT_COMMITS.test(type)),
     active: [
       ...classicRules(protection),
       ...new Set(

@@ -1,7 +1,10 @@
 import { JouetError } from "../../errors.ts";
 import { type Actor, loginOf } from "../actor.ts";
+import { sameName } from "../target.ts";
 import { type Ci, ciOf } from "./checks.ts";
 import type { OwnCheck } from "./own-check.ts";
+import type { Parent } from "./parent.ts";
+import { type DraftPeriod, draftPeriodsOf, type Restart, restartsOf } from "./restarts.ts";
 import { type Rules, rulesOf } from "./rules.ts";
 import { nodesOf, type PrNode, type Reading } from "./wire.ts";
 
@@ -22,6 +25,8 @@ export interface Snapshot {
   pushedAt: string | undefined;
   /** When the head reached GitHub, as near as GitHub's own timestamps tell. */
   headSeenAt: number;
+  restarts: Restart[];
+  drafts: DraftPeriod[];
   mergeable: "mergeable" | "conflicting" | "unknown";
   mergeState: string;
   review: string | undefined;
@@ -29,18 +34,24 @@ export interface Snapshot {
   autoMerge: boolean;
   ci: Ci;
   own?: OwnCheck | undefined;
+  /** The PR as this run first read it. */
+  firstSeen?: Pick<Snapshot, "headOid" | "headSeenAt" | "base">;
   rules: Rules;
   queue: "none" | "available" | "queued";
   /** Why the merge queue dropped this head. */
   ejection: string | undefined;
   /** Set in a native stack: the open PRs that merging this one would merge too. */
   stackedOn: number[] | undefined;
+  /** Set in a stack made by hand: the PR whose branch is this one's base. */
+  parent: Parent | undefined;
   /** The permissions whose lack hides part of it. */
   lacking: string[];
   author: string | undefined;
   labels: string[] | undefined;
   createdAt: string | undefined;
   updatedAt: string | undefined;
+  /** When the description was last edited. */
+  editedAt: string | undefined;
   fork: boolean | undefined;
   additions: number | undefined;
   deletions: number | undefined;
@@ -130,6 +141,8 @@ export const snapshotOf = (reading: Reading): Snapshot => {
     mergeCommit: node.mergeCommit?.oid,
     pushedAt: dates.sort((a, b) => Date.parse(b) - Date.parse(a))[0],
     headSeenAt: seenAt,
+    restarts: restartsOf(node),
+    drafts: draftPeriodsOf(node),
     mergeable: MERGEABLE[node.mergeable] ?? "unknown",
     mergeState: node.mergeStateStatus.toLowerCase(),
     review: reviewOf(node),
@@ -141,11 +154,13 @@ export const snapshotOf = (reading: Reading): Snapshot => {
     queue: node.isInMergeQueue ? "queued" : available,
     ejection: ejectionOf(node, seenAt),
     stackedOn: stackedOn(node),
+    parent: reading.parent,
     lacking: [...reading.lacking].sort(),
     author: node.author === undefined ? undefined : loginOf(node.author),
     labels: node.labels ? nodesOf(node.labels).map(({ name }) => name) : undefined,
     createdAt: node.createdAt,
     updatedAt: node.updatedAt,
+    editedAt: node.lastEditedAt ?? undefined,
     fork: node.isCrossRepository,
     additions: node.additions,
     deletions: node.deletions,
@@ -156,3 +171,6 @@ export const snapshotOf = (reading: Reading): Snapshot => {
 };
 
 export const isOpen = ({ state }: Snapshot): boolean => state === "open" || state === "draft";
+
+/** A deleted fork is a fork too. */
+export const isFromFork = ({ headRepo = "", repo }: Snapshot): boolean => !sameName(headRepo, repo);

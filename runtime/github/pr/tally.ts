@@ -1,6 +1,7 @@
 import { fitsWildcard } from "../../text/glob.ts";
-import { type Check, type CheckState, type Counts, countStates, totalOf } from "./checks.ts";
+import { type Check, type CheckState, type Counts, countStates, isSkip, totalOf } from "./checks.ts";
 import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
+import { isDraftSkip } from "./restarts.ts";
 import type { RequiredCheck } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -19,9 +20,15 @@ export interface Tally {
   checks: Counted[];
   counts: Counts;
   total: number;
-  /** False where there are only the service's reports, and jobs that nobody asked for and that an `if` skipped. */
+  /** The checks that show that CI looked at this head: not the service's reports, nor skips unless they are required. */
+  evidence: Counted[];
+  /** Whether there is any, listed by name or not. */
   hasEvidence: boolean;
-  /** Required checks that GitHub does not show. */
+  /** Whether any of it is more than a skip. */
+  hasRun: boolean;
+  /** Skipped while the PR was a draft, and not run since. They satisfy nothing. */
+  draftSkips: Counted[];
+  /** Required checks that GitHub does not show, or that are among `draftSkips`. */
   missing: string[];
   /** Our own job, in this run and others. */
   own: Counted[];
@@ -35,7 +42,7 @@ export interface Tally {
 const satisfies = (check: Check, { name, appId }: RequiredCheck): boolean =>
   check.kind !== "run" && check.name === name && (appId === undefined || (check.app?.id ?? appId) === appId);
 
-export const tallyChecks = ({ ci, rules, own }: Snapshot, filter: CheckFilter = {}): Tally => {
+export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckFilter = {}): Tally => {
   const { required: onlyRequired = false, check: only = [], ignore = [], keepsRequired = false } = filter;
   const all = currentChecksBeside(own, ci).map((check) => ({
     ...check,
@@ -56,16 +63,23 @@ export const tallyChecks = ({ ci, rules, own }: Snapshot, filter: CheckFilter = 
     if (!isFiltered || (state !== "pass" && state !== "skipped")) counts[state] += count;
   }
 
-  const absent = ci.isListed ? rules.required.filter((rule) => !all.some((check) => satisfies(check, rule))) : [];
+  const satisfying = all.filter((check) => !isDraftSkip(check, drafts));
+  const absent = ci.isListed
+    ? rules.required.filter((rule) => !satisfying.some((check) => satisfies(check, rule)))
+    : [];
   const total = totalOf(counts);
-  const provesNothing = (check: Counted): boolean =>
-    isServiceReport(check) || (check.conclusion === "skipped" && !check.required);
-  const idle = only.length === 0 ? checks.filter(provesNothing) : [];
+  const isEvidence = (check: Counted): boolean =>
+    !isDraftSkip(check, drafts) && (only.length > 0 || (!isServiceReport(check) && (check.required || !isSkip(check))));
+  const evidence = checks.filter(isEvidence);
+  const hasUnlisted = total > checks.length;
   return {
     checks,
     counts,
     total,
-    hasEvidence: total > idle.length,
+    evidence,
+    hasEvidence: hasUnlisted || evidence.length > 0,
+    hasRun: hasUnlisted || !evidence.every(isSkip),
+    draftSkips: checks.filter((check) => isDraftSkip(check, drafts)),
     missing: [...new Set(absent.map(({ name }) => name))].filter((name) => keepsRequired || isNamed(name)),
     own: all.filter((check) => isOwn(own, check) && check.kind !== "run"),
     isRunning: ci.unlisted.pending > 0 || others.some(({ state }) => state === "pending"),

@@ -1,4 +1,5 @@
 import type { Actor } from "../actor.ts";
+import type { Parent } from "./parent.ts";
 
 // GitHub's answers as they arrive. Recorded fixtures lack every field marked optional here.
 
@@ -36,9 +37,11 @@ export type ContextNode =
       conclusion?: string | null;
       databaseId?: number | null;
       detailsUrl?: string | null;
+      startedAt?: string | null;
+      completedAt?: string | null;
       checkSuite?: SuiteNode | null;
     }
-  | { context: string; state: string; targetUrl?: string | null };
+  | { context: string; state: string; targetUrl?: string | null; createdAt?: string };
 
 type StateCounts = { state: string; count: number }[] | null;
 
@@ -61,6 +64,7 @@ export interface RuleNode {
   parameters?: {
     requiredStatusChecks?: { context: string; integrationId: number | null }[];
     allowedMergeMethods?: string[] | null;
+    requiredReviewThreadResolution?: boolean;
   } | null;
 }
 
@@ -87,6 +91,7 @@ export interface PrNode {
   mergeStateStatus: string;
   repository: {
     nameWithOwner: string;
+    defaultBranchRef?: { name: string } | null;
     squashMergeAllowed?: boolean;
     mergeCommitAllowed?: boolean;
     rebaseMergeAllowed?: boolean;
@@ -100,6 +105,10 @@ export interface PrNode {
   author?: Actor;
   createdAt?: string;
   updatedAt?: string;
+  lastEditedAt?: string | null;
+  /** Changes of draft state and base, and reopenings, oldest first. */
+  changes?: Connection<{ __typename: string; createdAt: string }> | null;
+  lastLabel?: Connection<{ createdAt: string }> | null;
   additions?: number;
   deletions?: number;
   isCrossRepository?: boolean;
@@ -125,4 +134,5 @@ export interface Reading {
   lacking: Set<string>;
   /** When the head was pushed, where that had to be asked. */
   pushedAt?: string | undefined;
+  parent?: Parent | undefined;
 }

@@ -1,0 +1,102 @@
+import { oneLine, shorten } from "../../text/words.ts";
+import type { GitHub } from "../client.ts";
+import { unexpectedStatus } from "../failures.ts";
+import { ghPr } from "../pr/judge.ts";
+import type { Snapshot } from "../pr/snapshot.ts";
+import { namedNumber, type PrNumber, prRef, sameName } from "../target.ts";
+import { type Landing, type Stuck, stuck } from "./landing.ts";
+
+// A description's `Depends-On: #6` holds a PR until that one is merged.
+
+const MAX_DEPENDENCIES = 20;
+
+const MENTION = /depends[- _]on/i;
+/** After a task list's box or an emoji, if there is one. */
+const MARKER = /^(?:\[[ x]\])?[^\p{L}\p{N}]{0,8}depends([- _])on\b:?/iu;
+/** What may stand between two references of a list. */
+const FILLER = /^(and|&|\+|prs?|\[|\]|\[x\])$/i;
+
+/** The leading words that refer to something: in "#6 and #7, fixes #9" the last is no dependency. */
+const leadingReferences = (text: string): string[] => {
+  const words = text
+    .replace(/\([^()]*\)/g, " ")
+    .split(/[\s,;]+/)
+    .map((word) => word.replace(/[.:!]{1,3}$/, ""))
+    .filter((word) => word !== "" && !FILLER.test(word));
+  const end = words.findIndex((word) => !/#\d+$|^https?:\/\/|\/pull\/\d/.test(word));
+  return end < 0 ? words : words.slice(0, end);
+};
+
+interface Reference {
+  word: string;
+  /** Written as the trailer, `Depends-On`, and not as words that may be about something else. */
+  isTrailer: boolean;
+}
+
+const referencesIn = (lines: string[]): Reference[] => {
+  const references: Reference[] = [];
+  /** Set below a marker that has nothing after it, where a list may follow. */
+  let heading: RegExpMatchArray | null = null;
+  for (const line of lines) {
+    const marker = line.trim().match(MARKER);
+    const words = leadingReferences(line.trim().slice(marker?.[0].length));
+    const introduced = marker ?? heading;
+    if (introduced) references.push(...words.map((word) => ({ word, isTrailer: introduced[1] !== " " })));
+    if (marker) heading = line.trim() === marker[0] ? marker : null;
+    else if (words.length === 0) heading = null;
+  }
+  return references;
+};
+
+/** The REST paths that may describe it: it is a PR, or else an issue. */
+export const pathsOf = ({ repo, number }: PrNumber): string[] => [
+  `/repos/${repo}/pulls/${number}`,
+  `/repos/${repo}/issues/${number}`,
+];
+
+type State = "done" | "open" | "closed unmerged" | "unseen";
+
+const stateOf = async (github: GitHub, dependency: PrNumber): Promise<{ state: State; path: string }> => {
+  for (const path of pathsOf(dependency)) {
+    const answer = await github.get(path);
+    if (answer.status === 403 || answer.status === 404) continue;
+    if (answer.status !== 200) throw unexpectedStatus(answer, path);
+    const { state, merged_at, pull_request } = answer.body as {
+      state?: string;
+      merged_at?: string;
+      pull_request?: object;
+    };
+    if (pull_request) break;
+    if (state !== "closed") return { state: "open", path };
+    return { state: merged_at || path.includes("/issues/") ? "done" : "closed unmerged", path };
+  }
+  return { state: "unseen", path: "" };
+};
+
+/** Holds a PR whose description names another that is not merged, or an issue that is not closed. */
+export const dependsOnHold = async (landing: Landing, pr: Snapshot, body: string): Promise<Stuck | undefined> => {
+  if (!MENTION.test(body)) return undefined;
+  const { proseLines } = await import("./prose.ts");
+  const references = [...new Map(referencesIn(proseLines(body)).map((each) => [each.word, each])).values()];
+  const hold = (reason: string): Stuck => stuck("depends_on", reason, ghPr("edit", pr));
+  if (references.length > MAX_DEPENDENCIES) return hold(`It depends on more than the limit of ${MAX_DEPENDENCIES} PRs`);
+
+  const github = await landing.host.github();
+  for (const { word, isTrailer } of references) {
+    const dependency = namedNumber(word, pr.repo, github.connection.endpoints.webHost);
+    if (!dependency && isTrailer)
+      return hold(`It depends on ${shorten(oneLine(word), 100)}, which is no PR on this host`);
+    if (!dependency || sameName(prRef(dependency), prRef(pr))) continue;
+    const ref = prRef(dependency);
+    const { state, path } = await stateOf(github, dependency);
+    if (state === "unseen") return hold(`It depends on ${ref}, which does not exist or which the token cannot see`);
+    if (state === "closed unmerged") return hold(`It depends on ${ref}, which was closed without merging`);
+    if (state === "done") continue;
+    landing.awaitedPath = path;
+    const command = path.includes("/issues/")
+      ? `gh issue view ${dependency.number} --repo ${dependency.repo}`
+      : `jouet wait pr ${ref} --until merged`;
+    return stuck("depends_on", `It depends on ${ref}, which is still open`, command, "wait");
+  }
+  return undefined;
+};

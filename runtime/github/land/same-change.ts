@@ -1,0 +1,113 @@
+import { parsePatch } from "diff";
+import type { GitHub } from "../client.ts";
+import { unexpectedStatus } from "../failures.ts";
+import { encodePath } from "../target.ts";
+
+// Tells from GitHub's comparisons whether a merge commit holds anything but its two parents' changes.
+
+/** GitHub lists no more files of a comparison. */
+const MOST_FILES = 300;
+
+interface ChangedFile {
+  filename: string;
+  previous_filename?: string;
+  status: string;
+  sha: string | null;
+  changes: number;
+  /** Absent for a binary file, and for a very large change. */
+  patch?: string;
+}
+
+interface Comparison {
+  merge_base_commit: { sha: string };
+  files: ChangedFile[];
+}
+
+const compare = async (github: GitHub, repo: string, base: string, head: string): Promise<Comparison | undefined> => {
+  const path = `/repos/${repo}/compare/${encodePath(base)}...${head}?per_page=1`;
+  const answer = await github.get(path);
+  // 422 is its answer to a comparison that takes too long.
+  if ([403, 404, 422].includes(answer.status)) return undefined;
+  if (answer.status !== 200) throw unexpectedStatus(answer, path);
+  const comparison = answer.body as Partial<Comparison> | null;
+  return comparison?.merge_base_commit && Array.isArray(comparison.files) ? (comparison as Comparison) : undefined;
+};
+
+/** Neighbouring lines that were removed or added, and the line of the old text where they start. */
+interface Edit {
+  at: number;
+  lines: string[];
+}
+
+const editsOf = (patch: string): Edit[] =>
+  (parsePatch(patch)[0]?.hunks ?? []).flatMap(({ oldStart, lines }) => {
+    const edits: Edit[] = [];
+    let [at, edit] = [oldStart, undefined as Edit | undefined];
+    for (const line of lines) {
+      if (line.startsWith("+") || line.startsWith("-")) {
+        edit ??= { at, lines: [] };
+        if (edit.lines.push(line) === 1) edits.push(edit);
+      } else if (!line.startsWith("\\")) edit = undefined;
+      if (!line.startsWith("+") && !line.startsWith("\\")) at++;
+    }
+    return edits;
+  });
+
+const growthOf = ({ lines }: Edit): number => lines.reduce((sum, line) => sum + (line.startsWith("+") ? 1 : -1), 0);
+
+/** Where `edits` belong once `others` have been made to the same text. */
+const shifted = (edits: Edit[], others: Edit[]): Edit[] =>
+  edits.map(({ at, lines }) => ({
+    at: others.reduce((line, other) => (other.at < at ? line + growthOf(other) : line), at),
+    lines,
+  }));
+
+const isEqual = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+/** `unknown` is where GitHub does not show enough to tell. */
+export type Likeness = "same" | "different" | "unknown";
+
+export interface MergeCommit {
+  repo: string;
+  /** The branch that the second parent must be from. */
+  base: string;
+  oid: string;
+  parents: [head: string, base: string];
+}
+
+/**
+ * Whether the PR makes the same change after this merge as before it. With `byPlace`, the lines of a file that both
+ * sides changed must also stand where they stood, which costs one more request.
+ */
+export const compareChange = async (github: GitHub, merge: MergeCommit, byPlace: boolean): Promise<Likeness> => {
+  const { repo, oid, parents } = merge;
+  const [head, base] = parents;
+  const after = await compare(github, repo, merge.base, oid);
+  if (after && after.merge_base_commit.sha !== base) return "different";
+  const before = after && (await compare(github, repo, base, head));
+  if (!before) return "unknown";
+  const namesOf = ({ files }: Comparison): unknown =>
+    files.map(({ filename, previous_filename, status }) => [filename, previous_filename, status]);
+  if (!isEqual(namesOf(before), namesOf(after))) return "different";
+
+  let isSure = after.files.length < MOST_FILES;
+  let ofBase: Promise<Comparison | undefined> | undefined;
+  for (const [at, is] of after.files.entries()) {
+    const was = before.files[at] as ChangedFile;
+    if (is.sha === was.sha && is.patch === was.patch && is.changes === was.changes) continue;
+    if (!is.patch || !was.patch) {
+      isSure = false;
+      continue;
+    }
+    const [now, then] = [editsOf(is.patch), editsOf(was.patch)];
+    const linesOf = (edits: Edit[]): string[][] => edits.map(({ lines }) => lines);
+    if (!isEqual(linesOf(now), linesOf(then))) return "different";
+    if (!byPlace) continue;
+    ofBase ??= compare(github, repo, head, base);
+    const { patch } =
+      (await ofBase)?.files.find(({ filename }) => filename === (was.previous_filename ?? was.filename)) ?? {};
+    if (!patch) isSure = false;
+    else if (!isEqual(now, shifted(then, editsOf(patch)))) return "different";
+  }
+  return isSure ? "same" : "unknown";
+};

@@ -1,0 +1,52 @@
+import { isSkip } from "./checks.ts";
+import { isAnswerTo, type Restart } from "./restarts.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Tally } from "./tally.ts";
+
+// CI takes a while to show up. Until it has had that time, what is not there yet is waited for.
+
+/** How long checks get to show up after a push, or after anything else that starts CI. */
+export const GRACE_MS = 300_000;
+
+export interface Facts {
+  pr: Snapshot;
+  tally: Tally;
+  now: number;
+}
+
+const SINCE: Record<Restart["cause"], string> = {
+  ready: "the PR was marked ready for review",
+  reopened: "the PR was reopened",
+  base: "the base changed",
+  label: "a label was added",
+};
+
+/** Every required check has really run, and nothing was left out for the draft. */
+const ranInFull = ({ pr, tally }: Facts): boolean =>
+  pr.rules.required.length > 0 &&
+  tally.missing.length + tally.draftSkips.length === 0 &&
+  !tally.checks.some((check) => check.required && isSkip(check));
+
+const mayStartCi = ({ cause }: Restart, facts: Facts): boolean => {
+  // Most labels start nothing, and the one that lands a green PR must not delay it.
+  if (cause === "label") return !facts.tally.hasRun;
+  return cause !== "ready" || !ranInFull(facts);
+};
+
+const recentRestarts = (facts: Facts): Restart[] =>
+  facts.pr.restarts.filter((restart) => facts.now - restart.at < GRACE_MS && mayStartCi(restart, facts));
+
+export const isInGrace = (facts: Facts): boolean =>
+  facts.pr.ci.isStale || facts.now - facts.pr.headSeenAt < GRACE_MS || recentRestarts(facts).length > 0;
+
+/** Why more checks are expected, on a head where none is pending or required. */
+export const checksToCome = (facts: Facts): string | undefined => {
+  const { pr, tally, now } = facts;
+  const isNewHead = now - pr.headSeenAt < GRACE_MS;
+  if (pr.ci.isStale || (isNewHead && !tally.hasEvidence)) return "Waiting for checks to register on the new head";
+  const isUnanswered = (restart: Restart): boolean =>
+    (restart.cause === "ready" && tally.draftSkips.length > 0) ||
+    !tally.evidence.some((check) => isAnswerTo(restart, check));
+  const restart = recentRestarts(facts).findLast(isUnanswered);
+  return restart && `Waiting for checks to register, as ${SINCE[restart.cause]}`;
+};

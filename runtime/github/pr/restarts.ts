@@ -1,0 +1,60 @@
+import { type Check, isSkip } from "./checks.ts";
+import { nodesOf, type PrNode } from "./wire.ts";
+
+// A push is not all that starts CI. This file reads the rest from a PR's timeline.
+
+/** Something other than a push that workflows may be listening for. */
+export interface Restart {
+  cause: "ready" | "reopened" | "base" | "label";
+  at: number;
+}
+
+/** When the PR was a draft, in milliseconds. `until` is absent while it still is one. */
+export interface DraftPeriod {
+  from: number;
+  until?: number;
+}
+
+const CAUSES: Record<string, Restart["cause"]> = {
+  ReadyForReviewEvent: "ready",
+  ReopenedEvent: "reopened",
+  BaseRefChangedEvent: "base",
+  AutomaticBaseChangeSucceededEvent: "base",
+};
+
+export const restartsOf = ({ changes, lastLabel, updatedAt }: PrNode): Restart[] => [
+  ...nodesOf(changes).flatMap(({ __typename, createdAt }) => {
+    const cause = CAUSES[__typename];
+    return cause ? { cause, at: Date.parse(createdAt) } : [];
+  }),
+  // A token that may not read the event still sees when the PR last changed.
+  ...(lastLabel?.nodes ?? []).map(
+    (event): Restart => ({ cause: "label", at: Date.parse(event?.createdAt ?? updatedAt ?? "") }),
+  ),
+];
+
+export const draftPeriodsOf = ({ changes, createdAt, isDraft }: PrNode): DraftPeriod[] => {
+  if (!changes) return [];
+  const periods: DraftPeriod[] = [];
+  let from = Date.parse(createdAt ?? "");
+  for (const event of nodesOf(changes)) {
+    const at = Date.parse(event.createdAt);
+    if (event.__typename === "ConvertToDraftEvent") from = at;
+    if (event.__typename === "ReadyForReviewEvent") periods.push({ from, until: at });
+  }
+  return isDraft ? [...periods, { from }] : periods;
+};
+
+/** The moment whose PR a check saw. A `pull_request` run keeps its first event, however often it is run again. */
+const sawPrAt = ({ run, startedAt, endedAt }: Check): number =>
+  run && (run.attempt === 1 || run.event.startsWith("pull_request"))
+    ? run.createdAt
+    : (startedAt ?? endedAt ?? Number.NaN);
+
+/** Timestamps stop at the second, so a skip in the second that the draft ended is taken to be the draft's. */
+export const isDraftSkip = (check: Check, drafts: DraftPeriod[]): boolean =>
+  isSkip(check) && drafts.some(({ from, until = Infinity }) => from <= sawPrAt(check) && sawPrAt(check) <= until);
+
+/** Whether this check may be what a restart started. In the same second, only one that really ran is taken to be. */
+export const isAnswerTo = ({ at }: Restart, check: Check): boolean =>
+  isSkip(check) ? sawPrAt(check) > at : sawPrAt(check) >= at;
