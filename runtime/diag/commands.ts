@@ -3,6 +3,7 @@ import type { Host, Outcome } from "../host.ts";
 import { diagRecorder } from "../ledger/own.ts";
 import { commandLine, plural } from "../text/words.ts";
 import { checkFiles, isComplete, withoutAnchor } from "./check.ts";
+import { checkDeletion, checkWithBrokenImports } from "./deletion.ts";
 import { headOf } from "./delta/changes.ts";
 import { History } from "./delta/history.ts";
 import { type Selection, selectFiles } from "./files.ts";
@@ -31,14 +32,16 @@ const noteWrites = ({ output }: Host, steps: Step[]): void => {
 };
 
 export const check = async (args: Selection & { max: number }, host: Host): Promise<Outcome> => {
-  const files = await selectFiles(host, args);
-  const [result, head, record] = await Promise.all([
-    checkFiles(host, files, { named: args.files.length > 0 }),
+  const { files, deleted } = await selectFiles(host, args);
+  const deletion = await checkDeletion(host, deleted);
+  const [checked, head, record] = await Promise.all([
+    checkFiles(host, [...files, ...deletion.standIns], { named: args.files.length > 0 }),
     headOf(host),
     diagRecorder(host, args.files),
   ]);
+  const result = checkWithBrokenImports(checked, await deletion.brokenImports());
   if (isComplete(result)) {
-    new History(host, head).save(result, host.clock.now());
+    new History(host, head).save(checked, host.clock.now());
     record(EXIT_CODES[result.status], result.duration_ms);
   }
   noteWrites(host, result.steps);
@@ -61,7 +64,7 @@ export const delta = async (
 const isRoutines = (file: string): boolean => /(^|\/)\.jouet\//i.test(file);
 
 export const fix = async (args: Selection & { step: string[]; dry_run: boolean }, host: Host): Promise<Outcome> => {
-  const selected = await selectFiles(host, args);
+  const { files: selected } = await selectFiles(host, args);
   const guarded = args.files.length > 0 ? selected.find(isRoutines) : undefined;
   if (guarded) throw new JouetError("precondition", `${guarded} is under .jouet/, where no fixer is run`);
   const files = selected.filter((file) => !isRoutines(file));

@@ -1,4 +1,4 @@
-import { lstatSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { JouetError } from "../errors.ts";
 import { isMissing } from "../fs/regular-file.ts";
@@ -47,8 +47,20 @@ export const regularFiles = (root: string, files: Iterable<string>): string[] =>
     }
   });
 
+/** What a command is about, from the work tree's root. */
+export interface Selected {
+  files: string[];
+  deleted: string[];
+}
+
+/** Sorts changed paths into the regular files and those that are gone. */
+export const selectedAmong = (root: string, paths: string[]): Selected => ({
+  files: regularFiles(root, paths),
+  deleted: [...new Set(paths)].filter((path) => !existsSync(join(root, path))),
+});
+
 /** The files that differ from the index or from HEAD, and the untracked ones that git does not ignore. */
-const changedFiles = async (host: GitHost): Promise<string[]> => {
+const changedFiles = async (host: GitHost): Promise<Selected> => {
   const workTree = workTreeOf(host);
   const top = repositoryRoot(workTree);
   if (!top) {
@@ -58,7 +70,7 @@ const changedFiles = async (host: GitHost): Promise<string[]> => {
   }
   const status = await compareFiles(host, "status", ["--porcelain", "-z", "--no-renames", "-uall", "--", "."]);
   const files = splitNames(status).map((record) => fromRoot(workTree.root, join(top, record.slice("XY ".length))));
-  return regularFiles(workTree.root, files);
+  return selectedAmong(workTree.root, files);
 };
 
 export interface Selection {
@@ -66,10 +78,9 @@ export interface Selection {
   changed: boolean;
 }
 
-/** The files that a command is about, from the work tree's root. */
-export const selectFiles = async (host: GitHost, { files, changed }: Selection): Promise<string[]> => {
+export const selectFiles = async (host: GitHost, { files, changed }: Selection): Promise<Selected> => {
   const workTree = workTreeOf(host);
   if (files.length === 0) return changedFiles(host);
   if (changed) throw new JouetError("usage", "name files or give --changed, not both");
-  return [...new Set(files.map((name) => namedFile(workTree, name)))];
+  return { files: [...new Set(files.map((name) => namedFile(workTree, name)))], deleted: [] };
 };

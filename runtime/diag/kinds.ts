@@ -1,4 +1,5 @@
 import { basename, extname } from "node:path";
+import { encodingOf } from "../text/encoding.ts";
 import type { Content } from "./contents.ts";
 
 const PROSE_AND_DATA = new Set(
@@ -8,20 +9,18 @@ const PROSE_AND_DATA = new Set(
 const PROSE_NAME = /^(readme|licen[cs]e|copying|notice|authors|changelog|changes|codeowners|version)(-\w+)?$/i;
 /** `.gitignore`, `.env.local`. */
 const SETTINGS_NAME = /^\.([\w-]+|env\..*)$/;
-const SNIFFED_BYTES = 8000;
 
 export const isWorkflow = (file: string): boolean => /^\.github\/workflows\/[^/]+\.ya?ml$/.test(file);
 
-export const isShellScript = (file: string, { bytes }: Content): boolean =>
+export const isShellScript = (file: string, { bytes }: Pick<Content, "bytes">): boolean =>
   /\.(sh|bash)$/i.test(file) ||
   (extname(file) === "" && /^#![^\n]*[/ ](ba|da|k)?sh\s/.test(bytes?.toString("latin1", 0, 100) ?? ""));
 
+export const hasProseOrDataName = (file: string): boolean =>
+  PROSE_AND_DATA.has(extname(file).slice(1).toLowerCase()) ||
+  PROSE_NAME.test(basename(file)) ||
+  SETTINGS_NAME.test(basename(file));
+
 /** Whether a file can do without a checker. One of an unknown kind counts as source. */
 export const isProseOrData = (file: string, { bytes }: Content): boolean =>
-  !isWorkflow(file) &&
-  (PROSE_AND_DATA.has(extname(file).slice(1).toLowerCase()) ||
-    PROSE_NAME.test(basename(file)) ||
-    SETTINGS_NAME.test(basename(file)) ||
-    !bytes ||
-    bytes.length === 0 ||
-    bytes.subarray(0, SNIFFED_BYTES).includes(0));
+  !isWorkflow(file) && (hasProseOrDataName(file) || !bytes || bytes.length === 0 || !encodingOf(bytes));

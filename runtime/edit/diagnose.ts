@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import { checkDeletion, deltaWithBrokenImports } from "../diag/deletion.ts";
 import { headOf } from "../diag/delta/changes.ts";
 import { renamed } from "../diag/delta/compare.ts";
 import type { Delta } from "../diag/delta/delta.ts";
@@ -38,13 +39,18 @@ export const startDiagnosis = async (host: Host, files: PlannedFile[]): Promise<
   };
   const renames = new Map(files.filter(({ before }) => before).map(({ from, to }) => [inside(from), inside(to)]));
   const afterwards = files.filter(({ after }) => after).map(({ to }) => inside(to));
-  const before = await checkFiles(host, [...renames.keys()]);
+  const staying = new Set(afterwards);
+  const { standIns, brokenImports } = await checkDeletion(
+    host,
+    [...renames.keys()].filter((file) => !staying.has(file)),
+  );
+  const before = await checkFiles(host, [...renames.keys(), ...standIns]);
   let after: Check | undefined;
   return {
     refusal: isComplete(before) ? undefined : deltaOf(before, before),
     async finish() {
-      after = await checkFiles(host, afterwards);
-      return deltaOf(renamed(before, renames), after);
+      after = await checkFiles(host, [...afterwards, ...standIns]);
+      return deltaWithBrokenImports(deltaOf(renamed(before, renames), after), await brokenImports());
     },
     async remember() {
       const history = new History(host, await headOf(host));

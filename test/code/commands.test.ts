@@ -209,6 +209,7 @@ describe("the index", () => {
     expect((await me.ask("symbols")).items).toMatchObject([
       { name: "saved", start_line: 2, end_line: 3 },
       { name: "whole" },
+      { name: "latin" },
     ]);
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/cli.ts";
@@ -94,6 +94,11 @@ describe("real checkers", () => {
     const { json } = await diag("delta");
     expect([places(json.new), json.kept]).toEqual([["a.ts:1 lint/suspicious/noExplicitAny"], 1]);
     expect((await diag("check", "vendor.ts")).json.status).toBe("unavailable");
+    write({ "b.ts": "export {};\n", "z.ts": "export {};\n" });
+    expect(await diag("check", "b.ts", "vendor.ts", "z.ts")).toMatchObject({
+      code: 4,
+      json: { unchecked: ["vendor.ts"] },
+    });
   });
 
   needs("cargo", "cargo-clippy")("clippy reads a whole workspace, and a caller that an edit broke is new", async () => {
@@ -119,6 +124,25 @@ describe("real checkers", () => {
     expect(await diag("check", "fuzz/src/lib.rs")).toMatchObject({ code: 4, json: { unchecked: ["fuzz/src/lib.rs"] } });
   });
 });
+
+needs("cargo", "cargo-clippy")(
+  "clippy answers for a deleted module, and not for a file that no `mod` includes",
+  async () => {
+    const { root, write, diag } = await project({
+      "Cargo.toml": '[package]\nname = "my-app"\nversion = "0.1.0"\nedition = "2021"\n',
+      "build.rs": "fn main() {}\n",
+      "src/main.rs": "mod used;\nfn main() {}\n",
+      "src/used.rs": "// Nothing yet.\n",
+      ".gitignore": "target\nCargo.lock\n",
+    });
+    write({ "src/orphan.rs": "not Rust\n" });
+    const { code, json } = await diag("check", "build.rs", "src/used.rs", "src/orphan.rs");
+    expect([code, json.unchecked]).toEqual([4, ["src/orphan.rs"]]);
+    for (const name of ["orphan", "used"]) rmSync(join(root, `src/${name}.rs`));
+    expect(places((await diag("check")).json.findings)).toEqual(["src/main.rs:1 E0583"]);
+    expect(places((await diag("delta")).json.new)).toEqual(["src/main.rs:1 E0583"]);
+  },
+);
 
 describe("checkers that go wrong", () => {
   test.each([

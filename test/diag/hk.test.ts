@@ -69,6 +69,14 @@ describe("diag check", () => {
     }
   });
 
+  test("a source file that no step takes is unchecked, though a step took the files beside it", async () => {
+    const { write, diag } = await project(hkConfig({ c: { suffix: "_main.c", effect: "read", check: "true" } }));
+    write({ "a_main.c": "int x;\n", "b_main.c": "int x;\n", "README.md": "hello\n" });
+    expect(await diag("check")).toMatchObject({ code: 0, json: { status: "clean", unchecked: ["README.md"] } });
+    write({ "other.c": "int x;\n", "app.py": "x\n" });
+    expect(await diag("check")).toMatchObject({ code: 4, json: { unchecked: ["README.md", "app.py", "other.c"] } });
+  });
+
   test("a step that is allowed to fail does not fail the check", async () => {
     const { write, jouet } = await project(hkConfig({ a: { effect: "read", check: "exit 1", failure_allowed: true } }));
     write({ "main.c": "int x;\n" });

@@ -1,17 +1,16 @@
-import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, realpathSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { repositoryRoot, splitNames } from "../../diag/files.ts";
 import { JouetError } from "../../errors.ts";
 import { git, workTreeOf } from "../../git/run.ts";
 import type { Host } from "../../host.ts";
-import { decodeText } from "../../text/words.ts";
+import { textOf } from "../../text/encoding.ts";
 import { fileTypeOf } from "../file-types.ts";
 import type { Turn } from "./turn.ts";
 
 const LARGEST_SOURCE = 1024 * 1024;
 const SKIPPED = /(^|\/)(node_modules|vendor|target)\//;
-const MANIFEST = /(^|\/)(go\.mod|Cargo\.toml|package\.json|[jt]sconfig[^/]*\.json)$/;
+export const MANIFEST = /(^|\/)(go\.mod|Cargo\.toml|package\.json|[jt]sconfig[^/]*\.json)$/;
 const FILES_PER_TURN = 1000;
 /** Some file systems keep times no finer than this, so a file this fresh may change again and look the same. */
 const COARSEST_TIME_MS = 2000;
@@ -46,14 +45,13 @@ export const survey = async (host: Host, turn: Turn): Promise<Map<string, string
   return stamps;
 };
 
-/** Empty for a file that is too large, is not UTF-8, cannot be read or is reached through a link. */
+/** Empty for a file that is too large, is binary, cannot be read or is reached through a link. */
 export const readSource = (root: string, path: string): string => {
   const file = join(root, path);
   try {
     const stats = lstatSync(file);
     if (!stats.isFile() || stats.size > LARGEST_SOURCE || realpathSync.native(file) !== file) return "";
-    const bytes = readFileSync(file);
-    return isUtf8(bytes) ? decodeText(bytes) : "";
+    return textOf(readFileSync(file))?.replaceAll("\r", "\n") ?? "";
   } catch {
     return "";
   }

@@ -8,7 +8,7 @@ export const addTo = <Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Va
   else groups.set(key, [value]);
 };
 
-export const projectOf = (sources: Map<string, Extraction>, manifests: Map<string, string>): Project => {
+export const projectOf = (sources: Map<string, Partial<Extraction>>, manifests: Map<string, string>): Project => {
   const [byDirectory, byName, byPackage] = [
     new Map<string, string[]>(),
     new Map<string, string[]>(),

@@ -13,6 +13,12 @@ export interface Changes {
   deleted: string[];
 }
 
+/** Every path that differs, with the old paths of moved files. */
+export const pathsOf = ({ origins, deleted }: Changes): string[] => [
+  ...[...origins].flatMap(([file, origin]) => [file, origin ?? file]),
+  ...deleted,
+];
+
 const commitOf = async (host: GitHost, name: string): Promise<string | undefined> =>
   (await tryGit(readOnly(host), ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]))?.trim();
 

@@ -2,9 +2,10 @@ import { JouetError } from "../../errors.ts";
 import { workTreeOf } from "../../git/run.ts";
 import type { Host } from "../../host.ts";
 import { type Check, checkFiles, isComplete, withoutAnchor } from "../check.ts";
-import { regularFiles, type Selection, selectFiles } from "../files.ts";
+import { checkDeletion, deltaWithBrokenImports } from "../deletion.ts";
+import { type Selection, selectedAmong, selectFiles } from "../files.ts";
 import { bareFailures } from "../findings.ts";
-import { changesSince, filesOf, headOf, mergeBaseWith } from "./changes.ts";
+import { changesSince, filesOf, headOf, mergeBaseWith, pathsOf } from "./changes.ts";
 import { compareChecks } from "./compare.ts";
 import type { Snapshot } from "./copy.ts";
 import { type Earlier, History } from "./history.ts";
@@ -48,12 +49,20 @@ const sortOut = (now: Check, past: Past | undefined): { unchanged: string[]; cha
   };
 };
 
-const sinceLastCheck = async (host: Host, now: Check, history: History, past: Past | undefined): Promise<Judged> => {
+const sinceLastCheck = async (
+  host: Host,
+  now: Check,
+  history: History,
+  past: Past | undefined,
+  standIns: string[],
+): Promise<Judged> => {
   const { unchanged, changed } = sortOut(now, past);
   const baselines: Baselines = history.baselines(changed);
   const unseen = [...changed.keys()].filter((file) => !baselines.has(file) && past?.has(file));
   // A step that only fails does not say for which file, so it must have been given the unchanged ones before too.
   if (changed.size > 0 && bareFailures(now.steps).length > 0) unseen.push(...unchanged);
+  // A deletion may have broken these, so they cannot vouch for themselves.
+  unseen.push(...unchanged.filter((file) => standIns.includes(file)));
   for (const file of unchanged) baselines.set(file, now);
   if (past && unseen.length > 0) {
     const check = await checkPast(host, past, unseen);
@@ -84,16 +93,21 @@ export const findDelta = async (host: Host, selection: Selection, base: string |
   const commit = base === undefined ? head : await mergeBaseWith(host, base);
   const past = commit ? await pastAt(host, commit) : undefined;
   const atBase = base === undefined ? undefined : past;
-  const files =
-    atBase && !named ? regularFiles(root, atBase.changes.origins.keys()) : await selectFiles(host, selection);
+  const { files, deleted } =
+    atBase && !named ? selectedAmong(root, pathsOf(atBase.changes)) : await selectFiles(host, selection);
+  const { standIns, brokenImports } = await checkDeletion(host, deleted);
 
-  const now = await checkFiles(host, files, { named });
+  const now = await checkFiles(host, [...files, ...standIns], { named });
   const history = new History(host, head);
   const compare = (): Promise<Judged> =>
-    atBase ? sinceCommit(host, now, atBase) : sinceLastCheck(host, now, history, past);
+    atBase ? sinceCommit(host, now, atBase) : sinceLastCheck(host, now, history, past, standIns);
   const judged = isComplete(now) ? await compare() : uncompared(now, now);
   if (isComplete(now)) history.save(now, host.clock.now());
   const { source, unchecked, steps, log_path } = now;
+  const broken = await brokenImports();
   const duration_ms = Math.round(host.clock.now() - startedAt);
-  return { ...judged, source, files: now.files, unchecked, steps, log_path, duration_ms };
+  return deltaWithBrokenImports(
+    { ...judged, source, files: now.files, unchecked, steps, log_path, duration_ms },
+    broken,
+  );
 };

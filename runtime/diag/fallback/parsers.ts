@@ -6,6 +6,7 @@ import { parseJson, validate } from "../../text/json.ts";
 import { type Finding, severityOf } from "../findings.ts";
 import { upFrom } from "../programs.ts";
 import type { Checker } from "./checkers.ts";
+import { sourcesOf } from "./dep-info.ts";
 
 /** What became of a file that a checker was given. `ignored` is by the project's own choice. */
 export type Coverage = "checked" | "ignored" | "unread";
@@ -15,6 +16,8 @@ export interface Parsed {
   findings: Omit<Finding, "source_step">[];
   /** By absolute path. Absent for a checker that reads all that it is given. */
   coverage?(path: string): Coverage;
+  /** From a checker that counts the files that it read, and does not name them. It ignored the rest. */
+  filesRead?: number;
 }
 
 const read = <Schema extends $ZodType>(schema: Schema, stdout: string): output<Schema> =>
@@ -123,14 +126,14 @@ const biome = (stdout: string): Parsed => {
       rule: category ?? undefined,
       message,
     })),
-    // Biome counts the files that it read, and does not name them.
-    coverage: () => (summary.unchanged === 0 ? "ignored" : "checked"),
+    filesRead: summary.unchanged,
   };
 };
 
 const CARGO = z.object({
   manifest_path: z.optional(z.string()),
-  success: z.optional(z.boolean()),
+  package_id: z.optional(z.string()),
+  filenames: z.optional(z.array(z.string())),
   message: z.optional(
     z.object({
       level: z.string(),
@@ -173,12 +176,16 @@ const clippy = (stdout: string): Parsed => {
     };
     findings.set(JSON.stringify(finding), finding);
   }
-  const built = new Set(lines.map(({ manifest_path }) => manifest_path));
-  // After an error cargo stops short of the other crates, and the error is the answer.
-  const stopped = lines.some(({ success }) => success === false);
+  const compiled = new Set(
+    lines.flatMap(({ package_id, manifest_path, filenames }) =>
+      manifest_path && filenames && package_id?.includes("path+file:") ? sourcesOf(manifest_path, filenames) : [],
+    ),
+  );
+  // A crate with an error leaves no list of its files, and the error is the answer for it.
+  const failed = new Set(lines.flatMap((line) => (line.message?.level === "error" ? line.manifest_path : [])));
   return {
     findings: [...findings.values()],
-    coverage: (path) => (stopped || built.has(closestManifest(path)) ? "checked" : "unread"),
+    coverage: (path) => (compiled.has(path) || failed.has(closestManifest(path)) ? "checked" : "unread"),
   };
 };
 

@@ -23,7 +23,19 @@ export interface JobResult {
   error?: string;
 }
 
-const attempt = async (host: DiagHost, { checker, program, cwd, files }: Job): Promise<JobResult> => {
+/** For a checker that only counts what it read: halves the files until it reads all of a group, or none. */
+const coverageByCount = async (host: DiagHost, job: Job, filesRead: number): Promise<JobResult["coverage"]> => {
+  const { files } = job;
+  if (filesRead === 0 || filesRead >= files.length)
+    return files.map((file) => [file, filesRead ? "checked" : "ignored"]);
+  const first = await attempt(host, { ...job, files: files.slice(0, files.length >> 1) });
+  const readInFirst = first.coverage.filter(([, was]) => was === "checked").length;
+  const rest = await coverageByCount(host, { ...job, files: files.slice(files.length >> 1) }, filesRead - readInFirst);
+  return [...first.coverage, ...rest];
+};
+
+const attempt = async (host: DiagHost, job: Job): Promise<JobResult> => {
+  const { checker, program, cwd, files } = job;
   const { root } = workTreeOf(host);
   const names = checker.wholeProject ? [] : ["--", ...files.map((file) => asArgument(fromRoot(cwd, join(root, file))))];
   const env = { ...host.env, ...checker.env };
@@ -38,13 +50,16 @@ const attempt = async (host: DiagHost, { checker, program, cwd, files }: Job): P
   const { exitCode, stdout, stderr } = captured;
   const stopped = new JouetError("failed", stderr.trim() || stdout.trim() || `exit code ${exitCode}`);
   if (exitCode !== 0 && stdout.trim() === "") throw stopped;
-  const { findings, coverage } = PARSERS[checker.name](stdout);
+  const { findings, coverage, filesRead } = PARSERS[checker.name](stdout);
   // These checkers exit 1 for findings and higher when a file went unread; cargo exits 101 for both.
   if (exitCode !== 0 && (findings.length === 0 || (exitCode > 1 && !checker.wholeProject))) throw stopped;
   const mapPath = pathMapper(root, cwd);
   return {
     findings: findings.map((found) => ({ ...found, file: mapPath(found.file), source_step: checker.name })),
-    coverage: files.map((file) => [file, coverage?.(join(root, file)) ?? "checked"]),
+    coverage:
+      filesRead === undefined
+        ? files.map((file) => [file, coverage?.(join(root, file)) ?? "checked"])
+        : await coverageByCount(host, job, filesRead),
     failed: exitCode !== 0,
   };
 };

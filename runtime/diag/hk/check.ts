@@ -1,8 +1,10 @@
 import { fileURLToPath } from "node:url";
+import { messageOf } from "../../errors.ts";
 import { workTreeOf } from "../../git/run.ts";
 import type { Contents } from "../contents.ts";
 import { excerptOf, type Finding, hasFailed, pathMapper, type Report, type Step, severityOf } from "../findings.ts";
 import { type DiagHost, TIME_LIMIT_MS } from "../programs.ts";
+import { filesLeftOut } from "./coverage.ts";
 import type { HkResult, HkStep } from "./result.ts";
 import { hkArguments, ownFailure, runHk, wasCancelled } from "./run.ts";
 import { reportWrites } from "./writes.ts";
@@ -56,6 +58,28 @@ const faultOf = (result: HkResult, steps: Step[]): Report["fault"] => {
   );
 };
 
+/** Which of the files no step that ran was given. */
+const coverageOf = async (
+  host: DiagHost,
+  result: HkResult,
+  files: string[],
+): Promise<Pick<Report, "unchecked" | "reason" | "fault">> => {
+  const ran = result.steps.filter(({ status }) => status === "passed" || status === "failed");
+  if (ran.length === 0) {
+    const whyNot = result.reason ?? result.steps[0]?.skip_reason;
+    return { unchecked: files, reason: `hk ran no step${whyNot ? `: ${whyNot}` : ""}` };
+  }
+  if (files.length === 1) return { unchecked: [] };
+  try {
+    const unchecked = await filesLeftOut(host, new Set(ran.map(({ name }) => name)), files);
+    return { unchecked: unchecked.sort(), reason: unchecked.length > 0 ? "no step of hk's takes them" : undefined };
+  } catch (error) {
+    host.signal.throwIfAborted();
+    const reason = `hk did not say which files its steps take: ${messageOf(error)}`;
+    return { unchecked: [], fault: { status: "unavailable", reason } };
+  }
+};
+
 export const checkWithHk = async (host: DiagHost, contents: Contents): Promise<Report> => {
   const files = [...contents.keys()];
   const run = await runHk(host, hkArguments("check"), files, TIME_LIMIT_MS);
@@ -69,14 +93,12 @@ export const checkWithHk = async (host: DiagHost, contents: Contents): Promise<R
   const mapPath = pathMapper(root, root);
   const steps = result.steps.map((step) => stepOf(step, logPath));
   const written = reportWrites(host, steps, contents);
-  const nothingRan = steps.every(({ status }) => status !== "passed" && status !== "failed");
-  const whyNot = result.reason ?? steps[0]?.skip_reason;
+  const coverage = await coverageOf(host, result, files);
   return {
     ...common,
+    ...coverage,
     findings: result.steps.flatMap((step) => findingsOf(step, mapPath)),
     steps,
-    unchecked: nothingRan ? files : [],
-    reason: nothingRan ? `hk ran no step${whyNot ? `: ${whyNot}` : ""}` : undefined,
-    fault: written ? { status: "refused", reason: written } : faultOf(result, steps),
+    fault: written ? { status: "refused", reason: written } : (faultOf(result, steps) ?? coverage.fault),
   };
 };

@@ -32,16 +32,26 @@ const interpret = (host: DiagHost, captured: Captured, parse: (stdout: string) =
   }
 };
 
-/** hk's exit code is that of whichever step failed, so only its document is read. */
-export const runHk = async (host: DiagHost, args: string[], files: string[], limitMs: number): Promise<HkRun> => {
+/** Starts hk with the files on its standard input. Undefined if it runs out of time. */
+export const startHk = (
+  host: DiagHost,
+  args: string[],
+  files: string[],
+  limitMs: number,
+): Promise<Captured | undefined> => {
   const input = files.map((file) => `${asArgument(file)}\0`).join("");
   const cwd = workTreeOf(host).root;
+  return withinTime(limitMs, host.signal, (signal) =>
+    capture(hkProgram(host.env), args, { cwd, env: host.env, signal, input }),
+  );
+};
+
+/** hk's exit code is that of whichever step failed, so only its document is read. */
+export const runHk = async (host: DiagHost, args: string[], files: string[], limitMs: number): Promise<HkRun> => {
   try {
     // The parser loads while hk works.
     const [captured, { parseHkResult }] = await Promise.all([
-      withinTime(limitMs, host.signal, (signal) =>
-        capture(hkProgram(host.env), args, { cwd, env: host.env, signal, input }),
-      ),
+      startHk(host, args, files, limitMs),
       import("./result.ts"),
     ]);
     if (captured) return interpret(host, captured, parseHkResult);
