@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import { EXIT } from "../../runtime/errors.ts";
+import { followLinks } from "../../runtime/fs/paths.ts";
 import { DIAG_SHAPE } from "../../runtime/ledger/classify/check.ts";
 import { classify } from "../../runtime/ledger/classify/index.ts";
+import { placed } from "../../runtime/ledger/classify/place.ts";
 import { onlyRewrites } from "../../runtime/ledger/classify/rewrites.ts";
 import type { Entry } from "../../runtime/ledger/entry.ts";
 import { addRuns, type CallFields, noteRun, type Run, treeToRecord } from "../../runtime/ledger/runs.ts";
@@ -35,8 +37,11 @@ const runsByRoot = async ({ invocations }: Line): Promise<Map<string, Run[]>> =>
     // Any other code of jouet's means that nothing was checked.
     if (isJouets({ words }) && exitCode > EXIT.failed) continue;
     const check = await classify(words, cwd);
-    const root = check && rootAt(resolve(cwd, check.directory ?? "."));
-    if (root) found.set(root, [...(found.get(root) ?? []), { ...check, words, exitCode }]);
+    const directory = resolve(cwd, check?.directory ?? ".");
+    const root = check && rootAt(directory);
+    if (!root) continue;
+    const run = { ...placed(check, launched(words)[0] ?? "", root, followLinks(directory)), words, exitCode };
+    found.set(root, [...(found.get(root) ?? []), run]);
   }
   return found;
 };

@@ -22,6 +22,7 @@ interface File {
 }
 
 const LIMIT_MS = 2000;
+/** Past this many, untracked files are known by size and time, as hashing them would take too long. */
 const MOST_UNTRACKED = 1000;
 const NAMES_AT_ONCE = 200;
 const [PLAIN, EXECUTABLE, LINK, SUBMODULE] = ["100644", "100755", "120000", "160000"];
@@ -44,18 +45,27 @@ const onDisk = (path: string, indexMode: string | undefined, trustsModes: boolea
   }
 };
 
+const stampOf = (path: string): string => {
+  const { size, mtimeNs, ctimeNs } = lstatSync(path, { bigint: true });
+  return `${size} ${mtimeNs} ${ctimeNs}`;
+};
+
 /** Undefined during a conflict. */
 const listFiles = (root: string, listing: string, trustsModes: boolean): Map<string, File> | undefined => {
   const records = listing.split("\0").slice(0, -1);
-  const countsUntracked = records.filter((record) => record.startsWith("?")).length <= MOST_UNTRACKED;
+  const hashesUntracked = records.filter((record) => record.startsWith("?")).length <= MOST_UNTRACKED;
   const files = new Map<string, File>();
   for (const record of records) {
     const [, tag, mode, content, name = ""] = record.match(RECORD) ?? [];
     if (tag === "M") return undefined;
-    if (!mode && !countsUntracked) continue;
+    if (!mode && name.endsWith("/")) {
+      files.set(name.slice(0, -1), { mode: SUBMODULE, content: "" });
+      continue;
+    }
     // A modified file is listed a second time, with the tag C.
     const isAsIndexed = mode === SUBMODULE || (tag !== "C" && mode !== LINK);
     const file = mode && isAsIndexed ? { mode, content } : onDisk(join(root, name), mode, trustsModes);
+    if (file && !mode && !hashesUntracked) file.content ??= stampOf(join(root, name));
     if (file) files.set(name, file);
     else files.delete(name);
   }
@@ -84,6 +94,13 @@ const measure = async (given: GitHost, root: string): Promise<Tree | undefined> 
   const files = listFiles(root, await git(host, LIST_FILES), lastValue(config, "core.filemode") !== "false");
   if (!files) return undefined;
   await hashContents(host, files);
+  for (const [name, file] of files) {
+    const nested = join(root, name);
+    if (file.mode !== SUBMODULE || !holdsGit(nested)) continue;
+    const inner = await measure({ ...given, workTree: { root: nested, cwd: nested } }, nested);
+    if (!inner) return undefined;
+    file.content = inner.all;
+  }
   const names = [...files.keys()].sort();
   const code = names.filter((name) => !PROSE.test(name) || NOT_PROSE.test(name));
   return { all: digestOf(files, names), code: digestOf(files, code) };

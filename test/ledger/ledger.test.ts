@@ -79,6 +79,17 @@ describe("what an agent ran", () => {
     expect((await me.lastRun({ cwd: join(me.root, "web") })).kind).toBe("build");
   });
 
+  test("is not full when it covered one part of the work tree", async () => {
+    const me = await agent();
+    me.write({ "web/package.json": "{}", "src/a.js": "" });
+    const full = [];
+    for (const command of ["cd web && npm test", "npm --prefix web test", "cd src && pytest", "cd src && npm test"]) {
+      await me.ran(command);
+      full.push((await me.lastRun("test")).full);
+    }
+    expect(full).toEqual([false, false, false, true]);
+  });
+
   test("by many hooks at once is all there", async () => {
     const me = await agent();
     await Promise.all(Array.from({ length: 8 }, (_, n) => me.ran("ls", n + 1)));
@@ -241,6 +252,19 @@ describe("a work tree's digest", () => {
       expect(await treeOf(repo)).toEqual(tree);
     }
     expect(seen.size).toBe(changes.length);
+  });
+
+  test("follows a change inside a submodule, and one among over 1,000 untracked files", async () => {
+    const repo = checkout();
+    repo.git("init", "lib");
+    repo.git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},lib`);
+    repo.write(Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`many/${at}`, "1"])));
+    const seen = new Set();
+    for (const change of [{}, {}, { "lib/a.js": "1" }, { "many/7": "22" }]) {
+      repo.write(change);
+      seen.add((await treeOf(repo)).all);
+    }
+    expect(seen.size).toBe(3);
   });
 
   test("is found without writing to the repository or running its filters", async () => {

@@ -1,0 +1,21 @@
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import { directoriesUpward } from "../../deps/project-files.ts";
+import type { Check } from "./check.ts";
+
+/** Whether the program, started in a subdirectory, works on the project that is at the root. */
+const reachesRoot = (program: string, root: string, cwd: string): boolean => {
+  if (/^(hk|jouet)$/.test(program)) return true;
+  // Which of a workspace's packages it takes in has been judged already.
+  if (/^(cargo|mbx|cross)$/.test(program)) return existsSync(join(root, "Cargo.toml"));
+  if (!/^(npm|pnpm|yarn|bun|aube)$/.test(program)) return false;
+  return !directoriesUpward({ root, cwd }).some((each) => each !== root && existsSync(join(each, "package.json")));
+};
+
+/** A run in one part of a work tree says nothing of the rest, and only another there can stand for it. */
+export const placed = (check: Check, program: string, root: string, cwd: string): Check => {
+  const inner = relative(root, cwd);
+  if (inner === "" || reachesRoot(program, root, cwd)) return check;
+  const selection = check.full ? "everything" : check.selector;
+  return { ...check, full: false, selector: selection && `${selection} in ${inner}` };
+};
