@@ -4,6 +4,7 @@ import type { Context } from "../primitives/declaration.ts";
 import { aligned, plural } from "../text/words.ts";
 import { CUT_MARK, type Database, MOST_COUNTED, type Rows, refusedWrite, textOf } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
+import { assertNoEffects } from "./postgres-effects.ts";
 
 interface QueryArgs extends DatabaseArgs {
   sql: string;
@@ -32,6 +33,7 @@ const assertReads = (sql: string, { kind }: Database): void => {
     if (!ASKING.test(bare)) throw refusedWrite("this pragma sets something");
   } else if (!READING.includes(word))
     throw refusedWrite(`it must start with ${READING.join(", ")}, not \`${word || bare[0]}\``);
+  if (kind === "postgres") assertNoEffects(bare);
 };
 
 const cellOf = (value: unknown): string =>

@@ -136,3 +136,11 @@ withPostgres("a 64-bit ID inside JSON is not rounded", async () => {
   const { json } = await db("query", "SELECT jsonb_build_object('id', 9007199254740993)");
   expect(json.rows).toEqual([[{ id: "9007199254740993" }]]);
 });
+
+withPostgres("a function that acts outside the transaction is refused, and a mention of one is not", async () => {
+  const { db } = await withDatabase();
+  for (const sql of ["SELECT pg_stat_reset()", 'SELECT 1, -- it\'s fine\n pg_catalog."pg_reload_conf" ()']) {
+    expect(await db("query", sql)).toMatchObject({ code: 4, stdout: expect.stringContaining("acts outside") });
+  }
+  expect((await db("query", "SELECT 'pg_stat_reset()' -- not dblink(x)")).json.rows).toEqual([["pg_stat_reset()"]]);
+});
