@@ -32,7 +32,7 @@ const runInto = async (
   const { execa } = await import("execa");
   const { cwd, env, signal } = launch;
   signal.throwIfAborted();
-  // The child writes to the file itself. With a pipe, a server that it left running would keep this call open.
+  // With a pipe to this process, a server that the child left running would keep this call open.
   // execa takes any descriptor, though its types stop at 9.
   const output = descriptor as 3;
   const child = execa(program, args, {
@@ -66,7 +66,10 @@ export const runLogged = async (host: Host, command: Command, cwd: string, logPr
   const path = log ?? join(mkdtempSync(join(tmpdir(), "jouet-task-")), "output");
   const descriptor = openSync(path, "a+");
   try {
-    const exitCode = await runInto(descriptor, command, { cwd, env: host.env, signal: host.signal });
+    const relay = (await import("./log-relay.ts")).relayTo(descriptor, host.env);
+    const exitCode = await runInto(relay.descriptor, command, { cwd, env: host.env, signal: host.signal }).finally(
+      relay.close,
+    );
     const lines = readTail(descriptor, TAIL_LINES + 1);
     return { exitCode, log, tail: lines.slice(-TAIL_LINES), isCut: lines.length > TAIL_LINES };
   } finally {

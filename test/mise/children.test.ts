@@ -20,6 +20,11 @@ describe("a task", () => {
     expect(notes).toEqual(["joue: running sh -c 'cat; echo out; echo err >&2; exit 3'"]);
   });
 
+  test("that writes to /dev/stderr keeps its earlier output", async () => {
+    const { tail } = await runTask(project().host(), shell("echo first; echo second > /dev/stderr; echo third"));
+    expect(tail).toEqual(["first", "second", "third"]);
+  });
+
   test("that a signal ends has exit code 1", async () => {
     expect(await runTask(project().host(), shell("kill -9 $$"))).toMatchObject({ ok: false, exit_code: 1, tail: [] });
   });
