@@ -2,15 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../runtime/errors.ts";
 import { readRegularFile } from "../runtime/fs/regular-file.ts";
-import { checkRepo } from "../runtime/github/target.ts";
+import { PassingFailure } from "../runtime/github/failures.ts";
 import type { Host } from "../runtime/host.ts";
 import { type Catalog, findFile, noSuchRoutine, type RoutineSource } from "../runtime/routine/catalog.ts";
-import { fullNameProblem, load, type Routine } from "../runtime/routine/routine.ts";
+import { load, type Routine } from "../runtime/routine/routine.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../runtime/routine/sources/directory.ts";
 import { PINS_FILE } from "../runtime/routine/sources/files.ts";
 import { pinnedSource, remotePins } from "../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../runtime/routine/sources/remote.ts";
+import { findInOtherRepository, namesOtherRepository } from "../runtime/workflows/step-routine.ts";
 import type { Workflow } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
@@ -57,20 +58,16 @@ export const chooseRoutine = async (
   workflow: Workflow,
   input: string,
 ): Promise<{ routine: Routine; catalog: Catalog }> => {
-  if (!/[/@]/.test(input) || fullNameProblem(input) === undefined) {
-    const catalog = ownCatalog(host, workflow);
-    const file = await findFile(catalog, input);
-    if (!file) throw await noSuchOwnRoutine(catalog, workflow, input);
-    return { routine: await load(file), catalog };
-  }
-  const [, repo, name, ref] = input.match(/^([\w.-]+\/[\w.-]+)\/([\w-]+)@(\S+)$/) ?? [];
-  if (!repo || !name)
-    throw new JouetError("usage", `the input routine takes NAME, PLUGIN/NAME or OWNER/REPO/NAME@REF, not \`${input}\``);
-  const source = remoteSource(host.github, checkRepo(repo), ref);
-  const file = await source.open(name);
-  if (!file)
-    throw new JouetError("not_found", `no routine \`${name}\` in .jouet/routines of ${repo} at ${ref}`, {
-      hint: "a private repository needs a token that can read it",
-    });
-  return { routine: await load(file), catalog: [builtinSource, source] };
+  if (namesOtherRepository(input)) return findInOtherRepository(host.github, input);
+  const catalog = ownCatalog(host, workflow);
+  const file = await findFile(catalog, input);
+  if (!file) throw await noSuchOwnRoutine(catalog, workflow, input);
+  return { routine: await load(file), catalog };
 };
+
+/** A routine named `doctor` keeps its name. If the token cannot look for one, the Action's doctor fails and says why. */
+export const hasOwnDoctor = (host: Host, workflow: Workflow): Promise<boolean> =>
+  findFile(ownCatalog(host, workflow), "doctor").then(Boolean, (error: unknown) => {
+    if (error instanceof JouetError && error.code === "remote" && !(error instanceof PassingFailure)) return false;
+    throw error;
+  });

@@ -1,6 +1,7 @@
 import { getInput } from "@actions/core";
 import { JouetError } from "../runtime/errors.ts";
 import { splitWords } from "../runtime/text/split-words.ts";
+import { DEFAULT_ROUTINE } from "../runtime/workflows/step-routine.ts";
 
 export interface Inputs {
   routine: string;
@@ -19,7 +20,7 @@ const numbersOf = (name: string, fallback = ""): number[] =>
 
 /** An input that a workflow sets to nothing gets its default too. */
 export const readInputs = (): Inputs => ({
-  routine: getInput("routine") || "ship-check",
+  routine: getInput("routine") || DEFAULT_ROUTINE,
   words: splitWords(getInput("args"), "the input args"),
   token: getInput("token"),
   workingDirectory: getInput("working-directory") || ".",

@@ -62,6 +62,14 @@ const annotateFindings = ({ observer, root }: Run): void => {
   }
 };
 
+const annotateChecks = ({ doctor }: Run): void => {
+  for (const [status, annotation] of Object.entries({ failure: error, warning })) {
+    const checks = doctor?.checks.flatMap((check) => (check.status === status && "fix" in check ? check : [])) ?? [];
+    for (const { name, message, fix } of checks.slice(0, MOST_ANNOTATIONS))
+      annotation(annotationText(`${message}\nfix: ${fix}`), { title: `doctor: ${name}` });
+  }
+};
+
 const textOf = ({ report }: Run): string => report.printed + plannedText(report.planned) + (report.error?.text ?? "");
 
 /** With several runs, all but `text` describe the one with the worst exit code. */
@@ -100,7 +108,7 @@ const HEADLINES: Record<string, string> = {
 
 const summaryBlocks = (routine: string, run: Run): Markup[] => [
   html`<h2>${ICONS[meaningOf(run)] ?? "❌"} ${brief(routine)}${run.pr ? ` on #${run.pr}` : ""}: ${HEADLINES[statusOf(run)] ?? statusOf(run)}</h2>`,
-  ...runBlocks(run.report, run.observer),
+  ...(run.doctor?.summary ?? runBlocks(run.report, run.observer)),
   run.mergedSilently ? html`<p>ℹ️ ${SILENT_MERGE}</p>` : "",
 ];
 
@@ -128,7 +136,8 @@ export const publish = async (routine: string, runs: Run[], okExitCodes: number[
   setOutputs(runs, candidates.find((run) => meaningOf(run) === worst) as Run);
   annotate(runs);
   for (const run of runs) annotateFindings(run);
-  for (const run of failed.slice(0, MOST_ANNOTATIONS)) error(failureText(routine, run));
+  for (const run of runs) annotateChecks(run);
+  for (const run of failed.filter(({ doctor }) => !doctor).slice(0, MOST_ANNOTATIONS)) error(failureText(routine, run));
   await writeSummary(routine, runs);
   return failed.length === 0;
 };

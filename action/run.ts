@@ -1,13 +1,15 @@
+import type { Finding } from "../runtime/doctor/finding.ts";
 import { EXIT, JouetError, toJouetError } from "../runtime/errors.ts";
 import { currentOf, routineEvents } from "../runtime/event/event.ts";
 import { numberOf } from "../runtime/github/pr/read.ts";
 import type { Host, Outcome } from "../runtime/host.ts";
+import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
 import type { Stage } from "../runtime/routine/frame.ts";
 import { type Invocation, parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
 import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
 import { indent } from "../runtime/text/words.ts";
-import { chooseRoutine, ownCatalog } from "./catalog.ts";
+import { chooseRoutine, hasOwnDoctor, ownCatalog } from "./catalog.ts";
 import { actionHost, type Workflow } from "./host.ts";
 import type { Inputs } from "./inputs.ts";
 import { log } from "./log.ts";
@@ -23,6 +25,8 @@ export interface Run {
   root?: string | undefined;
   /** Whether it merged with the job's own token, whose pushes start no workflow. */
   mergedSilently?: boolean;
+  /** Set for `doctor`, whose findings are shown in place of a routine's report. */
+  doctor?: { checks: Finding[]; summary: Markup[] };
 }
 
 const MOST_THREAD_READS = 5;
@@ -94,11 +98,23 @@ const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<Run
   return printedRun(await testRoutines(stage, name));
 };
 
+const runDoctor = async (host: Host, workflow: Workflow, words: string[]): Promise<Run> => {
+  if (words.some((word) => word !== "--json"))
+    throw new JouetError("usage", "with the routine `doctor`, the input args takes `--json` or nothing");
+  const { doctorStep, doctorSummary } = await import("./doctor.ts");
+  const report = await doctorStep(host, workflow);
+  const { checks } = report.json;
+  const run = printedRun(words.length > 0 ? { ...report, text: JSON.stringify(report.json) } : report);
+  return { ...run, doctor: { checks, summary: doctorSummary(checks) } };
+};
+
 /** Runs what the inputs ask for, once for each PR that the event is about. */
 export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Run[]> => {
   const base = actionHost(inputs, workflow);
   if (inputs.routine === "test")
     return [await runExamples({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words)];
+  if (inputs.routine === "doctor" && !(await hasOwnDoctor(base, workflow)))
+    return [await runDoctor(base, workflow, inputs.words)];
 
   const { routine, catalog } = await chooseRoutine(base, workflow, inputs.routine);
   const invocation = parseInvocation(routine, inputs.words, base.env);

@@ -10,6 +10,7 @@ import { cli } from "./suites/cli.ts";
 import { dashboard } from "./suites/dashboard.ts";
 import { diag } from "./suites/diag.ts";
 import { docs } from "./suites/docs.ts";
+import { doctor } from "./suites/doctor.ts";
 import { doors } from "./suites/doors.ts";
 import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
@@ -25,6 +26,7 @@ const SUITES: Suite[] = [
   wait,
   action,
   doors,
+  doctor,
   dashboard,
   diag,
   docs,

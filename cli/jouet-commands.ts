@@ -1,7 +1,7 @@
 import { JouetError } from "../runtime/errors.ts";
 import { isWrite, type Primitive } from "../runtime/primitives/declaration.ts";
 import { PRIMITIVES } from "../runtime/primitives/index.ts";
-import { WRITE_FLAGS } from "../runtime/primitives/shared-params.ts";
+import { REPO, WRITE_FLAGS } from "../runtime/primitives/shared-params.ts";
 import { findFile } from "../runtime/routine/catalog.ts";
 import { commandLine } from "../runtime/text/words.ts";
 import { VERSION } from "../runtime/version.ts";
@@ -32,6 +32,12 @@ const OWN_COMMANDS: Command[] = [
     command: "untrust",
     about: "Stop trusting this repository's routines",
     run: async () => (await import("./commands/trust.ts")).untrustHere(),
+  },
+  {
+    command: "doctor",
+    about: "Check the token, the repository and its workflows, and say how to fix what would stop a landing",
+    flags: REPO,
+    run: async ({ repo }) => (await import("./commands/doctor.ts")).doctor(repo as string | undefined),
   },
   {
     command: "mcp",

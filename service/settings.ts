@@ -67,7 +67,7 @@ export const SECRET_VARIABLES = [
 ];
 
 /** The others need a work tree or the machine itself, which a repository's routine never gets. */
-const ALLOWABLE: string[] = ["github.read", "github.write", "net"];
+export const ALLOWABLE: Capability[] = ["github.read", "github.write", "net"];
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"];
 const MIB = 1024 * 1024;
 const SHORTEST_ADMIN_TOKEN = 16;

@@ -59,7 +59,7 @@ test.each(WORKFLOWS.flatMap(({ place, text }) => ourSteps(parse(text)).map((step
   async (_place, inputs) => {
     expect(Object.keys(METADATA.inputs)).toEqual(expect.arrayContaining(Object.keys(inputs)));
     const { routine: name = METADATA.inputs.routine.default, args } = inputs;
-    if (name === "test") return expect(args).toBeUndefined();
+    if (name === "test" || name === "doctor") return expect(args).toBeUndefined();
     const folder = scratch();
     write(join(folder, "stale-prs.luau"), NIGHTLY_ROUTINE);
     const routine = await findRoutine([builtinSource, directorySource(folder)], name);

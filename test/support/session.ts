@@ -62,6 +62,7 @@ export const session = () => {
     sim,
     clock,
     repo: sim.repo(REPO),
+    host: (options = {}) => stageFor([options]).stage.host,
     pass: (seconds) => clock.sleep(seconds * 1000, signal),
 
     async joue(name, ...words) {

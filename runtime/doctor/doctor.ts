@@ -1,0 +1,140 @@
+import type { GitHub } from "../github/client.ts";
+import type { Answer } from "../github/exchange.ts";
+import { oauthScopes } from "../github/token-kind.ts";
+import type { Host } from "../host.ts";
+import { secretsIn } from "../text/redact.ts";
+import { type CheckName, type Finding, failure, failureFrom } from "./finding.ts";
+import { jobsOf } from "./jobs.ts";
+import { Project } from "./project.ts";
+import { readRecentPrs, type Trial, tryQueries } from "./queries.ts";
+import { QuotaMeter } from "./quota.ts";
+import { type DoctorReport, reportOf } from "./report.ts";
+import { checkRepository, readRepository, repositoryNotFound } from "./repository.ts";
+import type { Automations } from "./routine-use.ts";
+import { describeRules, readRules } from "./rules.ts";
+import { checkSetup } from "./setup.ts";
+import { readOurSteps } from "./steps.ts";
+import { checkTokenReach, describeToken, identifyToken } from "./token.ts";
+import { listWorkflows } from "./workflow-list.ts";
+
+/** What a door tells doctor. */
+export interface DoctorOptions {
+  /** Undefined if none is named and there is no current one. */
+  repo: string | undefined;
+  /** The root of a checkout of that repository. */
+  checkout: string | undefined;
+  /** Automations are the service's, which the runtime knows nothing of. With no project, only the operator's are read. */
+  checkAutomations(project: Project | undefined): Promise<Automations>;
+  /** The door's own checks, which run beside these. */
+  otherChecks?: Promise<Finding[]>;
+}
+
+/** Someone is waiting for the answer, so a rate limit is reported and not sat out. */
+const RETRY_FOR_MS = 15_000;
+const CHECK_TOKEN = "check the token, and the address of GitHub's API";
+
+/** A client that sends no write, whatever asks it to. */
+export const readOnlyClient = (github: GitHub): GitHub =>
+  github.with({ readOnly: true, deadline: github.connection.clock.now() + RETRY_FOR_MS });
+
+/** One run of doctor. A read that fails becomes a finding, and the checks that do not need it go on. */
+class Examination {
+  readonly findings: Finding[] = [];
+  /** Every token that was sent. */
+  readonly tokens = new Set<string>();
+  readonly #host: Host;
+  readonly #github: GitHub;
+  readonly #options: DoctorOptions;
+  readonly #quota = new QuotaMeter();
+  #scopes: string[] | undefined;
+
+  constructor(host: Host, github: GitHub, options: DoctorOptions) {
+    const { credentials } = github.connection;
+    this.#github = readOnlyClient(github).with({
+      observe: (_request, answer) => this.#observe(answer),
+      credentials: { ...credentials, token: async () => this.#keepSecret(await credentials.token()) },
+    });
+    this.#host = { ...host, github: async () => this.#github };
+    this.#options = options;
+  }
+
+  async run(): Promise<void> {
+    const trial = await this.#openRepository();
+    if (trial) await this.#examine(trial);
+    else this.findings.push(...(await this.#options.checkAutomations(undefined)).findings);
+    if (this.findings.some(({ name, status }) => name === "token" && status === "ok") && !this.#has("quota"))
+      this.findings.push(...this.#quota.findings(this.#host.clock.now()));
+  }
+
+  /** Undefined when there is nothing more to try with this token in this repository. */
+  async #openRepository(): Promise<Trial | undefined> {
+    const { repo } = this.#options;
+    const [identified, read] = await Promise.allSettled([
+      identifyToken(this.#github),
+      repo === undefined ? undefined : readRepository(this.#github, repo),
+    ]);
+    if (identified.status === "rejected") return this.#add(failureFrom("token", identified.reason, CHECK_TOKEN));
+    const token = identified.value;
+    this.#add(describeToken(token));
+    if (repo === undefined)
+      return this.#add(
+        failure("repository", "there is no GitHub remote here", "run it in a checkout, or give --repo OWNER/NAME"),
+      );
+    if (read.status === "rejected")
+      return this.#add(failureFrom("repository", read.reason, `authorise the token for ${repo}`));
+    const repository = read.value;
+    if (!repository) return this.#add(repositoryNotFound(repo, this.#scopes));
+    this.#add(checkRepository(repository), ...checkTokenReach(token, this.#scopes, repository));
+    const branch = repository.defaultBranch;
+    return branch && { host: this.#host, github: this.#github, token, repository, branch };
+  }
+
+  async #examine(trial: Trial): Promise<void> {
+    const { host, github, token, repository, branch } = trial;
+    const project = new Project(host, github, repository, this.#options.checkout);
+    const files = project.workflows();
+    const jobs = jobsOf(files.workflows);
+    const recentPrs = readRecentPrs(trial);
+    const [queries, prs, rules, list, steps, automations] = await Promise.all([
+      tryQueries(trial, recentPrs),
+      // `tryQueries` reports the failure.
+      recentPrs.catch(() => []),
+      this.#attempt("rules", readRules(github, repository.name, branch.name)),
+      this.#attempt("workflows", listWorkflows(github, repository.name)),
+      readOurSteps(host, project, jobs),
+      this.#options.checkAutomations(project),
+    ]);
+    this.#add(...queries, ...(rules ? describeRules(rules) : []), ...automations.findings);
+    this.#add(...checkSetup({ project, token, files, list, jobs, steps, automations, rules, prs }));
+  }
+
+  #attempt<T>(name: CheckName, read: Promise<T>): Promise<T | undefined> {
+    return read.catch((error: unknown) => this.#add(failureFrom(name, error, CHECK_TOKEN)));
+  }
+
+  #add(...findings: Finding[]): undefined {
+    this.findings.push(...findings);
+  }
+
+  #has(check: CheckName): boolean {
+    return this.findings.some(({ name }) => name === check);
+  }
+
+  #observe(answer: Answer): void {
+    this.#quota.record(answer);
+    this.#scopes ??= oauthScopes(answer.headers);
+  }
+
+  #keepSecret(token: string): string {
+    this.tokens.add(token);
+    return token;
+  }
+}
+
+/** Tries what landing depends on and checks the set-up, sending no write. */
+export const runDoctor = async (host: Host, options: DoctorOptions): Promise<DoctorReport> => {
+  const examination = new Examination(host, await host.github(), options);
+  const [others = []] = await Promise.all([options.otherChecks, examination.run()]);
+  host.signal.throwIfAborted();
+  return reportOf([...examination.findings, ...others], [...examination.tokens, ...secretsIn(host.env)]);
+};

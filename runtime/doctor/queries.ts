@@ -1,0 +1,184 @@
+import { JouetError } from "../errors.ts";
+import { hasWriteAccess } from "../github/access.ts";
+import { GHOST, isBot } from "../github/actor.ts";
+import type { GitHub } from "../github/client.ts";
+import type { Answer, Request } from "../github/exchange.ts";
+import { unexpectedStatus } from "../github/failures.ts";
+import { readDetails } from "../github/land/details.ts";
+import { lookUp } from "../github/pr/batch.ts";
+import { commitLookup, prFragments } from "../github/pr/fragments.ts";
+import { lackingPermissions } from "../github/pr/permissions.ts";
+import { readPushes } from "../github/pr/pushes.ts";
+import { readPrs } from "../github/pr/read.ts";
+import { isOpen, type Snapshot } from "../github/pr/snapshot.ts";
+import { type PrNumber, splitRepo } from "../github/target.ts";
+import { TOKENS_THAT_READ_CHECKS } from "../github/token-kind.ts";
+import type { Host } from "../host.ts";
+import { PrWatch } from "../wait/pr-watch.ts";
+import { codeList, type Finding, failure, failureFrom, ok, warning } from "./finding.ts";
+import type { Repository } from "./repository.ts";
+import type { Token } from "./token.ts";
+
+// Each query is sent by the code that landing itself uses, so what works here works there.
+
+export interface Trial {
+  host: Host;
+  github: GitHub;
+  token: Token;
+  repository: Repository;
+  branch: NonNullable<Repository["defaultBranch"]>;
+}
+
+/** GitHub checks a query against its schema before it looks for the PR, so asking for none still proves something. */
+const NO_SUCH_PR = { number: 999_999_999, id: "PR_none" };
+
+const UNEXPECTED = "if the token has landing's permissions, report this as a bug: landing sends the same request";
+
+const targetOf = ({ repository }: Trial, number: number): PrNumber => ({
+  kind: "number",
+  repo: repository.name,
+  number,
+});
+
+const howToGrant = ({ kind }: Token, permissions: string): string => {
+  if (kind === "fine-grained" && permissions.includes("checks")) return `use ${TOKENS_THAT_READ_CHECKS}`;
+  return kind === "actions" ? `add ${permissions} to this job's \`permissions\`` : `give the token ${permissions}`;
+};
+
+const lackingFindings = ({ token }: Trial, lacking: string[]): Finding[] => {
+  if (lacking.length === 0) return [];
+  const permissions = codeList(lacking.toSorted());
+  const message = `the token lacks ${permissions}, so it sees only part of a PR and would land none`;
+  return [failure("queries", message, howToGrant(token, permissions))];
+};
+
+/** The repository's newest PRs, as landing reads them. */
+export const readRecentPrs = async (trial: Trial): Promise<Snapshot[]> => {
+  const { recentPrs } = trial.repository;
+  const numbers = recentPrs.length > 0 ? recentPrs : [NO_SUCH_PR.number];
+  const { prs } = await readPrs(trial.host, {
+    targets: numbers.map((number) => targetOf(trial, number)),
+    searches: [],
+  });
+  return prs;
+};
+
+/** With no PR, the default branch's last commit stands in for a head. */
+const tryChecks = async (trial: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+  if (prs.length > 0)
+    return lackingFindings(
+      trial,
+      prs.flatMap(({ lacking }) => lacking),
+    );
+  const answers = await lookUp(
+    trial.github,
+    [commitLookup(trial.repository.name, trial.branch.sha)],
+    prFragments(true),
+  );
+  return lackingFindings(trial, lackingPermissions(answers.flatMap(({ forbidden }) => forbidden)));
+};
+
+const tryDetails = async ({ github, repository }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+  // The timeline of a PR with no label has nothing in it to refuse.
+  const pr = prs.find(({ labels }) => labels?.length) ?? prs[0];
+  await readDetails(github, pr ?? ({ ...NO_SUCH_PR, repo: repository.name } as Snapshot)).catch((error: unknown) => {
+    if (pr || !(error instanceof JouetError) || error.code !== "not_found") throw error;
+  });
+  return [];
+};
+
+/** GitHub lists no bot as a collaborator, so a person is asked about where one is known. */
+const tryCollaborators = async ({ github, repository, token }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+  const known = [token.login, ...prs.map(({ author }) => author ?? GHOST)];
+  const person = known.find((login) => login !== GHOST && !isBot(login));
+  await hasWriteAccess(github, repository.name, person ?? splitRepo(repository.name).owner);
+  return [];
+};
+
+const tryPushes = async ({ github, repository, branch, token }: Trial): Promise<Finding[]> => {
+  if (await readPushes(github, repository.name, branch.name)) return [];
+  const message = `the token cannot see who pushed to the branches of ${repository.name}`;
+  return [warning("queries", message, howToGrant(token, "`contents: read`"))];
+};
+
+const tryForkPushes = async ({ github }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+  const pr = prs.find((candidate) => candidate.fork && candidate.headRepo && isOpen(candidate));
+  if (!pr?.headRepo || (await readPushes(github, pr.headRepo, pr.head))) return [];
+  return [
+    warning(
+      "queries",
+      `the token cannot see when the fork ${pr.headRepo} was pushed to, so no label or comment can land #${pr.number}`,
+      `use a token that can read the fork, or land the head that you reviewed: jouet pr land ${pr.repo}#${pr.number} --sha SHA`,
+    ),
+  ];
+};
+
+/** A watch sends its probes on its second look. It copes with a refusal, so the answers are overheard. */
+const tryProbes = async (trial: Trial): Promise<Finding[]> => {
+  const [number] = trial.repository.recentPrs;
+  if (number === undefined) return [];
+  const refusals: JouetError[] = [];
+  const observe = (request: Request, answer: Answer): void => {
+    trial.github.connection.observe?.(request, answer);
+    const { pathname } = new URL(request.url);
+    if (answer.status >= 400 && /\/(pulls|commits|actions)\//.test(pathname))
+      refusals.push(unexpectedStatus(answer, pathname));
+  };
+  const github = trial.github.with({ observe });
+  const watch = new PrWatch({ ...trial.host, github: async () => github }, targetOf(trial, number), {
+    maxAgeMs: Infinity,
+  });
+  await watch.look();
+  await watch.look();
+  return refusals.map(({ message, hint }) => {
+    const needed = hint?.match(/`.*`/)?.[0];
+    return needed
+      ? failure("queries", `the token lacks ${needed}: ${message}`, howToGrant(trial.token, needed))
+      : failure("queries", message, UNEXPECTED);
+  });
+};
+
+const summaryOf = ({ repository }: Trial, prs: Snapshot[]): Finding => {
+  if (prs.length === 0) {
+    return warning(
+      "queries",
+      `GitHub accepts landing's queries, but ${repository.name} has no PR, so reading a PR's checks, reviews and timeline, and watching it, could not be tried`,
+      "open a PR, let its checks start, and run doctor again",
+    );
+  }
+  const numbers = prs.map(({ number }) => `#${number}`).join(", ");
+  const untried = prs.some((pr) => pr.fork && isOpen(pr))
+    ? ""
+    : "; none is an open PR from a fork, so a fork's pushes were not tried";
+  return ok("queries", `the queries that landing depends on work, tried on ${numbers}${untried}`);
+};
+
+/** Runs every kind of read that landing depends on. */
+export const tryQueries = async (trial: Trial, recentPrs: Promise<Snapshot[]>): Promise<Finding[]> => {
+  const attempt = (what: string, findings: Promise<Finding[]>): Promise<Finding[]> =>
+    findings.catch((error: unknown) => [failureFrom("queries", error, UNEXPECTED, `cannot read ${what}`)]);
+  // A failure to read the PRs is reported once.
+  const prs = recentPrs.catch(() => []);
+  const results = await Promise.all([
+    attempt(
+      "a PR",
+      recentPrs.then((read) => tryChecks(trial, read)),
+    ),
+    attempt("a PR", tryProbes(trial)),
+    attempt(
+      "a PR's commits and timeline",
+      prs.then((read) => tryDetails(trial, read)),
+    ),
+    attempt(
+      "who has write access",
+      prs.then((read) => tryCollaborators(trial, read)),
+    ),
+    attempt("a branch's pushes", tryPushes(trial)),
+    attempt(
+      "a fork's pushes",
+      prs.then((read) => tryForkPushes(trial, read)),
+    ),
+  ]);
+  const problems = results.flat();
+  return problems.some(({ status }) => status === "failure") ? problems : [summaryOf(trial, await prs), ...problems];
+};

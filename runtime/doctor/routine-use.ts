@@ -1,0 +1,32 @@
+import { METHODS, type Method } from "../github/pr/rules.ts";
+import type { Invocation } from "../routine/invocation.ts";
+import type { Routine } from "../routine/routine.ts";
+import type { Finding } from "./finding.ts";
+
+/** A workflow's step or an automation that merges PRs. */
+export interface Lander {
+  /** Where it is defined, as a message names it. */
+  place: string;
+  /** The merge methods that it asks for. Empty if only the running routine would know. */
+  methods: Method[];
+  /** The name of the check that it shows as on a PR. */
+  checkName: string | undefined;
+}
+
+/** What was learnt from the automations' files. */
+export interface Automations {
+  findings: Finding[];
+  landers: Lander[];
+  /** The names of the checks that they post. */
+  checkNames: string[];
+}
+
+/** Known from its text, before it runs. */
+export const isLanding = ({ source, header }: Routine): boolean =>
+  header.capabilities.includes("github.write") && /jouet\.pr_land\b|joue\.call\(\s*["'`]land["'`]/.test(source);
+
+/** The built-in `land` squashes unless told otherwise. Another routine's default is in its usage spec, if anywhere. */
+export const methodsOf = (invocations: Invocation[]): Method[] =>
+  METHODS.filter((method) =>
+    invocations.some(({ routine, values }) => method === (values.method ?? (routine.name === "land" && "squash"))),
+  );

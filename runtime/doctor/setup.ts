@@ -1,0 +1,102 @@
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
+import type { WorkflowFiles } from "../workflows/read.ts";
+import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
+import { mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
+import type { Project } from "./project.ts";
+import { checkRequiredChecks } from "./required-checks.ts";
+import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
+import { type BranchRules, checkMergeMethods } from "./rules.ts";
+import { checkStep, lands } from "./step-checks.ts";
+import type { OurStep } from "./steps.ts";
+import type { Token } from "./token.ts";
+import { checkWorkflow } from "./workflow-checks.ts";
+import type { WorkflowList } from "./workflow-list.ts";
+
+/** All that was read of a repository. Judging it asks nothing more of GitHub. */
+export interface Setup {
+  project: Project;
+  token: Token;
+  files: WorkflowFiles;
+  list: WorkflowList | undefined;
+  jobs: RunJob[];
+  steps: OurStep[];
+  automations: Automations;
+  /** Undefined if they could not be read. */
+  rules: BranchRules | undefined;
+  prs: Snapshot[];
+}
+
+const landerOf = ({ place, invocations, checkNames }: OurStep): Lander => ({
+  place,
+  methods: methodsOf(invocations),
+  checkName: checkNames[0],
+});
+
+/** A queue whose required checks all come from outside services works with any token. */
+const queueNeedsWorkflows = ({ rules, jobs }: Setup): boolean =>
+  Boolean(rules?.hasMergeQueue) &&
+  jobs.some((job) => runsInMergeQueue(job.workflow) && rules?.required.some(({ name }) => mayProduce(job, name)));
+
+const checkWorkflows = (setup: Setup): Finding[] => {
+  const { project, files, steps, jobs } = setup;
+  const ours = [...new Set(steps.map(({ workflow }) => workflow))];
+  const workflowSetting = { ...setup, workflows: files.workflows, hasUnreadableWorkflow: files.unreadable.length > 0 };
+  const stepSetting = {
+    isPrivate: project.repository.isPrivate,
+    queueNeedsWorkflows: queueNeedsWorkflows(setup),
+    hasCiWorkflows: jobs.some(({ workflow }) => runsOnPrs(workflow) && !ours.includes(workflow)),
+  };
+  const problems = [
+    ...files.unreadable.map(({ path, reason }) =>
+      (project.mentionsOurAction(path) ? failure : warning)(
+        "workflows",
+        `${path} is not a valid workflow: ${reason}`,
+        "correct the file; actionlint shows where",
+      ),
+    ),
+    ...ours.flatMap((workflow) => checkWorkflow(workflow, workflowSetting)),
+    ...steps.flatMap((step) => checkStep(step, stepSetting)),
+  ];
+  const paths = ours.map(({ path }) => path).join(", ");
+  return problemsOr(problems, ok("workflows", paths ? `no mistake found in ${paths}` : "no workflow uses the Action"));
+};
+
+/** Where a step or an automation lands PRs, it is that one's token that counts, and not the one that doctor has. */
+const checkNoLander = (setup: Setup): Finding[] => {
+  const { token, rules } = setup;
+  const findings = [
+    warning(
+      "workflows",
+      "no workflow or automation lands PRs",
+      "run `jouet init`, unless you only land from a terminal",
+    ),
+  ];
+  if (token.kind !== "actions" || !rules?.hasMergeQueue) return findings;
+  const message = `${rules.branch} has a merge queue, and GITHUB_TOKEN starts no \`merge_group\` workflow`;
+  return [
+    ...findings,
+    (queueNeedsWorkflows(setup) ? failure : warning)("token", message, `land with ${TOKENS_THAT_START_WORKFLOWS}`),
+  ];
+};
+
+/** Holds the workflows, the automations and the branch's rules against each other. */
+export const checkSetup = (setup: Setup): Finding[] => {
+  const { steps, automations, rules, files, list } = setup;
+  const landers = [...steps.filter(lands).map(landerOf), ...automations.landers];
+  const workflows = checkWorkflows(setup);
+  // A step or an automation with a mistake in it may be the one that was meant to land.
+  const isSound = [...workflows, ...automations.findings].every(({ status }) => status === "ok");
+  const findings = [...workflows, ...(landers.length === 0 && isSound ? checkNoLander(setup) : [])];
+  if (!rules) return findings;
+  const sources = {
+    ...setup,
+    branch: rules.branch,
+    hasMergeQueue: rules.hasMergeQueue,
+    hasUnreadableWorkflow: files.unreadable.length > 0,
+    disabled: list?.disabled ?? new Set<string>(),
+    automationChecks: automations.checkNames,
+    landers,
+  };
+  return [...findings, ...checkMergeMethods(rules, landers), ...checkRequiredChecks(rules.required, sources)];
+};

@@ -1,0 +1,85 @@
+import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
+import type { TokenPermissions } from "../workflows/read.ts";
+import { codeList, type Finding, failure, warning } from "./finding.ts";
+import { missingPermissions, type Permissions, TO_LAND, TO_READ_A_PR } from "./permissions.ts";
+import { isLanding } from "./routine-use.ts";
+import type { OurStep } from "./steps.ts";
+
+/** What of the repository decides whether a step can work. */
+export interface StepSetting {
+  isPrivate: boolean;
+  /** Whether the merge queue waits for a workflow, which GITHUB_TOKEN would not start. */
+  queueNeedsWorkflows: boolean;
+  /** Whether workflows other than ours test its PRs. */
+  hasCiWorkflows: boolean;
+}
+
+const NAME = "workflows";
+
+const BUILT_IN_NEEDS: Record<string, Permissions> = {
+  land: TO_READ_A_PR,
+  "pr-next": TO_READ_A_PR,
+  "ship-check": TO_READ_A_PR,
+  sweep: { contents: "read", "pull-requests": "read" },
+};
+
+/** With no arguments to go by, a step is taken to be meant for what its routine does. */
+const acts = ({ invocations }: OurStep): boolean =>
+  invocations.length === 0 || invocations.some(({ yes, dryRun }) => yes && !dryRun);
+
+export const lands = (step: OurStep): boolean => step.routine !== undefined && isLanding(step.routine) && acts(step);
+
+/** What a repository's own routine asks of GitHub is only known when it runs. */
+const neededBy = (step: OurStep): Permissions => {
+  if (lands(step)) return TO_LAND;
+  return (step.routine && !step.routine.path && BUILT_IN_NEEDS[step.routine.name]) || {};
+};
+
+const heldBy = (permissions: TokenPermissions): Record<string, string> =>
+  typeof permissions === "string"
+    ? Object.fromEntries(Object.keys(TO_LAND).map((scope) => [scope, permissions.replace(/-all$/, "")]))
+    : permissions;
+
+const checkPermissions = (step: OurStep, { isPrivate }: StepSetting): Finding[] => {
+  const { permissions } = step.job;
+  const missing = missingPermissions(heldBy(permissions ?? {}), neededBy(step));
+  if (!step.hasJobToken || missing.length === 0) return [];
+  const fix = `add ${codeList(missing)} to its \`permissions\``;
+  if (permissions === undefined) {
+    const message = `${step.place} sets no \`permissions\`, and a repository's default is usually too little`;
+    return [warning(NAME, message, fix)];
+  }
+  // Anyone can read a public repository.
+  const isFatal = isPrivate || missing.some((permission) => permission.endsWith("write"));
+  return [(isFatal ? failure : warning)(NAME, `${step.place} lacks ${codeList(missing)}`, fix)];
+};
+
+const checkActing = (step: OurStep): Finding[] => {
+  const isUnasked = step.invocations.length > 0 && step.invocations.every(({ yes, dryRun }) => !yes && !dryRun);
+  if (!step.routine || !isLanding(step.routine) || !isUnasked) return [];
+  return [
+    warning(NAME, `${step.place} has no --yes, so it only previews and never merges`, "add `--yes` to its `args`"),
+  ];
+};
+
+const checkJobToken = (step: OurStep, { queueNeedsWorkflows, hasCiWorkflows }: StepSetting): Finding[] => {
+  if (!step.hasJobToken || !lands(step)) return [];
+  const fix = `set the step's \`token\` to ${TOKENS_THAT_START_WORKFLOWS}`;
+  const findings: Finding[] = [];
+  if (queueNeedsWorkflows) {
+    const message = `${step.place} lands with GITHUB_TOKEN, which starts no \`merge_group\` workflow, so it cannot use the merge queue`;
+    findings.push(failure(NAME, message, fix));
+  }
+  if (hasCiWorkflows && step.invocations.some(({ values }) => values.update)) {
+    const message = `${step.place} has --update and GITHUB_TOKEN, whose push starts no CI until someone approves it`;
+    findings.push(failure(NAME, message, `${fix}, or leave out --update`));
+  }
+  return findings;
+};
+
+export const checkStep = (step: OurStep, setting: StepSetting): Finding[] => [
+  ...step.problems,
+  ...checkActing(step),
+  ...checkPermissions(step, setting),
+  ...checkJobToken(step, setting),
+];

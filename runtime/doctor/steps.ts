@@ -1,0 +1,92 @@
+import { JouetError } from "../errors.ts";
+import type { Host } from "../host.ts";
+import { findFile, findRoutine } from "../routine/catalog.ts";
+import { type Invocation, parseInvocation } from "../routine/invocation.ts";
+import type { Routine } from "../routine/routine.ts";
+import { splitWords } from "../text/split-words.ts";
+import { ArgvError } from "../usage/errors.ts";
+import type { Step } from "../workflows/read.ts";
+import { DEFAULT_ROUTINE, findInOtherRepository, namesOtherRepository } from "../workflows/step-routine.ts";
+import { type Finding, failureFrom, warning } from "./finding.ts";
+import { EXPRESSION, type RunJob } from "./jobs.ts";
+import { namesOurAction, type Project } from "./project.ts";
+
+/** A step that uses this Action. */
+export interface OurStep extends RunJob {
+  /** As a message names it. */
+  place: string;
+  /** Whether it runs with the job's own GITHUB_TOKEN. */
+  hasJobToken: boolean;
+  /** Undefined if it is missing, if an expression names it, and for `test` and `doctor`, which are no routines. */
+  routine: Routine | undefined;
+  /** Its arguments, in each form that they can take. Empty if they do not parse, or only a run would know them. */
+  invocations: Invocation[];
+  problems: Finding[];
+}
+
+/** `${{ condition && 'a' || 'b' }}`, the usual way to give a flag only sometimes. */
+const CHOICE = /^\$\{\{[^{}]*&&\s*'([^']*)'\s*\|\|\s*'([^']*)'\s*\}\}$/;
+const UNKNOWN_VALUE = "EXPRESSION";
+const JOB_TOKEN = /^\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}$/i;
+
+/** A copy inside the repository is known by its input. */
+const usesOurAction = ({ uses = "", inputs }: Step): boolean =>
+  namesOurAction(uses) || (uses.startsWith("./") && "routine" in inputs);
+
+const findStepRoutine = async (host: Host, { catalog }: Project, name: string): Promise<Routine | undefined> => {
+  if (name.includes("${{") || name === "test") return undefined;
+  if (name === "doctor" && !(await findFile(catalog, name))) return undefined;
+  return namesOtherRepository(name)
+    ? (await findInOtherRepository(host.github, name)).routine
+    : findRoutine(catalog, name);
+};
+
+/** Whether the error could be an artefact of what is not known before a run: an expression's value, or a variable's. */
+const mayBeSpurious = (error: unknown, { spec }: Routine, expressions: string[]): boolean => {
+  if (!(error instanceof ArgvError)) return false;
+  if (error.message.includes(UNKNOWN_VALUE)) return true;
+  if (error.kind === "unknown_flag" || error.kind === "invalid_choice") return false;
+  const readsVariables = [...spec.flags, ...spec.args].some(({ env }) => env?.length);
+  if (readsVariables && error.kind.startsWith("missing_required")) return true;
+  return expressions.length > 1 || expressions.some((expression) => !CHOICE.test(expression));
+};
+
+const invocationsOf = (routine: Routine, args: string): Invocation[] => {
+  const expressions = args.match(EXPRESSION) ?? [];
+  const forms = [1, 2].map((side) => args.replace(EXPRESSION, (found) => found.match(CHOICE)?.[side] ?? UNKNOWN_VALUE));
+  return [...new Set(forms)].flatMap((form) => {
+    try {
+      return parseInvocation(routine, splitWords(form, "the input args"), {});
+    } catch (error) {
+      if (mayBeSpurious(error, routine, expressions)) return [];
+      throw error;
+    }
+  });
+};
+
+const readStep = async (host: Host, project: Project, runJob: RunJob, { inputs }: Step): Promise<OurStep> => {
+  const place = `job \`${runJob.job.id}\` of ${runJob.path}`;
+  const hasJobToken = inputs.token === undefined || JOB_TOKEN.test(inputs.token.trim());
+  const step: OurStep = { ...runJob, place, hasJobToken, routine: undefined, invocations: [], problems: [] };
+  const name = inputs.routine?.trim() || DEFAULT_ROUTINE;
+  try {
+    step.routine = await findStepRoutine(host, project, name);
+    if (step.routine) step.invocations = invocationsOf(step.routine, inputs.args ?? "");
+  } catch (error) {
+    const problem = failureFrom("workflows", error, `compare the step's \`args\` with \`joue ${name} --help\``, place);
+    const folder = inputs["working-directory"];
+    const mayBeElsewhere = folder && error instanceof JouetError && error.code === "not_found";
+    step.problems.push(
+      mayBeElsewhere ? warning("workflows", problem.message, `check that it is in ${folder}/.jouet/routines`) : problem,
+    );
+  }
+  return step;
+};
+
+/** The steps of these jobs that use the Action, with their routines found and their arguments parsed. No Luau runs. */
+export const readOurSteps = (host: Host, project: Project, jobs: RunJob[]): Promise<OurStep[]> =>
+  Promise.all(
+    jobs.flatMap((runJob) =>
+      runJob.job.steps.filter(usesOurAction).map((step) => readStep(host, project, runJob, step)),
+    ),
+  );

@@ -1,0 +1,31 @@
+import * as z from "zod/mini";
+import type { GitHub } from "../github/client.ts";
+import { PassingFailure } from "../github/failures.ts";
+import { validate } from "../text/json.ts";
+import { WORKFLOWS_FOLDER } from "../workflows/read.ts";
+
+/** What GitHub knows of a repository's workflows that their files do not say. */
+export interface WorkflowList {
+  /** The paths of those that are switched off, by hand or after 60 idle days. */
+  disabled: Set<string>;
+  /** The names of those that have no file here, such as CodeQL's default set-up. */
+  fileless: string[];
+}
+
+const Page = z.object({ workflows: z.array(z.object({ name: z.string(), path: z.string(), state: z.string() })) });
+
+/** Undefined if the token may not list them. Landing does not depend on this list. */
+export const listWorkflows = async (github: GitHub, repo: string): Promise<WorkflowList | undefined> => {
+  const all: z.infer<typeof Page>["workflows"] = [];
+  try {
+    for await (const { body } of github.pages(`/repos/${repo}/actions/workflows?per_page=100`))
+      all.push(...validate(Page, body, "GitHub's list of workflows").workflows);
+  } catch (error) {
+    if (error instanceof PassingFailure) throw error;
+    return undefined;
+  }
+  return {
+    disabled: new Set(all.flatMap(({ path, state }) => (state.startsWith("disabled") ? path : []))),
+    fileless: all.flatMap(({ name, path }) => (path.startsWith(WORKFLOWS_FOLDER) ? [] : name)),
+  };
+};

@@ -1,0 +1,31 @@
+import { JouetError } from "../errors.ts";
+import type { GitHub } from "../github/client.ts";
+import { checkRepo } from "../github/target.ts";
+import type { Catalog } from "../routine/catalog.ts";
+import { fullNameProblem, load, type Routine } from "../routine/routine.ts";
+import { builtinSource } from "../routine/sources/builtin.ts";
+import { remoteSource } from "../routine/sources/remote.ts";
+
+/** What the Action runs when a step names no routine. */
+export const DEFAULT_ROUTINE = "ship-check";
+
+/** Whether the Action's input `routine` is meant as OWNER/REPO/NAME@REF, and not as NAME or PLUGIN/NAME. */
+export const namesOtherRepository = (input: string): boolean =>
+  /[/@]/.test(input) && fullNameProblem(input) !== undefined;
+
+/** The routine that OWNER/REPO/NAME@REF names, and the routines that it can call. */
+export const findInOtherRepository = async (
+  github: () => Promise<GitHub>,
+  input: string,
+): Promise<{ routine: Routine; catalog: Catalog }> => {
+  const [, repo, name, ref] = input.match(/^([\w.-]+\/[\w.-]+)\/([\w-]+)@(\S+)$/) ?? [];
+  if (!repo || !name)
+    throw new JouetError("usage", `the input routine takes NAME, PLUGIN/NAME or OWNER/REPO/NAME@REF, not \`${input}\``);
+  const source = remoteSource(github, checkRepo(repo), ref);
+  const file = await source.open(name);
+  if (!file)
+    throw new JouetError("not_found", `no routine \`${name}\` in .jouet/routines of ${repo} at ${ref}`, {
+      hint: "a private repository needs a token that can read it",
+    });
+  return { routine: await load(file), catalog: [builtinSource, source] };
+};
