@@ -1,8 +1,9 @@
 import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
+import { isWakeUp } from "../../workflows/wake.ts";
 import type { GitHub } from "../client.ts";
 import { type Looked, lookUp } from "./batch.ts";
-import { ciOf, isFailing, totalOf } from "./checks.ts";
+import { ciOf, isFailing, isSkip, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
 import { GRACE_MS } from "./grace.ts";
 import { isServiceReport } from "./own-check.ts";
@@ -88,6 +89,7 @@ const needsNames = (host: Host, { node, commit }: Reading): boolean => {
     unlisted.skipped > 0 &&
     (unlisted.pass === 0 || restarts.some(({ cause }) => cause === "ready"));
   if (unlisted.pending === 0 && (isRecent || hasDoubtfulSkips)) return true;
+  if (runs.some((run) => isWakeUp(run) && !isSkip(run))) return true;
   return mayLackRequired || host.ownCheck !== undefined || runs.some(isFailing);
 };
 

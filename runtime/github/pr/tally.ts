@@ -1,4 +1,5 @@
 import { fitsWildcard } from "../../text/glob.ts";
+import { isWakeUp } from "../../workflows/wake.ts";
 import { type Check, type CheckState, type Counts, countStates, isSkip, totalOf } from "./checks.ts";
 import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
 import { isDraftSkip } from "./restarts.ts";
@@ -48,7 +49,7 @@ export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckF
     ...check,
     required: rules.required.some((rule) => satisfies(check, rule)),
   }));
-  const others = all.filter((check) => !isOwn(own, check));
+  const others = all.filter((check) => !isOwn(own, check) && (check.required || !isWakeUp(check)));
 
   const fits = (patterns: string[], name: string): boolean => patterns.some((pattern) => fitsWildcard(pattern, name));
   const isNamed = (name: string): boolean => (only.length === 0 || fits(only, name)) && !fits(ignore, name);
@@ -70,7 +71,7 @@ export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckF
   const total = totalOf(counts);
   const isEvidence = (check: Counted): boolean =>
     !isDraftSkip(check, drafts) && (only.length > 0 || (!isServiceReport(check) && (check.required || !isSkip(check))));
-  const evidence = checks.filter(isEvidence);
+  const evidence = checks.filter((check) => isEvidence(check) && !isWakeUp(check));
   const hasUnlisted = total > checks.length;
   return {
     checks,
