@@ -9,6 +9,7 @@ import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
 import { EDIT_COMMANDS } from "./commands/edit-commands.ts";
 import { PLUGIN_COMMANDS } from "./commands/plugin-commands.ts";
+import { INIT_COMMAND } from "./init/command.ts";
 import { show, splitLeadingFlags } from "./process.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
 import { SETUP_COMMAND } from "./setup/command.ts";
@@ -65,6 +66,7 @@ const primitiveCommand = (primitive: Primitive): Command => ({
 const COMMANDS = [
   ...OWN_COMMANDS,
   SETUP_COMMAND,
+  INIT_COMMAND,
   ...EDIT_COMMANDS,
   ...PLUGIN_COMMANDS,
   ...SERVICE_COMMANDS,

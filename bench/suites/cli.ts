@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { EXIT } from "../../runtime/errors.ts";
 import { plural } from "../../runtime/text/words.ts";
 import { checkOut, DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
@@ -76,6 +76,22 @@ const largeAnswer = (size: string, bytes: number) => async (user: User) => {
   return [ratio(...(await race(user, ROUNDS.slow, [read, BARE_NODE])))];
 };
 
+/** It only previews, so that each round has the same work to do. */
+const initPreview = async (user: User): Promise<Row[]> => {
+  checkOut(user, "main");
+  const names = Array.from({ length: 10 }, (_, n) => `CI ${n}`);
+  for (const [n, name] of names.entries()) {
+    const text = `name: ${name}\non: pull_request\njobs:\n  test:\n    steps:\n${"      - run: npm test\n".repeat(20)}`;
+    save(user, relative(user.home, join(user.cwd, `.github/workflows/ci-${n}.yml`)), text);
+  }
+  const preview = {
+    name: `\`jouet init\`, ${names.length} workflows`,
+    script: node(join(DIST, "jouet.cjs"), "init", "--dry-run"),
+    shows: [`workflows: [jouet-wake, ${names.join(", ")}]`],
+  };
+  return [ratio(...(await race(user, ROUNDS.quick, [preview, BARE_NODE])))];
+};
+
 const againstGh = (prs: number) => async (user: User) => {
   const name = `${plural(prs, "PR")} at ${LATENCY_MS} ms of latency`;
   if (!(await hasGh())) return [{ kind: "skipped", measure: name, needs: "gh" } satisfies Row];
@@ -92,6 +108,7 @@ const CASES: ((user: User) => Promise<Row[]>)[] = [
   listing(BUILT_INS),
   listing(500),
   onePr,
+  initPreview,
   ...[1, 50, 1000].flatMap((prs) => [manyPrs(prs, false), manyPrs(prs, true)]),
   manyChecks(10),
   manyChecks(1000),

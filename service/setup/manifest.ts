@@ -1,6 +1,7 @@
+import { PROJECT_REPO } from "../../runtime/project.ts";
 import type { Permissions } from "../github/repo.ts";
 
-const HOME_PAGE = "https://github.com/jdx/jouet-action";
+const HOME_PAGE = `https://github.com/${PROJECT_REPO}`;
 
 /** The most that any run can have. Each run's token gets only its own part of this. */
 const PERMISSIONS: Permissions = {

@@ -1,15 +1,29 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { payloadOf } from "../../fixtures/github/apps/payloads.ts";
+import { ACTION_REFERENCE, PROJECT_REPO, repoNameIn } from "../../runtime/project.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation, specOf } from "../../runtime/routine/invocation.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../../runtime/routine/sources/directory.ts";
 import { splitWords } from "../../runtime/text/split-words.ts";
+import { generatedPages } from "../../scripts/workflows-page.ts";
+import { copyOfSource } from "../package/source.ts";
 import { ROOT, scratch, start, TOKEN, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
-import { commented, METADATA, ownJob, pullRequest, runner, SCHEDULE, sampleProject } from "./runner.ts";
+import {
+  commented,
+  dependabotUpdate,
+  git,
+  METADATA,
+  ownJob,
+  pullRequest,
+  runner,
+  SCHEDULE,
+  sampleProject,
+} from "./runner.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const filesIn = (folder, ending) =>
@@ -37,10 +51,31 @@ const WORKFLOWS = [
 const [NIGHTLY_ROUTINE] = blocksIn("docs/workflows.md", "luau");
 
 const ourSteps = ({ jobs }) =>
-  Object.values(jobs).flatMap(({ steps }) => steps.filter(({ uses }) => uses?.startsWith("jdx/jouet-action@")));
+  Object.values(jobs).flatMap(({ steps }) => steps.filter(({ uses }) => uses === ACTION_REFERENCE));
 
-/** `args` with each `${{ condition && 'a' || 'b' }}` taken one way. */
-const argsWhen = (holds, args = "") => args.replace(/\$\{\{.*?&& '(.*?)' \|\| '(.*?)' \}\}/g, holds ? "$1" : "$2");
+test("the pages are as `npm run docs` writes them", () => {
+  for (const [path, text] of generatedPages(ROOT)) expect(read(path), path).toBe(text);
+});
+
+test("no workflow in the docs is on pull_request_target", () => {
+  expect(WORKFLOWS.filter(({ text }) => text.includes("pull_request_target"))).toEqual([]);
+});
+
+test("a fork's owner renames the project in package.json, and `npm run docs` does the rest", async () => {
+  const folder = copyOfSource(scratch());
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  write(join(folder, "package.json"), read("package.json").replace(PROJECT_REPO, "mona/lander"));
+  expect((await start("npm", ["run", "-s", "docs"], { cwd: folder })).code).toBe(0);
+  const naming = (name) => git(folder, "grep", "--files-with-matches", "--fixed-strings", name).split("\n");
+  expect(naming("uses: mona/lander@v")).toEqual(expect.arrayContaining(["README.md", "docs/workflows.md"]));
+  git(folder, "rm", "-r", "--force", "test", "CHANGELOG.md");
+  expect(() => naming(PROJECT_REPO)).toThrow();
+});
+
+test.each(["git+https://github.com/mona/lander.js.git", "git@github.com:mona/lander.js", "github:mona/lander.js"])(
+  "package.json can give its repository as %s",
+  (url) => expect([repoNameIn(url), repoNameIn({ url })]).toEqual(["mona/lander.js", "mona/lander.js"]),
+);
 
 needs("actionlint")("actionlint passes every workflow in the docs, the README and .github", async () => {
   const folder = scratch();
@@ -63,7 +98,7 @@ test.each(WORKFLOWS.flatMap(({ place, text }) => ourSteps(parse(text)).map((step
     const folder = scratch();
     write(join(folder, "stale-prs.luau"), NIGHTLY_ROUTINE);
     const routine = await findRoutine([builtinSource, directorySource(folder)], name);
-    for (const holds of [true, false]) parseInvocation(routine, splitWords(argsWhen(holds, args), "args"), {});
+    parseInvocation(routine, splitWords(args ?? "", "args"), {});
   },
 );
 
@@ -80,7 +115,7 @@ test("the flags offered to users of automerge-action are land's", async () => {
   const flags = specOf(await findRoutine([builtinSource], "land")).flags.flatMap(({ long }) => long);
   const offered = [
     ...read("docs/migrating.md")
-      .split("## From actions/")[0]
+      .split("\n## ")[1]
       .matchAll(/[` ]--([\w-]+)/g),
   ].map(([, flag]) => flag);
   expect(offered.length).toBeGreaterThan(10);
@@ -98,8 +133,7 @@ describe("each workflow to paste works with only the permissions that it lists",
     );
     made.sim.token(TOKEN, { kind: "installation", permissions: Object.fromEntries(permissions) });
     const [{ with: inputs = {} }] = ourSteps(workflow);
-    const run = (event, options) =>
-      made.step(event, { ...inputs, args: argsWhen(event === SCHEDULE, inputs.args) }, options);
+    const run = (event, options) => made.step(event, inputs, options);
     return { ...made, run };
   };
 
@@ -111,32 +145,51 @@ describe("each workflow to paste works with only the permissions that it lists",
     expect((await run(pullRequest(pr), { job: ownJob(pr) })).outputs.status).toBe("ok");
   });
 
-  test("land, for one PR and on its schedule", async () => {
-    const { run, greenPr } = await pasted("land");
+  const ciEnded = (pr) => ({
+    name: "workflow_run",
+    payload: payloadOf({
+      event: "workflow_run",
+      action: "completed",
+      subject: pr.workflowRun().finish(),
+      by: "maintainer",
+    }),
+  });
+
+  test("jouet-land", async () => {
+    const { run, greenPr } = await pasted("jouet-land");
+    const prs = [greenPr({ labels: ["automerge"] }), greenPr()];
+    for (const pr of prs) await run(ciEnded(pr));
+    expect(prs.map(({ state }) => state)).toEqual(["merged", "open"]);
+  });
+
+  test("jouet-land-scheduled", async () => {
+    const { run, greenPr } = await pasted("jouet-land-scheduled");
     const prs = [greenPr({ labels: ["automerge"] }), greenPr({ labels: ["automerge"] }), greenPr()];
-    await run(pullRequest(prs[0], "pull_request_target"), { job: ownJob(prs[0]) });
-    expect(prs.map(({ state }) => state)).toEqual(["merged", "open", "open"]);
     await run(SCHEDULE);
     expect(prs.map(({ state }) => state)).toEqual(["merged", "merged", "open"]);
   });
 
-  test("land-on-comment", async () => {
-    const { run, greenPr } = await pasted("land-on-comment");
+  test("jouet-land-on-comment", async () => {
+    const { run, greenPr } = await pasted("jouet-land-on-comment");
     const pr = greenPr({ fork: "mona/widgets" });
     expect([(await run(commented(pr, "maintainer"))).code, pr.state]).toEqual([0, "merged"]);
   });
 
-  test("land-dependencies, while the label workflow waits for it", async () => {
-    const { run, greenPr } = await pasted("land-dependencies");
-    const prs = ["minor", "major"].map((type) => {
-      const message = `Bump gears\n\n---\nupdated-dependencies:\n- dependency-name: gears\n  update-type: version-update:semver-${type}`;
-      return greenPr({ author: "dependabot[bot]", message, signedByGitHub: true });
-    });
-    for (const pr of prs) {
-      ownJob(pr, "land", { workflow: "land" });
-      await run(pullRequest(pr, "pull_request_target"), { job: ownJob(pr, "land-dependencies") });
-    }
+  test("jouet-land-dependencies", async () => {
+    const { run, greenPr } = await pasted("jouet-land-dependencies");
+    const prs = ["minor", "major"].map((type) => greenPr(dependabotUpdate(type)));
+    for (const pr of prs) await run(ciEnded(pr));
     expect(prs.map(({ state }) => state)).toEqual(["merged", "open"]);
+  });
+
+  test("nightly fails when GitHub refuses its label", async () => {
+    const { run, repo, sim, publish } = await pasted("nightly");
+    sim.token(TOKEN, { kind: "installation", permissions: { issues: "none" } });
+    publish("stale-prs", NIGHTLY_ROUTINE);
+    repo.openPr().updatedAt -= 31 * 86_400_000;
+    const { code, log } = await run(SCHEDULE);
+    expect([code, log]).toEqual([1, expect.stringContaining("GitHub returned 403 for the label on #1")]);
+    expect(log).not.toContain("is stale");
   });
 
   test("nightly", async () => {

@@ -72,6 +72,14 @@ export const commented = (pr, login, action = "created") => ({
   },
 });
 
+/** What `repo.openPr` takes for an update of this type by Dependabot. */
+export const dependabotUpdate = (type) => ({
+  author: "dependabot[bot]",
+  head: `dependabot/npm_and_yarn/gears-${type}`,
+  message: `Bump gears\n\n---\nupdated-dependencies:\n- dependency-name: gears\n  update-type: version-update:semver-${type}`,
+  signedByGitHub: true,
+});
+
 export const SCHEDULE = { name: "schedule", payload: { schedule: "0 3 * * *" } };
 
 /**

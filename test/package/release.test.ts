@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { VERSION } from "../../runtime/version.ts";
+import { runAct } from "../action/act.ts";
 import { commitAll, git, METADATA, pullRequest, runner, sampleProject } from "../action/runner.ts";
-import { ROOT, scratch, start, TOKEN, write } from "../support/cli.ts";
+import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { copyOfSource } from "./source.ts";
 
@@ -91,25 +92,13 @@ needs("act")(
     const pr = greenPr();
     const run = pr.workflowRun({ workflow: "Chores", id: 1 });
     const act = (steps, sample) => {
-      const [project, home] = [scratch(), scratch()];
+      const project = scratch();
       const copy = { run: `cp -R "${released}" action${sample ? ` && cp -R "${project}"/*.js* .` : ""}` };
       const jobs = { chores: { "runs-on": "ubuntu-latest", steps: [copy, ...steps] } };
       write(join(project, ".github/workflows/chores.yml"), stringify({ name: "Chores", on: "pull_request", jobs }));
       if (sample) sampleProject(sample, project);
       commitAll(project);
-      const words = `pull_request -P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-server
-        --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1 --container-daemon-socket -
-        -s GITHUB_TOKEN=${TOKEN} --env GITHUB_REPOSITORY=${repo.fullName}
-        --env GITHUB_API_URL=${url} --env GITHUB_GRAPHQL_URL=${url}/graphql`.split(/\s+/);
-      return start("act", [...words, "-e", write(join(home, "event.json"), pullRequest(pr).payload)], {
-        cwd: project,
-        env: {
-          PATH: process.env.PATH,
-          HOME: home,
-          ACT_DISABLE_VERSION_CHECK: "1",
-          npm_config_update_notifier: "false",
-        },
-      });
+      return runAct({ project, url, repo, event: pullRequest(pr) });
     };
     run.job("chores", "in_progress");
 

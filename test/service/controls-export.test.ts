@@ -68,6 +68,21 @@ needs("actionlint")("actionlint accepts a workflow, whose arguments stay words",
 });
 
 test.each([
+  ['["--yes"]', true],
+  ["[]", false],
+])("a PR's event stays pull_request, and with the arguments %s, skipping forks is %s", async (args, skipsForks) => {
+  const { exported } = await exporting();
+  const { stdout } = await exported(
+    "github",
+    `routine = "land"\nargs = ${args}\non = { github = "pull_request.labeled" }`,
+  );
+  const { on, jobs } = parse(stdout);
+  expect(on).toEqual({ pull_request: { types: ["labeled"] }, workflow_dispatch: {} });
+  expect(jobs.routine.if?.includes("head.repo.full_name == github.repository") ?? false).toBe(skipsForks);
+  expect(stdout.includes("# It skips a fork's PR")).toBe(skipsForks);
+});
+
+test.each([
   ["cron", 'on = { every = "7m" }', "is not whole minutes that divide an hour"],
   ["cron", 'on = { cron = "0 9 L * *" }', "no L, W, # or +"],
   ["cron", 'on = { cron = "0 9 * * *", timezone = "Asia/Tokyo" }', "Europe/Paris and not Asia/Tokyo"],

@@ -1,6 +1,12 @@
-import { stringify } from "yaml";
 import type { Routine } from "../../../runtime/routine/routine.ts";
-import { commandLine } from "../../../runtime/text/words.ts";
+import {
+  CHECKOUT_STEP,
+  holdsExpression,
+  RUNNER,
+  routineStep,
+  workflowPath,
+  workflowText,
+} from "../../../runtime/workflows/write.ts";
 import { type Automation, REPO_PERMISSIONS, shortName } from "../../automation/automation.ts";
 import { hasFilters } from "../../automation/filters.ts";
 import { PR_CHANGED, type Trigger, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
@@ -25,6 +31,14 @@ const EVENTS: Record<string, string> = {
 const SHORTEST_GAP_MINUTES = 5;
 const LONGEST_JOB_MINUTES = 360;
 
+/**
+ * A fork's PR gets a read-only token on `pull_request`. Relaying the event through `workflow_run` would not be the same:
+ * the payload is lost, and the fork could edit the relay to fire the routine whenever it liked.
+ */
+const NOT_FROM_A_FORK =
+  "github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository";
+const FORKS_SKIPPED = "It skips a fork's PR, whose token cannot write. The workflows of `jouet init` land those.";
+
 const scheduleOf = (trigger: Trigger): object => {
   const calendar = calendarOf(trigger);
   const { minutes = [0, 1] } = calendar;
@@ -40,14 +54,12 @@ const eventsOf = (triggers: TriggerOf<"github">[]): Record<string, { types?: str
     const [name = "", action] = trigger.github.split(".");
     const actions = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.split(" ").filter(Boolean) : undefined;
     if (trigger.github === PR_CHANGED)
-      throw new Inexact("no event stands for `pr.changed`; docs/workflows.md has a workflow that comes close");
+      throw new Inexact("no event stands for `pr.changed`; `jouet init` writes workflows that come close");
     if (!actions || (action && !actions.includes(action)))
       throw new Inexact(`it has nothing like \`${trigger.github}\``);
     if (hasFilters(trigger)) throw new Inexact(`it cannot filter \`${trigger.github}\` in the same way`);
-    // Like the service, this one takes routines from the default branch, and can write for a fork's PR.
-    const key = name === "pull_request" ? "pull_request_target" : name;
-    const types = [...new Set([...(events[key]?.types ?? []), ...(action ? [action] : actions)])];
-    events[key] = types.length > 0 ? { types } : {};
+    const types = [...new Set([...(events[name]?.types ?? []), ...(action ? [action] : actions)])];
+    events[name] = types.length > 0 ? { types } : {};
   }
   return events;
 };
@@ -62,7 +74,7 @@ const assertExact = (automation: Automation, routine: Routine): void => {
   if (beyond) throw new Inexact(`its token cannot have \`${beyond}\``);
   if (memory) throw new Inexact(`it remembers nothing between runs, and ${routine.name} uses ${memory}`);
   if (repo.length > 1 || repo[0]?.endsWith("*")) throw new Inexact("it runs for the one repository that it is in");
-  if (args.some((word) => word.includes("${{"))) throw new Inexact("it would expand the `${{` in `args`");
+  if (args.some(holdsExpression)) throw new Inexact("it would expand the `${{` in `args`");
   if (timeout > LONGEST_JOB_MINUTES * 60_000) throw new Inexact("a job lasts 6 hours at most");
 };
 
@@ -73,12 +85,8 @@ export const workflowOf = (automation: Automation, routine: Routine): string => 
   const schedule = on.filter(({ kind }) => kind !== "github").map(scheduleOf);
   const { yes, dryRun } = invocationOf(routine, args);
   const permissions = Object.entries(permissionsOf(routine, automation, yes && !dryRun));
-  const inputs = {
-    routine: routine.name,
-    ...(args.length > 0 && { args: commandLine(args) }),
-    "ok-exit-codes": "0 10 20",
-  };
   const events = eventsOf(triggersOf(automation, "github"));
+  const skipsForks = "pull_request" in events && permissions.some(([, level]) => level === "write");
   const workflow = {
     name,
     on: { ...(schedule.length > 0 && { schedule }), ...events, workflow_dispatch: {} },
@@ -88,18 +96,16 @@ export const workflowOf = (automation: Automation, routine: Routine): string => 
     jobs: {
       routine: {
         name,
-        "runs-on": "ubuntu-latest",
+        ...(skipsForks && { if: NOT_FROM_A_FORK }),
+        "runs-on": RUNNER,
         "timeout-minutes": Math.ceil(timeout / 60_000),
-        steps: [
-          ...(cwd ? [{ uses: "actions/checkout@v5", with: { "persist-credentials": false } }] : []),
-          { uses: "jdx/jouet-action@v1", with: inputs },
-        ],
+        steps: [...(cwd ? [CHECKOUT_STEP] : []), routineStep(routine.name, args, { "ok-exit-codes": "0 10 20" })],
       },
     },
   };
   const where = automation.home?.name ?? automation.repo?.[0] ?? "the repository";
   const file = routine.name.includes("/") ? "plugins.toml" : `routines/${routine.name}.luau`;
   const needs = routine.path ? `, beside .jouet/${file}` : "";
-  const yaml = stringify(workflow, { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 });
-  return `# For .github/workflows/${name}.yml in ${where}${needs}\n${yaml.trimEnd()}`;
+  const heading = [`For ${workflowPath(name)} in ${where}${needs}`, ...(skipsForks ? [FORKS_SKIPPED] : [])];
+  return workflowText(workflow, heading).trimEnd();
 };

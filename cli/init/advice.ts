@@ -1,0 +1,102 @@
+import { commandLine } from "../../runtime/text/words.ts";
+import { APP_ID_VARIABLE, APP_KEY_SECRET, type LandingSetup } from "../../runtime/workflows/landing.ts";
+import type { Checkout } from "./checkout.ts";
+import type { InitArgs } from "./command.ts";
+import type { PlannedFile } from "./files.ts";
+import type { Repository } from "./repository.ts";
+
+/** All that `jouet init` found and decided. */
+export interface Plan {
+  args: InitArgs;
+  repository: Repository;
+  checkout: Checkout;
+  setup: LandingSetup;
+  files: PlannedFile[];
+}
+
+/** Gives its sentence, or several, when it applies. */
+type Advice = (plan: Plan) => string | string[] | false;
+
+const createLabel: Advice = ({ repository, setup: { label } }) => {
+  const name = label.startsWith("-") ? ["--", label] : [label];
+  const command = commandLine(["gh", "label", "create", "--repo", repository.name, ...name]);
+  return !repository.hasLabel && `Create the label: ${command}`;
+};
+
+const createApp: Advice = ({ repository, setup }) =>
+  setup.usesApp &&
+  `${repository.hasMergeQueue ? "GITHUB_TOKEN cannot start the merge queue's checks, so the workflows use a GitHub App. " : ""}` +
+    "Install an App of your own that can write contents, pull requests and workflows, and read actions, checks and commit statuses. " +
+    `Put its ID in the Actions variable ${APP_ID_VARIABLE} and its private key in the secret ${APP_KEY_SECRET}.`;
+
+const installService: Advice = ({ args, repository }) =>
+  args.service && `Run \`jouet serve\`, and install its GitHub App on ${repository.name}.`;
+
+const testMergeGroups: Advice = ({ repository, checkout: { ci } }) =>
+  repository.hasMergeQueue &&
+  ci.length > 0 &&
+  !ci.some(({ events }) => events.has("merge_group")) &&
+  "Add `merge_group` to the events of the workflows whose checks are required, or the merge queue will wait for them in vain.";
+
+const mendUnreadable: Advice = ({ args, checkout }) =>
+  !args.service &&
+  checkout.unreadable.map(
+    ({ path, reason }) => `Mend ${path} (${reason}). If it checks PRs, add its name under \`workflows\` in jouet-land.`,
+  );
+
+const mergeKept: Advice = ({ files }) =>
+  files
+    .filter(({ action }) => action === "kept")
+    .map(({ path }) => `Take what you want of the differences into ${path}, or delete it and run this again.`);
+
+const removeBlocked: Advice = ({ checkout }) =>
+  checkout.landing
+    .filter(({ events }) => events.has("pull_request_target"))
+    .map(
+      ({ path }) =>
+        `Delete ${path}. It lands PRs on pull_request_target, which GitHub blocks by default in public repositories.`,
+    );
+
+const commit: Advice = ({ repository, files }) =>
+  files.some(({ action }) => action === "create") &&
+  `Commit the new files and get them onto ${repository.defaultBranch}, where they take effect. Then run \`jouet doctor\`.`;
+
+const noCi: Advice = ({ checkout }) =>
+  checkout.ci.length === 0 &&
+  "No workflow here checks PRs, so landing will go by outside CI. If there is none, add --allow-no-checks to `args`, or nothing will land.";
+
+const upToDate: Advice = ({ repository, setup }) =>
+  repository.requiresUpToDate &&
+  !repository.hasMergeQueue &&
+  !setup.updatesBranches &&
+  `A PR that is behind ${repository.defaultBranch} will wait until someone updates it, since an update by GITHUB_TOKEN starts no CI. With --app the workflows update it.`;
+
+const jobToken: Advice = ({ args, setup }) =>
+  !args.service &&
+  !setup.usesApp &&
+  "GITHUB_TOKEN cannot merge a PR that changes a workflow file, and its merges start no workflow on the base branch. With --app both work.";
+
+const billing: Advice = ({ args, setup }) =>
+  !args.service &&
+  setup.isPrivate &&
+  "In a private repository each job is billed as at least a minute: one after each CI run on a PR, two for each event on a labelled PR, and about 180 a month for the schedule.";
+
+const TO_DO = [
+  createLabel,
+  createApp,
+  installService,
+  testMergeGroups,
+  mendUnreadable,
+  mergeKept,
+  removeBlocked,
+  commit,
+];
+const NOTES = [noCi, upToDate, jobToken, billing];
+
+const applying = (list: Advice[], plan: Plan): string[] => list.flatMap((advice) => advice(plan) || []);
+
+/** What is left to do by hand, in order, and what else to know. */
+export const adviceOn = (plan: Plan): { todo: string[]; notes: string[] } => ({
+  todo: applying(TO_DO, plan),
+  notes: applying(NOTES, plan),
+});

@@ -1,0 +1,46 @@
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { toBytes } from "../../runtime/edit/bytes.ts";
+import { unifiedDiff } from "../../runtime/edit/diff.ts";
+import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { realPathInside } from "../../runtime/fs/paths.ts";
+import { isMissing, readRegularFile } from "../../runtime/fs/regular-file.ts";
+import { decodeText } from "../../runtime/text/words.ts";
+import type { GeneratedFile } from "../../runtime/workflows/landing.ts";
+
+/** A file that is there already is `unchanged` if it has the wanted text, and is `kept` as it is otherwise. */
+export type PlannedFile = GeneratedFile & ({ action: "create" | "unchanged" } | { action: "kept"; diff: string });
+
+/** True also of a link that leads nowhere. */
+const exists = (path: string): boolean => {
+  try {
+    return Boolean(lstatSync(path));
+  } catch (error) {
+    if (isMissing(error)) return false;
+    throw error;
+  }
+};
+
+export const planFile = (root: string, wanted: GeneratedFile): PlannedFile => {
+  // Under either ending it is the same workflow, and two of them would both run.
+  const path = [wanted.path, wanted.path.replace(/\.yml$/, ".yaml")].find((name) => exists(join(root, name)));
+  // A link in the checkout must not lead the read or the write out of it.
+  const target = realPathInside(root, join(root, path ?? wanted.path), path ?? wanted.path, "read");
+  if (path === undefined) return { ...wanted, action: "create" };
+
+  const { text } = wanted;
+  const present = decodeText(readRegularFile(target) ?? new Uint8Array());
+  if (present.trimEnd() === text.trimEnd()) return { path, text, action: "unchanged" };
+  const diff = unifiedDiff({ name: path, bytes: toBytes(present) }, { name: path, bytes: toBytes(text) });
+  return { path, text, action: "kept", diff };
+};
+
+export const createFile = (root: string, { path, text }: GeneratedFile): void => {
+  try {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    // It fails if the file has appeared since the plan was made.
+    writeFileSync(join(root, path), text, { flag: "wx" });
+  } catch (error) {
+    throw new JouetError("failed", `cannot write ${path}: ${messageOf(error)}`);
+  }
+};

@@ -1,0 +1,144 @@
+import { EXIT, JouetError } from "../../runtime/errors.ts";
+import { workTreeOf } from "../../runtime/git/run.ts";
+import { holdsGit } from "../../runtime/git/work-tree.ts";
+import type { Method } from "../../runtime/github/pr/rules.ts";
+import { checkRepo } from "../../runtime/github/target.ts";
+import type { Host, Outcome } from "../../runtime/host.ts";
+import { indent, oneLine } from "../../runtime/text/words.ts";
+import {
+  commentWorkflow,
+  DEFAULT_LABEL,
+  dependenciesWorkflow,
+  type GeneratedFile,
+  type LandingSetup,
+  labelWorkflows,
+} from "../../runtime/workflows/landing.ts";
+import { holdsExpression } from "../../runtime/workflows/write.ts";
+import { cliHost } from "../host.ts";
+import { adviceOn, type Plan } from "./advice.ts";
+import { type Checkout, readCheckout } from "./checkout.ts";
+import type { InitArgs } from "./command.ts";
+import { createFile, type PlannedFile, planFile } from "./files.ts";
+import { type Repository, readRepository } from "./repository.ts";
+
+const ACTIONS_APP_ID = 15368;
+const LONGEST_LABEL = 50;
+
+const labelOf = ({ label = DEFAULT_LABEL }: InitArgs): string => {
+  const refuse = (why: string): never => {
+    throw new JouetError("usage", `--label ${why}`);
+  };
+  // GitHub trims a label's name.
+  const name = label.trim();
+  if (name === "") refuse("takes a label's name, and was given an empty one");
+  if ([...name].length > LONGEST_LABEL) refuse(`takes at most ${LONGEST_LABEL} characters, as GitHub does`);
+  if (/[\p{Cc}\p{Zl}\p{Zp}]/u.test(name)) refuse("cannot hold a line break or a control character");
+  if (holdsExpression(name)) refuse("cannot hold `${{`, which a workflow would evaluate");
+  return name;
+};
+
+const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }: Repository): Method | undefined => {
+  if (hasMergeQueue && args.method)
+    throw new JouetError("usage", `--method has no effect, since the merge queue of ${defaultBranch} chooses it`);
+  if (hasMergeQueue) return undefined;
+  const method = rules.methods.find((allowed) => allowed === (args.method ?? allowed));
+  if (method) return method;
+  if (rules.methods.length > 0)
+    throw new JouetError(
+      "precondition",
+      `${defaultBranch} allows only ${rules.methods.join(" and ")}, not ${args.method}`,
+    );
+  throw new JouetError(
+    "precondition",
+    `the rules of ${defaultBranch} allow none of the merge methods that ${name} does`,
+    {
+      hint: "allow one of them in the repository's settings",
+    },
+  );
+};
+
+const setupOf = (args: InitArgs, label: string, repository: Repository, { ci }: Checkout): LandingSetup => {
+  const { rules, hasMergeQueue, requiresUpToDate, defaultBranch, isPrivate } = repository;
+  return {
+    label,
+    method: methodOf(args, repository),
+    defaultBranch,
+    ciWorkflows: [...new Set(ci.map(({ name }) => name))],
+    hasOutsideCi: ci.length === 0 || rules.required.some(({ appId = ACTIONS_APP_ID }) => appId !== ACTIONS_APP_ID),
+    isPrivate,
+    usesApp: !args.service && (args.app || hasMergeQueue),
+    updatesBranches: requiresUpToDate && !hasMergeQueue && (args.app || args.service),
+  };
+};
+
+const wantedFiles = async (args: InitArgs, setup: LandingSetup): Promise<GeneratedFile[]> => {
+  if (args.service) return [(await import("./automations.ts")).automationsFile(setup, args)];
+  return [
+    ...labelWorkflows(setup),
+    ...(args.dependencies ? [dependenciesWorkflow(setup)] : []),
+    ...(args.comment ? [commentWorkflow(setup)] : []),
+  ];
+};
+
+const makePlan = async (host: Host, root: string, args: InitArgs): Promise<Plan> => {
+  const label = labelOf(args);
+  const repo = args.repo ?? (await host.current.repo());
+  if (repo === undefined) {
+    throw new JouetError("usage", "this checkout has no GitHub remote, so there is no repository to look at", {
+      hint: "add one with `git remote add origin URL`, or give --repo OWNER/NAME",
+    });
+  }
+  const repository = await readRepository(await host.github(), checkRepo(repo), label);
+  const checkout = readCheckout(root, repository.defaultBranch);
+  const setup = setupOf(args, label, repository, checkout);
+  const files = (await wantedFiles(args, setup)).map((file) => planFile(root, file));
+  return { args, repository, checkout, setup, files };
+};
+
+const summaryOf = ({ repository: { name, isPrivate }, setup: { method, ciWorkflows } }: Plan): string => {
+  const ci = ciWorkflows.length > 0 ? `its CI workflows are ${ciWorkflows.join(", ")}` : "it has no CI workflow";
+  return oneLine(`${name} is ${isPrivate ? "private" : "public"}; ${ci}; PRs land by ${method ?? "its merge queue"}`);
+};
+
+const fileReport = (file: PlannedFile, isPreview: boolean): string => {
+  if (file.action === "kept") return `kept ${file.path}, which differs:\n${indent(file.diff.trimEnd(), 4)}`;
+  if (file.action === "unchanged") return `unchanged ${file.path}`;
+  return isPreview ? `would create ${file.path}:\n${indent(file.text.trimEnd(), 4)}` : `created ${file.path}`;
+};
+
+/** `jouet init`. It only reads from GitHub, and only adds files to the checkout. */
+export const init = async (args: InitArgs): Promise<Outcome> => {
+  const host = cliHost();
+  const { root } = workTreeOf(host);
+  if (!holdsGit(root)) {
+    throw new JouetError("usage", "this is not a git checkout", { hint: "run it in a clone of the repository" });
+  }
+  const plan = await makePlan(host, root, args);
+  const { repository, setup, files } = plan;
+  const isPreview = !args.yes || args.dry_run;
+  const missing = files.filter(({ action }) => action === "create");
+  if (!isPreview) for (const file of missing) createFile(root, file);
+
+  const { todo, notes } = adviceOn(plan);
+  const lacksYes = isPreview && !args.dry_run && missing.length > 0;
+  return {
+    exitCode: lacksYes ? EXIT.precondition : EXIT.ok,
+    json: {
+      repo: repository.name,
+      private: repository.isPrivate,
+      ci_workflows: setup.ciWorkflows,
+      method: setup.method,
+      dry_run: isPreview,
+      files,
+      todo,
+      notes,
+    },
+    text: [
+      summaryOf(plan),
+      ...files.map((file) => fileReport(file, isPreview)),
+      ...notes.map((note) => `note: ${oneLine(note)}`),
+      ...(todo.length > 0 ? ["left to do:", ...todo.map((step, at) => `  ${at + 1}. ${oneLine(step)}`)] : []),
+      ...(lacksYes ? ["nothing was written; run it again with --yes"] : []),
+    ].join("\n"),
+  };
+};
