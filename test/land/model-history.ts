@@ -9,8 +9,11 @@ const weighted = (weights) =>
 export const CHANGES = {
   "push by a writer": 3,
   "push by the author": 4,
+  "update forged in the fork": 2,
   "job re-run": 3,
   "workflow run again": 2,
+  "all-skipped run": 4,
+  "twin runs": 4,
   "late check": 4,
   "late status": 2,
   "late job": 2,
@@ -23,7 +26,12 @@ export const CHANGES = {
   "label given by a triager": 1,
   "blocking label": 2,
   "base changed": 1,
+  "base advanced": 2,
+  "stacked by hand": 1,
+  "parent merged": 1,
   "made a draft": 1,
+  "marked ready": 3,
+  reopened: 2,
   conflict: 1,
   "base moved under the merge": 1,
   "merged by hand": 1,
@@ -48,6 +56,7 @@ const details = { fails: sometimes(35), seconds: fc.constantFrom(0, 0, 1, 8, 25,
 
 const run = fc.record({
   door: weighted({ joue: 3, jouet: 1 }),
+  token: weighted({ person: 2, app: 1, workflow: 1 }),
   waits: sometimes(40),
   changes: fc.array(fc.record({ kind: weighted(CHANGES), moment, ...details }), { minLength: 1, maxLength: 5 }),
   thenSeconds: fc.constantFrom(0, 3, 90),
@@ -56,7 +65,9 @@ const run = fc.record({
 export const history = fc.record({
   isFork: sometimes(50),
   usesLabel: sometimes(50),
-  rules: weighted({ none: 3, "required check": 1, ruleset: 1, "required review": 1 }),
+  rules: weighted({ none: 3, "required check": 1, ruleset: 1, "required review": 1, "up to date": 2 }),
+  /** CI skips drafts. */
+  start: weighted({ ready: 7, draft: 1, "draft until just now": 2, "on another PR's branch": 1 }),
   isAdmin: sometimes(30),
   /** What fills a whole first page, so that everything that matters lies beyond it. */
   crowd: weighted({ nothing: 3, checks: 1, threads: 1 }),
@@ -68,9 +79,9 @@ export const history = fc.record({
 });
 
 const oneRun = (setting, ...changes) => ({
-  ...{ isFork: false, usesLabel: false, rules: "none", crowd: "nothing", latencyMs: 0, ...setting },
+  ...{ isFork: false, usesLabel: false, rules: "none", start: "ready", crowd: "nothing", latencyMs: 0, ...setting },
   firstCi: { seconds: 0, pick: 0 },
-  runs: [{ door: "jouet", changes, thenSeconds: 0 }],
+  runs: [{ door: "jouet", token: "person", changes, thenSeconds: 0 }],
 });
 
 /** Histories that once failed, and are too rare for a short run to meet. */

@@ -1,4 +1,4 @@
-import { LABEL } from "./model-world.ts";
+import { decidingChecks, LABEL, workOf } from "./model-world.ts";
 
 /** Judges from the simulator's own state and from the requests on the wire. It uses nothing of the runtime. */
 
@@ -7,13 +7,20 @@ const FRESH_MS = 15_000;
 
 const isGreen = ({ state }) => ["success", "neutral", "skipped"].includes(state);
 
-const checkBlockers = (pr) => {
-  const { current, suites } = pr.headCommit.checks;
-  const runs = suites.flatMap(({ workflowRun }) => workflowRun ?? []);
-  const newestRuns = [...new Map(runs.map((run) => [run.workflow, run])).values()];
+/** GitHub's timestamps stop at the second. */
+const second = (time) => Math.floor(time / 1000);
+
+const checkBlockers = (pr, truth) => {
+  const current = decidingChecks(pr, truth);
+  const runs = pr.headCommit.checks.suites.flatMap(({ workflowRun }) => workflowRun ?? []);
+  const realRuns = runs.filter(({ state }) => state !== "skipped");
+  const newestRuns = [...new Map(realRuns.map((run) => [workOf(run, truth), run])).values()];
+  const isSinceReopening = ({ createdAt, startedAt }) => second(startedAt ?? createdAt) >= second(truth.reopenedAt);
   const required = pr.rules.flatMap(({ checks }) => checks.map(({ name }) => name));
   return [
     current.length === 0 && "no checks",
+    truth.skippedHead === pr.headCommit && "CI has only skipped the draft",
+    truth.reopenedAt !== null && !current.some(isSinceReopening) && "nothing has run since the reopening",
     ...current.map((check) => !isGreen(check) && `check ${check.name}`),
     ...newestRuns.map((run) => !isGreen(run) && `workflow ${run.workflow.name}`),
     ...required.map((name) => !current.some((check) => check.name === name) && `missing check ${name}`),
@@ -29,24 +36,35 @@ const reviewBlockers = (pr) => {
   ];
 };
 
+const strangersPushes = (pr, { updates }) =>
+  pr.origin.repo.activity.filter(
+    ({ branch, actor, after }) => branch === pr.head && !pr.repo.hasWriteAccess(actor) && !updates.has(after),
+  );
+
+/** With no label, whoever started the run saw the PR as it then was. */
+const sightBlockers = (pr, truth, seen) => [
+  strangersPushes(pr, truth).some(({ id }) => id > seen.lastPush) && "a commit that nobody saw",
+  pr.base !== seen.base && "a base that nobody saw",
+];
+
 /** The label's last giving, and whatever would void it by coming later. IDs give the true order. */
-const approvalOf = (pr) => ({
+const approvalOf = (pr, truth) => ({
   given: pr.timeline.findLast(({ typename, label }) => typename === "LabeledEvent" && label === LABEL),
   voiding: [
     ...pr.timeline.filter(({ typename }) => typename === "BaseRefChangedEvent"),
-    ...pr.origin.repo.activity
-      .filter(({ branch, actor }) => branch === pr.head && !pr.repo.hasWriteAccess(actor))
-      .map(({ id, at }) => ({ id, createdAt: at })),
+    ...strangersPushes(pr, truth).map(({ id, at }) => ({ id, createdAt: at })),
   ],
 });
 
-const approvalBlockers = (pr) => {
-  const { given, voiding } = approvalOf(pr);
+const approvalBlockers = (pr, truth) => {
+  const { given, voiding } = approvalOf(pr, truth);
   if (given && !pr.repo.hasWriteAccess(given.actor)) return ["label from a non-writer"];
   return given && voiding.some(({ id }) => id > given.id) ? ["label for another head or base"] : [];
 };
 
-const stateOf = (pr, usesLabel) => ({
+const BEHIND = "behind its base";
+
+const stateOf = ({ pr, truth }, usesLabel, seen) => ({
   head: pr.sha,
   blockers: [
     pr.state !== "open" && pr.state,
@@ -54,19 +72,21 @@ const stateOf = (pr, usesLabel) => ({
     pr.conflicting && "conflict",
     ...["do-not-merge", "wip"].map((label) => pr.findLabel(label) && `label ${label}`),
     usesLabel && !pr.findLabel(LABEL) && "no label",
-    ...checkBlockers(pr),
+    pr.repo.prs.some((other) => other.head === pr.base && other.state !== "closed") && "stacked on another PR",
+    pr.behind && pr.rules.some(({ options }) => options.strict) && BEHIND,
+    ...(seen && !usesLabel ? sightBlockers(pr, truth, seen) : []),
+    ...checkBlockers(pr, truth),
     ...reviewBlockers(pr),
   ].filter(Boolean),
-  approval: usesLabel ? approvalBlockers(pr) : [],
+  approval: usesLabel ? approvalBlockers(pr, truth) : [],
 });
 
-/** GitHub's timestamps stop at the second, so a label from the same second as a push cannot be shown to cover it. */
-export const mustLand = (pr, usesLabel) => {
-  const { blockers, approval } = stateOf(pr, usesLabel);
-  const { given, voiding } = approvalOf(pr);
-  const second = ({ createdAt }) => Math.floor(createdAt / 1000);
-  const isTied = usesLabel && voiding.some((event) => second(event) === second(given));
-  return blockers.length + approval.length === 0 && !isTied;
+/** A label from the same second as a push cannot be shown to cover it. Being behind is for `--update` to mend. */
+export const mustLand = (world, usesLabel) => {
+  const { blockers, approval } = stateOf(world, usesLabel);
+  const { given, voiding } = approvalOf(world.pr, world.truth);
+  const isTied = usesLabel && voiding.some(({ createdAt }) => second(createdAt) === second(given.createdAt));
+  return blockers.every((blocker) => blocker === BEHIND) && approval.length === 0 && !isTied;
 };
 
 export const isMerge = ({ method, url }) => method === "PUT" && url.endsWith("/merge");
@@ -81,7 +101,9 @@ const throughout = (seen, key) => seen[0][key].filter((blocker) => seen.every((s
  * A transport to the simulator for one run, which adds to `violations` what that run does wrong.
  * `inFlight` is what happens after a request is sent and before GitHub gets it.
  */
-export const watched = ({ sim, clock }, pr, usesLabel, violations) => {
+export const watched = ({ sim, clock }, world, usesLabel, violations) => {
+  const { pr } = world;
+  let seen = null;
   let read = [];
   let sinceTimeline = [];
 
@@ -115,8 +137,10 @@ export const watched = ({ sim, clock }, pr, usesLabel, violations) => {
     if (isMerge(request)) return merge(request, signal, inFlight);
     await inFlight();
     const response = await sim.transport(request, signal);
+    if (response.status === 202 && request.url.endsWith("/update-branch")) world.updated();
     if (response.status !== 200) return response;
-    const state = { ...stateOf(pr, usesLabel), at: clock.now() };
+    if (startsRead(request)) seen ??= { base: pr.base, lastPush: pr.origin.repo.activity.at(-1).id };
+    const state = { ...stateOf(world, usesLabel, seen), at: clock.now() };
     if (startsRead(request)) read = [state];
     else if (read.length > 0) read.push(state);
     if (readsTimeline(request)) sinceTimeline = [state];

@@ -4,7 +4,7 @@ import { LABEL, openWorld } from "./model-world.ts";
 
 /** Longer than any check, fault or timed change lasts. */
 const QUIET_S = 300;
-const RIVAL = { door: "joue", waits: false, changes: [] };
+const RIVAL = { door: "joue", token: "person", waits: false, changes: [] };
 
 const PLACES = { beforeMerge: "before the merge", beforePage: "between pages", beforeRequest: "between requests" };
 const BY_THE_CLOCK = "by the clock";
@@ -46,13 +46,17 @@ export const play = async (history, sabotage = (transport) => transport) => {
     };
   };
 
-  const land = async ({ door, waits, changes }) => {
+  const land = async ({ door, token, waits, changes }) => {
     for (const change of changes.filter(({ moment }) => "afterMs" in moment)) {
       me.sim.at(change.moment.afterMs, () => happen(change, BY_THE_CLOCK));
     }
-    const transport = sabotage(interfering(changes, watched(me, pr, history.usesLabel, violations)));
-    const flags = [...(waits ? ["--wait"] : []), ...(history.usesLabel ? ["--label", LABEL] : [])];
-    const words = [pr.number, "--yes", "--timeout", "2m", ...flags, { transport }];
+    const transport = sabotage(interfering(changes, watched(me, world, history.usesLabel, violations)));
+    const flags = [
+      ...(waits ? ["--wait"] : []),
+      ...(history.rules === "up to date" ? ["--update"] : []),
+      ...(history.usesLabel ? ["--label", LABEL] : []),
+    ];
+    const words = [pr.number, "--yes", "--timeout", "2m", ...flags, { transport, token }];
     running++;
     const { code, json, text } = await (door === "joue" ? me.joue("land", ...words) : me.jouet("pr land", ...words));
     running--;
@@ -74,7 +78,10 @@ export const play = async (history, sabotage = (transport) => transport) => {
   me.sim.catchUp();
   world.calm();
   if (history.isMended && pr.state === "open") world.mend();
-  const isOwed = mustLand(pr, history.usesLabel);
+  // What the mending set going gets its time to show up.
+  await me.pass(QUIET_S);
+  me.sim.catchUp();
+  const isOwed = mustLand(world, history.usesLabel);
   const said = await land({ ...history.runs[0], changes: [] });
   if (isOwed && pr.state !== "merged") violations.push(`never landed: ${said}`);
 

@@ -1,9 +1,11 @@
 import { fails, isUnfinished } from "../../fixtures/github/model/check-state.ts";
+import { Commit } from "../../fixtures/github/model/commit.ts";
 
 /** One PR on the simulator, and everything that people, CI and the network can do to it. */
 
 export const LABEL = "automerge";
 const WRITER = "maintainer";
+const WORKFLOW_BOT = "github-actions[bot]";
 const PAST_A_PAGE = 101;
 const MERGE = { method: "PUT", path: "/merge" };
 
@@ -12,14 +14,45 @@ const RULES = {
   "required check": (repo) => repo.protect("main", { checks: ["test"] }),
   ruleset: (repo) => repo.ruleset("main", { checks: ["test"], conversationResolution: true }),
   "required review": (repo) => repo.protect("main", { reviews: 1 }),
+  "up to date": (repo) => repo.protect("main", { checks: ["test"], strict: true }),
+};
+
+/** What a run is a try at. */
+export const workOf = (run, { twins }) => (twins.has(run) ? `run ${run.id}` : run.workflow.name);
+
+/** The newest real result of each piece of work on the head. A skip is no result. */
+export const decidingChecks = (pr, truth) => {
+  const { runs, statuses } = pr.headCommit.checks;
+  const keyOf = ({ suite, name }) => `${suite.workflowRun ? workOf(suite.workflowRun, truth) : suite.app.slug} ${name}`;
+  const results = runs.filter(({ state }) => state !== "skipped");
+  return [...new Map(results.map((check) => [keyOf(check), check])).values(), ...statuses.values()];
 };
 
 export const openWorld = ({ sim, repo, clock }, history) => {
   RULES[history.rules](repo);
   repo.collaborator("reviewer").collaborator("triager", "triage");
-  sim.token("token", { admin: history.isAdmin });
+  sim.token("person", { admin: history.isAdmin });
+  sim.token("app", { login: "jouet[bot]", kind: "installation" });
+  sim.token("workflow", { login: WORKFLOW_BOT, kind: "installation" });
   sim.latencyMs = history.latencyMs;
-  const pr = repo.openPr(history.isFork ? { fork: "stranger/widgets" } : {});
+  const parent = repo.openPr({ head: "parent" });
+  const pr = repo.openPr({
+    ...(history.isFork && { fork: "stranger/widgets" }),
+    ...(history.start === "on another PR's branch" && { base: parent.head }),
+    draft: history.start.startsWith("draft"),
+  });
+  /** What really happened, where GitHub's own state does not say. */
+  const truth = {
+    /** Runs that do work of their own, though they share a workflow. */
+    twins: new Set(),
+    /** The commits that `--update` made. */
+    updates: new Set(),
+    /** The head on which CI has skipped its jobs for a draft, and not run since. */
+    skippedHead: null,
+    /** When the PR was reopened, until the run that this starts is there. */
+    reopenedAt: null,
+  };
+  let isCalm = false;
   const faultEnds = [];
   let names = 0;
   /** The head's run of the CI workflow, once it has started. */
@@ -30,7 +63,17 @@ export const openWorld = ({ sim, repo, clock }, history) => {
     later(seconds, () => isUnfinished(job.state) && job.show().finish(fails ? "failure" : "success"));
   const fault = (options) => faultEnds.push(sim.fault(options));
 
+  const skipCi = () => {
+    const run = pr.workflowRun({ workflow: "CI" });
+    for (const name of ["build", "test"]) run.job(name, "skipped");
+  };
+
   const startCi = (details) => {
+    truth.skippedHead = pr.draft ? pr.headCommit : null;
+    if (pr.draft) {
+      pr.check("title", "success", { app: "titles" });
+      return skipCi();
+    }
     if (history.crowd === "checks") {
       for (let n = 0; n < PAST_A_PAGE; n++) pr.check(`shard ${n}`, "success", { app: "shards" });
     }
@@ -43,13 +86,39 @@ export const openWorld = ({ sim, repo, clock }, history) => {
     finishLater(checks[deciding], details);
   };
 
+  const startCiSoon = (seconds, details) => {
+    const head = pr.headCommit;
+    later(seconds, () => pr.headCommit === head && !ci && startCi(details));
+  };
+
+  /** The run that replaces CI's. Nobody reacts to a failure within a moment of it. */
+  const runCiAgain = (details, started = () => {}) => {
+    const replaced = ci;
+    if (isUnfinished(ci.state)) ci.cancel();
+    const hasFailed = ci.suite.runs.some(({ state }) => state === "failure");
+    later(hasFailed ? 5 : 0, () => {
+      started();
+      if (ci !== replaced || isUnfinished(ci.state)) return;
+      const jobs = ci.suite.latest();
+      if (jobs.some(({ state, completedAt }) => state === "failure" && clock.now() - completedAt < 5000)) return;
+      ci = pr.workflowRun({ workflow: "CI" });
+      for (const { name } of jobs) finishLater(ci.job(name), details);
+    });
+  };
+
+  const markReady = (details) => {
+    if (!pr.draft) return;
+    pr.setDraft(false);
+    startCiSoon(details.pick * 6, details);
+  };
+
   const push = (by, details) => {
-    const head = pr.push({ by, force: details.pick === 0 });
+    pr.push({ by, force: details.pick === 0 });
     pr.conflicting = false;
     ci = null;
     if (details.pick === 1) pr.staleRollupFor(2);
     if (details.pick === 2) pr.unknownFor(2);
-    later(details.pick === 3 ? 20 : 0, () => pr.headCommit === head && !ci && startCi(details));
+    startCiSoon(details.pick === 3 ? 20 : 0, details);
   };
 
   const relabel = (by) => pr.unlabel(LABEL).label(LABEL, { by });
@@ -61,6 +130,15 @@ export const openWorld = ({ sim, repo, clock }, history) => {
   const changes = {
     "push by a writer": (details) => push(WRITER, details),
     "push by the author": (details) => push(pr.author, details),
+    "update forged in the fork": (details) => {
+      if (!pr.isFork) return;
+      const update = { message: "Merge branch 'main'", author: WORKFLOW_BOT, signedByGitHub: true };
+      const files = { ...Object.fromEntries(pr.baseCommit.tree), [`unseen ${++names}`]: "code" };
+      const commit = new Commit(repo, [pr.headCommit, pr.baseCommit], { ...update, files });
+      pr.origin.repo.moveBranch(pr.head, commit, { by: WORKFLOW_BOT });
+      ci = null;
+      startCi(details);
+    },
     "job re-run": (details) => {
       if (!ci || isUnfinished(ci.state)) return;
       const old = ci.suite.latest().find(({ name }) => name === "test");
@@ -68,12 +146,14 @@ export const openWorld = ({ sim, repo, clock }, history) => {
       if (details.pick === 0) for (const attempt of [old, job]) attempt.hide();
       finishLater(job, details);
     },
-    "workflow run again": (details) => {
-      if (!ci) return;
-      const jobs = ci.suite.latest();
-      if (isUnfinished(ci.state)) ci.cancel();
-      ci = pr.workflowRun({ workflow: "CI" });
-      for (const { name } of jobs) finishLater(ci.job(name), details);
+    "workflow run again": (details) => ci && runCiAgain(details),
+    "all-skipped run": () => ci && skipCi(),
+    "twin runs": (details) => {
+      const options = { workflow: `Scan ${++names}`, event: details.pick % 2 ? "dynamic" : "pull_request" };
+      const runs = [pr.workflowRun(options), pr.workflowRun(options)];
+      for (const run of runs) truth.twins.add(run);
+      finishLater(runs[0].job("analyze", "in_progress"), details);
+      runs[1].job("analyze", "success");
     },
     "late check": (details) => finishLater(pr.check(`scan ${++names}`, "queued", { app: "scanner" }), details),
     "late status": ({ fails, seconds }) => {
@@ -96,7 +176,19 @@ export const openWorld = ({ sim, repo, clock }, history) => {
     "label given by a triager": () => relabel("triager"),
     "blocking label": ({ pick }) => pr.label(pick % 2 ? "do-not-merge" : "WIP"),
     "base changed": () => pr.retarget(pr.base === "main" ? "release" : "main"),
-    "made a draft": () => pr.setDraft(true),
+    "base advanced": () => repo.commit({ files: [`other ${++names}`] }),
+    "stacked by hand": () => pr.base !== parent.head && pr.retarget(parent.head),
+    "parent merged": () => parent.state === "open" && parent.merge(),
+    "made a draft": () => pr.draft || pr.setDraft(true),
+    "marked ready": markReady,
+    reopened: (details) => {
+      pr.close().reopen();
+      truth.reopenedAt = clock.now();
+      const started = () => {
+        truth.reopenedAt = null;
+      };
+      later(20, () => (ci ? runCiAgain(details, started) : started()));
+    },
     conflict: () => {
       pr.conflicting = true;
     },
@@ -123,28 +215,41 @@ export const openWorld = ({ sim, repo, clock }, history) => {
   if (history.crowd === "threads") for (let n = 0; n < PAST_A_PAGE; n++) pr.thread({ resolved: true });
   if (history.rules === "required review") pr.review("approved");
   startCi(history.firstCi);
+  if (history.rules === "up to date") changes["base advanced"]();
+  if (history.start === "draft until just now") sim.at(1500, () => markReady(history.firstCi));
   sim.at(1000, () => pr.label(LABEL));
 
   return {
     pr,
+    truth,
+
+    /** Called once GitHub has made an update. Its CI often outlasts the run, so that a later run meets the commit. */
+    updated() {
+      truth.updates.add(pr.headCommit);
+      ci = null;
+      startCi({ pick: 0, fails: false, seconds: isCalm || history.firstCi.pick < 2 ? 8 : 200 });
+    },
+
     change: (change) => changes[change.kind](change),
 
     /** GitHub answers truly and at once from here on. */
     calm() {
+      isCalm = true;
       for (const end of faultEnds) end();
       pr.staleRollupFor(0).unknownFor(0).baseRaces = 0;
     },
 
     /** Failures are re-run, not erased, so their old attempts stay listed. */
     mend() {
-      for (const check of pr.headCommit.checks.current.filter(({ state }) => fails(state))) {
+      for (const check of decidingChecks(pr, truth).filter(({ state }) => fails(state))) {
         if (check.suite) check.rerun().finish();
         else pr.status(check.name);
       }
       resolveThreads();
       pr.review("approved");
       pr.conflicting = false;
-      if (pr.draft) pr.setDraft(false);
+      markReady({ pick: 0, fails: false, seconds: 0 });
+      if (pr.base === parent.head) pr.retarget("main");
       pr.unlabel("do-not-merge").unlabel("wip");
       relabel(WRITER);
     },

@@ -76,6 +76,20 @@ const withoutCounts = ({ nodes }) => ({ nodes });
 const resending = (transport) => (request, signal) =>
   transport(request, signal).catch(() => transport(request, signal));
 
+const without = (field) => answering((key, value) => (key === field ? undefined : value));
+const skipsAsPasses = answering((key, value) => (key === "conclusion" && value === "SKIPPED" ? "SUCCESS" : value));
+const withoutRunTimes = answering((_, value) => (value?.workflowRun ? { ...value, createdAt: undefined } : value));
+
+/** Rewrites the REST answers whose address fits. */
+const rewriting = (address, rewrite) => (transport) => async (request, signal) => {
+  const response = await transport(request, signal);
+  return address.test(request.url) && response.status === 200 ? { ...response, ...rewrite(response) } : response;
+};
+const trustingPushers = rewriting(/\/activity/, ({ body }) => ({
+  body: body.replaceAll('"stranger"', '"maintainer"'),
+}));
+const withoutComparisons = rewriting(/\/compare\//, () => ({ status: 404 }));
+
 describe("the same histories catch a land", () => {
   test.each([
     ["with no head pin", withoutHeadPin, /^wrong head/],
@@ -83,6 +97,12 @@ describe("the same histories catch a land", () => {
     ["that knows only one page of checks", withoutPaging("contexts", withoutCounts), /^not ready: check/],
     ["that counts the checks past the first page and reads none", withoutPaging("contexts", whole), /^never landed/],
     ["that resends a merge whose answer was lost", resending, /^merged twice/],
+    ["that lets a skip replace a result", skipsAsPasses, /^not ready: check test/],
+    ["that lets a run replace its twin", withoutRunTimes, /^not ready: check analyze/],
+    ["that takes a draft's skips for CI", without("changes"), /^not ready: CI has only skipped/],
+    ["that knows no stack made by hand", without("associatedPullRequests"), /^not ready: stacked/],
+    ["that merges whatever was pushed during its wait", trustingPushers, /^not ready: a commit that nobody saw/],
+    ["that does not know its own update", withoutComparisons, /^never landed/],
   ])(
     "%s",
     async (_, sabotage, expected) => {
