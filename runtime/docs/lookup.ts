@@ -28,9 +28,10 @@ const unknownSymbol = (symbol: string, { locked }: Located, surface: Surface, re
     ...(near.length > 0 ? [`did you mean ${near.join(" or ")}?`] : []),
     ...reader.notes,
     ...(near.length > 0 || reader.showsPrivate ? [] : ["--private searches the rest"]),
+    "a name that a macro or running code makes would not be found",
   ];
   return new JouetError("not_found", `${locked.name} ${locked.version} has no ${what}\`${symbol}\``, {
-    hint: hints.join("; ") || undefined,
+    hint: hints.join("; "),
   });
 };
 

@@ -82,3 +82,11 @@ test("no replacement, link or package path leads out of the module", async () =>
   me.add({ "go.mod": goMod(`replace ${NAME} => a/../../../../diary v1.0.0`) });
   expect(await me.failure("web")).toMatch(/^2 /);
 });
+
+test("the module cache is where `go env -w` put it, and a missing name is not denied outright", async () => {
+  const me = await project({ "go.mod": goMod() });
+  me.add({ "~/.config/go/env": `GOMODCACHE=${join(me.home, "a=b")}\n` });
+  me.add(MODULE, "~/a=b/example.com/!acme/web/v2@v2.1.0");
+  expect(await me.paths("web", "Logger.Log")).toHaveLength(1);
+  expect(await me.failure("web", "Generated")).toMatch(/^3 .*\nhint: .*a macro or running code/);
+});

@@ -4,14 +4,14 @@ import { homeOf, listIn, readSettings } from "./settings.ts";
 
 const VARIABLES = ["GOPRIVATE", "GONOPROXY", "GONOSUMDB"];
 
-/** What `go env -w` has written, wherever this system keeps it. */
-const savedSettings = (env: Env): string =>
+/** What `go env -w` has written, wherever this system keeps it, as names and values. */
+export const savedSettings = (env: Env): string[][] =>
   [
     readSettings(env.GOENV === "off" ? undefined : env.GOENV),
     readSettings(env.XDG_CONFIG_HOME || env.APPDATA, "go/env"),
     readSettings(homeOf(env), ".config/go/env"),
     readSettings(homeOf(env), "Library/Application Support/go/env"),
-  ].join("\n");
+  ].flatMap((text) => text.split("\n").map((line) => line.split(/=(.*)/s, 2)));
 
 /** A pattern fits a module's leading parts. A character class is taken as any character, which only holds more back. */
 const fitsStart = (pattern: string, module: string): boolean => {
@@ -24,10 +24,7 @@ const fitsStart = (pattern: string, module: string): boolean => {
 };
 
 export const privateModules = (env: Env): ((module: string) => boolean) => {
-  const saved = savedSettings(env)
-    .split("\n")
-    .map((line) => line.split("="));
-  const values = [...Object.entries(env), ...saved].filter(([name = ""]) => VARIABLES.includes(name));
+  const values = [...Object.entries(env), ...savedSettings(env)].filter(([name = ""]) => VARIABLES.includes(name));
   const patterns = values.flatMap(([, value]) => listIn(value));
   return (module) => patterns.some((pattern) => fitsStart(pattern, module));
 };

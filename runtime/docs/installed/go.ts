@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
+import { savedSettings } from "../../deps/privacy/go.ts";
 import { homeOf } from "../../directories.ts";
 import { JouetError } from "../../errors.ts";
 import { followLinks } from "../../fs/paths.ts";
@@ -15,8 +16,10 @@ const shortName = (module: string): string => module.replace(/[/.]v\d+$/, "").re
 
 const cacheOf = (env: Env): string | undefined => {
   const home = homeOf(env);
-  const goPath = env.GOPATH?.split(delimiter)[0] || (home && join(home, "go"));
-  return env.GOMODCACHE || (goPath && join(goPath, "pkg/mod"));
+  const saved = savedSettings(env);
+  const setting = (name: string): string | undefined => env[name] || saved.find(([key]) => key === name)?.[1];
+  const goPath = setting("GOPATH")?.split(delimiter)[0] || (home && join(home, "go"));
+  return setting("GOMODCACHE") || (goPath && join(goPath, "pkg/mod"));
 };
 
 /** The module and the version whose files are used. */
