@@ -1,3 +1,4 @@
+import { runsInMergeQueue } from "../../runtime/doctor/jobs.ts";
 import { commandLine } from "../../runtime/text/words.ts";
 import { APP_ID_VARIABLE, APP_KEY_SECRET, type LandingSetup } from "../../runtime/workflows/landing.ts";
 import type { Checkout } from "./checkout.ts";
@@ -35,7 +36,7 @@ const installService: Advice = ({ args, repository }) =>
 const testMergeGroups: Advice = ({ repository, checkout: { ci } }) =>
   repository.hasMergeQueue &&
   ci.length > 0 &&
-  !ci.some(({ events }) => events.has("merge_group")) &&
+  !ci.some(runsInMergeQueue) &&
   "Add `merge_group` to the events of the workflows whose checks are required, or the merge queue will wait for them in vain.";
 
 const mendUnreadable: Advice = ({ args, checkout }) =>

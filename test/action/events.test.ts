@@ -5,7 +5,7 @@ import { GitHub } from "../../runtime/github/client.ts";
 import { endpointsAt } from "../../runtime/github/endpoints.ts";
 import { routine } from "../support/cli.ts";
 import { session } from "../support/session.ts";
-import { commented, LAND, pullRequest, runner, SCHEDULE, sampleProject } from "./runner.ts";
+import { commented, LAND, ownJob, pullRequest, runner, SCHEDULE, sampleProject } from "./runner.ts";
 
 const NEXT = { routine: "pr-next" };
 
@@ -68,6 +68,13 @@ describe("finding the PR", () => {
     const { outputs } = await step(forkRun(pr, [listing(namesake)]), LAND);
     expect(outputs.pr).toBe("2");
     expect(sim.writes.map(({ path }) => path)).toEqual(["/repos/acme/widgets/pulls/2/merge"]);
+  });
+
+  test("a workflow on pull_request_target still lands a fork's PR, beside its own running job", async () => {
+    const { step, greenPr } = await runner();
+    const pr = greenPr({ fork: "mona/widgets" });
+    const job = ownJob(pr, "land", { event: "pull_request_target" });
+    expect([(await step(pullRequest(pr, "pull_request_target"), LAND, { job })).code, pr.state]).toEqual([0, "merged"]);
   });
 
   test("a run that a review started finds the fork's PR, though it names the base repository as the head's", async () => {

@@ -95,6 +95,25 @@ describe("writing", () => {
   });
 });
 
+test.each([
+  ["workflows", [], {}],
+  ["workflows for a merge queue", [], { mergeQueue: true }],
+  ["workflows that update branches", ["--app"], { strict: true }],
+  ["automations", ["--service"], {}],
+])("jouet doctor finds nothing to mend in its %s", async (_what, flags, rules) => {
+  const ci = workflow("name: C++ [linux]\non: [pull_request, merge_group]");
+  const { init, jouet, repo } = await maintainer({ "ci.yml": ci });
+  repo.writeFile(".github/workflows/ci.yml", ci);
+  repo.ruleset("main", { checks: ["test"], ...rules });
+  for (const { path, text } of (await init("--yes", "--json", ...EXTRAS, ...flags)).json.files)
+    repo.writeFile(path, text);
+  repo.openPr().check("test");
+  const { checks } = (await jouet("doctor", "--json")).json;
+  const ours = checks.filter(({ name }) => name === (flags.includes("--service") ? "automations" : "workflows"));
+  expect(ours).toEqual([expect.objectContaining({ status: "ok" })]);
+  expect(checks.filter(({ status }) => status === "failure")).toEqual([]);
+});
+
 describe("what it finds", () => {
   test("it listens to the workflows that can check a PR, and names those to mend or delete", async () => {
     const lands = `jobs: { land: { steps: [{ uses: ${ACTION_REFERENCE}, with: { routine: land } }] } }`;
