@@ -71,3 +71,23 @@ test("one query reads a file from each of an owner's live repositories", async (
   expect(files).toEqual([{ object: { text: "text" } }, null]);
   expect(errors).toMatchObject([{ type: "NOT_FOUND" }]);
 });
+
+test("a commit keeps the author that it is given, who is its committer too unless one is named", async () => {
+  const { repo, rest, get } = setup();
+  const { tree } = await get(`/git/commits/${repo.branch("main").sha}`);
+  const create = (people) => rest("POST", "/git/commits", { body: { message: "Fix", tree: tree.sha, ...people } });
+  const author = { name: "Ada", email: "ada@example.com", date: "2026-05-01T09:00:00Z" };
+  expect((await create({ author })).json).toMatchObject({ author, committer: author });
+  expect((await create({ author, committer: { name: "Bot", email: "bot@example.com" } })).json.committer.name).toBe(
+    "Bot",
+  );
+  expect((await create({ author: { name: "Ada" } })).status).toBe(422);
+});
+
+test("a locked conversation takes comments only from people with write access", async () => {
+  const { sim, pr, rest, get } = setup();
+  pr.locked = true;
+  sim.token("app", { kind: "installation" });
+  const comment = async (token) => (await rest("POST", "/issues/1/comments", { body: { body: "Hi" }, token })).status;
+  expect([await comment("app"), await comment("t"), (await get("/pulls"))[0].locked]).toEqual([403, 201, true]);
+});
