@@ -1,8 +1,9 @@
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { exampleFor, type Recording } from "../../runtime/routine/examples/example-text.ts";
+import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Stage } from "../../runtime/routine/frame.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
@@ -30,6 +31,7 @@ export const prepareFixture = (path: string): Promise<void> =>
   saving(path, () => {
     const existing = statSync(resolve(path), { throwIfNoEntry: false });
     if (existing && !(existing.isFile() && /\.json$/i.test(path))) throw new Error("it exists, and is no .json file");
+    if (existing && !looksLikeFixture(readFileSync(path, "utf8"))) throw new Error("it exists, and is no fixture");
     mkdirSync(dirname(path), { recursive: true });
   });
 

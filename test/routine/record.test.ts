@@ -97,6 +97,14 @@ test("recording over a file that is no fixture is refused before anything runs",
   expect(readFileSync(join(me.cwd, "notes.md"), "utf8")).toBe("notes");
 });
 
+test("recording replaces a fixture, and no other JSON file", async () => {
+  const me = await setUp();
+  const record = async (path) => (await me.run("print(joue.now())", {}, "--record", path)).code;
+  const manifest = write(join(me.cwd, "package.json"), { name: "widgets" });
+  expect([await record(manifest), readFileSync(manifest, "utf8")]).toEqual([1, '{"name":"widgets"}']);
+  expect([await record("new.json"), await record("new.json")]).toEqual([0, 0]);
+});
+
 test("source files are recorded whatever their names, and files of secrets are not", async () => {
   const me = await setUp();
   const [kept, hidden] = [

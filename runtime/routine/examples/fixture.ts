@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { JouetError } from "../../errors.ts";
-import { asList } from "../../primitives/from-luau.ts";
+import { asList, isTable } from "../../primitives/from-luau.ts";
 import { parseJson, validate } from "../../text/json.ts";
 import { parseTime } from "../../text/time.ts";
 import type { Routine } from "../routine.ts";
@@ -79,6 +79,16 @@ const Fixture = z.object({
 export type Fixture = z.infer<typeof Fixture>;
 export type GitHubAnswer = z.infer<typeof GitHubAnswer>;
 export type CommandAnswer = z.infer<typeof CommandAnswer>;
+
+/** Whether a file's text has nothing but a fixture's keys, whatever their values. A blank file counts as one. */
+export const looksLikeFixture = (text: string): boolean => {
+  try {
+    const value = parseJson(text.trim() || "{}", "the file");
+    return isTable(value) && Object.keys(value).every((key) => Object.hasOwn(Fixture.shape, key));
+  } catch {
+    return false;
+  }
+};
 
 export const parseFixture = (text: string, place: string): Fixture => validate(Fixture, parseJson(text, place), place);
 
