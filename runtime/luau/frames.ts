@@ -32,3 +32,13 @@ export const currentLine = (heap: Heap, thread: number): number | undefined => {
   }
   return undefined;
 };
+
+/** Above a host function's own frame are those of the prelude's `call` and of `exchange`. */
+const FRAMES_ABOVE_HOST_FUNCTION = 2;
+
+/** How many values the program takes from the host function that it is calling. */
+export const resultsTaken = (heap: Heap, thread: number): number => {
+  const frame = heap.word(thread + STATE.callInfo) - FRAMES_ABOVE_HOST_FUNCTION * CALL_INFO.size;
+  const count = heap.bytes.readInt32LE(frame + CALL_INFO.resultCount);
+  return count < 0 ? Infinity : count;
+};

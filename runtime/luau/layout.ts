@@ -4,7 +4,7 @@
  */
 export const STATE = { top: 8, base: 12, global: 16, callInfo: 20, firstCallInfo: 36 } as const;
 export const GLOBAL_STATE = { interrupt: 676 } as const;
-export const CALL_INFO = { closure: 4, savedPc: 12, size: 24 } as const;
+export const CALL_INFO = { closure: 4, savedPc: 12, resultCount: 16, size: 24 } as const;
 export const CLOSURE = { isC: 3, cFunction: 16, proto: 16 } as const;
 export const PROTO = { code: 12, lineOffsets: 32, lineBases: 36, source: 48, lineGapLog2: 96 } as const;
 export const STRING = { data: 20 } as const;

@@ -13,7 +13,23 @@ export interface HostFunction {
   isCharged?: boolean;
   /** Its name holds what it returns, frozen, and it is called when that is first read. One to a table. */
   isValue?: boolean;
+  /** Before its arguments it gets the number of its return values that the program takes: `Infinity` for all. */
+  countsResults?: boolean;
 }
+
+/** Asks to be told when the program reads any of these fields, or iterates over their table. One to a table. */
+export interface Watch {
+  id: number;
+  /** The keys that lead to the table from the list of return values. Lists count from 1. */
+  path: (string | number)[];
+  keys: string[];
+}
+
+/** The name under which the bridge is called with the id of a watch whose field was read. */
+export const WATCH_READ = "watch.read";
+
+/** A host function's return values. */
+export type Returns = unknown[] & { watches?: Watch[] };
 
 export interface Program {
   /** Returns a table. */
@@ -30,7 +46,7 @@ export interface Program {
 
 export interface Bridge {
   /** Runs a host function and gives all of its return values. */
-  call(name: string, args: unknown[]): unknown[] | Promise<unknown[]>;
+  call(name: string, args: unknown[]): Returns | Promise<Returns>;
   /** Epoch milliseconds, for `os.time` and `os.date`. */
   now(): number;
   /** Aborting rejects the run with the signal's reason. */

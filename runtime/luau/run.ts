@@ -4,12 +4,12 @@ import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
 import { uncaughtError } from "./errors.ts";
 import { type FailureFields, Failures } from "./failures.ts";
-import { currentLine } from "./frames.ts";
+import { currentLine, resultsTaken } from "./frames.ts";
 import type { Image } from "./image.ts";
 import { BUFFER, STATE } from "./layout.ts";
 import { type Limits, limitError } from "./limits.ts";
 import { Machine, type Ref } from "./machine.ts";
-import type { Bridge, HostFunction, Program } from "./program.ts";
+import { type Bridge, type HostFunction, type Program, type Returns, WATCH_READ } from "./program.ts";
 import { Suspension } from "./suspension.ts";
 import { monotonicMs } from "./time-imports.ts";
 import { withoutOptimiser } from "./v8-flags.ts";
@@ -162,15 +162,16 @@ export class Run {
     const start = buffer + BUFFER.data;
     const bytes = heap.bytes.subarray(start, start + heap.word(buffer + BUFFER.length));
     if (this.#suspension.resumed()) this.#deliver(bytes);
-    else this.#serve(bytes);
+    else this.#serve(bytes, thread);
     return 0;
   }
 
-  #serve(bytes: Buffer): void {
+  #serve(bytes: Buffer, thread: number): void {
     const request = bytes.readUInt32LE(0);
     if (request === REQUEST.fail) throw this.#uncaught(decode(bytes));
     if (request === REQUEST.finish) this.#results = decode(bytes);
-    if (request === REQUEST.call) this.#call(decode(bytes));
+    if (request === REQUEST.call) this.#callByIndex(decode(bytes), thread);
+    if (request === REQUEST.read) this.#call({ name: WATCH_READ, refills: false }, decode(bytes));
     if (!this.#pending) this.#deliver(bytes);
   }
 
@@ -181,8 +182,12 @@ export class Run {
     if (fits) this.#outbox = NO_MESSAGE;
   }
 
-  #call([index, ...args]: unknown[]): void {
-    const { name, refills, isCharged } = this.#program.functions[index as number] as HostFunction;
+  #callByIndex([index, ...args]: unknown[], thread: number): void {
+    const callee = this.#program.functions[index as number] as HostFunction;
+    this.#call(callee, callee.countsResults ? [resultsTaken(this.#machine.heap, thread), ...args] : args);
+  }
+
+  #call({ name, refills, isCharged }: HostFunction, args: unknown[]): void {
     if (refills) {
       // Called between slices, so that even its synchronous work is not charged, nor stopped by the watchdog.
       this.#suspendFor(async () => {
@@ -203,8 +208,9 @@ export class Run {
 
   /** Puts the reply in the outbox: at once, or else by the time the returned promise is fulfilled. */
   #answer(name: string, args: unknown[]): Promise<void> | undefined {
-    const succeed = (values: unknown[]): void => {
-      this.#outbox = encode([REPLY.values, ...values]);
+    const succeed = (values: Returns): void => {
+      const { watches, length } = values;
+      this.#outbox = encode(watches?.length ? [REPLY.watched, watches, values, length] : [REPLY.values, ...values]);
     };
     const fail = async (error: unknown): Promise<void> => {
       this.#outbox = this.#failures.replyFor(error);

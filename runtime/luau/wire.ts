@@ -34,6 +34,8 @@ export const REQUEST = {
   finish: 2,
   /** The line and text of an uncaught error, then its id and value if the host raised it. */
   fail: 3,
+  /** The id of a watch whose field was read. The reply is not looked at. */
+  read: 4,
 } as const;
 
 /** The first item of the reply to a call. */
@@ -44,6 +46,8 @@ export const REPLY = {
   failure: 1,
   /** Then a message. */
   misuse: 2,
+  /** Then the watches to set, the list of return values and their number. */
+  watched: 3,
 } as const;
 
 export const MAX_DEPTH = 200;

@@ -65,6 +65,15 @@ export interface PlannedWrite {
   body?: unknown;
 }
 
+/** A write that was refused or lost, as its answer tells it. */
+export interface WriteFailure {
+  /** Names the write. */
+  write: string;
+  reason: string;
+  /** The answer's fields that show the failure, such as `body.errors` or `files.*.error`. To read one is to deal with it. */
+  fields: string[];
+}
+
 /** What a write to the work tree would come to. */
 export interface Rehearsal {
   result: unknown;
@@ -97,8 +106,8 @@ interface FunctionDeclaration<A extends Params, F extends Params> extends Declar
   preview?(args: ArgsOf<A> & ArgsOf<F>): PlannedWrite;
   /** Marks a write to the work tree, and stands in for it in a run that is not acting and in every example. */
   rehearse?: Handler<A, F, Rehearsal>;
-  /** Why GitHub refused the write, for a result that reports a refusal and raises nothing. */
-  refusal?(result: never): string | undefined;
+  /** For a write that reports a failure in its result and raises nothing. */
+  failure?(result: never, args: ArgsOf<A> & ArgsOf<F>): WriteFailure | undefined;
   /** The exit code of its `jouet` command, where a result can be a "no". */
   exitCode?(result: never): number;
   load(): Promise<Handler<A, F, unknown>>;
@@ -109,6 +118,8 @@ interface CommandDeclaration<A extends Params, F extends Params> extends Declare
   writes?: "at once" | "with --yes";
   /** Whether a dry run found nothing that `--yes` would do. */
   idle?(json: never): boolean;
+  /** Whether an exit code other than 0 means that a write failed, where that is not simply so of every write. */
+  failure?(json: never, exitCode: number, words: string[]): Partial<WriteFailure> | undefined;
   load(): Promise<Handler<A, F, Outcome>>;
 }
 

@@ -1,6 +1,6 @@
 import type { EditResult } from "../edit/primitives.ts";
 import { EXIT } from "../errors.ts";
-import { declareFunction, type Params, type Primitive } from "./declaration.ts";
+import { declareFunction, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
 
 export const EDIT_TYPES = `
 type EditMatch = {
@@ -42,6 +42,16 @@ const SIGNATURE = {
   exitCode: ({ ok }: EditResult): number => (ok ? EXIT.ok : EXIT.precondition),
 } as const;
 
+const editFailure = ({ ok, files }: EditResult): WriteFailure | undefined => {
+  if (ok) return undefined;
+  const problems = files.flatMap(({ error, edits = [] }) => [error?.message, ...edits.map(({ message }) => message)]);
+  return {
+    write: `edit ${files.map(({ path }) => path).join(", ")}`,
+    reason: problems.find(Boolean) ?? "it does not apply",
+    fields: ["ok", "applied", "files_written", "files.*.status", "files.*.error", "files.*.edits.*.status"],
+  };
+};
+
 const handlers = (): Promise<typeof import("../edit/primitives.ts")> => import("../edit/primitives.ts");
 
 export const EDIT_PRIMITIVES: Primitive[] = [
@@ -57,6 +67,7 @@ export const EDIT_PRIMITIVES: Primitive[] = [
     about: "Write a spec's edits, all of them or none",
     capability: "fs.write",
     ...SIGNATURE,
+    failure: editFailure,
     rehearse: async (args, context) => (await handlers()).rehearse(args, context),
     load: async () => (await handlers()).apply,
   }),

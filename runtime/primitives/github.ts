@@ -1,8 +1,8 @@
 import { EXIT } from "../errors.ts";
-import { refusalMessage } from "../github/failures.ts";
+import { graphqlFailure, refusalMessage } from "../github/failures.ts";
 import type { RestResult } from "../github/requests.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
-import { declareFunction, type Primitive } from "./declaration.ts";
+import { declareFunction, type Primitive, type WriteFailure } from "./declaration.ts";
 
 export const GITHUB_TYPES = `
 type Repo = { owner: string, name: string, repo: string }
@@ -23,6 +23,25 @@ const requests = (): Promise<typeof import("../github/requests.ts")> => import("
 const exitCode = ({ status }: RestResult): number => {
   if (status === 404) return EXIT.not_found;
   return status >= 400 ? EXIT.remote : EXIT.ok;
+};
+
+/** Where a success has a `message` too: merges, commits and tags. */
+const SUCCEEDS_WITH_MESSAGE = /\/(merge|merge-upstream|update-branch|git\/commits|git\/tags)$/;
+
+const requestFailure = (
+  { status, body }: RestResult,
+  { method, path }: { method: string; path: string },
+): WriteFailure | undefined => {
+  const write = `${method.toUpperCase()} ${path}`;
+  if (status >= 300) {
+    const message = SUCCEEDS_WITH_MESSAGE.test(path) ? [] : ["body.message"];
+    const fields = ["status", "body.errors", "body.documentation_url", ...message];
+    return { write, reason: `GitHub returned ${status}: ${refusalMessage(body)}`, fields };
+  }
+  // GraphQL refuses with the status 200, so reading that tells the routine nothing.
+  const { errors } = (body ?? {}) as { errors?: unknown };
+  if (!path.endsWith("/graphql") || !Array.isArray(errors) || errors.length === 0) return undefined;
+  return { write, reason: graphqlFailure(errors).message, fields: ["body.errors"] };
 };
 
 /** The words before the selection or the variables: `mutation Close($id: ID!)`. */
@@ -82,7 +101,7 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
   }),
   declareFunction({
     name: "github.request",
-    about: "Send a REST write; any status is an answer, and the run reports a refusal",
+    about: "Send a REST write; any status is an answer, and a refusal fails the run unless the routine reads it",
     capability: "github.write",
     args: {
       method: { type: "string", required: true, help: "POST, PUT, PATCH or DELETE" },
@@ -94,8 +113,7 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
       if (WRITE_METHODS.includes(method.toUpperCase())) return { entry: `${method.toUpperCase()} ${path}`, body };
       throw new LuauArgumentError(`the method must be one of ${WRITE_METHODS.join(", ")}, not \`${method}\``);
     },
-    refusal: ({ status, body }: RestResult) =>
-      status >= 300 ? `GitHub returned ${status}: ${refusalMessage(body)}` : undefined,
+    failure: requestFailure,
     exitCode,
     load: async () => (await requests()).request,
   }),

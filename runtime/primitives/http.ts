@@ -1,4 +1,4 @@
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
 
 export const HTTP_TYPES = `
 type HttpAssertion = { assertion: string, passed: boolean?, actual: any, reason: string? }
@@ -38,6 +38,22 @@ const FLAGS = {
 
 export type HttpParams = typeof ARGS & typeof FLAGS;
 
+/** A request that changes something has failed if it got no answer, or an error's status that no assertion expected. */
+const httpFailure = (
+  { status, reason = "" }: { status?: number; reason?: string },
+  _: number,
+  [method = "", url = ""]: string[],
+): Partial<WriteFailure> | undefined => {
+  if (!/^(POST|PUT|PATCH|DELETE)$/i.test(method) || (status !== undefined && status < 400)) return undefined;
+  // Only the host is named: the rest of a webhook's address is its secret, and a run's report can be public.
+  const host = url.replace(/^(\w+:\/\/)?([^/]*@)?|[/?#].*/gs, "");
+  return {
+    write: `${method.toUpperCase()} to ${host}`,
+    ...(status && { reason: `it returned ${status} ${reason}`.trimEnd() }),
+    fields: ["json.status", "json.reason", "json.assertions.*.passed"],
+  };
+};
+
 export const HTTP_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.http.request",
@@ -47,6 +63,7 @@ export const HTTP_PRIMITIVES: Primitive[] = [
     args: ARGS,
     flags: FLAGS,
     returns: "HttpResult",
+    failure: httpFailure,
     load: async () => (await import("../http/command.ts")).httpCommand,
   }),
 ];

@@ -1,35 +1,47 @@
+import { EXIT } from "../errors.ts";
 import type { Outcome } from "../host.ts";
+import type { Returns } from "../luau/program.ts";
 import { assertCapability } from "../primitives/capabilities.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
-import type { CommandPrimitive, FunctionPrimitive, Primitive } from "../primitives/declaration.ts";
+import type { Args, CommandPrimitive, FunctionPrimitive, Primitive, WriteFailure } from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";
 import { failedOutcome, isAnswer, perform } from "../primitives/perform.ts";
 import { commandLine } from "../text/words.ts";
 import { parseArgv } from "../usage/argv.ts";
 import type { Frame } from "./frame.ts";
 
-const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<unknown> => {
+type Table = Record<string, unknown>;
+
+/** Gives a function's result to the routine, which has to look at it if it tells of a failed write. */
+const functionReturns = (
+  { journal, acting }: Frame,
+  primitive: FunctionPrimitive,
+  args: Args,
+  result: unknown,
+): Returns => {
+  const failure = acting ? primitive.failure?.(result as never, args as never) : undefined;
+  return failure ? journal.failedWrites.addAnswered(primitive, result as Table, failure) : [result];
+};
+
+const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<Returns> => {
   const { journal, invocation } = frame;
   const args = functionArgs(primitive, values);
   if (primitive.rehearse && (!frame.acting || frame.context.example)) {
     const { result, write } = await primitive.rehearse(args as never, frame.context);
     if (write) journal.plan(invocation.routine.name, write);
-    return result;
+    return functionReturns(frame, primitive, args, result);
   }
   const write = await primitive.preview?.(args as never);
   if (write && !frame.acting) {
     journal.plan(invocation.routine.name, write);
     journal.gotStandIn = true;
-    return { dry_run: true };
+    return [{ dry_run: true }];
   }
   try {
-    const result = await perform(primitive, args, frame.context);
-    const refusal = primitive.refusal?.(result as never);
-    if (write && refusal) journal.refused.push(`${write.entry}: ${refusal}`);
-    return result;
+    return functionReturns(frame, primitive, args, await perform(primitive, args, frame.context));
   } catch (error) {
     // The routine may catch this, and the run still has to tell.
-    if (write && isAnswer(error)) journal.refused.push(`${write.entry}: ${error.message}`);
+    if (write && isAnswer(error)) journal.failedWrites.addRaised(`${write.entry}: ${error.message}`);
     throw error;
   }
 };
@@ -56,13 +68,33 @@ const runCommand = ({ context }: Frame, primitive: CommandPrimitive, words: stri
 
 interface CommandJson {
   error?: { message?: string };
+  result?: string;
   results?: { failed?: string }[];
 }
 
-const failureOf = ({ error, results }: CommandJson, exitCode: number): string =>
-  error?.message ?? results?.find(({ failed }) => failed)?.failed ?? `it exited ${exitCode}`;
+/** The fields of any command's answer that tell a failure from a success. */
+const COMMAND_STATUS_FIELDS = ["ok", "exit_code", "error", "json.error"];
 
-const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<unknown> => {
+/** Unless its declaration knows better, a command that writes has failed whenever it does not exit 0. */
+const commandFailure = (
+  primitive: CommandPrimitive,
+  { exitCode }: Outcome,
+  json: CommandJson,
+  words: string[],
+): Partial<WriteFailure> | undefined => {
+  if (exitCode === 0) return undefined;
+  if (primitive.failure) return primitive.failure(json as never, exitCode, words);
+  if (primitive.writes === "with --yes") {
+    // Such a command has gates of its own, and saying no or running out of time is part of its job.
+    const isOwnVerdict = json.result ? json.result !== "refused" : exitCode === EXIT.timeout;
+    return isOwnVerdict && exitCode !== EXIT.remote ? undefined : { fields: ["json.result", "json.next"] };
+  }
+  const failed = json.results?.find((result) => result.failed)?.failed;
+  const fields = ["json.results.*.failed", "json.not_attempted", "json.status"];
+  return primitive.writes && { fields, ...(failed && { reason: failed }) };
+};
+
+const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<Returns> => {
   const words = commandWords(primitive, table);
   const command = `jouet ${primitive.command} ${commandLine(words)}`.trimEnd();
   const outcome = await runCommand(frame, primitive, [...words, ...lastWords(primitive, frame.acting)]);
@@ -70,15 +102,20 @@ const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unk
   if (primitive.writes && !frame.acting && !primitive.idle?.(json as never)) {
     frame.journal.plan(frame.invocation.routine.name, { entry: command });
   }
-  // A command that takes --yes has gates of its own, and saying no is part of its job.
-  if (primitive.writes === "at once" && frame.acting && outcome.exitCode !== 0) {
-    frame.journal.refused.push(`${command}: ${failureOf(json, outcome.exitCode)}`);
-  }
-  return { ok: outcome.exitCode === 0, exit_code: outcome.exitCode, json, error: json.error?.message, command };
+  const answer = { ok: outcome.exitCode === 0, exit_code: outcome.exitCode, json, error: json.error?.message, command };
+  const wasPreviewed = primitive.writes && !frame.acting;
+  const failure = wasPreviewed ? undefined : commandFailure(primitive, outcome, json, words);
+  if (!failure) return [answer];
+  const { write = command, reason = answer.error ?? `it exited ${outcome.exitCode}`, fields = [] } = failure;
+  return frame.journal.failedWrites.addAnswered(primitive, answer, {
+    write,
+    reason,
+    fields: [...COMMAND_STATUS_FIELDS, ...fields],
+  });
 };
 
 /** A routine's one way out: the capability is checked here, and a write is previewed unless the run is acting. */
-export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<unknown> => {
+export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<Returns> => {
   if (primitive.capability) assertCapability(frame.context, primitive.capability, primitive.name);
   try {
     return primitive.kind === "function"

@@ -1,4 +1,5 @@
 import { EXIT } from "../errors.ts";
+import type { Returns } from "../luau/program.ts";
 import { asList, asWord } from "../primitives/from-luau.ts";
 import type { Frame } from "./frame.ts";
 import { PURE_FUNCTIONS } from "./joue-pure.ts";
@@ -15,8 +16,9 @@ export interface JoueValue extends Documented {
 }
 
 export interface JoueFunction extends Documented {
-  /** Gives all of its return values. */
-  call(frame: Frame, values: unknown[]): unknown[] | Promise<unknown[]>;
+  /** See `HostFunction`. */
+  countsResults?: true;
+  call(frame: Frame, values: unknown[]): Returns | Promise<Returns>;
 }
 
 export const JOUE_TYPES = `type Format = "json" | "yaml" | "toml" | "base64" | "url"
@@ -66,12 +68,15 @@ export const HOST_FUNCTIONS: JoueFunction[] = [
     name: "joue.call",
     about: "Runs another routine with these words, and gives its result and exit code",
     type: "(name: string, words: { Word }?) -> (any, number)",
-    async call(frame, [name, words]) {
+    countsResults: true,
+    async call(frame, [resultsTaken, name, words]) {
+      const { failedWrites } = frame.journal;
+      const since = failedWrites.count;
       const { value, exitCode } = await frame.call(
         asWord("name", name),
         asList(words).map((word) => asWord("words", word)),
       );
-      return [value, exitCode];
+      return failedWrites.afterCall(since, value, exitCode, (resultsTaken as number) < 2);
     },
   },
   {

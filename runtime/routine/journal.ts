@@ -1,5 +1,6 @@
 import { JouetError } from "../errors.ts";
 import type { PlannedWrite } from "../primitives/declaration.ts";
+import { FailedWrites } from "./failed-writes.ts";
 import { RunState } from "./state.ts";
 
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
@@ -7,8 +8,7 @@ export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 /** What a run leaves behind besides its result. The routines that it calls write to the same one. */
 export class Journal {
   readonly planned: PlannedWrite[] = [];
-  /** Writes that GitHub refused. */
-  readonly refused: string[] = [];
+  readonly failedWrites = new FailedWrites();
   /** Whether the routine got a stand-in where a write's answer would have been. */
   gotStandIn = false;
   /** When a primitive last returned, by the same timer as the VM's budget. */

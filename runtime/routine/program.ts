@@ -2,7 +2,7 @@ import { JouetError } from "../errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { LuauError } from "../luau/errors.ts";
 import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
-import type { Bridge, Program } from "../luau/program.ts";
+import { type Bridge, type Program, WATCH_READ } from "../luau/program.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
 import { named, runProgram } from "./engine.ts";
@@ -16,7 +16,8 @@ const joueFunctions = new Map(HOST_FUNCTIONS.map((joueFunction) => [joueFunction
 
 const FUNCTIONS: Program["functions"] = [
   ...[...primitives.keys()].map((name) => ({ name, refills: true })),
-  ...["print", ...joueFunctions.keys()].map((name) => ({ name, refills: false })),
+  { name: "print", refills: false },
+  ...HOST_FUNCTIONS.map(({ name, countsResults = false }) => ({ name, refills: false, countsResults })),
   ...PURE_FUNCTIONS.map(({ name }) => ({ name, refills: false, isCharged: true })),
 ];
 
@@ -31,9 +32,13 @@ const callJoue = (frame: Frame, { call }: JoueFunction, values: unknown[]): Retu
 
 const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: boolean): ReturnType<Bridge["call"]> => {
   if (name === EVENT.name) return [frame.context.event];
+  if (name === WATCH_READ) {
+    frame.journal.failedWrites.markRead(values[0] as number);
+    return [];
+  }
   const primitive = primitives.get(name);
   if (!isRunning && (primitive || name === "joue.call")) throw new LuauArgumentError("call it inside `run`");
-  if (primitive) return callPrimitive(frame, primitive, values).then((result) => [result]);
+  if (primitive) return callPrimitive(frame, primitive, values);
   const joueFunction = joueFunctions.get(name);
   if (joueFunction) return callJoue(frame, joueFunction, values);
   if (isRunning) frame.print(asWord("text", values[0]));

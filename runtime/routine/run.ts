@@ -4,6 +4,7 @@ import { isTable } from "../primitives/from-luau.ts";
 import { isAnswer } from "../primitives/perform.ts";
 import { indent, plural } from "../text/words.ts";
 import { assertTested, execute } from "./execute.ts";
+import { failedWriteNotice, passesForSuccess } from "./failed-writes.ts";
 import type { Returned, Stage } from "./frame.ts";
 import type { Invocation } from "./invocation.ts";
 import { Journal } from "./journal.ts";
@@ -24,9 +25,9 @@ export interface RunReport {
 
 const listed = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
-const documentOf = (value: unknown, printed: string, { planned, refused }: Journal): unknown => {
+const documentOf = (value: unknown, printed: string, { planned, failedWrites }: Journal): unknown => {
   if (Array.isArray(value)) return value;
-  const extras = { refused: listed(refused), planned: listed(planned.map(({ entry }) => entry)) };
+  const extras = { refused: listed(failedWrites.listed), planned: listed(planned.map(({ entry }) => entry)) };
   const given = Object.entries(extras).filter(([, list]) => list);
   return { ...(isTable(value) ? value : { output: printed }), ...Object.fromEntries(given) };
 };
@@ -51,6 +52,12 @@ const stoppedPreview = (error: JouetError): JouetError =>
       error.hint ??
       "a previewed write only answers { dry_run = true }; with --yes the routine gets GitHub's answer and may write more",
   });
+
+/** The routine's own result, as far as it can stand beside an error. */
+const withError = (value: unknown, printed: string, error: JouetError): Returned => ({
+  value: { ...(isTable(value) && !Array.isArray(value) ? value : { output: printed }), ...error.document },
+  exitCode: error.exitCode,
+});
 
 interface RunOptions {
   /** Lets a routine that writes run with no examples, as long as it only previews. */
@@ -78,8 +85,13 @@ export const runRoutine = async (
     if (!options.isRecording || acting) await assertTested(stage, routine);
     returned = await execute(stage, { invocation, journal, print });
     if (isTable(returned.value)) journal.countOutput(routine.name, JSON.stringify(returned.value));
-    // After a preview, the run that acts must not think that the work is done.
-    if (!dryRun && (acting || journal.planned.length === 0)) {
+    const { ignoredError } = journal.failedWrites;
+    if (ignoredError && passesForSuccess(returned.exitCode)) {
+      error = ignoredError;
+      returned = withError(returned.value, printed, error);
+    }
+    // After a preview or a failure that went unnoticed, the next run must not think that the work is done.
+    if (!ignoredError && !dryRun && (acting || journal.planned.length === 0)) {
       await journal.state.save(stage.host);
       if (journal.wantsToStop) stage.host.stop?.();
     }
@@ -88,7 +100,10 @@ export const runRoutine = async (
     returned = { value: error.document, exitCode: error.exitCode };
   }
 
-  const { planned, refused } = journal;
+  const { planned, failedWrites } = journal;
+  const failures = failedWrites.listed.map(failedWriteNotice);
+  // With --json the error goes to standard output, so standard error still needs the notice.
+  const inError = json ? -1 : failures.findIndex((notice) => error?.message.startsWith(notice));
   const lacksYes = planned.length > 0 && !yes && !dryRun && !error;
   return {
     exitCode: lacksYes ? EXIT.precondition : returned.exitCode,
@@ -97,7 +112,7 @@ export const runRoutine = async (
     planned,
     error,
     notices: [
-      ...refused.map((write) => `a write failed: ${write}`),
+      ...failures.filter((_, at) => at !== inError),
       ...(lacksYes ? [wouldChange(routine.name, planned.length)] : []),
     ],
   };

@@ -29,10 +29,16 @@ interface Workshop {
 }
 
 /** main.luau gets the others as arguments, in this order. */
-const PRELUDE_FILES = ["main", "place", "shapes", "encode", "decode", "host"];
+const PRELUDE_FILES = ["main", "place", "shapes", "encode", "decode", "watch", "host"];
 
-const readPrelude = (name: string): Promise<string> =>
-  readFile(`${import.meta.dirname}/../../runtime/luau/prelude/${name}.luau`, "utf8");
+/** The prelude shares its globals with the program, which may assign them, so each file starts by making them locals. */
+const PRELUDE_GLOBALS = `_G assert buffer debug error getfenv getmetatable ipairs math next pcall rawget rawset
+  setmetatable string table tostring type typeof xpcall`.split(/\s+/);
+
+const readPrelude = async (name: string): Promise<string> => {
+  const source = await readFile(`${import.meta.dirname}/../../runtime/luau/prelude/${name}.luau`, "utf8");
+  return `local ${PRELUDE_GLOBALS} = ${PRELUDE_GLOBALS}; ${source}`;
+};
 
 /** A new Luau state whose globals can still be written; the prelude freezes them at the start of each run. */
 const openWorkshop = (module: WebAssembly.Module): Workshop => {

@@ -34,7 +34,7 @@ test.each([[[]], [["--yes"]]])("a failed match is an answer, and is neither plan
   const me = await project({ "a.txt": "other\n" });
   const before = me.snapshot();
   const { code, json } = await me.run(APPLY, {}, "--json", ...words);
-  expect([code, json.ok, json.planned, me.snapshot()]).toEqual([0, false, undefined, before]);
+  expect([code, json.ok, json.planned, me.snapshot()]).toEqual([words.length > 0 ? 1 : 0, false, undefined, before]);
 });
 
 test("edit.plan needs only fs.read, and takes a format, a diff and hashes", async () => {

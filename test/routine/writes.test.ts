@@ -109,11 +109,15 @@ test("a write at a file's top level is not made while its examples are read", as
   expect([code, stderr, me.sim.requests]).toEqual([1, expect.stringContaining("call it inside `run`"), []]);
 });
 
-describe("a write that GitHub refuses is reported, though the routine looks away", () => {
+describe("a write that GitHub refuses is reported, though the routine has dealt with it", () => {
   test.each([
     ["github.request", `print(${post('"Hi"')}.status)`, `POST ${COMMENTS}: GitHub returned 422`],
     ["github.mutate", 'pcall(github.mutate, "mutation { x }")', "GraphQL mutation: GitHub returned 422"],
-    ["jouet.pr_resolve", 'jouet.pr_resolve({ 11, "acme/widgets#1" })', "jouet pr threads resolve 11 acme/widgets#1: "],
+    [
+      "jouet.pr_resolve",
+      'print(jouet.pr_resolve({ 11, "acme/widgets#1" }).ok)',
+      "jouet pr threads resolve 11 acme/widgets#1: ",
+    ],
   ])("%s", async (_, body, entry) => {
     const me = await setUp();
     me.pr.thread({ id: 11 });

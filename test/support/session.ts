@@ -18,7 +18,8 @@ const REPO = "acme/widgets";
 
 /**
  * The built-in routines and the `jouet` commands in this process, against a simulated GitHub on a simulated clock,
- * so that half an hour's wait takes no time. A last object argument sets `token` or parts of the host for one run.
+ * so that half an hour's wait takes no time. A last object argument sets `token`, `routines` (sources by name)
+ * or parts of the host for one run.
  */
 export const session = () => {
   const clock = simulatedClock(Date.parse("2027-01-04T09:00:00Z"));
@@ -29,6 +30,7 @@ export const session = () => {
     const {
       token = "token",
       transport = sim.transport,
+      routines = {},
       ...overrides
     } = typeof words.at(-1) === "object" ? words.pop() : {};
     const [notes, lines] = [[], []];
@@ -54,7 +56,11 @@ export const session = () => {
       logDirectory: undefined,
       ...overrides,
     };
-    return { stage: { host, catalog: [builtinSource] }, notes, lines };
+    const own = {
+      names: () => Object.keys(routines),
+      open: (name) => routines[name] && { name, read: () => routines[name], readBeside: () => undefined },
+    };
+    return { stage: { host, catalog: [builtinSource, own] }, notes, lines };
   };
   const plain = (document) => JSON.parse(JSON.stringify(document));
 

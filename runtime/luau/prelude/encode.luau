@@ -2,7 +2,7 @@
 -- Tables are read raw: a metamethod could call the host while a message is half written.
 
 local place, shapes = ...
-local marks, LIST, null = shapes.marks, shapes.LIST, shapes.null
+local marks, heldAside, LIST, null = shapes.marks, shapes.heldAside, shapes.LIST, shapes.null
 
 local NIL, FALSE, TRUE, NUMBER, STRING, LIST_TAG, OBJECT, NULL = 0, 1, 2, 3, 4, 5, 6, 7
 local HEADER_BYTES = 4
@@ -84,6 +84,12 @@ local function fieldsOf(t): ({ [string]: unknown }, { string })
 		end
 		fields[name] = field
 		table.insert(names, name)
+	end
+	if heldAside[t] then
+		for name, field in heldAside[t] do
+			fields[name] = field
+			table.insert(names, name)
+		end
 	end
 	table.sort(names)
 	return fields, names

@@ -1,9 +1,9 @@
 -- Talks to the host. Nothing else holds `exchange`, the only way out of the VM.
 
-local place, _, encode, decode, exchange = ...
+local place, shapes, encode, decode, setWatches, exchange = ...
 
-local RECEIVE, CALL, FINISH, FAIL = 0, 1, 2, 3
-local VALUES, FAILURE = 0, 1
+local RECEIVE, CALL, FINISH, FAIL, READ = 0, 1, 2, 3, 4
+local VALUES, FAILURE, WATCHED = 0, 1, 3
 
 local scratch = buffer.create(8192)
 
@@ -32,12 +32,19 @@ local function receiveProgram()
 	return readReply(receiveInto(scratch))[1]
 end
 
+local function reportRead(id: number)
+	exchange(encode(scratch, READ, id))
+end
+
 local function call(index: number, ...: unknown): ...unknown
 	local message = encode(scratch, CALL, index, ...)
 	exchange(message)
 	local reply, count = readReply(message)
 	if reply[1] == VALUES then
 		return table.unpack(reply, 2, count)
+	elseif reply[1] == WATCHED then
+		setWatches(reply[3], reply[2], reportRead)
+		return table.unpack(reply[3], 1, reply[4])
 	elseif reply[1] == FAILURE then
 		local failure = table.freeze(setmetatable(reply[3], Failure))
 		failureIds[failure] = reply[2]
@@ -54,7 +61,7 @@ local function describe(raised: any): string
 	if type(raised) == "table" then
 		local metatable = getmetatable(raised)
 		if type(metatable) ~= "table" or not rawget(metatable, "__tostring") then
-			local message = rawget(raised, "message")
+			local message = rawget(raised, "message") or (shapes.heldAside[raised] or {}).message
 			return if type(message) == "string" then message else "a table was raised as an error"
 		end
 	end

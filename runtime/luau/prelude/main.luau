@@ -1,12 +1,13 @@
 -- Seals the sandbox and returns the function that runs a program in it. The image is taken between the two.
--- Luau binds a chunk's globals as it loads, so the prelude keeps the originals of those removed or replaced here,
+-- The build binds the prelude's globals to locals, so it keeps the originals of those removed or replaced here,
 -- and of any that a program assigns.
 
-local loadPlace, loadShapes, loadEncode, loadDecode, loadHost, exchange = ...
+local loadPlace, loadShapes, loadEncode, loadDecode, loadWatch, loadHost, exchange = ...
 
 local place = loadPlace()
 local shapes = loadShapes(place)
-local host = loadHost(place, shapes, loadEncode(place, shapes), loadDecode(place, shapes), exchange)
+local encode, decode = loadEncode(place, shapes), loadDecode(place, shapes)
+local host = loadHost(place, shapes, encode, decode, loadWatch(place, shapes), exchange)
 
 local globals = _G
 for _, name in { "debug", "gcinfo", "getfenv", "newproxy", "print", "setfenv" } do

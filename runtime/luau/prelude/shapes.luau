@@ -6,6 +6,9 @@ local place = ...
 local LIST = true
 local marks: { [any]: boolean | { string } } = setmetatable({}, { __mode = "k" }) :: any
 
+-- The fields that watch.luau has taken out of a table, which still count as its own.
+local heldAside: { [any]: { [any]: unknown } } = setmetatable({}, { __mode = "k" }) :: any
+
 local null = newproxy(true)
 getmetatable(null).__tostring = function()
 	return "null"
@@ -48,7 +51,8 @@ local function clone(t)
 		place.raise(copy)
 	end
 	marks[copy] = marks[t]
+	heldAside[copy] = heldAside[t] and table.clone(heldAside[t])
 	return copy
 end
 
-return { LIST = LIST, marks = marks, null = null, array = array, object = object, clone = clone }
+return { LIST = LIST, marks = marks, heldAside = heldAside, null = null, array = array, object = object, clone = clone }
