@@ -3,11 +3,11 @@
 --- capabilities: github.read
 --- usage: arg "[prs]..." help="Numbers, OWNER/NAME#NUMBER, URLs or branches; the current PR if none is selected"
 --- usage: flag "--mine" help="Your open PRs"
---- usage: flag "--search <QUERY>" help="The PRs that this GitHub search finds"
+--- usage: flag "--search <QUERY>" var=#true help="The PRs that this GitHub search finds"
 --- usage: flag "--repo <OWNER/NAME>" var=#true help="The repositories, if not the current one"
 --- usage: flag "--settle <DURATION>" default="20s" help="How long to wait for GitHub to compute mergeability"
 
-type Args = { prs: { string }?, mine: boolean?, search: string?, repo: { string }?, settle: string }
+type Args = { prs: { string }?, mine: boolean?, search: { string }?, repo: { string }?, settle: string }
 
 local KEYS = { "repo", "number", "title", "url", "action", "kind", "reason", "command" }
 local GROUPS = { { "act", "to act on" }, { "wait", "waiting" }, { "done", "done" } }
@@ -57,6 +57,30 @@ local function print_gaps(found: Selected<Pr>)
 	end
 end
 
+-- github.prs takes one search, so the PRs of any others are added to those of the first.
+local function select_prs(args: Args, settle: number?): Selected<Pr>
+	local searches = args.search or {}
+	local found: any =
+		github.prs({ prs = args.prs, mine = args.mine, search = searches[1], repo = args.repo, settle = settle })
+	for at = 2, #searches do
+		local more: any = github.prs({ search = searches[at], repo = args.repo, settle = settle })
+		local listed = {}
+		for _, pr in found.prs do
+			listed[pr.url] = true
+		end
+		for _, pr in more.prs do
+			found.prs[#found.prs + 1] = if listed[pr.url] then nil else pr
+		end
+		for _, key in { "unreadable", "incomplete" } do
+			for _, gap in more[key] or {} do
+				found[key] = found[key] or {}
+				table.insert(found[key], gap)
+			end
+		end
+	end
+	return found
+end
+
 local function run(args: Args)
 	if joue.event and not (joue.event.pr or args.prs or args.mine or args.search) then
 		print(`skipped: the {joue.event.name} event is about no PR`)
@@ -66,8 +90,7 @@ local function run(args: Args)
 	if not settle then
 		joue.fail(joue.exit.usage, `--settle: {problem}`)
 	end
-	local found =
-		github.prs({ prs = args.prs, mine = args.mine, search = args.search, repo = args.repo, settle = settle })
+	local found = select_prs(args, settle)
 
 	local names, width = names_of(found.prs)
 	local steps, by_kind = joue.array({}), { act = {}, wait = {}, done = {} }

@@ -2,6 +2,7 @@
 --- capabilities: git.read, fs.read, mise.run
 --- usage: flag "--base <REV>" help="Also count what was committed since the branch left this commit"
 --- usage: flag "--task <TASK>" help="The mise task that takes test files as arguments" default="test"
+--- usage: args_override_self #false
 
 type Args = { base: string?, task: string }
 

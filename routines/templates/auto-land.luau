@@ -1,13 +1,25 @@
 --- about: Merge each PR that carries a label, as soon as it is ready
 --- help: Every gate is `joue land`'s. With no PR in the event, it looks at each one that carries the label.
 --- capabilities: github.read, github.write
---- usage: flag "--label <LABEL>" default="automerge" help="It counts only if someone with write access gave it"
+--- usage: flag "--label <LABEL>" var=#true default="automerge" help="A PR needs each of these, given by someone with write access"
 --- usage: flag "--method <METHOD>" default="squash" help="How to merge" { choices "squash" "merge" "rebase" }
+--- usage: flag "--message <FORM>" help="How to write the squash commit; the repository's setting unless given" { choices "description" "title" }
+--- usage: flag "--block-label <LABEL>" var=#true help="Hold a PR with such a label, in place of land's defaults"
+--- usage: flag "--ignore <GLOB>" var=#true help="Leave out checks with this name"
+--- usage: flag "--into <BRANCH>" var=#true help="Land only into this base, even if that is another PR's branch"
+--- usage: flag "--allow-threads" help="Land with unresolved threads, where the branch's rules allow it"
+--- usage: args_override_self #false
 
 type Landed = { pr: string, result: string, next: Verdict?, land: Landing? }
 
-local function run(args: { label: string, method: string }): (any, number)
-	local words = { `--label={args.label}`, `--method={args.method}` }
+local function run(args: { [string]: any }): (any, number)
+	local words = {}
+	for _, name in { "label", "method", "message", "block_label", "ignore", "into", "allow_threads" } do
+		local flag, given = `--{name:gsub("_", "-")}`, args[name]
+		for _, value in if type(given) == "table" then given else { given } do
+			table.insert(words, if value == true then flag else `{flag}={value}`)
+		end
+	end
 	if not (joue.event and joue.event.pr) then
 		table.insert(words, "--all")
 	end
@@ -18,7 +30,8 @@ local function run(args: { label: string, method: string }): (any, number)
 	local result, code = joue.call("land", words)
 	local all: { Landed } = result.prs or { result }
 	for _, landed in all do
-		local why = if landed.next then landed.next.reason else landed.land and landed.land.reason
+		local land: any = landed.land or {}
+		local why = if landed.next then landed.next.reason else land.reason or (land.error and land.error.message)
 		print(`{landed.pr}: {landed.result:gsub("_", " ")}{if why then `: {why}` else ""}`)
 	end
 	return result, code

@@ -3,16 +3,28 @@
 --- capabilities: github.read, github.write
 --- usage: arg "[pr]" help="The PR's number; the event's if left out"
 
-type Commit = { sha: string, tree: { sha: string }, parents: { { sha: string } } }
-type State = { pr: number?, conflicts: { [string]: boolean }? }
+type Identity = { name: string, email: string, date: string }
+type Commit = { sha: string, tree: { sha: string }, parents: { { sha: string } }, message: string, author: Identity }
+-- A commit to make on the target.
+type Copy = { tree: string, message: string, author: Identity }
+-- `scratch` holds the paths of scratch branches that may still exist.
+type State = { pr: number?, conflicts: { [string]: boolean }?, scratch: { [string]: boolean }? }
 
+-- Copying one commit takes five writes, and GitHub allows 80 a minute.
+local MOST_COMMITS = 12
+
+local scratch_branches: { [string]: boolean }
+-- Who GitHub says that the token is.
+local committer: Identity?
 local api: string
 
--- The body of an answer, or nil if its status is `absent`. Any other failure ends the run.
+-- The body of an answer, or nil if its status is `absent`. Any other failure is raised.
 local function call(method: string, path: string, body: any?, absent: number?): any
 	local answer: any = if method == "GET" then github.get(api .. path) else github.request(method, api .. path, body)
 	if answer.status ~= absent and answer.status >= 300 then
-		local why = answer.body and answer.body.message or ""
+		local body = answer.body or {}
+		local cause = body.errors and body.errors[1] and body.errors[1].message
+		local why = `{body.message or ""}{if cause then `: {cause}` else ""}`
 		joue.fail(joue.exit.remote, `GitHub returned {answer.status} for {method} {api}{path}: {why}`)
 	end
 	return if answer.status == absent then nil else answer.body
@@ -31,30 +43,144 @@ local function came_from(pr: any, sha: string): boolean
 	return false
 end
 
--- The base as it was before the merge. A rebase merge leaves several commits, of which GitHub names only the last.
-local function before_merge(pr: any): string
-	local parents = commit(pr.merge_commit_sha).parents
-	local sha = parents[1].sha
-	for _ = 2, if #parents == 1 then pr.commits else 1 do
-		if not came_from(pr, sha) then
-			break
-		end
-		sha = commit(sha).parents[1].sha
+-- The commits that the merge put on the base, oldest first. A rebase leaves several, and GitHub names only the last.
+local function landed_commits(pr: any): { Commit }
+	local landed = { commit(pr.merge_commit_sha) }
+	while #landed[1].parents == 1 and #landed < pr.commits and came_from(pr, landed[1].parents[1].sha) do
+		table.insert(landed, 1, commit(landed[1].parents[1].sha))
 	end
-	return sha
+	return landed
+end
+
+-- The PR's own commits behind a merge commit, parents first, without the merges that kept it up to date.
+local function merged_commits(pr: any, merge: Commit): { Commit }
+	local unvisited, commits = {}, {}
+	for _, listed in github.paginate(`{api}/pulls/{pr.number}/commits?per_page=100`) do
+		listed.commit.sha, listed.commit.parents = listed.sha, listed.parents
+		unvisited[listed.sha] = listed.commit
+	end
+	local function visit(sha: string)
+		local found = unvisited[sha]
+		unvisited[sha] = nil
+		for _, parent in if found then found.parents else {} do
+			visit(parent.sha)
+		end
+		if found and #found.parents == 1 then
+			table.insert(commits, found)
+		end
+	end
+	visit(merge.parents[2].sha)
+	return if #commits > 0 then commits else { merge }
+end
+
+-- A message's text and its trailers. As for git, those are the last paragraph if it holds nothing else, or if a
+-- quarter of it is trailers and git wrote one of them.
+local function split_trailers(message: string): (string, { string })
+	local whole = message:gsub("[ \t\r]+\n", "\n"):match("^(.*%S)") or ""
+	local text, last = whole:match("^(.*%S)%s*\n\n(.*)$")
+	local lines, trailers, others, has_gits_own = string.split(last or "", "\n"), 0, 0, false
+	for _, line in lines do
+		local is_gits_own = line:match("^Signed%-off%-by: ") or line:match("^%(cherry picked from commit ")
+		has_gits_own = has_gits_own or is_gits_own ~= nil
+		if is_gits_own or line:match("^[%w-]+%s*:") then
+			trailers += 1
+		elseif trailers == 0 or not line:match("^%s") then
+			others += 1
+		end
+	end
+	if text and (others == 0 or (has_gits_own and trailers * 3 >= others)) then
+		return text, lines
+	end
+	return whole, {}
+end
+
+-- The message of a copy of these commits: their texts, then one block of all their trailers and where they came from.
+local function message_of(commits: { Commit }, more_trailers: { string }): string
+	local texts, block = {}, {}
+	local function add(lines: { string })
+		for _, line in lines do
+			if line:match("^%s") or not table.find(block, line) then
+				table.insert(block, line)
+			end
+		end
+	end
+	for _, original in commits do
+		local text, trailers = split_trailers(original.message)
+		table.insert(texts, text)
+		add(trailers)
+		if original.author.email ~= commits[1].author.email then
+			add({ `Co-authored-by: {original.author.name} <{original.author.email}>` })
+		end
+	end
+	add(more_trailers)
+	for _, original in commits do
+		add({ `(cherry picked from commit {original.sha})` })
+	end
+	return `{table.concat(texts, "\n\n")}\n\n{table.concat(block, "\n")}`
+end
+
+-- One that cannot be deleted stays in `scratch_branches`, for the next run.
+local function delete_scratch(path: string)
+	local ok, answer: any = pcall(github.request, "DELETE", path)
+	if ok and (answer.status < 300 or answer.status == 404 or answer.status == 422) then
+		scratch_branches[path] = nil
+	end
 end
 
 -- The API has no cherry-pick. Merging into a commit that has the target's files and the change's own parent is the
 -- same three-way merge. Gives the tree, or nil after a conflict.
-local function pick(from: string, to: string, onto: Commit): string?
-	local stand_in =
-		call("POST", "/git/commits", { message = "Backport [skip ci]", tree = onto.tree.sha, parents = { from } })
+local function pick(from: string, to: string, tree: string): string?
+	local stand_in = call("POST", "/git/commits", { message = "Backport [skip ci]", tree = tree, parents = { from } })
+	committer = stand_in.author
 	local scratch = `backport-scratch/{stand_in.sha}`
-	call("POST", "/git/refs", { ref = `refs/heads/{scratch}`, sha = stand_in.sha })
-	local ok, merged =
-		pcall(call, "POST", "/merges", { base = scratch, head = to, commit_message = "Backport [skip ci]" }, 409)
-	github.request("DELETE", `{api}/git/refs/heads/{scratch}`)
+	local path = `{api}/git/refs/heads/{scratch}`
+	scratch_branches[path] = true
+	local ok, merged = pcall(function()
+		call("POST", "/git/refs", { ref = `refs/heads/{scratch}`, sha = stand_in.sha })
+		return call("POST", "/merges", { base = scratch, head = to, commit_message = "Backport [skip ci]" }, 409)
+	end)
+	delete_scratch(path)
 	return if ok then merged and merged.commit.tree.sha else error(merged, 0)
+end
+
+-- A copy of each commit, if one by one they lead from the tree `start` to the tree `goal`. Otherwise, as when a merge
+-- between them settled a conflict, a single copy of them all.
+local function copies_of(commits: { Commit }, more_trailers: { string }, start: string, goal: string): { Copy }
+	local steps, tree: string? = {}, start
+	for _, original in if #commits > 1 and #commits <= MOST_COMMITS then commits else {} do
+		tree = tree and pick(original.parents[1].sha, original.sha, tree)
+		table.insert(steps, { commits = { original }, tree = tree })
+	end
+	steps = if tree == goal then steps else { { commits = commits, tree = goal } }
+
+	local copies = {}
+	for at, step in steps do
+		local message = message_of(step.commits, if at == #steps then more_trailers else {})
+		table.insert(copies, { tree = step.tree, message = message, author = step.commits[1].author })
+	end
+	return copies
+end
+
+-- The commits whose authors and messages the backport keeps, and the trailers that a merge commit added to them.
+local function originals_of(pr: any, landed: { Commit }): ({ Commit }, { string })
+	local last = landed[#landed]
+	if #last.parents == 1 then
+		return landed, {}
+	end
+	local _, trailers = split_trailers(last.message)
+	-- GitHub's own message ends with the PR's title, which can look like a trailer.
+	return merged_commits(pr, last), if trailers[1] == pr.title then {} else trailers
+end
+
+-- Whether an earlier run made this commit, and then failed to open its PR.
+local function is_our_copy(sha: string, originals: { Commit }): boolean
+	local message = commit(sha).message
+	for _, original in originals do
+		if message:find(`(cherry picked from commit {original.sha})`, 1, true) then
+			return true
+		end
+	end
+	return false
 end
 
 -- What there is to tell, and whether a person has to step in.
@@ -62,11 +188,16 @@ local function backport(pr: any, target: string, conflicts: { [string]: boolean 
 	local is_plain = target:match("^[%w._/-]+$") and not target:find("..", 1, true)
 	local tip = is_plain and call("GET", `/git/ref/heads/{target}`, nil, 404)
 	local branch = `backport/{pr.number}-to-{target}`
+	local function find_pr(): any
+		return call("GET", `/pulls?state=all&head={pr.base.repo.owner.login}:{branch}`)[1]
+	end
 	if not tip then
 		return "there is no such branch", true
-	elseif call("GET", `/pulls?state=all&head={pr.base.repo.owner.login}:{branch}`)[1] then
+	elseif find_pr() then
 		return nil
-	elseif call("GET", `/git/ref/heads/{branch}`, nil, 404) then
+	end
+	local left = call("GET", `/git/ref/heads/{branch}`, nil, 404)
+	if left and not is_our_copy(left.object.sha, (originals_of(pr, landed_commits(pr)))) then
 		return `{branch} exists and has no PR; open one from it, or delete it and run this again`, true
 	end
 
@@ -75,9 +206,12 @@ local function backport(pr: any, target: string, conflicts: { [string]: boolean 
 	if not joue.acting then
 		github.request("POST", `{api}/pulls`, request)
 		return "it would be opened, unless it conflicts"
+	elseif left then
+		return `opened {call("POST", "/pulls", request).html_url}`
 	end
-	local onto, from, to = commit(tip.object.sha), before_merge(pr), pr.merge_commit_sha
-	local tree = pick(from, to, onto)
+	local onto, landed = commit(tip.object.sha), landed_commits(pr)
+	local from, to = landed[1].parents[1].sha, pr.merge_commit_sha
+	local tree = pick(from, to, onto.tree.sha)
 	if not tree then
 		local advice = `it conflicts; on {target}, run \`git cherry-pick -x -m 1 --first-parent {from}..{to}\``
 		if not conflicts[target] then
@@ -88,10 +222,24 @@ local function backport(pr: any, target: string, conflicts: { [string]: boolean 
 	elseif tree == onto.tree.sha then
 		return "it has this change already"
 	end
-	local message = `{pr.title}\n\nBackport of #{pr.number} ({to}).`
-	local picked = call("POST", "/git/commits", { message = message, tree = tree, parents = { onto.sha } })
-	call("POST", "/git/refs", { ref = `refs/heads/{branch}`, sha = picked.sha })
-	return `opened {call("POST", "/pulls", request).html_url}`
+
+	local head, commits, more_trailers = onto.sha, originals_of(pr, landed)
+	for _, copy: any in copies_of(commits, more_trailers, onto.tree.sha, tree) do
+		copy.parents, copy.committer = { head }, committer
+		head = call("POST", "/git/commits", copy).sha
+	end
+	call("POST", "/git/refs", { ref = `refs/heads/{branch}`, sha = head })
+	local ok, opened: any = pcall(call, "POST", "/pulls", request)
+	-- Only the answer may have been lost.
+	local made = if ok then opened else find_pr()
+	if not made then
+		-- After an outage the PR may yet appear, so the branch is left for the next run to finish.
+		if tostring(opened):match("^GitHub returned 4") then
+			pcall(call, "DELETE", `/git/refs/heads/{branch}`)
+		end
+		error(opened, 0)
+	end
+	return `opened {made.html_url}`
 end
 
 local function run(args: { pr: string? }): (nil, number)
@@ -99,20 +247,31 @@ local function run(args: { pr: string? }): (nil, number)
 	local number = if args.pr then tonumber(args.pr) else joue.event and joue.event.pr
 	local pr = call("GET", `/pulls/{number or joue.fail(joue.exit.usage, "this needs a PR's number")}`)
 	local state: State = joue.state.get()
-	local conflicts, code = state.pr == number and state.conflicts or {}, joue.exit.ok
+	local conflicts, code, failed = state.pr == number and state.conflicts or {}, joue.exit.ok, {}
+	scratch_branches = state.scratch or {}
+	for path in if joue.acting then table.clone(scratch_branches) else {} do
+		delete_scratch(path)
+	end
 
 	for _, label in if pr.merged then pr.labels else {} do
 		local target = label.name:match("^[Bb]ackport (.+)$")
 		if target and target ~= pr.base.ref then
-			local news, is_stuck = backport(pr, target, conflicts)
+			local ok, news, is_stuck = pcall(backport, pr, target, conflicts)
 			if news then
-				print(`#{pr.number} to {target}: {if is_stuck then "not backported: " else ""}{news}`)
+				print(`#{pr.number} to {target}: {if is_stuck or not ok then "not backported: " else ""}{news}`)
 			end
 			code = if is_stuck then joue.exit.act else code
+			failed[#failed + 1] = if ok then nil else `#{pr.number} to {target}`
 		end
 	end
-	joue.state.set({ pr = number, conflicts = conflicts })
-	return nil, code
+	for path in if joue.acting then scratch_branches else {} do
+		table.insert(failed, `deleting {path:match("backport%-scratch/.*")}`)
+	end
+	joue.state.set({ pr = number, conflicts = conflicts, scratch = scratch_branches })
+	if #failed > 0 then
+		print(`not done: {table.concat(failed, ", ")}`)
+	end
+	return nil, if #failed > 0 then joue.exit.remote else code
 end
 
 return {
@@ -124,7 +283,7 @@ return {
 			fixture = "fixtures/backport.json",
 			exit = 10,
 			output = { "to release-2: opened", "to release-1: not backported: it conflicts" },
-			requests = { "refs/heads/backport/1-to-release-2", "Not backported to release-1" },
+			requests = { "refs/heads/backport/1-to-release-2", "mona@example.com", "Not backported to release-1" },
 			no_requests = { "refs/heads/backport/1-to-release-1", "PATCH", "force" },
 		},
 		{

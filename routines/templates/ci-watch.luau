@@ -1,7 +1,8 @@
 --- about: Say when a workflow starts failing on a branch, and when it recovers
 --- capabilities: github.read
---- usage: flag "--branch <BRANCH>" help="The default branch unless given"
+--- usage: flag "--branch <BRANCH>" var=#true help="The default branch unless given"
 
+-- By the workflow's path, after the branch if several are watched.
 type State = { failing: { [string]: boolean }? }
 
 -- A run that was cancelled or skipped says nothing about the branch.
@@ -14,13 +15,10 @@ local function get(path: string): any
 		else joue.fail(joue.exit.remote, `GitHub returned {answer.status} for {path}`)
 end
 
-local function run(args: { branch: string? }): (nil, number)
-	local repo = (github.repo() or joue.fail(joue.exit.usage, "this needs a repository")).repo
-	local branch = args.branch or get(`/repos/{repo}`).default_branch
+-- Tells one branch's news, and whether a workflow has started failing there.
+local function watch(repo: string, branch: string, key_prefix: string, failing: { [string]: boolean }): boolean
 	local runs = get(`/repos/{repo}/actions/runs?branch={joue.encode("url", branch)}&status=completed&per_page=100`)
-
-	local state: State = joue.state.get()
-	local failing, seen, code = state.failing or {}, {}, joue.exit.ok
+	local seen, has_broken = {}, false
 	for _, newest in runs.workflow_runs do
 		local fails = FAILS[newest.conclusion]
 		-- A fork may have a branch of the same name.
@@ -28,14 +26,30 @@ local function run(args: { branch: string? }): (nil, number)
 			continue
 		end
 		seen[newest.path] = true
-		if fails ~= (failing[newest.path] or false) then
+		local key = key_prefix .. newest.path
+		if fails ~= (failing[key] or false) then
 			print(`{newest.name} {if fails then "is failing" else "passes again"} on {branch}: {newest.html_url}`)
-			failing[newest.path] = fails or nil
-			code = if fails then joue.exit.act else code
+			failing[key] = fails or nil
+			has_broken = has_broken or fails
 		end
 	end
+	return has_broken
+end
+
+local function run(args: { branch: { string }? }): (nil, number)
+	local repo = (github.repo() or joue.fail(joue.exit.usage, "this needs a repository")).repo
+	local state: State = joue.state.get()
+	local failing, has_broken, has_failed = state.failing or {}, false, false
+	local branches = args.branch or { get(`/repos/{repo}`).default_branch }
+	for _, branch in branches do
+		local ok, result = pcall(watch, repo, branch, if #branches > 1 then `{branch}:` else "", failing)
+		if not ok then
+			print(`cannot read the runs of {branch}: {result}`)
+		end
+		has_broken, has_failed = has_broken or result == true, has_failed or not ok
+	end
 	joue.state.set({ failing = failing })
-	return nil, code
+	return nil, if has_failed then joue.exit.remote elseif has_broken then joue.exit.act else joue.exit.ok
 end
 
 return {

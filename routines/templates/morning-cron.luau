@@ -15,7 +15,7 @@ local function section(title: string, lines: { string })
 	end
 end
 
-local function run()
+local function run(): (nil, number)
 	local repo = (github.repo() or joue.fail(joue.exit.usage, "this needs a repository")).repo
 	local state: State = joue.state.get()
 	local now = joue.now()
@@ -28,7 +28,11 @@ local function run()
 		end
 	end
 
-	local open = github.prs({ search = "is:pr is:open draft:false", repo = repo }).prs
+	local found = github.prs({ search = "is:pr is:open draft:false", repo = repo })
+	local open, unreadable = found.prs, {}
+	for _, hidden in found.unreadable or {} do
+		table.insert(unreadable, `{hidden.pr}: {hidden.message}`)
+	end
 	local by_kind: { [string]: { string } } = { done = {}, act = {}, wait = {} }
 	for _, pr in open do
 		table.insert(by_kind[pr.next.kind], `#{pr.number} {pr.title}: {pr.next.reason}`)
@@ -39,7 +43,9 @@ local function run()
 	section("Needs work", by_kind.act)
 	section("Waiting", by_kind.wait)
 	section("Merged", merged)
+	section("Cannot be read", unreadable)
 	joue.state.set({ briefed_at = now })
+	return nil, if #unreadable > 0 then joue.exit.remote else joue.exit.ok
 end
 
 return {

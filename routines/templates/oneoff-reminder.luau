@@ -1,5 +1,6 @@
 --- about: Remind you of something, once
 --- usage: flag "--text <TEXT>" required=#true help="What to say"
+--- usage: args_override_self #false
 
 local function run(args: { text: string })
 	print(`Reminder: {args.text}`)

@@ -1,5 +1,6 @@
 --- about: Call a break after each round of work, a long one after every fourth, and then stop
 --- usage: flag "--rounds <N>" default="8" help="How many rounds"
+--- usage: args_override_self #false
 
 type State = { round: number? }
 

@@ -1,6 +1,6 @@
 --- about: Say when one of your open PRs needs something new, is ready, or is merged
 --- capabilities: github.read
---- usage: flag "--author <LOGIN>" default="@me" help="Whose PRs; with a GitHub App, @me is the App"
+--- usage: flag "--author <LOGIN>" var=#true default="@me" help="Whose PRs; with a GitHub App, @me is the App"
 
 type State = { prs: { [string]: string }? }
 
@@ -12,21 +12,44 @@ local function standing(pr: Pr): string
 		.. (if threads > 0 and pr.next.action ~= "unresolved_threads" then `; unresolved threads: {threads}` else "")
 end
 
-local function run(args: { author: string }): (nil, number)
+local function run(args: { author: { string } }): (nil, number)
 	local repo = (github.repo() or joue.fail(joue.exit.usage, "this needs a repository")).repo
 	local state: State = joue.state.get()
 	local told = state.prs or {}
 
-	local prs = github.prs({ search = `is:pr is:open author:{args.author}`, repo = repo }).prs
-	local unlisted = table.clone(told)
-	for _, pr in prs do
-		unlisted[`{pr.repo}#{pr.number}`] = nil
+	local prs, listed, failed = {}, {}, {}
+	local function fail(what: string, why: unknown)
+		print(`cannot read {what}: {why}`)
+		table.insert(failed, what)
 	end
-	for ref in unlisted do
-		prs[#prs + 1] = github.prs({ prs = ref }).prs[1]
+	local function read(what: string, selection: any): boolean
+		local ok, found: any = pcall(github.prs, selection)
+		if not ok then
+			fail(what, found)
+			return false
+		end
+		for _, pr in found.prs do
+			local ref = `{pr.repo}#{pr.number}`
+			prs[#prs + 1] = if listed[ref] then nil else pr
+			listed[ref] = true
+		end
+		for _, hidden in found.unreadable or {} do
+			fail(hidden.pr, hidden.message)
+		end
+		return not found.unreadable
 	end
 
+	for _, author in args.author do
+		read(`the PRs of {author}`, { search = `is:pr is:open author:{author}`, repo = repo })
+	end
+	-- A PR that cannot be read now is kept, so that its merge is still told.
 	local now, code = {}, joue.exit.ok
+	for ref, text in told do
+		if not listed[ref] and (table.find(failed, ref) or not read(ref, { prs = ref })) then
+			now[ref] = text
+		end
+	end
+
 	for _, pr in prs do
 		local ref = `{pr.repo}#{pr.number}`
 		-- GitHub works mergeability out again whenever the base moves.
@@ -38,7 +61,7 @@ local function run(args: { author: string }): (nil, number)
 		now[ref] = if pr.state == "merged" or pr.state == "closed" then nil else text
 	end
 	joue.state.set({ prs = now })
-	return nil, code
+	return nil, if #failed > 0 then joue.exit.remote else code
 end
 
 return {

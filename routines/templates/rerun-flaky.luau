@@ -3,7 +3,8 @@
 --- capabilities: github.read, github.write
 --- usage: flag "--job <GLOB>" var=#true help="Try again only if every failed job has such a name"
 
-type State = { retried: { [string]: boolean }? }
+-- By the run's ID: true, or "unsure" if GitHub's answer to the retry was lost.
+type State = { retried: { [string]: boolean | "unsure" }? }
 
 local FAILS: { [string]: boolean } = { failure = true, timed_out = true }
 -- An older failure has been seen by someone, and left as it is.
@@ -13,7 +14,10 @@ local function get(path: string): any
 	local answer = github.get(path)
 	return if answer.status == 200
 		then answer.body
-		else joue.fail(joue.exit.remote, `GitHub returned {answer.status} for {path}`)
+		else joue.fail(
+			joue.exit.remote,
+			`GitHub returned {answer.status} for {path}: {answer.body and answer.body.message or ""}`
+		)
 end
 
 local function only_flaky_failed(run_path: string, globs: { string }): boolean
@@ -33,7 +37,21 @@ end
 local function run(args: { job: { string }? }): (nil, number)
 	local repo = (github.repo() or joue.fail(joue.exit.usage, "this needs a repository")).repo
 	local state: State = joue.state.get()
-	local before, retried, seen, code = state.retried or {}, {}, {}, joue.exit.ok
+	local before, retried, seen, failed, code = state.retried or {}, {}, {}, {}, joue.exit.ok
+
+	local function retry(id: string, name: string, path: string)
+		if args.job and not only_flaky_failed(path, args.job) then
+			return
+		end
+		retried[id] = "unsure"
+		local answer: any = github.request("POST", `{path}/rerun-failed-jobs`)
+		if joue.acting and answer.status >= 300 then
+			retried[id] = if answer.status >= 500 then "unsure" else nil
+			joue.fail(joue.exit.remote, `GitHub returned {answer.status}: {answer.body and answer.body.message or ""}`)
+		end
+		retried[id] = true
+		print(`{name} failed; trying again`)
+	end
 
 	for _, ci in get(`/repos/{repo}/actions/runs?event=pull_request&per_page=100`).workflow_runs do
 		local id, pr, path = tostring(ci.id), ci.pull_requests[1], `/repos/{repo}/actions/runs/{ci.id}`
@@ -44,27 +62,29 @@ local function run(args: { job: { string }? }): (nil, number)
 		seen[`{ci.path} {pr.number}`] = true
 		local name, has_failed = `{ci.name} on #{pr.number}`, FAILS[ci.conclusion]
 
+		if before[id] == "unsure" and ci.run_attempt == 1 and ci.status == "completed" then
+			before[id] = nil
+		end
 		if before[id] and (ci.run_attempt == 1 or ci.status ~= "completed") then
-			retried[id] = true
+			retried[id] = before[id]
 		elseif before[id] and ci.conclusion == "success" then
 			print(`{name} was flaky: it passed on the second try: {ci.html_url}`)
 		elseif before[id] and has_failed then
 			print(`{name} failed again: {ci.html_url}`)
-			code = math.max(code, joue.exit.act)
+			code = joue.exit.act
 		elseif has_failed and ci.run_attempt == 1 and joue.now() - joue.time(ci.updated_at) < FRESH then
-			if args.job and not only_flaky_failed(path, args.job) then
-				continue
+			local ok, failure = pcall(retry, id, name, path)
+			if not ok then
+				print(`{name} failed, and was not tried again: {failure}`)
+				table.insert(failed, name)
 			end
-			local answer: any = github.request("POST", `{path}/rerun-failed-jobs`)
-			retried[id] = answer.dry_run or answer.status == 201 or nil
-			print(
-				`{name} failed; {if retried[id] then "trying again" else `GitHub returned {answer.status} for a retry`}`
-			)
-			code = if retried[id] then code else math.max(code, joue.exit.remote)
 		end
 	end
 	joue.state.set({ retried = retried })
-	return nil, code
+	if #failed > 0 then
+		print(`not done: {table.concat(failed, ", ")}`)
+	end
+	return nil, if #failed > 0 then joue.exit.remote else code
 end
 
 return {

@@ -1,6 +1,7 @@
 --- about: Run the project's tests until they pass, and say when they do
 --- capabilities: mise.run
 --- usage: flag "--task <TASK>" help="A mise task; the project's test command unless given"
+--- usage: args_override_self #false
 
 type State = { failures: number? }
 

@@ -9,7 +9,7 @@ import { nearest } from "../../runtime/text/nearest.ts";
 import { aligned, decodeText } from "../../runtime/text/words.ts";
 import { addAutomation } from "./define.ts";
 import type { Desk } from "./desk.ts";
-import { allTemplates, fillIn, readInputs, type Template, templateText } from "./templates.ts";
+import { allTemplates, fillIn, type Inputs, readInputs, type Template, templateText } from "./templates.ts";
 
 export interface InstallRequest {
   template?: string;
@@ -42,14 +42,16 @@ const noSuchTemplate = (templates: Template[], wanted: string): JouetError => {
   return new JouetError("not_found", `no template \`${wanted}\``, { hint });
 };
 
-const givenInputs = ({ repo, set = [] }: InstallRequest): Map<string, string> =>
-  new Map(
-    [...set, ...(repo ? [`repo=${repo}`] : [])].map((pair) => {
-      const [, input, value = ""] = pair.match(/^([\w-]+)=(.*)$/s) ?? [];
-      if (!input) throw new JouetError("usage", `--set takes INPUT=VALUE, not \`${pair}\``);
-      return [input.toLowerCase().replaceAll("-", "_"), value];
-    }),
-  );
+const givenInputs = ({ repo, set = [] }: InstallRequest): Inputs => {
+  const given: Inputs = new Map();
+  for (const pair of [...set, ...(repo ? [`repo=${repo}`] : [])]) {
+    const [, spelt, value = ""] = pair.match(/^([\w-]+)=(.*)$/s) ?? [];
+    if (!spelt) throw new JouetError("usage", `--set takes INPUT=VALUE, not \`${pair}\``);
+    const input = spelt.toLowerCase().replaceAll("-", "_");
+    given.set(input, [...(given.get(input) ?? []), value]);
+  }
+  return given;
+};
 
 /** Another routine of the same name must not be handed the template's `--yes`, so a file that differs is refused. */
 const missingFiles = async ({ registry }: Desk, { name, files }: Template): Promise<Copy[]> => {
@@ -79,8 +81,8 @@ const copy = ({ path, text }: Copy): string => {
 };
 
 /** What it will do, and what its user may want to do now. */
-const adviceOf = (template: Template, inputs: Map<string, string>, notify: string | undefined): string[] => {
-  const name = inputs.get("name");
+const adviceOf = (template: Template, inputs: Inputs, notify: string | undefined): string[] => {
+  const [name] = inputs.get("name") ?? [];
   const warning = fillIn(template.warning, inputs) ?? "";
   const next = fillIn(template.next, inputs) as string[];
   return [
@@ -106,7 +108,7 @@ export const installTemplate = async (desk: Desk, request: InstallRequest): Prom
   const template = templates.find(({ name }) => name === request.template?.toLowerCase());
   if (!template) throw noSuchTemplate(templates, request.template);
   const { name = template.name, notify } = request;
-  const inputs = readInputs(template, givenInputs(request)).set("name", name);
+  const inputs = readInputs(template, givenInputs(request)).set("name", [name]);
   if (desk.registry.byName(name)) {
     throw new JouetError("precondition", `there is an automation \`${name}\` already`, {
       hint: "--name gives this one another name",

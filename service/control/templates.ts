@@ -18,6 +18,8 @@ const Input = z.strictObject({
   /** Without one it must be given. An empty one leaves out whatever uses the input. */
   default: z.optional(z.string()),
   type: z.optional(z.enum(["time", "folder"])),
+  /** It may be given several times. */
+  multiple: z.optional(z.boolean()),
 });
 
 /** `NAME.toml`, beside the routine. Its texts may hold `{INPUT}` and `{name}`. */
@@ -60,9 +62,9 @@ export const allTemplates = (): Template[] =>
 const spelling = (input: string): string => (input === "repo" ? "OWNER/REPO" : `--set ${input}=...`);
 
 const misuse = ({ name, inputs }: Template, message: string): JouetError => {
-  const rows = Object.entries(inputs).map(([input, { help, default: fallback }]) => [
+  const rows = Object.entries(inputs).map(([input, { help, default: fallback, multiple }]) => [
     `  ${spelling(input)}`,
-    `${help}${fallback === undefined ? " (required)" : fallback && ` (${fallback} unless given)`}`,
+    `${help}${fallback === undefined ? " (required)" : fallback && ` (${fallback} unless given)`}${multiple ? " (repeatable)" : ""}`,
   ]);
   return new JouetError("usage", message, { hint: [`${name} takes:`, ...aligned(rows)].join("\n") });
 };
@@ -79,16 +81,22 @@ const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string)
   },
 };
 
-/** A value for each of the template's inputs. */
-export const readInputs = (template: Template, given: Map<string, string>): Map<string, string> => {
+/** The values of each input. One that is empty has none. */
+export type Inputs = Map<string, string[]>;
+
+/** The values for each of the template's inputs. */
+export const readInputs = (template: Template, given: Inputs): Inputs => {
   const unknown = [...given.keys()].find((input) => !Object.hasOwn(template.inputs, input));
   if (unknown !== undefined) throw misuse(template, `${template.name} takes no ${spelling(unknown)}`);
   return new Map(
-    Object.entries(template.inputs).map(([input, { default: fallback, type }]) => {
-      const text = given.get(input)?.trim() || fallback;
-      if (text === undefined) throw misuse(template, `${template.name} needs ${spelling(input)}`);
+    Object.entries(template.inputs).map(([input, { default: fallback, type, multiple }]) => {
+      const texts = [...new Set(given.get(input)?.map((text) => text.trim()))].filter(Boolean);
+      if (texts.length > 1 && !multiple) throw misuse(template, `${template.name} takes only one ${spelling(input)}`);
+      if (texts.length === 0 && fallback === undefined)
+        throw misuse(template, `${template.name} needs ${spelling(input)}`);
+      if (texts.length === 0 && fallback) texts.push(fallback);
       try {
-        return [input, type && text ? READERS[type](text) : text];
+        return [input, type ? texts.map(READERS[type]) : texts];
       } catch (error) {
         throw misuse(template, `${input}: ${(error as Error).message}`);
       }
@@ -96,16 +104,25 @@ export const readInputs = (template: Template, given: Map<string, string>): Map<
   );
 };
 
+const PLACEHOLDER = /\{(\w+)\}/g;
+
+const inputsIn = (text: string, inputs: Inputs): [string, string[]][] =>
+  [...inputs].filter(([input]) => text.includes(`{${input}}`));
+
+/** An item of a list is repeated for each value of an input that has several. */
+const fillInItem = (item: unknown, inputs: Inputs): unknown[] => {
+  const several = typeof item === "string" && inputsIn(item, inputs).find(([, values]) => values.length > 1);
+  if (!several) return [fillIn(item, inputs) ?? []].flat();
+  const [input, values] = several;
+  return values.flatMap((value) => fillInItem(item, new Map(inputs).set(input, [value])));
+};
+
 /** Inputs go into values that are parsed already, so none can become TOML. What uses an empty one is left out. */
-export const fillIn = (value: unknown, inputs: Map<string, string>): unknown => {
-  if (Array.isArray(value)) return value.flatMap((item) => fillIn(item, inputs) ?? []);
+export const fillIn = (value: unknown, inputs: Inputs): unknown => {
+  if (Array.isArray(value)) return value.flatMap((item) => fillInItem(item, inputs));
   if (isTable(value))
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillIn(item, inputs)]));
   if (typeof value !== "string") return value;
-  let isLeftOut = false;
-  const text = value.replace(/\{(\w+)\}/g, (whole, input: string) => {
-    isLeftOut ||= inputs.get(input) === "";
-    return inputs.get(input) ?? whole;
-  });
-  return isLeftOut ? undefined : text;
+  if (inputsIn(value, inputs).some(([, values]) => values.length === 0)) return undefined;
+  return value.replace(PLACEHOLDER, (whole, input: string) => inputs.get(input)?.join(" and ") ?? whole);
 };

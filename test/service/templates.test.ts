@@ -50,6 +50,7 @@ describe("installing", () => {
     [["pomodoro", REPO], 2, /pomodoro takes no OWNER\/REPO/],
     [["pomodoro", "--set", "every"], 2, /--set takes INPUT=VALUE/],
     [["auto-land", REPO, "--set", "method=fast"], 2, /fast/],
+    [["stale-prs", REPO, "--set", "days=7", "--set", "days=9"], 2, /takes only one --set days=/],
     [["oneoff-reminder", "--set", "at=2h"], 2, /needs --set text=/],
     [["oneoff-reminder", "--set", "text=x", "--set", "at=2001-01-01T09:00Z"], 2, /has passed/],
     [["oneoff-reminder", "--set", "text=x", "--set", "at=2099-01-01T09:00"], 2, /has no time zone/],
@@ -59,6 +60,27 @@ describe("installing", () => {
     expect(stderr).toMatch(message);
     expect(code).toBe(exit);
     expect([definitions(me), join(me.routines, `${words[0]}.luau`)].filter(existsSync)).toEqual([]);
+  });
+
+  test("an input that is set twice keeps both values", async () => {
+    const me = await installed("stale-prs", REPO, "--set", "exempt=pinned", "--set", "exempt=on hold");
+    const prs = [["pinned"], ["On Hold"], []].map((labels) => me.repo.openPr({ labels }));
+    for (const pr of prs) pr.updatedAt -= 40 * DAY_MS;
+    await me.run();
+    expect(prs.map(({ comments }) => comments.length)).toEqual([0, 0, 1]);
+    await me.automation("install", "auto-land", REPO, "--set", "label=a", "--set", "label=b");
+    expect(readFileSync(definitions(me), "utf8")).toMatch(/"--label=a",\s*"--label=b".*labels = \[\s*"a",\s*"b"/s);
+  });
+
+  test("an API call's list adds to the values in the automation's args", async () => {
+    const me = await installed("stale-prs", REPO);
+    me.define(readFileSync(definitions(me), "utf8").replace(/cron = "[^"]*"/, "api = true, allow_args = ['exempt']"));
+    const prs = [["keep-open"], ["a"], ["b"], []].map((labels) => me.repo.openPr({ labels }));
+    for (const pr of prs) pr.updatedAt -= 40 * DAY_MS;
+    const { token } = await me.automation("token", "generate", "stale-prs");
+    const body = { args: { exempt: ["a", "b"] } };
+    await (await me.serve()).call("/routines/stale-prs/trigger?wait=10s", { token, body });
+    expect(prs.map(({ comments }) => comments.length)).toEqual([0, 0, 0, 1]);
   });
 
   test("a routine of your own with that name is neither replaced nor handed --yes", async () => {
@@ -279,7 +301,7 @@ describe("backport", () => {
     expect(await byHand()).toMatchObject({ code: 0, stdout: `#1 to release: opened ${repo.url}/pull/2\n` });
     const copy = repo.findPr(2);
     expect(Object.fromEntries(copy.headCommit.tree)).toEqual(PICKED);
-    expect([copy.base, copy.headCommit.parents.map(({ sha }) => sha)]).toEqual(["release", [tip.sha]]);
+    expect([copy.base, copy.commits[0].parents.map(({ sha }) => sha)]).toEqual(["release", [tip.sha]]);
     expect([...repo.branches.keys()]).toEqual(["main", "release", "feature-1", "backport/1-to-release"]);
     expect(writes().filter(({ method }) => method === "PATCH")).toEqual([]);
 
