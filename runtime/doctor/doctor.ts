@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { GitHub } from "../github/client.ts";
 import type { Answer } from "../github/exchange.ts";
 import { oauthScopes } from "../github/token-kind.ts";
@@ -31,11 +32,20 @@ export interface DoctorOptions {
 
 /** Someone is waiting for the answer, so a rate limit is reported and not sat out. */
 const RETRY_FOR_MS = 15_000;
+/** Well below the hundred at which GitHub starts to refuse. */
+const MOST_REQUESTS_AT_ONCE = 20;
 const CHECK_TOKEN = "check the token, and the address of GitHub's API";
 
 /** A client that sends no write, whatever asks it to. */
-export const readOnlyClient = (github: GitHub): GitHub =>
-  github.with({ readOnly: true, deadline: github.connection.clock.now() + RETRY_FOR_MS });
+export const readOnlyClient = (github: GitHub): GitHub => {
+  const { clock, transport } = github.connection;
+  const limit = pLimit(MOST_REQUESTS_AT_ONCE);
+  return github.with({
+    readOnly: true,
+    deadline: clock.now() + RETRY_FOR_MS,
+    transport: (request, signal) => limit(transport, request, signal),
+  });
+};
 
 /** One run of doctor. A read that fails becomes a finding, and the checks that do not need it go on. */
 class Examination {

@@ -62,13 +62,23 @@ export const mayProduce = ({ checkNames }: RunJob, name: string): boolean => {
   });
 };
 
-/** Whether it runs for a PR's head. A workflow on `push` does, for a branch of the repository itself. */
-export const runsOnPrs = ({ events }: Workflow): boolean =>
-  ["push", "pull_request", "pull_request_target", "pull_request_review"].some((event) => events.has(event));
+/** Whether its name is so open, as with `name: ${{ matrix.target }}`, that to fit it says little. */
+export const hasOpenName = ({ checkNames }: RunJob): boolean => checkNames.some((name) => name.startsWith("*"));
+
+/** The patterns of the branches whose pushes start it. */
+const pushedBranches = ({ events }: Workflow): string[] => {
+  const push = events.get("push");
+  if (!push) return [];
+  const isForTags = (push.tags ?? push["tags-ignore"]) && !push["branches-ignore"];
+  return push.branches ?? (isForTags ? [] : ["**"]);
+};
+
+/** Whether it runs for a PR's head. A workflow on `push` does, unless it is only for a few branches such as `main`. */
+export const runsOnPrs = (workflow: Workflow): boolean =>
+  ["pull_request", "pull_request_target", "pull_request_review"].some((event) => workflow.events.has(event)) ||
+  pushedBranches(workflow).some((pattern) => pattern.includes("*"));
 
 /** A merge queue pushes each entry to a branch of its own, so a workflow on every `push` runs there as well. */
-export const runsInMergeQueue = ({ events }: Workflow): boolean => {
-  const push = events.get("push");
-  const branches = push && (push.branches ?? (push.tags ? [] : ["**"]));
-  return events.has("merge_group") || Boolean(branches?.some((branch) => /^(\*\*$|gh-readonly-queue)/.test(branch)));
-};
+export const runsInMergeQueue = (workflow: Workflow): boolean =>
+  workflow.events.has("merge_group") ||
+  pushedBranches(workflow).some((pattern) => pattern === "**" || pattern.startsWith("gh-readonly-queue"));

@@ -38,7 +38,8 @@ export class Project {
       builtinSource,
       ...(checkout ? [directorySource(join(checkout, ".jouet/routines"))] : []),
       remoteSource(host.github, repository.name, undefined),
-      pinnedSource(host.github, () => this.read(`.jouet/${PINS_FILE}`), host),
+      // Given no fetcher, since a checkout that is not trusted must not make us run git.
+      pinnedSource(host.github, () => this.read(`.jouet/${PINS_FILE}`)),
     ];
   }
 
@@ -55,7 +56,11 @@ export class Project {
 
   /** For a workflow that does not parse, whose steps are not known. */
   mentionsOurAction(path: string): boolean {
-    return namesOurAction(this.#readLocal(path) ?? this.repository.workflowTexts.get(path) ?? "");
+    try {
+      return namesOurAction(this.#readLocal(path) ?? this.repository.workflowTexts.get(path) ?? "");
+    } catch {
+      return false;
+    }
   }
 
   workflows(): WorkflowFiles {

@@ -4,7 +4,7 @@ import type { RequiredCheck } from "../github/pr/rules.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
 import { codeList, type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
+import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
 import type { Lander } from "./routine-use.ts";
 
 /** All that could report a required check, and what recent PRs show. */
@@ -68,9 +68,14 @@ const checkJobs = (sources: CheckSources, name: string, named: [RunJob, ...RunJo
     const message = `${subject}, which has a path filter; a PR that changes none of those paths never gets the check`;
     return [warning(NAME, message, "remove the filter, and skip the job with `if`, which counts as passing")];
   }
+  return named.some(({ checkNames }) => checkNames.includes(name)) ? [] : checkPossible(sources, name, named[0]);
+};
+
+/** A check that fits a job's name for some values of its matrix or its expressions. Only a run shows which. */
+const checkPossible = (sources: CheckSources, name: string, { workflow }: RunJob): Finding[] => {
   const finished = finishedPrs(sources);
-  if (isSeen || finished.length === 0 || named.some(({ checkNames }) => checkNames.includes(name))) return [];
-  const message = `the required check \`${name}\` could come from ${path}, but ${numbersOf(finished)} did not get it`;
+  if (lastSeen(sources, name) || finished.length === 0) return [];
+  const message = `the required check \`${name}\` could come from ${workflow.path}, but ${numbersOf(finished)} did not get it`;
   return [
     warning(NAME, message, "compare it with the job's name and its matrix, and require the name that a PR shows"),
   ];
@@ -149,8 +154,12 @@ const checkOne = (sources: CheckSources, required: RequiredCheck): Finding[] => 
   const seen = lastSeen(sources, name)?.check;
   if (seen && !seen.run) return [];
   const mayBeJob = appId === undefined || appId === ACTIONS_APP_ID || seen?.app?.id === appId;
-  const [first, ...others] = mayBeJob ? sources.jobs.filter((job) => mayProduce(job, name)) : [];
-  return first ? checkJobs(sources, name, [first, ...others]) : checkUnmatched(sources, required);
+  const fitting = mayBeJob ? sources.jobs.filter((job) => mayProduce(job, name)) : [];
+  const [first, ...others] = fitting.filter((job) => !hasOpenName(job));
+  const open = fitting.find((job) => hasOpenName(job) && runsOnPrs(job.workflow));
+  if (first && (!open || [first, ...others].some(({ workflow }) => runsOnPrs(workflow))))
+    return checkJobs(sources, name, [first, ...others]);
+  return open ? checkPossible(sources, name, open) : checkUnmatched(sources, required);
 };
 
 /** Whether something reports each check that the default branch requires. */

@@ -26,6 +26,8 @@ export interface OurStep extends RunJob {
 
 /** `${{ condition && 'a' || 'b' }}`, the usual way to give a flag only sometimes. */
 const CHOICE = /^\$\{\{[^{}]*&&\s*'([^']*)'\s*\|\|\s*'([^']*)'\s*\}\}$/;
+/** Such as `${{ github.event.number }}` or `${{ inputs.pr }}`. */
+const PR_NUMBER = /^\$\{\{\s*[\w.-]*[._-](number|pr)\s*\}\}$/;
 const UNKNOWN_VALUE = "EXPRESSION";
 const JOB_TOKEN = /^\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}$/i;
 
@@ -53,15 +55,28 @@ const mayBeSpurious = (error: unknown, { spec }: Routine, expressions: string[])
 
 const invocationsOf = (routine: Routine, args: string): Invocation[] => {
   const expressions = args.match(EXPRESSION) ?? [];
-  const forms = [1, 2].map((side) => args.replace(EXPRESSION, (found) => found.match(CHOICE)?.[side] ?? UNKNOWN_VALUE));
+  const standIn = (expression: string, side: number): string =>
+    expression.match(CHOICE)?.[side] ?? (PR_NUMBER.test(expression) ? "1" : UNKNOWN_VALUE);
+  const forms = [1, 2].map((side) => args.replace(EXPRESSION, (expression) => standIn(expression, side)));
   return [...new Set(forms)].flatMap((form) => {
     try {
-      return parseInvocation(routine, splitWords(form, "the input args"), {});
+      const invocation = parseInvocation(routine, splitWords(form, "the input args"), {});
+      // An expression that is no flag's value may hold any flags, so what the step asks for is not known.
+      const positionals = routine.spec.args.flatMap(({ name }) => invocation.values[name.replaceAll("-", "_")]);
+      return positionals.includes(UNKNOWN_VALUE) ? [] : invocation;
     } catch (error) {
       if (mayBeSpurious(error, routine, expressions)) return [];
       throw error;
     }
   });
+};
+
+/** Set where the Action could find a routine that doctor did not. */
+const howToCheckByHand = (error: unknown, workingDirectory: string | undefined): string | undefined => {
+  if (!(error instanceof JouetError)) return undefined;
+  if (error.code === "not_found" && workingDirectory) return `check that it is in ${workingDirectory}/.jouet/routines`;
+  const isOnOtherHost = error.message.includes("plugins must be hosted on");
+  return isOnOtherHost ? "its plugin is on another host: run `jouet trust`, then `joue --list`" : undefined;
 };
 
 const readStep = async (host: Host, project: Project, runJob: RunJob, { inputs }: Step): Promise<OurStep> => {
@@ -74,10 +89,9 @@ const readStep = async (host: Host, project: Project, runJob: RunJob, { inputs }
     if (step.routine) step.invocations = invocationsOf(step.routine, inputs.args ?? "");
   } catch (error) {
     const problem = failureFrom("workflows", error, `compare the step's \`args\` with \`joue ${name} --help\``, place);
-    const folder = inputs["working-directory"];
-    const mayBeElsewhere = folder && error instanceof JouetError && error.code === "not_found";
+    const byHand = howToCheckByHand(error, inputs["working-directory"]);
     step.problems.push(
-      mayBeElsewhere ? warning("workflows", problem.message, `check that it is in ${folder}/.jouet/routines`) : problem,
+      byHand ? warning("workflows", `${place}: doctor cannot look for the routine \`${name}\``, byHand) : problem,
     );
   }
   return step;

@@ -76,6 +76,15 @@ describe("a check that something produces is not blamed", () => {
 describe("where an outside service could still report it, it is only a warning", () => {
   test.each([
     ["no PR to learn from", "build", () => {}],
+    [
+      "only a release's job, whose name could be anything, fits it",
+      "ci/circleci",
+      (repo) =>
+        repo.writeFile(
+          ".github/workflows/release.yml",
+          ciWorkflow({ name: "Release", on: "release", jobs: { build: { ...MATRIX, name: "${{ matrix.node }}" } } }),
+        ),
+    ],
     ["CI is still running", "build", (repo) => repo.openPr().workflowRun().job("test", "in_progress")],
     ["it is tied to an outside App", { name: "test", appId: 254 }, (repo) => prWith(repo, "lint")],
     [
@@ -104,6 +113,7 @@ test.each([
     /^failure .*require `Unit tests`/,
   ],
   ["a job by the name that a PR's page shows", "CI / test", {}, /^failure .*require `test`/],
+  ["a job that only runs on main", "test", { on: { push: { branches: ["main"] } } }, /^failure .*which no PR starts/],
   ["a job in other letters", "Test", {}, /^failure .*require `test`/],
   [
     "a job that no PR starts",

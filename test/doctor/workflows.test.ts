@@ -35,6 +35,11 @@ describe("nothing is wrong with", () => {
       { inputs: { token: APP_TOKEN } },
       (repo) => repo.ruleset("main", { mergeQueue: true, methods: ["merge"] }),
     ],
+    [
+      "arguments that are all in a variable",
+      { inputs: { args: "${{ vars.LAND_ARGS }}" } },
+      (repo) => Object.assign(repo.settings, { methods: ["merge"] }),
+    ],
     ["write-all", { permissions: "write-all" }],
     ["pull_request_target in a private repository", { on: "pull_request_target" }, makePrivate],
     ["a pattern for CI's name", awaiting("C*")],
@@ -72,6 +77,17 @@ test.each([
   ],
   ["flags that do not go together", { inputs: { args: "--yes --all" } }, /^failure .*--label is required when --all/],
   ["a quote that is not closed", { inputs: { args: "--yes --label 'a" } }, /^failure .*the input args/],
+  ["no --yes beside a PR's number", { inputs: { args: "${{ github.event.number }}" } }, /^warning .*has no --yes/],
+  [
+    "a plugin on another host, which it does not fetch",
+    { inputs: { routine: "chores/tidy" } },
+    /^warning .*cannot look for the routine `chores\/tidy` => its plugin is on another host/,
+    (repo) =>
+      repo.writeFile(
+        ".jouet/plugins.toml",
+        `[plugin.chores]\ngit = "https://127.0.0.1:1/acme/chores.git"\nrev = "${"a".repeat(40)}"\ndigest = "${"a".repeat(64)}"\n`,
+      ),
+  ],
   ["no --yes", { inputs: { args: "--label automerge" } }, /^warning .*has no --yes.* => add `--yes`/],
   ["no permissions at all", { permissions: undefined }, /^warning .*sets no `permissions`.* => add `contents: write`/],
   ["read-all", { permissions: "read-all" }, /^failure .*lacks `contents: write`, `pull-requests: write` =>/],
