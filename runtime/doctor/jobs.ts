@@ -1,5 +1,6 @@
 import { fitsWildcard } from "../text/glob.ts";
 import type { Job, Workflow } from "../workflows/read.ts";
+import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 
 /** A job as a run has it: one of a workflow's own, or one of a reusable workflow that it calls. */
 export interface RunJob {
@@ -77,6 +78,9 @@ const pushedBranches = ({ events }: Workflow): string[] => {
 export const runsOnPrs = (workflow: Workflow): boolean =>
   ["pull_request", "pull_request_target", "pull_request_review"].some((event) => workflow.events.has(event)) ||
   pushedBranches(workflow).some((pattern) => pattern.includes("*"));
+
+/** Whether it tests PRs. The workflow that only wakes a landing does not. */
+export const isCi = (workflow: Workflow): boolean => runsOnPrs(workflow) && workflow.name !== WAKE_WORKFLOW;
 
 /** A merge queue pushes each entry to a branch of its own, so a workflow on every `push` runs there as well. */
 export const runsInMergeQueue = (workflow: Workflow): boolean =>

@@ -1,21 +1,12 @@
-export type Access = "read" | "write";
+import { READ_PERMISSIONS } from "../workflows/write.ts";
 
-/** By scope. A workflow writes `pull-requests` where an App has `pull_requests`. */
-export type Permissions = Record<string, Access>;
+/** `read` or `write`, by scope. A workflow writes `pull-requests` where an App has `pull_requests`. */
+export type Permissions = Record<string, string>;
 
-/** What it takes to judge a PR. */
-export const TO_READ_A_PR: Permissions = {
-  contents: "read",
-  "pull-requests": "read",
-  checks: "read",
-  statuses: "read",
-  actions: "read",
-};
-
-export const TO_LAND: Permissions = { ...TO_READ_A_PR, contents: "write", "pull-requests": "write" };
+export const TO_LAND: Permissions = { ...READ_PERMISSIONS, contents: "write", "pull-requests": "write" };
 
 /** The part of `needed` that `held` lacks, each as `scope: access`. */
-export const missingPermissions = (held: Record<string, string>, needed: Permissions): string[] =>
+export const missingPermissions = (held: Permissions, needed: Permissions): string[] =>
   Object.entries(needed).flatMap(([scope, access]) => {
     const level = held[scope] ?? held[scope.replaceAll("-", "_")] ?? "none";
     return [access, "write", "admin"].includes(level) ? [] : `${scope.replaceAll("_", "-")}: ${access}`;

@@ -1,9 +1,8 @@
-import * as z from "zod/mini";
 import { JouetError } from "../errors.ts";
 import type { GitHub } from "../github/client.ts";
 import { graphqlFailure } from "../github/failures.ts";
+import * as is from "../github/shape.ts";
 import { splitRepo } from "../github/target.ts";
-import { validate } from "../text/json.ts";
 import { isWorkflowFile, WORKFLOWS_FOLDER } from "../workflows/read.ts";
 import { codeList, type Finding, failure, ok } from "./finding.ts";
 
@@ -35,23 +34,23 @@ const QUERY = `query($o:String!,$r:String!,$workflows:String!){repository(owner:
   workflows:object(expression:$workflows){... on Tree{entries{name type object{... on Blob{text isTruncated}}}}}
 }}`.replace(/\s+/g, " ");
 
-const Numbers = z.nullable(z.object({ nodes: z.array(z.nullable(z.object({ number: z.number() }))) }));
+const Numbers = is.nullable(is.object({ nodes: is.array(is.nullable(is.object({ number: is.number }))) }));
 
-const Blob = z.object({ text: z.nullish(z.string()), isTruncated: z.optional(z.boolean()) });
+const Blob = is.object({ text: is.nullish(is.string), isTruncated: is.optional(is.boolean) });
 
-const RepositoryNode = z.object({
-  databaseId: z.number(),
-  nameWithOwner: z.string(),
-  url: z.string(),
-  isPrivate: z.boolean(),
-  isArchived: z.boolean(),
-  viewerPermission: z.nullable(z.string()),
-  defaultBranchRef: z.nullable(z.object({ name: z.string(), target: z.nullable(z.object({ oid: z.string() })) })),
+const RepositoryNode = is.object({
+  databaseId: is.number,
+  nameWithOwner: is.string,
+  url: is.string,
+  isPrivate: is.boolean,
+  isArchived: is.boolean,
+  viewerPermission: is.nullable(is.string),
+  defaultBranchRef: is.nullable(is.object({ name: is.string, target: is.nullable(is.object({ oid: is.string })) })),
   open: Numbers,
   finished: Numbers,
-  workflows: z.nullable(
-    z.object({
-      entries: z.nullish(z.array(z.object({ name: z.string(), type: z.string(), object: z.nullable(Blob) }))),
+  workflows: is.nullable(
+    is.object({
+      entries: is.nullish(is.array(is.object({ name: is.string, type: is.string, object: is.nullable(Blob) }))),
     }),
   ),
 });
@@ -72,7 +71,7 @@ export const readRepository = async (github: GitHub, repo: string): Promise<Repo
   }
   if (data?.repository === null) return undefined;
 
-  const node = validate(RepositoryNode, data?.repository, "GitHub's answer for the repository");
+  const node = is.checked(RepositoryNode, data?.repository, `the query for ${repo}`);
   const branch = node.defaultBranchRef;
   const files = (node.workflows?.entries ?? []).filter((entry) => entry.type === "blob" && isWorkflowFile(entry.name));
   return {

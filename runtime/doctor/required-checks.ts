@@ -3,6 +3,7 @@ import { isServiceReport } from "../github/pr/own-check.ts";
 import type { RequiredCheck } from "../github/pr/rules.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
+import { isWakeUp } from "../workflows/wake.ts";
 import { codeList, type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
 import type { Lander } from "./routine-use.ts";
@@ -34,7 +35,7 @@ const finishedPrs = ({ prs, branch }: CheckSources): Snapshot[] =>
       base === branch &&
       state !== "draft" &&
       lacking.length === 0 &&
-      ci.checks.some((check) => !isServiceReport(check)) &&
+      ci.checks.some((check) => !isServiceReport(check) && !isWakeUp(check)) &&
       [...ci.checks, ...ci.runs].every((check) => check.state !== "pending"),
   );
 
@@ -145,7 +146,9 @@ const checkUnmatched = (sources: CheckSources, { name, appId }: RequiredCheck): 
 
 const checkOne = (sources: CheckSources, required: RequiredCheck): Finding[] => {
   const { name, appId } = required;
-  const lander = sources.landers.find(({ checkName }) => checkName === name);
+  // A landing job that no PR starts is not among its checks, so a job of CI may share its name.
+  const isOnPrs = sources.jobs.some(({ checkNames, workflow }) => checkNames.includes(name) && runsOnPrs(workflow));
+  const lander = sources.landers.find(({ checkName, showsOnPrs }) => checkName === name && (showsOnPrs || !isOnPrs));
   if (lander) {
     const message = `\`${name}\` is a required check, and it is what lands PRs (${lander.place}): GitHub allows no merge until it has passed`;
     return [failure(NAME, message, `take \`${name}\` off the required checks of ${sources.branch}`)];

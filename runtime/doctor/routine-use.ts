@@ -9,8 +9,10 @@ export interface Lander {
   place: string;
   /** The merge methods that it asks for. Empty if only the running routine would know. */
   methods: Method[];
-  /** The name of the check that it shows as on a PR. */
+  /** The name of its check, if it has one. */
   checkName: string | undefined;
+  /** Whether that check is on the PR's head. A job that `workflow_run` starts has its check elsewhere. */
+  showsOnPrs: boolean;
 }
 
 /** What was learnt from the automations' files. */

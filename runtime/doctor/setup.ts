@@ -1,8 +1,9 @@
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
 import type { WorkflowFiles } from "../workflows/read.ts";
+import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
+import { isCi, mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
 import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
@@ -27,10 +28,11 @@ export interface Setup {
   prs: Snapshot[];
 }
 
-const landerOf = ({ place, invocations, checkNames }: OurStep): Lander => ({
+const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): Lander => ({
   place,
   methods: methodsOf(invocations),
   checkName: checkNames[0],
+  showsOnPrs: runsOnPrs(workflow),
 });
 
 /** A queue whose required checks all come from outside services works with any token. */
@@ -40,12 +42,13 @@ const queueNeedsWorkflows = ({ rules, jobs }: Setup): boolean =>
 
 const checkWorkflows = (setup: Setup): Finding[] => {
   const { project, files, steps, jobs } = setup;
-  const ours = [...new Set(steps.map(({ workflow }) => workflow))];
+  const wakeUps = files.workflows.filter(({ name }) => name === WAKE_WORKFLOW);
+  const ours = [...new Set([...steps.map(({ workflow }) => workflow), ...wakeUps])];
   const workflowSetting = { ...setup, workflows: files.workflows, hasUnreadableWorkflow: files.unreadable.length > 0 };
   const stepSetting = {
     isPrivate: project.repository.isPrivate,
     queueNeedsWorkflows: queueNeedsWorkflows(setup),
-    hasCiWorkflows: jobs.some(({ workflow }) => runsOnPrs(workflow) && !ours.includes(workflow)),
+    hasCiWorkflows: jobs.some(({ workflow }) => isCi(workflow) && !ours.includes(workflow)),
   };
   const problems = [
     ...files.unreadable.map(({ path, reason }) =>

@@ -1,7 +1,8 @@
 import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
 import type { TokenPermissions } from "../workflows/read.ts";
+import { READ_PERMISSIONS } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";
-import { missingPermissions, type Permissions, TO_LAND, TO_READ_A_PR } from "./permissions.ts";
+import { missingPermissions, type Permissions, TO_LAND } from "./permissions.ts";
 import { isLanding } from "./routine-use.ts";
 import type { OurStep } from "./steps.ts";
 
@@ -17,9 +18,9 @@ export interface StepSetting {
 const NAME = "workflows";
 
 const BUILT_IN_NEEDS: Record<string, Permissions> = {
-  land: TO_READ_A_PR,
-  "pr-next": TO_READ_A_PR,
-  "ship-check": TO_READ_A_PR,
+  land: READ_PERMISSIONS,
+  "pr-next": READ_PERMISSIONS,
+  "ship-check": READ_PERMISSIONS,
   sweep: { contents: "read", "pull-requests": "read" },
 };
 

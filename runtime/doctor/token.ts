@@ -1,4 +1,5 @@
 import type { GitHub } from "../github/client.ts";
+import * as is from "../github/shape.ts";
 import {
   howToAllowWorkflowFiles,
   TOKEN_NAMES,
@@ -16,7 +17,7 @@ export interface Token {
 
 /** It throws when there is no token, or GitHub rejects every one. */
 export const identifyToken = async (github: GitHub): Promise<Token> => {
-  const { viewer } = await github.query<{ viewer: { login: string } }>("{viewer{login}}");
+  const { viewer } = await github.query("{viewer{login}}", {}, is.object({ viewer: is.object({ login: is.string }) }));
   return { kind: tokenKind(await github.connection.credentials.token(), viewer.login), login: viewer.login };
 };
 

@@ -2,8 +2,10 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import { fitsWildcard } from "../text/glob.ts";
 import { nearest } from "../text/nearest.ts";
 import type { Workflow } from "../workflows/read.ts";
+import { WAKE_WORKFLOW } from "../workflows/wake.ts";
+import { literalPattern } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";
-import { runsOnPrs } from "./jobs.ts";
+import { isCi } from "./jobs.ts";
 import type { Project } from "./project.ts";
 import type { WorkflowList } from "./workflow-list.ts";
 
@@ -42,13 +44,18 @@ const checkAwaited = (workflow: Workflow, entry: string, setting: WorkflowSettin
   const subject = `${workflow.path} waits for the workflow \`${entry}\``;
   if (SPECIAL.test(entry)) {
     if (!names.includes(entry)) return [];
-    const escaped = entry.replace(/[+?[\]]|^!/g, "\\$&");
-    return [failure(NAME, `${subject}, but GitHub reads that name as a pattern`, `write it as '${escaped}'`)];
+    return [
+      failure(NAME, `${subject}, but GitHub reads that name as a pattern`, `write it as '${literalPattern(entry)}'`),
+    ];
   }
   const pattern = entry.replace(/\\(.)/g, "$1");
   if (names.some((name) => fitsWildcard(pattern, name))) return [];
+  if (entry === WAKE_WORKFLOW && !hasUnreadableWorkflow)
+    return [
+      failure(NAME, `${subject}, which is missing, so a label does not start it`, "run `jouet init`, which writes it"),
+    ];
 
-  const ci = workflows.filter((other) => other !== workflow && runsOnPrs(other));
+  const ci = workflows.filter((other) => other !== workflow && isCi(other));
   const byFile = ci.filter(({ path }) => path.endsWith(`/${entry}`)).map(({ name }) => name);
   const [meant] = [...byFile, ...nearest(pattern, names, 1)];
   const choices = meant ? [meant] : ci.map(({ name }) => name);

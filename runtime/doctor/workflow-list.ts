@@ -1,7 +1,6 @@
-import * as z from "zod/mini";
 import type { GitHub } from "../github/client.ts";
 import { PassingFailure } from "../github/failures.ts";
-import { validate } from "../text/json.ts";
+import * as is from "../github/shape.ts";
 import { WORKFLOWS_FOLDER } from "../workflows/read.ts";
 
 /** What GitHub knows of a repository's workflows that their files do not say. */
@@ -12,14 +11,14 @@ export interface WorkflowList {
   fileless: string[];
 }
 
-const Page = z.object({ workflows: z.array(z.object({ name: z.string(), path: z.string(), state: z.string() })) });
+const Page = is.object({ workflows: is.array(is.object({ name: is.string, path: is.string, state: is.string })) });
 
 /** Undefined if the token may not list them. Landing does not depend on this list. */
 export const listWorkflows = async (github: GitHub, repo: string): Promise<WorkflowList | undefined> => {
-  const all: z.infer<typeof Page>["workflows"] = [];
+  const all: is.Infer<typeof Page>["workflows"] = [];
   try {
-    for await (const { body } of github.pages(`/repos/${repo}/actions/workflows?per_page=100`))
-      all.push(...validate(Page, body, "GitHub's list of workflows").workflows);
+    for await (const { body } of github.pages(`/repos/${repo}/actions/workflows?per_page=100`, undefined, Page))
+      all.push(...body.workflows);
   } catch (error) {
     if (error instanceof PassingFailure) throw error;
     return undefined;

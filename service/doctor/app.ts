@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { readOnlyClient } from "../../runtime/doctor/doctor.ts";
 import {
   type CheckName,
@@ -10,14 +9,15 @@ import {
   problemsOr,
   warning,
 } from "../../runtime/doctor/finding.ts";
-import { missingPermissions, type Permissions, TO_LAND, TO_READ_A_PR } from "../../runtime/doctor/permissions.ts";
+import { missingPermissions, type Permissions, TO_LAND } from "../../runtime/doctor/permissions.ts";
 import { JouetError } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import type { Credentials } from "../../runtime/github/exchange.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/target.ts";
 import type { Env } from "../../runtime/host.ts";
 import { once } from "../../runtime/once.ts";
-import { validate } from "../../runtime/text/json.ts";
+import { READ_PERMISSIONS } from "../../runtime/workflows/write.ts";
 import { App } from "../github/app.ts";
 import { openProbot } from "../github/probot.ts";
 import { createLog } from "../log.ts";
@@ -25,19 +25,19 @@ import { readSettings, type Settings } from "../settings.ts";
 import { manifestOf } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 
-const Held = z.record(z.string(), z.string());
+const Held = is.record(is.string);
 
-const Registration = z.object({
-  slug: z.string(),
-  html_url: z.string(),
-  owner: z.nullable(z.object({ login: z.optional(z.string()), slug: z.optional(z.string()) })),
+const Registration = is.object({
+  slug: is.string,
+  html_url: is.string,
+  owner: is.nullable(is.object({ login: is.optional(is.string), slug: is.optional(is.string) })),
   permissions: Held,
-  events: z.array(z.string()),
+  events: is.array(is.string),
 });
-type Registration = z.infer<typeof Registration>;
+type Registration = is.Infer<typeof Registration>;
 
-const Installation = z.object({ id: z.number(), permissions: Held, suspended_at: z.nullish(z.string()) });
-type Installation = z.infer<typeof Installation>;
+const Installation = is.object({ id: is.number, permissions: Held, suspended_at: is.nullish(is.string) });
+type Installation = is.Infer<typeof Installation>;
 
 /** What `jouet serve --setup` would ask for today. Only its lists are used, so its addresses do not matter. */
 const MANIFEST = manifestOf("", "", new URL("http://localhost")) as {
@@ -136,15 +136,15 @@ export class AppDoctor {
     return new AppDoctor(settings, app, repo);
   }
 
-  readonly #installation = once(async (): Promise<Installation | undefined> => {
-    const found = this.#repo && (await this.#app.github.find(`/repos/${this.#repo}/installation`));
-    return found ? validate(Installation, found, "GitHub's answer for the installation") : undefined;
-  });
+  readonly #installation = once(
+    async (): Promise<Installation | undefined> =>
+      this.#repo === undefined ? undefined : this.#app.github.find(`/repos/${this.#repo}/installation`, Installation),
+  );
 
   async check(): Promise<Finding[]> {
     const attempt = (name: CheckName, findings: Promise<Finding[]>): Promise<Finding[]> =>
       findings.catch((error: unknown) => [failureFrom(name, error, CHECK_CREDENTIALS)]);
-    const registered = this.#app.info().then((info) => validate(Registration, info, "GitHub's answer for the App"));
+    const registered = this.#app.info().then((info) => is.checked(Registration, info, "GET /app"));
     const [app, installation, deliveries] = await Promise.all([
       attempt(
         "app",
@@ -169,14 +169,10 @@ export class AppDoctor {
       throw error;
     });
     if (!installation || installation.suspended_at || !this.#repo) return undefined;
-    const permissions = Object.fromEntries(
-      Object.entries(TO_READ_A_PR).map(([scope, access]) => [scope.replace("-", "_"), access]),
-    );
+    const scopes = [...Object.keys(READ_PERMISSIONS), "issues"];
+    const permissions = Object.fromEntries(scopes.map((scope) => [scope.replace("-", "_"), "read" as const]));
     // The repository's ID is not known yet, and a token that is not narrowed to it does not need it.
-    return this.#app.credentials(
-      { repo: { id: 0, name: this.#repo }, isWide: true, permissions: { ...permissions, issues: "read" } },
-      installation.id,
-    );
+    return this.#app.credentials({ repo: { id: 0, name: this.#repo }, isWide: true, permissions }, installation.id);
   }
 
   #checkRegistration(registration: Registration): Finding[] {
@@ -213,7 +209,7 @@ export class AppDoctor {
           "installation",
           `the installation on ${repo}`,
           installation.permissions,
-          permissions as Permissions,
+          permissions,
           `accept the App's new permissions ${settings}`,
         ),
         ...checkOwner(registration, this.#settings, repo),

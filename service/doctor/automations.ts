@@ -77,7 +77,7 @@ const checkAutomation = async (
     const routine = await file.routineOf(automation);
     const invocations = invocationsOf(routine, automation, env);
     const lands = appliesHere && isLanding(routine) && automation.args.includes("--yes");
-    const lander: Lander = { place, methods: methodsOf(invocations), checkName: check };
+    const lander: Lander = { place, methods: methodsOf(invocations), checkName: check, showsOnPrs: true };
     return { findings: [], landers: lands ? [lander] : [], checkNames };
   } catch (error) {
     const fix = `compare its \`routine\` and \`args\` with \`joue ${automation.routine} --help\``;

@@ -1,10 +1,9 @@
-import * as z from "zod/mini";
 import { type Finding, failure, ok, warning } from "../../runtime/doctor/finding.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
-import { validate } from "../../runtime/text/json.ts";
+import * as is from "../../runtime/github/shape.ts";
 
-const Attempts = z.array(
-  z.object({ guid: z.string(), delivered_at: z.string(), status: z.string(), status_code: z.number() }),
+const Attempts = is.array(
+  is.object({ guid: is.string, delivered_at: is.string, status: is.string, status_code: is.number }),
 );
 
 const NAME = "deliveries";
@@ -22,8 +21,7 @@ const fixFor = (code: number): string => {
 
 /** The newest hundred attempts tell how the webhook is doing now. */
 export const checkDeliveries = async (github: GitHub): Promise<Finding[]> => {
-  const listed = await github.find("/app/hook/deliveries?per_page=100");
-  const attempts = validate(Attempts, listed ?? [], "GitHub's list of deliveries");
+  const attempts = (await github.find("/app/hook/deliveries?per_page=100", Attempts)) ?? [];
   const [newest] = attempts;
   if (!newest) {
     const fix = "check that the App's webhook is active, then label a PR and run doctor again";

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { CI_PATH, ciWorkflow, LAND_PATH, landWorkflow, makeHealthy, nonReads } from "../doctor/setup.ts";
-import { ROOT, routine, scratch, start, TOKEN, write } from "../support/cli.ts";
+import { ROOT, routine, scratch, TOKEN, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
+import { runAct } from "./act.ts";
 import { commitAll, pullRequest, runner, SCHEDULE } from "./runner.ts";
 
 const DOCTOR = { routine: "doctor" };
@@ -72,7 +73,7 @@ needs("act")(
   async () => {
     const { sim, url, repo } = await healthyRunner();
     repo.ruleset("main", { checks: ["land"] });
-    const [action, project, home] = [scratch(), scratch(), scratch()];
+    const [action, project] = [scratch(), scratch()];
     for (const name of ["action.yml", "action", "dist"])
       cpSync(join(ROOT, name), join(action, name), { recursive: true });
     const [, documented] = readFileSync(join(ROOT, "docs/doctor.md"), "utf8").match(/^```yaml\n(.*?)^```/ms);
@@ -84,12 +85,7 @@ needs("act")(
     commitAll(project);
     sim.token(TOKEN, { kind: "installation", unlisted: "read" });
 
-    const words = `workflow_dispatch -P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-server
-      --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1 --container-daemon-socket -
-      -s GITHUB_TOKEN=${TOKEN} --env GITHUB_REPOSITORY=${repo.fullName}
-      --env GITHUB_API_URL=${url} --env GITHUB_GRAPHQL_URL=${url}/graphql`.split(/\s+/);
-    const env = { PATH: process.env.PATH, HOME: home, ACT_DISABLE_VERSION_CHECK: "1" };
-    const { code, stdout } = await start("act", words, { cwd: project, env });
+    const { code, stdout } = await runAct({ project, url, repo, event: { name: "workflow_dispatch", payload: {} } });
     expect(stdout).toMatch(
       /failure +required-checks: `land` is a required check.*Summary.*doctor: failed.*Job failed/s,
     );

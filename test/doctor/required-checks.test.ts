@@ -40,6 +40,12 @@ describe("a check that something produces is not blamed", () => {
       "ci / lint",
       { jobs: { ci: { uses: "acme/shared/.github/workflows/ci.yml@v1" } } },
     ],
+    [
+      "a job of CI with the name of a landing job that no PR starts",
+      "land",
+      { jobs: { land: JOB } },
+      (repo) => repo.writeFile(LAND_PATH, landWorkflow({ on: "workflow_dispatch" })),
+    ],
     ["a workflow on push", "test", { on: "push" }],
     ["an outside status", "ci/circleci", {}, (repo) => prWith(repo, "test").status("ci/circleci")],
     [
@@ -76,6 +82,11 @@ describe("a check that something produces is not blamed", () => {
 describe("where an outside service could still report it, it is only a warning", () => {
   test.each([
     ["no PR to learn from", "build", () => {}],
+    [
+      "only the wake-up workflow has run",
+      "build",
+      (repo) => repo.openPr().workflowRun({ workflow: "jouet-wake" }).job("jouet-wake", "success"),
+    ],
     [
       "only a release's job, whose name could be anything, fits it",
       "ci/circleci",

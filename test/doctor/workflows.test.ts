@@ -107,6 +107,11 @@ test.each([
     { inputs: { token: "${{ secrets.GITHUB_TOKEN }}", args: "--yes --update" } },
     /^failure .*--update/,
   ],
+  [
+    "a wake-up workflow that is missing",
+    awaiting("jouet-wake", "CI"),
+    /^failure .*`jouet-wake`, which is missing.* => run `jouet init`/,
+  ],
   ["CI named by its file", awaiting("ci.yml"), /^failure .*waits for the workflow `ci.yml`.* => .*name `CI`/],
   ["CI named in other letters", awaiting("ci"), /^warning .*waits for the workflow `ci`.* => .*name `CI`/],
   [
