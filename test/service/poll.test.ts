@@ -166,3 +166,17 @@ test("three services on one store fire each polled event and each slot once", as
   await me.settled("/pulls");
   expect((await me.runs()).map(({ automation }) => automation)).toEqual(["opened", "once"]);
 });
+
+test("one OWNER/* that cannot be listed holds up no other repository, and catches up afterwards", async () => {
+  const toml = automation("opened", polled("pull_request.opened")).replace('"acme/widgets"', '["rival/*", "acme/*"]');
+  const { repo, sim, serve, settled, tells } = await polling(toml);
+  const rival = sim.repo("rival/gadgets");
+  const mend = sim.fault({ when: { body: '"rival"' }, respond: { status: 403 }, times: Infinity });
+  await serve();
+  await settled("/pulls");
+  repo.openPr();
+  rival.openPr({ number: 7 });
+  await tells("opened", ["pull_request opened 1"]);
+  mend();
+  await tells("opened", ["pull_request opened 1", "pull_request opened 7"]);
+});

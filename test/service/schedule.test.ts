@@ -177,3 +177,23 @@ test("a slot for OWNER/* outlasts an outage of GitHub, and holds up no other", a
   const runs = await me.ended("all", 2);
   expect(runs.map(({ repo, status }) => `${repo} ${status}`).sort()).toEqual(["acme/gadgets ok", "acme/widgets ok"]);
 });
+
+test("one OWNER/* that cannot be listed holds up none of its automation's other repositories, and loses no slot", async () => {
+  const me = await scheduled(
+    "2027-01-04T08:59:00Z",
+    automation("both", '{ cron = "0 * * * *", timezone = "UTC" }', 'repo = ["rival/*", "acme/*"]'),
+  );
+  me.sim.repo("rival/gadgets");
+  const mend = me.sim.fault({ when: { body: '"rival"' }, respond: { status: 403 }, times: Infinity });
+  await me.serve();
+  me.clock.set("2027-01-04T09:00:00Z");
+  await me.ended("both", 1);
+  me.clock.set("2027-01-04T10:00:00Z");
+  await me.ended("both", 2);
+  mend();
+  expect((await me.ended("both", 3)).map(({ repo, missed }) => [repo, missed])).toEqual([
+    ["acme/widgets", undefined],
+    ["acme/widgets", undefined],
+    ["rival/gadgets", 1],
+  ]);
+});

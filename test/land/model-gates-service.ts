@@ -1,0 +1,100 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pino } from "pino";
+import { Simulator } from "../../fixtures/github/index.ts";
+import { pauseAutomation, resumeAutomation } from "../../service/control/pause.ts";
+import { createCore } from "../../service/core.ts";
+import { fireForPr } from "../../service/gates/find.ts";
+import { execute } from "../../service/runs/execute.ts";
+import { Live } from "../../service/runs/live.ts";
+import { readSettings } from "../../service/settings.ts";
+import { findRun, viewOf } from "../../service/store/history.ts";
+import { claimById, reclaim } from "../../service/store/leases.ts";
+import { openStore } from "../../service/store/open.ts";
+import { enqueue } from "../../service/store/queue.ts";
+import { BY_HAND } from "../../service/store/run-row.ts";
+
+/**
+ * The service's own runs, gates and SQLite store in this process, against a simulator on loopback. It has no webhooks
+ * and no timers: a run starts when the history says so, or when a landing waits for it.
+ */
+export const steppedService = async (pool) => {
+  const home = mkdtempSync(join(tmpdir(), "jouet-gates-"));
+  const sim = new Simulator();
+  const repo = sim.repo("acme/widgets");
+  const app = sim.githubApp();
+  const served = { id: repo.id, name: repo.fullName, installation: app.install("acme").id };
+  const env = {
+    HOME: home,
+    JOUET_SYSTEM_DIR: join(home, "system"),
+    JOUET_GITHUB_API_URL: await sim.listen(),
+    JOUET_WRITES_PER_MINUTE: "60000",
+    APP_ID: String(app.id),
+    PRIVATE_KEY: app.privateKey,
+  };
+  const settings = readSettings(env);
+  const life = new AbortController();
+  const underWay = new Set();
+  let core: Awaited<ReturnType<typeof createCore>>;
+
+  /** With `diesAt`, the process dies as GitHub gets that request, and stores nothing more of the run. */
+  const runQueued = async (id, diesAt?) => {
+    const run = await core.sql.write((query) => claimById(query, "service", id));
+    if (!run) return;
+    const live = new Live(run);
+    if (diesAt) sim.before(diesAt, () => live.cut("shutdown", "the process died"));
+    const { store } = await execute(core, live);
+    if (!live.signal.aborted) await core.sql.write(store);
+  };
+
+  const runLane = async (lane) => {
+    const [next] = await core.sql.read<{ id: string }>(
+      "SELECT id FROM runs WHERE lane = ? AND status = 'queued' ORDER BY seq LIMIT 1",
+      lane,
+    );
+    if (next) await runQueued(next.id);
+  };
+
+  const start = async () => {
+    const sql = await openStore(env);
+    core = { ...(await createCore({ settings, sql, log: pino({ level: "silent" }), signal: life.signal })), pool };
+    core.bus.on("awaited", (lane) => underWay.add(runLane(lane)));
+    await reclaim(sql, "service");
+  };
+  await start();
+
+  const fullName = async (name) => {
+    await core.loader.automationsOf(served);
+    return `${served.name}/${name}`;
+  };
+  const service = {
+    sim,
+    repo,
+    /** Fires an automation for a PR as its trigger would, and gives the run. A disabled one is not fired. */
+    async run(name, pr, { byHand = false, diesAt = undefined } = {}) {
+      const automation = core.registry.byName(await fullName(name));
+      if (!automation) return undefined;
+      const fire = await fireForPr(core, automation, { repo: served, number: pr.number });
+      const given = byHand ? { ...fire, trigger: BY_HAND, collapses: false } : fire;
+      const id = await core.sql.write((query) => enqueue(query, given));
+      await runQueued(id, diesAt);
+      await Promise.all(underWay);
+      if (diesAt) await service.restart();
+      return viewOf(core.sql.read, await findRun(core.sql.read, id));
+    },
+    async restart() {
+      await core.sql.close();
+      await start();
+    },
+    rereadDefinitions: () => core.loader.forget(repo.id),
+    pause: async (name) => pauseAutomation(core, await fullName(name)),
+    resume: async (name) => resumeAutomation(core, await fullName(name)),
+    async close() {
+      life.abort();
+      await Promise.all([core.sql.close(), sim.close()]);
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+  return service;
+};
