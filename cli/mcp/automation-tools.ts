@@ -109,7 +109,7 @@ export const AUTOMATION_TOOLS: Callable[] = [
     "Remove an automation, with its token and its state",
     CHANGES,
     NAME,
-    (control, desk, { name }) => control.removeAutomation(desk, name),
+    (control, desk, { name }) => control.removeAutomation(desk, name, true),
   ),
   automationTool(
     "runs",

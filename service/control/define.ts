@@ -4,7 +4,7 @@ import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/host.ts";
 import { sectionText, withoutSection, withSection } from "../../runtime/text/toml-edit.ts";
-import type { Automation } from "../automation/automation.ts";
+import { type Automation, isDeclaredLander } from "../automation/automation.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { parseOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
@@ -92,6 +92,18 @@ const assertLetsNobodyIn = async ({ registry }: Desk, automation: Automation): P
   });
 };
 
+/** Without it, PRs that it would have held can merge. A pause holds them all, so an agent may do that. */
+const assertIsNoGate = ({ registry }: Desk, name: string, verb: string): void => {
+  const automation = registry.byName(name);
+  const isGate = automation
+    ? automation.report === "check" && !isDeclaredLander(automation)
+    : registry.operatorProblems.some((problem) => problem.automation === name && problem.possibleGate);
+  if (!isGate) return;
+  throw new JouetError("precondition", `${name} can hold merges, so only a person can ${verb} it`, {
+    hint: `ask the user to do that in ${registry.operatorPath}`,
+  });
+};
+
 interface AddOptions {
   /** It takes the place of the one with its name, and keeps that one's state, token and history. */
   replaces?: boolean;
@@ -114,6 +126,7 @@ export const addAutomation = async (
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
   await assertRuns(desk, automation);
   if (byAgent) await assertLetsNobodyIn(desk, automation);
+  if (byAgent && replaces) assertIsNoGate(desk, name, "change");
   const edit: Edit = { kind: replaces ? "replace" : "add", text };
   const isHeld = byAgent && (await needsApproval(desk, automation));
   if (isHeld) {
@@ -142,7 +155,7 @@ export const addAutomation = async (
 };
 
 /** `jouet automation rm`. One with a mistake can be removed too. */
-export const removeAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
+export const removeAutomation = async (desk: Desk, name: string, byAgent = isInAgent(desk)): Promise<Outcome> => {
   const { sql, registry } = desk;
   const path = registry.operatorPath;
   const isBroken = registry.operatorProblems.some(({ automation }) => automation === name);
@@ -152,6 +165,7 @@ export const removeAutomation = async (desk: Desk, name: string): Promise<Outcom
       hint: `remove it there, or hold it with \`jouet automation pause ${name}\``,
     });
   }
+  if (byAgent) assertIsNoGate(desk, name, "remove");
   await sql.write(async (query) => {
     await keepPaused(query, registry.byName(name));
     await forget(query, name);

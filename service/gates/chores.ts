@@ -40,8 +40,9 @@ export const pruneGateResults = async (core: Core): Promise<void> => {
 /** What gates need done between runs. */
 export const startGateChores = (core: Core): void => {
   const post = coalesced(core, "posting checks", () => postUnposted(core));
-  const report = coalesced(core, "reporting on merge groups", () => reportOnGroups(core).finally(post));
+  const report = coalesced(core, "reporting on merge groups", () => reportOnGroups(core));
   repeat(core, TICK_MS, report);
+  repeat(core, TICK_MS, post);
   chore(core, "pruning the gates' results", DAY_MS, () => pruneGateResults(core));
   // A gate may have been mended or removed.
   core.registry.on(

@@ -87,12 +87,14 @@ const brokenGate = (pr: GatedPr, problem: Problem, home: Repo | undefined): Gate
 /** The gates that apply to a PR: the automations with a check that one of its events can fire, less declared landers. */
 export const findGates = async (core: Core, pr: GatedPr): Promise<Gate[]> => {
   const gates: Gate[] = [];
-  for (const automation of await automationsFor(core, pr.repo)) {
+  const { registry } = core;
+  // A command that lacks the App cannot read a repository's automations, and goes by those that the service stored.
+  const stored = pr.repo.installation ? [] : (registry.repository(pr.repo.id)?.automations ?? []);
+  for (const automation of [...(await automationsFor(core, pr.repo)), ...stored]) {
     if (automation.report !== "check" || isDeclaredLander(automation)) continue;
     const triggers = automation.on.filter((trigger) => appliesTo(pr, trigger));
     if (triggers.length > 0) gates.push(...(await loadGate(core, automation, triggers)));
   }
-  const { registry } = core;
   return [
     ...gates,
     ...registry.operatorProblems.flatMap((problem) => brokenGate(pr, problem, undefined)),

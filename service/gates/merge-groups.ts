@@ -49,7 +49,9 @@ const reportOnGroup = async (core: Core, key: string, group: QueuedGroup): Promi
   const { sql, access, bus } = core;
   const { repo, head } = group;
   const all = await automationsFor(core, repo);
-  const pr = gatedFromRest(repo, await access.reader(repo).find<RestSubject>(`/repos/${repo.name}/pulls/${group.pr}`));
+  // One account's rate limit is not sat out here, where the other groups would wait behind it.
+  const github = access.reader(repo).with({ deadline: Date.now() });
+  const pr = gatedFromRest(repo, await github.find<RestSubject>(`/repos/${repo.name}/pulls/${group.pr}`));
   if (!pr) return sql.write((query) => queuedGroups.delete(query, key));
 
   // A lander's check may be required too, and so may a gate's that this PR's filters leave out.

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
+import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
+import { TOKEN } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually, operator } from "../support/service.ts";
@@ -10,7 +12,10 @@ const CHANGED = '{ github = "pr.changed" }';
 const CHECK = 'report = "check"';
 const POLICY = entry("policy", CHANGED, CHECK);
 const [PASSES, FAILS] = [reads(""), reads('return "not on Fridays", 1')];
-const REFUSAL = { when: { method: "POST", path: "/check-runs", body: "jouet / policy" }, respond: { status: 422 } };
+const REFUSAL = {
+  when: { method: "POST", path: "/check-runs", body: '"name":"jouet / policy"' },
+  respond: { status: 422 },
+};
 const LAND_ALL = '[automation.all]\nroutine = "land"\nargs = ["--yes", "--all", "--label", "automerge"]\n';
 
 const gated = async (toml, routines, env = {}) => {
@@ -155,8 +160,27 @@ test("with no service, `automation run` runs the gates that its landing needs", 
   expect(wrong).toMatchObject({ code: 2, stderr: expect.stringContaining("not one of the repositories") });
 });
 
+test("a command that has a token but not the App is still held by the repository's gate", async () => {
+  const { ready, known, jouet, define, automation } = await gated(POLICY, { policy: PASSES });
+  await (await known()).stop();
+  await automation("pause", "acme/widgets/policy");
+  define(`${LAND_ALL}repo = "acme/widgets"`);
+  const pr = ready();
+  const env = { APP_ID: "", PRIVATE_KEY: "", JOUET_GITHUB_TOKEN: TOKEN };
+  expect((await jouet("automation", "run", "all", { env })).stdout).toContain("jouet / policy is paused");
+  expect(pr.state).toBe("open");
+});
+
+test("an agent cannot take the operator's gate away, and a person can", async () => {
+  const { jouet, define, automation } = await operator();
+  define(POLICY);
+  const byAgent = await jouet("automation", "rm", "policy", { env: { [AGENT_RUN]: "helper" } });
+  expect(byAgent).toMatchObject({ code: 4, stderr: expect.stringContaining("only a person") });
+  expect(await automation("rm", "policy")).toMatchObject({ removed: true });
+});
+
 test("the operator's schedule, which has no repository, is held by the repository's gate", async () => {
-  const { sim, ready, serve, define, runs } = await gated(POLICY, { policy: FAILS });
+  const { sim, ready, serve, define, runs } = await gated(POLICY, { policy: FAILS }, { JOUET_GITHUB_TOKEN: TOKEN });
   sim.fault({ ...REFUSAL, times: Infinity });
   define(`${LAND_ALL.replace('"--all"', '"--all", "--repo", "acme/widgets"')}on = [{ at = 2020-01-01T00:00:00Z }]`);
   ready();
