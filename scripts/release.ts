@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { PROJECT_REPO } from "../runtime/project.ts";
 import { VERSION } from "../runtime/version.ts";
