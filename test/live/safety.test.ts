@@ -63,28 +63,32 @@ test.each([
 
 test("after a write whose answer was lost it cleans up, goes on, and hides a token that GitHub repeats", async () => {
   const { sim, repo, env, live } = await scratchRepository(NOTHING_OPTIONAL);
-  sim.fault({ when: /POST .*rulesets/, status: 502, body: { message: `Bad ${env.JOUET_LIVE_TOKEN}` }, after: true });
+  sim.fault({
+    when: { method: "POST", path: /rulesets/ },
+    respond: { status: 502, body: { message: `Bad ${env.JOUET_LIVE_TOKEN}` } },
+    after: true,
+  });
   const { code, stdout } = await live("missing-check", "admin");
   expect(stdout).toMatch(/^error +missing-check: .*\n +POST .*rulesets \(502\): Bad \*\*\*\nsame +admin/m);
-  expect([code, sim.sent(/POST .*rulesets/).length, leftovers(repo)]).toEqual([1, 1, []]);
+  expect([code, sim.sent({ method: "POST", path: /rulesets/ }).length, leftovers(repo)]).toEqual([1, 1, []]);
 });
 
 test("after Ctrl-C it cleans up, though Ctrl-C comes again", async () => {
   const { sim, repo, live } = await scratchRepository(NOTHING_OPTIONAL);
   const running = live("admin", "twin-runs");
-  sim.before(/POST .*statuses/, () => running.child.kill("SIGINT"));
-  sim.before(/PATCH .*pulls/, () => running.child.kill("SIGINT"));
+  sim.before({ method: "POST", path: /statuses/ }, () => running.child.kill("SIGINT"));
+  sim.before({ method: "PATCH", path: /pulls/ }, () => running.child.kill("SIGINT"));
   expect(await running).toMatchObject({ code: 130, stdout: expect.not.stringContaining("admin") });
   expect([repo.prs.length, leftovers(repo)]).toEqual([1, []]);
 });
 
 test("what it could not remove is named, and the next run removes it", async () => {
   const { sim, repo, live } = await scratchRepository(NOTHING_OPTIONAL);
-  const mend = sim.fault({ when: /DELETE .*git\/refs/, status: 500, times: Infinity });
+  const mend = sim.fault({ when: { method: "DELETE", path: /git\/refs/ }, respond: { status: 500 }, times: Infinity });
   const stuck = await live("failing", "draft");
   expect(stuck).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/could not clean up the branch .*failing\/base/),
+    stderr: expect.stringMatching(/could not clean up the branch .*failing.base/),
   });
   expect(repo.prs).toHaveLength(1);
 
@@ -109,7 +113,7 @@ test("writes are a second apart, and wait out a secondary rate limit", async () 
   await post();
   await transport({ ...request, method: "GET" }, NEVER);
   await post();
-  sim.fault({ status: 403, headers: { "retry-after": "30" } });
+  sim.fault({ respond: { status: 403, headers: { "retry-after": "30" } } });
   expect((await post()).status).toBe(201);
   expect(sim.requests.map(({ at }) => at)).toEqual([0, 0, 1000, 2000, 32_000]);
 });

@@ -27,7 +27,7 @@ export const scratchRepository = async (facts = {}) => {
     JOUET_LIVE_TOKEN: settings.token,
     JOUET_LIVE_SECOND_TOKEN: settings.secondToken,
     JOUET_LIVE_FORK: settings.fork,
-    JOUET_LIVE_APP_ID: settings.app?.id,
+    JOUET_LIVE_APP_ID: settings.app?.id.toString(),
     JOUET_LIVE_APP_KEY_FILE: settings.app && write(join(scratch(), "key.pem"), settings.app.privateKey),
     JOUET_LIVE_REQUIRED_WORKFLOW: settings.requiredWorkflow,
     JOUET_LIVE_PAUSE_MS: "0",
