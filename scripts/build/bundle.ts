@@ -59,6 +59,8 @@ export const bundle = async (entryPoints: Record<string, string>, outdir: string
       platform: "node",
       supported: { "dynamic-import": false },
       banner: '"use strict";',
+      // Names stay, for stack traces. Comments go: one character that is not ASCII makes Node read a file far more slowly.
+      minifyWhitespace: true,
     });
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, code);

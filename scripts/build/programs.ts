@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
-import { type Metafile, transform } from "esbuild";
+import type { Metafile } from "esbuild";
 
 /** The pieces that these modules are in, and those that they import at once. */
 const piecesOf = ({ outputs }: Metafile, modules: string[]): Set<string> => {
@@ -29,10 +29,6 @@ const compileWhole = (source: string, filename: string): Buffer => {
   return script.createCachedData();
 };
 
-/** Without comments: one character that is not ASCII makes Node read the whole file far more slowly. */
-const compact = async (piece: string): Promise<string> =>
-  (await transform(await readFile(piece, "utf8"), { minifyWhitespace: true })).code;
-
 /** Writes what the launcher reads. The first of `modules` is the program's entry; the rest are what it usually goes on to load. */
 export const buildProgram = async (
   metafile: Metafile,
@@ -44,7 +40,8 @@ export const buildProgram = async (
   const keyOf = (piece = ""): string => JSON.stringify(`./${basename(piece)}`);
   const wrapped = await Promise.all(
     pieces.map(
-      async (piece) => `${keyOf(piece)}(module, require, __dirname, __filename) {\n${await compact(piece)}},\n`,
+      async (piece) =>
+        `${keyOf(piece)}(module, require, __dirname, __filename) {\n${await readFile(piece, "utf8")}},\n`,
     ),
   );
   const source = `({ entry: ${keyOf(pieces[0])}, pieces: {\n${wrapped.join("")}} })\n`;
