@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { githubToken, PRIVATE_KEY } from "./samples.ts";
+import { githubToken, noise, PRIVATE_KEY } from "./samples.ts";
 import { places, project } from "./setup.ts";
 
 const [OLD, NEW] = ["old", "new"].map(githubToken);
@@ -16,6 +16,17 @@ test("only the lines that the index adds, whatever the file is called and git is
   expect(places(await scan("--staged"))).toEqual(["a.txt:5 github", "c d.txt:1 github", 'é "b".pem:1 privatekey']);
   expect(places(await scan("--staged", "a.txt"))).toEqual(["a.txt:5 github"]);
   expect((await scan("--staged", "typo.txt")).code).toBe(3);
+});
+
+test("a key that replaces another between the same BEGIN and END lines", async () => {
+  const { commit, write, git, scan } = await project();
+  const file = (key) => `${OLD}\n${key}\n`;
+  const base = commit("start", { "keys.txt": file(PRIVATE_KEY) });
+  write({ "keys.txt": file(PRIVATE_KEY.replace(/(?<=^..)\w{62}$/gm, (line) => noise(62, line))) });
+  git("add", "-A");
+  expect(places(await scan("--staged"))).toEqual(["keys.txt:2 privatekey"]);
+  commit("rotate");
+  expect(places(await scan("--diff", base))).toEqual(["keys.txt:2 privatekey"]);
 });
 
 test("the first commit's staged lines", async () => {

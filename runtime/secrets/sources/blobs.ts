@@ -22,7 +22,18 @@ const countLines = (lines: string[]): Map<string, number> => {
   return counts;
 };
 
-/** The lines that a file has more often than each of its earlier versions, for text that git cannot split into lines. */
+/** A key spans lines, and no rule finds a part of one. So a block in which any line is new counts as new whole. */
+const markWholeBlocks = (lines: string[], isAdded: boolean[]): void => {
+  let begin: number | undefined;
+  for (const [at, line] of lines.entries()) {
+    if (line.includes("-----BEGIN ")) begin = at;
+    if (begin === undefined || !line.includes("-----END ")) continue;
+    if (isAdded.slice(begin, at + 1).includes(true)) isAdded.fill(true, begin, at + 1);
+    begin = undefined;
+  }
+};
+
+/** The lines that a file has more often than each of its earlier versions, where the patch does not show enough. */
 export const addedToBlob = async (host: GitHost, { before, after }: Blobs): Promise<Content> => {
   const bytes = await readBlob(host, after);
   if (bytes.length > MAX_FILE_BYTES) return oversized(bytes);
@@ -32,8 +43,8 @@ export const addedToBlob = async (host: GitHost, { before, after }: Blobs): Prom
   for (const id of before) earlier.push(countLines(textOf(await readBlob(host, id))?.split("\n") ?? []));
   const counts = countLines(lines);
   const runs: Run[] = [];
-  for (const [at, line] of lines.entries()) {
-    if (earlier.every((old) => (old.get(line) ?? 0) < (counts.get(line) ?? 0))) addLine(runs, at + 1, line);
-  }
+  const isAdded = lines.map((line) => earlier.every((old) => (old.get(line) ?? 0) < (counts.get(line) ?? 0)));
+  markWholeBlocks(lines, isAdded);
+  for (const [at, line] of lines.entries()) if (isAdded[at]) addLine(runs, at + 1, line);
   return { kind: "text", parts: partsOf(runs) };
 };

@@ -46,10 +46,15 @@ const blobsIn = (line: string): Blobs => {
   return { before: before.split(",").filter((id) => /[^0]/.test(id)), after };
 };
 
+/** Whether these lines may be the inside of a key whose BEGIN line was there before, as when a key is replaced. */
+const mayBeKeyBody = ({ firstLine, lines }: Run): boolean =>
+  firstLine > 1 && /^\s*[\w+/]{60,76}={0,2}$/.test(lines[0] ?? "");
+
 const addedTo = ({ blobs, size, start, hasNul, runs }: AddedFile): Added => {
   // It may be UTF-16. That never has three NULs in a row, as most binary files do, so few of those are read again.
   if (hasNul && !start.includes("\0\0\0")) return { kind: "blobs", ...blobs };
   if (size > MAX_FILE_BYTES) return oversized(Buffer.from(start));
+  if (runs.some(mayBeKeyBody)) return { kind: "blobs", ...blobs };
   // NULs in a later hunk must not hide the lines around them.
   const parts = partsOf(runs);
   const isBinary = parts[0]?.firstLine === 1 && !encodingOf(Buffer.from(parts[0].text.slice(0, SNIFFED_BYTES)));
