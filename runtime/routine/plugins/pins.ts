@@ -1,8 +1,7 @@
-import { mkdirSync } from "node:fs";
-import { dirname, isAbsolute } from "node:path";
+import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
+import { rewriteFile } from "../../edit/rewrite.ts";
 import { JouetError } from "../../errors.ts";
 import { readRegularFile } from "../../fs/regular-file.ts";
 import { validate } from "../../text/json.ts";
@@ -57,7 +56,8 @@ export const parsePins = (bytes: Buffer | undefined, place: string): Map<string,
 
 /** Sets or removes one pin, and says whether there was one. Every other line of the file stays as it is. */
 export const writePin = (path: string, name: string, pin: Pin | undefined): boolean => {
-  const old = readRegularFile(path) ?? Buffer.alloc(0);
+  const read = readRegularFile(path);
+  const old = read ?? Buffer.alloc(0);
   const others = tablesIn(old, path);
   const wasPinned = others.delete(name);
   if (!wasPinned && !pin) return false;
@@ -70,7 +70,6 @@ export const writePin = (path: string, name: string, pin: Pin | undefined): bool
   const edited = pin ? withSection(without, sectionText("plugin", name, pin)) : without;
   // `plugin = { ... }` takes no table after it, which only parsing the result shows.
   tablesIn(edited, path);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, edited);
+  rewriteFile(path, { before: read?.toString("latin1"), after: edited.toString("latin1") });
   return wasPinned;
 };
