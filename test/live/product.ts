@@ -2,26 +2,18 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import type { Observations } from "./situation.ts";
 import type { Target } from "./target.ts";
 
 const DIST = join(import.meta.dirname, "../../dist");
 const TIMEOUT_MS = 180_000;
 const NETWORK_VARIABLE = /^((https?|all|no)_proxy|node_extra_ca_certs)$/i;
 
-export interface Ending extends Observations {
-  exitCode: number | null;
-  result: string | null;
-  /** The verdict's action, where it names one. */
-  next: string | null;
-}
-
 /** Runs a built program with `--json`. It has an empty home and no `gh`, so it can find no token but this one. */
-export const runProduct = async (
+export const runProduct = async <Document>(
   target: Target,
   token: string,
   [program, ...args]: string[],
-): Promise<{ ending: Ending; reason: string | undefined }> => {
+): Promise<{ exitCode: number | null; json: Document }> => {
   const home = await mkdtemp(join(tmpdir(), "jouet-live-"));
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => NETWORK_VARIABLE.test(name))),
@@ -38,9 +30,5 @@ export const runProduct = async (
     .finally(() => rm(home, { recursive: true }));
   target.signal.throwIfAborted();
   if (!stdout.startsWith("{")) throw new Error(`${program} printed no JSON: ${stderr || "it ran out of time"}`);
-  const json = JSON.parse(stdout);
-  return {
-    ending: { exitCode: exitCode ?? null, result: json.result ?? null, next: json.next?.action ?? null },
-    reason: json.next?.reason ?? json.error?.message,
-  };
+  return { exitCode: exitCode ?? null, json: JSON.parse(stdout) };
 };

@@ -26,6 +26,8 @@ interface Place {
   name: RepoName;
 }
 
+type LandDocument = { result?: string; next?: { action: string; reason: string }; error?: { message: string } };
+
 type GraphqlAnswer<T> = { data?: { repository: { pullRequest: T } }; errors?: { type?: string; message: string }[] };
 
 /** What one situation arranges with. It has a base branch of its own, so nothing is ever merged into the default branch. */
@@ -146,11 +148,12 @@ export class Stage {
     const { admin, name, settings } = this.target;
     const mergeState = await this.mergeState(pr, token);
     const words = [...command.split(" "), `${settings.repo}#${pr.number}`, ...flags];
-    const { ending, reason } = await runProduct(this.target, token, words);
+    const { exitCode, json } = await runProduct<LandDocument>(this.target, token, words);
+    const reason = json.next?.reason ?? json.error?.message;
     if (reason) this.notes.push(reason);
     await this.target.pause();
     const { data } = await admin.rest.pulls.get({ ...name, pull_number: pr.number });
-    return { mergeState, ...ending, merged: data.merged };
+    return { mergeState, exitCode, result: json.result ?? null, next: json.next?.action ?? null, merged: data.merged };
   }
 
   async #createBranch(branch: string, sha: string, { client, name }: Place): Promise<void> {

@@ -1,7 +1,24 @@
+import { runProduct } from "../product.ts";
 import type { Situation } from "../situation.ts";
 import { statusOf } from "../target.ts";
 
+type DoctorDocument = { checks?: { name: string; status: string; message: string }[] };
+
 export const landingSituations: Situation[] = [
+  {
+    name: "doctor",
+    question: "Does `jouet doctor` get an answer to every kind of query that landing depends on?",
+    promised: { exitCode: 0 },
+    async observe(stage) {
+      const { target } = stage;
+      await stage.mergeState(await stage.openPr());
+      const words = ["jouet", "doctor", "--repo", target.settings.repo];
+      const { exitCode, json } = await runProduct<DoctorDocument>(target, target.settings.token, words);
+      const problems = (json.checks ?? []).filter(({ status }) => status !== "ok");
+      stage.notes.push(...problems.map(({ message }) => message));
+      return { exitCode, notOk: problems.map(({ name, status }) => `${name}: ${status}`) };
+    },
+  },
   {
     name: "green",
     question: "Does `joue land` merge a green PR, and what does the squash commit say?",
