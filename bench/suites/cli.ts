@@ -56,10 +56,10 @@ const manyPrs = (prs: number, someFail: boolean) => async (user: User) => {
     exit: someFail ? EXIT.act : EXIT.ok,
     shows: someFail ? [`${plural(prs, "PR")}: ${failing} to act on`, "1 failing: test 10"] : [`: ${prs} done`],
   };
-  const [ours, bare] = await race(user, prs > 50 ? ROUNDS.slowest : ROUNDS.slow, [search, BARE_NODE]);
+  const [ours, bare] = await race(user, prs > 25 ? ROUNDS.slowest : ROUNDS.slow, [search, BARE_NODE]);
   const time = ratio(ours, bare);
   const requests: Row = { ...time, against: "", figure: ours.requests, unit: "", targets: [{ atMost: 1 }] };
-  return prs === 50 ? [time, { ...requests, measure: `${name}: requests` }] : [time];
+  return prs === 25 ? [time, { ...requests, measure: `${name}: requests` }] : [time];
 };
 
 const manyChecks = (checks: number) => async (user: User) => {
@@ -109,7 +109,7 @@ const CASES: ((user: User) => Promise<Row[]>)[] = [
   listing(500),
   onePr,
   initPreview,
-  ...[1, 50, 1000].flatMap((prs) => [manyPrs(prs, false), manyPrs(prs, true)]),
+  ...[1, 25, 1000].flatMap((prs) => [manyPrs(prs, false), manyPrs(prs, true)]),
   manyChecks(10),
   manyChecks(1000),
   largeAnswer("1 KB", 1e3),

@@ -92,7 +92,7 @@ export class GitHub {
     const answer = await exchange(connection, request);
     if (answer.status !== 200) throw unexpectedStatus(answer);
     // A mutation whose answer cannot be read may still have been done, which its sender has to find out.
-    if (writes && GraphqlEnvelope.mismatch(answer.body)) return { data: undefined, errors: [] };
+    if (writes && !is.fits(GraphqlEnvelope, answer.body)) return { data: undefined, errors: [] };
     is.checked(GraphqlEnvelope, answer.body ?? {}, describeQuery(query, variables));
     const { data, errors } = (answer.body ?? {}) as { data?: Data | null; errors?: GraphqlError[] | null };
     // With nothing else in the answer, what was not found is the cause.

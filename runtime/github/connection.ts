@@ -13,3 +13,9 @@ export const connectionOf = <Node>(
   node: is.Shape<Node>,
 ): is.Shape<Connection<Node> & { nodes: (Node | null)[] | null }> =>
   is.object({ pageInfo: is.optional(PageInfo), nodes: is.nullable(is.array(is.nullable(node))) });
+
+export const nodesOf = <Node>(connection: Connection<Node> | null | undefined): Node[] =>
+  connection?.nodes?.filter((node) => node !== null) ?? [];
+
+export const nextCursor = (connection: Connection<unknown> | null | undefined): string | undefined =>
+  (connection?.pageInfo?.hasNextPage && connection.pageInfo.endCursor) || undefined;

@@ -75,6 +75,9 @@ export const isServerError = (status: number, body: unknown): boolean => {
   return status >= 500 || isCrash;
 };
 
+/** How GitHub refuses a feature that the repository's plan lacks, such as rulesets in a private one on the free plan. */
+export const isPlanRefusal = (message: string): boolean => /upgrade to github (pro|team|enterprise)/i.test(message);
+
 const HEAVY_TYPES = ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED"];
 
 export const graphqlFailure = (errors: GraphqlError[]): JouetError => {

@@ -118,6 +118,8 @@ export class UnreadableAnswer extends JouetError {
   }
 }
 
+export const fits = <Value>(shape: Shape<Value>, value: unknown): value is Value => !shape.mismatch(value);
+
 /** `value`, once it is known to have the shape. `request` says what it is the answer to, as in `GET /user`. */
 export const checked = <Value>(shape: Shape<Value>, value: unknown, request: string): Value => {
   const mismatch = shape.mismatch(value);

@@ -23,12 +23,15 @@ export const TOKEN_NAMES: Record<TokenKind, string> = {
   unknown: "a token of an unknown kind",
 };
 
+/** Whether the answer to `{viewer{login}}` shows a workflow's `GITHUB_TOKEN`. */
+export const isActionsBot = (viewer: string | undefined): boolean => sameLogin(viewer ?? "", "github-actions");
+
 /**
  * A token's kind, from its prefix. `GITHUB_TOKEN` has the prefix of any App's token, and is only told apart when
  * `viewer` is given: the answer to the query `{viewer{login}}`.
  */
 export const tokenKind = (token: string, viewer?: string): TokenKind => {
-  if (viewer !== undefined && sameLogin(viewer, "github-actions")) return "actions";
+  if (isActionsBot(viewer)) return "actions";
   return PREFIXES.find(([prefix]) => token.startsWith(prefix))?.[1] ?? "unknown";
 };
 
@@ -51,8 +54,8 @@ export const howToAllowWorkflowFiles = (kind: TokenKind): string => {
     oauth: "run `gh auth refresh --scopes workflow`",
     "fine-grained": "give the token `workflows: write`",
     "app-user": "give the App `workflows: write`",
-    installation: `use ${otherToken}. A workflow's GITHUB_TOKEN cannot be given that permission`,
-    actions: `GITHUB_TOKEN cannot be given that permission: use ${otherToken}`,
+    installation: "give the App `workflows: write`, and ask for it in the App's token",
+    actions: `use ${otherToken}, since GITHUB_TOKEN cannot be given that permission`,
     unknown: `use ${otherToken}`,
   };
   return advice[kind];

@@ -1,12 +1,14 @@
 import { checkKey } from "../github/pr/attempts.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { Counted } from "../github/pr/tally.ts";
+import * as is from "../github/shape.ts";
 import { encodePath } from "../github/target.ts";
 import { reportOf } from "./check-report.ts";
 import { Polled } from "./polled.ts";
 import type { Wait } from "./wait.ts";
 
-type Files = { filename: string }[];
+const Files = is.array(is.object({ filename: is.string }));
+const Branch = is.object({ commit: is.object({ sha: is.string }) });
 
 /** What `wait ci --jsonl` tells between two looks. */
 export class CiEvents {
@@ -38,15 +40,12 @@ export class CiEvents {
   /** The base moved, and changed files that the PR changes too. */
   async #tellOfBase({ repo, base, number }: Snapshot): Promise<void> {
     const github = await this.#wait.host.github();
-    const branch = await this.#polled.read<{ commit: { sha: string } }>(
-      github,
-      `/repos/${repo}/branches/${encodePath(base)}`,
-    );
+    const branch = await this.#polled.read(github, `/repos/${repo}/branches/${encodePath(base)}`, Branch);
     const [from, to] = [this.#baseTip, branch.status === "read" ? branch.pages[0]?.commit.sha : undefined];
     this.#baseTip = to;
     if (!from || !to || from === to) return;
-    const moved = await github.find<{ files?: Files }>(`/repos/${repo}/compare/${from}...${to}`);
-    const own = await this.#polled.read<Files>(github, `/repos/${repo}/pulls/${number}/files?per_page=100`);
+    const moved = await github.find(`/repos/${repo}/compare/${from}...${to}`, is.object({ files: is.optional(Files) }));
+    const own = await this.#polled.read(github, `/repos/${repo}/pulls/${number}/files?per_page=100`, Files);
     const changed = new Set(own.status === "read" ? own.pages.flat().map(({ filename }) => filename) : []);
     const files = (moved?.files ?? []).map(({ filename }) => filename).filter((file) => changed.has(file));
     if (files.length > 0) this.#wait.emit("base_touched", { base, from, to, files });

@@ -1,5 +1,6 @@
 import { type GitHub, HAS_ANSWERED, nextLink } from "../github/client.ts";
 import { unexpectedStatus } from "../github/failures.ts";
+import { checked, type Shape } from "../github/shape.ts";
 
 interface KeptPage {
   etag: string | undefined;
@@ -14,7 +15,7 @@ export type Poll<Body> =
 export class Polled {
   readonly #pages = new Map<string, KeptPage>();
 
-  async read<Body>(github: GitHub, path: string): Promise<Poll<Body>> {
+  async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<Poll<Body>> {
     const fresh = new Map<string, KeptPage>();
     let hasChanged = false;
     for (let url: string | undefined = path; url && !fresh.has(url); ) {
@@ -27,7 +28,7 @@ export class Polled {
       }
       const page: KeptPage = isUnchanged
         ? kept
-        : { etag: answer.headers.etag, body: answer.body, next: nextLink(answer) };
+        : { etag: answer.headers.etag, body: checked(shape, answer.body, `GET ${url}`), next: nextLink(answer) };
       hasChanged ||= !isUnchanged;
       fresh.set(url, page);
       url = page.next;

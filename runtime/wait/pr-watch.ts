@@ -1,6 +1,7 @@
 import { numberOf, readPr } from "../github/pr/read.ts";
 import { isOpen, type Snapshot } from "../github/pr/snapshot.ts";
 import { tallyChecks } from "../github/pr/tally.ts";
+import * as is from "../github/shape.ts";
 import type { PrTarget } from "../github/target.ts";
 import type { Host } from "../host.ts";
 import { Polled } from "./polled.ts";
@@ -82,7 +83,7 @@ export class PrWatch {
       ...(hasRunningJob ? [] : [`actions/runs?head_sha=${sha}&per_page=100`]),
     ];
     for (const path of last.ci.isStale ? [] : paths.filter((path) => !this.#refused.has(path))) {
-      const poll = await this.#polled.read(github, `/repos/${last.repo}/${path}`);
+      const poll = await this.#polled.read(github, `/repos/${last.repo}/${path}`, is.anything);
       if (poll.status === "refused") this.#refused.add(path);
       else this.#hasNews ||= poll.hasChanged;
     }

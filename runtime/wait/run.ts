@@ -1,6 +1,7 @@
 import { JouetError } from "../errors.ts";
 import { countStates, isFailing, stateOf } from "../github/pr/checks.ts";
 import { nonEmpty } from "../github/pr/view.ts";
+import * as is from "../github/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../github/target.ts";
 import type { Host, Outcome } from "../host.ts";
 import { oneLine } from "../text/words.ts";
@@ -22,14 +23,16 @@ interface RunArgs extends WaitArgs, LogArgs {
 }
 
 /** A run or one of its jobs. */
-interface Work {
-  id: number;
-  name: string;
-  status: string;
-  conclusion: string | null;
-  html_url?: string;
-  head_sha?: string;
-}
+const WORK_FIELDS = {
+  id: is.number,
+  name: is.string,
+  status: is.string,
+  conclusion: is.nullable(is.string),
+  html_url: is.nullish(is.string),
+};
+const Work = is.object(WORK_FIELDS);
+const Run = is.object({ ...WORK_FIELDS, head_sha: is.string });
+type Work = is.Infer<typeof Work>;
 
 const parseRun = async (host: Host, { run, repo }: RunArgs): Promise<{ repo: string; id: number }> => {
   if (/^\d{1,15}$/.test(run)) return { repo: await repoFor(host, run, repo ? [repo] : []), id: Number(run) };
@@ -49,7 +52,7 @@ const reportOfJob = (run: Work, job: Work): CheckReport => ({
   state: stateOfWork(job),
   conclusion: job.conclusion ?? undefined,
   required: undefined,
-  url: job.html_url,
+  url: job.html_url ?? undefined,
   run_id: run.id,
   job_id: job.id,
 });
@@ -66,17 +69,17 @@ export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
   const wait = new Wait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();
   const polled = new Polled();
-  const read = async <Body>(path: string): Promise<Body[]> => {
-    const poll = await polled.read<Body>(github, `/repos/${repo}/actions/runs/${id}${path}`);
+  const read = async <Body>(path: string, shape: is.Shape<Body>): Promise<Body[]> => {
+    const poll = await polled.read(github, `/repos/${repo}/actions/runs/${id}${path}`, shape);
     if (poll.status === "read") return poll.pages;
     throw poll.isMissing ? new JouetError("not_found", `no workflow run ${id} in ${repo}`) : poll.error;
   };
 
-  let run!: Work;
+  let run!: is.Infer<typeof Run>;
   let jobs: CheckReport[] = [];
   const ended = await wait.until(async () => {
-    [run] = (await read<Work>("")) as [Work];
-    jobs = (await read<{ jobs: Work[] }>("/jobs?per_page=100")).flatMap((page) =>
+    [run] = (await read("", Run)) as [typeof run];
+    jobs = (await read("/jobs?per_page=100", is.object({ jobs: is.array(Work) }))).flatMap((page) =>
       page.jobs.map((job) => reportOfJob(run, job)),
     );
     return { state: jobs.length > 0 ? countsText(countStates(jobs)) : run.status, result: resultOf(run, jobs) };
@@ -85,7 +88,7 @@ export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
   const result = ended ?? "timeout";
   const counts = countStates(jobs);
   const checks = await explainChecks(wait.host, repo, jobs, args);
-  const heading = `${CI_RESULTS[result].word} ${repo} run ${id} (${run.name}) @ ${run.head_sha?.slice(0, 7)}`;
+  const heading = `${CI_RESULTS[result].word} ${repo} run ${id} (${run.name}) @ ${run.head_sha.slice(0, 7)}`;
   return wait.outcome({
     exitCode: CI_RESULTS[result].exitCode,
     json: {

@@ -41,6 +41,28 @@ const SITUATIONS = {
     },
     command: ["pr threads", "feature", "--include-reviews", "--context", "1"],
   },
+  "pr status": {
+    arrange: ({ sim, repo }) => {
+      sim.token("token", { admin: true, fineGrained: true });
+      repo.protect("main", { checks: ["test"] });
+      const pr = repo.openPr({ reviewers: ["mona"] });
+      pr.check("test", "failure");
+    },
+    command: ["pr status", "--search", "is:open"],
+  },
+  "pr land": {
+    arrange: ({ repo }) => {
+      repo.ruleset("main", { checks: ["test"], reviews: 1 });
+      const pr = repo.openPr({ labels: ["automerge"] });
+      pr.check("test");
+      pr.review("approved");
+    },
+    command: ["pr land", 1, "--yes", "--label", "automerge", "--delete-branch"],
+  },
+  "wait run": {
+    arrange: ({ repo }) => repo.openPr().workflowRun({ id: 9 }).job("test", "failure"),
+    command: ["wait run", 9],
+  },
 };
 
 test.each(Object.entries(SITUATIONS))(
@@ -74,3 +96,14 @@ test.each(Object.entries(SITUATIONS))(
   },
   120_000,
 );
+
+test.each(["labels", "reviewDecision", "baseRef"])("a PR that comes without `%s` is not merged", async (field) => {
+  const { code, text, sim } = await play(SITUATIONS["pr land"], (body) => delete body.data?.l0?.pullRequest[field]);
+  expect([code, text]).toEqual([5, expect.stringContaining(`the query for acme/widgets#1 has no \`${field}\``)]);
+  expect(sim.requests).toHaveLength(1);
+});
+
+test("a merge whose answer cannot be read is looked up, and not sent again", async () => {
+  const { json, sim } = await play(SITUATIONS["pr land"], (body) => delete body.merged);
+  expect([json.result, sim.sent({ method: "PUT" }).length]).toEqual(["merged", 1]);
+});

@@ -257,7 +257,7 @@ describe("rules", () => {
   test.each([
     ["awaiting_approval", { reviews: 1 }, []],
     ["behind_base", { strict: true }, []],
-    ["blocked", { checks: ["lint"] }, ["--ignore", "lint"]],
+    ["checks_failing", { checks: ["lint"] }, ["--ignore", "lint"]],
   ])("an admin's token does not get past %s", async (action, protection, flags) => {
     const { pr, sim, repo, land } = withGreenPr();
     sim.token("admin", { admin: true });

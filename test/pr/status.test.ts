@@ -40,13 +40,15 @@ describe("many PRs", () => {
     return { ...given, all: given.repo.prs.map(({ number }) => number) };
   };
 
-  test("50 take one request, and the names of failing checks one more", async () => {
-    const { sim, repo, jouet, all } = withPrs(50);
+  test("25 take one request, and the names of failing checks one more", async () => {
+    const { sim, repo, jouet, all } = withPrs(25);
     expect(numbers(await jouet("pr status", ...all))).toEqual(all);
     expect(sim.requests).toHaveLength(1);
     for (const pr of repo.prs.slice(0, 3)) pr.check("lint", "failure");
     expect((await jouet("pr status", ...all)).json.prs[2].checks.failing).toEqual(["lint"]);
     expect(sim.requests).toHaveLength(3);
+    await jouet("pr status", ...all, repo.openPr().number);
+    expect(Object.keys(sim.requests[4].json.variables)).toEqual(["o0", "r0", "n0"]);
   });
 
   test("each gets the verdict that it would get alone", async () => {
@@ -67,16 +69,16 @@ describe("many PRs", () => {
 
   test("a batch that GitHub times out on is halved", async () => {
     const { sim, jouet, all } = withPrs(40);
-    sim.fault({ when: { body: '"n39"' }, times: Infinity, respond: { status: 502 } });
+    sim.fault({ when: { body: '"n24"' }, times: Infinity, respond: { status: 502 } });
     expect(numbers(await jouet("pr status", ...all))).toEqual(all);
   });
 
   test("a search that GitHub times out on is read in shorter pages, and the long one is not asked for again", async () => {
     const { sim, jouet, all } = withPrs(60);
-    const long = { body: "first:50," };
+    const long = { body: "first:25," };
     sim.fault({ when: long, times: Infinity, respond: { status: 504 } });
     expect(numbers(await jouet("pr status", "--search", "is:open")).sort((a, b) => a - b)).toEqual(all);
-    expect([sim.sent(long).length, sim.requests.length]).toEqual([1, 4]);
+    expect([sim.sent(long).length, sim.requests.length]).toEqual([1, 6]);
   });
 
   test("PRs that are past GitHub's resource limits together are read a few at a time", async () => {
@@ -97,7 +99,7 @@ describe("many PRs", () => {
   test("a search is read to its last page, after the named PRs", async () => {
     const { sim, jouet } = withPrs(120);
     const found = numbers(await jouet("pr status", 7, "--search", "is:open"));
-    expect([found[0], found.length, sim.requests.length]).toEqual([7, 120, 3]);
+    expect([found[0], found.length, sim.requests.length]).toEqual([7, 120, 5]);
     expect(sim.requests[0].json.variables.q1).toBe("is:pr is:open repo:acme/widgets");
   });
 });

@@ -27,7 +27,7 @@ export const patiently = <T>({ host, deadline, options }: Landing, read: () => P
 };
 
 const readSnapshot = async (landing: Landing): Promise<Snapshot> => {
-  const pr = await readPr(landing.host, landing.target, { settle: landing.options.settle });
+  const pr = await readPr(landing.host, landing.target, { settle: landing.options.settle, isForMerge: true });
   // From here on it is this PR, whatever becomes of its branch.
   landing.target = numberOf(pr);
   return pr;

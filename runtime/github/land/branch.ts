@@ -1,16 +1,18 @@
 import { JouetError } from "../../errors.ts";
 import type { GitHub } from "../client.ts";
+import { connectionOf, nodesOf } from "../connection.ts";
 import { refusalMessage } from "../failures.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import { type Connection, nodesOf } from "../pr/wire.ts";
+import * as is from "../shape.ts";
 import { encodePath, sameName, splitRepo } from "../target.ts";
 
-interface BranchUse {
-  defaultBranchRef: { name: string } | null;
-  ref: { target: { oid: string } } | null;
-  based: Connection<{ number: number }>;
-  headed: Connection<{ number: number; isCrossRepository: boolean }>;
-}
+const BranchUse = is.object({
+  defaultBranchRef: is.nullable(is.object({ name: is.string })),
+  ref: is.nullable(is.object({ target: is.object({ oid: is.string }) })),
+  based: connectionOf(is.object({ number: is.number })),
+  headed: connectionOf(is.object({ number: is.number, isCrossRepository: is.boolean })),
+});
+type BranchUse = is.Infer<typeof BranchUse>;
 
 const QUERY = `query($o:String!,$r:String!,$b:String!,$ref:String!){repository(owner:$o,name:$r){
   defaultBranchRef{name} ref(qualifiedName:$ref){target{oid}}
@@ -30,12 +32,8 @@ const reasonToKeep = (pr: Snapshot, { defaultBranchRef, ref, based, headed }: Br
 const tryDelete = async (github: GitHub, pr: Snapshot): Promise<string | undefined> => {
   if (!sameName(pr.headRepo ?? "", pr.repo)) return "it is in a fork";
   const { owner, name } = splitRepo(pr.repo);
-  const { repository } = await github.query<{ repository: BranchUse }>(QUERY, {
-    o: owner,
-    r: name,
-    b: pr.head,
-    ref: `refs/heads/${pr.head}`,
-  });
+  const variables = { o: owner, r: name, b: pr.head, ref: `refs/heads/${pr.head}` };
+  const { repository } = await github.query(QUERY, variables, is.object({ repository: BranchUse }));
   // The repository's own setting got there first.
   if (!repository.ref) return undefined;
   const reason = reasonToKeep(pr, repository);

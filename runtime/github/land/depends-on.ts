@@ -3,6 +3,7 @@ import type { GitHub } from "../client.ts";
 import { unexpectedStatus } from "../failures.ts";
 import { ghPr } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
+import * as is from "../shape.ts";
 import { namedNumber, type PrNumber, prRef, sameName } from "../target.ts";
 import { type Landing, type Stuck, stuck } from "./landing.ts";
 
@@ -54,6 +55,12 @@ export const pathsOf = ({ repo, number }: PrNumber): string[] => [
   `/repos/${repo}/issues/${number}`,
 ];
 
+const Dependency = is.object({
+  state: is.string,
+  merged_at: is.nullish(is.time),
+  pull_request: is.nullish(is.object({})),
+});
+
 type State = "done" | "open" | "closed unmerged" | "unseen";
 
 const stateOf = async (github: GitHub, dependency: PrNumber): Promise<{ state: State; path: string }> => {
@@ -61,11 +68,7 @@ const stateOf = async (github: GitHub, dependency: PrNumber): Promise<{ state: S
     const answer = await github.get(path);
     if (answer.status === 403 || answer.status === 404) continue;
     if (answer.status !== 200) throw unexpectedStatus(answer, path);
-    const { state, merged_at, pull_request } = answer.body as {
-      state?: string;
-      merged_at?: string;
-      pull_request?: object;
-    };
+    const { state, merged_at, pull_request } = is.checked(Dependency, answer.body, `GET ${path}`);
     if (pull_request) break;
     if (state !== "closed") return { state: "open", path };
     return { state: merged_at || path.includes("/issues/") ? "done" : "closed unmerged", path };

@@ -1,26 +1,32 @@
 import { JouetError } from "../../errors.ts";
-import { type Actor, sameLogin } from "../actor.ts";
+import { Actor, sameLogin } from "../actor.ts";
 import type { GitHub } from "../client.ts";
+import { PageInfo } from "../connection.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import { type Connection, nextCursor, nodesOf } from "../pr/wire.ts";
+import { nextCursor, nodesOf } from "../pr/wire.ts";
+import * as is from "../shape.ts";
 
 export const COMMIT_FIELDS =
   "oid message author{name email user{login}} signature{isValid wasSignedByGitHub} parents(first:2){totalCount nodes{oid}}";
 
-interface Authorship {
-  author: { name: string | null; email: string | null; user: { login: string } | null } | null;
-  signature: { isValid: boolean; wasSignedByGitHub: boolean } | null;
-}
+export const PrCommit = is.object({
+  oid: is.string,
+  message: is.string,
+  author: is.nullable(
+    is.object({
+      name: is.nullable(is.string),
+      email: is.nullable(is.string),
+      user: is.nullable(is.object({ login: is.string })),
+    }),
+  ),
+  signature: is.nullable(is.object({ isValid: is.boolean, wasSignedByGitHub: is.boolean })),
+  parents: is.object({ totalCount: is.number, nodes: is.array(is.nullable(is.object({ oid: is.string }))) }),
+});
+export type PrCommit = is.Infer<typeof PrCommit>;
 
 /** Anyone can put any name on a commit. Only GitHub's signature says that this account made it. */
-export const isMadeBy = (login: string, { author, signature }: Authorship): boolean =>
+export const isMadeBy = (login: string, { author, signature }: Pick<PrCommit, "author" | "signature">): boolean =>
   sameLogin(author?.user?.login ?? "", login) && Boolean(signature?.isValid && signature.wasSignedByGitHub);
-
-export interface PrCommit extends Authorship {
-  oid: string;
-  message: string;
-  parents: Connection<{ oid: string }> & { totalCount: number };
-}
 
 export interface TimelineEvent {
   __typename: string;
@@ -41,13 +47,29 @@ export interface Details {
   events: TimelineEvent[];
 }
 
-interface DetailsNode {
-  headRefOid: string;
-  baseRefName: string;
-  body: string;
-  commits?: Connection<{ commit: PrCommit }> & { totalCount: number };
-  timelineItems?: Connection<TimelineEvent>;
-}
+const BaseChange = is.object({ __typename: is.string, createdAt: is.time });
+const Labeling = is.object({
+  __typename: is.string,
+  createdAt: is.time,
+  actor: Actor,
+  label: is.object({ name: is.string }),
+});
+
+const pageOf = <Node>(node: is.Shape<Node>) => ({ pageInfo: PageInfo, nodes: is.array(is.nullable(node)) });
+
+const Commits = is.object({ totalCount: is.number, ...pageOf(is.object({ commit: PrCommit })) });
+const Events = is.object(pageOf<TimelineEvent>(is.byKey("actor", Labeling, BaseChange)));
+
+/** A list is in the answer for as long as it has pages left. */
+const nodeShape = (more: { commits?: unknown; events?: unknown }) =>
+  is.object({
+    headRefOid: is.string,
+    baseRefName: is.string,
+    body: is.string,
+    commits: more.commits ? Commits : is.optional(Commits),
+    timelineItems: more.events ? Events : is.optional(Events),
+  });
+type DetailsNode = is.Infer<ReturnType<typeof nodeShape>>;
 
 const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Boolean!,$eventsAfter:String){
   node(id:$id){... on PullRequest{
@@ -73,7 +95,7 @@ const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Bool
 export const readDetails = async (github: GitHub, pr: Snapshot): Promise<Details> => {
   const pages: DetailsNode[] = [];
   for (let more: Record<string, unknown> = { commits: true, events: true }; more.commits || more.events; ) {
-    const data = await github.query<{ node: DetailsNode | null }>(QUERY, { id: pr.id, ...more });
+    const data = await github.query(QUERY, { id: pr.id, ...more }, is.object({ node: is.nullable(nodeShape(more)) }));
     if (!data.node) throw new JouetError("not_found", `${pr.repo}#${pr.number} does not exist`);
     pages.push(data.node);
     const [commitsAfter, eventsAfter] = [nextCursor(data.node.commits), nextCursor(data.node.timelineItems)];

@@ -10,6 +10,7 @@ import { blockerHold } from "./blockers.ts";
 import { DEPENDENCY_BOTS } from "./dependency-update.ts";
 import { type Hold, type Landing, type Stuck, skipped, stuck } from "./landing.ts";
 import type { LandOptions } from "./options.ts";
+import { stallHold } from "./queue-token.ts";
 
 const carries = (pr: Snapshot, label: string): string | undefined => pr.labels?.find((name) => sameName(name, label));
 
@@ -72,6 +73,9 @@ export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | 
     const reason = `The merge queue of ${pr.base} writes its own commit messages, so --message cannot apply`;
     return stuck("message_not_allowed", reason, land);
   }
+  // Told at once, and not after the wait for CI.
+  const stall = (next.action === READY || next.kind === "wait") && stallHold(pr, tally);
+  if (stall) return stall;
   const noChecks = (reason: string): Hold => stuck("no_checks", reason, `${land} --allow-no-checks`);
   // No wait would bring a check that counts.
   const countsNone = options.required && pr.rules.required.length === 0 && !options.allow_no_checks;

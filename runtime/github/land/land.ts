@@ -6,6 +6,7 @@ import type { Verdict } from "../pr/judge.ts";
 import { readPr } from "../pr/read.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { tallyChecks } from "../pr/tally.ts";
+import { UnreadableAnswer } from "../shape.ts";
 import { prRef, targetOf } from "../target.ts";
 import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
@@ -58,8 +59,13 @@ class Lander {
   }
 
   #unread(error: unknown): never {
-    if (!(error instanceof PassingFailure) || this.#awaitedHead === undefined) throw error;
-    throw new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
+    const isUnread = error instanceof PassingFailure || error instanceof UnreadableAnswer;
+    if (!isUnread || this.#awaitedHead === undefined) throw error;
+    throw this.#inDoubt(error);
+  }
+
+  #inDoubt(error: Error): JouetError {
+    return new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
       hint: `next: jouet pr next ${prRef(this.#pr)}`,
     });
   }
@@ -170,6 +176,12 @@ class Lander {
       case "unclear":
         this.#awaitedHead = pr.headOid;
         return this.#setbacks.suffer(sent.failure);
+      case "unreadable": {
+        const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
+        if (after?.state !== "merged" && after?.queue !== "queued") throw this.#inDoubt(sent.error);
+        this.#awaitedHead = pr.headOid;
+        return undefined;
+      }
       case "queued":
         this.#awaitedHead = pr.headOid;
         if (!options.wait) return { result: "queued" };

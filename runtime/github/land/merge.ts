@@ -3,6 +3,7 @@ import type { GitHub } from "../client.ts";
 import type { Answer } from "../exchange.ts";
 import { graphqlFailure, neededPermission, PassingFailure, refusalMessage, unexpectedStatus } from "../failures.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
+import * as is from "../shape.ts";
 import { prRef } from "../target.ts";
 import { patiently, type Ready } from "./assess.ts";
 import type { Landing } from "./landing.ts";
@@ -17,12 +18,21 @@ export type Sent =
   /** GitHub's last word, unless it is only that someone else merged it first. */
   | { kind: "unmergeable"; refusal: JouetError }
   /** No telling whether it was done. */
-  | { kind: "unclear"; failure: PassingFailure };
+  | { kind: "unclear"; failure: PassingFailure }
+  /** GitHub answered, but the answer cannot be read. It may have been done, and is not tried again. */
+  | { kind: "unreadable"; error: is.UnreadableAnswer };
 
-interface AsyncMerge {
-  status?: string;
-  details?: { uuid?: string; sha?: string; message?: string };
-}
+const Merged = is.object({ merged: is.boolean, sha: is.nullish(is.string) });
+
+const AsyncDetails = is.object({
+  uuid: is.nullish(is.string),
+  sha: is.nullish(is.string),
+  message: is.nullish(is.string),
+});
+const AsyncMerge = is.object({ status: is.string, details: is.nullish(AsyncDetails) });
+type AsyncMerge = is.Infer<typeof AsyncMerge>;
+
+const Enqueued = is.object({ enqueuePullRequest: is.object({ mergeQueueEntry: is.nullable(is.object({})) }) });
 
 const ASYNC_POLL_MS = 1000;
 const ASYNC_POLLS = 600;
@@ -37,7 +47,7 @@ const refusalOf = ({ host }: Landing, pr: Snapshot, answer: Answer): Sent => {
       hint: "the token needs `contents: write` and `pull-requests: write`",
     });
   }
-  const said = (body as AsyncMerge | null)?.details?.message ?? refusalMessage(body);
+  const said = (is.fits(AsyncMerge, body) && body.details?.message) || refusalMessage(body);
   const refusal = refusedByGitHub(host, pr, "merge", said, neededPermission(headers));
   if (status === 409 || PASSING_REFUSAL.test(said)) return { kind: "again", refusal };
   if (status === 405) return { kind: "unmergeable", refusal };
@@ -53,10 +63,11 @@ const mergeFields = async ({ options }: Landing, ready: Ready): Promise<object> 
 const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
   const { pr } = ready;
   const fields = await mergeFields(landing, ready);
-  const answer = await github.write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/merge`, fields);
+  const path = `/repos/${pr.repo}/pulls/${pr.number}/merge`;
+  const answer = await github.write("PUT", path, fields);
   if (answer.status !== 200) return refusalOf(landing, pr, answer);
-  const { merged, sha } = answer.body as { merged?: boolean; sha?: string };
-  if (merged) return { kind: "merged", commit: sha };
+  const { merged, sha } = is.checked(Merged, answer.body, `PUT ${path}`);
+  if (merged) return { kind: "merged", commit: sha ?? undefined };
   return { kind: "unclear", failure: new PassingFailure("outage", `GitHub did not say that it merged ${prRef(pr)}`) };
 };
 
@@ -65,7 +76,10 @@ const ENQUEUE =
 
 const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promise<Sent> => {
   const { data, errors } = await github.graphql(ENQUEUE, { id: pr.id, head: pr.headOid }, { writes: true });
-  if (data && errors.length === 0) return { kind: "queued" };
+  if (data && errors.length === 0) {
+    is.checked(Enqueued, data, "the mutation `enqueuePullRequest`");
+    return { kind: "queued" };
+  }
   const failure = graphqlFailure(errors);
   if (failure instanceof PassingFailure) return { kind: "unclear", failure };
   if (errors.length === 0)
@@ -86,16 +100,17 @@ const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Pro
       ? { ...(await mergeFields(landing, ready)), merge_action: "direct_merge" }
       : { sha: pr.headOid, merge_action: "merge_queue" };
   const answer = await github.write("PUT", path, fields);
-  let state = answer.body as AsyncMerge | undefined;
-  const uuid = state?.details?.uuid;
   // A 409 here names a request that is already pending, perhaps ours from before a lost answer.
-  if (answer.status >= 300 && !(answer.status === 409 && uuid)) return refusalOf(landing, pr, answer);
+  const isPending = answer.status === 409 && is.fits(AsyncMerge, answer.body) && answer.body.details?.uuid;
+  if (answer.status >= 300 && !isPending) return refusalOf(landing, pr, answer);
+  let state: AsyncMerge | undefined = is.checked(AsyncMerge, answer.body, `PUT ${path}`);
+  const uuid = state.details?.uuid;
 
   for (let polls = 0; uuid && state?.status === "pending" && polls < ASYNC_POLLS; polls++) {
     await host.clock.sleep(ASYNC_POLL_MS, host.signal);
-    state = await patiently(landing, async () => (await host.github()).find<AsyncMerge>(`${path}/${uuid}`));
+    state = await patiently(landing, async () => (await host.github()).find(`${path}/${uuid}`, AsyncMerge));
   }
-  if (state?.status === "merged") return { kind: "merged", commit: state.details?.sha };
+  if (state?.status === "merged") return { kind: "merged", commit: state.details?.sha ?? undefined };
   if (state?.status === "enqueued") return { kind: "queued" };
   if (state?.status !== "failed")
     throw new JouetError("remote", `GitHub took the request to merge ${prRef(pr)} and has not finished it`);
@@ -111,6 +126,7 @@ export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> =
   try {
     return await (pr.stackedOn ? mergeStacked : direct)(landing, github, ready);
   } catch (error) {
+    if (error instanceof is.UnreadableAnswer) return { kind: "unreadable", error };
     if (!(error instanceof PassingFailure)) throw error;
     return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
   }

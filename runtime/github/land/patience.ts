@@ -5,6 +5,7 @@ import { PrWatch } from "../../wait/pr-watch.ts";
 import { Wait, type WaitArgs } from "../../wait/wait.ts";
 import type { Verdict } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
+import * as is from "../shape.ts";
 import { prRef } from "../target.ts";
 import { shown } from "./assess.ts";
 import { criteriaOf, readinessHold, selectionHold } from "./gates.ts";
@@ -36,13 +37,14 @@ const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Pr
   return latest;
 };
 
+const Watched = is.object({ state: is.string, updated_at: is.time });
+
 /** Watches the PR and what it depends on, until either changes or time is up. */
 const awaitDependency = async (landing: Landing, pr: Snapshot, next: Verdict, path: string): Promise<void> => {
   const wait = new Wait(landing.host, timesOf(landing), prRef(pr));
   const polled = new Polled();
-  type Watched = { state?: string; updated_at?: string };
-  const read = async (path: string): Promise<Watched | undefined> => {
-    const poll = await polled.read<Watched>(await wait.host.github(), path);
+  const read = async (path: string): Promise<is.Infer<typeof Watched> | undefined> => {
+    const poll = await polled.read(await wait.host.github(), path, Watched);
     return poll.status === "read" ? poll.pages[0] : undefined;
   };
   await wait.until(async () => {

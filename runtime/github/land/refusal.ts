@@ -1,8 +1,11 @@
 import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
+import { isBot } from "../actor.ts";
 import type { Verdict } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { prRef } from "../target.ts";
+import { howToAllowWorkflowFiles, isActionsBot } from "../token-kind.ts";
+import { QUEUE_WOULD_STALL } from "./queue-token.ts";
 
 const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): JouetError =>
   new JouetError("precondition", message, {
@@ -11,12 +14,15 @@ const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): 
   });
 
 export const notReady = (pr: Snapshot, verdict: Verdict): JouetError => {
+  // No later event would mend this, so it must not pass for "not yet".
+  if (verdict.action === QUEUE_WOULD_STALL)
+    return refusal(pr, `${prRef(pr)} was not queued: ${verdict.reason}`, "refused", verdict);
   const next =
     verdict.action === "behind_base" ? { ...verdict, command: `jouet pr land ${prRef(pr)} --update` } : verdict;
   return refusal(pr, `${prRef(pr)} is not ready to merge: ${next.action} (${next.reason})`, "not_ready", next);
 };
 
-/** On these events a fork's PR, or Dependabot's, gets a read-only token whatever the workflow asks for. */
+/** On these events a fork's PR gets a read-only token whatever the workflow asks for, and Dependabot's unless it asks. */
 const READ_ONLY_EVENTS = ["pull_request", "pull_request_review", "pull_request_review_comment"];
 
 const permissionAdvice = (
@@ -26,14 +32,19 @@ const permissionAdvice = (
   needed: string | undefined,
 ): string | undefined => {
   if (/without `?workflows?`? (permission|scope)/i.test(said)) {
-    return "The PR changes a workflow file: that takes an App with `workflows: write` or a token with the `workflow` scope, which GITHUB_TOKEN cannot have";
+    const kind = isActionsBot(pr.viewer) ? "actions" : isBot(pr.viewer ?? "") ? "installation" : "unknown";
+    return `Changing a workflow file, even by an update from the base, takes the \`workflows\` permission. Do it by hand, or ${howToAllowWorkflowFiles(kind)}`;
   }
   if (!/not accessible by|must have (write|push)/i.test(said)) return undefined;
-  if (event && READ_ONLY_EVENTS.includes(event.name) && (pr.fork || pr.author === "dependabot[bot]")) {
-    const whose = pr.fork ? "a fork's" : "Dependabot's";
-    return `On ${event.name}, ${whose} PR gets a read-only token; run it on pull_request_target or workflow_run`;
+  const permissions = needed ? `\`${needed}\`` : "`contents: write` and `pull-requests: write`";
+  if (event && READ_ONLY_EVENTS.includes(event.name)) {
+    if (pr.fork)
+      return `On ${event.name}, a fork's PR gets a read-only token; run it on workflow_run, issue_comment or a schedule`;
+    if (pr.author === "dependabot[bot]") {
+      return `On ${event.name}, Dependabot's PR gets a read-only token unless the workflow asks for more; add ${permissions} to its \`permissions\``;
+    }
   }
-  return `The token needs ${needed ? `\`${needed}\`` : "`contents: write` and `pull-requests: write`"}`;
+  return `The token needs ${permissions}`;
 };
 
 /** GitHub's own no to a write. `needed` is the permission that its answer named. */

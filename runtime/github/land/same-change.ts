@@ -1,6 +1,7 @@
 import { parsePatch } from "diff";
 import type { GitHub } from "../client.ts";
 import { unexpectedStatus } from "../failures.ts";
+import * as is from "../shape.ts";
 import { encodePath } from "../target.ts";
 
 // Tells from GitHub's comparisons whether a merge commit holds anything but its two parents' changes.
@@ -8,20 +9,19 @@ import { encodePath } from "../target.ts";
 /** GitHub lists no more files of a comparison. */
 const MOST_FILES = 300;
 
-interface ChangedFile {
-  filename: string;
-  previous_filename?: string;
-  status: string;
-  sha: string | null;
-  changes: number;
+const ChangedFile = is.object({
+  filename: is.string,
+  previous_filename: is.nullish(is.string),
+  status: is.string,
+  sha: is.nullable(is.string),
+  changes: is.number,
   /** Absent for a binary file, and for a very large change. */
-  patch?: string;
-}
+  patch: is.nullish(is.string),
+});
+type ChangedFile = is.Infer<typeof ChangedFile>;
 
-interface Comparison {
-  merge_base_commit: { sha: string };
-  files: ChangedFile[];
-}
+const Comparison = is.object({ merge_base_commit: is.object({ sha: is.string }), files: is.array(ChangedFile) });
+type Comparison = is.Infer<typeof Comparison>;
 
 const compare = async (github: GitHub, repo: string, base: string, head: string): Promise<Comparison | undefined> => {
   const path = `/repos/${repo}/compare/${encodePath(base)}...${head}?per_page=1`;
@@ -29,8 +29,9 @@ const compare = async (github: GitHub, repo: string, base: string, head: string)
   // 422 is its answer to a comparison that takes too long.
   if ([403, 404, 422].includes(answer.status)) return undefined;
   if (answer.status !== 200) throw unexpectedStatus(answer, path);
-  const comparison = answer.body as Partial<Comparison> | null;
-  return comparison?.merge_base_commit && Array.isArray(comparison.files) ? (comparison as Comparison) : undefined;
+  const { files } = is.checked(is.object({ files: is.anything }), answer.body, `GET ${path}`);
+  // GitHub may leave the files out.
+  return files === undefined ? undefined : is.checked(Comparison, answer.body, `GET ${path}`);
 };
 
 /** Neighbouring lines that were removed or added, and the line of the old text where they start. */
@@ -92,14 +93,14 @@ export const compareChange = async (github: GitHub, merge: MergeCommit, byPlace:
 
   let isSure = after.files.length < MOST_FILES;
   let ofBase: Promise<Comparison | undefined> | undefined;
-  for (const [at, is] of after.files.entries()) {
+  for (const [at, file] of after.files.entries()) {
     const was = before.files[at] as ChangedFile;
-    if (is.sha === was.sha && is.patch === was.patch && is.changes === was.changes) continue;
-    if (!is.patch || !was.patch) {
+    if (file.sha === was.sha && file.patch === was.patch && file.changes === was.changes) continue;
+    if (!file.patch || !was.patch) {
       isSure = false;
       continue;
     }
-    const [now, then] = [editsOf(is.patch), editsOf(was.patch)];
+    const [now, then] = [editsOf(file.patch), editsOf(was.patch)];
     const linesOf = (edits: Edit[]): string[][] => edits.map(({ lines }) => lines);
     if (!isEqual(linesOf(now), linesOf(then))) return "different";
     if (!byPlace) continue;

@@ -2,9 +2,10 @@ import { JouetError } from "../../errors.ts";
 import type { GitHub } from "../client.ts";
 import { neededPermission, PassingFailure, refusalMessage } from "../failures.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
+import * as is from "../shape.ts";
 import { prRef, splitRepo } from "../target.ts";
 import { patiently } from "./assess.ts";
-import { COMMIT_FIELDS, type PrCommit } from "./details.ts";
+import { COMMIT_FIELDS, PrCommit } from "./details.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
 import { headUpdatedBy } from "./update-commit.ts";
@@ -16,11 +17,13 @@ const OVERTAKEN = /expected.head.sha|no new commits/i;
 
 const QUERY = `query($o:String!,$r:String!,$s:String!){repository(owner:$o,name:$r){object(expression:$s){... on Commit{${COMMIT_FIELDS}}}}}`;
 
+const NewHead = is.object({ repository: is.nullable(is.object({ object: is.nullable(PrCommit) })) });
+const RestPr = is.object({ head: is.object({ sha: is.string }) });
+
 /** GitHub does not say which commit an update made, and anyone's push can get in ahead of it. */
 const isTheUpdate = async (github: GitHub, pr: Snapshot, head: string): Promise<boolean> => {
   const { owner, name } = splitRepo(pr.repo);
-  type Answer = { repository: { object: PrCommit | null } | null };
-  const { repository } = await github.query<Answer>(QUERY, { o: owner, r: name, s: head });
+  const { repository } = await github.query(QUERY, { o: owner, r: name, s: head }, NewHead);
   return (await headUpdatedBy(github, pr, repository?.object ?? undefined)) === pr.headOid;
 };
 
@@ -28,7 +31,7 @@ const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Pro
   const { host } = landing;
   const path = `/repos/${pr.repo}/pulls/${pr.number}`;
   for (let polls = 0; polls < POLLS; polls++) {
-    const head = (await patiently(landing, () => github.find<{ head: { sha: string } }>(path)))?.head.sha;
+    const head = (await patiently(landing, () => github.find(path, RestPr)))?.head.sha;
     if (!head) throw new JouetError("not_found", `${prRef(pr)} does not exist`);
     if (head !== pr.headOid) return head;
     await host.clock.sleep(POLL_MS, host.signal);

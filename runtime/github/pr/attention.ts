@@ -1,7 +1,9 @@
 import { formatAge } from "../../text/duration.ts";
 import { oneLine, plural, quoteWord } from "../../text/words.ts";
+import { TOKENS_THAT_READ_CHECKS } from "../token-kind.ts";
 import { type Check, isFailing } from "./checks.ts";
 import { type Facts, isInGrace } from "./grace.ts";
+import { CHECKS } from "./permissions.ts";
 import { isOpen } from "./snapshot.ts";
 import type { Tally } from "./tally.ts";
 
@@ -43,11 +45,34 @@ export const whyItStands = (failing: Check[]): string | undefined => {
   return `${why}: run it again, or land with --ignore ${quoteWord(name)}`;
 };
 
-const checksFailing = ({ tally: { counts, checks } }: Facts): string | false => {
+/** A run that GitHub's policy on events blocked looks like this, and so does one whose file is not valid. */
+export const isUnstartedTargetRun = (check: Check, all: Check[]): boolean =>
+  check.kind === "run" &&
+  check.run?.event === "pull_request_target" &&
+  ["startup_failure", "failure"].includes(check.conclusion) &&
+  !all.some(({ kind, run }) => kind === "check" && run?.id === check.run?.id);
+
+/** It counts against the PR: many projects run their tests on that event, and those have then not run. */
+const whyUnstarted = (failing: Check[], all: Check[]): string | undefined => {
+  const check = failing.find((each) => isUnstartedTargetRun(each, all));
+  if (!check) return undefined;
+  const name = oneLine(check.name);
+  return `${name} ran no job: it is on pull_request_target, which GitHub blocks by default in public repositories, or else its file is not valid. Move it to another event, or land with --ignore ${quoteWord(name)} if it tests nothing`;
+};
+
+const missingPermission = ({ pr: { lacking, isTokenFineGrained } }: Facts): string | false => {
+  if (isTokenFineGrained && lacking.includes(CHECKS)) {
+    return `The token cannot see this PR's checks, and a fine-grained token cannot be given that permission. Use ${TOKENS_THAT_READ_CHECKS}`;
+  }
+  const needs = lacking.map((name) => `\`${name}\``).join(" and ");
+  return lacking.length > 0 && `The token cannot see all of this PR; it needs ${needs}`;
+};
+
+const checksFailing = ({ pr, tally: { counts, checks } }: Facts): string | false => {
   const count = counts.fail + counts.cancelled;
   const failing = checks.filter(isFailing);
   const names = failing.length > 0 ? `: ${failing.map(failingName).join(", ")}` : "";
-  const why = whyItStands(failing);
+  const why = whyUnstarted(failing, pr.ci.checks) ?? whyItStands(failing);
   return count > 0 && `${count} failing${names}${why ? `. ${why}` : ""}`;
 };
 
@@ -56,16 +81,14 @@ const CONCERNS = {
   conflict: ({ pr }) =>
     pr.mergeable === "conflicting" &&
     `Conflicts with ${pr.base}; pull_request workflows will not run until it is rebased`,
-  missing_permission: ({ pr }) =>
-    pr.lacking.length > 0 &&
-    `The token cannot see all of this PR; it needs ${pr.lacking.map((name) => `\`${name}\``).join(" and ")}`,
+  missing_permission: missingPermission,
   checks_failing: checksFailing,
   checks_missing: checksMissing,
   changes_requested: ({ pr }) => pr.review === "changes_requested" && "A reviewer requested changes",
   unresolved_threads: ({ pr }) => pr.unresolvedThreads > 0 && plural(pr.unresolvedThreads, "unresolved review thread"),
   // A merge queue does its own updating.
   behind_base: ({ pr }) =>
-    pr.mergeState === "behind" && pr.queue === "none" && `Behind ${pr.base}; update the branch before it can merge`,
+    pr.isBehind && pr.queue === "none" && `Behind ${pr.base}; update the branch before it can merge`,
   queue_ejected: ({ pr }) =>
     pr.queue === "available" && pr.ejection !== undefined && `Removed from the merge queue: ${pr.ejection}`,
   draft: ({ pr }) => pr.state === "draft" && "The PR is a draft",

@@ -1,6 +1,7 @@
 import { JouetError } from "../../errors.ts";
-import type { GitHub } from "../client.ts";
-import { type GraphqlError, graphqlFailure, PassingFailure, TooHeavy } from "../failures.ts";
+import { describeQuery, type GitHub } from "../client.ts";
+import { type GraphqlError, graphqlFailure, isPlanRefusal, PassingFailure, TooHeavy } from "../failures.ts";
+import * as is from "../shape.ts";
 
 /** One question among several in a request. `at` is its place there, which its variables' names end in. */
 export interface Lookup {
@@ -22,7 +23,17 @@ export interface Looked<Value> {
   /** Refusals within this lookup. Their paths start below its alias. */
   forbidden: Required<GraphqlError>[];
   viewer: { login: string } | null | undefined;
+  /** Names the request in a message. */
+  request: string;
 }
+
+/** In a busy repository, GitHub does not answer for many more PRs within its ten seconds. */
+export const PRS_A_REQUEST = 25;
+
+/** In a client's `memory`, another number of named PRs to ask for at once. */
+export const BATCH_SIZE = "PRs a request";
+
+const Viewer = is.object({ viewer: is.nullish(is.object({ login: is.string })) });
 
 /** A request for this many PRs is not cut further. */
 export const SMALLEST_SPLIT = 10;
@@ -75,16 +86,22 @@ const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragment
   if (unknown.length > 0) return ask(github, lookups, fragments);
 
   const forbidden = errors.filter(
-    (error): error is Required<GraphqlError> => error.type === "FORBIDDEN" && Boolean(error.path),
+    (error): error is Required<GraphqlError> =>
+      (error.type === "FORBIDDEN" || isPlanRefusal(error.message)) && Boolean(error.path),
   );
   if (errors.length > (data ? forbidden.length : 0)) throw graphqlFailure(errors);
   if (!data) throw new JouetError("remote", "GitHub's answer holds no data");
-  return lookups.map((_, at) => ({
+  const { viewer } = is.checked(Viewer, data, describeQuery(query, {}));
+  return lookups.map((lookup, at) => ({
     value: data[`l${at}`] as Value | null | undefined,
     forbidden: forbidden
       .filter(({ path }) => path[0] === `l${at}`)
       .map((error) => ({ ...error, path: error.path.slice(1) })),
-    viewer: data.viewer as Looked<Value>["viewer"],
+    viewer,
+    request: describeQuery(
+      `{${lookup.select(at)}}`,
+      Object.fromEntries(Object.entries(lookup.variables).map(([name, [, value]]) => [name, value])),
+    ),
   }));
 };
 

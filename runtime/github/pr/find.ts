@@ -1,14 +1,15 @@
 import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import { isBot } from "../actor.ts";
-import { type BranchAnswer, pickBranchPr } from "../branch-lookup.ts";
+import { BranchAnswer, pickBranchPr } from "../branch-lookup.ts";
 import type { GitHub } from "../client.ts";
+import { PageInfo } from "../connection.ts";
+import * as is from "../shape.ts";
 import { describeTarget, type PrTarget } from "../target.ts";
-import { type Looked, lookUp } from "./batch.ts";
+import { BATCH_SIZE, type Looked, lookUp, PRS_A_REQUEST } from "./batch.ts";
 import { prFragments, searchLookup, targetLookup } from "./fragments.ts";
 import { lackingPermissions } from "./permissions.ts";
-import { assertReadable } from "./snapshot.ts";
-import { type Connection, nextCursor, type PrNode, type Reading } from "./wire.ts";
+import { type Connection, nextCursor, type PrNode, type Reading, SHAPES } from "./wire.ts";
 
 export interface Selection {
   targets: PrTarget[];
@@ -36,10 +37,19 @@ type Refusals = Looked<unknown>["forbidden"];
 /** Up to this many PRs, their checks come with the first answer. */
 const FEW = 10;
 
-const readingOf = (node: PrNode, refusals: Refusals): Reading => {
-  assertReadable(node);
-  return { node, commit: undefined, lacking: new Set(lackingPermissions(refusals)) };
-};
+const ByNumber = is.nullable(is.object({ pullRequest: is.nullable(is.object({})) }));
+const SearchPage = is.object({
+  issueCount: is.number,
+  pageInfo: is.optional(PageInfo),
+  nodes: is.array(is.nullable(is.object({}))),
+});
+
+const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: Looked<unknown>): Reading => ({
+  node: is.checked(SHAPES.Pr, node, request),
+  commit: undefined,
+  refusals,
+  viewer: viewer?.login,
+});
 
 /** An App's token has no person behind it, and an empty answer would read as "nothing needs you". */
 const assertPerson = async (github: GitHub, { value, viewer }: Looked<SearchAnswer>): Promise<void> => {
@@ -53,7 +63,8 @@ const assertPerson = async (github: GitHub, { value, viewer }: Looked<SearchAnsw
 };
 
 const takeTarget = async (host: Host, found: Found, target: PrTarget, answer: Looked<TargetAnswer>): Promise<void> => {
-  const { value, forbidden } = answer;
+  const { value, forbidden, request } = answer;
+  is.checked<unknown>(target.kind === "number" ? ByNumber : is.nullable(BranchAnswer), value ?? null, request);
   const node = target.kind === "number" ? value?.pullRequest : pickBranchPr(host, target, value);
   if (typeof node === "number") {
     const numbered = { kind: "number", repo: target.repo, number: node } as const;
@@ -61,7 +72,7 @@ const takeTarget = async (host: Host, found: Found, target: PrTarget, answer: Lo
     return takeTarget(host, found, numbered, again as Looked<TargetAnswer>);
   }
   const refusals = forbidden.filter(({ path }) => path[0] !== "others");
-  if (node) found.readings.push(readingOf(node, refusals));
+  if (node) found.readings.push(readingOf(node, refusals, answer));
   else if (refusals.length === 0) found.notFound.push(describeTarget(target));
   else {
     const needs = [...new Set(lackingPermissions(refusals))].map((name) => `\`${name}\``).join(" and ");
@@ -69,17 +80,19 @@ const takeTarget = async (host: Host, found: Found, target: PrTarget, answer: Lo
   }
 };
 
-const takeSearchPage = (found: Found, search: Search, { value, forbidden }: Looked<SearchAnswer>): void => {
+const takeSearchPage = (found: Found, search: Search, answer: Looked<SearchAnswer>): void => {
+  const { value, forbidden, request } = answer;
   if (!value?.nodes)
     throw new JouetError(
       "remote",
       `GitHub gave no answer to the search \`${search.query}\`${forbidden[0] ? `: ${forbidden[0].message}` : ""}`,
     );
+  is.checked(SearchPage, value, request);
   search.matched = value.issueCount;
   for (const [at, node] of value.nodes.entries()) {
     const refusals = forbidden.filter(({ path }) => path[1] === at);
     search.listed++;
-    if (node && Object.keys(node).length > 0) found.readings.push(readingOf(node, refusals));
+    if (node && Object.keys(node).length > 0) found.readings.push(readingOf(node, refusals, answer));
     else if (refusals[0])
       found.unreadable.push({ pr: `result ${search.listed} of \`${search.query}\``, message: refusals[0].message });
   }
@@ -93,7 +106,8 @@ export const findPrs = async (host: Host, { targets, searches: queries }: Select
   const fragments = prFragments(searches.length === 0 && targets.length <= FEW);
 
   const lookups = [...targets.map(targetLookup), ...queries.map((query) => searchLookup(query, undefined))];
-  const answers = await lookUp<TargetAnswer & SearchAnswer>(github, lookups, fragments);
+  const size = github.remembered(BATCH_SIZE, () => PRS_A_REQUEST);
+  const answers = await lookUp<TargetAnswer & SearchAnswer>(github, lookups, fragments, size);
   for (const [at, target] of targets.entries())
     await takeTarget(host, found, target, answers[at] as Looked<TargetAnswer>);
 

@@ -2,26 +2,36 @@ import { JouetError } from "../../errors.ts";
 import type { Host } from "../../host.ts";
 import { isWakeUp } from "../../workflows/wake.ts";
 import type { GitHub } from "../client.ts";
+import { connectionOf } from "../connection.ts";
+import * as is from "../shape.ts";
 import { type Looked, lookUp } from "./batch.ts";
 import { ciOf, isFailing, isSkip, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
 import { GRACE_MS } from "./grace.ts";
+import { findHiddenRules } from "./hidden-rules.ts";
 import { isServiceReport } from "./own-check.ts";
 import { findParents } from "./parent.ts";
-import { lackingPermissions } from "./permissions.ts";
+import { lackingIn } from "./permissions.ts";
 import { readPushes } from "./pushes.ts";
 import { restartsOf } from "./restarts.ts";
 import { rulesOf } from "./rules.ts";
 import { headSeenAt } from "./snapshot.ts";
-import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading } from "./wire.ts";
+import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading, SHAPES } from "./wire.ts";
 
 // A recorded answer has no fields that call for more than its own pages, so it is asked for nothing more.
 
 const FRAGMENTS = prFragments(true);
 const CHECK_PAGES_A_REQUEST = 20;
 
+const CommitAnswer = is.nullish(is.object({ object: is.nullable(SHAPES.Commit) }));
+const PAGE_SHAPES: Record<keyof typeof PAGED, is.Shape<unknown>> = {
+  reviewThreads: SHAPES.Threads,
+  contexts: connectionOf(SHAPES.Context),
+  checkSuites: connectionOf(SHAPES.Suite),
+};
+
 const noteRefusals = (reading: Reading, { forbidden }: Looked<unknown>): void => {
-  for (const permission of lackingPermissions(forbidden)) reading.lacking.add(permission);
+  reading.refusals = [...reading.refusals, ...forbidden];
 };
 
 const isAbout = (commit: CommitNode | null | undefined, sha: string): commit is CommitNode =>
@@ -34,7 +44,9 @@ const findCommits = async (github: GitHub, readings: Reading[], pinned: string |
     const listed = nodesOf(reading.node.commits)[0]?.commit;
     if (isAbout(listed, shaOf(reading))) reading.commit = listed;
     return (
-      !reading.commit && reading.lacking.size === 0 && (pinned !== undefined || reading.node.updatedAt !== undefined)
+      !reading.commit &&
+      lackingIn(reading).length === 0 &&
+      (pinned !== undefined || reading.node.updatedAt !== undefined)
     );
   });
   const lookups = astray.map((reading) => commitLookup(reading.node.repository.nameWithOwner, shaOf(reading)));
@@ -42,6 +54,7 @@ const findCommits = async (github: GitHub, readings: Reading[], pinned: string |
   for (const [at, answer] of answers.entries()) {
     const reading = astray[at] as Reading;
     noteRefusals(reading, answer);
+    is.checked(CommitAnswer, answer.value, answer.request);
     if (isAbout(answer.value?.object, shaOf(reading))) reading.commit = answer.value.object;
   }
 };
@@ -62,6 +75,7 @@ const readPages = async (github: GitHub, field: keyof typeof PAGED, all: Paged[]
     ).entries()) {
       const { reading, connection } = left[at] as Paged;
       const page = answer.value?.[field];
+      if (page) is.checked(is.object({ [field]: PAGE_SHAPES[field] }), answer.value, answer.request);
       const cursor = nextCursor(page);
       if (!page?.nodes || (cursor && cursor === nextCursor(connection))) {
         throw new JouetError("remote", `GitHub gave no further page of ${field} for PR #${reading.node.number}`);
@@ -79,8 +93,12 @@ const needsNames = (host: Host, { node, commit }: Reading): boolean => {
   const { unlisted, isListed, runs } = ciOf(commit, false);
   if (isListed || unlisted.fail + unlisted.cancelled > 0) return true;
   if (commit?.oid === undefined || node.state !== "OPEN") return false;
-  const mayLackRequired =
-    unlisted.pending === 0 && node.mergeStateStatus !== "CLEAN" && rulesOf(node).required.length > 0;
+  // A clean merge state vouches for the required checks, unless the viewer is exempt from them.
+  const required = new Set(rulesOf(node).required.map(({ name }) => name)).size;
+  const mayBeExempt = node.viewerCanMergeAsAdmin ?? false;
+  const areTooFew = node.viewerCanMergeAsAdmin !== undefined && totalOf(unlisted) < required;
+  const isVouchedFor = node.mergeStateStatus === "CLEAN" && !mayBeExempt && !areTooFew;
+  const mayLackRequired = unlisted.pending === 0 && required > 0 && !isVouchedFor;
   // Only their names and times tell whether skips were a draft's, or whether CI has answered a restart.
   const restarts = restartsOf(node);
   const isRecent = restarts.some(({ cause, at }) => cause !== "label" && host.clock.now() - at < GRACE_MS);
@@ -114,6 +132,7 @@ export const followUp = async (host: Host, readings: Reading[], pinned?: string)
       return id && connection ? { reading, id, connection } : [];
     });
 
+  await findHiddenRules(github, readings);
   await findCommits(github, readings, pinned);
   await readPages(
     github,

@@ -1,10 +1,14 @@
 import { branchSelection } from "../branch-lookup.ts";
 import type { PrTarget } from "../target.ts";
 import { splitRepo } from "../target.ts";
-import { type Fragments, type Lookup, SMALLEST_SPLIT } from "./batch.ts";
+import { type Fragments, type Lookup, PRS_A_REQUEST, SMALLEST_SPLIT } from "./batch.ts";
 
 const PAGE = "pageInfo{hasNextPage endCursor}";
 const COUNTS = "checkRunCountsByState{state count} statusContextCountsByState{state count}";
+
+/** The fields that both views of classic protection have. */
+const PROTECTION =
+  "requiredApprovingReviewCount requiresCodeOwnerReviews requiresConversationResolution requiresLinearHistory";
 
 /** What starts CI without a push, and what tells when the PR was a draft. */
 const CHANGES = [
@@ -25,11 +29,11 @@ export const prFragments =
   (optional) => ({
     pr: `on PullRequest{
       id number title url state isDraft baseRefName headRefName headRefOid mergeable mergeStateStatus reviewDecision
-      createdAt updatedAt lastEditedAt additions deletions isCrossRepository
+      createdAt updatedAt lastEditedAt additions deletions isCrossRepository viewerCanMergeAsAdmin
       author{__typename login} autoMergeRequest{enabledAt} mergeCommit{oid} headRepository{nameWithOwner}
       repository{nameWithOwner defaultBranchRef{name} squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed}
       labels(first:100){nodes{name}}
-      reviewRequests(first:100){nodes{requestedReviewer{__typename ... on User{login} ... on Bot{login}}}}
+      reviewRequests(first:100){nodes{asCodeOwner requestedReviewer{__typename ... on User{login} ... on Bot{login}}}}
       latestOpinionatedReviews(first:100,writersOnly:true){nodes{state}}
       reviewThreads(first:100){...threads}
       timelineItems(last:1,itemTypes:[HEAD_REF_FORCE_PUSHED_EVENT]){nodes{... on HeadRefForcePushedEvent{createdAt}}}
@@ -37,14 +41,9 @@ export const prFragments =
         nodes{__typename ${CHANGES.map((event) => `... on ${event}{createdAt}`).join(" ")}}
       }
       lastLabel:timelineItems(last:1,itemTypes:[LABELED_EVENT]){nodes{... on LabeledEvent{createdAt}}}
-      commits(last:1){nodes{commit{...commit}}}
-      baseRef{
-        refUpdateRule{
-          requiredStatusCheckContexts requiredApprovingReviewCount requiresCodeOwnerReviews
-          requiresConversationResolution requiresLinearHistory requiresSignatures
-        }
-        ${optional("rules", "rules(first:100){nodes{...rule}}")}
-      }
+      commits(last:1){nodes{commit{...commit parents(first:2){nodes{oid}}}}}
+      firstCommit:commits(first:1){nodes{commit{parents(first:1){nodes{oid}}}}}
+      baseRef{...branchRules}
       ${optional(
         "isMergeQueueEnabled isInMergeQueue RemovedFromMergeQueueEvent",
         `isMergeQueueEnabled isInMergeQueue
@@ -54,9 +53,22 @@ export const prFragments =
       )}
       ${optional("stack stackEntry", "stackEntry{position} stack{entries(first:100){nodes{position pullRequest{number state}}}}")}
     }`,
+    branchRules: `on Ref{
+      target{oid}
+      refUpdateRule{${PROTECTION} requiredStatusCheckContexts requiresSignatures}
+      branchProtectionRule{
+        ${PROTECTION} requiresApprovingReviews requiresSignatures:requiresCommitSignatures
+        requiresStatusChecks requiresStrictStatusChecks requiredStatusChecks{context app{databaseId}}
+        ${optional("lockBranch requiresDeployments", "lockBranch requiresDeployments requireLastPushApproval")}
+      }
+      ${optional("rules", `rules(first:100){${PAGE} nodes{...rule}}`)}
+    }`,
     rule: `on RepositoryRule{type parameters{
-      ... on RequiredStatusChecksParameters{requiredStatusChecks{context integrationId}}
-      ... on PullRequestParameters{requiredReviewThreadResolution ${optional("allowedMergeMethods", "allowedMergeMethods")}}
+      ... on RequiredStatusChecksParameters{strictRequiredStatusChecksPolicy requiredStatusChecks{context integrationId}}
+      ... on PullRequestParameters{
+        requiredApprovingReviewCount requireCodeOwnerReview requireLastPushApproval requiredReviewThreadResolution
+        ${optional("allowedMergeMethods", "allowedMergeMethods")}
+      }
     }}`,
     threads: `on PullRequestReviewThreadConnection{${PAGE} nodes{isResolved}}`,
     commit: `on Commit{
@@ -84,18 +96,22 @@ const inRepository = (repo: string, variables: Lookup["variables"], select: (at:
   };
 };
 
-export const targetLookup = (target: PrTarget): Lookup =>
-  target.kind === "number"
+const VIEWER = "viewer{login}";
+
+export const targetLookup = (target: PrTarget): Lookup => ({
+  ...(target.kind === "number"
     ? inRepository(target.repo, { n: ["Int!", target.number] }, (at) => `pullRequest(number:$n${at}){...pr}`)
-    : inRepository(target.repo, { b: ["String!", target.branch] }, (at) => branchSelection(`$b${at}`, "...pr"));
+    : inRepository(target.repo, { b: ["String!", target.branch] }, (at) => branchSelection(`$b${at}`, "...pr"))),
+  beside: VIEWER,
+});
 
 export const commitLookup = (repo: string, sha: string): Lookup =>
   inRepository(repo, { s: ["String!", sha] }, (at) => `object(expression:$s${at}){...commit}`);
 
-export const searchLookup = (query: string, cursor: string | undefined, size = 50): Lookup => ({
+export const searchLookup = (query: string, cursor: string | undefined, size = PRS_A_REQUEST): Lookup => ({
   variables: { q: ["String!", query], a: ["String", cursor ?? null] },
   select: (at) => `search(type:ISSUE,query:$q${at},first:${size},after:$a${at}){issueCount ${PAGE} nodes{...pr}}`,
-  beside: query.includes("@me") ? "viewer{login}" : undefined,
+  beside: VIEWER,
   smaller: size > SMALLEST_SPLIT ? searchLookup(query, cursor, Math.floor(size / 2)) : undefined,
 });
 

@@ -1,9 +1,17 @@
 import { fitsWildcard } from "../../text/glob.ts";
 import { quoteWord } from "../../text/words.ts";
 import { prRef } from "../target.ts";
-import { type Attention, type AttentionCode, attentionOf, missingChecks, skippedAsDraft } from "./attention.ts";
+import {
+  type Attention,
+  type AttentionCode,
+  attentionOf,
+  isUnstartedTargetRun,
+  missingChecks,
+  skippedAsDraft,
+} from "./attention.ts";
 import { isFailing } from "./checks.ts";
 import { checksToCome, type Facts, isInGrace } from "./grace.ts";
+import { MERGEABLE_STATES } from "./hidden-rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
 
@@ -71,6 +79,8 @@ const mendChecks = (given: Case): string => {
   const failing = tally.checks.filter(isFailing);
   const runId = failing[0]?.run?.id;
   if (runId && failing.every(({ state }) => state === "cancelled")) return `gh run rerun ${runId} --repo ${pr.repo}`;
+  if (runId && failing.every((check) => isUnstartedTargetRun(check, pr.ci.checks)))
+    return `gh run view ${runId} --repo ${pr.repo}`;
   const needsApproval = failing.every(({ kind, conclusion }) => kind === "run" && conclusion === "action_required");
   return runId && needsApproval ? `gh api -X POST repos/${pr.repo}/actions/runs/${runId}/approve` : waitCi(given);
 };
@@ -116,18 +126,32 @@ const unresolvedThreads = ({ pr, attention, criteria }: Case): string | undefine
   return pr.rules.needsResolvedThreads ? `${message}, which the rules of ${pr.base} do not allow` : undefined;
 };
 
-const MERGES = ["clean", "unstable", "has_hooks"];
 /** GitHub checks the rules itself when it queues a PR, and no token can get past them there. */
-const QUEUES = [...MERGES, "behind", "blocked"];
+const QUEUES = [...MERGEABLE_STATES, "behind", "blocked"];
 
 const blocked = (given: Case): string | false => {
   const { pr } = given;
+  if (pr.rules.isLocked) return `The branch ${pr.base} is locked`;
   // GitHub is waiting for this very job, which only reports.
   if (pr.own?.isReadOnly && pr.mergeState === "blocked" && awaitedOwn(given)) return false;
-  if ((pr.queue === "available" ? QUEUES : MERGES).includes(pr.mergeState)) return false;
+  if ((pr.queue === "available" ? QUEUES : MERGEABLE_STATES).includes(pr.mergeState)) return false;
   const { active } = pr.rules;
   const candidates = active.length > 0 ? `The active rules are: ${active.join(", ")}` : "It shows this token no rules";
-  return `GitHub reports the merge as ${pr.mergeState} by branch protection or a ruleset, and does not say which. ${candidates}`;
+  return `GitHub reports the merge as ${pr.mergeState} by branch protection or a ruleset, and does not say which. ${candidates}${pr.workflowBlock ? `. ${pr.workflowBlock.explanation}` : ""}`;
+};
+
+/** How long the merge state gets to catch up with the last check or review, before it is believed. */
+const MERGE_STATE_LAG_MS = 15_000;
+
+const blockedByWorkflowFile = ({ pr, now }: Case): string | false => {
+  const { workflowBlock, rules, ci } = pr;
+  if (!workflowBlock || (rules.hasOpaqueRule && !workflowBlock.isCertain)) return false;
+  const times = [
+    Date.parse(pr.updatedAt ?? ""),
+    ...ci.checks.map(({ startedAt, endedAt }) => endedAt ?? startedAt ?? 0),
+  ];
+  const mayLag = rules.active.length > 0 && times.some((time) => now - time < MERGE_STATE_LAG_MS);
+  return !mayLag && workflowBlock.explanation;
 };
 
 const showRules = ({ pr }: Case): string => `gh ruleset check ${quoteWord(pr.base)} --repo ${pr.repo}`;
@@ -178,7 +202,8 @@ const RULES: Rule[] = [
   {
     action: "awaiting_approval",
     kind: "wait",
-    when: ({ pr }) => pr.review !== undefined && pr.review !== "approved" && "Waiting for an approving review",
+    when: ({ pr }) =>
+      pr.review !== undefined && pr.review !== "approved" && `Waiting for ${pr.awaitedReview ?? "an approving review"}`,
     command: waitUntil("approved"),
   },
   {
@@ -201,6 +226,7 @@ const RULES: Rule[] = [
       pr.mergeState === "unknown" && "GitHub has not finished computing the merge state; run again shortly",
     command: waitUntil("mergeable"),
   },
+  { action: "missing_permission", kind: "act", when: blockedByWorkflowFile, command: () => "gh auth status" },
   { action: "blocked", kind: "wait", when: blocked, command: waitUntil("any-change") },
   {
     action: "auto_merge",

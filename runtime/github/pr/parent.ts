@@ -1,8 +1,11 @@
 import type { GitHub } from "../client.ts";
+import { connectionOf } from "../connection.ts";
 import { graphqlFailure } from "../failures.ts";
+import * as is from "../shape.ts";
 import { sameName, splitRepo } from "../target.ts";
+import { lackingIn } from "./permissions.ts";
 import { rulesOf } from "./rules.ts";
-import { type Connection, nodesOf, type PrNode, type Reading } from "./wire.ts";
+import { nodesOf, type PrNode, type Reading } from "./wire.ts";
 
 // People stack PRs by hand, by basing one on another's branch. GitHub does not mark those.
 
@@ -13,12 +16,17 @@ export interface Parent {
   base: string;
 }
 
-interface ParentNode {
-  number: number;
-  state: string;
-  baseRefName: string;
-  repository: { nameWithOwner: string };
-}
+const ParentNode = is.object({
+  number: is.number,
+  state: is.string,
+  baseRefName: is.string,
+  repository: is.object({ nameWithOwner: is.string }),
+});
+type ParentNode = is.Infer<typeof ParentNode>;
+
+const BranchAnswer = is.nullable(
+  is.object({ ref: is.nullable(is.object({ associatedPullRequests: connectionOf(ParentNode) })) }),
+);
 
 const BRANCHES_A_REQUEST = 25;
 
@@ -40,8 +48,6 @@ const parentAmong = (candidates: ParentNode[], repo: string): Parent | undefined
   return found && { number: found.number, state: found.state === "OPEN" ? "open" : "merged", base: found.baseRefName };
 };
 
-type BranchAnswer = { ref: { associatedPullRequests: Connection<ParentNode> } | null } | null;
-
 const readParents = async (github: GitHub, children: Reading[][]): Promise<void> => {
   const variables: Record<string, string> = {};
   for (const [at, [{ node }]] of (children as [Reading][]).entries()) {
@@ -50,12 +56,13 @@ const readParents = async (github: GitHub, children: Reading[][]): Promise<void>
   }
   const declared = Object.keys(variables).map((name) => `$${name}:String!`);
   const query = `query(${declared.join(",")}){${children.map((_, at) => branchSelection(at)).join(" ")}}`;
-  const { data, errors } = await github.graphql<Record<string, BranchAnswer>>(query, variables, { writes: false });
+  const { data, errors } = await github.graphql<Record<string, unknown>>(query, variables, { writes: false });
   // A PR that the token may not see is another repository's.
   const failures = errors.filter(({ type, path }) => type !== "FORBIDDEN" || !path?.includes("nodes"));
   if (!data || failures.length > 0) throw graphqlFailure(failures);
   for (const [at, readings] of children.entries()) {
-    const candidates = nodesOf(data[`b${at}`]?.ref?.associatedPullRequests);
+    const answer = is.checked(BranchAnswer, data[`b${at}`], `the query for the PRs from ${variables[`b${at}`]}`);
+    const candidates = nodesOf(answer?.ref?.associatedPullRequests);
     for (const reading of readings) reading.parent = parentAmong(candidates, reading.node.repository.nameWithOwner);
   }
 };
@@ -63,7 +70,7 @@ const readParents = async (github: GitHub, children: Reading[][]): Promise<void>
 /** Sets `parent` on each PR that is based on another's branch. PRs into the default branch cost no request. */
 export const findParents = async (github: GitHub, readings: Reading[]): Promise<void> => {
   const byBase = new Map<string, Reading[]>();
-  for (const reading of readings.filter(({ node, lacking }) => lacking.size === 0 && mayBeStacked(node))) {
+  for (const reading of readings.filter((each) => mayBeStacked(each.node) && lackingIn(each).length === 0)) {
     const key = `${reading.node.repository.nameWithOwner} ${reading.node.baseRefName}`;
     if (!byBase.get(key)?.push(reading)) byBase.set(key, [reading]);
   }

@@ -1,6 +1,7 @@
-import { type Actor, GHOST } from "../actor.ts";
+import { Actor, GHOST } from "../actor.ts";
 import { type GitHub, nextLink } from "../client.ts";
 import { unexpectedStatus } from "../failures.ts";
+import * as is from "../shape.ts";
 import { encodePath } from "../target.ts";
 
 export interface Push {
@@ -10,12 +11,9 @@ export interface Push {
   by: string;
 }
 
-interface Activity {
-  before: string;
-  after: string;
-  timestamp: string;
-  actor: Actor;
-}
+const Activity = is.array(
+  is.object({ before: is.string, after: is.string, timestamp: is.time, actor: is.optional(Actor) }),
+);
 
 /**
  * A branch's pushes by GitHub's own record, newest first, back to the first one before `since`.
@@ -34,7 +32,7 @@ export const readPushes = async (
     const answer = await github.get(url);
     if (answer.status === 403 || answer.status === 404) return undefined;
     if (answer.status !== 200) throw unexpectedStatus(answer, url);
-    const page = (answer.body as Activity[]).map(({ before, after, timestamp, actor }) => ({
+    const page: Push[] = is.checked(Activity, answer.body, `GET ${url}`).map(({ before, after, timestamp, actor }) => ({
       before,
       after,
       at: timestamp,

@@ -3,12 +3,15 @@ import type { Host } from "../../host.ts";
 import { formatElapsed } from "../../text/duration.ts";
 import { plural } from "../../text/words.ts";
 import { type GitHub, HAS_ANSWERED } from "../client.ts";
+import * as is from "../shape.ts";
 import { describeTarget, type PrNumber, type PrTarget, prRef } from "../target.ts";
 import { checkKey } from "./attempts.ts";
 import type { Check } from "./checks.ts";
 import { type Found, findPrs, type Selection } from "./find.ts";
 import { followUp } from "./follow-up.ts";
+import { judge } from "./judge.ts";
 import { isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { wholePrShape } from "./wire.ts";
 
 export type Read = Omit<Found, "readings"> & { prs: Snapshot[] };
 
@@ -17,6 +20,8 @@ export interface ReadOptions {
   settle?: number;
   /** A commit whose checks are wanted in place of the head's. */
   commit?: string | undefined;
+  /** Every field must be in the answer, even those that a recorded one may lack. */
+  isForMerge?: boolean;
 }
 
 const LONGEST_SETTLE_PAUSE_S = 5;
@@ -33,9 +38,21 @@ const vanishedChecks = (github: GitHub, repo: string, sha: string, checks: Check
   return [...seen].flatMap(([key, check]) => (present.has(key) || ids.has(check.id ?? Number.NaN) ? [] : check));
 };
 
-const readOnce = async (host: Host, selection: Selection, commit: string | undefined): Promise<Read> => {
+/** Whether GitHub blocks the PR for no reason that we know, by the usual criteria or by the loosest. */
+const isBlockedForNoKnownReason = (pr: Snapshot, now: number): boolean =>
+  pr.mergeState === "blocked" &&
+  [{}, { required: true, allowThreads: true, into: ["*"] }].some(
+    (criteria) => judge(pr, now, criteria).next.action === "blocked",
+  );
+
+const readOnce = async (host: Host, selection: Selection, { commit, isForMerge }: ReadOptions): Promise<Read> => {
   const github = await host.github();
   const { readings, ...rest } = await findPrs(host, selection);
+  if (isForMerge) {
+    const shape = wholePrShape();
+    for (const { node } of readings)
+      is.checked(shape, node, `the query for ${node.repository.nameWithOwner}#${node.number}`);
+  }
   await followUp(host, readings, commit);
   const prs: Snapshot[] = [];
   for (const reading of readings) {
@@ -45,7 +62,12 @@ const readOnce = async (host: Host, selection: Selection, commit: string | undef
     if (sha && ci.isListed && pr.lacking.length === 0) ci.vanished = vanishedChecks(github, pr.repo, sha, ci.checks);
     const { headOid, headSeenAt, base } = pr;
     const firstSeen = github.remembered(`first sight of ${pr.id}`, () => ({ headOid, headSeenAt, base }));
-    prs.push({ ...pr, firstSeen, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) });
+    const whole = { ...pr, firstSeen, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) };
+    // An answer that was recorded without this field is asked for nothing more.
+    if (reading.node.viewerCanMergeAsAdmin !== undefined && isBlockedForNoKnownReason(whole, host.clock.now())) {
+      whole.workflowBlock = await (await import("./workflow-files.ts")).readWorkflowBlock(github, whole);
+    }
+    prs.push(whole);
   }
   github.memory.set(HAS_ANSWERED, true);
   return { prs, ...rest };
@@ -54,12 +76,9 @@ const readOnce = async (host: Host, selection: Selection, commit: string | undef
 const isUnsettled = (pr: Snapshot): boolean => isOpen(pr) && pr.mergeable === "unknown";
 
 /** The selected PRs, every page of them. */
-export const readPrs = async (
-  host: Host,
-  selection: Selection,
-  { settle = 0, commit }: ReadOptions = {},
-): Promise<Read> => {
-  const read = await readOnce(host, selection, commit);
+export const readPrs = async (host: Host, selection: Selection, options: ReadOptions = {}): Promise<Read> => {
+  const { settle = 0 } = options;
+  const read = await readOnce(host, selection, options);
   const deadline = host.clock.now() + settle * 1000;
   for (let round = 1; host.clock.now() < deadline; round++) {
     const unsettled = read.prs.filter(isUnsettled);
@@ -73,7 +92,7 @@ export const readPrs = async (
       Math.min(Math.min(round, LONGEST_SETTLE_PAUSE_S) * 1000, deadline - host.clock.now()),
       host.signal,
     );
-    const { prs } = await readOnce(host, { targets: unsettled.map(numberOf), searches: [] }, commit);
+    const { prs } = await readOnce(host, { targets: unsettled.map(numberOf), searches: [] }, options);
     const fresh = new Map(prs.map((pr) => [prRef(pr), pr]));
     read.prs = read.prs.map((pr) => fresh.get(prRef(pr)) ?? pr);
   }

@@ -1,15 +1,17 @@
-import { JouetError } from "../../errors.ts";
 import { type Actor, loginOf } from "../actor.ts";
 import { sameName } from "../target.ts";
 import { type Ci, ciOf } from "./checks.ts";
 import type { OwnCheck } from "./own-check.ts";
 import type { Parent } from "./parent.ts";
+import { isFineGrained, lackingIn } from "./permissions.ts";
 import { type DraftPeriod, draftPeriodsOf, type Restart, restartsOf } from "./restarts.ts";
+import { type Reviews, reviewsOf } from "./reviews.ts";
 import { type Rules, rulesOf } from "./rules.ts";
 import { nodesOf, type PrNode, type Reading } from "./wire.ts";
+import type { WorkflowBlock } from "./workflow-files.ts";
 
 /** A PR as it was read: facts, and no opinion. What is optional, a recorded answer may lack. */
-export interface Snapshot {
+export interface Snapshot extends Reviews {
   id: string;
   repo: string;
   number: number;
@@ -29,7 +31,8 @@ export interface Snapshot {
   drafts: DraftPeriod[];
   mergeable: "mergeable" | "conflicting" | "unknown";
   mergeState: string;
-  review: string | undefined;
+  /** Whether the head lacks commits of a base that requires it to be up to date. */
+  isBehind: boolean;
   unresolvedThreads: number;
   autoMerge: boolean;
   ci: Ci;
@@ -46,6 +49,12 @@ export interface Snapshot {
   parent: Parent | undefined;
   /** The permissions whose lack hides part of it. */
   lacking: string[];
+  /** Whether GitHub's refusals show that the token is a fine-grained one. */
+  isTokenFineGrained: boolean;
+  /** The token's own login. */
+  viewer: string | undefined;
+  /** Set where a workflow file may be why it is blocked for this token. */
+  workflowBlock?: WorkflowBlock | undefined;
   author: string | undefined;
   labels: string[] | undefined;
   createdAt: string | undefined;
@@ -60,31 +69,6 @@ export interface Snapshot {
 
 const STATES = { OPEN: "open", MERGED: "merged", CLOSED: "closed" } as const;
 const MERGEABLE: Record<string, Snapshot["mergeable"]> = { MERGEABLE: "mergeable", CONFLICTING: "conflicting" };
-const TEXT_FIELDS = [
-  "id",
-  "title",
-  "url",
-  "baseRefName",
-  "headRefName",
-  "headRefOid",
-  "mergeable",
-  "mergeStateStatus",
-] as const;
-
-export const assertReadable = (node: PrNode): void => {
-  const present = {
-    ...Object.fromEntries(TEXT_FIELDS.map((field) => [field, typeof node[field] === "string"])),
-    number: typeof node.number === "number",
-    state: node.state in STATES,
-    isDraft: typeof node.isDraft === "boolean",
-    repository: node.repository?.nameWithOwner,
-    reviewThreads: node.reviewThreads?.pageInfo && Array.isArray(node.reviewThreads.nodes),
-    timelineItems: Array.isArray(node.timelineItems?.nodes),
-    commits: Array.isArray(node.commits?.nodes),
-  };
-  const absent = Object.entries(present).find(([, value]) => !value);
-  if (absent) throw new JouetError("remote", `GitHub's answer for a PR has no readable \`${absent[0]}\``);
-};
 
 const timesOf = (dates: (string | undefined)[]): number[] =>
   dates.map((date) => Date.parse(date ?? "")).filter((time) => time > 0);
@@ -95,14 +79,6 @@ export const headSeenAt = ({ node, commit, pushedAt }: Reading): number => {
   const claimed = Math.min(...timesOf([commit?.committedDate, node.updatedAt]));
   const [arrived = suites.length > 0 ? Math.min(...suites) : claimed] = timesOf([pushedAt]);
   return Math.max(arrived, ...timesOf([node.createdAt, nodesOf(node.timelineItems)[0]?.createdAt]));
-};
-
-/** Where no review is required, GitHub gives no decision whatever the reviewers said. */
-const reviewOf = (node: PrNode): string | undefined => {
-  const given = nodesOf(node.latestOpinionatedReviews).map(({ state }) => state);
-  return (
-    node.reviewDecision ?? ["CHANGES_REQUESTED", "APPROVED"].find((state) => given.includes(state))
-  )?.toLowerCase();
 };
 
 /** A push takes a PR out of the queue too, in the very second that the new head arrives. */
@@ -123,10 +99,11 @@ const stackedOn = ({ stack, stackEntry }: PrNode): number[] | undefined =>
 
 export const snapshotOf = (reading: Reading): Snapshot => {
   const { node, commit } = reading;
-  const state = STATES[node.state as keyof typeof STATES];
+  const state = STATES[node.state];
   const seenAt = headSeenAt(reading);
   const dates = [commit?.committedDate, nodesOf(node.timelineItems)[0]?.createdAt].filter((date) => date !== undefined);
-  const available = node.isMergeQueueEnabled ? "available" : "none";
+  const rules = rulesOf(node);
+  const available = node.isMergeQueueEnabled || rules.needsQueue ? "available" : "none";
   return {
     id: node.id,
     repo: node.repository.nameWithOwner,
@@ -145,17 +122,20 @@ export const snapshotOf = (reading: Reading): Snapshot => {
     drafts: draftPeriodsOf(node),
     mergeable: MERGEABLE[node.mergeable] ?? "unknown",
     mergeState: node.mergeStateStatus.toLowerCase(),
-    review: reviewOf(node),
+    isBehind: node.mergeStateStatus === "BEHIND" || reading.isBehind === true,
+    ...reviewsOf(node, rules),
     // A thread that cannot be read may be an unresolved one.
-    unresolvedThreads: (node.reviewThreads.nodes ?? []).filter((thread) => !thread?.isResolved).length,
+    unresolvedThreads: node.reviewThreads.nodes.filter((thread) => !thread?.isResolved).length,
     autoMerge: Boolean(node.autoMergeRequest),
     ci: ciOf(commit, commit === undefined),
-    rules: rulesOf(node),
+    rules,
     queue: node.isInMergeQueue ? "queued" : available,
     ejection: ejectionOf(node, seenAt),
     stackedOn: stackedOn(node),
     parent: reading.parent,
-    lacking: [...reading.lacking].sort(),
+    lacking: lackingIn(reading),
+    isTokenFineGrained: isFineGrained(reading),
+    viewer: reading.viewer,
     author: node.author === undefined ? undefined : loginOf(node.author),
     labels: node.labels ? nodesOf(node.labels).map(({ name }) => name) : undefined,
     createdAt: node.createdAt,

@@ -3,11 +3,12 @@ import { JouetError, messageOf } from "../../errors.ts";
 import type { GitHub } from "../../github/client.ts";
 import type { Answer } from "../../github/exchange.ts";
 import { unexpectedStatus } from "../../github/failures.ts";
+import * as is from "../../github/shape.ts";
 import type { Host } from "../../host.ts";
 import { createLogPath } from "../../process/log-file.ts";
 import { oneLine } from "../../text/words.ts";
 import { excerptOf } from "./excerpt.ts";
-import { type Step, stepLines } from "./step.ts";
+import { Step, stepLines } from "./step.ts";
 
 export interface JobFailure {
   failed_step?: string;
@@ -48,7 +49,11 @@ const saveLog = async (host: Host, jobId: number, log: string): Promise<string |
 const explain = async (host: Host, { repo, jobId, lines }: FailedJob): Promise<JobFailure> => {
   const github = await host.github();
   const jobPath = `/repos/${repo}/actions/jobs/${jobId}`;
-  const job = (await read(github, jobPath)).body as { steps?: Step[] | null };
+  const job = is.checked(
+    is.object({ steps: is.nullish(is.array(Step)) }),
+    (await read(github, jobPath)).body,
+    `GET ${jobPath}`,
+  );
   const log = (await read(github, `${jobPath}/logs`)).text;
   const step = failedStep(job.steps ?? []);
   const excerpt = excerptOf(stepLines(log, step), lines);

@@ -1,12 +1,14 @@
+import * as is from "../../github/shape.ts";
 import { stripControls } from "../../text/words.ts";
 
 /** A step of an Actions job, as the REST API gives it. */
-export interface Step {
-  name: string;
-  conclusion: string | null;
-  started_at?: string | null;
-  completed_at?: string | null;
-}
+export const Step = is.object({
+  name: is.string,
+  conclusion: is.nullable(is.string),
+  started_at: is.nullish(is.time),
+  completed_at: is.nullish(is.time),
+});
+export type Step = is.Infer<typeof Step>;
 
 interface LogLine {
   /** Its time to the second, which is all that the API gives for a step. Such texts sort as times do. */

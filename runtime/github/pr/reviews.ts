@@ -1,0 +1,32 @@
+import type { Rules } from "./rules.ts";
+import { nodesOf, type PrNode } from "./wire.ts";
+
+export interface Reviews {
+  /** `approved`, `changes_requested` or `review_required`. */
+  review: string | undefined;
+  /** What the rules still ask for, where that is known. */
+  awaitedReview: string | undefined;
+}
+
+/** What the rules ask for and the PR lacks, by our own count. */
+const shortfall = (node: PrNode, rules: Rules, approvals: number): string | undefined => {
+  const isApproved = node.reviewDecision === "APPROVED";
+  // GitHub may count an approval that it does not list among the writers', such as an App's.
+  const given = Math.max(approvals, isApproved ? 1 : 0);
+  if (given < rules.approvals) {
+    return rules.approvals === 1 ? "an approving review" : `${rules.approvals} approving reviews; it has ${given}`;
+  }
+  // One of a file's owners is enough, and the requests to the others stay open. Only GitHub knows who owns what.
+  const isOwnerAsked = nodesOf(node.reviewRequests).some(({ asCodeOwner }) => asCodeOwner);
+  return rules.needsCodeOwners && isOwnerAsked && !isApproved ? "a code owner's approving review" : undefined;
+};
+
+/** GitHub gives no decision where no review is required, and may give none to a viewer who is exempt. */
+export const reviewsOf = (node: PrNode, rules: Rules): Reviews => {
+  const states = nodesOf(node.latestOpinionatedReviews).map(({ state }) => state);
+  const decision = node.reviewDecision ?? ["CHANGES_REQUESTED", "APPROVED"].find((state) => states.includes(state));
+  const isCounted = node.state === "OPEN" && node.latestOpinionatedReviews && decision !== "CHANGES_REQUESTED";
+  const approvals = states.filter((state) => state === "APPROVED").length;
+  const awaitedReview = isCounted ? shortfall(node, rules, approvals) : undefined;
+  return { review: awaitedReview ? "review_required" : decision?.toLowerCase(), awaitedReview };
+};

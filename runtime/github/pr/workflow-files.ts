@@ -1,0 +1,55 @@
+import { oneLine } from "../../text/words.ts";
+import { type GitHub, nextLink } from "../client.ts";
+import { unexpectedStatus } from "../failures.ts";
+import * as is from "../shape.ts";
+import { howToAllowWorkflowFiles, oauthScopes, tokenKind } from "../token-kind.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+// To a token without the `workflows` permission, a PR that changes a workflow file reads as blocked, with no reason.
+
+export interface WorkflowBlock {
+  /** The file, and what to do about the token. */
+  explanation: string;
+  /** False for an App's or a fine-grained token, whose permissions GitHub does not tell. */
+  isCertain: boolean;
+}
+
+const FOLDER = ".github/workflows/";
+const Files = is.array(is.object({ filename: is.string, previous_filename: is.nullish(is.string) }));
+
+interface Changed {
+  file: string | undefined;
+  scopes: string[] | undefined;
+}
+
+/** Files are listed by path, so the list is read only as far as the folder's place in it. */
+const findWorkflowFile = async (github: GitHub, pr: Snapshot): Promise<Changed> => {
+  for (let url = `/repos/${pr.repo}/pulls/${pr.number}/files?per_page=100`; ; ) {
+    const answer = await github.get(url);
+    const scopes = oauthScopes(answer.headers);
+    // 422 is its answer for a diff that is too large.
+    if ([403, 404, 422].includes(answer.status)) return { file: undefined, scopes };
+    if (answer.status !== 200) throw unexpectedStatus(answer, url);
+    const files = is.checked(Files, answer.body, `GET ${url}`);
+    const paths = files.flatMap(({ filename, previous_filename }) => [filename, previous_filename ?? ""]);
+    const file = paths.find((path) => path.startsWith(FOLDER));
+    const next = nextLink(answer);
+    if (file || !next || (files.at(-1)?.filename ?? "") > FOLDER) return { file, scopes };
+    url = next;
+  }
+};
+
+/** Costs one request for each head, so it is for a PR that nothing else is known to block. */
+export const readWorkflowBlock = async (github: GitHub, pr: Snapshot): Promise<WorkflowBlock | undefined> => {
+  const known = github.remembered("workflow files that PRs change", () => new Map<string, Changed>());
+  const key = `${pr.id} ${pr.base} ${pr.headOid}`;
+  const changed = known.get(key) ?? (await findWorkflowFile(github, pr));
+  known.set(key, changed);
+  const { file, scopes } = changed;
+  if (!file || scopes?.includes("workflow")) return undefined;
+  const kind = tokenKind(await github.connection.credentials.token(), pr.viewer);
+  const isCertain = kind === "actions" || scopes !== undefined;
+  const lack = isCertain ? "which this token lacks" : "which this token may lack";
+  const explanation = `It changes ${oneLine(file)}, and merging that takes the \`workflows\` permission, ${lack}. Merge it by hand, or ${howToAllowWorkflowFiles(kind)}`;
+  return { explanation, isCertain };
+};
