@@ -199,7 +199,7 @@ test("its own check is not the check that a PR with no CI lacks", async () => {
   repo.world.catchUp();
   const service = await serve();
   await ended(service);
-  repo.prs[0].label("again");
+  repo.prs[0].edit({ title: "Look again" });
   await ended(service, 2);
   expect(checkOn(repo.prs[0], OWN)).toMatchObject({ state: "neutral" });
   expect(sim.sent({ path: "/merge" })).toEqual([]);

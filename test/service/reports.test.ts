@@ -83,7 +83,7 @@ for (const report of ["check", "none"]) {
   test(`gates that have passed are not CI to a landing with report = "${report}", nor to the CLI`, async () => {
     const { repo, sim, app, jouet, serve } = await operator({ env: WATCHED });
     give(repo, AUTO_LAND.replace('"check"', `"${report}"`) + entry("policy", CHANGED, CHECK), { policy: routine("") });
-    repo.world.schedule(-3_600_000, () => repo.openPr().emptySuite("jouet"));
+    repo.world.schedule(-3_600_000, () => repo.openPr({ labels: ["automerge"] }).emptySuite("jouet"));
     repo.world.catchUp();
     const [pr] = repo.prs;
     pr.check("jouet: automations", "success", { app: "jouet" });
@@ -91,8 +91,9 @@ for (const report of ["check", "none"]) {
     await ended(service);
     await atRest(service, app);
     expect(checkOn(pr, "jouet / policy").state).toBe("success");
-    pr.label("automerge");
-    await ended(service, 1, { automation: "acme/widgets/auto-land" });
+    // A new label could start CI, and would be given time to. An edit only has the landing look again.
+    await app.send("pull_request", app.payload("pull_request", "edited", pr));
+    await ended(service, 2, { automation: "acme/widgets/auto-land" });
     const byHand = await jouet("pr", "land", "acme/widgets#1", "--yes", { env: { JOUET_GITHUB_TOKEN: TOKEN } });
     expect(byHand.stdout + byHand.stderr).toContain("jouet's own reports");
     expect(sim.sent({ path: "/merge" })).toEqual([]);
