@@ -67,7 +67,7 @@ const noCi: Advice = ({ checkout }) =>
   "No workflow here checks PRs, so landing will go by outside CI. If there is none, add --allow-no-checks to `args`, or nothing will land.";
 
 const upToDate: Advice = ({ repository, setup }) =>
-  repository.requiresUpToDate &&
+  repository.rules.needsUpToDate &&
   !repository.hasMergeQueue &&
   !setup.updatesBranches &&
   `A PR that is behind ${repository.defaultBranch} will wait until someone updates it, since an update by GITHUB_TOKEN starts no CI. With --app the workflows update it.`;

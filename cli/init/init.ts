@@ -58,7 +58,7 @@ const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }:
 };
 
 const setupOf = (args: InitArgs, label: string, repository: Repository, { ci }: Checkout): LandingSetup => {
-  const { rules, hasMergeQueue, requiresUpToDate, defaultBranch, isPrivate } = repository;
+  const { rules, hasMergeQueue, defaultBranch, isPrivate } = repository;
   return {
     label,
     method: methodOf(args, repository),
@@ -67,7 +67,7 @@ const setupOf = (args: InitArgs, label: string, repository: Repository, { ci }: 
     hasOutsideCi: ci.length === 0 || rules.required.some(({ appId = ACTIONS_APP_ID }) => appId !== ACTIONS_APP_ID),
     isPrivate,
     usesApp: !args.service && (args.app || hasMergeQueue),
-    updatesBranches: requiresUpToDate && !hasMergeQueue && (args.app || args.service),
+    updatesBranches: rules.needsUpToDate && !hasMergeQueue && (args.app || args.service),
   };
 };
 

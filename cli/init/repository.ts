@@ -1,11 +1,11 @@
 import { JouetError } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
-import { connectionOf } from "../../runtime/github/connection.ts";
 import { graphqlFailure } from "../../runtime/github/failures.ts";
 import { type Fragments, type Looked, type Lookup, lookUp } from "../../runtime/github/pr/batch.ts";
 import { prFragments } from "../../runtime/github/pr/fragments.ts";
+import { completeRules } from "../../runtime/github/pr/hidden-rules.ts";
 import { type Rules, rulesOf } from "../../runtime/github/pr/rules.ts";
-import { nodesOf, type PrNode } from "../../runtime/github/pr/wire.ts";
+import { SHAPES } from "../../runtime/github/pr/wire.ts";
 import * as is from "../../runtime/github/shape.ts";
 import { splitRepo } from "../../runtime/github/target.ts";
 
@@ -15,33 +15,21 @@ export interface Repository {
   isPrivate: boolean;
   hasLabel: boolean;
   defaultBranch: string;
-  /** This and the next two are the default branch's. */
+  /** This and the next are the default branch's. */
   rules: Rules;
   hasMergeQueue: boolean;
-  requiresUpToDate: boolean;
 }
-
-const Protection = is.nullable(
-  is.object({ requiresLinearHistory: is.boolean, requiresStrictStatusChecks: is.optional(is.boolean) }),
-);
-
-const Rule = is.object({
-  type: is.string,
-  parameters: is.nullable(is.object({ strictRequiredStatusChecksPolicy: is.optional(is.boolean) })),
-});
 
 const RepositoryNode = is.object({
   nameWithOwner: is.string,
   isPrivate: is.boolean,
+  viewerPermission: is.nullable(is.string),
+  squashMergeAllowed: is.boolean,
+  mergeCommitAllowed: is.boolean,
+  rebaseMergeAllowed: is.boolean,
   mergeQueue: is.nullish(is.object({})),
-  defaultBranchRef: is.nullable(
-    is.object({
-      name: is.string,
-      branchProtectionRule: Protection,
-      refUpdateRule: Protection,
-      rules: is.nullish(connectionOf(Rule)),
-    }),
-  ),
+  defaultBranchRef: is.nullable(is.object({ name: is.string })),
+  baseRef: is.nullable(SHAPES.BaseRef),
 });
 
 /** An empty repository has no branch yet, and this is GitHub's name for the first. */
@@ -50,17 +38,9 @@ const FIRST_BRANCH = "main";
 const FRAGMENTS: Fragments = (optional) => ({
   ...prFragments(false)(optional),
   repository: `on Repository{
-    nameWithOwner isPrivate squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
+    nameWithOwner isPrivate viewerPermission squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
     ${optional("mergeQueue", "mergeQueue{id}")}
-    defaultBranchRef{
-      name
-      branchProtectionRule{requiresStrictStatusChecks requiresLinearHistory}
-      refUpdateRule{requiresLinearHistory}
-      ${optional(
-        "rules",
-        "rules(first:100){nodes{...rule parameters{... on RequiredStatusChecksParameters{strictRequiredStatusChecksPolicy}}}}",
-      )}
-    }
+    defaultBranchRef{name} baseRef:defaultBranchRef{...branchRules}
   }`,
 });
 
@@ -85,21 +65,20 @@ const nodeIn = (answer: Looked<unknown> | undefined, repo: string): is.Infer<typ
 export const readRepository = async (github: GitHub, repo: string, label: string): Promise<Repository> => {
   const [answer] = await lookUp(github, [lookupOf(repo)], FRAGMENTS);
   const node = nodeIn(answer, repo);
-  const branch = node.defaultBranchRef;
+  const { nameWithOwner: name, baseRef: ref } = node;
+  const defaultBranch = node.defaultBranchRef?.name ?? FIRST_BRANCH;
+  const seen = { refusals: answer?.forbidden ?? [], canBypass: node.viewerPermission === "ADMIN" };
+  const baseRef = ref && (await completeRules(github, name, defaultBranch, { ...seen, ref }));
+  const rules = rulesOf({ baseRef, repository: node });
   // A token that may not read labels is told to create it, which does no harm.
-  const { status } = await github.get(`/repos/${node.nameWithOwner}/labels/${encodeURIComponent(label)}`);
+  const { status } = await github.get(`/repos/${name}/labels/${encodeURIComponent(label)}`);
   return {
-    name: node.nameWithOwner,
+    name,
     isPrivate: node.isPrivate,
     hasLabel: status === 200,
-    defaultBranch: branch?.name ?? FIRST_BRANCH,
-    rules: rulesOf({
-      baseRef: { ...branch, refUpdateRule: branch?.refUpdateRule ?? branch?.branchProtectionRule },
-      repository: node,
-    } as unknown as PrNode),
-    hasMergeQueue: Boolean(node.mergeQueue),
-    requiresUpToDate:
-      branch?.branchProtectionRule?.requiresStrictStatusChecks === true ||
-      nodesOf(branch?.rules).some(({ parameters }) => parameters?.strictRequiredStatusChecksPolicy),
+    defaultBranch,
+    rules,
+    // No rule shows a queue that classic protection requires.
+    hasMergeQueue: rules.needsQueue || Boolean(node.mergeQueue),
   };
 };

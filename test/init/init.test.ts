@@ -79,7 +79,7 @@ describe("writing", () => {
 
   test("--service writes automations that the service accepts, and no workflow", async () => {
     const { init, cwd, folder, repo } = await maintainer();
-    repo.ruleset("main", { strict: true, methods: ["rebase"] });
+    repo.ruleset("main", { strict: true, checks: ["test"], methods: ["rebase"] });
     const label = `it's "ready"`;
     expect((await init("--yes", "--service", "--label", label, ...EXTRAS)).stdout).toContain("Run `jouet serve`");
     const text = readFileSync(join(cwd, ".jouet/automations.toml"), "utf8");
@@ -172,7 +172,7 @@ describe("what it finds", () => {
 
   test("a merge queue gets an App's token and no method", async () => {
     const { init, repo, written } = await maintainer();
-    repo.ruleset("main", { mergeQueue: true, methods: ["rebase"], strict: true });
+    repo.ruleset("main", { mergeQueue: true, methods: ["rebase"], strict: true, checks: ["test"] });
     expect((await init("--yes")).stdout).toMatch(/JOUET_APP_ID.*Add `merge_group`/s);
     expect(landStep(written("jouet-land"))).toEqual({
       routine: "land",
@@ -184,7 +184,7 @@ describe("what it finds", () => {
   test.each(["ruleset", "protect"])("under a strict %s, only an App's token updates a branch", async (kind) => {
     const { init, repo, sim, written } = await maintainer();
     sim.token(TOKEN, { admin: true });
-    repo[kind]("main", { strict: true });
+    repo[kind]("main", { strict: true, checks: ["test"] });
     const { files, notes } = (await init("--json")).json;
     expect(notes[0]).toContain("will wait until someone updates it");
     expect(JSON.stringify(files)).not.toContain("--update");
@@ -228,7 +228,7 @@ describe("names and labels stay text", () => {
     const paths = [];
     for (const files of [ODD_NAMES, {}]) {
       const { init, repo } = await maintainer(files);
-      repo.ruleset("main", { strict: true, methods: ["merge"] });
+      repo.ruleset("main", { strict: true, checks: ["test"], methods: ["merge"] });
       for (const flags of [[], ["--app", `--label=${LABEL}`]]) {
         repo.private = flags.length > 0;
         for (const { text } of (await init("--json", ...EXTRAS, ...flags)).json.files)
