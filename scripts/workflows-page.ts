@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ACTION_REFERENCE, PROJECT_REPO } from "../runtime/project.ts";
 import {
@@ -20,8 +20,12 @@ import {
 
 const PAGE = "docs/workflows.md";
 
-/** The other files that spell out the project's repository, and cannot ask package.json for it. */
-const NAMING_FILES = ["README.md", "docs/action.md", "service/jouet.service"];
+/** The files that may spell out the project's repository, and cannot ask package.json for it. */
+const namingFiles = (root: string): string[] => [
+  "README.md",
+  "service/jouet.service",
+  ...readdirSync(join(root, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
 
 /** What `jouet init` finds in a public repository with one workflow, `CI`, and no rules. */
 const SETUP: LandingSetup = {
@@ -87,7 +91,7 @@ export const generatedPages = (root: string): Map<string, string> => {
       .split(oldReference)
       .map((part) => part.replaceAll(oldRepo, PROJECT_REPO))
       .join(ACTION_REFERENCE);
-  return new Map([[PAGE, withWorkflows(page)], ...NAMING_FILES.map((path) => [path, renamed(read(path))] as const)]);
+  return new Map(namingFiles(root).map((path) => [path, path === PAGE ? withWorkflows(page) : renamed(read(path))]));
 };
 
 if (process.argv[1] === import.meta.filename) {

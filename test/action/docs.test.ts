@@ -68,8 +68,9 @@ test("a fork's owner renames the project in package.json, and `npm run docs` doe
   expect((await start("npm", ["run", "-s", "docs"], { cwd: folder })).code).toBe(0);
   const naming = (name) => git(folder, "grep", "--files-with-matches", "--fixed-strings", name).split("\n");
   expect(naming("uses: mona/lander@v")).toEqual(expect.arrayContaining(["README.md", "docs/workflows.md"]));
-  git(folder, "rm", "-r", "--force", "test", "CHANGELOG.md");
-  expect(() => naming(PROJECT_REPO)).toThrow();
+  // The changelog may keep the old name. It is given it here, since git fails when it finds nothing.
+  write(join(folder, "CHANGELOG.md"), PROJECT_REPO);
+  expect(naming(PROJECT_REPO).filter((path) => !/^(test|bench)\//.test(path))).toEqual(["CHANGELOG.md"]);
 });
 
 test.each(["git+https://github.com/mona/lander.js.git", "git@github.com:mona/lander.js", "github:mona/lander.js"])(
