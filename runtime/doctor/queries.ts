@@ -56,11 +56,8 @@ const lackingFindings = ({ token }: Trial, lacking: string[]): Finding[] => {
 export const readRecentPrs = async (trial: Trial): Promise<Snapshot[]> => {
   const { recentPrs } = trial.repository;
   const numbers = recentPrs.length > 0 ? recentPrs : [NO_SUCH_PR.number];
-  const { prs } = await readPrs(trial.host, {
-    targets: numbers.map((number) => targetOf(trial, number)),
-    searches: [],
-  });
-  return prs;
+  const targets = numbers.map((number) => targetOf(trial, number));
+  return (await readPrs(trial.host, { targets, searches: [] }, { isForMerge: true })).prs;
 };
 
 /** With no PR, the default branch's last commit stands in for a head. */

@@ -1,57 +1,88 @@
+import { JouetError } from "../errors.ts";
 import type { GitHub } from "../github/client.ts";
-import { lookUp } from "../github/pr/batch.ts";
+import { graphqlFailure, isPlanRefusal } from "../github/failures.ts";
+import { type Fragments, type Lookup, lookUp } from "../github/pr/batch.ts";
 import { prFragments } from "../github/pr/fragments.ts";
+import { completeRules } from "../github/pr/hidden-rules.ts";
 import { type Rules, rulesOf } from "../github/pr/rules.ts";
-import type { PrNode } from "../github/pr/wire.ts";
+import { SHAPES } from "../github/pr/wire.ts";
+import * as is from "../github/shape.ts";
 import { splitRepo } from "../github/target.ts";
-import { type Finding, failure, ok, problemsOr } from "./finding.ts";
-import type { Lander } from "./routine-use.ts";
+import { plural } from "../text/words.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
 
-export type BranchRules = Rules & { branch: string; hasMergeQueue: boolean };
+export interface BranchRules extends Rules {
+  branch: string;
+  hasMergeQueue: boolean;
+  /** Whether it has classic protection of which this token is shown only the required checks. */
+  isPartlyHidden: boolean;
+}
 
-export const readRules = async (github: GitHub, repo: string, branch: string): Promise<BranchRules> => {
+const FRAGMENTS: Fragments = (optional) => ({
+  ...prFragments(false)(optional),
+  repositoryRules: `on Repository{
+    nameWithOwner squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
+    ${optional("mergeQueue", "mergeQueue{id}")} defaultBranchRef{name ...branchRules}
+  }`,
+});
+
+const RepositoryNode = is.object({
+  nameWithOwner: is.string,
+  squashMergeAllowed: is.boolean,
+  mergeCommitAllowed: is.boolean,
+  rebaseMergeAllowed: is.boolean,
+  mergeQueue: is.nullish(is.object({})),
+  defaultBranchRef: SHAPES.BaseRef,
+});
+
+const lookupOf = (repo: string): Lookup => {
   const { owner, name } = splitRepo(repo);
-  const [answer] = await lookUp<PrNode["repository"] & Pick<PrNode, "baseRef">>(
-    github,
-    [
-      {
-        variables: { o: ["String!", owner], r: ["String!", name] },
-        select: () =>
-          `repository(owner:$o0,name:$r0){squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed baseRef:defaultBranchRef{refUpdateRule{requiredStatusCheckContexts requiredApprovingReviewCount requiresLinearHistory} rules(first:100){nodes{...rule}}}}`,
-      },
-    ],
-    prFragments(false),
-  );
-  const rules = rulesOf({ baseRef: answer?.value?.baseRef, repository: answer?.value } as PrNode);
-  return { ...rules, branch, hasMergeQueue: rules.active.includes("merge queue") };
+  return {
+    variables: { o: ["String!", owner], r: ["String!", name] },
+    select: (at) => `repository(owner:$o${at},name:$r${at}){...repositoryRules}`,
+  };
 };
 
-export const describeRules = ({ branch, active }: BranchRules): Finding[] => [
-  ok("rules", active.length > 0 ? `${branch} has ${active.join(", ")}` : `this token sees no rules on ${branch}`),
-];
-
-export const checkMergeMethods = ({ branch, methods, hasMergeQueue }: BranchRules, landers: Lander[]): Finding[] => {
-  const name = "merge-methods";
-  if (hasMergeQueue) return [ok(name, `${branch} has a merge queue, which chooses the method`)];
-  const [allowed] = methods;
-  if (!allowed) {
-    const fix = "enable a method in the repository's settings that the branch's rules also allow";
-    return [failure(name, `the repository's settings and the rules of ${branch} leave no merge method`, fix)];
-  }
-  const allows = `${branch} allows ${methods.join(", ")}`;
-  const problems = landers.flatMap(({ place, methods: wanted }) =>
-    wanted
-      .filter((method) => !methods.includes(method))
-      .map((method) =>
-        failure(
-          name,
-          `${place} merges by ${method}, but ${branch} allows only ${methods.join(" and ")}`,
-          `give it \`--method ${allowed}\`, or allow ${method} on ${branch}`,
-        ),
-      ),
+/** The default branch's rules, read as landing reads a PR's base. */
+export const readRules = async (github: GitHub, repo: string, branch: string): Promise<BranchRules> => {
+  const [answer] = await lookUp(github, [lookupOf(repo)], FRAGMENTS);
+  const refusals = answer?.forbidden ?? [];
+  if (refusals.length > 0 && !is.fits(RepositoryNode, answer?.value)) throw graphqlFailure(refusals);
+  const { defaultBranchRef: ref, ...repository } = is.checked(
+    RepositoryNode,
+    answer?.value,
+    `the query for the rules of ${branch}`,
   );
-  return problemsOr(
-    problems,
-    ok(name, methods.includes("squash") ? allows : `${allows}, so \`land\` needs \`--method ${allowed}\``),
+  // Only a PR says whether the viewer can bypass the rules. Taking it that it can has every source asked.
+  const baseRef = await completeRules(github, repo, branch, { ref, refusals, canBypass: true });
+  const refusal = refusals.find(({ path, message }) => path.includes("rules") && !isPlanRefusal(message));
+  if (refusal && !baseRef.rules) {
+    throw new JouetError("remote", `the token may not read the rulesets of ${branch}: ${refusal.message}`, {
+      hint: "give it `contents: read`",
+    });
+  }
+  const rules = rulesOf({ baseRef, repository });
+  return {
+    ...rules,
+    branch,
+    hasMergeQueue: rules.needsQueue || Boolean(repository.mergeQueue),
+    isPartlyHidden: !ref.refUpdateRule && !ref.branchProtectionRule && Boolean(baseRef.branchProtectionRule),
+  };
+};
+
+export const checkRules = ({ branch, active, approvals, isLocked, isPartlyHidden }: BranchRules): Finding => {
+  if (isLocked)
+    return failure(
+      "rules",
+      `${branch} is locked, so nothing can be merged into it`,
+      "unlock it in its branch protection",
+    );
+  if (active.length === 0) return ok("rules", `this token sees no rules on ${branch}`);
+  const seen = `${branch} has ${active.join(", ")}${approvals > 0 ? `; a PR needs ${plural(approvals, "approval")}` : ""}`;
+  if (!isPartlyHidden) return ok("rules", seen);
+  return warning(
+    "rules",
+    `${seen}; this token is shown only part of that protection, so landing cannot check its required reviews`,
+    "move the protection to a ruleset, which every token can read, or land with a token that cannot bypass it",
   );
 };

@@ -3,11 +3,12 @@ import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
 import type { WorkflowFiles } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { isCi, mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
+import { hasOpenName, isCi, mayProduce, type RunJob, runsOnPrs } from "./jobs.ts";
+import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
 import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
-import { type BranchRules, checkMergeMethods } from "./rules.ts";
+import type { BranchRules } from "./rules.ts";
 import { checkStep, lands } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";
@@ -36,9 +37,13 @@ const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): Lander
 });
 
 /** A queue whose required checks all come from outside services works with any token. */
-const queueNeedsWorkflows = ({ rules, jobs }: Setup): boolean =>
-  Boolean(rules?.hasMergeQueue) &&
-  jobs.some((job) => runsInMergeQueue(job.workflow) && rules?.required.some(({ name }) => mayProduce(job, name)));
+const queueNeedsWorkflows = ({ rules, jobs, prs }: Setup): boolean => {
+  if (!rules?.hasMergeQueue) return false;
+  const isFromWorkflow = (name: string): boolean =>
+    jobs.some((job) => !hasOpenName(job) && mayProduce(job, name)) ||
+    prs.some(({ ci }) => ci.checks.some((check) => check.name === name && check.run));
+  return rules.needsWorkflows || rules.required.some(({ name }) => isFromWorkflow(name));
+};
 
 const checkWorkflows = (setup: Setup): Finding[] => {
   const { project, files, steps, jobs } = setup;
