@@ -49,11 +49,12 @@ const checkWorkflows = (setup: Setup): Finding[] => {
   const { project, files, steps, jobs } = setup;
   const wakeUps = files.workflows.filter(({ name }) => name === WAKE_WORKFLOW);
   const ours = [...new Set([...steps.map(({ workflow }) => workflow), ...wakeUps])];
+  const landing = steps.filter(lands).map(({ workflow }) => workflow);
   const workflowSetting = { ...setup, workflows: files.workflows, hasUnreadableWorkflow: files.unreadable.length > 0 };
   const stepSetting = {
     isPrivate: project.repository.isPrivate,
     queueNeedsWorkflows: queueNeedsWorkflows(setup),
-    hasCiWorkflows: jobs.some(({ workflow }) => isCi(workflow) && !ours.includes(workflow)),
+    hasCiWorkflows: jobs.some(({ workflow }) => isCi(workflow) && !landing.includes(workflow)),
   };
   const problems = [
     ...files.unreadable.map(({ path, reason }) =>

@@ -11,7 +11,7 @@ export interface StepSetting {
   isPrivate: boolean;
   /** Whether the merge queue waits for a workflow, which GITHUB_TOKEN would not start. */
   queueNeedsWorkflows: boolean;
-  /** Whether workflows other than ours test its PRs. */
+  /** Whether workflows other than those that land test its PRs. */
   hasCiWorkflows: boolean;
 }
 

@@ -112,6 +112,16 @@ test.each([
     awaiting("jouet-wake", "CI"),
     /^failure .*`jouet-wake`, which is missing.* => run `jouet init`/,
   ],
+  [
+    "--update with GITHUB_TOKEN where CI itself uses the Action",
+    { inputs: { args: "--yes --update" } },
+    /^failure .*has --update/,
+    (repo) =>
+      repo.writeFile(
+        CI_PATH,
+        ciWorkflow({ permissions: "read-all", jobs: { test: { steps: [{ uses: "jdx/jouet-action@v1" }] } } }),
+      ),
+  ],
   ["CI named by its file", awaiting("ci.yml"), /^failure .*waits for the workflow `ci.yml`.* => .*name `CI`/],
   ["CI named in other letters", awaiting("ci"), /^warning .*waits for the workflow `ci`.* => .*name `CI`/],
   [
