@@ -241,7 +241,7 @@ describe("writing", () => {
     sim.token(TOKEN, { kind: "installation", permissions: { contents: "read", pull_requests: "read" } });
     const event = pullRequest(greenPr({ fork: "mona/widgets" }));
     const { code, commands, summary } = await step(event, LAND);
-    const advice = "a fork's PR gets a read-only token; run it on pull_request_target or workflow_run";
+    const advice = "a fork's PR gets a read-only token; run it on workflow_run";
     expect([code, sim.writes.map(({ status }) => status)]).toEqual([1, [403]]);
     expect(commands.at(-1)).toMatchObject({ name: "error", message: expect.stringContaining(advice) });
     expect(summary.split("<details")[0]).toContain("gets a read-only token");
