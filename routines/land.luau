@@ -32,6 +32,7 @@ local GATES = {
 	"update_type",
 	"block_label",
 	"into",
+	"message",
 	"sha",
 	"required",
 	"ignore",

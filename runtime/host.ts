@@ -46,6 +46,8 @@ export interface Host {
 
   /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
   confinedTo?: string[];
+  /** When the run was asked for, where it may have been queued or restarted since. A merge covers no later push. */
+  requestedAt?: number;
   /** Runs Luau somewhere else than on this thread. */
   engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
   /** Stands around each primitive's call. */

@@ -1,5 +1,5 @@
 import { EXIT, JouetError } from "../errors.ts";
-import { missingChecks, whyItStands } from "../github/pr/attention.ts";
+import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../github/pr/attention.ts";
 import { checksToCome, type Facts } from "../github/pr/grace.ts";
 import { judge } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
@@ -42,10 +42,12 @@ export const checkSha = (sha: string | undefined): string | undefined => {
 };
 
 const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefined => {
-  const { checks, counts, total, missing, isRunning } = facts.tally;
+  const { checks, counts, total, hasEvidence, draftSkips, missing, isRunning } = facts.tally;
   if (counts.fail + counts.cancelled > 0)
     return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyItStands(checks) };
   if (counts.pending > 0) return undefined;
+  if (!hasEvidence && draftSkips.length > 0 && missing.length === 0 && !checksToCome(facts))
+    return { result: "no_checks", message: SKIPPED_AS_DRAFT };
   if (total > 0 && missing.length === 0) return checksToCome(facts) ? undefined : { result: "success" };
   // What is still running may yet start the check that is awaited.
   if (isRunning || idleMs < args.appear_timeout * 1000) return undefined;

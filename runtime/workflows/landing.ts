@@ -105,7 +105,7 @@ const wake = ({ label }: LandingSetup): GeneratedFile =>
     {
       name: WAKE_WORKFLOW,
       on: {
-        pull_request: { types: ["labeled", "unlabeled", "synchronize", "ready_for_review", "reopened"] },
+        pull_request: { types: ["labeled", "unlabeled", "synchronize", "ready_for_review", "reopened", "edited"] },
         pull_request_review: { types: ["submitted", "dismissed"] },
       },
       permissions: {},

@@ -251,6 +251,8 @@ export class Attempt {
       engine: this.#landingCalls.watching(pool.engineOf(run.tenant)),
       state: this.#state(),
       automation: automation.name,
+      // Later events join a run that collapses, so its first one says nothing of what was asked for.
+      ...(!run.collapses && { requestedAt: run.queued_at }),
       stop: () => {
         this.wantsToStop = true;
       },

@@ -196,3 +196,20 @@ test("a stranger's push between the verdict and the merge command is not merged"
   expectStuck(await land(), "approval_stale");
   expect(sim.writes).toEqual([]);
 });
+
+test.each([
+  [
+    "an event's head",
+    ({ pr }) => eventOf("pull_request_review", { payload: { pull_request: { number: 1, head: { sha: pr.sha } } } }),
+  ],
+  ["the time at which it was queued", ({ clock }) => ({ requestedAt: clock.now() })],
+])("a run that starts late goes by %s", async (_, hostOf) => {
+  for (const by of ["mallory", "maintainer"]) {
+    const given = await withForkPr();
+    const host = hostOf(given);
+    await given.pass(5);
+    given.push({ by });
+    const { json } = await given.land(host);
+    expect(json.next?.action ?? json.result).toBe(by === "mallory" ? "approval_stale" : "merged");
+  }
+});

@@ -38,6 +38,16 @@ const [TYPED, BADGES] = ["Package | Type | Update | Change", "Package | Change |
 test.each([
   ["Dependabot's patch", "merged", dependabot(bump("6.1.0", "6.1.1"), entry("qs", "patch"))],
   ["Dependabot's major", "skipped", dependabot(bump("6.1.0", "7.0.0"), entry("qs", "major"))],
+  [
+    "a title that names only a new major",
+    "skipped",
+    { ...dependabot(bump("6.1.0", "6.1.1"), entry("qs", "patch")), title: "Bump qs to 7.0.0" },
+  ],
+  [
+    "a major in a form that is not known",
+    "skipped",
+    dependabot(bump("jdk-17.0.1", "jdk-21.0.1"), entry("qs", "patch")),
+  ],
   ["a group with one major", "skipped", dependabot(group("8.0.0"), entry("qs", "patch"), entry("x", "major"))],
   ["a security update, which states no type", "merged", dependabot(bump("6.1.0", "6.2.0"), entry("qs"))],
   ["a security group", "merged", dependabot(group("7.4.0"), entry("qs"), entry('"@acme/gear"'))],

@@ -10,10 +10,10 @@ describe("by default", () => {
   test.each([
     ...["do not merge", "DO NOT MERGE", "do_not_merge", "DoNotMerge", "don't merge", "dont-merge", "DNM"],
     ...["do-not-merge/hold", "do-not-merge/work-in-progress", "⛔ do not merge", "status: do not merge yet"],
-    ...["WIP", "🚧 wip", "status/wip", "work in progress"],
+    ...["WIP", "🚧 wip", "status/wip", "work in progress", "WIP :construction:", "wip/tests", "WIP - no review"],
   ])("the label %s holds", async (label) => expect(await actionOf({ labels: [label] })).toBe("blocked_by_label"));
 
-  test.each(["wipe", "swip", "wip-limits", "merge", "automerge", "do-not-close"])(
+  test.each(["wipe", "swip", "wip-limits", "no-wip", "merge", "automerge", "do-not-close"])(
     "the label %s does not",
     async (label) => expect(await actionOf({ labels: [label] })).toBe("merged"),
   );
@@ -26,11 +26,20 @@ describe("by default", () => {
     "🚧 WIP gears",
     " wip - gears",
     "[DO NOT MERGE] gears",
+    "DO NOT MERGE gears",
+    "Do not merge: gears",
+    "[Work in Progress] gears",
+    ":construction: WIP gears",
   ])("the title %j holds", async (title) => expect(await actionOf({ title })).toBe("blocked_by_title"));
 
-  test.each(["Wipe the cache", "Limit WIP on the board", "WIPO rules"])("the title %j does not", async (title) =>
-    expect(await actionOf({ title })).toBe("merged"),
-  );
+  test.each([
+    "Wipe the cache",
+    "Limit WIP on the board",
+    "WIPO rules",
+    "Don't merge adjacent cells",
+    "WIP-123 fix login",
+    "wip_limit is off by one",
+  ])("the title %j does not", async (title) => expect(await actionOf({ title })).toBe("merged"));
 });
 
 test.each([
@@ -53,6 +62,14 @@ describe("Depends-On", () => {
     "Depends-On: #2",
     "Gears.\r\n\r\ndepends-on:#2\r\n",
     "Depends on #2.",
+    "This PR depends on #2?",
+    "Depends-On: GH-2",
+    "Depends-On: 2",
+    "Depends-On: (#2)",
+    '<img src="a.png">\nDepends-On: pull request #2',
+    "<!-- a hint --> Depends-On: #2",
+    "Gears<br>Depends-On: #2",
+    "Depends on the following PRs:\n- the axle: #2",
     "**Depends on:** PR #2 (the axle)",
     "- [ ] Depends on #3, #2 and #3",
     "Depends-On: #3\nDepends-On: acme/widgets#2",
@@ -74,6 +91,7 @@ describe("Depends-On", () => {
     "<!--\nDepends-On: #2\n-->",
     "```\nDepends-On: #2\n```",
     "Depends-On: none",
+    "Depends on:\n\nFixes: #2",
     "Depends on #3, fixes #2",
     "Depends on https://example.com/docs being up",
     "Nothing depends on #2 any more",
@@ -86,6 +104,7 @@ describe("Depends-On", () => {
 
   test.each([
     ["#2", "closed without merging"],
+    ["widgets#2", "no PR on this host"],
     ["#99", "does not exist"],
     ["other/repo#1", "does not exist"],
     ["https://review.example.com/c/123", "no PR on this host"],

@@ -67,9 +67,21 @@ describe("a skip", () => {
     ci({ "test (linux)": "cancelled", bench: "cancelled" });
     await pass(600);
     ci({ test: "skipped", triage: "success" });
-    await expectHeld("checks_failing", "2 failing");
+    await expectHeld("checks_failing", /2 failing.*--ignore 'test \(linux\)'/);
     await pass(600);
     ci({ "test (linux)": "success", "bench (linux)": "success", deploy: "skipped" });
+    await expectLands();
+  });
+
+  test("of a job that only runs on failure clears it, once a re-run has mended the job that it needs", async () => {
+    const { repo, ci, expectHeld, expectLands } = withRuns();
+    repo.protect("main", { checks: ["ci-failed"] });
+    const { run } = ci({ test: "failure", "ci-failed": "failure" });
+    const [again, alarm] = run.rerunFailed();
+    alarm.finish("skipped");
+    again.finish("failure");
+    await expectHeld("checks_failing", "--ignore cannot leave out a required check");
+    again.finish("success");
     await expectLands();
   });
 
@@ -117,7 +129,7 @@ describe.each(["dynamic", "pull_request"])("two %s runs that start side by side"
 
   test("are replaced by a later run that passes", async () => {
     const { ci, pass, expectLands } = withRuns();
-    for (const scan of ["failure", "in_progress"]) ci({ scan }, { event });
+    for (const scan of ["failure", event === "dynamic" ? "success" : "in_progress"]) ci({ scan }, { event });
     await pass(600);
     ci({ scan: "success" }, { event });
     await expectLands();

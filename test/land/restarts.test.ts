@@ -59,6 +59,40 @@ describe("a job that was skipped while the PR was a draft", () => {
     expect(elapsed()).toBe(HOUR + 2);
   });
 
+  test("is one too if the PR was marked ready just after the push, before its run was made", async () => {
+    const { pr, repo, land, pass } = withPr({ draft: true });
+    repo.protect("main", { checks: ["test"] });
+    pr.setDraft(false);
+    await pass(2);
+    pr.workflowRun().job("test", "skipped");
+    expectStuck(await land(), "checks_missing", { reason: "was a draft" });
+  });
+
+  test.each([2, HOUR])("is not replaced by the all-skipped runs of labels that come %i s later", async (seconds) => {
+    const { pr, land, pass } = await withDraft({ checks: ["test"] });
+    for (const label of ["go", "docs"]) {
+      await pass(seconds + 60 * pr.labels.length);
+      pr.label(label);
+      await pass(seconds === HOUR || label === "docs" ? 2 : 60);
+      pr.workflowRun().job("test", "skipped");
+      expectStuck(await land("--label", "go"), "checks_missing");
+    }
+  });
+
+  test("is not waited for once its matrix has run under other names", async () => {
+    const { pr, sim, land, elapsed } = await withDraft();
+    pr.workflowRun().job("test (linux)", "success");
+    expectMerged(await land(), sim, pr);
+    expect(elapsed()).toBe(HOUR);
+  });
+
+  test("does not pass `wait ci` alone", async () => {
+    const { pr, jouet, pass } = withPr({ draft: true });
+    pr.check("test", "skipped");
+    await pass(HOUR);
+    expect(await jouet("wait ci", 1)).toMatchObject({ code: 1, json: { result: "no_checks" } });
+  });
+
   test("is told from one that was skipped before the PR became a draft", async () => {
     const { pr, sim, repo, land, pass } = withPr();
     repo.protect("main", { checks: ["test"] });
@@ -94,6 +128,7 @@ describe.each([
   test("waits for the run that this starts", async () => {
     const { pr, sim, land, jouet, at } = await restarted();
     expectStuck(await jouet("pr land", 1, "--yes"), "checks_pending", { reason });
+    at(1, () => pr.status("cla"));
     at(30, () => pr.workflowRun({ workflow: "Checks" }).job("test", "failure"));
     expect((await land()).json.result).toBe("ci_failed");
     expect(sim.writes).toEqual([]);
@@ -121,7 +156,10 @@ test("a draft whose required checks all ran lands as soon as it is ready", async
 describe("a label", () => {
   test.each([[[]], [["--allow-no-checks"]]])("on a PR with only skips may start its CI %j", async (flags) => {
     const { pr, sim, repo, land, pass, at } = withPr();
-    if (flags.length === 0) repo.protect("main", { checks: ["test"] });
+    if (flags.length === 0) {
+      repo.protect("main", { checks: ["test"] });
+      pr.status("cla");
+    }
     pr.check("test", "skipped");
     await pass(HOUR);
     pr.label("go");

@@ -45,7 +45,7 @@ describe("a PR that is based on another's branch", () => {
 
   test("is held although a rule about commits covers every branch", async () => {
     const { repo, child, landChild } = withChild();
-    repo.ruleset("part-one", { hiddenRule: "COMMIT_MESSAGE_PATTERN" });
+    repo.ruleset("part-one", { hiddenRule: "COMMIT_MESSAGE_PATTERN", linearHistory: true });
     child.mergeState = "CLEAN";
     expectStuck(await landChild(), "stacked");
   });

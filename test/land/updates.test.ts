@@ -76,12 +76,22 @@ describe.each(Object.entries(KINDS))("%s", (_, kind) => {
       { "shared.txt": textWith({ 2: "theirs", 9: "evil", 18: "theirs too", 20: "ours" }) },
     ],
     ["undoes the base's change", { "shared.txt": textWith({ 20: "ours" }) }],
+    ["drops the PR's own line", { "shared.txt": textWith({ 2: "theirs", 18: "theirs too" }) }],
     ["drops the base's file", { "other.txt": null }],
   ])("is held after a merge in our name that %s", async (_, files) => {
     const { sim, land, forge } = await withPrBehind(kind);
     forge("github-actions[bot]", files);
     expectStuck(await land("workflow"), kind.held);
     expect(sim.writes).toEqual([]);
+  });
+
+  test("lands after an update from a base that has made part of its change too", async () => {
+    const { pr, repo, land } = await withPrBehind(kind);
+    const text = textWith({ 2: "theirs", 18: "theirs too", 20: "ours" });
+    repo.commit({ files: { "shared.txt": text } });
+    expect((await land("app")).json.result).toBe("timeout");
+    pr.check("test");
+    expect((await land("workflow")).json.result).toBe("merged");
   });
 
   test("is held after a merge of something other than the base", async () => {
@@ -111,6 +121,21 @@ describe("in a fork", () => {
     const { land, forge } = await withPrBehind(kind);
     forge("mallory", {});
     expectStuck(await land("app"), "approval_stale", { reason: "mallory" });
+  });
+
+  test("an update that a maintainer's force push has replaced voids nothing", async () => {
+    const { pr, land } = await withPrBehind(kind);
+    await land("app");
+    pr.push({ by: "maintainer", force: true });
+    pr.check("test");
+    expect((await land("app")).json.result).toBe("merged");
+  });
+
+  test("a maintainer's own run lands its update though it cannot see the fork's pushes", async () => {
+    const { pr, sim, land, at } = await withPrBehind({ ...kind, flags: [] });
+    sim.fault({ when: { path: "/activity" }, times: Infinity, respond: { status: 404 } });
+    at(2, () => pr.check("test"));
+    expect((await land("person")).json.result).toBe("merged");
   });
 
   test("a stranger's push under an update still counts", async () => {

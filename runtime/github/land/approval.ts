@@ -9,7 +9,7 @@ import { shortSha } from "../pr/view.ts";
 import { prRef, sameName } from "../target.ts";
 import type { Details } from "./details.ts";
 import { type Hold, type Landing, stuck } from "./landing.ts";
-import { headUpdatedBy } from "./update-commit.ts";
+import type { UpdateCommits } from "./update-commit.ts";
 
 /** Someone's word that the PR may land. It covers the head and the base that it was given on. */
 interface Approval {
@@ -59,22 +59,40 @@ const commentApprovals = ({ host }: Landing, pr: Snapshot, details: Details): Ap
   return [{ ...givenAt(Date.parse(comment.created_at ?? ""), details), what: "The comment", by, command }];
 };
 
-/** Whether the PR is no longer what this run first saw. */
-export const hasMoved = ({ firstSeen, headOid, base }: Snapshot): boolean =>
-  firstSeen !== undefined && (firstSeen.headOid !== headOid || firstSeen.base !== base);
+/** The head that the run's event was about, or else the one that the run first read. */
+const headSeen = ({ host: { event } }: Landing, pr: Snapshot): string => {
+  const { pull_request: subject } = (event?.payload ?? {}) as {
+    pull_request?: { number?: number; head?: { sha?: string } };
+  };
+  const isThisPr = subject?.number === pr.number && sameName(event?.repo ?? "", pr.repo);
+  return (isThisPr && subject.head?.sha) || (pr.firstSeen ?? pr).headOid;
+};
 
-/** Running the command approves the PR as the run first saw it. That goes by commits, so no clock has to be right. */
-const commandApprovals = ({ options }: Landing, pr: Snapshot): Approval[] => {
-  const { firstSeen } = pr;
-  if (!firstSeen || !hasMoved(pr)) return [];
+/** Whether the PR may no longer be what it was when the command was given. */
+export const hasMoved = (landing: Landing, pr: Snapshot): boolean =>
+  headSeen(landing, pr) !== pr.headOid ||
+  (pr.firstSeen ?? pr).base !== pr.base ||
+  (isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > (landing.host.requestedAt ?? Infinity));
+
+/** Running the command approves the PR as it then was. A run that starts at once goes by commits, and needs no clock. */
+const commandApprovals = (landing: Landing, pr: Snapshot): Approval[] => {
+  const { host, options, updates } = landing;
+  const { firstSeen = pr } = pr;
+  const { requestedAt = Infinity } = host;
+  const seen = headSeen(landing, pr);
+  let beforeUpdates = pr.headOid;
+  while (updates.has(beforeUpdates)) beforeUpdates = updates.get(beforeUpdates) as string;
+  // This run has judged the head that it updated, and made the rest.
+  const isOwnDoing = updates.size > 0 && beforeUpdates === seen && firstSeen.base === pr.base;
+  if (isOwnDoing || !hasMoved(landing, pr)) return [];
   const pushesSince = (pushes: Push[]): Push[] => {
-    const seen = pushes.findIndex(({ after }) => after === firstSeen.headOid);
-    return seen < 0 ? pushes : pushes.slice(0, seen);
+    const place = pushes.findIndex(({ after }) => after === seen);
+    return pushes.filter((push, at) => place < 0 || at < place || Date.parse(push.at) > requestedAt);
   };
   return [
     {
       what: "The command",
-      at: firstSeen.headSeenAt,
+      at: seen === firstSeen.headOid ? Math.min(firstSeen.headSeenAt, requestedAt) : 0,
       pushesSince,
       hasBaseChanged: firstSeen.base !== pr.base && !isMeantBase(options.into, pr),
       remedy: "read the PR as it is now, and run it again",
@@ -84,7 +102,12 @@ const commandApprovals = ({ options }: Landing, pr: Snapshot): Approval[] => {
 };
 
 /** Whether the label, the comment or else the command still approves the PR as it is now. */
-export const approvalHold = async (landing: Landing, pr: Snapshot, details: Details): Promise<Hold | undefined> => {
+export const approvalHold = async (
+  landing: Landing,
+  pr: Snapshot,
+  details: Details,
+  updates: UpdateCommits,
+): Promise<Hold | undefined> => {
   const given = [...labelApprovals(landing, pr, details), ...commentApprovals(landing, pr, details)];
   const approvals = given.length > 0 ? given : commandApprovals(landing, pr);
   if (approvals.length === 0) return undefined;
@@ -113,13 +136,6 @@ export const approvalHold = async (landing: Landing, pr: Snapshot, details: Deta
     if (!access.has(login)) access.set(login, isProven || (await hasWriteAccess(github, pr.repo, login)));
     return access.get(login) === true;
   };
-  const isUpdate = async ({ before, after }: Push): Promise<boolean> =>
-    before ===
-    (await headUpdatedBy(
-      github,
-      pr,
-      details.commits.find(({ oid }) => oid === after),
-    ));
 
   for (const { what, by, pushesSince, hasBaseChanged, remedy, command } of approvals) {
     const stale = (since: string): Hold =>
@@ -128,7 +144,7 @@ export const approvalHold = async (landing: Landing, pr: Snapshot, details: Deta
       return stuck("approval_invalid", `${what} came from ${by}, who has no write access`, command);
     if (hasBaseChanged) return stale(`the base changed to ${pr.base}`);
     for (const push of pushesSince(pushes ?? [])) {
-      if ((await isWriter(push.by)) || (await isUpdate(push))) continue;
+      if ((await isWriter(push.by)) || (await updates.headBefore(push.after)) === push.before) continue;
       return stale(`${push.by}, who has no write access, pushed ${shortSha(push.after)}`);
     }
   }

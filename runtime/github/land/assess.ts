@@ -9,7 +9,7 @@ import { dependsOnHold } from "./depends-on.ts";
 import { type Details, readDetails } from "./details.ts";
 import { changing, criteriaOf, readinessHold, selectionHold } from "./gates.ts";
 import type { Hold, Landing } from "./landing.ts";
-import { isUpdateOf, withoutUpdates } from "./update-commit.ts";
+import { UpdateCommits } from "./update-commit.ts";
 
 export interface Ready {
   kind: "ready";
@@ -46,8 +46,7 @@ const doorHold = async ({ host }: Landing, pr: Snapshot): Promise<Hold | undefin
 const followEarlierUpdates = async (landing: Landing, pr: Snapshot): Promise<void> => {
   const { options, pinned } = landing;
   if (!options.update || !pinned || pinned !== options.sha || pr.headOid.startsWith(pinned)) return;
-  const github = await landing.host.github();
-  if (await isUpdateOf(github, pr, await readDetails(github, pr), pinned)) landing.pinned = pr.headOid;
+  if (await new UpdateCommits(await landing.host.github(), pr).leadFrom(pinned)) landing.pinned = pr.headOid;
 };
 
 const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
@@ -57,7 +56,7 @@ const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessmen
   if (unselected) return { ...unselected, pr };
   const unready = readinessHold(landing, pr);
   // A lapsed approval or an unwanted update is told at once, not after half an hour of CI.
-  if (unready && !((hasDeepGates(landing) || hasMoved(pr)) && isOpen(pr) && pr.lacking.length === 0))
+  if (unready && !((hasDeepGates(landing) || hasMoved(landing, pr)) && isOpen(pr) && pr.lacking.length === 0))
     return { ...unready, pr };
 
   // A head that was ready may be followed by no other, even if the push lands before the next request.
@@ -65,10 +64,11 @@ const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessmen
   const github = await landing.host.github();
   const details = await readDetails(github, pr);
   if (details.headOid !== pr.headOid || details.base !== pr.base) return { ...changing(pr), pr };
-  const authored = landing.options.update_type.length > 0 ? await withoutUpdates(github, pr, details) : details;
+  const updates = new UpdateCommits(github, pr, details.commits);
+  const authored = landing.options.update_type.length > 0 ? { ...details, commits: await updates.others() } : details;
   const hold =
     dependencyHold(landing, pr, authored) ??
-    (await approvalHold(landing, pr, details)) ??
+    (await approvalHold(landing, pr, details, updates)) ??
     unready ??
     (await dependsOnHold(landing, pr, details.body)) ??
     (await doorHold(landing, pr));

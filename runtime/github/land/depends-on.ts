@@ -11,46 +11,10 @@ import { type Landing, type Stuck, stuck } from "./landing.ts";
 
 const MAX_DEPENDENCIES = 20;
 
-const MENTION = /depends[- _]on/i;
-/** After a task list's box or an emoji, if there is one. */
-const MARKER = /^(?:\[[ x]\])?[^\p{L}\p{N}]{0,8}depends([- _])on\b:?/iu;
-/** What may stand between two references of a list. */
-const FILLER = /^(and|&|\+|prs?|\[|\]|\[x\])$/i;
-
-/** The leading words that refer to something: in "#6 and #7, fixes #9" the last is no dependency. */
-const leadingReferences = (text: string): string[] => {
-  const words = text
-    .replace(/\([^()]*\)/g, " ")
-    .split(/[\s,;]+/)
-    .map((word) => word.replace(/[.:!]{1,3}$/, ""))
-    .filter((word) => word !== "" && !FILLER.test(word));
-  const end = words.findIndex((word) => !/#\d+$|^https?:\/\/|\/pull\/\d/.test(word));
-  return end < 0 ? words : words.slice(0, end);
-};
-
-interface Reference {
-  word: string;
-  /** Written as the trailer, `Depends-On`, and not as words that may be about something else. */
-  isTrailer: boolean;
-}
-
-const referencesIn = (lines: string[]): Reference[] => {
-  const references: Reference[] = [];
-  /** Set below a marker that has nothing after it, where a list may follow. */
-  let heading: RegExpMatchArray | null = null;
-  for (const line of lines) {
-    const marker = line.trim().match(MARKER);
-    const words = leadingReferences(line.trim().slice(marker?.[0].length));
-    const introduced = marker ?? heading;
-    if (introduced) references.push(...words.map((word) => ({ word, isTrailer: introduced[1] !== " " })));
-    if (marker) heading = line.trim() === marker[0] ? marker : null;
-    else if (words.length === 0) heading = null;
-  }
-  return references;
-};
+const MENTION = /depends[- _](up)?on/i;
 
 /** The REST paths that may describe it: it is a PR, or else an issue. */
-export const pathsOf = ({ repo, number }: PrNumber): string[] => [
+const pathsOf = ({ repo, number }: PrNumber): string[] => [
   `/repos/${repo}/pulls/${number}`,
   `/repos/${repo}/issues/${number}`,
 ];
@@ -79,8 +43,7 @@ const stateOf = async (github: GitHub, dependency: PrNumber): Promise<{ state: S
 /** Holds a PR whose description names another that is not merged, or an issue that is not closed. */
 export const dependsOnHold = async (landing: Landing, pr: Snapshot, body: string): Promise<Stuck | undefined> => {
   if (!MENTION.test(body)) return undefined;
-  const { proseLines } = await import("./prose.ts");
-  const references = [...new Map(referencesIn(proseLines(body)).map((each) => [each.word, each])).values()];
+  const references = (await import("./dependency-lines.ts")).referencesIn(body);
   const hold = (reason: string): Stuck => stuck("depends_on", reason, ghPr("edit", pr));
   if (references.length > MAX_DEPENDENCIES) return hold(`It depends on more than the limit of ${MAX_DEPENDENCIES} PRs`);
 

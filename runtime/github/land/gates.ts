@@ -1,5 +1,6 @@
 import { quoteWord } from "../../text/words.ts";
 import { GHOST } from "../actor.ts";
+import { SKIPPED_AS_DRAFT } from "../pr/attention.ts";
 import { type Criteria, ghPr, isMeantBase, judge, READY } from "../pr/judge.ts";
 import { isServiceReport } from "../pr/own-check.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
@@ -61,14 +62,14 @@ export const criteriaOf = ({ required, ignore, allow_threads, into }: LandOption
 
 const whyNoEvidence = ({ checks, total, draftSkips }: Tally): string => {
   if (checks.some(isServiceReport)) return "No checks ran on this head but jouet's own reports";
-  if (draftSkips.length > 0) return "Its checks were skipped while it was a draft, and none has run since";
+  if (draftSkips.length > 0) return SKIPPED_AS_DRAFT;
   return total > 0 ? "Every check on this head was skipped" : "No checks ran on this head";
 };
 
 /** The shared judgement, and what only a merge needs on top of it. */
 export const readinessHold = ({ host, options }: Landing, pr: Snapshot): Hold | undefined => {
   const { next, tally } = judge(pr, host.clock.now(), criteriaOf(options));
-  const land = `jouet pr land ${prRef(pr)}`;
+  const land = `jouet pr land ${prRef(pr)}${pr.parent ? ` --into ${quoteWord(pr.base)}` : ""}`;
   if (options.message !== undefined && pr.queue === "available" && pr.state === "open") {
     const reason = `The merge queue of ${pr.base} writes its own commit messages, so --message cannot apply`;
     return stuck("message_not_allowed", reason, land);

@@ -1,4 +1,5 @@
 import { parsePatch } from "diff";
+import { once } from "../../once.ts";
 import type { GitHub } from "../client.ts";
 import { unexpectedStatus } from "../failures.ts";
 import * as is from "../shape.ts";
@@ -76,9 +77,38 @@ export interface MergeCommit {
   parents: [head: string, base: string];
 }
 
+/** What the base did to one file since the PR left it. */
+type BaseChange = ChangedFile | "none" | "unknown";
+
+/** `after` is absent where the PR no longer changes the file, which is right only if the base has made that change. */
+const compareFile = (
+  before: ChangedFile,
+  after: ChangedFile | undefined,
+  ofBase: BaseChange,
+  byPlace: boolean,
+): Likeness => {
+  if (ofBase === "none") return "different";
+  if (ofBase === "unknown") return "unknown";
+  if (!after && ofBase.sha === before.sha && ofBase.status === before.status) return "same";
+  if (!before.patch || !ofBase.patch || (after && !after.patch)) return "unknown";
+  const theirs = editsOf(ofBase.patch);
+  const made = new Set(theirs.map((edit) => JSON.stringify(edit)));
+  const left = editsOf(before.patch).filter((edit) => !made.has(JSON.stringify(edit)));
+  const [expected, found] = [shifted(left, theirs), editsOf(after?.patch ?? "")];
+  // A diff may put the same lines one place up or down, so places are only compared where they have to be.
+  const compared = (edits: Edit[]): unknown => (byPlace ? edits : edits.map(({ lines }) => lines));
+  return isEqual(compared(expected), compared(found)) ? "same" : "different";
+};
+
+/** GitHub's answer also has addresses, which name the commit. */
+const essenceOf = (file: ChangedFile | undefined): unknown =>
+  file && [file.previous_filename, file.status, file.sha, file.changes, file.patch];
+
+const oldName = ({ previous_filename, filename }: ChangedFile): string => previous_filename ?? filename;
+
 /**
- * Whether the PR makes the same change after this merge as before it. With `byPlace`, the lines of a file that both
- * sides changed must also stand where they stood, which costs one more request.
+ * Whether the PR makes the same change after this merge as before it, less what the base has made too.
+ * With `byPlace`, the lines of a file that both sides changed must also stand where they stood.
  */
 export const compareChange = async (github: GitHub, merge: MergeCommit, byPlace: boolean): Promise<Likeness> => {
   const { repo, oid, parents } = merge;
@@ -86,29 +116,25 @@ export const compareChange = async (github: GitHub, merge: MergeCommit, byPlace:
   const after = await compare(github, repo, merge.base, oid);
   if (after && after.merge_base_commit.sha !== base) return "different";
   const before = after && (await compare(github, repo, base, head));
-  if (!before) return "unknown";
-  const namesOf = ({ files }: Comparison): unknown =>
-    files.map(({ filename, previous_filename, status }) => [filename, previous_filename, status]);
-  if (!isEqual(namesOf(before), namesOf(after))) return "different";
+  if (!before || Math.max(before.files.length, after.files.length) >= MOST_FILES) return "unknown";
 
-  let isSure = after.files.length < MOST_FILES;
-  let ofBase: Promise<Comparison | undefined> | undefined;
-  for (const [at, file] of after.files.entries()) {
-    const was = before.files[at] as ChangedFile;
-    if (file.sha === was.sha && file.patch === was.patch && file.changes === was.changes) continue;
-    if (!file.patch || !was.patch) {
-      isSure = false;
-      continue;
-    }
-    const [now, then] = [editsOf(file.patch), editsOf(was.patch)];
-    const linesOf = (edits: Edit[]): string[][] => edits.map(({ lines }) => lines);
-    if (!isEqual(linesOf(now), linesOf(then))) return "different";
-    if (!byPlace) continue;
-    ofBase ??= compare(github, repo, head, base);
-    const { patch } =
-      (await ofBase)?.files.find(({ filename }) => filename === (was.previous_filename ?? was.filename)) ?? {};
-    if (!patch) isSure = false;
-    else if (!isEqual(now, shifted(then, editsOf(patch)))) return "different";
+  const readBase = once(() => compare(github, repo, head, base));
+  const baseChangeOf = async (file: ChangedFile): Promise<BaseChange> => {
+    const { files } = (await readBase()) ?? {};
+    const found = files?.find((each) => oldName(each) === oldName(file));
+    return found ?? (files && files.length < MOST_FILES ? "none" : "unknown");
+  };
+
+  const unexplained = new Map(after.files.map((file) => [file.filename, file]));
+  const likenesses: Likeness[] = [];
+  for (const was of before.files) {
+    const isUntouched = isEqual(essenceOf(was), essenceOf(unexplained.get(was.filename)));
+    const ofBase = isUntouched ? "none" : await baseChangeOf(was);
+    // The base may have renamed it.
+    const name = typeof ofBase === "object" && !unexplained.has(was.filename) ? ofBase.filename : was.filename;
+    likenesses.push(isUntouched ? "same" : compareFile(was, unexplained.get(name), ofBase, byPlace));
+    unexplained.delete(name);
   }
-  return isSure ? "same" : "unknown";
+  if (unexplained.size > 0 || likenesses.includes("different")) return "different";
+  return likenesses.includes("unknown") ? "unknown" : "same";
 };

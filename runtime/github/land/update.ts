@@ -3,29 +3,18 @@ import type { GitHub } from "../client.ts";
 import { neededPermission, PassingFailure, refusalMessage } from "../failures.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import * as is from "../shape.ts";
-import { prRef, splitRepo } from "../target.ts";
+import { prRef } from "../target.ts";
 import { patiently } from "./assess.ts";
-import { COMMIT_FIELDS, PrCommit } from "./details.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
-import { headUpdatedBy } from "./update-commit.ts";
+import { UpdateCommits } from "./update-commit.ts";
 
 const POLL_MS = 1000;
 const POLLS = 60;
 /** The head moved, or someone else updated it first. */
 const OVERTAKEN = /expected.head.sha|no new commits/i;
 
-const QUERY = `query($o:String!,$r:String!,$s:String!){repository(owner:$o,name:$r){object(expression:$s){... on Commit{${COMMIT_FIELDS}}}}}`;
-
-const NewHead = is.object({ repository: is.nullable(is.object({ object: is.nullable(PrCommit) })) });
 const RestPr = is.object({ head: is.object({ sha: is.string }) });
-
-/** GitHub does not say which commit an update made, and anyone's push can get in ahead of it. */
-const isTheUpdate = async (github: GitHub, pr: Snapshot, head: string): Promise<boolean> => {
-  const { owner, name } = splitRepo(pr.repo);
-  const { repository } = await github.query(QUERY, { o: owner, r: name, s: head }, NewHead);
-  return (await headUpdatedBy(github, pr, repository?.object ?? undefined)) === pr.headOid;
-};
 
 const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Promise<string> => {
   const { host } = landing;
@@ -61,7 +50,8 @@ export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<Joue
   }
 
   const head = await awaitNewHead(landing, github, pr);
-  if (await patiently(landing, () => isTheUpdate(github, pr, head))) {
+  // GitHub does not say which commit an update made, and anyone's push can get in ahead of it.
+  if ((await patiently(landing, () => new UpdateCommits(github, pr).headBefore(head))) === pr.headOid) {
     landing.updates.set(head, pr.headOid);
     landing.pinned = head;
   }

@@ -13,8 +13,8 @@ export const checkKey = ({ kind, app, run, name }: Check): string =>
 
 const runKey = ({ series, number }: Run): string => `${series} ${number}`;
 
-const groupBy = <C extends Check>(checks: C[], keyOf: (check: C) => string | undefined): Map<unknown, C[]> => {
-  const groups = new Map<unknown, C[]>();
+export const groupBy = <C extends Check, Key>(checks: C[], keyOf: (check: C) => Key): Map<Key, C[]> => {
+  const groups = new Map<Key, C[]>();
   for (const check of checks) {
     const key = keyOf(check);
     if (!groups.get(key)?.push(check)) groups.set(key, [check]);
@@ -24,12 +24,13 @@ const groupBy = <C extends Check>(checks: C[], keyOf: (check: C) => string | und
 
 /** Whether `run` was started beside the run of `check`, and so is not a new try at it. */
 const isBeside = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
-  if (!own || !(Math.abs(run.createdAt - own.createdAt) <= SIDE_BY_SIDE_MS)) return false;
+  if (!own) return false;
+  const isClose = Math.abs(run.createdAt - own.createdAt) <= SIDE_BY_SIDE_MS;
+  const overlaps = state === "pending" || run.createdAt <= (endedAt ?? own.createdAt) + REACTION_MS;
   // GitHub's own workflows, such as default code scanning, do different work under one name.
-  if (own.event === "dynamic") return true;
+  if (own.event === "dynamic") return isClose || overlaps;
   // A concurrency group cancels one run in favour of the other.
-  if (state === "cancelled") return false;
-  return state === "pending" || run.createdAt <= (endedAt ?? own.createdAt) + REACTION_MS;
+  return isClose && overlaps && state !== "cancelled";
 };
 
 const isLaterRun = (check: Check, run: Run): boolean =>
@@ -64,24 +65,21 @@ const isReplacedBy = (old: Check, next: Check, runs: RunCheck[]): boolean => {
   return isLaterRun(old, next.run) && (old.state === "cancelled" || !isOlder(next, old));
 };
 
-/** Says what came after a failure and did not clear it, since GitHub's own page may show only that. */
-const withRemark = (failure: Check, alike: Check[]): Check => {
-  const later = alike.filter((other) => isOlder(failure, other));
-  if (later.some(isSkip)) return { ...failure, despite: "skip" };
-  const passedBeside = later.some(({ state, run }) => state === "pass" && run && run.number !== failure.run?.number);
-  return passedBeside ? { ...failure, despite: "parallel run" } : failure;
-};
-
 const awaited = (check: Check): Check => ({ ...check, state: "pending", conclusion: "expected" });
 
 /** A job's name without its matrix values, or the expression that stands for them. */
 const nameStem = ({ name }: Check): string => name.replace(/\s*(\(|\$\{\{| \/ ).*/s, "");
 
+const isSkipOf =
+  ({ name }: Check) =>
+  (job: Check): boolean =>
+    isSkip(job) && job.name === name;
+
 /** The events whose jobs GitHub lists on a PR. The failure of any other run is not the PR's. */
 const isPrEvent = (event: string): boolean => event === "push" || event.startsWith("pull_request");
 
 /** A commit's workflow runs, with their jobs. */
-class RunIndex {
+export class RunIndex {
   readonly #bySeries: Map<unknown, RunCheck[]>;
   readonly #jobs: Map<unknown, Check[]>;
 
@@ -90,19 +88,52 @@ class RunIndex {
     this.#jobs = groupBy(checks, ({ run }) => run && runKey(run));
   }
 
-  jobsOf({ run }: RunCheck): Check[] {
-    return this.#jobs.get(runKey(run)) ?? [];
+  jobsOf({ run }: Check): Check[] {
+    return (run && this.#jobs.get(runKey(run))) ?? [];
+  }
+
+  /** The runs of its series that came after the run of `check`. */
+  runsAfter({ run }: Check): RunCheck[] {
+    return (this.#bySeries.get(run?.series) ?? []).filter((other) => other.run.number > (run?.number ?? Infinity));
+  }
+
+  isInFirstRun({ run }: Check): boolean {
+    return run !== undefined && !this.#bySeries.get(run.series)?.some((other) => other.run.number < run.number);
+  }
+
+  /** Whether every job of its run was skipped. */
+  isInSkippedRun(check: Check): boolean {
+    const jobs = this.jobsOf(check);
+    return jobs.length > 0 && jobs.every(isSkip);
+  }
+
+  /**
+   * A job with `if: failure()` is skipped when a re-run mends the job that it needs. A re-run has the event of the first
+   * attempt, so only the other jobs' results can have changed its condition.
+   */
+  isMendedByRerun(failure: Check): boolean {
+    if ((failure.run?.attempt ?? 1) === 1) return false;
+    const jobs = this.jobsOf(failure);
+    const later = jobs.filter((job) => isOlder(failure, job));
+    const hadFailed = ({ name }: Check): boolean => jobs.some((job) => job.name === name && isFailing(job));
+    return later.some(isSkipOf(failure)) && later.some((job) => job.state === "pass" && hadFailed(job));
+  }
+
+  /** Says what came after a failure and did not clear it, since GitHub's own page may show only that. */
+  withRemark(failure: Check, alike: Check[]): Check {
+    const runs = this.runsAfter(failure);
+    const later = [...alike.filter((other) => isOlder(failure, other)), ...runs.flatMap((run) => this.jobsOf(run))];
+    const isSkipped = runs.some(isSkip) || later.some((job) => isSkip(job) && nameStem(job) === nameStem(failure));
+    if (isSkipped) return { ...failure, despite: "skip" };
+    const isPassedBeside = ({ state, run, name }: Check): boolean =>
+      state === "pass" && name === failure.name && run?.number !== failure.run?.number;
+    return later.some(isPassedBeside) ? { ...failure, despite: "parallel run" } : failure;
   }
 
   /** The runs that are new tries at the run of `check`. One that skipped everything is none. */
   retriesOf(check: Check): RunCheck[] {
-    const isAllSkips = (run: RunCheck): boolean => {
-      const jobs = this.jobsOf(run);
-      return isSkip(run) || (run.state !== "pending" && jobs.length > 0 && jobs.every(isSkip));
-    };
-    return (this.#bySeries.get(check.run?.series) ?? []).filter(
-      (later) => isLaterRun(check, later.run) && !isAllSkips(later),
-    );
+    const isAllSkips = (run: RunCheck): boolean => isSkip(run) || (run.state !== "pending" && this.isInSkippedRun(run));
+    return this.runsAfter(check).filter((later) => isLaterRun(check, later.run) && !isAllSkips(later));
   }
 
   /** A job that was cancelled before its matrix was expanded has a name that never comes back. */
@@ -122,11 +153,6 @@ class RunIndex {
   }
 }
 
-const isSkipOf =
-  ({ name }: Check) =>
-  (job: Check): boolean =>
-    isSkip(job) && job.name === name;
-
 /** Runs that say more than their jobs do: unfinished between two jobs, or failed before any job began. */
 const silentRuns = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
   const pending = new Set(jobs.flatMap(({ state, run }) => (state === "pending" && run ? run.series : [])));
@@ -135,29 +161,24 @@ const silentRuns = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
     run.state === "pending"
       ? !pending.has(run.run.series) && (ci.isListed || ci.unlisted.pending === 0)
       : isFailing(run) && isPrEvent(run.run.event) && !failing.has(runKey(run.run));
-  const series = groupBy(ci.runs, ({ run }) => run.series);
   return ci.runs
     .filter((run) => saysMore(run) && !index.isReplaced(run))
-    .map((run) => {
-      const isSkippedSince = series
-        .get(run.run.series)
-        ?.some((later) => later.run.number > run.run.number && isSkip(later));
-      return isFailing(run) && isSkippedSince ? { ...run, despite: "skip" } : run;
-    });
+    .map((run) => (isFailing(run) ? index.withRemark(run, []) : run));
 };
 
 /** The checks that decide: each result that nothing has replaced, and whatever is known to be still coming. */
 export const currentChecks = (ci: Ci): Check[] => {
   const index = new RunIndex(ci);
-  const byKey = groupBy(ci.checks, checkKey);
+  const results = ci.checks.filter((check) => !(isFailing(check) && index.isMendedByRerun(check)));
+  const byKey = groupBy(results, checkKey);
   const isRunningAgain = (check: Check): boolean => index.retriesOf(check).some(({ state }) => state === "pending");
 
-  const standing = ci.checks.flatMap((check) => {
+  const standing = results.flatMap((check) => {
     const alike = byKey.get(checkKey(check)) ?? [];
     if (alike.some((next) => next !== check && isReplacedBy(check, next, ci.runs))) return [];
     if (!isFailing(check)) return check;
     if (isRunningAgain(check)) return awaited(check);
-    return check.state === "cancelled" && index.hasRunAgain(check) ? [] : withRemark(check, alike);
+    return check.state === "cancelled" && index.hasRunAgain(check) ? [] : index.withRemark(check, alike);
   });
   // Absence is not success: a check that is being run again can drop out of the list for a moment.
   const missed = ci.vanished.filter((check) => isRunningAgain(check) || index.retriesOf(check).length === 0);

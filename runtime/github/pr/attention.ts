@@ -5,7 +5,7 @@ import { type Check, isFailing } from "./checks.ts";
 import { type Facts, isInGrace } from "./grace.ts";
 import { CHECKS } from "./permissions.ts";
 import { isOpen } from "./snapshot.ts";
-import type { Tally } from "./tally.ts";
+import type { Counted, Tally } from "./tally.ts";
 
 export const failingName = ({ kind, name, conclusion }: Check): string => {
   const how = conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ");
@@ -14,6 +14,8 @@ export const failingName = ({ kind, name, conclusion }: Check): string => {
 
 export const missingChecks = (names: string[]): string =>
   `Required ${names.length === 1 ? "check" : "checks"} ${names.join(", ")} ${names.length === 1 ? "has" : "have"} not started`;
+
+export const SKIPPED_AS_DRAFT = "Its checks were skipped while it was a draft, and none has run since";
 
 /** The required checks that are missing only because CI skips drafts. */
 export const skippedAsDraft = ({ missing, draftSkips }: Tally): string[] =>
@@ -34,15 +36,19 @@ const checksMissing = (facts: Facts): string | false => {
 };
 
 /** Why a failure counts that GitHub's page may no longer show. */
-export const whyItStands = (failing: Check[]): string | undefined => {
-  const check = failing.find(({ despite }) => despite === "skip") ?? failing.find(({ despite }) => despite);
-  if (!check) return undefined;
-  const name = oneLine(check.name);
+export const whyItStands = (failing: Counted[]): string | undefined => {
+  const skipped = failing.filter(({ despite }) => despite === "skip");
+  const checks = skipped.length > 0 ? skipped : failing.filter(({ despite }) => despite);
+  if (checks.length === 0) return undefined;
+  const names = [...new Set(checks.map(({ name }) => oneLine(name)))];
   const why =
-    check.despite === "skip"
-      ? `A later run skipped ${name}, and a skip clears no failure`
-      : `A run that was started beside it passed ${name}, and both count`;
-  return `${why}: run it again, or land with --ignore ${quoteWord(name)}`;
+    skipped.length > 0
+      ? `A later run skipped ${names.join(", ")}, and a skip clears no failure`
+      : `A run that was started beside it passed ${names.join(", ")}, and both count`;
+  const remedy = checks.some(({ required }) => required)
+    ? "push again, since --ignore cannot leave out a required check"
+    : `land with ${names.map((name) => `--ignore ${quoteWord(name)}`).join(" ")}`;
+  return `${why}: re-run the failed run, or ${remedy}`;
 };
 
 /** A run that GitHub's policy on events blocked looks like this, and so does one whose file is not valid. */

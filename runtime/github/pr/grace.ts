@@ -1,7 +1,7 @@
 import { isSkip } from "./checks.ts";
 import { isAnswerTo, type Restart } from "./restarts.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Tally } from "./tally.ts";
+import type { Counted, Tally } from "./tally.ts";
 
 // CI takes a while to show up. Until it has had that time, what is not there yet is waited for.
 
@@ -39,14 +39,29 @@ const recentRestarts = (facts: Facts): Restart[] =>
 export const isInGrace = (facts: Facts): boolean =>
   facts.pr.ci.isStale || facts.now - facts.pr.headSeenAt < GRACE_MS || recentRestarts(facts).length > 0;
 
+/**
+ * Whether CI has shown up since. A quick status from some other App is no answer where the PR's own workflows are
+ * expected: those with required jobs, and those that skipped jobs for the draft, each have to run again.
+ */
+const isAnswered = (restart: Restart, { evidence, draftSkips }: Tally): boolean => {
+  const isOfPrWorkflow = ({ run }: Counted): boolean => run?.event === "pull_request";
+  const answers = evidence.filter((check) => isAnswerTo(restart, check));
+  const awaited = [
+    ...evidence.filter((check) => check.required && isOfPrWorkflow(check)),
+    ...(restart.cause === "ready" ? draftSkips : []),
+  ];
+  const hasRunAgain = (check: Counted): boolean =>
+    answers.some(({ run, app }) => run?.series === check.run?.series && app?.slug === check.app?.slug);
+  return (
+    awaited.every(hasRunAgain) && (evidence.some(isOfPrWorkflow) ? answers.some(isOfPrWorkflow) : answers.length > 0)
+  );
+};
+
 /** Why more checks are expected, on a head where none is pending or required. */
 export const checksToCome = (facts: Facts): string | undefined => {
   const { pr, tally, now } = facts;
   const isNewHead = now - pr.headSeenAt < GRACE_MS;
   if (pr.ci.isStale || (isNewHead && !tally.hasEvidence)) return "Waiting for checks to register on the new head";
-  const isUnanswered = (restart: Restart): boolean =>
-    (restart.cause === "ready" && tally.draftSkips.length > 0) ||
-    !tally.evidence.some((check) => isAnswerTo(restart, check));
-  const restart = recentRestarts(facts).findLast(isUnanswered);
+  const restart = recentRestarts(facts).findLast((each) => !isAnswered(each, tally));
   return restart && `Waiting for checks to register, as ${SINCE[restart.cause]}`;
 };

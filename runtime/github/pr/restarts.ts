@@ -9,12 +9,6 @@ export interface Restart {
   at: number;
 }
 
-/** When the PR was a draft, in milliseconds. `until` is absent while it still is one. */
-export interface DraftPeriod {
-  from: number;
-  until?: number;
-}
-
 const CAUSES: Record<string, Restart["cause"]> = {
   ReadyForReviewEvent: "ready",
   ReopenedEvent: "reopened",
@@ -33,27 +27,11 @@ export const restartsOf = ({ changes, lastLabel, updatedAt }: PrNode): Restart[]
   ),
 ];
 
-export const draftPeriodsOf = ({ changes, createdAt, isDraft }: PrNode): DraftPeriod[] => {
-  if (!changes) return [];
-  const periods: DraftPeriod[] = [];
-  let from = Date.parse(createdAt ?? "");
-  for (const event of nodesOf(changes)) {
-    const at = Date.parse(event.createdAt);
-    if (event.__typename === "ConvertToDraftEvent") from = at;
-    if (event.__typename === "ReadyForReviewEvent") periods.push({ from, until: at });
-  }
-  return isDraft ? [...periods, { from }] : periods;
-};
-
 /** The moment whose PR a check saw. A `pull_request` run keeps its first event, however often it is run again. */
-const sawPrAt = ({ run, startedAt, endedAt }: Check): number =>
+export const sawPrAt = ({ run, startedAt, endedAt }: Check): number =>
   run && (run.attempt === 1 || run.event.startsWith("pull_request"))
     ? run.createdAt
     : (startedAt ?? endedAt ?? Number.NaN);
-
-/** Timestamps stop at the second, so a skip in the second that the draft ended is taken to be the draft's. */
-export const isDraftSkip = (check: Check, drafts: DraftPeriod[]): boolean =>
-  isSkip(check) && drafts.some(({ from, until = Infinity }) => from <= sawPrAt(check) && sawPrAt(check) <= until);
 
 /** Whether this check may be what a restart started. In the same second, only one that really ran is taken to be. */
 export const isAnswerTo = ({ at }: Restart, check: Check): boolean =>

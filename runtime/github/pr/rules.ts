@@ -38,7 +38,8 @@ export interface Rules {
 /** These guard other things than a merge. */
 const UNRELATED = /^(CREATION|DELETION|NON_FAST_FORWARD|TAG.*)$/;
 
-const ABOUT_COMMITS = /^(CREATION|NON_FAST_FORWARD|REQUIRED_SIGNATURES|COPILOT_.*|(MAX_)?FILE_.*|.*_PATTERN)$/;
+const ABOUT_COMMITS =
+  /^(CREATION|NON_FAST_FORWARD|REQUIRED_(SIGNATURES|LINEAR_HISTORY)|COPILOT_.*|(MAX_)?FILE_.*|.*_PATTERN)$/;
 
 /** The rules that we compare with the PR ourselves. */
 const COMPARED =

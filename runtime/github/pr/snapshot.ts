@@ -1,10 +1,11 @@
 import { type Actor, loginOf } from "../actor.ts";
 import { sameName } from "../target.ts";
 import { type Ci, ciOf } from "./checks.ts";
+import { type DraftPeriod, draftPeriodsOf } from "./drafts.ts";
 import type { OwnCheck } from "./own-check.ts";
 import type { Parent } from "./parent.ts";
 import { isFineGrained, lackingIn } from "./permissions.ts";
-import { type DraftPeriod, draftPeriodsOf, type Restart, restartsOf } from "./restarts.ts";
+import { type Restart, restartsOf } from "./restarts.ts";
 import { type Reviews, reviewsOf } from "./reviews.ts";
 import { type Rules, rulesOf } from "./rules.ts";
 import { nodesOf, type PrNode, type Reading } from "./wire.ts";

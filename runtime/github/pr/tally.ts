@@ -1,8 +1,9 @@
 import { fitsWildcard } from "../../text/glob.ts";
 import { isWakeUp } from "../../workflows/wake.ts";
+import { checkKey } from "./attempts.ts";
 import { type Check, type CheckState, type Counts, countStates, isSkip, totalOf } from "./checks.ts";
+import { keysSkippedAsDraft } from "./drafts.ts";
 import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
-import { isDraftSkip } from "./restarts.ts";
 import type { RequiredCheck } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -25,7 +26,7 @@ export interface Tally {
   evidence: Counted[];
   /** Whether there is any, listed by name or not. */
   hasEvidence: boolean;
-  /** Whether any of it is more than a skip. */
+  /** Whether any of it is more than a skip. Beside required jobs that were all skipped, another App's status is not. */
   hasRun: boolean;
   /** Skipped while the PR was a draft, and not run since. They satisfy nothing. */
   draftSkips: Counted[];
@@ -43,7 +44,7 @@ export interface Tally {
 const satisfies = (check: Check, { name, appId }: RequiredCheck): boolean =>
   check.kind !== "run" && check.name === name && (appId === undefined || (check.app?.id ?? appId) === appId);
 
-export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckFilter = {}): Tally => {
+export const tallyChecks = ({ ci, rules, own, drafts, restarts }: Snapshot, filter: CheckFilter = {}): Tally => {
   const { required: onlyRequired = false, check: only = [], ignore = [], keepsRequired = false } = filter;
   const all = currentChecksBeside(own, ci).map((check) => ({
     ...check,
@@ -64,14 +65,18 @@ export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckF
     if (!isFiltered || (state !== "pass" && state !== "skipped")) counts[state] += count;
   }
 
-  const satisfying = all.filter((check) => !isDraftSkip(check, drafts));
+  const skippedAsDraft = keysSkippedAsDraft(ci, drafts, restarts);
+  const isDraftSkip = (check: Check): boolean => isSkip(check) && skippedAsDraft.has(checkKey(check));
+  const satisfying = all.filter((check) => !isDraftSkip(check));
   const absent = ci.isListed
     ? rules.required.filter((rule) => !satisfying.some((check) => satisfies(check, rule)))
     : [];
   const total = totalOf(counts);
   const isEvidence = (check: Counted): boolean =>
-    !isDraftSkip(check, drafts) && (only.length > 0 || (!isServiceReport(check) && (check.required || !isSkip(check))));
+    !isDraftSkip(check) && (only.length > 0 || (!isServiceReport(check) && (check.required || !isSkip(check))));
   const evidence = checks.filter((check) => isEvidence(check) && !isWakeUp(check));
+  const required = evidence.filter((check) => check.required);
+  const areRequiredJobsSkipped = required.length > 0 && required.every((check) => check.run && isSkip(check));
   const hasUnlisted = total > checks.length;
   return {
     checks,
@@ -79,8 +84,8 @@ export const tallyChecks = ({ ci, rules, own, drafts }: Snapshot, filter: CheckF
     total,
     evidence,
     hasEvidence: hasUnlisted || evidence.length > 0,
-    hasRun: hasUnlisted || !evidence.every(isSkip),
-    draftSkips: checks.filter((check) => isDraftSkip(check, drafts)),
+    hasRun: hasUnlisted || evidence.some((check) => !isSkip(check) && (check.run || !areRequiredJobsSkipped)),
+    draftSkips: checks.filter(isDraftSkip),
     missing: [...new Set(absent.map(({ name }) => name))].filter((name) => keepsRequired || isNamed(name)),
     own: all.filter((check) => isOwn(own, check) && check.kind !== "run"),
     isRunning: ci.unlisted.pending > 0 || others.some(({ state }) => state === "pending"),

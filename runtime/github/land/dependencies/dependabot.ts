@@ -4,6 +4,7 @@ import {
   changeInSentence,
   Dependencies,
   type Dependency,
+  leadingVersion,
   ownLines,
   type PrTexts,
   plainName,
@@ -29,9 +30,11 @@ const entriesOf = (lines: string[]): Entry[] => {
   }));
 };
 
+const SENTENCE = /^(?:\[Security\] )?(?:Bumps|Updates|Updated) /i;
+
 /** A group has a sentence for each dependency and, when it is large, a table too. */
 const changesIn = (lines: string[]): Change[] => [
-  ...lines.filter((line) => /^(?:Bumps|Updates|Updated) /.test(line)).flatMap(changeInSentence),
+  ...lines.filter((line) => SENTENCE.test(line)).flatMap(changeInSentence),
   ...tableRows(lines).flatMap(changeInRow),
 ];
 
@@ -50,6 +53,12 @@ export const readDependabot = ({ title, description, messages }: PrTexts): Depen
     else if (dependency.changes.some(({ from, to }) => evidenceOfChange(from, to).kind !== "exact"))
       dependency.evidence.push(UNKNOWN);
     if (version) dependency.evidence.push(evidenceOfTarget(version, dependency.changes));
+  }
+  // As in "Bump qs to 7.0.0", which names no old version.
+  for (const sentence of [title, ...ownLines(description).filter((line) => SENTENCE.test(line))]) {
+    const [, name, target] = (!sentence.includes(" from ") && sentence.match(/(?:^| )(\S+) to (.+)/)) || [];
+    const dependency = dependencies.all.find((each) => each.name === plainName(name ?? ""));
+    dependency?.evidence.push(evidenceOfTarget(leadingVersion(target ?? ""), dependency.changes));
   }
   return dependencies.all;
 };

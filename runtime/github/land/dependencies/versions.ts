@@ -119,12 +119,20 @@ const PRE_RELEASE =
 /** `-alpine3.19` and `-alpine3.20` are one flavour; `-jre` and `-android` are two. */
 const flavourOf = ({ suffix }: Requirement): string => (suffix.startsWith("-") ? suffix.replace(/[\d.]/g, "") : "");
 
+/** For a form that is not known, such as `jdk-17.0.1` or `[1.0,2.0)`: the largest step between its numbers, in pairs. */
+const evidenceOfNumbers = (fromText: string, toText: string): Evidence => {
+  const versionsIn = (text: string): Parts[] =>
+    (text.match(/\d+(?:\.\d+)+/g) ?? []).map((each) => each.split(".").map(Number));
+  const to = versionsIn(toText);
+  return { kind: "at_least", type: largest(versionsIn(fromText).map((from, at) => stepUp(from, to[at] ?? []))) };
+};
+
 /** The size of the step between two versions or ranges: the further that either end of the range moves. */
 export const evidenceOfChange = (fromText: string, toText: string): Evidence => {
   if (DIGEST.test(fromText) || DIGEST.test(toText)) return UNKNOWN;
   const [from, to] = [parseRequirement(fromText), parseRequirement(toText)];
   if ([from, to].some((side) => side && PRE_RELEASE.test(side.suffix))) return UNKNOWN;
-  if (!from || !to) return NO_EVIDENCE;
+  if (!from || !to) return evidenceOfNumbers(fromText, toText);
   const [lowerEnd, upperEnd] = [compare(from.lowest, to.lowest), compare(from.highest, to.highest)];
   const isStepBack = lowerEnd > 0 || (lowerEnd === 0 && upperEnd > 0);
   if (isStepBack || flavourOf(from) !== flavourOf(to)) return UNKNOWN;
