@@ -2,6 +2,7 @@ import { JouetError } from "../runtime/errors.ts";
 import type { GitHub } from "../runtime/github/client.ts";
 import type { Check, Run } from "../runtime/github/pr/checks.ts";
 import type { OwnCheckFinder, OwnJob } from "../runtime/github/pr/own-check.ts";
+import * as is from "../runtime/github/shape.ts";
 
 /** What the runner says of the job that it runs. */
 export interface Job {
@@ -15,12 +16,8 @@ export interface Job {
   runner: string | undefined;
 }
 
-interface ListedJob {
-  id: number;
-  name: string;
-  status: string;
-  runner_name?: string | null;
-}
+const ListedJob = is.object({ id: is.number, name: is.string, status: is.string, runner_name: is.nullish(is.string) });
+type ListedJob = is.Infer<typeof ListedJob>;
 
 /** `id` is this job's check in this attempt, if that is known. */
 type Identity = Pick<OwnJob, "name" | "workflowId"> & { id: number | undefined };
@@ -29,7 +26,8 @@ const listJobs = async (github: GitHub, repo: string, runId: number, attempt: nu
   const path = `/repos/${repo}/actions/runs/${runId}/attempts/${attempt}/jobs?per_page=100`;
   const missing = new JouetError("remote", `GitHub lists no jobs for attempt ${attempt} of run ${runId}`);
   const jobs: ListedJob[] = [];
-  for await (const { body } of github.pages<{ jobs: ListedJob[] }>(path, missing)) jobs.push(...body.jobs);
+  for await (const { body } of github.pages(path, missing, is.object({ jobs: is.array(ListedJob) })))
+    jobs.push(...body.jobs);
   return jobs;
 };
 
@@ -51,7 +49,8 @@ const identify = async (github: GitHub, job: Job, checks: Check[]): Promise<Iden
   if (!checks.some(({ run }) => run && (run.id === job.runId || run.workflow === job.workflow))) return undefined;
   const workflowId =
     checks.find(({ run }) => run?.id === job.runId)?.run?.workflowId ??
-    (await github.find<{ workflow_id: number }>(`/repos/${job.repo}/actions/runs/${job.runId}`))?.workflow_id;
+    (await github.find(`/repos/${job.repo}/actions/runs/${job.runId}`, is.object({ workflow_id: is.number })))
+      ?.workflow_id;
   if (workflowId === undefined) return undefined;
   const own = pickOwn(await listJobs(github, job.repo, job.runId, job.runAttempt), job);
   return own && { id: own.id, name: own.name, workflowId };

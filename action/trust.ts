@@ -4,6 +4,7 @@ import { tryGit } from "../runtime/git/run.ts";
 import { hasWriteAccess } from "../runtime/github/access.ts";
 import { GHOST } from "../runtime/github/actor.ts";
 import type { GitHub } from "../runtime/github/client.ts";
+import * as is from "../runtime/github/shape.ts";
 import { encodePath } from "../runtime/github/target.ts";
 import type { Host } from "../runtime/host.ts";
 
@@ -16,10 +17,18 @@ export const isPrivileged = (eventName: string): boolean => !OWN_CODE_EVENTS.inc
 /** A fork's commits can be read through this repository too, so only being on one of its branches counts. */
 const isOnBranch = async (github: GitHub, repo: string, sha: string): Promise<boolean> => {
   const tips = await github.get(`/repos/${repo}/commits/${sha}/branches-where-head`);
-  if (tips.status === 200 && (tips.body as unknown[]).length > 0) return true;
-  const main = (await github.find<{ default_branch: string }>(`/repos/${repo}`))?.default_branch;
+  if (
+    tips.status === 200 &&
+    is.checked(is.array(is.anything), tips.body, `the request for the branches at ${sha}`).length > 0
+  )
+    return true;
+  const main = (await github.find(`/repos/${repo}`, is.object({ default_branch: is.string })))?.default_branch;
   const comparison =
-    main && (await github.find<{ status: string }>(`/repos/${repo}/compare/${encodePath(main)}...${sha}?per_page=1`));
+    main &&
+    (await github.find(
+      `/repos/${repo}/compare/${encodePath(main)}...${sha}?per_page=1`,
+      is.object({ status: is.string }),
+    ));
   return Boolean(comparison && ["identical", "behind"].includes(comparison.status));
 };
 

@@ -1,22 +1,24 @@
 import { GHOST } from "../../runtime/github/actor.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { sameName } from "../../runtime/github/target.ts";
 import { fitsGlob } from "../../runtime/text/glob.ts";
 import type { Filters } from "./triggers.ts";
 
 /** A PR or an issue, as both the REST API and a webhook give it. */
-export interface RestSubject {
-  number: number;
-  title?: string;
-  state?: string;
-  updated_at?: string;
-  draft?: boolean;
-  merged?: boolean;
-  merged_at?: string | null;
-  labels?: { name: string }[];
-  user?: { login: string } | null;
-  base?: { ref: string };
-  head?: { sha: string; ref?: string };
-}
+export const RestSubject = is.object({
+  number: is.number,
+  title: is.optional(is.string),
+  state: is.optional(is.string),
+  updated_at: is.optional(is.string),
+  draft: is.optional(is.boolean),
+  merged: is.optional(is.boolean),
+  merged_at: is.nullish(is.string),
+  labels: is.optional(is.array(is.object({ name: is.string }))),
+  user: is.nullish(is.object({ login: is.string })),
+  base: is.optional(is.object({ ref: is.string })),
+  head: is.optional(is.object({ sha: is.string, ref: is.optional(is.string) })),
+});
+export type RestSubject = is.Infer<typeof RestSubject>;
 
 /** What a trigger's filters are held against. A filter on something that the event lacks is not met. */
 export interface Facts {

@@ -1,4 +1,5 @@
 import type { GitHub } from "../../runtime/github/client.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { splitRepo } from "../../runtime/github/target.ts";
 import type { Repo } from "../github/repo.ts";
 import { Entries } from "../store/entries.ts";
@@ -19,26 +20,31 @@ const QUERY = `query($o:String!,$r:String!,$p:String!){repository(owner:$o,name:
   defaultBranchRef{target{oid ... on Commit{file(path:$p){object{... on Blob{text isTruncated}}}}}}
 }}`;
 
-interface Answer {
-  repository: {
-    databaseId: number;
-    nameWithOwner: string;
-    defaultBranchRef: {
-      target: { oid: string; file?: { object: { text?: string | null; isTruncated?: boolean } | null } | null };
-    } | null;
-  } | null;
-}
+const Blob = is.object({ text: is.nullish(is.string), isTruncated: is.optional(is.boolean) });
+const Tip = is.object({ oid: is.string, file: is.nullish(is.object({ object: is.nullable(Blob) })) });
+const Answer = is.object({
+  repository: is.nullable(
+    is.object({
+      databaseId: is.number,
+      nameWithOwner: is.string,
+      defaultBranchRef: is.nullable(is.object({ target: Tip })),
+    }),
+  ),
+});
+type Answer = is.Infer<typeof Answer>;
+
+const OwnRepos = is.object({ repositories: is.array(is.object({ id: is.number, full_name: is.string })) });
 
 const readAt = async (github: GitHub, fullName: string): Promise<Answer["repository"]> => {
   const { owner, name } = splitRepo(fullName);
-  return (await github.query<Answer>(QUERY, { o: owner, r: name, p: REPOSITORY_FILE })).repository;
+  return (await github.query(QUERY, { o: owner, r: name, p: REPOSITORY_FILE }, Answer)).repository;
 };
 
 /** The name may have passed to another repository. The token is for this one alone, and so knows its new name. */
 const readById = async (github: GitHub, repo: Repo): Promise<Answer["repository"]> => {
   const named = await readAt(github, repo.name);
   if (named?.databaseId === repo.id) return named;
-  const own = await github.find<{ repositories: { id: number; full_name: string }[] }>("/installation/repositories");
+  const own = await github.find("/installation/repositories", OwnRepos);
   const name = own?.repositories.find(({ id }) => id === repo.id)?.full_name;
   const renamed = name ? await readAt(github, name) : null;
   return renamed?.databaseId === repo.id ? renamed : null;

@@ -1,4 +1,4 @@
-import type { RestSubject } from "../automation/filters.ts";
+import { RestSubject } from "../automation/filters.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { CheckRun } from "../github/check-run.ts";
@@ -51,7 +51,7 @@ const reportOnGroup = async (core: Core, key: string, group: QueuedGroup): Promi
   const all = await automationsFor(core, repo);
   // One account's rate limit is not sat out here, where the other groups would wait behind it.
   const github = access.reader(repo).with({ deadline: Date.now() });
-  const pr = gatedFromRest(repo, await github.find<RestSubject>(`/repos/${repo.name}/pulls/${group.pr}`));
+  const pr = gatedFromRest(repo, await github.find(`/repos/${repo.name}/pulls/${group.pr}`, RestSubject));
   if (!pr) return sql.write((query) => queuedGroups.delete(query, key));
 
   // A lander's check may be required too, and so may a gate's that this PR's filters leave out.

@@ -3,6 +3,7 @@ import type { GitHub } from "../../runtime/github/client.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { readRepoFile } from "../../runtime/github/files.ts";
 import { DEFINITIONS_CHECK } from "../../runtime/github/pr/own-check.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { asMarkdown, html } from "../../runtime/report/markup.ts";
 import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
@@ -21,12 +22,9 @@ const MOST_ANNOTATIONS = 50;
 const MOST_ROUTINES = 100;
 
 const changedPaths = async (github: GitHub, repo: string, number: number): Promise<string[]> => {
-  const paths: string[] = [];
-  for await (const { body } of github.pages<{ filename: string; previous_filename?: string }[]>(
-    `/repos/${repo}/pulls/${number}/files?per_page=100`,
-  )) {
-    paths.push(...body.flatMap(({ filename, previous_filename = "" }) => [filename, previous_filename]));
-  }
+  const file = is.object({ filename: is.string, previous_filename: is.nullish(is.string) });
+  const files = await github.list(`/repos/${repo}/pulls/${number}/files?per_page=100`, file);
+  const paths = files.flatMap(({ filename, previous_filename }) => [filename, previous_filename ?? ""]);
   return paths.filter((path) => path.startsWith(".jouet/"));
 };
 

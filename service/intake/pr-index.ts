@@ -1,5 +1,5 @@
 import { prsOfEvent } from "../../runtime/event/event.ts";
-import type { RestSubject } from "../automation/filters.ts";
+import { RestSubject } from "../automation/filters.ts";
 import { Cache } from "../cache.ts";
 import type { Access } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
@@ -42,8 +42,6 @@ export class PrIndex {
   /** Oldest first. */
   async open(repo: Repo, base?: string): Promise<RestSubject[]> {
     const path = `/repos/${repo.name}/pulls?state=open&sort=created&direction=asc&per_page=100${base ? `&base=${encodeURIComponent(base)}` : ""}`;
-    const prs: RestSubject[] = [];
-    for await (const { body } of this.#access.reader(repo).pages<RestSubject[]>(path)) prs.push(...body);
-    return prs;
+    return this.#access.reader(repo).list(path, RestSubject);
   }
 }

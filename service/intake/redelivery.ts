@@ -1,17 +1,14 @@
 import { systemClock } from "../../runtime/clock.ts";
 import { type GitHub, nextLink } from "../../runtime/github/client.ts";
-import { unexpectedStatus } from "../../runtime/github/failures.ts";
+import { parseBody, unexpectedStatus } from "../../runtime/github/failures.ts";
+import * as is from "../../runtime/github/shape.ts";
 import type { Core } from "../core.ts";
 import { Pacer } from "../github/pacer.ts";
 import { DAY_MS, Entries, MINUTE_MS } from "../store/entries.ts";
 import { wasAccepted } from "../store/inbox.ts";
 
-interface Attempt {
-  id: string;
-  guid: string;
-  delivered_at: string;
-  status_code: number;
-}
+const Attempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
+type Attempt = is.Infer<typeof Attempt>;
 
 /** As long as GitHub can redeliver. */
 const KEPT_MS = 3 * DAY_MS;
@@ -27,7 +24,11 @@ const attemptsSince = async (github: GitHub, since: number): Promise<Attempt[]> 
     const answer = await github.get(url);
     if (answer.status !== 200) throw unexpectedStatus(answer, url);
     // These IDs are past what a JavaScript number holds exactly.
-    const page = JSON.parse(answer.text.replace(/"id":\s*(\d+)/g, '"id":"$1"')) as Attempt[];
+    const page: Attempt[] = is.checked(
+      is.array(Attempt),
+      parseBody(answer.text.replace(/"id":\s*(\d+)/g, '"id":"$1"')),
+      `GET ${url}`,
+    );
     const recent = page.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
     attempts.push(...recent);
     url = recent.length === page.length ? nextLink(answer) : undefined;

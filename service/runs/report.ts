@@ -3,6 +3,7 @@ import { EXIT, exitName, messageOf } from "../../runtime/errors.ts";
 import type { GitHub } from "../../runtime/github/client.ts";
 import { made, PassingFailure } from "../../runtime/github/failures.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
+import * as is from "../../runtime/github/shape.ts";
 import { prRef, sameName } from "../../runtime/github/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
@@ -228,8 +229,14 @@ export class Reporter {
     const { automation, repo, pr } = this.#subject;
     const [marker, us] = [commentMarker(automation), await this.#core.access.ownLogin(repo)];
     const body = `${marker}\n${withoutMentions(summary)}`;
-    type Comment = { id: number; body?: string; user?: { login: string } | null };
-    for await (const page of github.pages<Comment[]>(`/repos/${repo.name}/issues/${pr}/comments?per_page=100`)) {
+    const comments = is.array(
+      is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
+    );
+    for await (const page of github.pages(
+      `/repos/${repo.name}/issues/${pr}/comments?per_page=100`,
+      undefined,
+      comments,
+    )) {
       // Anyone can post the marker.
       const ours = page.body.find(
         (comment) => comment.body?.startsWith(marker) && sameName(comment.user?.login ?? "", us),

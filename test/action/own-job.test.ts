@@ -73,7 +73,7 @@ describe("its own job", () => {
     const twin = first.rerun().finish("failure");
     const job = first.suite.workflowRun.job("land", "in_progress");
     // The simulator lists one job of each name.
-    const jobs = [twin, job].map(({ id, name }) => ({ id, name }));
+    const jobs = [twin, job].map(({ id, name }) => ({ id, name, status: id === job.id ? "in_progress" : "completed" }));
     sim.fault({ when: { path: "/attempts/2/jobs" }, times: 20, respond: { status: 200, body: { jobs } } });
     expect((await step(pullRequest(pr), LAND, { job })).log).toContain("1 failing: land");
     expect(sim.writes).toEqual([]);

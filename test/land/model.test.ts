@@ -76,9 +76,14 @@ const withoutCounts = ({ nodes }) => ({ nodes });
 const resending = (transport) => (request, signal) =>
   transport(request, signal).catch(() => transport(request, signal));
 
-const without = (field) => answering((key, value) => (key === field ? undefined : value));
+const emptying = (field) => answering((key, value) => (key === field ? { nodes: [] } : value));
 const skipsAsPasses = answering((key, value) => (key === "conclusion" && value === "SKIPPED" ? "SUCCESS" : value));
-const withoutRunTimes = answering((_, value) => (value?.workflowRun ? { ...value, createdAt: undefined } : value));
+/** Puts an hour between one run of a workflow and the next, so that no two look started side by side. */
+const spreadingRuns = answering((_, value) => {
+  if (!value?.workflowRun) return value;
+  const createdAt = new Date(Date.parse(value.createdAt) + (value.workflowRun.runNumber - 1) * 3_600_000).toISOString();
+  return { ...value, createdAt };
+});
 
 /** Rewrites the REST answers whose address fits. */
 const rewriting = (address, rewrite) => (transport) => async (request, signal) => {
@@ -98,9 +103,9 @@ describe("the same histories catch a land", () => {
     ["that counts the checks past the first page and reads none", withoutPaging("contexts", whole), /^never landed/],
     ["that resends a merge whose answer was lost", resending, /^merged twice/],
     ["that lets a skip replace a result", skipsAsPasses, /^not ready: check test/],
-    ["that lets a run replace its twin", withoutRunTimes, /^not ready: check analyze/],
-    ["that takes a draft's skips for CI", without("changes"), /^not ready: CI has only skipped/],
-    ["that knows no stack made by hand", without("associatedPullRequests"), /^not ready: stacked/],
+    ["that lets a run replace its twin", spreadingRuns, /^not ready: check analyze/],
+    ["that takes a draft's skips for CI", emptying("changes"), /^not ready: CI has only skipped/],
+    ["that knows no stack made by hand", emptying("associatedPullRequests"), /^not ready: stacked/],
     ["that merges whatever was pushed during its wait", trustingPushers, /^not ready: a commit that nobody saw/],
     ["that does not know its own update", withoutComparisons, /^never landed/],
   ])(

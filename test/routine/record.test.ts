@@ -118,3 +118,21 @@ test("source files are recorded whatever their names, and files of secrets are n
     Object.fromEntries([...kept.map((name) => [name, "text"]), ...hidden.map((name) => [name, "[redacted]"])]),
   );
 });
+
+test("a fixture in which 30 named PRs share one request still replays", async () => {
+  const me = await author();
+  const numbers = Array.from({ length: 30 }, (_, at) => at + 1);
+  const variables = numbers.flatMap((n) => [
+    [`o${n - 1}`, "acme"],
+    [`r${n - 1}`, "widgets"],
+    [`n${n - 1}`, n],
+  ]);
+  const data = Object.fromEntries(numbers.map((n) => [`l${n - 1}`, { pullRequest: null }]));
+  const match = `"variables":${JSON.stringify(Object.fromEntries(variables))}`;
+  const github = [{ method: "POST", path: "/graphql", match, body: { data } }];
+  write(join(me.routines, "fixtures/mine.json"), JSON.stringify({ github }));
+  const body = `print(#github.prs({ repo = { "acme/widgets" }, prs = { ${numbers.map((n) => `"${n}"`)} } }).not_found)`;
+  const examples = '{ { name = "thirty", fixture = "fixtures/mine.json", output = { "30" } } }';
+  me.save("mine", routine(body, { ...READ, examples }));
+  expect((await me.joue("test", "mine")).stdout).toContain("1 example, all passed");
+});

@@ -3,6 +3,7 @@ import { simulatedClock } from "../../clock.ts";
 import { JouetError } from "../../errors.ts";
 import { GitHub } from "../../github/client.ts";
 import { endpointsAt } from "../../github/endpoints.ts";
+import { BATCH_SIZE } from "../../github/pr/batch.ts";
 import type { Transport } from "../../github/transport.ts";
 import type { Current, Host, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
@@ -130,6 +131,8 @@ export const fixtureHost = (fixture: Fixture, real: Real): { host: Host; request
     signal: real.signal,
     note: ignore,
   });
+  // A fixture may have been recorded when 50 named PRs shared a request, and it holds no answer to fewer.
+  if (fixture.github?.some(({ match }) => /"[nb]25":/.test(match ?? ""))) github.memory.set(BATCH_SIZE, 50);
   const host: Host = {
     github: async () => github,
     workTree: undefined,
