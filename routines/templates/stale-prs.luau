@@ -8,8 +8,8 @@
 --- usage: args_override_self #false
 
 type Args = { days: string, close_after: string?, label: string, exempt: { string } }
--- Both are by PR number. `unfinished` may have a warning and no label; `labelled_at` got its label late.
-type State = { unfinished: { [string]: boolean }?, labelled_at: { [string]: number }? }
+-- A warning of ours that nobody has answered, and when the label followed it, if it did.
+type Warning = { at: number, labelled_at: number? }
 
 local DAY = 24 * 3600
 local MARKER = "<!-- stale-prs -->"
@@ -17,6 +17,25 @@ local MARKER = "<!-- stale-prs -->"
 local MOST_CHANGES = 30
 -- A PR's time of update can trail that of our own comment.
 local SLACK = 5
+
+local LAST_EVENTS = [[
+query($owner: String!, $name: String!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(states: OPEN, first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        number
+        timelineItems(last: 10, itemTypes: [ISSUE_COMMENT, LABELED_EVENT, UNLABELED_EVENT]) {
+          nodes {
+            ... on IssueComment { createdAt body viewerDidAuthor }
+            ... on LabeledEvent { createdAt added: label { name } }
+            ... on UnlabeledEvent { removed: label { name } }
+          }
+        }
+      }
+    }
+  }
+}]]
 
 local function days(text: string, flag: string): number
 	local count = tonumber(text) or 0
@@ -26,10 +45,8 @@ end
 local function send(method: string, path: string, body: any?)
 	local answer: any = github.request(method, path, body)
 	if joue.acting and answer.status >= 300 then
-		local message =
-			`GitHub returned {answer.status} for {method} {path}: {answer.body and answer.body.message or ""}`
-		-- After a server error, the write may have been made all the same.
-		error({ message = message, is_refusal = answer.status < 500 })
+		local why = answer.body and answer.body.message or ""
+		error(`GitHub returned {answer.status} for {method} {path}: {why}`, 0)
 	end
 end
 
@@ -44,12 +61,44 @@ local function has_label(pr: any, names: { string }): boolean
 	return false
 end
 
+local function is_warning(body: string): boolean
+	return body:sub(1, #MARKER) == MARKER
+end
+
 local function last_warning(issue: string): number?
 	local at
 	for _, comment in github.paginate(`{issue}/comments?per_page=100`, { max_pages = math.huge }) do
-		at = if comment.body:sub(1, #MARKER) == MARKER then joue.time(comment.created_at) else at
+		at = if is_warning(comment.body) then joue.time(comment.created_at) else at
 	end
 	return at
+end
+
+local function standing_warning(events: { any }, label: string): Warning?
+	local warning: Warning?
+	for _, event in events do
+		local changed = event.added or event.removed
+		if not changed then
+			local is_ours = event.viewerDidAuthor and is_warning(event.body)
+			warning = if is_ours then { at = joue.time(event.createdAt) :: number } else nil
+		elseif warning and changed.name:lower() == label:lower() then
+			warning = if event.added then { at = warning.at, labelled_at = joue.time(event.createdAt) } else nil
+		end
+	end
+	return warning
+end
+
+-- By PR number. GitHub's record tells what an earlier run left half done, so no state is needed.
+local function standing_warnings(repo: string, label: string): { [number]: Warning? }
+	local owner, name = repo:match("(.+)/(.+)")
+	local warnings, after = {}, nil
+	repeat
+		local page = github.graphql(LAST_EVENTS, { owner = owner, name = name, after = after }).repository.pullRequests
+		for _, pr in page.nodes do
+			warnings[pr.number] = standing_warning(pr.timelineItems.nodes, label)
+		end
+		after = page.pageInfo.endCursor
+	until not page.pageInfo.hasNextPage
+	return warnings
 end
 
 local function run(args: Args): (nil, number)
@@ -59,74 +108,61 @@ local function run(args: Args): (nil, number)
 	local warning = `{MARKER}\nThis PR has been quiet for {args.days} days. A push or a comment takes the label off.`
 		.. (if args.close_after then ` Otherwise it will be closed in {args.close_after} days.` else "")
 
-	local before: State = joue.state.get()
-	local unfinished, labelled_at = {}, {}
+	local standing = standing_warnings(repo, args.label)
+	local changes = 0
 
 	-- The warning comes first, so that no PR carries the label unwarned.
-	local function mark(pr: any, key: string, issue: string): string?
-		local started_at, updated_at = joue.now(), joue.time(pr.updated_at) :: number
-		local warned_at = unfinished[key] and last_warning(issue)
-		local is_warned = warned_at and updated_at <= warned_at + SLACK
-		unfinished[key] = nil
+	local function mark(pr: any, issue: string): string?
+		local updated_at, earlier = joue.time(pr.updated_at) :: number, standing[pr.number]
+		local is_warned = earlier and updated_at <= earlier.at + SLACK
 		-- A locked conversation takes no warning from an App.
 		if not is_warned and (pr.locked or joue.now() - updated_at < stale_after) then
 			return nil
 		elseif not is_warned then
-			local ok, failure: any = pcall(send, "POST", `{issue}/comments`, { body = warning })
-			if not ok then
-				unfinished[key] = not failure.is_refusal or nil
-				error(failure, 0)
-			end
+			send("POST", `{issue}/comments`, { body = warning })
 		end
-		unfinished[key] = true
-		local ok, failure = pcall(send, "POST", `{issue}/labels`, { labels = { args.label } })
-		-- A label that comes well after the warning must not pass for someone's activity.
-		labelled_at[key] = if is_warned or joue.now() - started_at >= SLACK then joue.now() else nil
-		if not ok then
-			error(failure, 0)
-		end
-		unfinished[key] = nil
+		changes += 1
+		send("POST", `{issue}/labels`, { labels = { args.label } })
 		return "is stale"
 	end
 
-	local function tend(pr: any, key: string): string?
+	local function tend(pr: any): string?
 		local issue = `/repos/{repo}/issues/{pr.number}`
 		if not has_label(pr, { args.label }) then
-			return mark(pr, key, issue)
+			return mark(pr, issue)
 		end
-		unfinished[key] = nil
 		-- A label that came with no warning of ours is someone else's business.
-		local warned_at = last_warning(issue)
-		if warned_at and joue.time(pr.updated_at) > math.max(warned_at, labelled_at[key] or 0) + SLACK then
+		local warned_at, earlier = last_warning(issue), standing[pr.number]
+		-- A label that came well after the warning must not pass for someone's activity.
+		local labelled_at = earlier and earlier.labelled_at or 0
+		local news
+		if warned_at and joue.time(pr.updated_at) > math.max(warned_at, labelled_at) + SLACK then
 			send("DELETE", `{issue}/labels/{joue.encode("url", args.label)}`)
-			return "is active again"
+			news = "is active again"
 		elseif warned_at and joue.now() - warned_at >= close_after then
 			send("PATCH", `/repos/{repo}/pulls/{pr.number}`, { state = "closed" })
-			return "stayed quiet, and is closed"
+			news = "stayed quiet, and is closed"
 		end
-		return nil
+		changes += if news then 1 else 0
+		return news
 	end
 
-	local changes, failed = 0, {}
+	local failed = {}
 	for _, pr in
 		github.paginate(`/repos/{repo}/pulls?sort=updated&direction=asc&per_page=100`, { max_pages = math.huge })
 	do
-		local key = `#{pr.number}`
-		unfinished[key], labelled_at[key] = (before.unfinished or {})[key], (before.labelled_at or {})[key]
+		-- A PR that GitHub left as it was does not count, or such PRs could use up every run.
 		if changes >= MOST_CHANGES or has_label(pr, args.exempt) then
 			continue
 		end
-		local ok, news: any = pcall(tend, pr, key)
+		local ok, news = pcall(tend, pr)
 		if not ok then
-			print(`{key} failed: {news.message or news}`)
-			table.insert(failed, key)
+			print(`#{pr.number} failed: {news}`)
+			table.insert(failed, `#{pr.number}`)
 		elseif news then
-			print(`{key} {news}: {pr.title}`)
+			print(`#{pr.number} {news}: {pr.title}`)
 		end
-		-- A PR that GitHub left as it was does not count, or such PRs could use up every run.
-		changes += if ok and news or unfinished[key] then 1 else 0
 	end
-	joue.state.set({ unfinished = unfinished, labelled_at = labelled_at })
 	if #failed > 0 then
 		print(`not done: {table.concat(failed, ", ")}`)
 	end

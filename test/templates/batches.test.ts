@@ -14,9 +14,9 @@ describe("stale-prs", () => {
   };
 
   test.each(["comments", "labels"].flatMap((path) => FAULTS.map((fault) => [path, fault])))(
-    "when one PR's %s meet %j, the rest go on and the next run finishes it",
+    "when one PR's %s meet %j, the rest go on and the next run finishes it, with no saved state",
     async (path, fault) => {
-      const { sim, run, pass, standing } = await quiet(2);
+      const { sim, run, pass, standing, kept } = await quiet(2);
       sim.fault({ when: { method: "POST", path: `/issues/1/${path}` }, ...fault });
       expect(await run("--yes")).toMatchObject({
         code: 5,
@@ -25,6 +25,7 @@ describe("stale-prs", () => {
       expect(standing()).not.toContain("stale 0");
       for (const _ of [1, 2]) {
         await pass(DAY);
+        kept.state = undefined;
         expect((await run("--yes")).code).toBe(0);
         expect(standing()).toEqual(["stale 1", "stale 1"]);
       }
@@ -47,6 +48,25 @@ describe("stale-prs", () => {
     sim.fault({ when: { path: "/labels" }, respond: { status: 403, headers: { "retry-after": "60" }, body } });
     for (const _ of [1, 2]) expect((await run("--yes")).code).toBe(0);
     expect(standing()).toEqual(["stale 1"]);
+  });
+
+  test("someone else's comment with the marker is no warning", async () => {
+    const { run, prs } = await quiet(1);
+    prs[0].comment("<!-- stale-prs -->");
+    await run("--yes");
+    expect(prs[0].labels).toEqual([]);
+  });
+
+  test("a PR that woke is not closed on its old warning when someone labels it by hand", async () => {
+    const { run, pass, prs } = await quiet(1);
+    await run("--yes");
+    await pass(DAY);
+    prs[0].push();
+    await run("--yes");
+    await pass(20 * DAY);
+    prs[0].label("stale");
+    await run("--yes", "--close-after=14");
+    expect(prs[0].state).toBe("open");
   });
 
   test("a locked PR is passed over", async () => {
