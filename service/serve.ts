@@ -20,6 +20,7 @@ import { offerAll } from "./store/inbox.ts";
 import { reclaim } from "./store/leases.ts";
 import { openStore } from "./store/open.ts";
 import { prune } from "./store/prune.ts";
+import { saveScope } from "./store/scope.ts";
 
 /** A delivery that was put off, or that another service stored and left. */
 const INBOX_POLL_MS = 500;
@@ -49,6 +50,7 @@ export const serve = async (settings: Settings, stopping: AbortSignal): Promise<
   const sql = await openStore(settings.env);
   const core = await createCore({ settings, log, sql, signal: life.signal });
   await takeOver(core);
+  await saveScope(sql, settings);
 
   const router = new Router(core);
   const dispatcher = new Dispatcher(core, SERVICE_OWNER);

@@ -104,6 +104,9 @@ export const shortName = ({ name }: { name: string }): string => name.slice(name
 export const isDeclaredLander = ({ routine, lands }: Pick<Automation, "routine" | "lands">): boolean =>
   routine === "land" || lands === true;
 
+export const mayBeGate = (automation: Automation): boolean =>
+  automation.report === "check" && !isDeclaredLander(automation);
+
 export const fitsRepo = (patterns: string[], repo: string): boolean =>
   patterns.some((pattern) =>
     [repo, repo.replace(/\/.*/, "/*")].some((name) => name.toLowerCase() === pattern.toLowerCase()),

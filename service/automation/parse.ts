@@ -171,8 +171,12 @@ const possibleGateIn = (table: unknown): Problem["possibleGate"] => {
 };
 
 /** The same for lines that are not TOML. */
-const possibleGateOn = (lines: string[]): Problem["possibleGate"] =>
-  lines.some((line) => /^[^#]*\b(report|check)\b/i.test(line)) ? {} : undefined;
+const possibleGateOn = (lines: string[]): Problem["possibleGate"] => {
+  const reportsOtherwise = /^\s*report\s*=\s*(["'])(comment|none)\1\s*(#|$)/i;
+  // A word of a longer name, as in `health-check`, is neither the key nor its value.
+  const mayReportCheck = /^[^#]*(?<![\w-])(report|check)(?![\w-])/i;
+  return lines.some((line) => mayReportCheck.test(line) && !reportsOtherwise.test(line)) ? {} : undefined;
+};
 
 /** A file that does not parse is read an automation at a time, so that the others still run. */
 const readTables = (lines: string[], sections: Map<string, Section>, report: Report): Record<string, unknown>[] => {

@@ -11,11 +11,11 @@ import { fireForPr } from "../gates/find.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { asksAgent } from "../runs/strangers.ts";
-import { readSettings } from "../settings.ts";
 import { isOver, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
+import { commandSettings } from "../store/scope.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { subjectOf } from "./runs.ts";
 
@@ -78,7 +78,7 @@ interface Errand<T> {
 export const runHere = async <T>(desk: Desk, env: Env, interrupt: AbortSignal, errand: Errand<T>): Promise<T> => {
   const life = new AbortController();
   const core = await createCore({
-    settings: readSettings(env),
+    settings: await commandSettings(desk.sql, env),
     log: pino({ level: "silent" }),
     sql: desk.sql,
     signal: life.signal,

@@ -5,6 +5,7 @@ import { DAY_MS } from "../store/entries.ts";
 import { type CheckPlace, gateResults, placeKey, releaseLandings } from "../store/gate-results.ts";
 import { removeUnposted, unpostedChecks } from "../store/unposted-checks.ts";
 import { reportOnGroups } from "./merge-groups.ts";
+import { SHARE_EVERY_MS, shareGates } from "./other-machines.ts";
 import { postUnposted } from "./repost.ts";
 
 const TICK_MS = 1000;
@@ -41,6 +42,9 @@ export const pruneGateResults = async (core: Core): Promise<void> => {
 export const startGateChores = (core: Core): void => {
   const post = coalesced(core, "posting checks", () => postUnposted(core));
   const report = coalesced(core, "reporting on merge groups", () => reportOnGroups(core));
+  const share = coalesced(core, "sharing the operator's gates", () => shareGates(core));
+  repeat(core, SHARE_EVERY_MS, share);
+  core.registry.on("change", share);
   repeat(core, TICK_MS, report);
   repeat(core, TICK_MS, post);
   chore(core, "pruning the gates' results", DAY_MS, () => pruneGateResults(core));

@@ -1,8 +1,10 @@
 import { JouetError } from "../../runtime/errors.ts";
 import type { Verdict } from "../../runtime/github/pr/judge.ts";
-import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
+import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
+import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import { sameName } from "../../runtime/github/target.ts";
-import { type Automation, isDeclaredLander } from "../automation/automation.ts";
+import type { Judged } from "../../runtime/report/observer.ts";
+import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
@@ -59,6 +61,21 @@ export class GateKeeper {
     return (await this.#hold(await this.#gated(snapshot)))?.verdict;
   }
 
+  /**
+   * A PR is never ready while a gate's own check is in its way: one that failed before the gate was mended, or a
+   * required one that it never posted. So such a gate is started, if it is due, without waiting for the PR to be ready.
+   */
+  async startThoseInTheWay({ pr: snapshot, tally }: Judged): Promise<void> {
+    const unpassed = tally.checks.filter(({ state }) => state !== "pass" && state !== "skipped");
+    const names = [...unpassed.map(({ name }) => name), ...tally.missing];
+    if (!isOpen(snapshot) || !names.some((name) => name.startsWith(REPORT_PREFIX))) return;
+    const pr = await this.#gated(snapshot);
+    const gates = (await this.#gatesOf(pr)).filter(({ check }) => check && names.includes(check));
+    await this.#hold(pr, gates);
+    for (const { state, gate } of await this.#objections(this.#core.sql.read, gates, pr))
+      if (state === "due") await this.#start(gate, pr);
+  }
+
   /** Each merge fires the gates of the other PRs on its base, so a landing whose turn has come often finds them busy. */
   async awaitInTurn(snapshot: Snapshot): Promise<void> {
     await this.#settle(await this.#gated(snapshot), PATIENCE_IN_TURN_MS);
@@ -105,7 +122,7 @@ export class GateKeeper {
 
   async #otherChecks(): Promise<Automation[]> {
     const all = this.#repo ? await automationsFor(this.#core, this.#repo) : [];
-    return all.filter((other) => other.key !== this.#own.key && other.report === "check" && !isDeclaredLander(other));
+    return all.filter((other) => other.key !== this.#own.key && mayBeGate(other));
   }
 
   /** The operator's automation can land a PR of another repository than its run's. */
@@ -140,11 +157,9 @@ export class GateKeeper {
       );
       if (awaited.length === 0) return;
       for (const { state, gate } of awaited) {
-        if (state !== "running" && gate.kind === "working") {
+        if (state !== "running") {
           starts.set(gate.key, (starts.get(gate.key) ?? 0) + 1);
-          const fire = gate.headEvent && (await fireForPr(this.#core, gate.automation, pr, gate.headEvent));
-          if (fire) await sql.write((query) => enqueue(query, { ...fire, depth: live.run.depth }));
-          bus.send("queued", undefined);
+          await this.#start(gate, pr);
         }
         bus.send("awaited", gateLane(gate, pr));
       }
@@ -152,21 +167,28 @@ export class GateKeeper {
     }
   }
 
+  async #start(gate: Gate, pr: GatedPr): Promise<void> {
+    if (gate.kind !== "working" || !gate.headEvent) return;
+    const fire = await fireForPr(this.#core, gate.automation, pr, gate.headEvent);
+    await this.#core.sql.write((query) => enqueue(query, { ...fire, depth: this.#live.run.depth }));
+    this.#core.bus.send("queued", undefined);
+  }
+
   /** The first objection. It is stored with the reading that finds it, so that no pass can come between the two. */
-  async #hold(pr: GatedPr): Promise<Objection | undefined> {
-    const gates = await this.#gatesOf(pr);
+  async #hold(pr: GatedPr, only?: Gate[]): Promise<Objection | undefined> {
+    const gates = only ?? (await this.#gatesOf(pr));
     if (gates.length === 0) return undefined;
     const { run } = this.#live;
     const { key, name, max_runs, max_runs_per_day } = this.#own;
     // A comment or a schedule asked for one try. `pr.changed` asks for one whenever the verdict may have changed.
-    const isStanding = run.collapses === 1 && run.pr === pr.number && pr.repo === this.#repo;
+    const triesAgain = run.collapses === 1 && run.pr === pr.number && pr.repo === this.#repo;
     const fire = {
       ...prChangedFire(this.#own, pr.repo.name, pr.number, "gate", { depth: run.depth }),
       automation: { key, name, max_runs, max_runs_per_day },
     };
     return this.#core.sql.write(async (query) => {
       const [first] = await this.#objections(query, gates, pr);
-      if (first && isStanding)
+      if (first && triesAgain)
         await heldLandings.set(query, prPrefix(pr.repo, pr.number) + key, { gateKey: first.gate.key, fire });
       return first;
     });

@@ -33,7 +33,7 @@ const objections = (gate: Gate, pr: GatedPr) => {
   return {
     running: objection("running", GATE_PENDING, "wait", history),
     due: objection("due", GATE_PENDING, "wait", rerun),
-    pending: objection("holding", GATE_PENDING, "wait", history),
+    pending: objection("holding", GATE_PENDING, "wait", rerun),
     queued: objection("queued", GATE_PENDING, "wait", history),
     unposted: objection("holding", "gate_unposted", "wait", rerun),
     failed: objection("holding", "gate_failed", "act", rerun),

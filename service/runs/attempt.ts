@@ -17,8 +17,9 @@ import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import { type Automation, isDeclaredLander } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
+import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
-import { versionOf } from "../gates/find.ts";
+import { NO_VERSION, versionOf } from "../gates/find.ts";
 import { GateRun } from "../gates/gate-run.ts";
 import { GateKeeper } from "../gates/keeper.ts";
 import { LandingCalls } from "../gates/landing-calls.ts";
@@ -80,6 +81,8 @@ export class Attempt {
   #hasTurnToMerge = false;
   #isActing = false;
   #lastJudged: Snapshot | undefined;
+  /** The PRs that were judged inside a landing that can merge, by `prRef`. */
+  readonly #judgedForMerge = new Set<string>();
 
   constructor(core: Core, live: Live, automation: Automation, repo: Repo | undefined, checked: Checked) {
     const { pr, started_at } = live.run;
@@ -101,17 +104,8 @@ export class Attempt {
 
   async run(loaded: Loaded): Promise<RunReport> {
     const { routine, catalog } = loaded;
-    const { pr } = this.#checked;
-    if (pr && !this.#lands) {
-      this.#gateRun = new GateRun(
-        this.#core.sql,
-        this.#live.run,
-        this.automation,
-        pr,
-        versionOf(this.automation, routine),
-      );
-      await this.#gateRun.begin();
-    }
+    this.#gateRun = this.#newGateRun(versionOf(this.automation, routine));
+    await this.#gateRun?.begin();
     const env = environmentOf(this.#core.settings, this.automation);
     const { prompt, args } = this.automation;
     const values = prompt ? promptValues(prompt, this.#live.run, loaded.workTree) : this.#live.run.values;
@@ -128,7 +122,9 @@ export class Attempt {
     );
     this.recording = text;
     try {
-      return await runRoutine({ host, catalog }, invocation);
+      const report = await runRoutine({ host, catalog }, invocation);
+      await this.#startGatesInTheWay();
+      return report;
     } finally {
       this.#alarm.close();
       await this.reporter?.close();
@@ -139,7 +135,27 @@ export class Attempt {
   /** Goes in the transaction that ends the run. */
   async storeGateResult(query: Query, report: RunReport): Promise<void> {
     const result = this.reporter?.resultOf(report);
-    if (result) await this.#gateRun?.end(query, result.outcome, result.title, result.head);
+    // A routine that did not load never began, and its failure counts all the same.
+    const gateRun = this.#gateRun ?? this.#newGateRun(NO_VERSION);
+    if (result) await gateRun?.end(query, result.outcome, result.title, result.head);
+  }
+
+  #newGateRun(version: string): GateRun | undefined {
+    const { pr } = this.#checked;
+    if (!pr || isDeclaredLander(this.automation)) return undefined;
+    return new GateRun(this.#core.sql, this.#live.run, this.automation, pr, version);
+  }
+
+  /** Gives the gates a look at the PRs that a landing has judged since the last time, and did not skip. */
+  async #startGatesInTheWay(): Promise<void> {
+    for (const ref of this.#judgedForMerge) {
+      this.#judgedForMerge.delete(ref);
+      const judged = this.observer.judged.get(ref);
+      if (!judged || this.observer.landed.get(ref)?.result === "skipped") continue;
+      await this.#gates
+        .startThoseInTheWay(judged)
+        .catch((error: unknown) => logFailure(this.#core, `starting the gates of ${ref}`, error));
+    }
   }
 
   /** A preview, or a landing that skipped the PR, asked for no merge: a failure of the routine's own still counts. */
@@ -262,6 +278,7 @@ export class Attempt {
         // A report that listed itself would change by being posted.
         observer.hooks.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
         this.#lastJudged = pr;
+        if (this.#landingCalls.canMerge) this.#judgedForMerge.add(prRef(pr));
         if (this.#landingCalls.isInside && this.#isOwn(pr) && this.#ownLanding !== "asked")
           this.#ownLanding = this.#landingCalls.canMerge ? "asked" : "previewed";
         this.#alarm.watch(pr);
@@ -278,6 +295,7 @@ export class Attempt {
       pause: async (pr, ms, leftMs) => {
         this.#alarm.watch(pr);
         await this.#declareLanding(pr);
+        await this.#startGatesInTheWay();
         void this.reporter?.publishInterim();
         await noteWatched(this.#core, run, observer);
         await this.#live.waiting(this.#alarm.pause(ms, leftMs, signal));

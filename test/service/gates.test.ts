@@ -113,6 +113,88 @@ test("a gate that only pushes fire is run for a PR that was open before it, with
   await heldFor(bad, "jouet / policy");
 });
 
+const ON_HEADS = '{ github = "pull_request.opened" }, { github = "pull_request.synchronize" }';
+
+test("mending a gate that only pushes fire replaces its failed check, and lands the PR", async () => {
+  const toml = AUTO_LAND + entry("policy", ON_HEADS, CHECK);
+  const { repo, app, ready, known, heldFor } = await gated(toml, { policy: reads("local =") });
+  const service = await known();
+  const pr = ready();
+  await heldFor(pr, "failing: jouet / policy");
+  await atRest(service, app);
+  give(repo, toml, { policy: PASSES });
+  await merged(pr);
+});
+
+test("a required gate is run for a PR that it never saw", async () => {
+  const { repo, ready, serve } = await gated(AUTO_LAND + entry("policy", ON_HEADS, CHECK), { policy: PASSES });
+  repo.ruleset("main", { checks: ["test", "jouet / policy"] });
+  const pr = ready();
+  await serve();
+  await merged(pr);
+});
+
+const BROKEN_ON_EDITS = {
+  "a mistake in its table": ["timeuot = 1", /jouet \/ policy is broken: .*timeuot/],
+  "no routine, and a check that GitHub refuses": ["", /jouet \/ policy failed: no routine/],
+};
+
+for (const [how, [more, reason]] of Object.entries(BROKEN_ON_EDITS)) {
+  test(`a gate on another event holds the merge when it has ${how}`, async () => {
+    const policy = entry("policy", '{ github = "pull_request.labeled" }', `${CHECK}\n${more}`);
+    const { sim, ready, known, heldFor } = await gated(AUTO_LAND + policy, {});
+    sim.fault({ ...REFUSAL, times: Infinity });
+    const pr = ready({ labels: [] });
+    await known();
+    pr.label("automerge");
+    await heldFor(pr, reason);
+  });
+}
+
+test("a gate on another event is run by hand with that event, and the PR in its payload", async () => {
+  const policy = reads("print(joue.event.action, joue.event.payload.pull_request.title)");
+  const { ready, known, jouet } = await gated(entry("policy", '{ github = "pull_request.edited" }', CHECK), { policy });
+  ready({ title: "Mine" });
+  await known();
+  expect((await jouet("automation", "run", "acme/widgets/policy", "--pr", "1")).stdout).toMatch(/edited\sMine/);
+});
+
+test("a syntax error holds nothing where the automation plainly has no check", async () => {
+  const others = '[automation.hi]\nroutine = "hi\nreport = "comment"\n[automation.up]\nroutine = health-check\n';
+  const { ready, serve } = await gated(AUTO_LAND + others, {});
+  const pr = ready();
+  await serve();
+  await merged(pr);
+});
+
+test("a command with no service sees the gates of an owner that the service was given as a flag", async () => {
+  const { sim, app, serve, define, jouet, automation } = await gated("", {});
+  const repo = sim.repo("rival/gadgets");
+  app.install("rival");
+  give(repo, POLICY, { policy: FAILS });
+  const service = await serve("--owner", "rival");
+  await eventually(async () => expect((await automation("list")).automations).not.toEqual([]));
+  await service.stop();
+  app.muted = true;
+  define(`${LAND_ALL}repo = "rival/gadgets"`);
+  const pr = repo.openPr({ labels: ["automerge"] });
+  pr.check("test");
+  expect((await jouet("automation", "run", "all")).stdout).toContain("The gate jouet / policy failed");
+  expect(pr.state).toBe("open");
+});
+
+test("a machine whose automations file lacks a gate that a service has does not merge past it", async () => {
+  const { app, home, ready, known, define, jouet } = await gated(LAND_ALL, {});
+  define(entry("policy", '{ github = "pr.changed", labels = "risky" }', CHECK));
+  await (await known()).stop();
+  app.muted = true;
+  const prs = [ready({ labels: ["automerge", "risky"] }), ready()];
+  const env = { XDG_CONFIG_HOME: join(home, "elsewhere") };
+  const { stdout } = await jouet("automation", "run", "acme/widgets/all", { env });
+  expect(stdout).toMatch(/jouet \/ policy \(operator\) is broken: .*on another machine/);
+  expect(prs.map(({ state }) => state)).toEqual(["open", "merged"]);
+});
+
 test("checks that are no gates of this PR hold nothing, even when paused", async () => {
   const others = {
     filtered: '{ github = "pr.changed", labels = "security" }',
