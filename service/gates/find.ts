@@ -1,5 +1,6 @@
 import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
+import * as is from "../../runtime/github/shape.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { shortDigest } from "../../runtime/text/digest.ts";
 import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/automation.ts";
@@ -125,6 +126,8 @@ export const findGates = async (core: Core, pr: GatedPr): Promise<Gate[]> => {
 const otherPrEventOf = (automation: Automation): string | undefined =>
   triggersOf(automation, "github").find(({ github }) => github.startsWith("pull_request"))?.github;
 
+const PullRequest = is.object({ base: is.object({ repo: is.object({}) }) });
+
 /** A fire for a PR as it is now, with the kind of event that the automation's routine is written for. */
 export const fireForPr = async (
   { access }: Core,
@@ -133,9 +136,9 @@ export const fireForPr = async (
   event = headEventOf(automation.on) ?? otherPrEventOf(automation),
 ): Promise<Fire> => {
   if (!event || event === PR_CHANGED) return prChangedFire(automation, repo.name, number, "requested");
-  const pr = await access.reader(repo).find<{ base?: { repo?: object } }>(`/repos/${repo.name}/pulls/${number}`);
+  const pr = await access.reader(repo).find(`/repos/${repo.name}/pulls/${number}`, PullRequest);
   if (!pr) throw new JouetError("not_found", `no PR ${repo.name}#${number}`);
   const [name = "", action = name === "pull_request" ? "synchronize" : undefined] = event.split(".");
-  const payload = { action, number, pull_request: pr, repository: pr.base?.repo };
+  const payload = { action, number, pull_request: pr, repository: pr.base.repo };
   return fireOf(automation, { kind: "github", name, action, repo: repo.name, pr: number, payload });
 };

@@ -2,17 +2,19 @@ import { posix } from "node:path";
 import { JouetError } from "../../errors.ts";
 import { parseRemoteUrl } from "../../git/remote-url.ts";
 import type { GitHub } from "../../github/client.ts";
+import * as is from "../../github/shape.ts";
 import { encodePath, sameName } from "../../github/target.ts";
 import { collect, type Entry, type Files } from "./contents.ts";
 import type { GitPin } from "./pins.ts";
 
-interface Content {
-  name: string;
-  type: string;
-  size: number;
-  encoding?: string;
-  content?: string;
-}
+const Content = is.object({
+  name: is.string,
+  type: is.string,
+  size: is.number,
+  encoding: is.nullish(is.string),
+  content: is.nullish(is.string),
+});
+type Content = is.Infer<typeof Content>;
 
 const KINDS: Record<string, Entry["kind"]> = { file: "file", dir: "folder", symlink: "symlink" };
 
@@ -31,8 +33,10 @@ export const readThroughApi = (github: GitHub, repo: string, { rev, dir = "" }: 
   const place = `${repo} at ${rev.slice(0, 12)}`;
   const get = async (path: string): Promise<Content | Content[]> => {
     const whole = posix.join("/", dir, path).replace(/\/$/, "");
-    const found = await github.find<Content | Content[]>(`/repos/${repo}/contents${encodePath(whole)}?ref=${rev}`);
-    if (found) return found;
+    const url = `/repos/${repo}/contents${encodePath(whole)}?ref=${rev}`;
+    const found = await github.find(url, is.anything);
+    if (Array.isArray(found)) return is.checked(is.array(Content), found, `GET ${url}`);
+    if (found !== undefined) return is.checked(Content, found, `GET ${url}`);
     throw new JouetError("not_found", `cannot find ${whole.slice(1) || "the plugin"} in ${place}`, {
       hint: "a private repository needs a token that can read it",
     });

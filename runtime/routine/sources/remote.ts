@@ -1,10 +1,14 @@
 import { posix } from "node:path";
 import type { GitHub } from "../../github/client.ts";
 import { readRepoFile } from "../../github/files.ts";
+import * as is from "../../github/shape.ts";
 import type { RoutineSource } from "../catalog.ts";
 import { EXTENSION, routineNames } from "./files.ts";
 
 const FOLDER = ".jouet/routines";
+
+const Listing = is.array(is.object({ name: is.string }));
+const File = is.object({ type: is.string });
 
 /** A repository's routines, read through the API at `ref`, or from its default branch. Each file is read once. */
 export const remoteSource = (github: () => Promise<GitHub>, repo: string, ref: string | undefined): RoutineSource => {
@@ -20,8 +24,11 @@ export const remoteSource = (github: () => Promise<GitHub>, repo: string, ref: s
   return {
     async names() {
       const query = ref ? `?ref=${encodeURIComponent(ref)}` : "";
-      const entries = await (await github()).find<{ name: string }[]>(`/repos/${repo}/contents/${FOLDER}${query}`);
-      return Array.isArray(entries) ? routineNames(entries.map(({ name }) => name)) : [];
+      const path = `/repos/${repo}/contents/${FOLDER}${query}`;
+      const found = await (await github()).find(path, is.anything);
+      // A file in the folder's place holds no routines.
+      if (found === undefined || is.fits(File, found)) return [];
+      return routineNames(is.checked(Listing, found, `GET ${path}`).map(({ name }) => name));
     },
     async open(name) {
       const source = routineNames([name + EXTENSION]).length > 0 ? await read(name + EXTENSION) : undefined;
