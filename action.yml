@@ -6,7 +6,7 @@ branding:
 
 inputs:
   routine:
-    description: A built-in routine, one in this repository's .jouet/routines, a pinned plugin's as PLUGIN/NAME, another repository's as OWNER/REPO/NAME@REF, or `test` to run their examples
+    description: A built-in routine, one in this repository's .jouet/routines, a pinned plugin's as PLUGIN/NAME, another repository's as OWNER/REPO/NAME@REF, `test` to run their examples, or `doctor` to check the set-up
     default: ship-check
   args:
     description: The words after the routine's name, split as a shell would and never expanded

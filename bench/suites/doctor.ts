@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { ACTION_REFERENCE } from "../../runtime/project.ts";
 import { checkOut, DIST, type User, withUser } from "../../scripts/demo/user.ts";
 import type { Row, Suite } from "../suite.ts";
 import { BARE_NODE, node, race, ratio, type Side } from "../timing.ts";
@@ -17,7 +18,7 @@ jobs:
   land:
     runs-on: ubuntu-latest
     steps:
-      - uses: jdx/jouet-action@v1
+      - uses: ${ACTION_REFERENCE}
         with: { routine: land, args: --yes --label automerge }
 `;
 

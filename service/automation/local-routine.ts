@@ -7,17 +7,19 @@ import type { Loaded } from "./loader.ts";
 import { promptRoutine } from "./prompt.ts";
 import type { Registry } from "./registry.ts";
 
+type Operator = Pick<Registry, "env" | "operatorPath">;
+
 /** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
-export const folderOf = ({ env, operatorPath }: Registry, cwd: string): string =>
+export const folderOf = ({ env, operatorPath }: Operator, cwd: string): string =>
   resolve(operatorPath, "..", cwd.replace(/^~(?=\/|$)/, env.HOME ?? "~"));
 
 /** The routine of one of the operator's automations. */
 export const localRoutine = async (
-  registry: Registry,
+  operator: Operator,
   { routine, cwd }: Pick<Automation, "routine" | "cwd">,
 ): Promise<Loaded> => {
-  const workTree = cwd ? findWorkTree(folderOf(registry, cwd)) : undefined;
-  const catalog = localCatalog(registry.env, workTree?.root);
+  const workTree = cwd ? findWorkTree(folderOf(operator, cwd)) : undefined;
+  const catalog = localCatalog(operator.env, workTree?.root);
   return {
     routine: await (routine === PROMPT_ROUTINE ? promptRoutine() : findRoutine(catalog, routine)),
     catalog,

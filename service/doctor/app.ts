@@ -22,7 +22,7 @@ import { App } from "../github/app.ts";
 import { openProbot } from "../github/probot.ts";
 import { createLog } from "../log.ts";
 import { readSettings, type Settings } from "../settings.ts";
-import { manifestOf } from "../setup/manifest.ts";
+import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 
 const Held = is.record(is.string);
@@ -38,12 +38,6 @@ type Registration = is.Infer<typeof Registration>;
 
 const Installation = is.object({ id: is.number, permissions: Held, suspended_at: is.nullish(is.string) });
 type Installation = is.Infer<typeof Installation>;
-
-/** What `jouet serve --setup` would ask for today. Only its lists are used, so its addresses do not matter. */
-const MANIFEST = manifestOf("", "", new URL("http://localhost")) as {
-  default_permissions: Permissions;
-  default_events: string[];
-};
 
 /** Without these, the service does not hear that a PR became ready, or that its automations changed. */
 const LANDING_EVENTS = ["pull_request", "pull_request_review", "check_run", "check_suite", "status", "push"];
@@ -71,7 +65,7 @@ const checkWebhook = ({ events }: Registration, { webhookSecret }: Settings): Fi
     const fix = "give the App a webhook and its events, unless every automation polls or runs on a schedule";
     return [warning("app", "the App subscribes to no event", fix)];
   }
-  const missing = MANIFEST.default_events.filter((event) => !events.includes(event));
+  const missing = APP_EVENTS.filter((event) => !events.includes(event));
   const level = missing.some((event) => LANDING_EVENTS.includes(event)) ? failure : warning;
   return [
     ...(missing.length > 0
@@ -181,7 +175,7 @@ export class AppDoctor {
       "add that under Permissions & events in the App's settings, then accept the change where it is installed";
     return problemsOr(
       [
-        ...checkPermissions("app", `the App ${slug}`, permissions, MANIFEST.default_permissions, fix),
+        ...checkPermissions("app", `the App ${slug}`, permissions, APP_PERMISSIONS, fix),
         ...checkWebhook(registration, this.#settings),
       ],
       ok("app", `the App ${slug} has the permissions and the events that the service needs`),

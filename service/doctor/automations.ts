@@ -12,7 +12,6 @@ import { assertAllowed } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { operatorFilePath, readOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
-import type { Registry } from "../automation/registry.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
 import { checkName } from "../runs/report.ts";
 import { ALLOWABLE } from "../settings.ts";
@@ -45,7 +44,7 @@ const operatorFile = async (env: Env): Promise<AutomationsFile> => {
     ...readOperatorFile(path),
     path,
     async routineOf(automation) {
-      const { routine } = await localRoutine({ env, operatorPath: path } as Registry, automation);
+      const { routine } = await localRoutine({ env, operatorPath: path }, automation);
       if (routine.untrusted) throw routine.untrusted;
       return routine;
     },

@@ -4,7 +4,7 @@ import type { Permissions } from "../github/repo.ts";
 const HOME_PAGE = `https://github.com/${PROJECT_REPO}`;
 
 /** The most that any run can have. Each run's token gets only its own part of this. */
-const PERMISSIONS: Permissions = {
+export const APP_PERMISSIONS: Permissions = {
   actions: "write",
   checks: "write",
   contents: "write",
@@ -19,7 +19,7 @@ const PERMISSIONS: Permissions = {
 };
 
 /** What `pr.changed`, comments, reloading and the templates go by. An App hears of its installations unasked. */
-const EVENTS = [
+export const APP_EVENTS = [
   "check_run",
   "check_suite",
   "deployment_status",
@@ -43,9 +43,9 @@ export const manifestOf = (name: string, redirectUrl: string, publicUrl: URL | u
   url: HOME_PAGE,
   redirect_url: redirectUrl,
   public: false,
-  default_permissions: PERMISSIONS,
+  default_permissions: APP_PERMISSIONS,
   ...(publicUrl && {
     hook_attributes: { url: `${publicUrl.href.replace(/\/+$/, "")}/api/github/webhooks` },
-    default_events: EVENTS,
+    default_events: APP_EVENTS,
   }),
 });

@@ -1,15 +1,9 @@
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { manifestOf } from "../../service/setup/manifest.ts";
+import { APP_EVENTS as EVENTS, APP_PERMISSIONS as PERMISSIONS } from "../../service/setup/manifest.ts";
 import { write } from "../support/cli.ts";
 import { healthyUser, nonReads } from "./setup.ts";
-
-const { default_permissions: PERMISSIONS, default_events: EVENTS } = manifestOf(
-  "jouet",
-  "",
-  new URL("http://127.0.0.1"),
-);
 
 /** Stands where the service would, and answers each delivery with `status`. */
 const webhookListener = async () => {

@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
+import { ACTION_REFERENCE } from "../../runtime/project.ts";
 import { checkAutomations } from "../../service/doctor/automations.ts";
 import { user } from "../support/cli.ts";
 import { session } from "../support/session.ts";
@@ -23,7 +24,7 @@ export const ciWorkflow = (changes = {}) =>
 
 /** A landing workflow with nothing wrong, until `inputs` or the workflow's other keys say otherwise. */
 export const landWorkflow = ({ inputs = {}, ...changes } = {}) => {
-  const step = { uses: "jdx/jouet-action@v1", with: { routine: "land", args: "--yes --label automerge", ...inputs } };
+  const step = { uses: ACTION_REFERENCE, with: { routine: "land", args: "--yes --label automerge", ...inputs } };
   return stringify({
     name: "land",
     on: { pull_request: { types: ["labeled"] }, workflow_run: { workflows: ["CI"], types: ["completed"] } },
