@@ -6,6 +6,9 @@ export type Actor = is.Infer<typeof Actor>;
 /** The name that GitHub shows for a deleted account. */
 export const GHOST = "ghost";
 
+/** The App that workflows' checks come from and that GITHUB_TOKEN acts as. The ID is the one on github.com. */
+export const ACTIONS_APP = { slug: "github-actions", id: 15368 };
+
 /** A login as REST spells it: GraphQL leaves `[bot]` off a bot's. */
 export const loginOf = (actor: Actor | undefined): string => {
   if (!actor) return GHOST;

@@ -1,4 +1,4 @@
-import { sameLogin } from "./actor.ts";
+import { ACTIONS_APP, sameLogin } from "./actor.ts";
 import type { HttpResponse } from "./transport.ts";
 
 /** `actions` is a workflow's `GITHUB_TOKEN`, `installation` any other App's, and `oauth` what `gh auth login` stores. */
@@ -24,7 +24,7 @@ export const TOKEN_NAMES: Record<TokenKind, string> = {
 };
 
 /** Whether the answer to `{viewer{login}}` shows a workflow's `GITHUB_TOKEN`. */
-export const isActionsBot = (viewer: string | undefined): boolean => sameLogin(viewer ?? "", "github-actions");
+export const isActionsBot = (viewer: string | undefined): boolean => sameLogin(viewer ?? "", ACTIONS_APP.slug);
 
 /**
  * A token's kind, from its prefix. `GITHUB_TOKEN` has the prefix of any App's token, and is only told apart when

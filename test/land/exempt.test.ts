@@ -50,6 +50,13 @@ describe.each(Object.entries(VIEWERS))("%s", (_, viewer) => {
     expectMerged(await land(), sim, pr);
   });
 
+  test("takes nobody else's approval for a code owner's, where no number of approvals is required", async () => {
+    const { pr, sim, land } = seenBy(viewer, { codeOwners: true }, { codeOwners: [["cora", "carl"]] });
+    pr.review("approved", { by: "mona" });
+    expectStuck(await land(), "awaiting_approval", { reason: "code owner" });
+    expect(sim.writes).toEqual([]);
+  });
+
   test.each([[[]], [["--required"]], [["--ignore", "e2e"]]])("needs a required check, with %j", async (flags) => {
     const { pr, sim, land, joue, pass } = seenBy(viewer, { checks: ["test", "e2e"] });
     await pass(600);
@@ -115,6 +122,15 @@ test.each(["ghp_writer", "ghs_workflow"])("%s, which is exempt from nothing, lan
   pr.review("approved");
   await jouet("pr land", 1, "--yes", { token });
   expect([sim.requests.length, pr.state]).toEqual([4, "merged"]);
+});
+
+test("one of a file's two owners is enough, though GitHub gives no review decision", async () => {
+  const { pr, sim, repo, land } = withGreenPr({ codeOwners: [["cora", "carl"]] });
+  repo.ruleset("main", { codeOwners: true });
+  pr.review("approved", { by: "mona" });
+  expectStuck(await land(), "awaiting_approval", { reason: "code owner" });
+  pr.review("approved", { by: "cora" });
+  expectMerged(await land(), sim, pr);
 });
 
 test("an exempt actor goes through the merge queue like anyone else", async () => {

@@ -1,3 +1,4 @@
+import { ACTIONS_APP } from "../actor.ts";
 import { ghPr } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { Tally } from "../pr/tally.ts";
@@ -8,8 +9,6 @@ import { type Stuck, stuck } from "./landing.ts";
 // holds up the queue until it times out. Checks from outside Actions are not affected.
 
 export const QUEUE_WOULD_STALL = "queue_would_stall";
-
-const ACTIONS_APP = { slug: "github-actions", id: 15368 };
 
 /** Something that the queue would wait for, and that only a workflow can give. */
 const awaitedFromActions = ({ rules }: Snapshot, { checks }: Tally): string | undefined => {

@@ -1,3 +1,4 @@
+import { ACTIONS_APP } from "../actor.ts";
 import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
 
 // GitHub lists every result that a commit ever had. This file decides which of them still count.
@@ -58,7 +59,7 @@ const isNewResult = (old: Check, run: Run, next: Check, runs: RunCheck[]): boole
 const isReplacedBy = (old: Check, next: Check, runs: RunCheck[]): boolean => {
   // A skip says nothing of the commit, so any real result outweighs it, earlier or later.
   if (isSkip(old) !== isSkip(next)) return isSkip(old);
-  if (!old.run || !next.run) return old.app !== undefined && old.app.slug !== "github-actions" && isOlder(old, next);
+  if (!old.run || !next.run) return old.app !== undefined && old.app.slug !== ACTIONS_APP.slug && isOlder(old, next);
   if (old.run.number === next.run.number) return isOlder(old, next) && isNewResult(old, old.run, next, runs);
   if (isSkip(old)) return old.run.number < next.run.number;
   // An earlier run can be run again after the later one.

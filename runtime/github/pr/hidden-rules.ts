@@ -3,6 +3,7 @@ import type { GitHub } from "../client.ts";
 import { isPlanRefusal } from "../failures.ts";
 import * as is from "../shape.ts";
 import { encodePath } from "../target.ts";
+import { mayLackCodeOwner } from "./reviews.ts";
 import { rulesOf } from "./rules.ts";
 import { type BaseRefNode, nextCursor, nodesOf, type Reading, type Refusal } from "./wire.ts";
 
@@ -75,16 +76,31 @@ const isBehind = async (github: GitHub, repo: string, tip: string, head: string)
 
 export const MERGEABLE_STATES = ["clean", "unstable", "has_hooks"];
 
+const isCalledMergeable = ({ node }: Reading): boolean =>
+  MERGEABLE_STATES.includes(node.mergeStateStatus.toLowerCase());
+
+/**
+ * A rule that asks for code owners and for no number of approvals leaves GitHub's review decision empty. Then only the
+ * merge state tells that the owners have approved, and only to a token that the rule binds.
+ */
+const findIfOwnersApprove = async (github: GitHub, reading: Reading): Promise<void> => {
+  const { node } = reading;
+  if (node.reviewDecision || !isCalledMergeable(reading) || !mayLackCodeOwner(node, rulesOf(node))) return;
+  if (!nodesOf(node.latestOpinionatedReviews).some(({ state }) => state === "APPROVED")) return;
+  const { areCodeOwnersEnforced } = await import("./rest-rules.ts");
+  reading.hasOwnersApproval = await areCodeOwnersEnforced(github, node.repository.nameWithOwner, node.baseRefName);
+};
+
 const findIfBehind = async (github: GitHub, reading: Reading): Promise<void> => {
   const { node } = reading;
   const tip = node.baseRef?.target?.oid;
-  if (!tip || !MERGEABLE_STATES.includes(node.mergeStateStatus.toLowerCase())) return;
+  if (!tip || !isCalledMergeable(reading)) return;
   const { needsUpToDate, needsQueue } = rulesOf(node);
   if (!needsUpToDate || needsQueue || node.isMergeQueueEnabled || isPlainlyUpToDate(reading, tip)) return;
   reading.isBehind = await isBehind(github, node.repository.nameWithOwner, tip, node.headRefOid);
 };
 
-/** Completes each open PR's rules, once for each base, and sees whether it is behind where they forbid that. */
+/** Completes each open PR's rules, once for each base, and sees whether it meets those on updates and code owners. */
 export const findHiddenRules = async (github: GitHub, readings: Reading[]): Promise<void> => {
   const completed = new Map<string, BaseRefNode>();
   for (const reading of readings) {
@@ -100,5 +116,6 @@ export const findHiddenRules = async (github: GitHub, readings: Reading[]): Prom
     node.baseRef = whole;
     if (whole.rules) reading.refusals = refusals.filter(({ path }) => path.at(-1) !== "rules");
     await findIfBehind(github, reading);
+    await findIfOwnersApprove(github, reading);
   }
 };

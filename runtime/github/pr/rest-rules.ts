@@ -41,6 +41,7 @@ const Protection = is.object({
 
 const Rule = is.object({
   type: is.string,
+  ruleset_id: is.optional(is.number),
   parameters: is.nullish(
     is.object({
       required_status_checks: is.optional(
@@ -118,10 +119,26 @@ export const readProtection = async (
   return protectionNode({ required_status_checks: checks?.enforcement_level === "off" ? null : (checks ?? null) });
 };
 
+const rulesPath = (repo: string, branch: string): string =>
+  `/repos/${repo}/rules/branches/${encodePath(branch)}?per_page=100`;
+
 /** The rules of every active ruleset that covers the branch. A plan without rulesets has none. */
 export const readRulesets = async (github: GitHub, repo: string, branch: string): Promise<RuleNode[] | undefined> => {
-  const path = `/repos/${repo}/rules/branches/${encodePath(branch)}?per_page=100`;
-  const poll = await polledBy(github).read(github, path, is.array(Rule));
+  const poll = await polledBy(github).read(github, rulesPath(repo, branch), is.array(Rule));
   if (poll.status === "read") return poll.pages.flat().map(ruleNode);
   return isPlanRefusal(poll.error.message) ? [] : undefined;
+};
+
+const Ruleset = is.object({ current_user_can_bypass: is.nullish(is.string) });
+
+/** Whether a ruleset asks for code owners' reviews, and GitHub says that this token can never bypass it. */
+export const areCodeOwnersEnforced = async (github: GitHub, repo: string, branch: string): Promise<boolean> => {
+  const rules = await polledBy(github).read(github, rulesPath(repo, branch), is.array(Rule));
+  if (rules.status === "refused") return false;
+  for (const { parameters, ruleset_id: id } of rules.pages.flat()) {
+    if (!parameters?.require_code_owner_review || id === undefined) continue;
+    const ruleset = await polledBy(github).read(github, `/repos/${repo}/rulesets/${id}`, Ruleset);
+    if (ruleset.status === "read" && ruleset.pages[0]?.current_user_can_bypass === "never") return true;
+  }
+  return false;
 };

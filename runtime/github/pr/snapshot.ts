@@ -124,7 +124,7 @@ export const snapshotOf = (reading: Reading): Snapshot => {
     mergeable: MERGEABLE[node.mergeable] ?? "unknown",
     mergeState: node.mergeStateStatus.toLowerCase(),
     isBehind: node.mergeStateStatus === "BEHIND" || reading.isBehind === true,
-    ...reviewsOf(node, rules),
+    ...reviewsOf(reading, rules),
     // A thread that cannot be read may be an unresolved one.
     unresolvedThreads: node.reviewThreads.nodes.filter((thread) => !thread?.isResolved).length,
     autoMerge: Boolean(node.autoMergeRequest),

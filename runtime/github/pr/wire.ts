@@ -227,4 +227,6 @@ export interface Reading {
   parent?: Parent | undefined;
   /** Set where the base wants an up-to-date head and the merge state would not say that this one is not. */
   isBehind?: boolean;
+  /** Set where a request to a code owner is open, and GitHub is known to be content with another owner's approval. */
+  hasOwnersApproval?: boolean;
 }
