@@ -1,5 +1,6 @@
 import { sameName } from "../../runtime/github/target.ts";
 import { PROJECT_REPO } from "../../runtime/project.ts";
+import { runsOnPrs } from "../../runtime/workflows/events.ts";
 import { readWorkflows, type Step, type Workflow, type WorkflowFiles } from "../../runtime/workflows/read.ts";
 import { WAKE_WORKFLOW } from "../../runtime/workflows/wake.ts";
 
@@ -17,21 +18,12 @@ const runsLand = ({ uses = "", inputs }: Step): boolean =>
 
 const onlyLands = ({ jobs }: Workflow): boolean => jobs.every(({ steps }) => steps.some(runsLand));
 
-/** A run that another `workflow_run` starts is on the default branch's commit, and so is never among these. */
-const checksPrs = ({ events }: Workflow, defaultBranch: string): boolean =>
-  [...events].some(([event, filters]) => {
-    if (event.startsWith("pull_request")) return filters.types?.some((type) => type !== "closed") ?? true;
-    if (event !== "push") return false;
-    if (filters.branches) return filters.branches.some((branch) => branch !== defaultBranch);
-    // With only tags named, no branch starts it.
-    return filters["branches-ignore"] !== undefined || !(filters.tags ?? filters["tags-ignore"]);
-  });
-
 export const readCheckout = (root: string, defaultBranch: string): Checkout => {
   const { workflows, unreadable } = readWorkflows(root);
   const others = workflows.filter((workflow) => workflow.name !== WAKE_WORKFLOW && !onlyLands(workflow));
   return {
-    ci: others.filter((workflow) => checksPrs(workflow, defaultBranch)),
+    // Any other branch may be a PR's, and a workflow that is left out would not wake the landing.
+    ci: others.filter((workflow) => runsOnPrs(workflow, (pattern) => pattern !== defaultBranch)),
     landing: workflows.filter(onlyLands),
     unreadable,
   };

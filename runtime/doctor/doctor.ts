@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { GitHub } from "../github/client.ts";
 import type { Answer } from "../github/exchange.ts";
+import type { BranchRules } from "../github/pr/default-branch.ts";
 import { oauthScopes } from "../github/token-kind.ts";
 import type { Host } from "../host.ts";
 import { secretsIn } from "../text/redact.ts";
@@ -69,9 +70,15 @@ class Examination {
   }
 
   async run(): Promise<void> {
+    const { repo } = this.#options;
+    // The rules can take several requests in turn, so they start at once. If the repository cannot be opened, that
+    // is the failure to report, and theirs is dropped.
+    const rules = repo === undefined ? undefined : readRules(this.#github, repo);
+    const rulesSettled = Promise.allSettled([rules]);
     const trial = await this.#openRepository();
-    if (trial) await this.#examine(trial);
+    if (trial && rules) await this.#examine(trial, rules);
     else this.findings.push(...(await this.#options.checkAutomations(undefined)).findings);
+    await rulesSettled;
     if (this.findings.some(({ name, status }) => name === "token" && status === "ok") && !this.#has("quota"))
       this.findings.push(...this.#quota.findings(this.#host.clock.now()));
   }
@@ -99,8 +106,8 @@ class Examination {
     return branch && { host: this.#host, github: this.#github, token, repository, branch };
   }
 
-  async #examine(trial: Trial): Promise<void> {
-    const { host, github, token, repository, branch } = trial;
+  async #examine(trial: Trial, rulesRead: Promise<BranchRules>): Promise<void> {
+    const { host, github, token, repository } = trial;
     const project = new Project(host, github, repository, this.#options.checkout);
     const files = project.workflows();
     const jobs = jobsOf(files.workflows);
@@ -109,7 +116,7 @@ class Examination {
       tryQueries(trial, recentPrs),
       // `tryQueries` reports the failure.
       recentPrs.catch(() => []),
-      this.#attempt("rules", readRules(github, repository.name, branch.name)),
+      this.#attempt("rules", rulesRead),
       this.#attempt("workflows", listWorkflows(github, repository.name)),
       readOurSteps(host, project, jobs),
       this.#options.checkAutomations(project),

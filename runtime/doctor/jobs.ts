@@ -1,4 +1,5 @@
 import { fitsWildcard } from "../text/glob.ts";
+import { pushedBranches, runsOnPrs } from "../workflows/events.ts";
 import type { Job, Workflow } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 
@@ -65,19 +66,6 @@ export const mayProduce = ({ checkNames }: RunJob, name: string): boolean => {
 
 /** Whether its name is so open, as with `name: ${{ matrix.target }}`, that to fit it says little. */
 export const hasOpenName = ({ checkNames }: RunJob): boolean => checkNames.some((name) => name.startsWith("*"));
-
-/** The patterns of the branches whose pushes start it. */
-const pushedBranches = ({ events }: Workflow): string[] => {
-  const push = events.get("push");
-  if (!push) return [];
-  const isForTags = (push.tags ?? push["tags-ignore"]) && !push["branches-ignore"];
-  return push.branches ?? (isForTags ? [] : ["**"]);
-};
-
-/** Whether it runs for a PR's head. A workflow on `push` does, unless it is only for a few branches such as `main`. */
-export const runsOnPrs = (workflow: Workflow): boolean =>
-  ["pull_request", "pull_request_target", "pull_request_review"].some((event) => workflow.events.has(event)) ||
-  pushedBranches(workflow).some((pattern) => pattern.includes("*"));
 
 /** Whether it tests PRs. The workflow that only wakes a landing does not. */
 export const isCi = (workflow: Workflow): boolean => runsOnPrs(workflow) && workflow.name !== WAKE_WORKFLOW;

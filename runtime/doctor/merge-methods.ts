@@ -1,6 +1,6 @@
+import type { BranchRules } from "../github/pr/default-branch.ts";
 import { type Finding, failure, ok, problemsOr } from "./finding.ts";
 import type { Lander } from "./routine-use.ts";
-import type { BranchRules } from "./rules.ts";
 
 /** Whether the default branch allows the method that each step and automation asks for. */
 export const checkMergeMethods = ({ branch, methods, hasMergeQueue }: BranchRules, landers: Lander[]): Finding[] => {

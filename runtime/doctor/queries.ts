@@ -2,19 +2,21 @@ import { JouetError } from "../errors.ts";
 import { hasWriteAccess } from "../github/access.ts";
 import { GHOST, isBot } from "../github/actor.ts";
 import type { GitHub } from "../github/client.ts";
-import type { Answer, Request } from "../github/exchange.ts";
 import { unexpectedStatus } from "../github/failures.ts";
 import { readDetails } from "../github/land/details.ts";
+import { compareChange, type MergeCommit } from "../github/land/same-change.ts";
 import { lookUp } from "../github/pr/batch.ts";
 import { commitLookup, prFragments } from "../github/pr/fragments.ts";
+import { findParents } from "../github/pr/parent.ts";
 import { lackingPermissions } from "../github/pr/permissions.ts";
 import { readPushes } from "../github/pr/pushes.ts";
 import { readPrs } from "../github/pr/read.ts";
 import { isOpen, type Snapshot } from "../github/pr/snapshot.ts";
+import type { PrNode } from "../github/pr/wire.ts";
 import { type PrNumber, splitRepo } from "../github/target.ts";
 import { TOKENS_THAT_READ_CHECKS } from "../github/token-kind.ts";
 import type { Host } from "../host.ts";
-import { PrWatch } from "../wait/pr-watch.ts";
+import { probePaths } from "../wait/pr-watch.ts";
 import { codeList, type Finding, failure, failureFrom, ok, warning } from "./finding.ts";
 import type { Repository } from "./repository.ts";
 import type { Token } from "./token.ts";
@@ -110,36 +112,51 @@ const tryForkPushes = async ({ github }: Trial, prs: Snapshot[]): Promise<Findin
   ];
 };
 
-/** A watch sends its probes on its second look. It copes with a refusal, so the answers are overheard. */
-const tryProbes = async (trial: Trial): Promise<Finding[]> => {
-  const [number] = trial.repository.recentPrs;
-  if (number === undefined) return [];
-  const refusals: JouetError[] = [];
-  const observe = (request: Request, answer: Answer): void => {
-    trial.github.connection.observe?.(request, answer);
-    const { pathname } = new URL(request.url);
-    if (answer.status >= 400 && /\/(pulls|commits|actions)\//.test(pathname))
-      refusals.push(unexpectedStatus(answer, pathname));
-  };
-  const github = trial.github.with({ observe });
-  const watch = new PrWatch({ ...trial.host, github: async () => github }, targetOf(trial, number), {
-    maxAgeMs: Infinity,
-  });
-  await watch.look();
-  await watch.look();
-  return refusals.map(({ message, hint }) => {
-    const needed = hint?.match(/`.*`/)?.[0];
-    return needed
-      ? failure("queries", `the token lacks ${needed}: ${message}`, howToGrant(trial.token, needed))
-      : failure("queries", message, UNEXPECTED);
-  });
+const tryGet = async ({ github, token }: Trial, path: string): Promise<Finding[]> => {
+  const answer = await github.get(path);
+  if (answer.status === 200) return [];
+  const error = unexpectedStatus(answer, path);
+  const needed = error.hint?.match(/`.*`/)?.[0];
+  if (!needed) throw error;
+  return [failure("queries", `the token lacks ${needed}: ${error.message}`, howToGrant(token, needed))];
+};
+
+/** The requests that a wait polls. Any commit shows what the token may read, so they need not wait for a PR's head. */
+const tryProbes = (trial: Trial): Promise<Finding[]>[] => {
+  const { name, recentPrs } = trial.repository;
+  const { pr, ...ofCommit } = probePaths(name, recentPrs[0] ?? NO_SUCH_PR.number, trial.branch.sha);
+  return [...(recentPrs.length > 0 ? [pr] : []), ...Object.values(ofCommit)].map((path) => tryGet(trial, path));
+};
+
+/** The first page of what `land --all` reads. That routine is Luau, so its path cannot be imported. */
+const tryOpenPrs = (trial: Trial): Promise<Finding[]> =>
+  tryGet(trial, `/repos/${trial.repository.name}/pulls?state=open&sort=created&direction=asc&per_page=100`);
+
+/** A commit is compared with itself, which is never too large for GitHub. */
+const tryComparison = async ({ github, repository, branch, token }: Trial): Promise<Finding[]> => {
+  const { sha } = branch;
+  const merge: MergeCommit = { repo: repository.name, base: sha, oid: sha, parents: [sha, sha] };
+  if ((await compareChange(github, merge, false)) === "same") return [];
+  const message = `the token cannot compare commits in ${repository.name}, so landing cannot tell an update of a branch from a new change`;
+  return [warning("queries", message, howToGrant(token, "`contents: read`"))];
+};
+
+/** Landing asks this only of an open PR into an unprotected branch that is not the default, so it is shown one. */
+const tryParents = async ({ github, repository, branch }: Trial): Promise<Finding[]> => {
+  const node = {
+    state: "OPEN",
+    baseRefName: branch.name,
+    repository: { nameWithOwner: repository.name, defaultBranchRef: { name: "" } },
+  } as PrNode;
+  await findParents(github, [{ node, commit: undefined, refusals: [], viewer: undefined }]);
+  return [];
 };
 
 const summaryOf = ({ repository }: Trial, prs: Snapshot[]): Finding => {
   if (prs.length === 0) {
     return warning(
       "queries",
-      `GitHub accepts landing's queries, but ${repository.name} has no PR, so reading a PR's checks, reviews and timeline, and watching it, could not be tried`,
+      `GitHub accepts landing's queries, but ${repository.name} has no PR, so reading a PR's checks, reviews and timeline could not be tried`,
       "open a PR, let its checks start, and run doctor again",
     );
   }
@@ -156,25 +173,27 @@ export const tryQueries = async (trial: Trial, recentPrs: Promise<Snapshot[]>): 
     findings.catch((error: unknown) => [failureFrom("queries", error, UNEXPECTED, `cannot read ${what}`)]);
   // A failure to read the PRs is reported once.
   const prs = recentPrs.catch(() => []);
+  const attemptOnPrs = (
+    what: string,
+    check: (trial: Trial, prs: Snapshot[]) => Promise<Finding[]>,
+  ): Promise<Finding[]> =>
+    attempt(
+      what,
+      prs.then((read) => check(trial, read)),
+    );
   const results = await Promise.all([
     attempt(
       "a PR",
       recentPrs.then((read) => tryChecks(trial, read)),
     ),
-    attempt("a PR", tryProbes(trial)),
-    attempt(
-      "a PR's commits and timeline",
-      prs.then((read) => tryDetails(trial, read)),
-    ),
-    attempt(
-      "who has write access",
-      prs.then((read) => tryCollaborators(trial, read)),
-    ),
+    ...tryProbes(trial).map((probe) => attempt("what a wait polls", probe)),
+    attempt("the list of open PRs", tryOpenPrs(trial)),
+    attempt("a comparison of commits", tryComparison(trial)),
+    attempt("the PRs from a branch", tryParents(trial)),
     attempt("a branch's pushes", tryPushes(trial)),
-    attempt(
-      "a fork's pushes",
-      prs.then((read) => tryForkPushes(trial, read)),
-    ),
+    attemptOnPrs("a PR's commits and timeline", tryDetails),
+    attemptOnPrs("who has write access", tryCollaborators),
+    attemptOnPrs("a fork's pushes", tryForkPushes),
   ]);
   const problems = results.flat();
   return problems.some(({ status }) => status === "failure") ? problems : [summaryOf(trial, await prs), ...problems];

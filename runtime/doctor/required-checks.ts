@@ -3,9 +3,10 @@ import { isServiceReport } from "../github/pr/own-check.ts";
 import type { RequiredCheck } from "../github/pr/rules.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
+import { runsOnPrs } from "../workflows/events.ts";
 import { isWakeUp } from "../workflows/wake.ts";
 import { codeList, type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue, runsOnPrs } from "./jobs.ts";
+import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue } from "./jobs.ts";
 import type { Lander } from "./routine-use.ts";
 
 /** All that could report a required check, and what recent PRs show. */

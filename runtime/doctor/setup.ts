@@ -1,14 +1,15 @@
+import type { BranchRules } from "../github/pr/default-branch.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
+import { runsOnPrs } from "../workflows/events.ts";
 import type { WorkflowFiles } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { hasOpenName, isCi, mayProduce, type RunJob, runsOnPrs } from "./jobs.ts";
+import { hasOpenName, isCi, mayProduce, type RunJob } from "./jobs.ts";
 import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
 import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
-import type { BranchRules } from "./rules.ts";
 import { checkStep, lands } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";

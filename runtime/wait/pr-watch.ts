@@ -19,6 +19,18 @@ const CONFLICT_PATIENCE_MS = 10_000;
 const FIRST_DOUBT_MS = 5000;
 const DOUBT_GROWTH = 4;
 
+/** The REST resources in which a change to a PR, or to a commit's CI, shows. */
+export const probePaths = (
+  repo: string,
+  number: number,
+  sha: string,
+): Record<"pr" | "checks" | "statuses" | "runs", string> => ({
+  pr: `/repos/${repo}/pulls/${number}`,
+  checks: `/repos/${repo}/commits/${sha}/check-runs?per_page=100`,
+  statuses: `/repos/${repo}/commits/${sha}/status?per_page=100`,
+  runs: `/repos/${repo}/actions/runs?head_sha=${sha}&per_page=100`,
+});
+
 /**
  * Keeps a PR's snapshot fresh at little cost. Conditional REST requests only tell that something changed;
  * what changed comes from the same query, and gets the same judgement, as everywhere else.
@@ -76,14 +88,10 @@ export class PrWatch {
     const hasRunningJob = tallyChecks(last).checks.some(
       ({ kind, conclusion }) => kind === "check" && conclusion === "in_progress",
     );
-    const paths = [
-      `pulls/${last.number}`,
-      `commits/${sha}/check-runs?per_page=100`,
-      `commits/${sha}/status?per_page=100`,
-      ...(hasRunningJob ? [] : [`actions/runs?head_sha=${sha}&per_page=100`]),
-    ];
+    const { pr, checks, statuses, runs } = probePaths(last.repo, last.number, sha);
+    const paths = [pr, checks, statuses, ...(hasRunningJob ? [] : [runs])];
     for (const path of last.ci.isStale ? [] : paths.filter((path) => !this.#refused.has(path))) {
-      const poll = await this.#polled.read(github, `/repos/${last.repo}/${path}`, is.anything);
+      const poll = await this.#polled.read(github, path, is.anything);
       if (poll.status === "refused") this.#refused.add(path);
       else this.#hasNews ||= poll.hasChanged;
     }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readOnlyClient } from "../../runtime/doctor/doctor.ts";
 import { session } from "../support/session.ts";
@@ -18,7 +19,10 @@ const JOB_TOKEN = `ghs_${"x".repeat(36)}`;
 const kindOf = ({ path, json }) =>
   json?.query
     ? (json.query.match(/fragment pr .*/s)?.[0] ?? json.query)
-    : path.replace(/\?.*/, "").replace(/collaborators\/[^/]+/, "collaborators/LOGIN");
+    : path
+        .replace(/\?.*/, "")
+        .replace(/collaborators\/[^/]+/, "collaborators/LOGIN")
+        .replace(/[\da-f]{40}/g, "SHA");
 
 test("it sends every kind of read that a landing sends, as it waits for CI and merges by label", async () => {
   const landing = session();
@@ -29,9 +33,9 @@ test("it sends every kind of read that a landing sends, as it waits for CI and m
   expect((await landing.jouet("pr land", 1, "--yes", "--wait", "--label", "automerge")).json.result).toBe("merged");
   const reads = landing.sim.requests.filter(({ method }) => method !== "PUT").map(kindOf);
 
-  const { sim, pr, doctor } = healthySession();
+  const { sim, doctor } = healthySession();
   await doctor();
-  const sent = sim.requests.map(kindOf).map((kind) => kind.replace(pr.sha, waited.sha));
+  const sent = sim.requests.map(kindOf);
   expect(new Set(reads).size).toBeGreaterThanOrEqual(8);
   expect(reads.filter((kind) => !sent.includes(kind))).toEqual([]);
 });
@@ -64,11 +68,36 @@ test.each(["actions", "checks", "contents", "pull_requests", "statuses"])(
 
 test.each([
   ["/permission", /^failure queries: cannot read who has write access: GitHub returned 403/],
+  [/\/compare\//, /^warning queries: the token cannot compare commits/],
+  [/\/pulls\?/, /^failure queries: cannot read the list of open PRs: GitHub returned 403/],
   ["/activity", /^warning queries: the token cannot see who pushed/],
 ])("a refusal of %s", async (path, line) => {
   const { sim, doctor } = healthySession();
   sim.fault({ when: { path }, respond: { status: 403 } });
   expect((await doctor()).problems).toEqual([expect.stringMatching(line)]);
+});
+
+test.each(["actions", "checks", "statuses"])("with no PR, a token without %s is told so", async (permission) => {
+  const { sim, doctor } = doctorSession();
+  sim.token(JOB_TOKEN, { permissions: { [permission]: "none" } });
+  const { code, problems } = await doctor({ token: JOB_TOKEN });
+  expect(code).toBe(1);
+  expect(problems).toContainEqual(expect.stringMatching(`^failure queries: the token lacks \`${permission}: read\``));
+});
+
+test("it finds that GitHub does not take the query for a stacked PR's parent", async () => {
+  const { sim, doctor } = healthySession();
+  sim.withoutFields("Ref.associatedPullRequests");
+  expect((await doctor()).problems).toEqual([
+    expect.stringMatching(/^failure queries: cannot read the PRs from a branch: .*associatedPullRequests/),
+  ]);
+});
+
+test("it asks for the list of PRs that `land --all` asks for", async () => {
+  const { sim, doctor } = healthySession();
+  await doctor();
+  const [, list] = readFileSync("routines/land.luau", "utf8").match(/paginate\(`\/repos\/\{repo\}\/pulls\?(.*?)`/);
+  expect(sim.requests.map(({ path }) => path)).toContain(`/repos/acme/widgets/pulls?${list}`);
 });
 
 test("a fork whose pushes are hidden", async () => {

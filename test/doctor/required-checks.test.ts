@@ -124,6 +124,12 @@ test.each([
     /^failure .*require `Unit tests`/,
   ],
   ["a job by the name that a PR's page shows", "CI / test", {}, /^failure .*require `test`/],
+  [
+    "a job that only runs once a PR is closed",
+    "test",
+    { on: { pull_request: { types: ["closed"] } } },
+    /^failure .*which no PR starts/,
+  ],
   ["a job that only runs on main", "test", { on: { push: { branches: ["main"] } } }, /^failure .*which no PR starts/],
   ["a job in other letters", "Test", {}, /^failure .*require `test`/],
   [
