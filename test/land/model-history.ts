@@ -12,7 +12,7 @@ export const CHANGES = {
   "update forged in the fork": 2,
   "job re-run": 3,
   "workflow run again": 2,
-  "all-skipped run": 4,
+  "run that skips the tests": 4,
   "twin runs": 4,
   "late check": 4,
   "late status": 2,
@@ -67,7 +67,14 @@ export const history = fc.record({
   usesLabel: sometimes(50),
   rules: weighted({ none: 3, "required check": 1, ruleset: 1, "required review": 1, "up to date": 2 }),
   /** CI skips drafts. */
-  start: weighted({ ready: 7, draft: 1, "draft until just now": 2, "on another PR's branch": 1 }),
+  start: weighted({
+    ready: 9,
+    draft: 1,
+    "draft until just now": 2,
+    "on another PR's branch": 1,
+    "red, and then skipped": 1,
+  }),
+  ciIgnoresReady: sometimes(35),
   isAdmin: sometimes(30),
   /** What fills a whole first page, so that everything that matters lies beyond it. */
   crowd: weighted({ nothing: 3, checks: 1, threads: 1 }),

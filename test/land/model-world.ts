@@ -66,6 +66,7 @@ export const openWorld = ({ sim, repo, clock }, history) => {
   const skipCi = () => {
     const run = pr.workflowRun({ workflow: "CI" });
     for (const name of ["build", "test"]) run.job(name, "skipped");
+    return run;
   };
 
   const startCi = (details) => {
@@ -109,7 +110,9 @@ export const openWorld = ({ sim, repo, clock }, history) => {
   const markReady = (details) => {
     if (!pr.draft) return;
     pr.setDraft(false);
-    startCiSoon(details.pick * 6, details);
+    // CI that does not listen for this leaves its skips for good. Only a required job is then still owed.
+    if (history.ciIgnoresReady) truth.skippedHead = null;
+    else startCiSoon(details.pick * 6, details);
   };
 
   const push = (by, details) => {
@@ -147,7 +150,10 @@ export const openWorld = ({ sim, repo, clock }, history) => {
       finishLater(job, details);
     },
     "workflow run again": (details) => ci && runCiAgain(details),
-    "all-skipped run": () => ci && skipCi(),
+    "run that skips the tests": ({ pick }) => {
+      const run = ci && skipCi();
+      if (pick > 1) run?.job("triage", "success");
+    },
     "twin runs": (details) => {
       const options = { workflow: `Scan ${++names}`, event: details.pick % 2 ? "dynamic" : "pull_request" };
       const runs = [pr.workflowRun(options), pr.workflowRun(options)];
@@ -214,7 +220,9 @@ export const openWorld = ({ sim, repo, clock }, history) => {
 
   if (history.crowd === "threads") for (let n = 0; n < PAST_A_PAGE; n++) pr.thread({ resolved: true });
   if (history.rules === "required review") pr.review("approved");
-  startCi(history.firstCi);
+  const isRed = history.start === "red, and then skipped";
+  startCi(isRed ? { fails: true, seconds: 0, pick: 0 } : history.firstCi);
+  if (isRed) sim.at(5000, () => changes["run that skips the tests"](history.firstCi));
   if (history.rules === "up to date") changes["base advanced"]();
   if (history.start === "draft until just now") sim.at(1500, () => markReady(history.firstCi));
   sim.at(1000, () => pr.label(LABEL));
