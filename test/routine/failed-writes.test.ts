@@ -142,6 +142,16 @@ describe("a failed write's answer is an ordinary table", () => {
     expect(text.split("\n")[0]).toBe(printed);
   });
 
+  test.each([
+    [keysBy(`pairs(${POST})`), "body status"],
+    [keysBy(`next, ${POST}`), "body status"],
+    [`return table.freeze(${POST}).status`, "403"],
+    [`local get = rawget local answer = ${POST} return get(answer, "status")`, "403"],
+  ])("also for a function that was fetched before the write: %s", async (body, printed) => {
+    const { code, text } = await run(`print((function() ${body} end)())`);
+    expect([code, text.split("\n")[0]]).toEqual([0, printed]);
+  });
+
   test("it can be returned or raised", async () => {
     expect((await run(`return ${POST}`)).json).toMatchObject(REFUSAL);
     expect((await run(`error(${POST}.body)`)).text).toContain("mine.luau:4: Not for you");

@@ -7,7 +7,8 @@ local loadPlace, loadShapes, loadEncode, loadDecode, loadWatch, loadHost, exchan
 local place = loadPlace()
 local shapes = loadShapes(place)
 local encode, decode = loadEncode(place, shapes), loadDecode(place, shapes)
-local host = loadHost(place, shapes, encode, decode, loadWatch(place, shapes), exchange)
+local watch = loadWatch(place, shapes)
+local host = loadHost(place, shapes, encode, decode, watch.setWatches, exchange)
 
 local globals = _G
 for _, name in { "debug", "gcinfo", "getfenv", "newproxy", "print", "setfenv" } do
@@ -16,6 +17,7 @@ end
 
 local tableLibrary = table.clone(table)
 tableLibrary.clone = shapes.clone
+watch.wrapRawFunctions(globals, tableLibrary)
 globals.table = table.freeze(tableLibrary)
 
 local function hostFunction(name: string, index: number)

@@ -23,25 +23,24 @@ local function revealing(original: (...any) -> ...any)
 	end
 end
 
-local areRawFunctionsWrapped = false
-
--- These see past a metatable. They are wrapped only once there is a watch, so other runs pay nothing.
-local function wrapRawFunctions()
-	areRawFunctionsWrapped = true
-	-- This also stops Luau from inlining the library's functions, which would bypass the wrappers.
-	local environment = getfenv(1)
-	local wrapped = { table = table.clone(_G.table) }
-	for _, name in { "next", "pairs", "rawget", "rawset", "getmetatable", "setmetatable" } do
-		wrapped[name] = revealing(_G[name])
+-- These see past a metatable. They are wrapped from the start, since a program may have fetched one before there is a
+-- watch, as `pairs(github.request(...))` does.
+local function wrapRawFunctions(globals, tableLibrary)
+	-- Loops call these two often, so a call that cannot fail goes round the slow wrapper.
+	local slowPairs, slowNext = revealing(pairs), revealing(next)
+	function globals.pairs(t)
+		local isPlain = type(t) == "table" and not heldAside[t]
+		return (if isPlain then pairs else slowPairs)(t)
+	end
+	function globals.next(t, key)
+		local isPlain = type(t) == "table" and not heldAside[t] and (key == nil or rawget(t, key) ~= nil)
+		return (if isPlain then next else slowNext)(t, key)
+	end
+	for _, name in { "rawget", "rawset", "getmetatable", "setmetatable" } do
+		globals[name] = revealing(globals[name])
 	end
 	for _, name in { "clear", "freeze", "foreach" } do
-		wrapped.table[name] = revealing(table[name])
-	end
-	table.freeze(wrapped.table)
-	for name, value in wrapped do
-		if rawget(environment, name) == nil then
-			environment[name] = value
-		end
+		tableLibrary[name] = revealing(tableLibrary[name])
 	end
 end
 
@@ -78,10 +77,9 @@ local function watch(target, keys: { string }, onRead: () -> ())
 end
 
 -- Sets the watches on the values that a host function returned.
-return function(values: { any }, watches: { any }, onRead: (id: number) -> ())
-	if not areRawFunctionsWrapped then
-		wrapRawFunctions()
-	end
+local function setWatches(values: { any }, watches: { any }, onRead: (id: number) -> ())
+	-- From here on Luau inlines none of the library's functions, which would bypass the wrappers.
+	getfenv(1)
 	for _, wanted in watches do
 		local target = values
 		for _, step in wanted.path do
@@ -92,3 +90,5 @@ return function(values: { any }, watches: { any }, onRead: (id: number) -> ())
 		end)
 	end
 end
+
+return { wrapRawFunctions = wrapRawFunctions, setWatches = setWatches }
