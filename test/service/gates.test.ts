@@ -2,7 +2,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
-import { TOKEN } from "../support/cli.ts";
+import { TOKEN, write } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually, operator } from "../support/service.ts";
@@ -157,6 +157,18 @@ test("a gate on another event is run by hand with that event, and the PR in its 
   ready({ title: "Mine" });
   await known();
   expect((await jouet("automation", "run", "acme/widgets/policy", "--pr", "1")).stdout).toMatch(/edited\sMine/);
+});
+
+test("the operator's gate that only a call fires holds the merge once it has failed, with no check", async () => {
+  const { sim, ready, known, define, routines, automation, heldFor } = await gated(AUTO_LAND, {});
+  sim.fault({ when: { method: "POST", path: "/check-runs", body: "(operator)" }, respond: { status: 422 }, times: 99 });
+  write(join(routines, "policy.luau"), reads('return "not on Fridays", 1', ['arg "[pr]"']));
+  define(entry("policy", '{ api = true, allow_args = ["pr"] }', `${CHECK}\nrepo = "acme/widgets"`));
+  const pr = ready({ labels: [] });
+  const { token } = await automation("token", "generate", "policy");
+  await (await known()).call("/routines/policy/trigger?wait=10s", { token, body: { args: { pr: "1" } } });
+  pr.label("automerge");
+  await heldFor(pr, /policy \(operator\) failed: not on Fridays/);
 });
 
 test("a syntax error holds nothing where the automation plainly has no check", async () => {

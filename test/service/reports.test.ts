@@ -4,7 +4,19 @@ import { expect } from "vitest";
 import { routine, TOKEN } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { eventually, operator } from "../support/service.ts";
-import { ACTING, AUTO_LAND, atRest, checkOn, ended, entry, give, reads, WATCHED, writes } from "./setting.ts";
+import {
+  ACTING,
+  AUTO_LAND,
+  atRest,
+  checkOn,
+  commentOnPr,
+  ended,
+  entry,
+  give,
+  reads,
+  WATCHED,
+  writes,
+} from "./setting.ts";
 
 const CHANGED = '{ github = "pr.changed" }';
 const CHECK = 'report = "check"';
@@ -31,6 +43,20 @@ test("one check follows the verdict, is not written when nothing changed, and ne
   expect(sim.sent(({ write, path }) => write && path.includes("check-runs"))).toHaveLength(1);
   job.rerun().finish();
   await eventually(() => expect(check.state).toBe("success"));
+});
+
+test("a routine that ignores a refused write gets a failing check that names the write", async () => {
+  const toml = entry("greet", '{ github = "pull_request.labeled" }', `${CHECK}\n${ACTING}`);
+  const { pr, sim, serve, runs } = await withPr(toml, { greet: writes(`${commentOnPr("hello")} print("greeted")`) });
+  sim.fault({ when: { method: "POST", path: "/comments" }, respond: { status: 403, body: { message: "Not yours" } } });
+  const service = await serve();
+  pr.label("new");
+  await ended(service);
+  expect(await runs()).toMatchObject([{ status: "failed", exit_code: 5 }]);
+  expect(checkOn(pr, "jouet / greet")).toMatchObject({
+    state: "failure",
+    output: { title: expect.stringMatching(/a write failed: POST .*comments.*Not yours/) },
+  });
 });
 
 test("one comment is kept, and a stranger's copy of its marker is neither edited nor hidden from the trigger", async () => {

@@ -62,6 +62,16 @@ describe("installing", () => {
     expect([definitions(me), join(me.routines, `${words[0]}.luau`)].filter(existsSync)).toEqual([]);
   });
 
+  test("an install that fails at its last step removes the files that it copied, and no other", async () => {
+    const me = await operator();
+    const fixture = join(me.routines, "fixtures/stale-prs.json");
+    write(fixture, readFileSync(join(ROOT, "routines/templates/fixtures/stale-prs.json")));
+    me.define("[automation.stale-prs]\nroutine = 7\n");
+    const { code, stderr } = await me.jouet("automation", "install", "stale-prs", REPO);
+    expect([code, stderr]).toEqual([4, expect.stringContaining("there is an automation `stale-prs` already")]);
+    expect([fixture, join(me.routines, "stale-prs.luau")].filter(existsSync)).toEqual([fixture]);
+  });
+
   test("an input that is set twice keeps both values", async () => {
     const me = await installed("stale-prs", REPO, "--set", "exempt=pinned", "--set", "exempt=on hold");
     const prs = [["pinned"], ["On Hold"], []].map((labels) => me.repo.openPr({ labels }));

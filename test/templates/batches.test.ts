@@ -146,6 +146,26 @@ test("pr-babysitter follows every author, and does not forget a PR that it could
   expect((await watch()).text).toContain("#1 Change 1: Merged");
 });
 
+test("morning-cron briefs on the rest when a PR cannot be read, and exits 5", async () => {
+  const { sim, repo, joue, routines } = template("morning-cron");
+  repo.openPr({ title: "Readable" });
+  repo.openPr({ title: "Hidden" });
+  const transport = async (request, signal) => {
+    const response = await sim.transport(request, signal);
+    const answer = JSON.parse(response.body);
+    const nodes = answer.data?.l0?.nodes;
+    if (!nodes) return response;
+    const at = nodes.findIndex(({ title }) => title === "Hidden");
+    nodes[at] = null;
+    answer.errors = [{ type: "FORBIDDEN", path: ["l0", "nodes", at], message: "Not for you" }];
+    return { ...response, body: JSON.stringify(answer) };
+  };
+  expect(await joue("morning-cron", { transport, routines })).toMatchObject({
+    code: 5,
+    text: expect.stringMatching(/#1 Readable.*Cannot be read \(1\).*Not for you/s),
+  });
+});
+
 test("auto-land needs every label, passes land's flags on, and goes on after a refused merge", async () => {
   const { sim, repo, run, pass } = template("auto-land");
   for (const labels of [["a"], ["b"], ["a", "b"], ["a", "b"]]) {

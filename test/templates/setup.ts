@@ -19,5 +19,5 @@ export const template = (name) => {
     },
   };
   const stop = () => kept.stops++;
-  return { ...me, kept, run: (...words) => me.joue(name, ...words, { token: "app", routines, state, stop }) };
+  return { ...me, kept, routines, run: (...words) => me.joue(name, ...words, { token: "app", routines, state, stop }) };
 };
