@@ -161,7 +161,7 @@ test("a gate on another event is run by hand with that event, and the PR in its 
 
 test("the operator's gate that only a call fires holds the merge once it has failed, with no check", async () => {
   const { sim, ready, known, define, routines, automation, heldFor } = await gated(AUTO_LAND, {});
-  sim.fault({ when: { method: "POST", path: "/check-runs", body: "(operator)" }, respond: { status: 422 }, times: 99 });
+  sim.fault({ ...REFUSAL, when: { ...REFUSAL.when, body: '"name":"jouet / policy (operator)"' }, times: Infinity });
   write(join(routines, "policy.luau"), reads('return "not on Fridays", 1', ['arg "[pr]"']));
   define(entry("policy", '{ api = true, allow_args = ["pr"] }', `${CHECK}\nrepo = "acme/widgets"`));
   const pr = ready({ labels: [] });
