@@ -3,6 +3,7 @@ import { EXIT, JouetError, toJouetError } from "../runtime/errors.ts";
 import { currentOf, routineEvents } from "../runtime/event/event.ts";
 import { numberOf } from "../runtime/github/pr/read.ts";
 import * as is from "../runtime/github/shape.ts";
+import { isActionsBot } from "../runtime/github/token-kind.ts";
 import type { Host, Outcome } from "../runtime/host.ts";
 import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
@@ -67,7 +68,7 @@ const hasMergedSilently = async (host: Host, { landed }: Observer): Promise<bool
   const answer = await (await host.github())
     .query("{viewer{login}}", {}, is.object({ viewer: is.object({ login: is.string }) }))
     .catch(() => undefined);
-  return /^github-actions(\[bot\])?$/.test(answer?.viewer.login ?? "");
+  return isActionsBot(answer?.viewer.login);
 };
 
 const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<Run> => {

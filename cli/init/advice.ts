@@ -1,6 +1,8 @@
 import { runsInMergeQueue } from "../../runtime/doctor/jobs.ts";
 import { commandLine } from "../../runtime/text/words.ts";
+import { BLOCKED_EVENT, runsOnBlockedEvent } from "../../runtime/workflows/events.ts";
 import { APP_ID_VARIABLE, APP_KEY_SECRET, type LandingSetup } from "../../runtime/workflows/landing.ts";
+import type { Workflow } from "../../runtime/workflows/read.ts";
 import type { Checkout } from "./checkout.ts";
 import type { InitArgs } from "./command.ts";
 import type { PlannedFile } from "./files.ts";
@@ -50,12 +52,27 @@ const mergeKept: Advice = ({ files }) =>
     .filter(({ action }) => action === "kept")
     .map(({ path }) => `Take what you want of the differences into ${path}, or delete it and run this again.`);
 
-const removeBlocked: Advice = ({ checkout }) =>
+const landsUpdates = ({ jobs }: Workflow): boolean =>
+  jobs.some(({ steps }) => steps.some(({ inputs }) => inputs.args?.includes("--update-type")));
+
+const removeBlocked: Advice = ({ args, checkout }) =>
   checkout.landing
-    .filter(({ events }) => events.has("pull_request_target"))
+    .filter(({ events }) => events.has(BLOCKED_EVENT))
+    .map((workflow) => {
+      const first =
+        landsUpdates(workflow) && !args.dependencies
+          ? "running this again with --dependencies"
+          : "copying any flags of your own from its `args`";
+      return `Delete ${workflow.path}, after ${first}. It lands PRs on ${BLOCKED_EVENT}, which GitHub blocks by default in public repositories.`;
+    });
+
+const moveBlockedCi: Advice = ({ repository, checkout }) =>
+  !repository.isPrivate &&
+  checkout.ci
+    .filter(runsOnBlockedEvent)
     .map(
-      ({ path }) =>
-        `Delete ${path}. It lands PRs on pull_request_target, which GitHub blocks by default in public repositories.`,
+      ({ path, name }) =>
+        `Unless a policy of yours allows ${BLOCKED_EVENT}, move ${path} to another event: GitHub blocks its runs, and each counts as a failed check. If it tests nothing, you can add ${commandLine(["--ignore", name])} to \`args\` instead.`,
     );
 
 const commit: Advice = ({ repository, files }) =>
@@ -90,6 +107,7 @@ const TO_DO = [
   mendUnreadable,
   mergeKept,
   removeBlocked,
+  moveBlockedCi,
   commit,
 ];
 const NOTES = [noCi, upToDate, jobToken, billing];

@@ -1,3 +1,4 @@
+import { jobsOf, type RunJob } from "../../runtime/doctor/jobs.ts";
 import { sameName } from "../../runtime/github/target.ts";
 import { PROJECT_REPO } from "../../runtime/project.ts";
 import { runsOnPrs } from "../../runtime/workflows/events.ts";
@@ -10,6 +11,8 @@ export interface Checkout {
   ci: Workflow[];
   /** Those that run `land` and nothing else. */
   landing: Workflow[];
+  /** The jobs of all the workflows. */
+  jobs: RunJob[];
   unreadable: WorkflowFiles["unreadable"];
 }
 
@@ -25,6 +28,7 @@ export const readCheckout = (root: string, defaultBranch: string): Checkout => {
     // Any other branch may be a PR's, and a workflow that is left out would not wake the landing.
     ci: others.filter((workflow) => runsOnPrs(workflow, (pattern) => pattern !== defaultBranch)),
     landing: workflows.filter(onlyLands),
+    jobs: jobsOf(workflows),
     unreadable,
   };
 };

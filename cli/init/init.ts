@@ -1,7 +1,9 @@
+import { hasOpenName, mayProduce } from "../../runtime/doctor/jobs.ts";
 import { EXIT, JouetError } from "../../runtime/errors.ts";
 import { workTreeOf } from "../../runtime/git/run.ts";
 import { holdsGit } from "../../runtime/git/work-tree.ts";
-import type { Method } from "../../runtime/github/pr/rules.ts";
+import { ACTIONS_APP } from "../../runtime/github/actor.ts";
+import type { Method, RequiredCheck } from "../../runtime/github/pr/rules.ts";
 import { checkRepo } from "../../runtime/github/target.ts";
 import type { Host, Outcome } from "../../runtime/host.ts";
 import { indent, oneLine } from "../../runtime/text/words.ts";
@@ -21,7 +23,6 @@ import type { InitArgs } from "./command.ts";
 import { createFile, type PlannedFile, planFile } from "./files.ts";
 import { type Repository, readRepository } from "./repository.ts";
 
-const ACTIONS_APP_ID = 15368;
 const LONGEST_LABEL = 50;
 
 const labelOf = ({ label = DEFAULT_LABEL }: InitArgs): string => {
@@ -57,14 +58,19 @@ const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }:
   );
 };
 
-const setupOf = (args: InitArgs, label: string, repository: Repository, { ci }: Checkout): LandingSetup => {
+/** A rule need not name the check's App, and classic protection shows it only to an admin. */
+const isFromOutside = ({ name, appId }: RequiredCheck, { jobs }: Checkout): boolean =>
+  appId === undefined ? !jobs.some((job) => !hasOpenName(job) && mayProduce(job, name)) : appId !== ACTIONS_APP.id;
+
+const setupOf = (args: InitArgs, label: string, repository: Repository, checkout: Checkout): LandingSetup => {
+  const { ci } = checkout;
   const { rules, hasMergeQueue, defaultBranch, isPrivate } = repository;
   return {
     label,
     method: methodOf(args, repository),
     defaultBranch,
     ciWorkflows: [...new Set(ci.map(({ name }) => name))],
-    hasOutsideCi: ci.length === 0 || rules.required.some(({ appId = ACTIONS_APP_ID }) => appId !== ACTIONS_APP_ID),
+    hasOutsideCi: ci.length === 0 || rules.required.some((check) => isFromOutside(check, checkout)),
     isPrivate,
     usesApp: !args.service && (args.app || hasMergeQueue),
     updatesBranches: rules.needsUpToDate && !hasMergeQueue && (args.app || args.service),

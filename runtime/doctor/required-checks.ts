@@ -1,9 +1,10 @@
+import { ACTIONS_APP } from "../github/actor.ts";
 import type { Check } from "../github/pr/checks.ts";
 import { isServiceReport } from "../github/pr/own-check.ts";
 import type { RequiredCheck } from "../github/pr/rules.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
-import { runsOnPrs } from "../workflows/events.ts";
+import { runsOnPrs, runsOnPrsInto } from "../workflows/events.ts";
 import { isWakeUp } from "../workflows/wake.ts";
 import { codeList, type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue } from "./jobs.ts";
@@ -23,9 +24,6 @@ export interface CheckSources {
   /** Newest first. */
   prs: Snapshot[];
 }
-
-/** The App that workflows' checks come from on github.com. */
-const ACTIONS_APP_ID = 15368;
 
 const NAME = "required-checks";
 
@@ -62,6 +60,12 @@ const checkJobs = (sources: CheckSources, name: string, named: [RunJob, ...RunJo
   const isSeen = lastSeen(sources, name) !== undefined;
   if (onPrs.length === 0 && !isSeen)
     return [failure(NAME, `${subject}, which no PR starts`, `add \`pull_request\` to its \`on\``)];
+  if (onPrs.length > 0 && !onPrs.some(({ workflow }) => runsOnPrsInto(workflow, sources.branch))) {
+    const message = `${subject}, whose branch filter leaves out PRs into ${sources.branch}`;
+    return [
+      (isSeen ? warning : failure)(NAME, message, `let ${sources.branch} through the filter under \`pull_request\``),
+    ];
+  }
   if (sources.hasMergeQueue && !enabled.some(({ workflow }) => runsInMergeQueue(workflow))) {
     const message = `${subject}, which does not run on \`merge_group\`, so every PR waits in the merge queue until it times out`;
     return [failure(NAME, message, "add `merge_group` to its `on`")];
@@ -128,13 +132,13 @@ const checkUnmatched = (sources: CheckSources, { name, appId }: RequiredCheck): 
       warning(NAME, `${subject} by a job's name, though #${seen.pr.number} got it`, `if the job was renamed, ${fix}`),
     ];
   }
-  const isOutsideApp = appId !== undefined && appId !== ACTIONS_APP_ID;
+  const isOutsideApp = appId !== undefined && appId !== ACTIONS_APP.id;
   const isCertain = !isOutsideApp && !sources.hasUnreadableWorkflow;
   if (isCertain && finished.length > 0)
     return [
       failure(NAME, `${subject}, and nothing else reported it on ${numbersOf(finished)}, so no PR can merge`, fix),
     ];
-  if (isCertain && (meant.length > 0 || appId === ACTIONS_APP_ID))
+  if (isCertain && (meant.length > 0 || appId === ACTIONS_APP.id))
     return [failure(NAME, `${subject}, so no PR can merge`, fix)];
   return [
     warning(
@@ -157,7 +161,7 @@ const checkOne = (sources: CheckSources, required: RequiredCheck): Finding[] => 
   if (sources.automationChecks.includes(name)) return [];
   const seen = lastSeen(sources, name)?.check;
   if (seen && !seen.run) return [];
-  const mayBeJob = appId === undefined || appId === ACTIONS_APP_ID || seen?.app?.id === appId;
+  const mayBeJob = appId === undefined || appId === ACTIONS_APP.id || seen?.app?.id === appId;
   const fitting = mayBeJob ? sources.jobs.filter((job) => mayProduce(job, name)) : [];
   const [first, ...others] = fitting.filter((job) => !hasOpenName(job));
   const open = fitting.find((job) => hasOpenName(job) && runsOnPrs(job.workflow));

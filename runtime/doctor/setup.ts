@@ -2,7 +2,7 @@ import type { BranchRules } from "../github/pr/default-branch.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
 import { runsOnPrs } from "../workflows/events.ts";
-import type { WorkflowFiles } from "../workflows/read.ts";
+import type { Workflow, WorkflowFiles } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, isCi, mayProduce, type RunJob } from "./jobs.ts";
@@ -10,10 +10,10 @@ import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
 import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
-import { checkStep, lands } from "./step-checks.ts";
+import { checkStep, countsCheck, lands } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";
-import { checkWorkflow } from "./workflow-checks.ts";
+import { checkBlockedRuns, checkUnheardCi, checkWorkflow } from "./workflow-checks.ts";
 import type { WorkflowList } from "./workflow-list.ts";
 
 /** All that was read of a repository. Judging it asks nothing more of GitHub. */
@@ -47,16 +47,23 @@ const queueNeedsWorkflows = ({ rules, jobs, prs }: Setup): boolean => {
 };
 
 const checkWorkflows = (setup: Setup): Finding[] => {
-  const { project, files, steps, jobs } = setup;
+  const { project, files, steps, rules, automations } = setup;
   const wakeUps = files.workflows.filter(({ name }) => name === WAKE_WORKFLOW);
   const ours = [...new Set([...steps.map(({ workflow }) => workflow), ...wakeUps])];
-  const landing = steps.filter(lands).map(({ workflow }) => workflow);
+  const landingSteps = steps.filter(lands);
+  const landing = [...new Set(landingSteps.map(({ workflow }) => workflow))];
+  const ci = files.workflows.filter(
+    (workflow) => isCi(workflow) && !landing.includes(workflow) && !setup.list?.disabled.has(workflow.path),
+  );
   const workflowSetting = { ...setup, workflows: files.workflows, hasUnreadableWorkflow: files.unreadable.length > 0 };
   const stepSetting = {
     isPrivate: project.repository.isPrivate,
     queueNeedsWorkflows: queueNeedsWorkflows(setup),
-    hasCiWorkflows: jobs.some(({ workflow }) => isCi(workflow) && !landing.includes(workflow)),
+    hasCiWorkflows: ci.length > 0,
+    needsReview: (rules?.approvals ?? 0) > 0,
   };
+  const holdsLanding = ({ name }: Workflow): boolean =>
+    automations.landers.length > 0 || landingSteps.some((step) => countsCheck(step, name));
   const problems = [
     ...files.unreadable.map(({ path, reason }) =>
       (project.mentionsOurAction(path) ? failure : warning)(
@@ -66,6 +73,10 @@ const checkWorkflows = (setup: Setup): Finding[] => {
       ),
     ),
     ...ours.flatMap((workflow) => checkWorkflow(workflow, workflowSetting)),
+    ...ci
+      .filter((workflow) => !ours.includes(workflow) && holdsLanding(workflow))
+      .flatMap((workflow) => checkBlockedRuns(workflow, workflowSetting)),
+    ...landing.flatMap((workflow) => checkUnheardCi(workflow, ci, workflowSetting)),
     ...steps.flatMap((step) => checkStep(step, stepSetting)),
   ];
   const paths = ours.map(({ path }) => path).join(", ");

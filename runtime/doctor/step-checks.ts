@@ -1,4 +1,5 @@
 import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
+import { fitsWildcard } from "../text/glob.ts";
 import type { TokenPermissions } from "../workflows/read.ts";
 import { READ_PERMISSIONS } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";
@@ -13,6 +14,8 @@ export interface StepSetting {
   queueNeedsWorkflows: boolean;
   /** Whether workflows other than those that land test its PRs. */
   hasCiWorkflows: boolean;
+  /** Whether the default branch requires an approving review. */
+  needsReview: boolean;
 }
 
 const NAME = "workflows";
@@ -29,6 +32,13 @@ const acts = ({ invocations }: OurStep): boolean =>
   invocations.length === 0 || invocations.some(({ yes, dryRun }) => yes && !dryRun);
 
 export const lands = (step: OurStep): boolean => step.routine !== undefined && isLanding(step.routine) && acts(step);
+
+/** Whether a check of this name, which no rule requires, can hold up the step's landing. */
+export const countsCheck = ({ invocations }: OurStep, name: string): boolean =>
+  invocations.length === 0 ||
+  invocations.some(
+    ({ values }) => !values.required && ![values.ignore ?? []].flat().some((glob) => fitsWildcard(String(glob), name)),
+  );
 
 /** What a repository's own routine asks of GitHub is only known when it runs. */
 const neededBy = (step: OurStep): Permissions => {
@@ -63,6 +73,21 @@ const checkActing = (step: OurStep): Finding[] => {
   ];
 };
 
+/** Any PR's CI fires these, and their payloads show no labels for an `if` to test. */
+const CI_EVENTS = ["workflow_run", "check_suite", "check_run", "status"];
+/** The arguments of `land` that narrow down which PRs it merges. */
+const SELECTORS = ["pr", "label", "author", "update_type"];
+
+const checkSelection = (step: OurStep, { needsReview }: StepSetting): Finding[] => {
+  const event = CI_EVENTS.find((name) => step.workflow.events.has(name));
+  const landsAny = step.invocations.some(({ values }) =>
+    SELECTORS.every((name) => [values[name] ?? []].flat().length === 0),
+  );
+  if (!event || needsReview || step.routine?.name !== "land" || !lands(step) || !landsAny) return [];
+  const message = `${step.place} lands on \`${event}\` with no --label, and no review is required, so it merges anyone's PR that passes CI`;
+  return [warning(NAME, message, "add `--label automerge`, `--author` or `--update-type` to its `args`")];
+};
+
 const checkJobToken = (step: OurStep, { queueNeedsWorkflows, hasCiWorkflows }: StepSetting): Finding[] => {
   if (!step.hasJobToken || !lands(step)) return [];
   const fix = `set the step's \`token\` to ${TOKENS_THAT_START_WORKFLOWS}`;
@@ -81,6 +106,7 @@ const checkJobToken = (step: OurStep, { queueNeedsWorkflows, hasCiWorkflows }: S
 export const checkStep = (step: OurStep, setting: StepSetting): Finding[] => [
   ...step.problems,
   ...checkActing(step),
+  ...checkSelection(step, setting),
   ...checkPermissions(step, setting),
   ...checkJobToken(step, setting),
 ];

@@ -1,6 +1,9 @@
+import { isUnstartedTargetRun } from "../github/pr/attention.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { fitsWildcard } from "../text/glob.ts";
 import { nearest } from "../text/nearest.ts";
+import { quoteWord } from "../text/words.ts";
+import { BLOCKED_EVENT, runsOnBlockedEvent } from "../workflows/events.ts";
 import type { Workflow } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { literalPattern } from "../workflows/write.ts";
@@ -21,22 +24,43 @@ export interface WorkflowSetting {
 
 const NAME = "workflows";
 
+const blockedMessage = (path: string): string =>
+  `${path} runs on \`${BLOCKED_EVENT}\`, which GitHub blocks by default in a public repository`;
+
 /** A policy that allows the event cannot be read, but a job that it started on an open PR shows one. */
-const checkBlockedEvent = ({ path, name, events }: Workflow, { project, prs }: WorkflowSetting): Finding[] => {
-  if (project.repository.isPrivate || !events.has("pull_request_target")) return [];
-  const message = `${path} runs on \`pull_request_target\`, which GitHub blocks by default in a public repository`;
-  const fix = "use `pull_request`, and `workflow_run` for forks, as `jouet init` does";
-  const allowedOn = prs.find(
+const prWhereAllowed = ({ name }: Workflow, prs: Snapshot[]): Snapshot | undefined =>
+  prs.find(
     ({ state, ci }) =>
-      state === "open" && ci.checks.some(({ run }) => run?.event === "pull_request_target" && run.workflow === name),
+      state === "open" && ci.checks.some(({ run }) => run?.event === BLOCKED_EVENT && run.workflow === name),
   );
+
+const checkBlockedEvent = (workflow: Workflow, { project, prs }: WorkflowSetting): Finding[] => {
+  if (project.repository.isPrivate || !workflow.events.has(BLOCKED_EVENT)) return [];
+  const message = blockedMessage(workflow.path);
+  const fix = "use `pull_request`, and `workflow_run` for forks, as `jouet init` does";
+  const allowedOn = prWhereAllowed(workflow, prs);
   return [
     allowedOn ? warning(NAME, `${message}, though it ran on #${allowedOn.number}`, fix) : failure(NAME, message, fix),
   ];
 };
 
+/** For a workflow that is not ours, such as a labeller: landing counts each of its blocked runs as a failed check. */
+export const checkBlockedRuns = (workflow: Workflow, { project, prs }: WorkflowSetting): Finding[] => {
+  if (project.repository.isPrivate || !runsOnBlockedEvent(workflow) || prWhereAllowed(workflow, prs)) return [];
+  const held = prs.find(
+    ({ state, ci }) =>
+      state === "open" &&
+      ci.runs.some((check) => check.run?.workflow === workflow.name && isUnstartedTargetRun(check, ci.checks)),
+  );
+  const message = `${blockedMessage(workflow.path)}, and a blocked run counts as a failed check`;
+  const fix = `move it to another event or, if it tests nothing, add \`--ignore ${quoteWord(workflow.name)}\` to the \`args\` that land PRs`;
+  return [held ? failure(NAME, `${message}, as on #${held.number}`, fix) : warning(NAME, message, fix)];
+};
+
 /** The entries of `workflow_run.workflows` are patterns, in which these characters need a backslash to be themselves. */
 const SPECIAL = /(?<!\\)[+?[]|^!/;
+
+const unescaped = (entry: string): string => entry.replace(/\\(.)/g, "$1");
 
 const checkAwaited = (workflow: Workflow, entry: string, setting: WorkflowSetting): Finding[] => {
   const { workflows, list, hasUnreadableWorkflow } = setting;
@@ -48,7 +72,7 @@ const checkAwaited = (workflow: Workflow, entry: string, setting: WorkflowSettin
       failure(NAME, `${subject}, but GitHub reads that name as a pattern`, `write it as '${literalPattern(entry)}'`),
     ];
   }
-  const pattern = entry.replace(/\\(.)/g, "$1");
+  const pattern = unescaped(entry);
   if (names.some((name) => fitsWildcard(pattern, name))) return [];
   if (entry === WAKE_WORKFLOW && !hasUnreadableWorkflow)
     return [
@@ -70,6 +94,19 @@ const checkAwaited = (workflow: Workflow, entry: string, setting: WorkflowSettin
       `${subject}, and no workflow has that name, so the end of CI does not start it`,
       fix,
     ),
+  ];
+};
+
+/** CI that was added after the landing workflow was written is easily left out of its list. */
+export const checkUnheardCi = (workflow: Workflow, ci: Workflow[], setting: WorkflowSetting): Finding[] => {
+  const entries = workflow.events.get("workflow_run")?.workflows ?? [];
+  // An entry that is wrong may be meant for the missing one, and has its own finding.
+  if (entries.length === 0 || entries.some((entry) => checkAwaited(workflow, entry, setting).length > 0)) return [];
+  const unheard = ci.filter(({ name }) => !entries.some((entry) => fitsWildcard(unescaped(entry), name)));
+  if (unheard.length === 0) return [];
+  const message = `${workflow.path} does not start when ${codeList(unheard.map(({ name }) => name))} ends, so a PR that passes it late, or on a re-run, is left waiting`;
+  return [
+    warning(NAME, message, `under \`workflow_run\`, add ${codeList(unheard.map(({ name }) => literalPattern(name)))}`),
   ];
 };
 

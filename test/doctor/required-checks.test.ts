@@ -47,6 +47,7 @@ describe("a check that something produces is not blamed", () => {
       (repo) => repo.writeFile(LAND_PATH, landWorkflow({ on: "workflow_dispatch" })),
     ],
     ["a workflow on push", "test", { on: "push" }],
+    ["a branch filter that fits", "test", { on: { pull_request: { branches: ["next", "ma*"] } } }],
     ["an outside status", "ci/circleci", {}, (repo) => prWith(repo, "test").status("ci/circleci")],
     [
       "an outside App, on a merged PR",
@@ -131,6 +132,13 @@ test.each([
     /^failure .*which no PR starts/,
   ],
   ["a job that only runs on main", "test", { on: { push: { branches: ["main"] } } }, /^failure .*which no PR starts/],
+  [
+    "a job for another base",
+    "test",
+    { on: { pull_request: { branches: ["master"] } } },
+    /^failure .*leaves out PRs into main/,
+  ],
+  ["a job for closed PRs", "test", { on: { pull_request: { types: ["closed"] } } }, /^failure .*which no PR starts/],
   ["a job in other letters", "Test", {}, /^failure .*require `test`/],
   [
     "a job that no PR starts",

@@ -6,6 +6,8 @@ import { CI_PATH, ciWorkflow, healthySession, LAND_PATH, landWorkflow, PERMISSIO
 
 const APP_TOKEN = "${{ steps.app.outputs.token }}";
 const awaiting = (...workflows) => ({ on: { workflow_run: { workflows } } });
+const addLabeller = (repo) =>
+  repo.writeFile(".github/workflows/label.yml", ciWorkflow({ name: "Label", on: "pull_request_target" }));
 const makePrivate = (repo) => Object.assign(repo, { private: true });
 
 const problemsWith = async (land, arrange = () => {}) => {
@@ -27,7 +29,7 @@ describe("nothing is wrong with", () => {
     ],
     [
       "an App's token with a merge queue and --update",
-      { inputs: { token: APP_TOKEN, args: "--yes --update" }, permissions: {} },
+      { inputs: { token: APP_TOKEN, args: "--yes --label a --update" }, permissions: {} },
       (repo) => repo.ruleset("main", { mergeQueue: true }),
     ],
     [
@@ -46,7 +48,7 @@ describe("nothing is wrong with", () => {
     ["an escaped name", awaiting("C\\+\\+"), (repo) => repo.writeFile(CI_PATH, ciWorkflow({ name: "C++" }))],
     [
       "a workflow that has no file",
-      awaiting("CodeQL"),
+      awaiting("CodeQL", "CI"),
       (repo) => repo.workflow("CodeQL", "dynamic/github-code-scanning/codeql"),
     ],
     [
@@ -55,9 +57,22 @@ describe("nothing is wrong with", () => {
       (repo) => repo.writeFile(LAND_PATH, `\ufeff${landWorkflow().replaceAll("\n", "\r\n")}`),
     ],
     [
-      "someone else's workflow on pull_request_target",
-      {},
-      (repo) => repo.writeFile(".github/workflows/label.yml", ciWorkflow({ name: "Label", on: "pull_request_target" })),
+      "a blocked labeller that is ignored",
+      { ...awaiting("*"), inputs: { args: "--yes --label a --ignore Lab*" } },
+      addLabeller,
+    ],
+    [
+      "a labeller that a policy lets run",
+      awaiting("*"),
+      (repo, pr) => {
+        addLabeller(repo);
+        pr.workflowRun({ workflow: "Label", event: "pull_request_target" }).job("test", "success");
+      },
+    ],
+    [
+      "no label, where a review is required",
+      { inputs: { args: "--yes" } },
+      (repo) => repo.ruleset("main", { reviews: 1 }),
     ],
   ])("%s", async (_name, land, arrange) => {
     expect(await problemsWith(land, arrange)).toEqual([]);
@@ -88,6 +103,28 @@ test.each([
         `[plugin.chores]\ngit = "https://127.0.0.1:1/acme/chores.git"\nrev = "${"a".repeat(40)}"\ndigest = "${"a".repeat(64)}"\n`,
       ),
   ],
+  ["a landing of anyone's PR", { inputs: { args: "--yes" } }, /^warning .*merges anyone's PR.* => add `--label/],
+  [
+    "CI that is not listed",
+    {},
+    /^warning .*does not start when `C\+\+` ends.* => .*add `C\\\+\\\+`/,
+    (repo) => repo.writeFile(".github/workflows/cpp.yml", ciWorkflow({ name: "C++" })),
+  ],
+  [
+    "a labeller on a blocked event",
+    awaiting("*"),
+    /^warning .*label.yml .*a failed check => .*--ignore Label/,
+    addLabeller,
+  ],
+  [
+    "a labeller whose blocked run holds a PR",
+    awaiting("*"),
+    /^failure .*label.yml .*as on #1/,
+    (repo, pr) => {
+      addLabeller(repo);
+      pr.blockedRun({ workflow: "Label" });
+    },
+  ],
   ["no --yes", { inputs: { args: "--label automerge" } }, /^warning .*has no --yes.* => add `--yes`/],
   ["no permissions at all", { permissions: undefined }, /^warning .*sets no `permissions`.* => add `contents: write`/],
   ["read-all", { permissions: "read-all" }, /^failure .*lacks `contents: write`, `pull-requests: write` =>/],
@@ -104,7 +141,7 @@ test.each([
   ],
   [
     "GITHUB_TOKEN by its secret's name",
-    { inputs: { token: "${{ secrets.GITHUB_TOKEN }}", args: "--yes --update" } },
+    { inputs: { token: "${{ secrets.GITHUB_TOKEN }}", args: "--yes --label a --update" } },
     /^failure .*--update/,
   ],
   [
@@ -114,7 +151,7 @@ test.each([
   ],
   [
     "--update with GITHUB_TOKEN where CI itself uses the Action",
-    { inputs: { args: "--yes --update" } },
+    { inputs: { args: "--yes --label a --update" } },
     /^failure .*has --update/,
     (repo) =>
       repo.writeFile(

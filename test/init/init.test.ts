@@ -140,12 +140,26 @@ describe("what it finds", () => {
   test.each([
     ["no CI workflow", {}, []],
     ["another App's required check", { "ci.yml": CI }, [{ name: "build", appId: 7 }]],
+    ["a required check that no job has", { "ci.yml": CI }, ["test", "ci/circleci: build"]],
   ])("with %s, outside checks start it", async (_what, files, checks) => {
     const { init, repo, written } = await maintainer(files);
     repo.ruleset("main", { checks });
     const { stdout } = await init("--yes");
     expect(Object.keys(written("jouet-land").on)).toEqual(["workflow_run", "check_suite", "status"]);
     expect(stdout.includes("--allow-no-checks")).toBe(checks.length === 0);
+  });
+
+  test("it says what a blocked labeller does, and how to keep landing dependency updates", async () => {
+    const step = `{ uses: ${ACTION_REFERENCE}, with: { routine: land, args: --yes --update-type patch } }`;
+    const { init, repo } = await maintainer({
+      "deps.yml": `on: pull_request_target\njobs: { land: { steps: [${step}] } }`,
+      "label.yml": workflow("name: PR labels\non: pull_request_target"),
+    });
+    expect((await init()).stdout).toMatch(
+      /Delete .*deps.yml, after .* --dependencies.*\n.*label.yml.* --ignore 'PR labels'/,
+    );
+    repo.private = true;
+    expect((await init("--dependencies")).stdout).not.toMatch(/--ignore|again with --dependencies/);
   });
 
   test("a private repository gets a slower schedule, even on a plan without rules", async () => {
