@@ -178,9 +178,9 @@ describe("in a routine", () => {
     write(join(me.cwd, "inside.txt"), "inside");
     symlinkSync(write(join(me.home, "outside.txt"), "outside"), join(me.cwd, "link.txt"));
     const post = (file, capabilities) => fromLuau(me, `{ "POST", "${site.url}", data = "@${file}" }`, capabilities);
-    expect((await post("inside.txt", "net")).error).toContain("needs the `fs.read` capability");
+    expect((await post("inside.txt", "net")).error.message).toContain("needs the `fs.read` capability");
     for (const file of ["../outside.txt", "link.txt"])
-      expect((await post(file, "net fs.read")).error).toContain("outside the work tree");
+      expect((await post(file, "net fs.read")).error.message).toContain("outside the work tree");
     expect((await post("inside.txt", "net fs.read")).ok).toBe(true);
     expect(site.requests.map(({ body }) => body)).toEqual(["inside"]);
   });
