@@ -86,6 +86,13 @@ describe("a job that was skipped while the PR was a draft", () => {
     expect(elapsed()).toBe(HOUR);
   });
 
+  test("is not waited for once a workflow for ready PRs has run a job of its name", async () => {
+    const { pr, sim, land, elapsed } = await withDraft({ checks: ["test"] });
+    pr.workflowRun({ workflow: "Full CI" }).job("test", "success");
+    expectMerged(await land(), sim, pr);
+    expect(elapsed()).toBe(HOUR);
+  });
+
   test("does not pass `wait ci` alone", async () => {
     const { pr, jouet, pass } = withPr({ draft: true });
     pr.check("test", "skipped");

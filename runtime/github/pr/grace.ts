@@ -51,7 +51,10 @@ const isAnswered = (restart: Restart, { evidence, draftSkips }: Tally): boolean 
     ...(restart.cause === "ready" ? draftSkips : []),
   ];
   const hasRunAgain = (check: Counted): boolean =>
-    answers.some(({ run, app }) => run?.series === check.run?.series && app?.slug === check.app?.slug);
+    answers.some(
+      ({ run, app, name }) =>
+        app?.slug === check.app?.slug && (run?.series === check.run?.series || name === check.name),
+    );
   return (
     awaited.every(hasRunAgain) && (evidence.some(isOfPrWorkflow) ? answers.some(isOfPrWorkflow) : answers.length > 0)
   );
