@@ -135,7 +135,10 @@ export const watched = ({ sim, clock }, world, usesLabel, violations) => {
 
   return async (request, signal, inFlight) => {
     if (isMerge(request)) return merge(request, signal, inFlight);
+    // A rival's whole run can happen inside one request. That time is the test's doing, and no wait of the product's.
+    const sentAt = clock.now();
     await inFlight();
+    for (const state of new Set([...read, ...sinceTimeline])) state.at += clock.now() - sentAt;
     const response = await sim.transport(request, signal);
     if (response.status === 202 && request.url.endsWith("/update-branch")) world.updated();
     if (response.status !== 200) return response;

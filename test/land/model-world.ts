@@ -189,7 +189,7 @@ export const openWorld = ({ sim, repo, clock }, history) => {
     "marked ready": markReady,
     reopened: (details) => {
       pr.close().reopen();
-      truth.reopenedAt = clock.now();
+      truth.reopenedAt = pr.timeline.at(-1).createdAt;
       const started = () => {
         truth.reopenedAt = null;
       };
