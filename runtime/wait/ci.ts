@@ -46,9 +46,12 @@ const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefine
   if (counts.fail + counts.cancelled > 0)
     return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyItStands(checks) };
   if (counts.pending > 0) return undefined;
-  if (!hasEvidence && draftSkips.length > 0 && missing.length === 0 && !checksToCome(facts))
-    return { result: "no_checks", message: SKIPPED_AS_DRAFT };
-  if (total > 0 && missing.length === 0) return checksToCome(facts) ? undefined : { result: "success" };
+  if (total > 0 && missing.length === 0) {
+    if (checksToCome(facts)) return undefined;
+    return !hasEvidence && draftSkips.length > 0
+      ? { result: "no_checks", message: SKIPPED_AS_DRAFT }
+      : { result: "success" };
+  }
   // What is still running may yet start the check that is awaited.
   if (isRunning || idleMs < args.appear_timeout * 1000) return undefined;
   const what = missing.length > 0 ? missingChecks(missing) : "No checks showed up";

@@ -4,7 +4,7 @@ import { JouetError, messageOf } from "../../runtime/errors.ts";
 import { readRegularFile } from "../../runtime/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/host.ts";
 import { sectionText, withoutSection, withSection } from "../../runtime/text/toml-edit.ts";
-import { type Automation, isDeclaredLander } from "../automation/automation.ts";
+import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { parseOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
@@ -96,7 +96,7 @@ const assertLetsNobodyIn = async ({ registry }: Desk, automation: Automation): P
 const assertIsNoGate = ({ registry }: Desk, name: string, verb: string): void => {
   const automation = registry.byName(name);
   const isGate = automation
-    ? automation.report === "check" && !isDeclaredLander(automation)
+    ? mayBeGate(automation)
     : registry.operatorProblems.some((problem) => problem.automation === name && problem.possibleGate);
   if (!isGate) return;
   throw new JouetError("precondition", `${name} can hold merges, so only a person can ${verb} it`, {

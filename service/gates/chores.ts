@@ -1,3 +1,4 @@
+import { groupBy } from "../../runtime/group-by.ts";
 import { chore, coalesced, logFailure, repeat } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
@@ -22,16 +23,12 @@ const pruneRepository = async ({ sql, directory, prs }: Core, stored: Repo, plac
 };
 
 /** Drops the results and unposted checks, over a day old, of commits that are no open PR's head. */
-export const pruneGateResults = async (core: Core): Promise<void> => {
+const pruneGateResults = async (core: Core): Promise<void> => {
   const { read } = core.sql;
   const stored = [...(await gateResults.all(read)).values(), ...(await unpostedChecks.all(read)).values()];
-  const byRepo = new Map<number, { repo: Repo; places: CheckPlace[] }>();
-  for (const place of stored.filter(({ at }) => at < Date.now() - DAY_MS)) {
-    const group = byRepo.get(place.repo.id) ?? { repo: place.repo, places: [] };
-    group.places.push(place);
-    byRepo.set(place.repo.id, group);
-  }
-  for (const { repo, places } of byRepo.values()) {
+  const old = stored.filter(({ at }) => at < Date.now() - DAY_MS);
+  for (const places of groupBy(old, ({ repo }) => repo.id).values()) {
+    const [{ repo }] = places;
     await pruneRepository(core, repo, places).catch((error: unknown) =>
       logFailure(core, `pruning the gates' results in ${repo.name}`, error),
     );

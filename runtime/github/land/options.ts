@@ -6,7 +6,7 @@ import { checkInterval } from "../../wait/wait.ts";
 
 export type LandOptions = ArgsOf<LandParams>;
 
-export const UPDATE_TYPES = ["patch", "minor", "major"];
+const UPDATE_TYPES = ["patch", "minor", "major"];
 
 /** A comma may part two labels or be in one's name. Both readings block, so that neither merges by mistake. */
 const blockLabels = (given: string[]): string[] => {

@@ -1,6 +1,4 @@
-import MarkdownIt from "markdown-it";
-
-const parser = new MarkdownIt({ html: true });
+import { parser } from "./message/markdown.ts";
 
 /** An unclosed comment hides the rest, as it does on the page. */
 const textOfHtml = (html: string): string =>

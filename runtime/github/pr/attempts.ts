@@ -1,3 +1,4 @@
+import { groupBy } from "../../group-by.ts";
 import { ACTIONS_APP } from "../actor.ts";
 import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
 
@@ -13,15 +14,6 @@ export const checkKey = ({ kind, app, run, name }: Check): string =>
   JSON.stringify([kind, app?.slug, run?.series, name]);
 
 const runKey = ({ series, number }: Run): string => `${series} ${number}`;
-
-export const groupBy = <C extends Check, Key>(checks: C[], keyOf: (check: C) => Key): Map<Key, C[]> => {
-  const groups = new Map<Key, C[]>();
-  for (const check of checks) {
-    const key = keyOf(check);
-    if (!groups.get(key)?.push(check)) groups.set(key, [check]);
-  }
-  return groups;
-};
 
 /** Whether `run` was started beside the run of `check`, and so is not a new try at it. */
 const isBeside = ({ run: own, state, endedAt }: Check, run: Run): boolean => {

@@ -2,9 +2,8 @@ import { JouetError } from "../../errors.ts";
 import type { GitHub } from "../client.ts";
 import { graphqlFailure, isPlanRefusal } from "../failures.ts";
 import * as is from "../shape.ts";
-import { splitRepo } from "../target.ts";
-import { type Fragments, type Looked, type Lookup, lookUp } from "./batch.ts";
-import { prFragments } from "./fragments.ts";
+import { type Fragments, type Looked, lookUp } from "./batch.ts";
+import { inRepository, prFragments } from "./fragments.ts";
 import { completeRules } from "./hidden-rules.ts";
 import { type Rules, rulesOf } from "./rules.ts";
 import { SHAPES } from "./wire.ts";
@@ -48,14 +47,6 @@ const RepositoryNode = is.object({
   baseRef: is.nullable(SHAPES.BaseRef),
 });
 
-const lookupOf = (repo: string): Lookup => {
-  const { owner, name } = splitRepo(repo);
-  return {
-    variables: { o: ["String!", owner], r: ["String!", name] },
-    select: (at) => `repository(owner:$o${at},name:$r${at}){...repository}`,
-  };
-};
-
 /** A refusal of the rules alone is no failure: only an admin may read some, and a plan may have none. */
 const nodeIn = (answer: Looked<unknown> | undefined, repo: string): is.Infer<typeof RepositoryNode> => {
   const { value, forbidden = [] } = answer ?? {};
@@ -70,7 +61,7 @@ const nodeIn = (answer: Looked<unknown> | undefined, repo: string): is.Infer<typ
 
 /** A repository's default branch with its rules, read as landing reads a PR's base. It needs no PR. */
 export const readDefaultBranch = async (github: GitHub, repo: string): Promise<DefaultBranch> => {
-  const [answer] = await lookUp(github, [lookupOf(repo)], FRAGMENTS);
+  const [answer] = await lookUp(github, [inRepository(repo, {}, () => "...repository")], FRAGMENTS);
   const node = nodeIn(answer, repo);
   const { nameWithOwner, isPrivate, baseRef: ref } = node;
   const branch = node.defaultBranchRef?.name ?? FIRST_BRANCH;

@@ -1,4 +1,5 @@
-import { checkKey, groupBy, RunIndex } from "./attempts.ts";
+import { groupBy } from "../../group-by.ts";
+import { checkKey, RunIndex } from "./attempts.ts";
 import { type Check, type Ci, isSkip } from "./checks.ts";
 import { type Restart, sawPrAt } from "./restarts.ts";
 import { nodesOf, type PrNode } from "./wire.ts";

@@ -88,7 +88,7 @@ export const prFragments =
 
 // Fixtures match on these variables' names and order.
 
-const inRepository = (repo: string, variables: Lookup["variables"], select: (at: number) => string): Lookup => {
+export const inRepository = (repo: string, variables: Lookup["variables"], select: (at: number) => string): Lookup => {
   const { owner, name } = splitRepo(repo);
   return {
     variables: { o: ["String!", owner], r: ["String!", name], ...variables },

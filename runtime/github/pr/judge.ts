@@ -214,11 +214,7 @@ const RULES: Rule[] = [
       `Merging it would also merge #${pr.stackedOn?.join(", #")}, below it in its stack`,
     command: ({ pr }) => `joue land ${pr.repo}#${pr.stackedOn?.[0]}`,
   },
-  concern(
-    "queue_ejected",
-    "act",
-    ({ pr }) => `gh pr merge ${pr.number} --repo ${pr.repo} --match-head-commit ${pr.headOid}`,
-  ),
+  concern("queue_ejected", "act", ({ pr }) => `${ghPr("merge", pr)} --match-head-commit ${pr.headOid}`),
   {
     action: "mergeable_unknown",
     kind: "wait",

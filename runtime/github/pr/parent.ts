@@ -1,3 +1,4 @@
+import { groupBy } from "../../group-by.ts";
 import type { GitHub } from "../client.ts";
 import { connectionOf } from "../connection.ts";
 import { graphqlFailure } from "../failures.ts";
@@ -48,9 +49,9 @@ const parentAmong = (candidates: ParentNode[], repo: string): Parent | undefined
   return found && { number: found.number, state: found.state === "OPEN" ? "open" : "merged", base: found.baseRefName };
 };
 
-const readParents = async (github: GitHub, children: Reading[][]): Promise<void> => {
+const readParents = async (github: GitHub, children: [Reading, ...Reading[]][]): Promise<void> => {
   const variables: Record<string, string> = {};
-  for (const [at, [{ node }]] of (children as [Reading][]).entries()) {
+  for (const [at, [{ node }]] of children.entries()) {
     const { owner, name } = splitRepo(node.repository.nameWithOwner);
     Object.assign(variables, { [`o${at}`]: owner, [`r${at}`]: name, [`b${at}`]: `refs/heads/${node.baseRefName}` });
   }
@@ -69,12 +70,8 @@ const readParents = async (github: GitHub, children: Reading[][]): Promise<void>
 
 /** Sets `parent` on each PR that is based on another's branch. PRs into the default branch cost no request. */
 export const findParents = async (github: GitHub, readings: Reading[]): Promise<void> => {
-  const byBase = new Map<string, Reading[]>();
-  for (const reading of readings.filter((each) => mayBeStacked(each.node) && lackingIn(each).length === 0)) {
-    const key = `${reading.node.repository.nameWithOwner} ${reading.node.baseRefName}`;
-    if (!byBase.get(key)?.push(reading)) byBase.set(key, [reading]);
-  }
-  const groups = [...byBase.values()];
+  const children = readings.filter((each) => mayBeStacked(each.node) && lackingIn(each).length === 0);
+  const groups = [...groupBy(children, ({ node }) => `${node.repository.nameWithOwner} ${node.baseRefName}`).values()];
   for (let from = 0; from < groups.length; from += BRANCHES_A_REQUEST)
     await readParents(github, groups.slice(from, from + BRANCHES_A_REQUEST));
 };

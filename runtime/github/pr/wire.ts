@@ -1,3 +1,4 @@
+import { once } from "../../once.ts";
 import { Actor } from "../actor.ts";
 import { connectionOf, PageInfo } from "../connection.ts";
 import * as is from "../shape.ts";
@@ -198,7 +199,7 @@ const shapesWith = (recent: typeof is.optional) => {
 export const SHAPES = shapesWith(is.optional);
 
 /** For a merge, which no fixture stands in for: a missing list of labels must not read as an empty one. */
-export const wholePrShape = (): is.Shape<PrNode> => shapesWith((shape) => shape).Pr;
+export const wholePrShape = once((): is.Shape<PrNode> => shapesWith((shape) => shape).Pr);
 
 export type SuiteNode = is.Infer<typeof SHAPES.Suite>;
 export type ContextNode = is.Infer<typeof SHAPES.Context>;

@@ -40,11 +40,12 @@ const changesIn = (lines: string[]): Change[] => [
 
 export const readDependabot = ({ title, description, messages }: PrTexts): Dependency[] => {
   const dependencies = new Dependencies();
+  const described = ownLines(description);
   const commits = messages.map(ownLines);
   const entries = commits.flatMap(entriesOf).map((entry) => ({ ...entry, dependency: dependencies.list(entry.name) }));
   const changes = [
     ...[title, ...commits.map(([subject = ""]) => subject)].flatMap(changeInSentence),
-    ...[ownLines(description), ...commits].flatMap(changesIn),
+    ...[described, ...commits].flatMap(changesIn),
   ];
   for (const change of changes) dependencies.addChange(change);
   for (const { dependency, type, version } of entries) {
@@ -55,7 +56,7 @@ export const readDependabot = ({ title, description, messages }: PrTexts): Depen
     if (version) dependency.evidence.push(evidenceOfTarget(version, dependency.changes));
   }
   // As in "Bump qs to 7.0.0", which names no old version.
-  for (const sentence of [title, ...ownLines(description).filter((line) => SENTENCE.test(line))]) {
+  for (const sentence of [title, ...described.filter((line) => SENTENCE.test(line))]) {
     const [, name, target] = (!sentence.includes(" from ") && sentence.match(/(?:^| )(\S+) to (.+)/)) || [];
     const dependency = dependencies.all.find((each) => each.name === plainName(name ?? ""));
     dependency?.evidence.push(evidenceOfTarget(leadingVersion(target ?? ""), dependency.changes));

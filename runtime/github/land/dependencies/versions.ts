@@ -1,5 +1,5 @@
 /** Largest first, so that a type's index is that of the version part which it changes. */
-export const LARGEST_FIRST = ["major", "minor", "patch"] as const;
+const LARGEST_FIRST = ["major", "minor", "patch"] as const;
 export type UpdateType = (typeof LARGEST_FIRST)[number];
 
 /** What one place in a PR shows of an update. */
@@ -11,7 +11,7 @@ export type Evidence =
   | { kind: "unknown" };
 
 export const UNKNOWN: Evidence = { kind: "unknown" };
-export const NO_EVIDENCE: Evidence = { kind: "at_least", type: undefined };
+const NO_EVIDENCE: Evidence = { kind: "at_least", type: undefined };
 
 export const largest = (types: (UpdateType | undefined)[]): UpdateType | undefined =>
   LARGEST_FIRST.find((type) => types.includes(type));

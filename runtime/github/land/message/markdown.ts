@@ -1,7 +1,7 @@
 import MarkdownIt from "markdown-it";
 import { linesOf, quotedLines } from "../quotations.ts";
 
-const parser = new MarkdownIt({ html: true });
+export const parser = new MarkdownIt({ html: true });
 
 const OPENER = "<!--";
 const CLOSER = "-->";
