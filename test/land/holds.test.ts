@@ -116,6 +116,15 @@ describe("Depends-On", () => {
     expect([sim.writes, elapsed()]).toEqual([[], 0]);
   });
 
+  test("a PR of a repository named issues is not taken for an issue", async () => {
+    const { sim, land } = withGreenPr({ body: "Depends-On: acme/issues#1" });
+    const other = sim.repo("acme/issues").openPr();
+    expectStuck(await land(), "depends_on", { command: "jouet wait pr acme/issues#1" });
+    other.close();
+    expectStuck(await land(), "depends_on", { reason: "closed without merging" });
+    expect(sim.writes).toEqual([]);
+  });
+
   test("an issue holds until it is closed", async () => {
     const { pr, sim, repo, land } = withGreenPr({ body: "Depends on #2" });
     const issue = repo.openIssue();

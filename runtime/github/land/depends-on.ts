@@ -13,31 +13,27 @@ const MAX_DEPENDENCIES = 20;
 
 const MENTION = /depends[- _](up)?on/i;
 
-/** The REST paths that may describe it: it is a PR, or else an issue. */
-const pathsOf = ({ repo, number }: PrNumber): string[] => [
-  `/repos/${repo}/pulls/${number}`,
-  `/repos/${repo}/issues/${number}`,
-];
-
 const Dependency = is.object({
   state: is.string,
   merged_at: is.nullish(is.time),
   pull_request: is.nullish(is.object({})),
 });
 
-type State = "done" | "open" | "closed unmerged" | "unseen";
+type Standing = { state: "done" | "closed unmerged" | "unseen" } | { state: "open"; path: string; isIssue: boolean };
 
-const stateOf = async (github: GitHub, dependency: PrNumber): Promise<{ state: State; path: string }> => {
-  for (const path of pathsOf(dependency)) {
+/** A number is a PR's, or else an issue's. */
+const standingOf = async (github: GitHub, { repo, number }: PrNumber): Promise<Standing> => {
+  for (const isIssue of [false, true]) {
+    const path = `/repos/${repo}/${isIssue ? "issues" : "pulls"}/${number}`;
     const answer = await github.get(path);
     if (answer.status === 403 || answer.status === 404) continue;
     if (answer.status !== 200) throw unexpectedStatus(answer, path);
     const { state, merged_at, pull_request } = is.checked(Dependency, answer.body, `GET ${path}`);
     if (pull_request) break;
-    if (state !== "closed") return { state: "open", path };
-    return { state: merged_at || path.includes("/issues/") ? "done" : "closed unmerged", path };
+    if (state !== "closed") return { state: "open", path, isIssue };
+    return { state: merged_at || isIssue ? "done" : "closed unmerged" };
   }
-  return { state: "unseen", path: "" };
+  return { state: "unseen" };
 };
 
 /** Holds a PR whose description names another that is not merged, or an issue that is not closed. */
@@ -54,12 +50,13 @@ export const dependsOnHold = async (landing: Landing, pr: Snapshot, body: string
       return hold(`It depends on ${shorten(oneLine(word), 100)}, which is no PR on this host`);
     if (!dependency || sameName(prRef(dependency), prRef(pr))) continue;
     const ref = prRef(dependency);
-    const { state, path } = await stateOf(github, dependency);
-    if (state === "unseen") return hold(`It depends on ${ref}, which does not exist or which the token cannot see`);
-    if (state === "closed unmerged") return hold(`It depends on ${ref}, which was closed without merging`);
-    if (state === "done") continue;
-    landing.awaitedPath = path;
-    const command = path.includes("/issues/")
+    const standing = await standingOf(github, dependency);
+    if (standing.state === "unseen")
+      return hold(`It depends on ${ref}, which does not exist or which the token cannot see`);
+    if (standing.state === "closed unmerged") return hold(`It depends on ${ref}, which was closed without merging`);
+    if (standing.state !== "open") continue;
+    landing.awaitedPath = standing.path;
+    const command = standing.isIssue
       ? `gh issue view ${dependency.number} --repo ${dependency.repo}`
       : `jouet wait pr ${ref} --until merged`;
     return stuck("depends_on", `It depends on ${ref}, which is still open`, command, "wait");
