@@ -2,8 +2,8 @@ import type { Finding } from "../runtime/doctor/finding.ts";
 import { EXIT, JouetError, toJouetError } from "../runtime/errors.ts";
 import { currentOf, routineEvents } from "../runtime/event/event.ts";
 import { numberOf } from "../runtime/github/pr/read.ts";
-import * as is from "../runtime/github/shape.ts";
 import { isActionsBot } from "../runtime/github/token-kind.ts";
+import { readViewer } from "../runtime/github/viewer.ts";
 import type { Host, Outcome } from "../runtime/host.ts";
 import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
@@ -65,10 +65,7 @@ const readOpenThreads = async (host: Host, observer: Observer): Promise<void> =>
 
 const hasMergedSilently = async (host: Host, { landed }: Observer): Promise<boolean> => {
   if (![...landed.values()].some(({ result }) => result === "merged")) return false;
-  const answer = await (await host.github())
-    .query("{viewer{login}}", {}, is.object({ viewer: is.object({ login: is.string }) }))
-    .catch(() => undefined);
-  return isActionsBot(answer?.viewer.login);
+  return isActionsBot(await readViewer(await host.github()).catch(() => undefined));
 };
 
 const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<Run> => {

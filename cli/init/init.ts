@@ -1,4 +1,4 @@
-import { hasOpenName, mayProduce } from "../../runtime/doctor/jobs.ts";
+import { isJobName } from "../../runtime/doctor/jobs.ts";
 import { EXIT, JouetError } from "../../runtime/errors.ts";
 import { workTreeOf } from "../../runtime/git/run.ts";
 import { holdsGit } from "../../runtime/git/work-tree.ts";
@@ -60,7 +60,7 @@ const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }:
 
 /** A rule need not name the check's App, and classic protection shows it only to an admin. */
 const isFromOutside = ({ name, appId }: RequiredCheck, { jobs }: Checkout): boolean =>
-  appId === undefined ? !jobs.some((job) => !hasOpenName(job) && mayProduce(job, name)) : appId !== ACTIONS_APP.id;
+  appId === undefined ? !isJobName(jobs, name) : appId !== ACTIONS_APP.id;
 
 const setupOf = (args: InitArgs, label: string, repository: Repository, checkout: Checkout): LandingSetup => {
   const { ci } = checkout;

@@ -50,6 +50,9 @@ export const problemsOr = (problems: Finding[], allIsWell: Finding): Finding[] =
 export const codeList = (names: Iterable<string>): string =>
   [...new Set(names)].map((name) => `\`${name}\``).join(", ");
 
+/** PRs as a message lists them: #1, #2. */
+export const numbersOf = (prs: { number: number }[]): string => prs.map(({ number }) => `#${number}`).join(", ");
+
 /** An error as a failure. An outage or a rate limit is no fault of the check that met it, and gets its own name. */
 export const failureFrom = (name: CheckName, error: unknown, fix: string, place?: string): Finding => {
   if (error instanceof PassingFailure) {

@@ -67,6 +67,10 @@ export const mayProduce = ({ checkNames }: RunJob, name: string): boolean => {
 /** Whether its name is so open, as with `name: ${{ matrix.target }}`, that to fit it says little. */
 export const hasOpenName = ({ checkNames }: RunJob): boolean => checkNames.some((name) => name.startsWith("*"));
 
+/** Whether a check of this name fits one of the jobs whose names are not open. */
+export const isJobName = (jobs: RunJob[], name: string): boolean =>
+  jobs.some((job) => !hasOpenName(job) && mayProduce(job, name));
+
 /** Whether it tests PRs. The workflow that only wakes a landing does not. */
 export const isCi = (workflow: Workflow): boolean => runsOnPrs(workflow) && workflow.name !== WAKE_WORKFLOW;
 

@@ -17,7 +17,7 @@ import { type PrNumber, splitRepo } from "../github/target.ts";
 import { TOKENS_THAT_READ_CHECKS } from "../github/token-kind.ts";
 import type { Host } from "../host.ts";
 import { probePaths } from "../wait/pr-watch.ts";
-import { codeList, type Finding, failure, failureFrom, ok, warning } from "./finding.ts";
+import { codeList, type Finding, failure, failureFrom, numbersOf, ok, warning } from "./finding.ts";
 import type { Repository } from "./repository.ts";
 import type { Token } from "./token.ts";
 
@@ -160,11 +160,10 @@ const summaryOf = ({ repository }: Trial, prs: Snapshot[]): Finding => {
       "open a PR, let its checks start, and run doctor again",
     );
   }
-  const numbers = prs.map(({ number }) => `#${number}`).join(", ");
   const untried = prs.some((pr) => pr.fork && isOpen(pr))
     ? ""
     : "; none is an open PR from a fork, so a fork's pushes were not tried";
-  return ok("queries", `the queries that landing depends on work, tried on ${numbers}${untried}`);
+  return ok("queries", `the queries that landing depends on work, tried on ${numbersOf(prs)}${untried}`);
 };
 
 /** Runs every kind of read that landing depends on. */

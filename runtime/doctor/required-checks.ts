@@ -6,7 +6,7 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import { nearest } from "../text/nearest.ts";
 import { runsOnPrs, runsOnPrsInto } from "../workflows/events.ts";
 import { isWakeUp } from "../workflows/wake.ts";
-import { codeList, type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
+import { codeList, type Finding, failure, numbersOf, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue } from "./jobs.ts";
 import type { Lander } from "./routine-use.ts";
 
@@ -40,8 +40,6 @@ const finishedPrs = ({ prs, branch }: CheckSources): Snapshot[] =>
 
 const lastSeen = ({ prs }: CheckSources, name: string): { pr: Snapshot; check: Check } | undefined =>
   prs.flatMap((pr) => pr.ci.checks.filter((check) => check.name === name).map((check) => ({ pr, check })))[0];
-
-const numbersOf = (prs: Snapshot[]): string => prs.map(({ number }) => `#${number}`).join(", ");
 
 const isFilteredByPath = ({ workflow: { events } }: RunJob): boolean =>
   ["pull_request", "pull_request_target", "push"]

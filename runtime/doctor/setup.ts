@@ -5,7 +5,7 @@ import { runsOnPrs } from "../workflows/events.ts";
 import type { Workflow, WorkflowFiles } from "../workflows/read.ts";
 import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
-import { hasOpenName, isCi, mayProduce, type RunJob } from "./jobs.ts";
+import { isCi, isJobName, type RunJob } from "./jobs.ts";
 import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
@@ -41,8 +41,7 @@ const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): Lander
 const queueNeedsWorkflows = ({ rules, jobs, prs }: Setup): boolean => {
   if (!rules?.hasMergeQueue) return false;
   const isFromWorkflow = (name: string): boolean =>
-    jobs.some((job) => !hasOpenName(job) && mayProduce(job, name)) ||
-    prs.some(({ ci }) => ci.checks.some((check) => check.name === name && check.run));
+    isJobName(jobs, name) || prs.some(({ ci }) => ci.checks.some((check) => check.name === name && check.run));
   return rules.needsWorkflows || rules.required.some(({ name }) => isFromWorkflow(name));
 };
 

@@ -1,5 +1,4 @@
 import type { GitHub } from "../github/client.ts";
-import * as is from "../github/shape.ts";
 import {
   howToAllowWorkflowFiles,
   TOKEN_NAMES,
@@ -7,6 +6,7 @@ import {
   type TokenKind,
   tokenKind,
 } from "../github/token-kind.ts";
+import { readViewer } from "../github/viewer.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import type { Repository } from "./repository.ts";
 
@@ -17,8 +17,8 @@ export interface Token {
 
 /** It throws when there is no token, or GitHub rejects every one. */
 export const identifyToken = async (github: GitHub): Promise<Token> => {
-  const { viewer } = await github.query("{viewer{login}}", {}, is.object({ viewer: is.object({ login: is.string }) }));
-  return { kind: tokenKind(await github.connection.credentials.token(), viewer.login), login: viewer.login };
+  const login = await readViewer(github);
+  return { kind: tokenKind(await github.connection.credentials.token(), login), login };
 };
 
 export const describeToken = ({ kind, login }: Token): Finding =>

@@ -5,10 +5,10 @@ import { type Endpoints, findEndpoints } from "../../runtime/github/endpoints.ts
 import type { Credentials } from "../../runtime/github/exchange.ts";
 import { PassingFailure } from "../../runtime/github/failures.ts";
 import { httpTransport } from "../../runtime/github/http-transport.ts";
-import * as is from "../../runtime/github/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/target.ts";
 import type { Transport } from "../../runtime/github/transport.ts";
 import { userCredentials } from "../../runtime/github/user-token.ts";
+import { readViewer } from "../../runtime/github/viewer.ts";
 import { Cache } from "../cache.ts";
 import type { Logger } from "../log.ts";
 import type { Settings } from "../settings.ts";
@@ -23,8 +23,6 @@ interface Account {
   transport: Transport;
   pacer: Pacer;
 }
-
-const Viewer = is.object({ viewer: is.object({ login: is.string }) });
 
 /** Half of GitHub's limit. */
 const MOST_REQUESTS_AT_ONCE = 50;
@@ -88,10 +86,7 @@ export class Access {
   /** Who our own writes to this repository come from. */
   async ownLogin(repo: Repo): Promise<string> {
     if (this.app && repo.installation) return `${(await this.app.info()).slug}[bot]`;
-    return this.#userLogin.get(
-      "",
-      async () => (await this.reader(undefined).query("{viewer{login}}", {}, Viewer)).viewer.login,
-    );
+    return this.#userLogin.get("", async () => readViewer(this.reader(undefined)));
   }
 
   /** With no token of the user's, nothing was written as the user. */
