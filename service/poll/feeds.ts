@@ -122,9 +122,14 @@ const itemsDownTo = async (github: GitHub, feed: Feed, first: Answer, floor: num
   }
 };
 
-/** When polling began, by GitHub's clock. That only tells the second, and history must not pass for news. */
-const startOf = ({ headers }: Answer, since: number): number =>
-  headers.date ? Date.parse(headers.date) + 1000 - (Date.now() - since) : since;
+/**
+ * When polling began, by GitHub's clock. Its `Date` header only tells the second. If our clock is in that second, it is
+ * trusted; otherwise the end of the second is assumed, so that history does not pass for news.
+ */
+const startOf = ({ headers }: Answer, since: number): number => {
+  const aheadMs = headers.date ? Date.parse(headers.date) - Date.now() : 0;
+  return aheadMs <= 0 && aheadMs > -1000 ? since : since + aheadMs + 1000;
+};
 
 /** The events since the cursor, oldest first, or nothing if the list is as it was. With no cursor, those after `since`. */
 export const readFeed = async (

@@ -1,6 +1,7 @@
 import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createCore } from "../../service/core.ts";
+import { FEEDS, readFeed } from "../../service/poll/feeds.ts";
 import { startPolling } from "../../service/poll/poller.ts";
 import { startSchedules } from "../../service/schedule/scheduler.ts";
 import { readSettings } from "../../service/settings.ts";
@@ -179,4 +180,20 @@ test("one OWNER/* that cannot be listed holds up no other repository, and catche
   await tells("opened", ["pull_request opened 1"]);
   mend();
   await tells("opened", ["pull_request opened 1", "pull_request opened 7"]);
+});
+
+test.each([
+  ["agrees with ours", "12:00:10", [2]],
+  ["is a minute ahead", "12:01:10", []],
+  ["is a minute behind", "11:59:10", [1, 2]],
+])("news starts when polling did, where GitHub's clock %s", async (_, theirs, expected) => {
+  const at = (time) => `2027-01-02T${time}Z`;
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.parse(at("12:00:10.200")) });
+  onTestFinished(() => void vi.useRealTimers());
+  const pr = (number, time) => ({ number, created_at: at(time), updated_at: at(time) });
+  const body = [pr(2, "12:00:01"), pr(1, "12:00:00")];
+  const github = { get: async () => ({ status: 200, headers: { date: new Date(at(theirs)).toUTCString() }, body }) };
+  const since = Date.parse(at("12:00:00.900"));
+  const { hooks } = await readFeed(github, "acme/widgets", FEEDS["pull_request.opened"], undefined, since);
+  expect(hooks.map(({ number }) => number)).toEqual(expected);
 });
