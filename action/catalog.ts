@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { JouetError } from "../runtime/errors.ts";
-import { readRegularFile } from "../runtime/fs/regular-file.ts";
-import { PassingFailure } from "../runtime/github/failures.ts";
-import type { Host } from "../runtime/host.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
+import type { Host } from "../runtime/base/host.ts";
+import { PassingFailure } from "../runtime/github/api/failures.ts";
 import { type Catalog, findFile, noSuchRoutine, type RoutineSource } from "../runtime/routine/catalog.ts";
 import { load, type Routine } from "../runtime/routine/routine.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";

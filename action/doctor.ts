@@ -1,9 +1,9 @@
+import { checkAutomations } from "../engine/doctor/automations.ts";
+import type { Host } from "../runtime/base/host.ts";
 import { runDoctor } from "../runtime/doctor/doctor.ts";
 import type { Finding } from "../runtime/doctor/finding.ts";
 import { type DoctorReport, totalsOf } from "../runtime/doctor/report.ts";
-import type { Host } from "../runtime/host.ts";
 import { html, type Markup } from "../runtime/report/markup.ts";
-import { checkAutomations } from "../service/doctor/automations.ts";
 import type { Workflow } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 

@@ -1,6 +1,6 @@
 import { getInput } from "@actions/core";
-import { JouetError } from "../runtime/errors.ts";
-import { splitWords } from "../runtime/text/split-words.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { splitWords } from "../runtime/base/text/split-words.ts";
 import { DEFAULT_ROUTINE } from "../runtime/workflows/step-routine.ts";
 
 export interface Inputs {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { info } from "@actions/core";
-import { stripControls } from "../runtime/text/words.ts";
+import { stripControls } from "../runtime/base/text/words.ts";
 
 /** All of it goes to standard output: the runner reads the two streams in no fixed order, and the guard is on this one. */
 export const log = (text: string): void => {

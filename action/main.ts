@@ -1,8 +1,8 @@
 import { setFailed } from "@actions/core";
 import { context } from "@actions/github";
-import { messageOf } from "../runtime/errors.ts";
-import type { Payload } from "../runtime/event/event.ts";
-import { interruptSignal } from "../runtime/process/interrupt.ts";
+import { messageOf } from "../runtime/base/errors.ts";
+import { interruptSignal } from "../runtime/base/process/interrupt.ts";
+import type { Payload } from "../runtime/github/event/event.ts";
 import type { Workflow } from "./host.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import { withCommandsOff } from "./log.ts";

@@ -1,8 +1,8 @@
-import { JouetError } from "../runtime/errors.ts";
-import type { GitHub } from "../runtime/github/client.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import type { GitHub } from "../runtime/github/api/client.ts";
+import * as is from "../runtime/github/api/shape.ts";
 import type { Check, Run } from "../runtime/github/pr/checks.ts";
 import type { OwnCheckFinder, OwnJob } from "../runtime/github/pr/own-check.ts";
-import * as is from "../runtime/github/shape.ts";
 
 /** What the runner says of the job that it runs. */
 export interface Job {

@@ -1,14 +1,14 @@
 import { isAbsolute, join } from "node:path";
 import { error, notice, setOutput, summary, warning } from "@actions/core";
-import { fromRoot } from "../runtime/diag/findings.ts";
-import { EXIT, exitName } from "../runtime/errors.ts";
-import { worstExitCode } from "../runtime/event/worst.ts";
-import { findWorkTree } from "../runtime/git/work-tree.ts";
-import { prRef } from "../runtime/github/target.ts";
+import { EXIT, exitName } from "../runtime/base/errors.ts";
+import { shorten, stripControls } from "../runtime/base/text/words.ts";
+import { prRef } from "../runtime/github/api/target.ts";
+import { worstExitCode } from "../runtime/github/event/worst.ts";
 import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
 import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
 import { plannedText } from "../runtime/routine/run.ts";
-import { shorten, stripControls } from "../runtime/text/words.ts";
+import { fromRoot } from "../runtime/workspace/diag/findings.ts";
+import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
 import type { Run } from "./run.ts";
 
 /** A job's outputs may hold 1 MB in all, counted in UTF-16. */

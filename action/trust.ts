@@ -1,12 +1,12 @@
-import { JouetError } from "../runtime/errors.ts";
-import { startingComment } from "../runtime/event/comment.ts";
-import { tryGit } from "../runtime/git/run.ts";
-import { hasWriteAccess } from "../runtime/github/access.ts";
-import { GHOST } from "../runtime/github/actor.ts";
-import type { GitHub } from "../runtime/github/client.ts";
-import * as is from "../runtime/github/shape.ts";
-import { encodePath } from "../runtime/github/target.ts";
-import type { Host } from "../runtime/host.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import type { Host } from "../runtime/base/host.ts";
+import { hasWriteAccess } from "../runtime/github/api/access.ts";
+import { GHOST } from "../runtime/github/api/actor.ts";
+import type { GitHub } from "../runtime/github/api/client.ts";
+import * as is from "../runtime/github/api/shape.ts";
+import { encodePath } from "../runtime/github/api/target.ts";
+import { startingComment } from "../runtime/github/event/comment.ts";
+import { tryGit } from "../runtime/workspace/git/run.ts";
 
 /** On these the workflow file itself comes from the code in question, so that code has nothing more to gain. */
 const OWN_CODE_EVENTS = ["pull_request", "push", "merge_group", "release", "workflow_dispatch"];

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { messageOf } from "../runtime/errors.ts";
+import { messageOf } from "../runtime/base/errors.ts";
 import { machine, writeFigures } from "./figures.ts";
 import { service } from "./service.ts";
 import { serviceMemory } from "./service-memory.ts";

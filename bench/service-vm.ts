@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { httpTransport } from "../runtime/github/http-transport.ts";
+import { httpTransport } from "../runtime/github/api/http-transport.ts";
 import { type Bridge, runLuau } from "../runtime/luau/vm.ts";
 
 // The VM with nothing around it: no listener, store, thread or token. It prints one figure as JSON.

@@ -1,6 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { execa } from "execa";
-import { quoteWord } from "../runtime/text/words.ts";
+import { quoteWord } from "../runtime/base/text/words.ts";
 import type { User } from "../scripts/demo/user.ts";
 import { ensure, type Row, type Target } from "./suite.ts";
 

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { JouetError } from "../runtime/errors.ts";
+import { JouetError } from "../runtime/base/errors.ts";
 import type { Args, Params } from "../runtime/primitives/declaration.ts";
 
 export const ADD_ARGS = {

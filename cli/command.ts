@@ -1,4 +1,4 @@
-import type { Outcome } from "../runtime/host.ts";
+import type { Outcome } from "../runtime/base/host.ts";
 import { argsOf, type Signature, usageOf } from "../runtime/primitives/command-line.ts";
 import type { Args, Params } from "../runtime/primitives/declaration.ts";
 import { JSON_FLAG } from "../runtime/primitives/shared-params.ts";

@@ -1,3 +1,4 @@
+import { STDOUT, writeText } from "../runtime/base/process/streams.ts";
 import { usageOf } from "../runtime/primitives/command-line.ts";
 import { findFile, listFiles } from "../runtime/routine/catalog.ts";
 import { specOf } from "../runtime/routine/invocation.ts";
@@ -9,7 +10,6 @@ import { commandSpec } from "./command.ts";
 import { BARE, JOUE_COMMANDS } from "./commands/joue.ts";
 import { RUN_FLAGS } from "./commands/run.ts";
 import { commandsUnder, findCommand } from "./jouet-commands.ts";
-import { STDOUT, writeText } from "./streams.ts";
 
 type Candidate = ReturnType<typeof completeWords>[number];
 

@@ -1,15 +1,15 @@
-import { systemClock } from "../runtime/clock.ts";
-import { findDirectories } from "../runtime/directories.ts";
-import { findWorkTree } from "../runtime/git/work-tree.ts";
-import { GitHub } from "../runtime/github/client.ts";
-import { findEndpoints } from "../runtime/github/endpoints.ts";
-import type { Credentials } from "../runtime/github/exchange.ts";
-import { httpTransport } from "../runtime/github/http-transport.ts";
-import { withoutTokens } from "../runtime/github/tokens.ts";
-import { userCredentials } from "../runtime/github/user-token.ts";
-import type { Host } from "../runtime/host.ts";
-import { once } from "../runtime/once.ts";
-import { interruptSignal } from "../runtime/process/interrupt.ts";
+import { systemClock } from "../runtime/base/clock.ts";
+import { findDirectories } from "../runtime/base/directories.ts";
+import type { Host } from "../runtime/base/host.ts";
+import { once } from "../runtime/base/once.ts";
+import { interruptSignal } from "../runtime/base/process/interrupt.ts";
+import { GitHub } from "../runtime/github/api/client.ts";
+import { findEndpoints } from "../runtime/github/api/endpoints.ts";
+import type { Credentials } from "../runtime/github/api/exchange.ts";
+import { httpTransport } from "../runtime/github/api/http-transport.ts";
+import { withoutTokens } from "../runtime/github/api/tokens.ts";
+import { userCredentials } from "../runtime/github/api/user-token.ts";
+import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
 import { terminalOutput } from "./terminal.ts";
 
 /** What a door that runs many routines gives each of them. */
@@ -27,7 +27,7 @@ export const cliHost = (door: Door = { signal: interruptSignal(), output: termin
   const workTree = { ...findWorkTree(process.cwd()), isOpen: true };
   const endpoints = once(() => findEndpoints(env));
   const checkout = once(async () => {
-    const { checkoutCurrent } = await import("../runtime/git/current.ts");
+    const { checkoutCurrent } = await import("../runtime/workspace/git/current.ts");
     return checkoutCurrent({ workTree, env, signal, note, webHost: endpoints().webHost });
   });
   return {

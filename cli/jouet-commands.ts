@@ -1,10 +1,11 @@
-import { JouetError } from "../runtime/errors.ts";
+import { SETUP_COMMAND } from "../agents/setup/command.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { commandLine } from "../runtime/base/text/words.ts";
+import { VERSION } from "../runtime/base/version.ts";
 import { isWrite, type Primitive } from "../runtime/primitives/declaration.ts";
 import { PRIMITIVES } from "../runtime/primitives/index.ts";
 import { REPO, WRITE_FLAGS } from "../runtime/primitives/shared-params.ts";
 import { findFile } from "../runtime/routine/catalog.ts";
-import { commandLine } from "../runtime/text/words.ts";
-import { VERSION } from "../runtime/version.ts";
 import { userCatalog } from "./catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "./command.ts";
 import { EDIT_COMMANDS } from "./commands/edit-commands.ts";
@@ -12,7 +13,6 @@ import { PLUGIN_COMMANDS } from "./commands/plugin-commands.ts";
 import { INIT_COMMAND } from "./init/command.ts";
 import { show, splitLeadingFlags } from "./process.ts";
 import { SERVICE_COMMANDS } from "./service-commands.ts";
-import { SETUP_COMMAND } from "./setup/command.ts";
 
 const RUN = { command: "run", about: "Run a routine, as `joue` does" };
 
@@ -43,7 +43,7 @@ const OWN_COMMANDS: Command[] = [
   {
     command: "mcp",
     about: "Serve routines and automations to an agent as MCP tools, over stdio",
-    run: async () => (await import("./mcp/server.ts")).serveMcp(),
+    run: async () => (await import("../agents/mcp/server.ts")).serveMcp(),
   },
   {
     command: "completion",
@@ -92,7 +92,7 @@ export const findCommand = (words: string[]): { command: Command; rest: string[]
 const unknownCommand = async (words: string[]): Promise<JouetError> => {
   const [first = ""] = words;
   const named = words.slice(0, isJouetWord(first) ? 2 : 1).join(" ");
-  const { nearest } = await import("../runtime/text/nearest.ts");
+  const { nearest } = await import("../runtime/base/text/nearest.ts");
   const [near] = nearest(
     named,
     commandsUnder([]).map(({ command }) => command),

@@ -1,16 +1,16 @@
-import { systemClock } from "../runtime/clock.ts";
-import { currentOf } from "../runtime/event/event.ts";
-import { findWorkTree } from "../runtime/git/work-tree.ts";
-import { GitHub } from "../runtime/github/client.ts";
-import { endpointsAt } from "../runtime/github/endpoints.ts";
-import { httpTransport } from "../runtime/github/http-transport.ts";
-import { tokenChain, withoutTokens } from "../runtime/github/tokens.ts";
-import type { Host } from "../runtime/host.ts";
+import { systemClock } from "../runtime/base/clock.ts";
+import type { Host } from "../runtime/base/host.ts";
+import { GitHub } from "../runtime/github/api/client.ts";
+import { endpointsAt } from "../runtime/github/api/endpoints.ts";
+import { httpTransport } from "../runtime/github/api/http-transport.ts";
+import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
+import { currentOf } from "../runtime/github/event/event.ts";
 import { findRoutine } from "../runtime/routine/catalog.ts";
 import { parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
 import { runRoutine } from "../runtime/routine/run.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../runtime/routine/sources/directory.ts";
+import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
 
 export interface RunOptions {
   token?: string;

@@ -1,6 +1,6 @@
-import { toJouetError } from "../runtime/errors.ts";
-import type { Outcome } from "../runtime/host.ts";
-import { isTerminal, STDERR, STDOUT, writeRaw, writeText } from "./streams.ts";
+import { toJouetError } from "../runtime/base/errors.ts";
+import type { Outcome } from "../runtime/base/host.ts";
+import { isTerminal, STDERR, STDOUT, writeRaw, writeText } from "../runtime/base/process/streams.ts";
 
 const AGENT_VARIABLES = ["AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI"];
 export const DISPLAYS = ["agent", "human", "plain"] as const;

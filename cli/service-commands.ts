@@ -1,10 +1,10 @@
-import { JouetError } from "../runtime/errors.ts";
-import type { Outcome } from "../runtime/host.ts";
-import { interruptSignal } from "../runtime/process/interrupt.ts";
-import type { Desk } from "../service/control/desk.ts";
-import type { ExportFormat } from "../service/control/export/index.ts";
-import type { TokenAction } from "../service/control/tokens.ts";
-import type { ServeFlags } from "../service/settings.ts";
+import type { Desk } from "../engine/admin/desk.ts";
+import type { ExportFormat } from "../engine/admin/export/index.ts";
+import type { TokenAction } from "../engine/admin/tokens.ts";
+import type { ServeFlags } from "../engine/settings.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import type { Outcome } from "../runtime/base/host.ts";
+import { interruptSignal } from "../runtime/base/process/interrupt.ts";
 import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 import type { Command } from "./command.ts";
 
@@ -13,7 +13,7 @@ const NAME = {
 } as const;
 
 const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
-  (await import("../service/control/desk.ts")).withDesk(process.env, work);
+  (await import("../engine/admin/desk.ts")).withDesk(process.env, work);
 
 const setUp = async (flags: ServeFlags): Promise<Outcome> =>
   (await import("../service/setup/setup.ts")).setUp({ ...process.env }, flags, {
@@ -61,7 +61,7 @@ export const SERVICE_COMMANDS: Command[] = [
       const stopping = interruptSignal();
       const [{ serve }, { readSettings }] = await Promise.all([
         import("../service/serve.ts"),
-        import("../service/settings.ts"),
+        import("../engine/settings.ts"),
       ]);
       await serve(readSettings({ ...process.env }, flags), stopping);
       return { exitCode: 0, json: { stopped: true }, text: "" };
@@ -70,7 +70,7 @@ export const SERVICE_COMMANDS: Command[] = [
   {
     command: "automation list",
     about: "List the automations, with each one's triggers, next fire and last result",
-    run: () => atDesk(async (desk) => (await import("../service/control/list.ts")).listAutomations(desk)),
+    run: () => atDesk(async (desk) => (await import("../engine/admin/list.ts")).listAutomations(desk)),
   },
   {
     command: "automation add",
@@ -79,7 +79,7 @@ export const SERVICE_COMMANDS: Command[] = [
     flags: ADD_FLAGS,
     run: (given) =>
       atDesk(async (desk) =>
-        (await import("../service/control/define.ts")).addAutomation(desk, given.name as string, definitionOf(given)),
+        (await import("../engine/admin/define.ts")).addAutomation(desk, given.name as string, definitionOf(given)),
       ),
   },
   {
@@ -94,29 +94,28 @@ export const SERVICE_COMMANDS: Command[] = [
       name: { type: "string", help: "What to call the automation; the template's name unless given" },
       notify: ADD_FLAGS.notify,
     },
-    run: (given) =>
-      atDesk(async (desk) => (await import("../service/control/install.ts")).installTemplate(desk, given)),
+    run: (given) => atDesk(async (desk) => (await import("../engine/admin/install.ts")).installTemplate(desk, given)),
   },
   {
     command: "automation rm",
     about: "Remove one of your automations, with its token and its state",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../service/control/define.ts")).removeAutomation(desk, name as string)),
+      atDesk(async (desk) => (await import("../engine/admin/define.ts")).removeAutomation(desk, name as string)),
   },
   {
     command: "automation pause",
     about: "Skip an automation's fires until it is resumed",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../service/control/pause.ts")).pauseAutomation(desk, name as string)),
+      atDesk(async (desk) => (await import("../engine/admin/pause.ts")).pauseAutomation(desk, name as string)),
   },
   {
     command: "automation resume",
     about: "Let an automation fire again after a pause, a stop or its last run",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../service/control/pause.ts")).resumeAutomation(desk, name as string)),
+      atDesk(async (desk) => (await import("../engine/admin/pause.ts")).resumeAutomation(desk, name as string)),
   },
   {
     command: "automation run",
@@ -125,7 +124,7 @@ export const SERVICE_COMMANDS: Command[] = [
     flags: { pr: { type: "string", placeholder: "PR", help: "Run it for this PR: a number, or OWNER/NAME#NUMBER" } },
     run: ({ name, pr }) =>
       atDesk(async (desk) =>
-        (await import("../service/control/by-hand.ts")).runByHand(
+        (await import("../engine/admin/by-hand.ts")).runByHand(
           desk,
           name as string,
           { ...process.env },
@@ -141,8 +140,8 @@ export const SERVICE_COMMANDS: Command[] = [
     flags: { limit: { type: "integer", default: "20", help: "How many" } },
     async run({ name, limit }) {
       const [{ withStore }, { listRuns }] = await Promise.all([
-        import("../service/store/open.ts"),
-        import("../service/control/runs.ts"),
+        import("../engine/store/open.ts"),
+        import("../engine/admin/runs.ts"),
       ]);
       return withStore(process.env, (sql) => listRuns(sql, process.env, name as string | undefined, limit as number));
     },
@@ -166,7 +165,7 @@ export const SERVICE_COMMANDS: Command[] = [
     },
     run: ({ name, format }) =>
       atDesk(async (desk) =>
-        (await import("../service/control/export/index.ts")).exportAutomation(desk, name as string, {
+        (await import("../engine/admin/export/index.ts")).exportAutomation(desk, name as string, {
           format: format as ExportFormat,
           program: [process.execPath, ...process.argv.slice(1, 2)],
           signal: interruptSignal(),
@@ -180,7 +179,7 @@ export const SERVICE_COMMANDS: Command[] = [
       args: NAME,
       run: ({ name }) =>
         atDesk(async (desk) =>
-          (await import("../service/control/tokens.ts")).manageToken(desk, action as TokenAction, name as string),
+          (await import("../engine/admin/tokens.ts")).manageToken(desk, action as TokenAction, name as string),
         ),
     }),
   ),

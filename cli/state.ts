@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { findDirectories } from "../runtime/directories.ts";
-import { JouetError } from "../runtime/errors.ts";
-import { writePrivateFile } from "../runtime/fs/private-file.ts";
-import { readRegularFile } from "../runtime/fs/regular-file.ts";
-import type { Host } from "../runtime/host.ts";
-import { shortDigest } from "../runtime/text/digest.ts";
-import { parseJson } from "../runtime/text/json.ts";
-import { decodeText } from "../runtime/text/words.ts";
+import { findDirectories } from "../runtime/base/directories.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { writePrivateFile } from "../runtime/base/fs/private-file.ts";
+import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
+import type { Host } from "../runtime/base/host.ts";
+import { shortDigest } from "../runtime/base/text/digest.ts";
+import { parseJson } from "../runtime/base/text/json.ts";
+import { decodeText } from "../runtime/base/text/words.ts";
 
 /** One file for each routine and work tree. */
 const pathOf = ({ env, workTree }: Host, routine: string): string => {

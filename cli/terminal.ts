@@ -1,11 +1,11 @@
-import { JouetError } from "../runtime/errors.ts";
-import { readRegularFile } from "../runtime/fs/regular-file.ts";
-import type { Output, Progress } from "../runtime/host.ts";
-import { formatElapsed } from "../runtime/text/duration.ts";
-import { decodeText, shorten, stripControls } from "../runtime/text/words.ts";
-import { progressLine } from "../runtime/wait/progress.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
+import type { Output, Progress } from "../runtime/base/host.ts";
+import { isTerminal, STDERR, STDOUT, writeRaw, writeText } from "../runtime/base/process/streams.ts";
+import { progressLine } from "../runtime/base/progress.ts";
+import { formatElapsed } from "../runtime/base/text/duration.ts";
+import { decodeText, shorten, stripControls } from "../runtime/base/text/words.ts";
 import { isAgent, isForHuman } from "./process.ts";
-import { isTerminal, STDERR, STDOUT, writeRaw, writeText } from "./streams.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { PROJECT_REPO } from "../runtime/project.ts";
-import { VERSION } from "../runtime/version.ts";
+import { PROJECT_REPO } from "../runtime/base/project.ts";
+import { VERSION } from "../runtime/base/version.ts";
 import { publish } from "./release/publish.ts";
 import { exactTag, majorTag, moveMajorTag, tagRelease } from "./release/tags.ts";
 

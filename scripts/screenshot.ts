@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Page } from "playwright-core";
-import { watched } from "../service/runs/watched.ts";
-import { openStore } from "../service/store/open.ts";
+import { watched } from "../engine/runs/watched.ts";
+import { openStore } from "../engine/store/open.ts";
 import { openBrowser } from "./demo/browser.ts";
 import { withDashboard } from "./demo/dashboard.ts";
 import { addHistory, type PastRun } from "./demo/history.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ACTION_REFERENCE, PROJECT_REPO } from "../runtime/project.ts";
+import { ACTION_REFERENCE, PROJECT_REPO } from "../runtime/base/project.ts";
 import {
   commentWorkflow,
   DEFAULT_LABEL,

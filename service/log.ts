@@ -1,6 +1,6 @@
 import { type Logger, pino } from "pino";
-import { redactText } from "../runtime/text/redact.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../engine/settings.ts";
+import { redactText } from "../runtime/base/text/redact.ts";
 
 export type { Logger };
 

@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Core } from "./core.ts";
-import type { Dispatcher } from "./runs/dispatcher.ts";
-import { openRunCounts } from "./store/history.ts";
-import { inboxSize } from "./store/inbox.ts";
+import type { Core } from "../engine/core.ts";
+import type { Dispatcher } from "../engine/runs/dispatcher.ts";
+import { openRunCounts } from "../engine/store/history.ts";
+import { inboxSize } from "../engine/store/inbox.ts";
 
 export interface Metrics {
   registry: Registry;

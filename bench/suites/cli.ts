@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
-import { EXIT } from "../../runtime/errors.ts";
-import { plural } from "../../runtime/text/words.ts";
+import { EXIT } from "../../runtime/base/errors.ts";
+import { plural } from "../../runtime/base/text/words.ts";
 import { checkOut, DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
 import { ghByCommand, ghInFewestCalls, hasGh } from "../gh.ts";
 import { answerIssues, COUNT_LABELS, reviewedPr } from "../scenes.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ACTION_REFERENCE } from "../../runtime/project.ts";
+import { ACTION_REFERENCE } from "../../runtime/base/project.ts";
 import { checkOut, DIST, type User, withUser } from "../../scripts/demo/user.ts";
 import type { Row, Suite } from "../suite.ts";
 import { BARE_NODE, node, race, ratio, type Side } from "../timing.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { execa } from "execa";
-import { plural } from "../../runtime/text/words.ts";
+import { plural } from "../../runtime/base/text/words.ts";
 import { DIST, save, type User } from "../../scripts/demo/user.ts";
 import { answerIssues, COUNT_LABELS, reviewedPr, runnerEnv } from "../scenes.ts";
 import { type Site, withService, withSite } from "../service-rig.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { HOOKS } from "../../cli/hooks/hooks.ts";
-import { handlerFor } from "../../cli/setup/handlers.ts";
+import { HOOKS } from "../../agents/hooks/hooks.ts";
+import { handlerFor } from "../../agents/setup/handlers.ts";
 import { checkOut, commit, DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
 import { ensure, type Row, type Suite } from "../suite.ts";
 import { BARE_NODE, race, ratio, type Side, shell } from "../timing.ts";

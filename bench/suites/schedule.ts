@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
+import { withStore } from "../../engine/store/open.ts";
 import { DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
-import { withStore } from "../../service/store/open.ts";
 import { ensure, type Row, type Suite, type Target } from "../suite.ts";
 
 const AUTOMATIONS = 10_000;

@@ -1,10 +1,10 @@
 import { Simulator } from "../../fixtures/github/index.ts";
-import { simulatedClock } from "../../runtime/clock.ts";
-import { currentOf } from "../../runtime/event/event.ts";
-import { GitHub } from "../../runtime/github/client.ts";
-import { endpointsAt } from "../../runtime/github/endpoints.ts";
-import { tokenChain } from "../../runtime/github/tokens.ts";
-import type { Host } from "../../runtime/host.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
+import type { Host } from "../../runtime/base/host.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { endpointsAt } from "../../runtime/github/api/endpoints.ts";
+import { tokenChain } from "../../runtime/github/api/tokens.ts";
+import { currentOf } from "../../runtime/github/event/event.ts";
 import { argsOf, usageOf } from "../../runtime/primitives/command-line.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { perform } from "../../runtime/primitives/perform.ts";

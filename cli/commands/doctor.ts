@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
+import { checkAutomations } from "../../engine/doctor/automations.ts";
+import { savedAppPath } from "../../engine/settings.ts";
+import type { Host, Outcome } from "../../runtime/base/host.ts";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
 import { type Finding, failureFrom } from "../../runtime/doctor/finding.ts";
-import type { GitHub } from "../../runtime/github/client.ts";
-import { checkRepo, sameName } from "../../runtime/github/target.ts";
-import type { Host, Outcome } from "../../runtime/host.ts";
-import { checkAutomations } from "../../service/doctor/automations.ts";
-import { savedAppPath } from "../../service/settings.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import { checkRepo, sameName } from "../../runtime/github/api/target.ts";
 import { cliHost } from "../host.ts";
 
 interface AppChecks {
@@ -26,7 +26,7 @@ const hasToken = ({ connection }: GitHub): Promise<boolean> =>
 const startAppChecks = async (host: Host, github: GitHub, repo: string | undefined): Promise<AppChecks> => {
   if (!hasApp(host)) return { github, findings: Promise.resolve([]) };
   try {
-    const { AppDoctor } = await import("../../service/doctor/app.ts");
+    const { AppDoctor } = await import("../../engine/doctor/app.ts");
     const app = await AppDoctor.open(host.env, github, repo);
     const findings = app.check();
     const credentials = (await hasToken(github)) ? undefined : await app.readCredentials();

@@ -1,16 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
-import { sha256 } from "../../runtime/edit/bytes.ts";
-import { readEntry } from "../../runtime/edit/disk.ts";
-import { runEdit } from "../../runtime/edit/run.ts";
-import type { Operation } from "../../runtime/edit/spec/operation.ts";
-import { parseSpec } from "../../runtime/edit/spec/parse.ts";
-import { editText } from "../../runtime/edit/text.ts";
-import { EXIT, JouetError } from "../../runtime/errors.ts";
-import { followLinks } from "../../runtime/fs/paths.ts";
-import type { Outcome } from "../../runtime/host.ts";
+import { EXIT, JouetError } from "../../runtime/base/errors.ts";
+import { followLinks } from "../../runtime/base/fs/paths.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
+import { isTerminal } from "../../runtime/base/process/streams.ts";
+import { sha256 } from "../../runtime/workspace/edit/bytes.ts";
+import { readEntry } from "../../runtime/workspace/edit/disk.ts";
+import { runEdit } from "../../runtime/workspace/edit/run.ts";
+import type { Operation } from "../../runtime/workspace/edit/spec/operation.ts";
+import { parseSpec } from "../../runtime/workspace/edit/spec/parse.ts";
+import { editText } from "../../runtime/workspace/edit/text.ts";
 import { cliHost } from "../host.ts";
-import { isTerminal } from "../streams.ts";
 import { readInputBytes } from "../terminal.ts";
 import type { EditArgs, HashArgs, ReplaceArgs, RunArgs } from "./edit-commands.ts";
 

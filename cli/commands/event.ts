@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { JouetError } from "../../runtime/errors.ts";
-import { currentOf, routineEvents } from "../../runtime/event/event.ts";
-import type { Host } from "../../runtime/host.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Host } from "../../runtime/base/host.ts";
+import { parseJson, validate } from "../../runtime/base/text/json.ts";
+import { currentOf, routineEvents } from "../../runtime/github/event/event.ts";
 import { isTable } from "../../runtime/primitives/from-luau.ts";
-import { parseJson, validate } from "../../runtime/text/json.ts";
 import { readInput } from "../terminal.ts";
 
 /** A payload does not name its event: the first of these whose keys it has all is taken. */

@@ -1,5 +1,5 @@
+import { VERSION } from "../../runtime/base/version.ts";
 import { listRoutines } from "../../runtime/routine/listing.ts";
-import { VERSION } from "../../runtime/version.ts";
 import { userCatalog } from "../catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "../command.ts";
 import { show } from "../process.ts";

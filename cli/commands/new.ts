@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readAsset } from "../../runtime/assets.ts";
-import { findDirectories } from "../../runtime/directories.ts";
-import { JouetError } from "../../runtime/errors.ts";
-import { findWorkTree } from "../../runtime/git/work-tree.ts";
-import type { Outcome } from "../../runtime/host.ts";
+import { readAsset } from "../../runtime/base/assets.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import { findFile } from "../../runtime/routine/catalog.ts";
 import { nameProblem } from "../../runtime/routine/routine.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { userCatalog } from "../catalog.ts";
 
 const TEMPLATE = "starter";

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { findDirectories } from "../../runtime/directories.ts";
-import { JouetError, messageOf } from "../../runtime/errors.ts";
-import type { Host, Outcome } from "../../runtime/host.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import type { Host, Outcome } from "../../runtime/base/host.ts";
+import { isTerminal } from "../../runtime/base/process/streams.ts";
+import { validate } from "../../runtime/base/text/json.ts";
 import { listFiles, type RoutineSource } from "../../runtime/routine/catalog.ts";
 import { failuresOf } from "../../runtime/routine/examples/test.ts";
 import { listed, listingLines } from "../../runtime/routine/listing.ts";
@@ -15,10 +17,8 @@ import { commitOf, Dir, GitUrl, type Pin, sourceOf, writePin } from "../../runti
 import { pluginSource, routinesOf } from "../../runtime/routine/plugins/source.ts";
 import { checkManifest } from "../../runtime/routine/plugins/verify.ts";
 import { digestOf } from "../../runtime/routine/trust.ts";
-import { validate } from "../../runtime/text/json.ts";
 import { userCatalog } from "../catalog.ts";
 import { cliHost } from "../host.ts";
-import { isTerminal } from "../streams.ts";
 import { installedHere, pinsPath, TRUST_AGAIN } from "./plugin.ts";
 import type { AddArgs } from "./plugin-commands.ts";
 

@@ -1,5 +1,5 @@
-import { EXIT, JouetError } from "../../runtime/errors.ts";
-import type { Outcome } from "../../runtime/host.ts";
+import { EXIT, JouetError } from "../../runtime/base/errors.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import { LuauArgumentError } from "../../runtime/luau/argument-error.ts";
 import {
   type Args,

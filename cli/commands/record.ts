@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { exampleFor, type Recording } from "../../runtime/routine/examples/example-text.ts";
 import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";

@@ -1,7 +1,7 @@
-import type { Outcome } from "../../runtime/host.ts";
-import { interruptSignal } from "../../runtime/process/interrupt.ts";
-import type { Desk } from "../../service/control/desk.ts";
-import { replayRun } from "../../service/control/replay.ts";
+import type { Desk } from "../../engine/admin/desk.ts";
+import { replayRun } from "../../engine/admin/replay.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
+import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import { prepareFixture, saveFixture } from "./record.ts";
 
 /** `jouet automation replay RUN [--save FILE]`. */

@@ -1,16 +1,16 @@
-import { JouetError } from "../../runtime/errors.ts";
-import { worstExitCode } from "../../runtime/event/worst.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { STDERR, STDOUT, writeText } from "../../runtime/base/process/streams.ts";
+import { commandLine } from "../../runtime/base/text/words.ts";
+import { worstExitCode } from "../../runtime/github/event/worst.ts";
 import type { Params } from "../../runtime/primitives/declaration.ts";
 import { type Catalog, findFile, noSuchRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation, routineHelp } from "../../runtime/routine/invocation.ts";
 import { load } from "../../runtime/routine/routine.ts";
 import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/run.ts";
-import { commandLine } from "../../runtime/text/words.ts";
 import { userCatalog } from "../catalog.ts";
 import { DISPLAY_FLAG, hiddenFlags, textOutcome } from "../command.ts";
 import { cliHost, withState } from "../host.ts";
 import { show, showJson } from "../process.ts";
-import { STDERR, STDOUT, writeText } from "../streams.ts";
 
 export const RUN_FLAGS = {
   record: { type: "string", placeholder: "FILE", help: "Save the run's answers as a fixture" },

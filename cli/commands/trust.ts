@@ -1,16 +1,16 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { findDirectories } from "../../runtime/directories.ts";
-import { JouetError } from "../../runtime/errors.ts";
-import { findWorkTree } from "../../runtime/git/work-tree.ts";
-import type { Outcome } from "../../runtime/host.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
+import { isTerminal } from "../../runtime/base/process/streams.ts";
+import { plural } from "../../runtime/base/text/words.ts";
 import { listFiles } from "../../runtime/routine/catalog.ts";
 import { listed, listingLines } from "../../runtime/routine/listing.ts";
 import { PINS_FILE } from "../../runtime/routine/sources/files.ts";
 import { repositorySource } from "../../runtime/routine/sources/repository.ts";
 import { readStore, readWithTrust, trust, untrust } from "../../runtime/routine/trust.ts";
-import { plural } from "../../runtime/text/words.ts";
-import { isTerminal } from "../streams.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 
 const locate = (): { root: string; path: string; state: string | undefined } => {
   const { root } = findWorkTree(process.cwd());

@@ -1,5 +1,5 @@
+import { commandLine } from "../../runtime/base/text/words.ts";
 import { runsInMergeQueue } from "../../runtime/doctor/jobs.ts";
-import { commandLine } from "../../runtime/text/words.ts";
 import { BLOCKED_EVENT, runsOnBlockedEvent } from "../../runtime/workflows/events.ts";
 import { APP_ID_VARIABLE, APP_KEY_SECRET, type LandingSetup } from "../../runtime/workflows/landing.ts";
 import type { Workflow } from "../../runtime/workflows/read.ts";

@@ -1,4 +1,6 @@
 import { stringify } from "smol-toml";
+import { REPOSITORY_FILE } from "../../engine/automation/repository-file.ts";
+import { PR_CHANGED } from "../../engine/automation/triggers.ts";
 import {
   DEPENDENCY_WORDS,
   type GeneratedFile,
@@ -7,8 +9,6 @@ import {
   labelWords,
   landWords,
 } from "../../runtime/workflows/landing.ts";
-import { REPOSITORY_FILE } from "../../service/automation/repository-file.ts";
-import { PR_CHANGED } from "../../service/automation/triggers.ts";
 import type { InitArgs } from "./command.ts";
 
 /** The service's counterpart of the landing workflows. */

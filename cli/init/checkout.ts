@@ -1,9 +1,9 @@
+import { PROJECT_REPO } from "../../runtime/base/project.ts";
 import { jobsOf, type RunJob } from "../../runtime/doctor/jobs.ts";
-import { sameName } from "../../runtime/github/target.ts";
-import { PROJECT_REPO } from "../../runtime/project.ts";
+import { sameName } from "../../runtime/github/api/target.ts";
+import { WAKE_WORKFLOW } from "../../runtime/github/pr/wake-up.ts";
 import { runsOnPrs } from "../../runtime/workflows/events.ts";
 import { readWorkflows, type Step, type Workflow, type WorkflowFiles } from "../../runtime/workflows/read.ts";
-import { WAKE_WORKFLOW } from "../../runtime/workflows/wake.ts";
 
 /** The checkout's workflows, by what they mean for landing. */
 export interface Checkout {

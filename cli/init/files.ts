@@ -1,12 +1,12 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { toBytes } from "../../runtime/edit/bytes.ts";
-import { unifiedDiff } from "../../runtime/edit/diff.ts";
-import { JouetError, messageOf } from "../../runtime/errors.ts";
-import { realPathInside } from "../../runtime/fs/paths.ts";
-import { isMissing, readRegularFile } from "../../runtime/fs/regular-file.ts";
-import { decodeText } from "../../runtime/text/words.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import { realPathInside } from "../../runtime/base/fs/paths.ts";
+import { isMissing, readRegularFile } from "../../runtime/base/fs/regular-file.ts";
+import { decodeText } from "../../runtime/base/text/words.ts";
 import type { GeneratedFile } from "../../runtime/workflows/landing.ts";
+import { toBytes } from "../../runtime/workspace/edit/bytes.ts";
+import { unifiedDiff } from "../../runtime/workspace/edit/diff.ts";
 
 /** A file that is there already is `unchanged` if it has the wanted text, and is `kept` as it is otherwise. */
 export type PlannedFile = GeneratedFile & ({ action: "create" | "unchanged" } | { action: "kept"; diff: string });

@@ -1,12 +1,10 @@
+import { EXIT, JouetError } from "../../runtime/base/errors.ts";
+import type { Host, Outcome } from "../../runtime/base/host.ts";
+import { indent, oneLine } from "../../runtime/base/text/words.ts";
 import { isJobName } from "../../runtime/doctor/jobs.ts";
-import { EXIT, JouetError } from "../../runtime/errors.ts";
-import { workTreeOf } from "../../runtime/git/run.ts";
-import { holdsGit } from "../../runtime/git/work-tree.ts";
-import { ACTIONS_APP } from "../../runtime/github/actor.ts";
+import { ACTIONS_APP } from "../../runtime/github/api/actor.ts";
+import { checkRepo } from "../../runtime/github/api/target.ts";
 import type { Method, RequiredCheck } from "../../runtime/github/pr/rules.ts";
-import { checkRepo } from "../../runtime/github/target.ts";
-import type { Host, Outcome } from "../../runtime/host.ts";
-import { indent, oneLine } from "../../runtime/text/words.ts";
 import {
   commentWorkflow,
   DEFAULT_LABEL,
@@ -16,6 +14,8 @@ import {
   labelWorkflows,
 } from "../../runtime/workflows/landing.ts";
 import { holdsExpression } from "../../runtime/workflows/write.ts";
+import { workTreeOf } from "../../runtime/workspace/git/run.ts";
+import { holdsGit } from "../../runtime/workspace/git/work-tree.ts";
 import { cliHost } from "../host.ts";
 import { adviceOn, type Plan } from "./advice.ts";
 import { type Checkout, readCheckout } from "./checkout.ts";

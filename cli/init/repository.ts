@@ -1,4 +1,4 @@
-import type { GitHub } from "../../runtime/github/client.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
 import { readDefaultBranch } from "../../runtime/github/pr/default-branch.ts";
 import type { Rules } from "../../runtime/github/pr/rules.ts";
 

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
-import type { GitHub } from "../github/client.ts";
-import type { Answer } from "../github/exchange.ts";
+import type { Host } from "../base/host.ts";
+import { secretsIn } from "../base/text/redact.ts";
+import type { GitHub } from "../github/api/client.ts";
+import type { Answer } from "../github/api/exchange.ts";
+import { oauthScopes } from "../github/api/token-kind.ts";
 import type { BranchRules } from "../github/pr/default-branch.ts";
-import { oauthScopes } from "../github/token-kind.ts";
-import type { Host } from "../host.ts";
-import { secretsIn } from "../text/redact.ts";
 import { type CheckName, type Finding, failure, failureFrom } from "./finding.ts";
 import { jobsOf } from "./jobs.ts";
 import { Project } from "./project.ts";

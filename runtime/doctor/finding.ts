@@ -1,5 +1,5 @@
-import { JouetError, messageOf } from "../errors.ts";
-import { PassingFailure } from "../github/failures.ts";
+import { JouetError, messageOf } from "../base/errors.ts";
+import { PassingFailure } from "../github/api/failures.ts";
 
 /** The name of each check. Programs go by these, and a report lists its lines in this order. */
 export const CHECK_NAMES = [

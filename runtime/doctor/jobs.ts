@@ -1,7 +1,7 @@
-import { fitsWildcard } from "../text/glob.ts";
+import { fitsWildcard } from "../base/text/glob.ts";
+import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import { pushedBranches, runsOnPrs } from "../workflows/events.ts";
 import type { Job, Workflow } from "../workflows/read.ts";
-import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 
 /** A job as a run has it: one of a workflow's own, or one of a reusable workflow that it calls. */
 export interface RunJob {

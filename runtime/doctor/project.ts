@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { messageOf } from "../errors.ts";
-import { readRegularFile } from "../fs/regular-file.ts";
-import type { GitHub } from "../github/client.ts";
-import { readRepoFile } from "../github/files.ts";
-import { splitRepo } from "../github/target.ts";
-import type { Host } from "../host.ts";
-import { PROJECT_REPO } from "../project.ts";
+import { messageOf } from "../base/errors.ts";
+import { readRegularFile } from "../base/fs/regular-file.ts";
+import type { Host } from "../base/host.ts";
+import { PROJECT_REPO } from "../base/project.ts";
+import { decodeText } from "../base/text/words.ts";
+import type { GitHub } from "../github/api/client.ts";
+import { readRepoFile } from "../github/api/files.ts";
+import { splitRepo } from "../github/api/target.ts";
 import type { Catalog } from "../routine/catalog.ts";
 import { builtinSource } from "../routine/sources/builtin.ts";
 import { directorySource } from "../routine/sources/directory.ts";
 import { PINS_FILE } from "../routine/sources/files.ts";
 import { pinnedSource } from "../routine/sources/pinned.ts";
 import { remoteSource } from "../routine/sources/remote.ts";
-import { decodeText } from "../text/words.ts";
 import { parseWorkflow, readWorkflows, type WorkflowFiles } from "../workflows/read.ts";
 import type { Repository } from "./repository.ts";
 

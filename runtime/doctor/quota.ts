@@ -1,5 +1,5 @@
-import type { Answer } from "../github/exchange.ts";
-import { formatAge } from "../text/duration.ts";
+import { formatAge } from "../base/text/duration.ts";
+import type { Answer } from "../github/api/exchange.ts";
 import { type Finding, ok, problemsOr, warning } from "./finding.ts";
 
 interface Quota {

@@ -1,7 +1,7 @@
-import { EXIT } from "../errors.ts";
-import type { Outcome } from "../host.ts";
-import { redactText } from "../text/redact.ts";
-import { oneLine, plural, shorten, stripControls } from "../text/words.ts";
+import { EXIT } from "../base/errors.ts";
+import type { Outcome } from "../base/host.ts";
+import { redactText } from "../base/text/redact.ts";
+import { oneLine, plural, shorten, stripControls } from "../base/text/words.ts";
 import { CHECK_NAMES, type Finding } from "./finding.ts";
 
 export interface DoctorReport extends Outcome {

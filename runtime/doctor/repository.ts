@@ -1,8 +1,8 @@
-import { JouetError } from "../errors.ts";
-import type { GitHub } from "../github/client.ts";
-import { graphqlFailure } from "../github/failures.ts";
-import * as is from "../github/shape.ts";
-import { splitRepo } from "../github/target.ts";
+import { JouetError } from "../base/errors.ts";
+import type { GitHub } from "../github/api/client.ts";
+import { graphqlFailure } from "../github/api/failures.ts";
+import * as is from "../github/api/shape.ts";
+import { splitRepo } from "../github/api/target.ts";
 import { isWorkflowFile, WORKFLOWS_FOLDER } from "../workflows/read.ts";
 import { codeList, type Finding, failure, ok } from "./finding.ts";
 

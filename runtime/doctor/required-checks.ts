@@ -1,11 +1,11 @@
-import { ACTIONS_APP } from "../github/actor.ts";
+import { nearest } from "../base/text/nearest.ts";
+import { ACTIONS_APP } from "../github/api/actor.ts";
 import type { Check } from "../github/pr/checks.ts";
 import { isServiceReport } from "../github/pr/own-check.ts";
 import type { RequiredCheck } from "../github/pr/rules.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { nearest } from "../text/nearest.ts";
+import { isWakeUp } from "../github/pr/wake-up.ts";
 import { runsOnPrs, runsOnPrsInto } from "../workflows/events.ts";
-import { isWakeUp } from "../workflows/wake.ts";
 import { codeList, type Finding, failure, numbersOf, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue } from "./jobs.ts";
 import type { Lander } from "./routine-use.ts";

@@ -1,7 +1,7 @@
-import { JouetError } from "../errors.ts";
-import type { GitHub } from "../github/client.ts";
+import { JouetError } from "../base/errors.ts";
+import { plural } from "../base/text/words.ts";
+import type { GitHub } from "../github/api/client.ts";
 import { type BranchRules, readDefaultBranch } from "../github/pr/default-branch.ts";
-import { plural } from "../text/words.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
 /** The default branch's rules. It throws where some are hidden, since nothing can be held against a part of them. */

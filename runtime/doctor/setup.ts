@@ -1,9 +1,9 @@
+import { TOKENS_THAT_START_WORKFLOWS } from "../github/api/token-kind.ts";
 import type { BranchRules } from "../github/pr/default-branch.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
+import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import { runsOnPrs } from "../workflows/events.ts";
 import type { Workflow, WorkflowFiles } from "../workflows/read.ts";
-import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { type Finding, failure, ok, problemsOr, warning } from "./finding.ts";
 import { isCi, isJobName, type RunJob } from "./jobs.ts";
 import { checkMergeMethods } from "./merge-methods.ts";

@@ -1,5 +1,5 @@
-import { TOKENS_THAT_START_WORKFLOWS } from "../github/token-kind.ts";
-import { fitsWildcard } from "../text/glob.ts";
+import { fitsWildcard } from "../base/text/glob.ts";
+import { TOKENS_THAT_START_WORKFLOWS } from "../github/api/token-kind.ts";
 import type { TokenPermissions } from "../workflows/read.ts";
 import { READ_PERMISSIONS } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";

@@ -1,9 +1,9 @@
-import { JouetError } from "../errors.ts";
-import type { Host } from "../host.ts";
+import { JouetError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { splitWords } from "../base/text/split-words.ts";
 import { findFile, findRoutine } from "../routine/catalog.ts";
 import { type Invocation, parseInvocation } from "../routine/invocation.ts";
 import type { Routine } from "../routine/routine.ts";
-import { splitWords } from "../text/split-words.ts";
 import { ArgvError } from "../usage/errors.ts";
 import type { Step } from "../workflows/read.ts";
 import { DEFAULT_ROUTINE, findInOtherRepository, namesOtherRepository } from "../workflows/step-routine.ts";

@@ -1,12 +1,12 @@
-import type { GitHub } from "../github/client.ts";
+import type { GitHub } from "../github/api/client.ts";
 import {
   howToAllowWorkflowFiles,
   TOKEN_NAMES,
   TOKENS_THAT_READ_CHECKS,
   type TokenKind,
   tokenKind,
-} from "../github/token-kind.ts";
-import { readViewer } from "../github/viewer.ts";
+} from "../github/api/token-kind.ts";
+import { readViewer } from "../github/api/viewer.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 import type { Repository } from "./repository.ts";
 

@@ -1,11 +1,11 @@
+import { fitsWildcard } from "../base/text/glob.ts";
+import { nearest } from "../base/text/nearest.ts";
+import { quoteWord } from "../base/text/words.ts";
 import { isUnstartedTargetRun } from "../github/pr/attention.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { fitsWildcard } from "../text/glob.ts";
-import { nearest } from "../text/nearest.ts";
-import { quoteWord } from "../text/words.ts";
+import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import { BLOCKED_EVENT, runsOnBlockedEvent } from "../workflows/events.ts";
 import type { Workflow } from "../workflows/read.ts";
-import { WAKE_WORKFLOW } from "../workflows/wake.ts";
 import { literalPattern } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";
 import { isCi } from "./jobs.ts";

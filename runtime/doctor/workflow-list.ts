@@ -1,6 +1,6 @@
-import type { GitHub } from "../github/client.ts";
-import { PassingFailure } from "../github/failures.ts";
-import * as is from "../github/shape.ts";
+import type { GitHub } from "../github/api/client.ts";
+import { PassingFailure } from "../github/api/failures.ts";
+import * as is from "../github/api/shape.ts";
 import { WORKFLOWS_FOLDER } from "../workflows/read.ts";
 
 /** What GitHub knows of a repository's workflows that their files do not say. */

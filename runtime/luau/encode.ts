@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { HEADER_BYTES, MAX_DEPTH, TAG } from "./wire.ts";
 
 const TAG_AND_WORD = 5;

@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 
 /** A chunk that does not compile, or an error that it raised and did not catch. The message starts `file:line:`. */
 export class LuauError extends JouetError {

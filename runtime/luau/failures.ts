@@ -1,4 +1,4 @@
-import { type ExitName, JouetError } from "../errors.ts";
+import { type ExitName, JouetError } from "../base/errors.ts";
 import { LuauArgumentError } from "./argument-error.ts";
 import { encode } from "./encode.ts";
 import { REPLY } from "./wire.ts";

@@ -1,4 +1,4 @@
-import { readAsset } from "../assets.ts";
+import { readAsset } from "../base/assets.ts";
 import type { Ref } from "./machine.ts";
 import type { Chunk } from "./program.ts";
 import { withQuickCompile } from "./v8-flags.ts";

@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { MAX_MEMORY_BYTES } from "./layout.ts";
 
 export interface Limits {

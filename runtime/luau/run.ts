@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { unlessAborted } from "./abort.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";

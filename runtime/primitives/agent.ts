@@ -13,7 +13,7 @@ export const AGENT_PRIMITIVES: Primitive[] = [
     },
     returns: "AgentAnswer",
     preview: ({ text }) => ({ entry: "ask the agent", body: text }),
-    load: async () => (await import("../agent/prompt.ts")).prompt,
+    load: async () => (await import("../workspace/agent/prompt.ts")).prompt,
   }),
 ];
 

@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import type { Context } from "./declaration.ts";
 
 /** What a routine's header can declare. */

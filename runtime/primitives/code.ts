@@ -1,4 +1,4 @@
-import { SYMBOL_KINDS } from "../code/facts.ts";
+import { SYMBOL_KINDS } from "../workspace/code/facts.ts";
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
 export const CODE_TYPES = `
@@ -31,7 +31,7 @@ const traversal = (name: "callers" | "callees" | "impact", about: string, depth:
     args: { symbol: { type: "string", required: true, help: "A name, Type.name, PATH#NAME, PATH:LINE or an id" } },
     flags: { depth: { type: "integer", default: depth, help: "How many steps to follow" }, ...PAGING },
     returns: "CodeTraversal",
-    load: async () => (await import("../code/query/traverse.ts"))[name],
+    load: async () => (await import("../workspace/code/query/traverse.ts"))[name],
   });
 
 export const CODE_PRIMITIVES: Primitive[] = [
@@ -47,7 +47,7 @@ export const CODE_PRIMITIVES: Primitive[] = [
       ...PAGING,
     },
     returns: "CodeSymbols",
-    load: async () => (await import("../code/query/symbols.ts")).symbols,
+    load: async () => (await import("../workspace/code/query/symbols.ts")).symbols,
   }),
   traversal("callers", "List what calls or uses a symbol", "1"),
   traversal("callees", "List what a symbol calls or uses", "1"),
@@ -60,7 +60,7 @@ export const CODE_PRIMITIVES: Primitive[] = [
     args: { query: { type: "list", required: true, help: "Words to look for in names, signatures and docs" } },
     flags: { source_budget: { type: "integer", default: "1200", help: "Bytes of source for each symbol" }, ...PAGING },
     returns: "CodeExploration",
-    load: async () => (await import("../code/query/explore.ts")).explore,
+    load: async () => (await import("../workspace/code/query/explore.ts")).explore,
   }),
   declareCommand({
     name: "jouet.code.affected",
@@ -69,6 +69,6 @@ export const CODE_PRIMITIVES: Primitive[] = [
     capability: "fs.read",
     args: { files: { type: "list", help: "The files that changed" } },
     returns: "CodeAffected",
-    load: async () => (await import("../code/query/affected.ts")).affected,
+    load: async () => (await import("../workspace/code/query/affected.ts")).affected,
   }),
 ];

@@ -1,5 +1,5 @@
-import { JouetError, messageOf } from "../errors.ts";
-import { parseDuration } from "../text/duration.ts";
+import { JouetError, messageOf } from "../base/errors.ts";
+import { parseDuration } from "../base/text/duration.ts";
 import { type Parsed, valuesOf } from "../usage/argv.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "../usage/spec.ts";
 import type { Args, Param, Params } from "./declaration.ts";

@@ -32,7 +32,7 @@ export const DB_PRIMITIVES: Primitive[] = [
     args: { table: { type: "string", help: "Only this table, with its row count and what refers to it" } },
     flags: { ...DATABASE, ...BUDGET },
     returns: "DbSchema",
-    load: async () => (await import("../db/schema.ts")).dbSchema,
+    load: async () => (await import("../workspace/db/schema.ts")).dbSchema,
   }),
   declareCommand({
     name: "jouet.db.query",
@@ -47,6 +47,6 @@ export const DB_PRIMITIVES: Primitive[] = [
       timeout: { type: "duration", default: "30s", help: "When to stop the query" },
     },
     returns: "DbRows",
-    load: async () => (await import("../db/query.ts")).dbQuery,
+    load: async () => (await import("../workspace/db/query.ts")).dbQuery,
   }),
 ];

@@ -1,4 +1,4 @@
-import type { Host, Outcome } from "../host.ts";
+import type { Host, Outcome } from "../base/host.ts";
 import type { Capability } from "./capabilities.ts";
 
 interface ParamTypes {

@@ -1,4 +1,4 @@
-import { ECOSYSTEMS } from "../deps/ecosystem.ts";
+import { ECOSYSTEMS } from "../workspace/deps/ecosystem.ts";
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
 export const DEPS_TYPES = `
@@ -29,7 +29,7 @@ export const DEPS_PRIMITIVES: Primitive[] = [
     args: { packages: { type: "list", required: true, help: "Each is [npm:|cargo:|pypi:|go:]NAME[@VERSION]" } },
     flags: REFRESH,
     returns: "DepsInfo",
-    load: async () => (await import("../deps/info.ts")).info,
+    load: async () => (await import("../workspace/deps/info.ts")).info,
   }),
   declareCommand({
     name: "jouet.deps.audit",
@@ -37,6 +37,6 @@ export const DEPS_PRIMITIVES: Primitive[] = [
     capability: "net",
     flags: { ecosystem: { type: "string", choices: ECOSYSTEMS, help: "Only this one's lockfile" }, ...REFRESH },
     returns: "DepsAudit",
-    load: async () => (await import("../deps/audit.ts")).audit,
+    load: async () => (await import("../workspace/deps/audit.ts")).audit,
   }),
 ];

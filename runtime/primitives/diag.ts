@@ -48,7 +48,7 @@ export const DIAG_PRIMITIVES: Primitive[] = [
     args: FILES,
     flags: { ...CHANGED, ...MAX },
     returns: "DiagCheck",
-    load: async () => (await import("../diag/commands.ts")).check,
+    load: async () => (await import("../workspace/diag/commands.ts")).check,
   }),
   declareCommand({
     name: "jouet.diag_delta",
@@ -62,7 +62,7 @@ export const DIAG_PRIMITIVES: Primitive[] = [
       base: { type: "string", placeholder: "REF", help: "Compare with the merge base of HEAD and this commit" },
     },
     returns: "DiagDelta",
-    load: async () => (await import("../diag/commands.ts")).delta,
+    load: async () => (await import("../workspace/diag/commands.ts")).delta,
   }),
   declareCommand({
     name: "jouet.diag_fix",
@@ -74,6 +74,6 @@ export const DIAG_PRIMITIVES: Primitive[] = [
     flags: { ...CHANGED, step: { type: "list", help: "Run only this step of hk's" }, ...DRY_RUN },
     returns: "DiagFix",
     idle: ({ files }: { files?: string[] }) => files?.length === 0,
-    load: async () => (await import("../diag/commands.ts")).fix,
+    load: async () => (await import("../workspace/diag/commands.ts")).fix,
   }),
 ];

@@ -36,6 +36,6 @@ export const DOCS_PRIMITIVES: Primitive[] = [
       private: { type: "switch", help: "Also what is not public" },
     },
     returns: "Docs",
-    load: async () => (await import("../docs/lookup.ts")).lookup,
+    load: async () => (await import("../workspace/docs/lookup.ts")).lookup,
   }),
 ];

@@ -1,5 +1,5 @@
-import type { EditResult } from "../edit/primitives.ts";
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
+import type { EditResult } from "../workspace/edit/primitives.ts";
 import { declareFunction, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
 
 export const EDIT_TYPES = `
@@ -52,7 +52,8 @@ const editFailure = ({ ok, files }: EditResult): WriteFailure | undefined => {
   };
 };
 
-const handlers = (): Promise<typeof import("../edit/primitives.ts")> => import("../edit/primitives.ts");
+const handlers = (): Promise<typeof import("../workspace/edit/primitives.ts")> =>
+  import("../workspace/edit/primitives.ts");
 
 export const EDIT_PRIMITIVES: Primitive[] = [
   declareFunction({

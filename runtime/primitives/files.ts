@@ -1,4 +1,4 @@
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 import { PR_VALUE, REPO } from "./shared-params.ts";
 
@@ -17,7 +17,7 @@ export const FILE_PRIMITIVES: Primitive[] = [
     flags: { ...REPO, ref: { type: "string", help: "A branch, tag or commit; the default branch unless given" } },
     returns: "string?",
     exitCode,
-    load: async () => (await import("../github/files.ts")).file,
+    load: async () => (await import("../github/api/files.ts")).file,
   }),
   declareFunction({
     name: "github.files",
@@ -26,7 +26,7 @@ export const FILE_PRIMITIVES: Primitive[] = [
     args: PR_VALUE,
     flags: REPO,
     returns: "{ ChangedFile }",
-    load: async () => (await import("../github/files.ts")).changedFiles,
+    load: async () => (await import("../github/api/files.ts")).changedFiles,
   }),
   declareFunction({
     name: "fs.read",
@@ -35,6 +35,6 @@ export const FILE_PRIMITIVES: Primitive[] = [
     args: { path: { type: "string", required: true, help: "From the work tree's root" } },
     returns: "string?",
     exitCode,
-    load: async () => (await import("../fs/read.ts")).readFile,
+    load: async () => (await import("../base/fs/read.ts")).readFile,
   }),
 ];

@@ -1,4 +1,4 @@
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
 import { declareFunction, type Params, type Primitive } from "./declaration.ts";
 
 const PATHS = {
@@ -11,7 +11,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     about: "The branch, how far it is from its upstream, and the uncommitted changes",
     capability: "git.read",
     returns: "GitState",
-    load: async () => (await import("../git/state.ts")).state,
+    load: async () => (await import("../workspace/git/state.ts")).state,
   }),
   declareFunction({
     name: "git.diff",
@@ -24,7 +24,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
       ...PATHS,
     },
     returns: "string | { GitFileStat }",
-    load: async () => (await import("../git/diff.ts")).diff,
+    load: async () => (await import("../workspace/git/diff.ts")).diff,
   }),
   declareFunction({
     name: "git.log",
@@ -36,7 +36,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
       ...PATHS,
     },
     returns: "{ GitCommit }",
-    load: async () => (await import("../git/history.ts")).log,
+    load: async () => (await import("../workspace/git/history.ts")).log,
   }),
   declareFunction({
     name: "git.refs",
@@ -44,7 +44,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     capability: "git.read",
     args: { pattern: { type: "string", help: "A prefix or a glob, such as refs/tags or refs/heads/fix-*" } },
     returns: "{ GitRef }",
-    load: async () => (await import("../git/history.ts")).refs,
+    load: async () => (await import("../workspace/git/history.ts")).refs,
   }),
   declareFunction({
     name: "git.last_tag",
@@ -54,7 +54,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     args: { pattern: { type: "string", help: "Only tags that fit this glob, such as v*" } },
     returns: "string?",
     exitCode: (tag: string | undefined) => (tag ? EXIT.ok : EXIT.not_found),
-    load: async () => (await import("../git/history.ts")).lastTag,
+    load: async () => (await import("../workspace/git/history.ts")).lastTag,
   }),
   declareFunction({
     name: "git.rev",
@@ -63,7 +63,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     args: { name: { type: "string", required: true, help: "A branch, a tag, or a revision such as HEAD~2" } },
     returns: "string?",
     exitCode: (sha: string | undefined) => (sha ? EXIT.ok : EXIT.not_found),
-    load: async () => (await import("../git/history.ts")).rev,
+    load: async () => (await import("../workspace/git/history.ts")).rev,
   }),
 ];
 

@@ -1,6 +1,6 @@
-import { EXIT } from "../errors.ts";
-import { graphqlFailure, refusalMessage } from "../github/failures.ts";
-import type { RestResult } from "../github/requests.ts";
+import { EXIT } from "../base/errors.ts";
+import { graphqlFailure, refusalMessage } from "../github/api/failures.ts";
+import type { RestResult } from "../github/api/requests.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { declareFunction, type Primitive, type WriteFailure } from "./declaration.ts";
 
@@ -18,7 +18,7 @@ const GRAPHQL = {
   variables: { type: "json", luau: "{ [string]: any }", help: "Its variables" },
 } as const;
 
-const requests = (): Promise<typeof import("../github/requests.ts")> => import("../github/requests.ts");
+const requests = (): Promise<typeof import("../github/api/requests.ts")> => import("../github/api/requests.ts");
 
 const exitCode = ({ status }: RestResult): number => {
   if (status === 404) return EXIT.not_found;

@@ -64,6 +64,6 @@ export const HTTP_PRIMITIVES: Primitive[] = [
     flags: FLAGS,
     returns: "HttpResult",
     failure: httpFailure,
-    load: async () => (await import("../http/command.ts")).httpCommand,
+    load: async () => (await import("../workspace/http/command.ts")).httpCommand,
   }),
 ];

@@ -1,5 +1,5 @@
-import { EXIT } from "../errors.ts";
-import { RUN_KINDS } from "../ledger/entry.ts";
+import { EXIT } from "../base/errors.ts";
+import { RUN_KINDS } from "../workspace/ledger/entry.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
 export const LEDGER_PRIMITIVES: Primitive[] = [
@@ -14,7 +14,7 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
       all_repos: { type: "switch", help: "Every work tree's entries" },
     },
     returns: "{ LedgerEntry }",
-    load: async () => (await import("../ledger/query.ts")).entries,
+    load: async () => (await import("../workspace/ledger/query.ts")).entries,
   }),
   declareFunction({
     name: "ledger.last_run",
@@ -24,7 +24,7 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
     returns: "LedgerRun?",
     exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),
-    load: async () => (await import("../ledger/query.ts")).lastRun,
+    load: async () => (await import("../workspace/ledger/query.ts")).lastRun,
   }),
 ];
 

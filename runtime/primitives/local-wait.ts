@@ -28,7 +28,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       gone: { type: "switch", conflicts: ["contains"], help: "Wait until nothing is there" },
     },
     returns: "WaitResult",
-    load: async () => (await import("../wait/local/files.ts")).waitFile,
+    load: async () => (await import("../workspace/wait/files.ts")).waitFile,
   }),
   declareCommand({
     name: "wait.log",
@@ -41,7 +41,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       from_start: { type: "switch", help: "Count the lines that are there already" },
     },
     returns: "WaitResult",
-    load: async () => (await import("../wait/local/files.ts")).waitLog,
+    load: async () => (await import("../workspace/wait/files.ts")).waitLog,
   }),
   declareCommand({
     name: "wait.port",
@@ -50,7 +50,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     args: { addr: { type: "string", required: true, help: "PORT on this machine, HOST:PORT or [IPV6]:PORT" } },
     flags: { ...WAIT, closed: { type: "switch", help: "Wait until it refuses" } },
     returns: "WaitResult",
-    load: async () => (await import("../wait/local/port.ts")).waitPort,
+    load: async () => (await import("../workspace/wait/port.ts")).waitPort,
   }),
   declareCommand({
     name: "wait.http",
@@ -64,7 +64,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       expect: { type: "list", placeholder: "ASSERTION", help: "Also wait for this to hold, as in `jouet http`" },
     },
     returns: "WaitResult",
-    load: async () => (await import("../wait/local/url.ts")).waitHttp,
+    load: async () => (await import("../workspace/wait/url.ts")).waitHttp,
   }),
   declareCommand({
     name: "wait.pid",
@@ -72,6 +72,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     args: { pid: { type: "integer", required: true, help: "Its ID; it need not be a child" } },
     flags: WAIT,
     returns: "WaitResult",
-    load: async () => (await import("../wait/local/process.ts")).waitPid,
+    load: async () => (await import("../workspace/wait/process.ts")).waitPid,
   }),
 ];

@@ -1,4 +1,4 @@
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
 // Even reading runs the project's code: mise's configuration has templates and scripts that it evaluates as it loads.
@@ -18,28 +18,28 @@ export const MISE_PRIMITIVES: Primitive[] = [
     name: "mise.tasks",
     about: "The project's mise tasks",
     returns: "{ MiseTask }",
-    load: async () => (await import("../mise/read.ts")).tasks,
+    load: async () => (await import("../workspace/mise/read.ts")).tasks,
   }),
   declareFunction({
     ...READS,
     name: "mise.config",
     about: "The mise configuration files in force",
     returns: "{ MiseConfig }",
-    load: async () => (await import("../mise/read.ts")).config,
+    load: async () => (await import("../workspace/mise/read.ts")).config,
   }),
   declareFunction({
     ...READS,
     name: "mise.tools",
     about: "The versions of each tool that mise selects here",
     returns: "{ [string]: { MiseTool } }",
-    load: async () => (await import("../mise/read.ts")).tools,
+    load: async () => (await import("../workspace/mise/read.ts")).tools,
   }),
   declareFunction({
     ...READS,
     name: "mise.env",
     about: "The environment variables that mise sets here",
     returns: "{ [string]: string }",
-    load: async () => (await import("../mise/read.ts")).env,
+    load: async () => (await import("../workspace/mise/read.ts")).env,
   }),
   declareFunction({
     ...RUNS,
@@ -47,14 +47,14 @@ export const MISE_PRIMITIVES: Primitive[] = [
     about: "Run a mise task, with its output in a log",
     args: { task: { type: "string", required: true, help: "The task's name" } },
     flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
-    load: async () => (await import("../mise/run.ts")).run,
+    load: async () => (await import("../workspace/mise/run.ts")).run,
   }),
   declareFunction({
     ...RUNS,
     name: "mise.test",
     about: "Run the project's test command, with its output in a log; `commits` is HEAD and what it merges in",
     returns: "TaskResult & { commits: { string }? }",
-    load: async () => (await import("../mise/run.ts")).test,
+    load: async () => (await import("../workspace/mise/run.ts")).test,
   }),
 ];
 

@@ -1,5 +1,5 @@
-import { JouetError } from "../errors.ts";
-import type { Host, Outcome } from "../host.ts";
+import { JouetError } from "../base/errors.ts";
+import type { Host, Outcome } from "../base/host.ts";
 import type { Args, CommandPrimitive, Context, FunctionPrimitive, Primitive } from "./declaration.ts";
 
 /** The same host, with a GitHub client that sends no write. */

@@ -128,6 +128,6 @@ export const PR_PRIMITIVES: Primitive[] = [
     flags: LAND_FLAGS,
     returns: "Landing",
     idle: ({ result }: { result?: string }) => ["skipped", "already_merged", "queued"].includes(result ?? ""),
-    load: async () => (await import("../github/land/land.ts")).land,
+    load: async () => (await import("../landing/land.ts")).land,
   }),
 ];

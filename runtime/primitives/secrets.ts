@@ -28,6 +28,6 @@ export const SECRETS_PRIMITIVES: Primitive[] = [
       config: { type: "string", placeholder: "FILE", help: "Rules in gitleaks' format, in place of .gitleaks.toml" },
     },
     returns: "SecretsScan",
-    load: async () => (await import("../secrets/command.ts")).scan,
+    load: async () => (await import("../workspace/secrets/command.ts")).scan,
   }),
 ];

@@ -51,7 +51,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
       appear_timeout: { type: "duration", default: "3m", help: "How long checks get to show up" },
     },
     returns: "CiResult",
-    load: async () => (await import("../wait/ci.ts")).waitCi,
+    load: async () => (await import("../github/wait/ci.ts")).waitCi,
   }),
   declareCommand({
     name: "wait.run",
@@ -60,7 +60,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     args: { run: { type: "string", required: true, help: "The run's ID or URL" } },
     flags: { ...WAIT, ...LOGS },
     returns: "RunResult",
-    load: async () => (await import("../wait/run.ts")).waitRun,
+    load: async () => (await import("../github/wait/run.ts")).waitRun,
   }),
   declareCommand({
     name: "wait.pr",
@@ -72,6 +72,6 @@ export const WAIT_PRIMITIVES: Primitive[] = [
       until: { type: "string", required: true, choices: UNTIL, placeholder: "CONDITION", help: "What to wait for" },
     },
     returns: "PrWaitResult",
-    load: async () => (await import("../wait/pr.ts")).waitPr,
+    load: async () => (await import("../github/wait/pr.ts")).waitPr,
   }),
 ];

@@ -1,13 +1,13 @@
-import { type Finding, placeOf } from "../diag/findings.ts";
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
+import { formatElapsed } from "../base/text/duration.ts";
+import { commandLine, plural, shorten } from "../base/text/words.ts";
+import { prRef } from "../github/api/target.ts";
 import { failingName } from "../github/pr/attention.ts";
 import type { CheckState } from "../github/pr/checks.ts";
 import { READY, type Verdict } from "../github/pr/judge.ts";
 import type { Tally } from "../github/pr/tally.ts";
-import { prRef } from "../github/target.ts";
 import type { RunReport } from "../routine/run.ts";
-import { formatElapsed } from "../text/duration.ts";
-import { commandLine, plural, shorten } from "../text/words.ts";
+import { type Finding, placeOf } from "../workspace/diag/findings.ts";
 import { brief, html, link, type Markup, preformatted } from "./markup.ts";
 import type { Judged, Observer, OpenThread } from "./observer.ts";
 

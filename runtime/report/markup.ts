@@ -1,5 +1,5 @@
 import { html as escaping } from "hono/html";
-import { shorten, stripControls } from "../text/words.ts";
+import { shorten, stripControls } from "../base/text/words.ts";
 
 /** HTML in which every value was escaped. */
 export type Markup = ReturnType<typeof escaping> | "";

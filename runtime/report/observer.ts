@@ -1,13 +1,13 @@
-import type { Finding } from "../diag/findings.ts";
+import type { Host, Outcome } from "../base/host.ts";
+import type { TaskResult } from "../base/process/task.ts";
+import { prRef } from "../github/api/target.ts";
 import type { Judgement } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { prRef } from "../github/target.ts";
 import { summarize } from "../github/threads/condense.ts";
 import type { Thread } from "../github/threads/thread.ts";
-import type { Host, Outcome } from "../host.ts";
-import type { TaskResult } from "../process/task.ts";
-import type { SecretFinding } from "../secrets/scanner.ts";
-import type { CheckReport } from "../wait/check-report.ts";
+import type { CheckReport } from "../github/wait/check-report.ts";
+import type { Finding } from "../workspace/diag/findings.ts";
+import type { SecretFinding } from "../workspace/secrets/scanner.ts";
 import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
 
 export interface Judged extends Judgement {

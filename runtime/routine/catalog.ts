@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { load, type Routine, type RoutineFile } from "./routine.ts";
 
 /** A place that holds routines. */
@@ -33,7 +33,7 @@ export const listFiles = async (catalog: Catalog): Promise<{ files: RoutineFile[
 };
 
 export const noSuchRoutine = async (catalog: Catalog, name: string): Promise<JouetError> => {
-  const { nearest } = await import("../text/nearest.ts");
+  const { nearest } = await import("../base/text/nearest.ts");
   const names = await Promise.all(catalog.map((source) => source.names()));
   const near = nearest(name, [...new Set(names.flat())]).map((other) => `\`${other}\``);
   const hint = near.length > 0 ? `did you mean ${near.join(" or ")}?` : "`joue --list` shows the routines here";

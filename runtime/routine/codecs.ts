@@ -1,4 +1,4 @@
-import { JouetError, messageOf } from "../errors.ts";
+import { JouetError, messageOf } from "../base/errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { asJson, asWord, isTable, wrongType } from "../primitives/from-luau.ts";
 
@@ -31,13 +31,13 @@ const encodeQuery = (table: object): string =>
 const CODECS: Record<string, Codec> = {
   json: {
     maxMiB: 16,
-    decode: async (text) => (await import("../text/json.ts")).parseJson(text, "the text"),
+    decode: async (text) => (await import("../base/text/json.ts")).parseJson(text, "the text"),
     encode: (value) => JSON.stringify(asJson(value) ?? null),
   },
   yaml: {
     maxMiB: 1,
-    decode: async (text) => (await import("../text/yaml.ts")).parseYaml(text),
-    encode: async (value) => (await import("../text/yaml.ts")).yamlText(asJson(value) ?? null),
+    decode: async (text) => (await import("../base/text/yaml.ts")).parseYaml(text),
+    encode: async (value) => (await import("../base/text/yaml.ts")).yamlText(asJson(value) ?? null),
   },
   toml: {
     maxMiB: 16,

@@ -1,5 +1,5 @@
-import { JouetError } from "../errors.ts";
-import type { Outcome } from "../host.ts";
+import { JouetError } from "../base/errors.ts";
+import type { Outcome } from "../base/host.ts";
 import { canWrite } from "../primitives/capabilities.ts";
 import type { Context } from "../primitives/declaration.ts";
 import { asJson, asList, isTable } from "../primitives/from-luau.ts";

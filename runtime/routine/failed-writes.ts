@@ -1,8 +1,8 @@
-import { EXIT, JouetError } from "../errors.ts";
+import { EXIT, JouetError } from "../base/errors.ts";
+import { plural } from "../base/text/words.ts";
 import type { Returns, Watch } from "../luau/program.ts";
 import type { Primitive, WriteFailure } from "../primitives/declaration.ts";
 import { isTable } from "../primitives/from-luau.ts";
-import { plural } from "../text/words.ts";
 
 type Table = Record<string, unknown>;
 type Path = Watch["path"];

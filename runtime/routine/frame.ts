@@ -1,4 +1,4 @@
-import type { Host } from "../host.ts";
+import type { Host } from "../base/host.ts";
 import type { Context } from "../primitives/declaration.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Invocation } from "./invocation.ts";

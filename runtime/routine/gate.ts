@@ -1,12 +1,12 @@
-import { EXIT } from "../errors.ts";
-import type { Outcome } from "../host.ts";
+import { EXIT } from "../base/errors.ts";
+import type { Outcome } from "../base/host.ts";
+import { commandLine } from "../base/text/words.ts";
 import type { Returns } from "../luau/program.ts";
 import { assertCapability } from "../primitives/capabilities.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
 import type { Args, CommandPrimitive, FunctionPrimitive, Primitive, WriteFailure } from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";
 import { failedOutcome, isAnswer, perform } from "../primitives/perform.ts";
-import { commandLine } from "../text/words.ts";
 import { parseArgv } from "../usage/argv.ts";
 import type { Frame } from "./frame.ts";
 

@@ -1,4 +1,4 @@
-import type { Env } from "../host.ts";
+import type { Env } from "../base/host.ts";
 import { canWrite } from "../primitives/capabilities.ts";
 import { usageOf } from "../primitives/command-line.ts";
 import { JSON_FLAG, WRITE_FLAGS } from "../primitives/shared-params.ts";

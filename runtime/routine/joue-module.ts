@@ -1,4 +1,4 @@
-import { EXIT } from "../errors.ts";
+import { EXIT } from "../base/errors.ts";
 import type { Returns } from "../luau/program.ts";
 import { asList, asWord } from "../primitives/from-luau.ts";
 import type { Frame } from "./frame.ts";

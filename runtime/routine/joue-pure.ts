@@ -1,8 +1,8 @@
-import { exitName, JouetError, messageOf } from "../errors.ts";
+import { exitName, JouetError, messageOf } from "../base/errors.ts";
+import { parseDuration } from "../base/text/duration.ts";
+import { fitsGlob } from "../base/text/glob.ts";
+import { parseTime } from "../base/text/time.ts";
 import { asWord, wrongType } from "../primitives/from-luau.ts";
-import { parseDuration } from "../text/duration.ts";
-import { fitsGlob } from "../text/glob.ts";
-import { parseTime } from "../text/time.ts";
 import type { Documented } from "./joue-module.ts";
 
 interface PureFunction extends Documented {

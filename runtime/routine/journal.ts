@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import type { PlannedWrite } from "../primitives/declaration.ts";
 import { FailedWrites } from "./failed-writes.ts";
 import { RunState } from "./state.ts";

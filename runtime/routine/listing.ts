@@ -1,4 +1,4 @@
-import type { Outcome } from "../host.ts";
+import type { Outcome } from "../base/host.ts";
 import { type Catalog, listFiles } from "./catalog.ts";
 import { inspect, type RoutineFile } from "./routine.ts";
 

@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { LuauError } from "../luau/errors.ts";
 import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";

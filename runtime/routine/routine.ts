@@ -1,4 +1,4 @@
-import { JouetError } from "../errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { canWrite } from "../primitives/capabilities.ts";
 import type { UsageSpec } from "../usage/spec.ts";
 import { type Header, HeaderError, parseHeader } from "./header.ts";

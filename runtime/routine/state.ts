@@ -1,4 +1,4 @@
-import type { Host } from "../host.ts";
+import type { Host } from "../base/host.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { asJson, isTable, wrongType } from "../primitives/from-luau.ts";
 

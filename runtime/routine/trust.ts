@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { JouetError } from "../errors.ts";
-import { MAX_FILE_BYTES, readRegularFile } from "../fs/regular-file.ts";
+import { JouetError } from "../base/errors.ts";
+import { MAX_FILE_BYTES, readRegularFile } from "../base/fs/regular-file.ts";
 import { entriesOf } from "./sources/files.ts";
 
 export type TrustState = "trusted" | "changed" | "untrusted";
@@ -67,7 +67,7 @@ export const readStore = (stateDirectory: string | undefined): Store => {
 const writeStore = async (stateDirectory: string | undefined, store: Store): Promise<void> => {
   if (!stateDirectory)
     throw new JouetError("precondition", "trust needs a place to be kept: set HOME or XDG_STATE_HOME");
-  const { writePrivateFile } = await import("../fs/private-file.ts");
+  const { writePrivateFile } = await import("../base/fs/private-file.ts");
   await writePrivateFile(join(stateDirectory, "trusted.json"), `${JSON.stringify(store, null, 2)}\n`);
 };
 

@@ -1,4 +1,4 @@
-import type { Env } from "../host.ts";
+import type { Env } from "../base/host.ts";
 import { type Bindings, Outcome } from "./bindings.ts";
 import { applyFallbacks, favourRequiredArgs } from "./fallbacks.ts";
 import { holdsList, type Item, itemsBySelector, keyOf } from "./names.ts";

@@ -1,6 +1,6 @@
-import { JouetError } from "../errors.ts";
-import { nearest } from "../text/nearest.ts";
-import { shorten, stripControls } from "../text/words.ts";
+import { JouetError } from "../base/errors.ts";
+import { nearest } from "../base/text/nearest.ts";
+import { shorten, stripControls } from "../base/text/words.ts";
 
 /** A usage spec that cannot be used. The message leaves the place to whoever knows which file the text came from. */
 export class SpecError extends JouetError {

@@ -1,4 +1,4 @@
-import type { Env } from "../host.ts";
+import type { Env } from "../base/host.ts";
 import { type Binding, type Bindings, type Outcome, splitValue } from "./bindings.ts";
 import { type Item, isFlag, valueSpecOf } from "./names.ts";
 import type { UsageSpec } from "./spec.ts";

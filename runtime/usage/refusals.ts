@@ -1,4 +1,4 @@
-import { plural } from "../text/words.ts";
+import { plural } from "../base/text/words.ts";
 import { ArgvError, didYouMean, quoted } from "./errors.ts";
 import { flagsBySpelling, type Item, labelOf, placeholder, shownFlags, shownSpellings } from "./names.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "./spec.ts";

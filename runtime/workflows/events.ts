@@ -1,4 +1,4 @@
-import { fitsWildcard } from "../text/glob.ts";
+import { fitsWildcard } from "../base/text/glob.ts";
 import type { EventFilters, Workflow } from "./read.ts";
 
 /** GitHub blocks this event by default in public repositories. */

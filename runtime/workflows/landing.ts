@@ -1,5 +1,5 @@
 import type { Method } from "../github/pr/rules.ts";
-import { WAKE_WORKFLOW } from "./wake.ts";
+import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import {
   expression,
   literalPattern,

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { JouetError, messageOf } from "../errors.ts";
-import { isMissing, readRegularFile } from "../fs/regular-file.ts";
-import { decodeText } from "../text/words.ts";
-import { parseYaml } from "../text/yaml.ts";
+import { JouetError, messageOf } from "../base/errors.ts";
+import { isMissing, readRegularFile } from "../base/fs/regular-file.ts";
+import { decodeText } from "../base/text/words.ts";
+import { parseYaml } from "../base/text/yaml.ts";
 
 export const WORKFLOWS_FOLDER = ".github/workflows";
 

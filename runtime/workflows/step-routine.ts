@@ -1,6 +1,6 @@
-import { JouetError } from "../errors.ts";
-import type { GitHub } from "../github/client.ts";
-import { checkRepo } from "../github/target.ts";
+import { JouetError } from "../base/errors.ts";
+import type { GitHub } from "../github/api/client.ts";
+import { checkRepo } from "../github/api/target.ts";
 import type { Catalog } from "../routine/catalog.ts";
 import { fullNameProblem, load, type Routine } from "../routine/routine.ts";
 import { builtinSource } from "../routine/sources/builtin.ts";

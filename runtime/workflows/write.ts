@@ -1,6 +1,6 @@
 import { Document, isScalar, Scalar, visit } from "yaml";
-import { ACTION_REFERENCE } from "../project.ts";
-import { commandLine } from "../text/words.ts";
+import { ACTION_REFERENCE } from "../base/project.ts";
+import { commandLine } from "../base/text/words.ts";
 import { WORKFLOWS_FOLDER } from "./read.ts";
 
 /** A workflow to write, with GitHub's own keys. */

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
-import { GRAMMARS } from "../../runtime/code/file-types.ts";
+import { GRAMMARS } from "../../runtime/workspace/code/file-types.ts";
 
 const SOURCES = "runtime/code";
 export const GRAMMAR_PACKAGE = "node_modules/@vscode/tree-sitter-wasm";

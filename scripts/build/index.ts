@@ -13,23 +13,23 @@ const OUT = "dist";
 const ENTRIES = {
   joue: "cli/joue.ts",
   jouet: "cli/jouet.ts",
-  hook: "cli/hooks/main.ts",
-  "hook-runs": "cli/hooks/runs-main.ts",
+  hook: "agents/hooks/main.ts",
+  "hook-runs": "agents/hooks/runs-main.ts",
   action: "action/main.ts",
   library: "cli/library.ts",
-  "sqlite-reader": "runtime/db/sqlite-reader.ts",
-  worker: "service/workers/worker.ts",
+  "sqlite-reader": "runtime/workspace/db/sqlite-reader.ts",
+  worker: "engine/workers/worker.ts",
 };
 
 const READ_PRS = "runtime/github/pr/select.ts";
 
 /** Each program's entry, and the lazily loaded modules that most of its starts need. */
 const PROGRAMS = {
-  joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/git/current.ts", READ_PRS],
+  joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/workspace/git/current.ts", READ_PRS],
   jouet: [ENTRIES.jouet, "cli/commands/primitive.ts"],
   hook: [
     ENTRIES.hook,
-    "runtime/text/toml.ts",
+    "runtime/base/text/toml.ts",
     ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `cli/hooks/${name}.ts`),
   ],
   diag: [

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { openStore } from "../../service/store/open.ts";
-import { type Ending, putPart } from "../../service/store/run-row.ts";
+import { openStore } from "../../engine/store/open.ts";
+import { type Ending, putPart } from "../../engine/store/run-row.ts";
 import type { User } from "./user.ts";
 
 export interface PastRun {

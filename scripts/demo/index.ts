@@ -1,4 +1,4 @@
-import { messageOf } from "../../runtime/errors.ts";
+import { messageOf } from "../../runtime/base/errors.ts";
 import { land } from "./land.ts";
 import { service } from "./service.ts";
 import { type Chapter, heading } from "./show.ts";

@@ -1,4 +1,4 @@
-import { EXIT } from "../../runtime/errors.ts";
+import { EXIT } from "../../runtime/base/errors.ts";
 import { type Chapter, ensure, say, show } from "./show.ts";
 import { checkOut, commit, type User } from "./user.ts";
 

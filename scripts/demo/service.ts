@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
-import { EXIT } from "../../runtime/errors.ts";
+import { EXIT } from "../../runtime/base/errors.ts";
 import { type Chapter, ensure, say, show, showCommand } from "./show.ts";
 import { DIST, type User } from "./user.ts";
 

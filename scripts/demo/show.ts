@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { styleText } from "node:util";
 import { execa } from "execa";
-import { JouetError } from "../../runtime/errors.ts";
-import { quoteWord } from "../../runtime/text/words.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { quoteWord } from "../../runtime/base/text/words.ts";
 import { DIST, type User } from "./user.ts";
 
 const READING_PAUSE_MS = 400;

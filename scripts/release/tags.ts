@@ -27,7 +27,7 @@ export const tagRelease = (version: string): string => {
   const source = git("log", "--max-count=1", "--format=%P", tag);
   if (source !== git("rev-parse", "HEAD")) {
     throw new Error(
-      `${tag} exists, and was not made from this commit; raise the version in package.json and runtime/version.ts, ` +
+      `${tag} exists, and was not made from this commit; raise the version in package.json and runtime/base/version.ts, ` +
         `or, to finish ${tag}, re-run the workflow run that started it`,
     );
   }

@@ -1,11 +1,11 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
-import type { Core } from "../core.ts";
+import type { Core } from "../../engine/core.ts";
+import { sameSecret } from "../../engine/store/tokens.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
-import { sameSecret } from "../store/tokens.ts";
 import { CONTENT_SECURITY_POLICY } from "./layout.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
 import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "./sessions.ts";

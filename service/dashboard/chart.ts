@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { formatAge } from "../../runtime/text/duration.ts";
-import { plural } from "../../runtime/text/words.ts";
+import { formatAge } from "../../runtime/base/text/duration.ts";
+import { plural } from "../../runtime/base/text/words.ts";
 import type { Html } from "./layout.ts";
 import { count, utc } from "./parts.ts";
 import type { Bucket } from "./queries.ts";

@@ -1,10 +1,10 @@
-import type { Env } from "../../runtime/host.ts";
-import { coalesced, repeat } from "../chore.ts";
-import type { Core } from "../core.ts";
-import { readSettings, type ServeFlags } from "../settings.ts";
-import { Entries, MINUTE_MS } from "../store/entries.ts";
-import { withStore } from "../store/open.ts";
-import type { Sql } from "../store/sql.ts";
+import { coalesced, repeat } from "../../engine/chore.ts";
+import type { Core } from "../../engine/core.ts";
+import { readSettings, type ServeFlags } from "../../engine/settings.ts";
+import { Entries, MINUTE_MS } from "../../engine/store/entries.ts";
+import { withStore } from "../../engine/store/open.ts";
+import type { Sql } from "../../engine/store/sql.ts";
+import type { Env } from "../../runtime/base/host.ts";
 import { makeCode } from "./sessions.ts";
 
 /** When each service last said that it was at this origin. */

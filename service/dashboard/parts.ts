@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import { formatAge } from "../../runtime/text/duration.ts";
-import { stripControls } from "../../runtime/text/words.ts";
-import { BY_HAND, type Status } from "../store/run-row.ts";
+import { BY_HAND, type Status } from "../../engine/store/run-row.ts";
+import { formatAge } from "../../runtime/base/text/duration.ts";
+import { stripControls } from "../../runtime/base/text/words.ts";
 import type { Html, Visit } from "./layout.ts";
 
 export const PAGE_SIZE = 50;

@@ -1,6 +1,6 @@
-import type { Result } from "../store/history.ts";
-import type { RunRow } from "../store/run-row.ts";
-import type { Query, Value } from "../store/sql.ts";
+import type { Result } from "../../engine/store/history.ts";
+import type { RunRow } from "../../engine/store/run-row.ts";
+import type { Query, Value } from "../../engine/store/sql.ts";
 
 export interface Bucket {
   from: number;

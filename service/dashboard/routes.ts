@@ -1,10 +1,10 @@
 import { Hono } from "hono";
-import type { Automation } from "../automation/automation.ts";
-import { firesByHand } from "../automation/fires.ts";
-import { pauseAutomation, resumeAutomation } from "../control/pause.ts";
-import type { Core } from "../core.ts";
+import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
+import type { Automation } from "../../engine/automation/automation.ts";
+import { firesByHand } from "../../engine/automation/fires.ts";
+import type { Core } from "../../engine/core.ts";
+import { enqueueAll } from "../../engine/store/queue.ts";
 import type { Bindings, RequestContext } from "../http/refuse.ts";
-import { enqueueAll } from "../store/queue.ts";
 import { adminOnly, fieldOf, formToken, sameOriginOnly, signIn, signOut } from "./access.ts";
 import { layout, missingPage, type Page, type Visit } from "./layout.ts";
 import { automationPage, automationsPage } from "./pages/automations.ts";

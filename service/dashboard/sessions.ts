@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
-import { Entries, MINUTE_MS } from "../store/entries.ts";
-import type { Query, Sql } from "../store/sql.ts";
+import { Entries, MINUTE_MS } from "../../engine/store/entries.ts";
+import type { Query, Sql } from "../../engine/store/sql.ts";
 
 export const SESSION_MS = 12 * 60 * MINUTE_MS;
 

@@ -1,6 +1,6 @@
 import { Probot, ProbotOctokit } from "probot";
+import type { Settings } from "../../engine/settings.ts";
 import type { Logger } from "../log.ts";
-import type { Settings } from "../settings.ts";
 
 /** What Probot does for the service: it is the App, and it knows GitHub's signature. */
 export interface Identity {

@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { JouetError } from "../../runtime/errors.ts";
-import { logFailure } from "../chore.ts";
-import type { Core } from "../core.ts";
+import { logFailure } from "../../engine/chore.ts";
+import type { Core } from "../../engine/core.ts";
+import { StoreFailure } from "../../engine/store/sql.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
 import { dashboardRoutes } from "../dashboard/routes.ts";
 import type { Metrics } from "../metrics.ts";
-import { StoreFailure } from "../store/sql.ts";
 import { apiRoutes } from "./api.ts";
 import { assertOwnHost, bearerOf, isAdminToken, unauthorized } from "./auth.ts";
 import { type Bindings, refusal } from "./refuse.ts";

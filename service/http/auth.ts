@@ -1,5 +1,5 @@
-import type { Core } from "../core.ts";
-import { ADMIN, isTokenOf, sameSecret } from "../store/tokens.ts";
+import type { Core } from "../../engine/core.ts";
+import { ADMIN, isTokenOf, sameSecret } from "../../engine/store/tokens.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
 export const bearerOf = (c: RequestContext): string =>

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { JouetError, messageOf } from "../../runtime/errors.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Bindings } from "./refuse.ts";
 
 export interface Listener {

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
-import { JouetError } from "../../runtime/errors.ts";
-import { sameName } from "../../runtime/github/target.ts";
-import { parseJson, validate } from "../../runtime/text/json.ts";
-import { type Automation, fitsRepo } from "../automation/automation.ts";
-import { fireOf, reposOf } from "../automation/fires.ts";
-import type { TriggerOf } from "../automation/triggers.ts";
-import type { Core } from "../core.ts";
-import type { Fire } from "../store/queue.ts";
+import { type Automation, fitsRepo } from "../../engine/automation/automation.ts";
+import { fireOf, reposOf } from "../../engine/automation/fires.ts";
+import type { TriggerOf } from "../../engine/automation/triggers.ts";
+import type { Core } from "../../engine/core.ts";
+import type { Fire } from "../../engine/store/queue.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { parseJson, validate } from "../../runtime/base/text/json.ts";
+import { sameName } from "../../runtime/github/api/target.ts";
 
 const Body = z.looseObject({ args: z.nullish(z.record(z.string(), z.unknown())), text: z.nullish(z.string()) });
 

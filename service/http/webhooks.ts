@@ -1,5 +1,5 @@
-import type { Core } from "../core.ts";
-import { accept } from "../store/inbox.ts";
+import type { Core } from "../../engine/core.ts";
+import { accept } from "../../engine/store/inbox.ts";
 import { BodyRoom, readBody } from "./body.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 

@@ -1,14 +1,14 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { JouetError, messageOf } from "../../runtime/errors.ts";
-import type { Endpoints } from "../../runtime/github/endpoints.ts";
-import { made, parseBody } from "../../runtime/github/failures.ts";
-import { httpTransport } from "../../runtime/github/http-transport.ts";
-import type { Env } from "../../runtime/host.ts";
-import { validate } from "../../runtime/text/json.ts";
-import { VERSION } from "../../runtime/version.ts";
-import { SavedApp, savedAppPath } from "../settings.ts";
+import { SavedApp, savedAppPath } from "../../engine/settings.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
+import { validate } from "../../runtime/base/text/json.ts";
+import { VERSION } from "../../runtime/base/version.ts";
+import type { Endpoints } from "../../runtime/github/api/endpoints.ts";
+import { made, parseBody } from "../../runtime/github/api/failures.ts";
+import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 
 const NewApp = z.extend(SavedApp, { slug: z.string(), html_url: z.string() });
 export type NewApp = z.infer<typeof NewApp>;

@@ -1,5 +1,5 @@
-import { PROJECT_REPO } from "../../runtime/project.ts";
-import type { Permissions } from "../github/repo.ts";
+import type { Permissions } from "../../engine/github/repo.ts";
+import { PROJECT_REPO } from "../../runtime/base/project.ts";
 
 const HOME_PAGE = `https://github.com/${PROJECT_REPO}`;
 

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { describe, expect, test } from "vitest";
-import { routineEvents } from "../../runtime/event/event.ts";
-import { GitHub } from "../../runtime/github/client.ts";
-import { endpointsAt } from "../../runtime/github/endpoints.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { endpointsAt } from "../../runtime/github/api/endpoints.ts";
+import { routineEvents } from "../../runtime/github/event/event.ts";
 import { routine } from "../support/cli.ts";
 import { session } from "../support/session.ts";
 import { commented, LAND, ownJob, pullRequest, runner, SCHEDULE, sampleProject } from "./runner.ts";

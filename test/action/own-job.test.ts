@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { ownJobFinder } from "../../action/own-job.ts";
-import { GitHub } from "../../runtime/github/client.ts";
-import { endpointsAt } from "../../runtime/github/endpoints.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { endpointsAt } from "../../runtime/github/api/endpoints.ts";
 import { session } from "../support/session.ts";
 import { LAND, ownJob, pullRequest, runner, sampleProject } from "./runner.ts";
 

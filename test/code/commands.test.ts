@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { freshGraph } from "../../runtime/code/index/refresh.ts";
+import { freshGraph } from "../../runtime/workspace/code/index/refresh.ts";
 import { git, runner } from "../action/runner.ts";
 import { ROOT, routine, user, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";

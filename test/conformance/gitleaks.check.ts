@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { RE2JS } from "re2js";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
-import { searcherOf } from "../../runtime/secrets/rules/pattern.ts";
+import { searcherOf } from "../../runtime/workspace/secrets/rules/pattern.ts";
 import { BY_RULE, githubToken, noise, PRIVATE_KEY } from "../secrets/samples.ts";
 import { places, project } from "../secrets/setup.ts";
 import { ROOT } from "../support/cli.ts";

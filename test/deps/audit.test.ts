@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LOCKFILES } from "../../fixtures/registries/lockfiles.ts";
-import { baseScore } from "../../runtime/deps/osv/cvss.ts";
+import { baseScore } from "../../runtime/workspace/deps/osv/cvss.ts";
 import { advisory, project } from "./setup.ts";
 
 const filesOf = (...kinds) => Object.fromEntries(kinds.map((kind) => [LOCKFILES[kind].file, LOCKFILES[kind].text]));

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { LOCKFILES } from "../../fixtures/registries/lockfiles.ts";
 import { registryVariables } from "../../fixtures/registries/registries.ts";
-import { simulatedClock } from "../../runtime/clock.ts";
-import { info } from "../../runtime/deps/info.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
+import { info } from "../../runtime/workspace/deps/info.ts";
 import { advisory, project } from "./setup.ts";
 
 test.each([

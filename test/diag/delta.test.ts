@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { findDelta } from "../../runtime/diag/delta/delta.ts";
+import { findDelta } from "../../runtime/workspace/diag/delta/delta.ts";
 import { pidIn } from "../mise/processes.ts";
 import { write as save } from "../support/cli.ts";
 import { hkConfig, places, project, TODO } from "./project.ts";

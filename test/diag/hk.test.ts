@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkFiles, compareChecks, fixFiles } from "../../runtime/diag/index.ts";
+import { checkFiles, compareChecks, fixFiles } from "../../runtime/workspace/diag/index.ts";
 import { isRunning, pidIn } from "../mise/processes.ts";
 import { routine } from "../support/cli.ts";
 import { hkConfig, places, project, TODO } from "./project.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { unpaired } from "../../runtime/diag/delta/pair.ts";
+import { unpaired } from "../../runtime/workspace/diag/delta/pair.ts";
 
 const OPTIONS = { seed: 20270102, numRuns: 500 };
 

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
+import { checkAutomations } from "../../engine/doctor/automations.ts";
+import { ACTION_REFERENCE } from "../../runtime/base/project.ts";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
-import { ACTION_REFERENCE } from "../../runtime/project.ts";
-import { checkAutomations } from "../../service/doctor/automations.ts";
 import { user } from "../support/cli.ts";
 import { session } from "../support/session.ts";
 

@@ -2,11 +2,11 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openAnywhere } from "../../runtime/edit/disk.ts";
-import { planEdit } from "../../runtime/edit/plan.ts";
-import { rewriteFile } from "../../runtime/edit/rewrite.ts";
-import { parseSpec } from "../../runtime/edit/spec/parse.ts";
-import { Transaction } from "../../runtime/edit/write.ts";
+import { openAnywhere } from "../../runtime/workspace/edit/disk.ts";
+import { planEdit } from "../../runtime/workspace/edit/plan.ts";
+import { rewriteFile } from "../../runtime/workspace/edit/rewrite.ts";
+import { parseSpec } from "../../runtime/workspace/edit/spec/parse.ts";
+import { Transaction } from "../../runtime/workspace/edit/write.ts";
 import { ROOT, routine, scratch, start, write } from "../support/cli.ts";
 import { block, patch, project, snapshot } from "./setup.ts";
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readEditSettings } from "../../runtime/edit/settings.ts";
+import { readEditSettings } from "../../runtime/workspace/edit/settings.ts";
 import { scratch, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { block, patch, project } from "./setup.ts";

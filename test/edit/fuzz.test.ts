@@ -1,12 +1,12 @@
 import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { countChanges, unifiedDiff } from "../../runtime/edit/diff.ts";
-import { planEdit } from "../../runtime/edit/plan.ts";
-import { reportOf } from "../../runtime/edit/report.ts";
-import { occurrences } from "../../runtime/edit/search.ts";
-import { parseSpec } from "../../runtime/edit/spec/parse.ts";
-import { JouetError } from "../../runtime/errors.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { countChanges, unifiedDiff } from "../../runtime/workspace/edit/diff.ts";
+import { planEdit } from "../../runtime/workspace/edit/plan.ts";
+import { reportOf } from "../../runtime/workspace/edit/report.ts";
+import { occurrences } from "../../runtime/workspace/edit/search.ts";
+import { parseSpec } from "../../runtime/workspace/edit/spec/parse.ts";
 import { block, patch } from "./setup.ts";
 
 const RUNS = { seed: 7, numRuns: 1000 };

@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { systemClock } from "../../runtime/clock.ts";
-import { findWorkTree } from "../../runtime/git/work-tree.ts";
+import { systemClock } from "../../runtime/base/clock.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 
 /** A real git repository with a home of its own, removed when the test ends. */
 export const checkout = ({ init = true } = {}) => {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkoutCurrent } from "../../runtime/git/current.ts";
-import { findWorkTree } from "../../runtime/git/work-tree.ts";
+import { checkoutCurrent } from "../../runtime/workspace/git/current.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { checkout } from "./checkout.ts";
 
 const SSH = `echo "$*" >> "$HOME/ssh-calls"

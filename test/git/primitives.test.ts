@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { diff as readDiff } from "../../runtime/git/diff.ts";
-import { log as readLog, refs, rev } from "../../runtime/git/history.ts";
-import { state } from "../../runtime/git/state.ts";
+import { diff as readDiff } from "../../runtime/workspace/git/diff.ts";
+import { log as readLog, refs, rev } from "../../runtime/workspace/git/history.ts";
+import { state } from "../../runtime/workspace/git/state.ts";
 import { checkout } from "./checkout.ts";
 
 const diff = (repo, args = {}) => readDiff({ staged: false, stat: false, paths: [], ...args }, repo.host());

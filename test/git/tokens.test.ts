@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { findEndpoints } from "../../runtime/github/endpoints.ts";
-import { userCredentials } from "../../runtime/github/user-token.ts";
+import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
+import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import { checkout } from "./checkout.ts";
 
 // Like gh, it repeats a token variable in place of the token that it has stored.

@@ -1,13 +1,13 @@
 import { gzipSync } from "node:zlib";
 import nock from "nock";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { simulatedClock } from "../../runtime/clock.ts";
-import { GitHub } from "../../runtime/github/client.ts";
-import { findEndpoints } from "../../runtime/github/endpoints.ts";
-import { PassingFailure } from "../../runtime/github/failures.ts";
-import { httpTransport } from "../../runtime/github/http-transport.ts";
-import * as is from "../../runtime/github/shape.ts";
-import { tokenChain } from "../../runtime/github/tokens.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
+import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { httpTransport } from "../../runtime/github/api/http-transport.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import { tokenChain } from "../../runtime/github/api/tokens.ts";
 
 beforeEach(() => {
   nock.disableNetConnect();

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { HOOKS } from "../../cli/hooks/hooks.ts";
+import { HOOKS } from "../../agents/hooks/hooks.ts";
 import { hkConfig } from "../diag/project.ts";
 import { user, write } from "../support/cli.ts";
 import { agent, SESSION } from "./agent.ts";

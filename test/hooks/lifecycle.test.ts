@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parseAutomations } from "../../service/automation/parse.ts";
+import { parseAutomations } from "../../engine/automation/parse.ts";
 import { ROOT, routine, start, write } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 import { agent } from "./agent.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { JouetError } from "../../runtime/errors.ts";
-import { parseAssertion } from "../../runtime/http/assertion.ts";
-import { viewOf } from "../../runtime/http/view.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { parseAssertion } from "../../runtime/workspace/http/assertion.ts";
+import { viewOf } from "../../runtime/workspace/http/view.ts";
 
 const body = {
   name: "widget one",

@@ -3,12 +3,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync }
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { ACTION_REFERENCE } from "../../runtime/project.ts";
+import { parseAutomations } from "../../engine/automation/parse.ts";
+import { ACTION_REFERENCE } from "../../runtime/base/project.ts";
+import { splitWords } from "../../runtime/base/text/split-words.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
-import { splitWords } from "../../runtime/text/split-words.ts";
-import { parseAutomations } from "../../service/automation/parse.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, TOKEN, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";

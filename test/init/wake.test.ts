@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { WAKE_WORKFLOW } from "../../runtime/workflows/wake.ts";
+import { WAKE_WORKFLOW } from "../../runtime/github/pr/wake-up.ts";
 import { session } from "../support/session.ts";
 
 const wakeRun = (pr) => pr.workflowRun({ workflow: WAKE_WORKFLOW });

@@ -2,18 +2,18 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
+import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
+import { createCore } from "../../engine/core.ts";
+import { fireForPr } from "../../engine/gates/find.ts";
+import { execute } from "../../engine/runs/execute.ts";
+import { Live } from "../../engine/runs/live.ts";
+import { readSettings } from "../../engine/settings.ts";
+import { findRun, viewOf } from "../../engine/store/history.ts";
+import { claimById, reclaim } from "../../engine/store/leases.ts";
+import { openStore } from "../../engine/store/open.ts";
+import { enqueue } from "../../engine/store/queue.ts";
+import { BY_HAND } from "../../engine/store/run-row.ts";
 import { Simulator } from "../../fixtures/github/index.ts";
-import { pauseAutomation, resumeAutomation } from "../../service/control/pause.ts";
-import { createCore } from "../../service/core.ts";
-import { fireForPr } from "../../service/gates/find.ts";
-import { execute } from "../../service/runs/execute.ts";
-import { Live } from "../../service/runs/live.ts";
-import { readSettings } from "../../service/settings.ts";
-import { findRun, viewOf } from "../../service/store/history.ts";
-import { claimById, reclaim } from "../../service/store/leases.ts";
-import { openStore } from "../../service/store/open.ts";
-import { enqueue } from "../../service/store/queue.ts";
-import { BY_HAND } from "../../service/store/run-row.ts";
 
 /**
  * The service's own runs, gates and SQLite store in this process, against a simulator on loopback. It has no webhooks

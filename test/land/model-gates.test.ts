@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { GateKeeper } from "../../service/gates/keeper.ts";
-import { Pool } from "../../service/workers/pool.ts";
+import { GateKeeper } from "../../engine/gates/keeper.ts";
+import { Pool } from "../../engine/workers/pool.ts";
 import { checkOn, give, writes } from "../service/setting.ts";
 import { steppedService } from "./model-gates-service.ts";
 

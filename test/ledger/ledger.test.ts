@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readTree } from "../../runtime/ledger/tree.ts";
+import { readTree } from "../../runtime/workspace/ledger/tree.ts";
 import { hkConfig, TODO } from "../diag/project.ts";
 import { checkout } from "../git/checkout.ts";
 import { agent, SESSION } from "../hooks/agent.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { classify } from "../../runtime/ledger/classify/index.ts";
-import { onlyRewrites } from "../../runtime/ledger/classify/rewrites.ts";
-import { readLine } from "../../runtime/shell/commands.ts";
-import { shapeOf } from "../../runtime/shell/shape.ts";
+import { classify } from "../../runtime/workspace/ledger/classify/index.ts";
+import { onlyRewrites } from "../../runtime/workspace/ledger/classify/rewrites.ts";
+import { readLine } from "../../runtime/workspace/shell/commands.ts";
+import { shapeOf } from "../../runtime/workspace/shell/shape.ts";
 import { scratch, write } from "../support/cli.ts";
 
 const SEEDED = { seed: 7, numRuns: 3000 };

@@ -1,4 +1,4 @@
-import { messageOf } from "../../runtime/errors.ts";
+import { messageOf } from "../../runtime/base/errors.ts";
 import { contentsOf } from "./contents.ts";
 import type { Target } from "./target.ts";
 

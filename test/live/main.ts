@@ -1,5 +1,5 @@
-import { EXIT } from "../../runtime/errors.ts";
-import { holdingSignals, interruptSignal } from "../../runtime/process/interrupt.ts";
+import { EXIT } from "../../runtime/base/errors.ts";
+import { holdingSignals, interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import { inspect } from "./inspect.ts";
 import { describe, type Outcome, passed, summarise } from "./outcome.ts";
 import { redact } from "./secrets.ts";

@@ -1,5 +1,5 @@
-import type { Clock } from "../../runtime/clock.ts";
-import type { HttpRequest, HttpResponse, Transport } from "../../runtime/github/transport.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
+import type { HttpRequest, HttpResponse, Transport } from "../../runtime/github/api/transport.ts";
 
 const MOST_TRIES = 4;
 const DEFAULT_RETRY_AFTER_SECONDS = 60;

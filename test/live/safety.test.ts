@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Simulator } from "../../fixtures/github/index.ts";
-import { simulatedClock } from "../../runtime/clock.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
 import { leftovers, NOTHING_OPTIONAL, runLive, scratchRepository } from "../support/live.ts";
 import { inspect } from "./inspect.ts";
 import { Pacer } from "./pacing.ts";

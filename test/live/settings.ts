@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { type Endpoints, endpointsAt } from "../../runtime/github/endpoints.ts";
+import { type Endpoints, endpointsAt } from "../../runtime/github/api/endpoints.ts";
 
 export interface Settings {
   endpoints: Endpoints;

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Repository, Simulator } from "../../fixtures/github/index.ts";
 import type { Role } from "../../fixtures/github/model/repository.ts";
-import { endpointsAt } from "../../runtime/github/endpoints.ts";
+import { endpointsAt } from "../../runtime/github/api/endpoints.ts";
 import { type Facts, SCRATCH_TOPIC } from "./inspect.ts";
 import type { Settings } from "./settings.ts";
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { messageOf } from "../../runtime/errors.ts";
+import { messageOf } from "../../runtime/base/errors.ts";
 import { cleanUp } from "./clean-up.ts";
 import type { Facts } from "./inspect.ts";
 import { type Attempt, compare, type Outcome } from "./outcome.ts";

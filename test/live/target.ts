@@ -1,6 +1,6 @@
 import { getOctokit } from "@actions/github";
-import { systemClock } from "../../runtime/clock.ts";
-import { httpTransport } from "../../runtime/github/http-transport.ts";
+import { systemClock } from "../../runtime/base/clock.ts";
+import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import { Pacer } from "./pacing.ts";
 import { keepSecret } from "./secrets.ts";
 import type { Settings } from "./settings.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { JouetError } from "../../runtime/errors.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
 import { LuauArgumentError, LuauError } from "../../runtime/luau/vm.ts";
 import { errorOf, run, runSource } from "./harness.ts";
 

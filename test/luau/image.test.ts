@@ -6,7 +6,7 @@ import { buildLuau } from "../../scripts/build/luau.ts";
 import { runSource } from "./harness.ts";
 
 const directory = mkdtempSync(`${tmpdir()}/jouet-luau-`);
-vi.mock("../../runtime/assets.ts", () => ({ readAsset: (name) => readFileSync(`${directory}/${name}`) }));
+vi.mock("../../runtime/base/assets.ts", () => ({ readAsset: (name) => readFileSync(`${directory}/${name}`) }));
 
 const source = "count = (count or 0) + 1 return { run = function() print('x') return host.echo(count, joue.json) end }";
 const chunks = [{ name: "t.luau", source }];

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { simulatedClock } from "../../runtime/clock.ts";
-import { capture } from "../../runtime/process/capture.ts";
-import { createLogPath } from "../../runtime/process/log-file.ts";
-import { runTask } from "../../runtime/process/task.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
+import { capture } from "../../runtime/base/process/capture.ts";
+import { createLogPath } from "../../runtime/base/process/log-file.ts";
+import { runTask } from "../../runtime/base/process/task.ts";
 import { checkout } from "../git/checkout.ts";
 import { isRunning, pidIn } from "./processes.ts";
 

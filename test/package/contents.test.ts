@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { VERSION } from "../../runtime/version.ts";
+import { VERSION } from "../../runtime/base/version.ts";
 import { ROOT } from "../support/cli.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { VERSION } from "../../runtime/version.ts";
+import { VERSION } from "../../runtime/base/version.ts";
 import { ROOT, routine, scratch, start, TOKEN, user, write } from "../support/cli.ts";
 import { copyOfSource } from "./source.ts";
 

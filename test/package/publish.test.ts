@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
-import { PROJECT_REPO } from "../../runtime/project.ts";
+import { PROJECT_REPO } from "../../runtime/base/project.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { copyOfSource } from "./source.ts";
@@ -14,7 +14,7 @@ const project = async () => {
   const [origin, registry] = [bareOrigin(source), await standInRegistry()];
   let builds = 0;
   const raise = (version, fields = {}) => {
-    write(join(source, "runtime/version.ts"), `export const VERSION = "${version}";`);
+    write(join(source, "runtime/base/version.ts"), `export const VERSION = "${version}";`);
     write(join(source, "package.json"), { ...MANIFEST, version, ...fields });
     git(source, "commit", "--all", "--allow-empty", "--message=Raise the version");
     git(source, "push", origin.path, "main");

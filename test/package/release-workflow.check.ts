@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { parse, stringify } from "yaml";
-import { PROJECT_REPO } from "../../runtime/project.ts";
+import { PROJECT_REPO } from "../../runtime/base/project.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { VERSION } from "../../runtime/version.ts";
+import { VERSION } from "../../runtime/base/version.ts";
 import { runAct } from "../action/act.ts";
 import { commitAll, git, METADATA, pullRequest, runner, sampleProject } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
@@ -23,7 +23,7 @@ describe("the release script", () => {
     cpSync(join(ROOT, "dist"), join(folder, "dist"), { recursive: true });
     const release = (version) => {
       if (version) {
-        write(join(folder, "runtime/version.ts"), `export const VERSION = "${version}";`);
+        write(join(folder, "runtime/base/version.ts"), `export const VERSION = "${version}";`);
         git(folder, "commit", "--all", "--message=Raise the version");
       }
       return start(process.execPath, ["--import", "tsx", "scripts/release.ts"], { cwd: folder });
@@ -63,7 +63,7 @@ describe("the release script", () => {
       stdout: "",
       stderr: expect.stringMatching(/^release: v7.0.0 exists/),
     });
-    write(join(folder, "runtime/version.ts"), `export const VERSION = "7.0.1";`);
+    write(join(folder, "runtime/base/version.ts"), `export const VERSION = "7.0.1";`);
     expect((await release()).stderr).toMatch(/^release: commit your changes first/);
     expect(git(folder, "tag")).toBe("v7\nv7.0.0");
   });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { RE2JS } from "re2js";
 import { expect, test } from "vitest";
-import { searcherOf } from "../../runtime/secrets/rules/pattern.ts";
+import { searcherOf } from "../../runtime/workspace/secrets/rules/pattern.ts";
 import { githubToken, noise } from "./samples.ts";
 import { places, project } from "./setup.ts";
 

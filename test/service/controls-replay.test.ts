@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recordOn } from "../../service/runs/recording.ts";
+import { recordOn } from "../../engine/runs/recording.ts";
 import { routine, TOKEN } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { sectionText, withoutSection, withSection } from "../../runtime/text/toml-edit.ts";
-import { parseOperatorFile } from "../../service/automation/operator-file.ts";
-import { parseAutomations, problemText } from "../../service/automation/parse.ts";
-import { describeTrigger } from "../../service/control/list.ts";
-import { nextFire } from "../../service/schedule/slots.ts";
+import { describeTrigger } from "../../engine/admin/list.ts";
+import { parseOperatorFile } from "../../engine/automation/operator-file.ts";
+import { parseAutomations, problemText } from "../../engine/automation/parse.ts";
+import { nextFire } from "../../engine/triggers/schedule/slots.ts";
+import { sectionText, withoutSection, withSection } from "../../runtime/base/text/toml-edit.ts";
 import { routine } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
-import { AGENT_RUN } from "../../runtime/agent/recursion.ts";
+import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { TOKEN, write } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";

@@ -1,11 +1,11 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createCore } from "../../service/core.ts";
-import { FEEDS, readFeed } from "../../service/poll/feeds.ts";
-import { startPolling } from "../../service/poll/poller.ts";
-import { startSchedules } from "../../service/schedule/scheduler.ts";
-import { readSettings } from "../../service/settings.ts";
-import { openStore } from "../../service/store/open.ts";
+import { createCore } from "../../engine/core.ts";
+import { readSettings } from "../../engine/settings.ts";
+import { openStore } from "../../engine/store/open.ts";
+import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
+import { startPolling } from "../../engine/triggers/poll/poller.ts";
+import { startSchedules } from "../../engine/triggers/schedule/scheduler.ts";
 import { routine } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { SCHEMA_VERSION } from "../../service/store/migrations.ts";
+import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
 import { routine, write } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { applyChange } from "../../cli/setup/change.ts";
+import { applyChange } from "../../agents/setup/change.ts";
 import { userInCheckout } from "../git/user.ts";
 import { scratch, write } from "../support/cli.ts";
 

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, stat
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Settings } from "../../cli/setup/settings.ts";
+import { Settings } from "../../agents/setup/settings.ts";
 import { userInCheckout } from "../git/user.ts";
 import { ROOT, start, write } from "../support/cli.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { oauthScopes, tokenKind } from "../../runtime/github/token-kind.ts";
+import { oauthScopes, tokenKind } from "../../runtime/github/api/token-kind.ts";
 import { setup } from "./setup.ts";
 
 const WORKFLOW = ".github/workflows/ci.yml";

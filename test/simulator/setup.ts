@@ -1,5 +1,5 @@
 import { Simulator } from "../../fixtures/github/index.ts";
-import { simulatedClock } from "../../runtime/clock.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
 
 const { signal } = new AbortController();
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nearest } from "../../runtime/text/nearest.ts";
+import { nearest } from "../../runtime/base/text/nearest.ts";
 
 test.each([
   ["lnad", ["sweep", "land"], ["land"]],

@@ -2,11 +2,11 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { simulatedClock } from "../../runtime/clock.ts";
-import { GitHub } from "../../runtime/github/client.ts";
-import { excerptOf } from "../../runtime/wait/logs/excerpt.ts";
-import { explainJob } from "../../runtime/wait/logs/failure.ts";
-import { stepLines } from "../../runtime/wait/logs/step.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { excerptOf } from "../../runtime/github/wait/logs/excerpt.ts";
+import { explainJob } from "../../runtime/github/wait/logs/failure.ts";
+import { stepLines } from "../../runtime/github/wait/logs/step.ts";
 
 const time = (second) => `2026-03-02T09:00:${String(second).padStart(2, "0")}`;
 const at = (second, ...lines) => lines.map((line) => `${time(second)}.5000000Z ${line}\n`).join("");

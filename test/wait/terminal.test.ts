@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { commandLine } from "../../runtime/text/words.ts";
+import { commandLine } from "../../runtime/base/text/words.ts";
 import { ROOT, user } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 

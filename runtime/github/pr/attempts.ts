@@ -1,5 +1,5 @@
-import { groupBy } from "../../group-by.ts";
-import { ACTIONS_APP } from "../actor.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { ACTIONS_APP } from "../api/actor.ts";
 import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
 
 // GitHub lists every result that a commit ever had. This file decides which of them still count.

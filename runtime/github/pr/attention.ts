@@ -1,6 +1,6 @@
-import { formatAge } from "../../text/duration.ts";
-import { oneLine, plural, quoteWord } from "../../text/words.ts";
-import { TOKENS_THAT_READ_CHECKS } from "../token-kind.ts";
+import { formatAge } from "../../base/text/duration.ts";
+import { oneLine, plural, quoteWord } from "../../base/text/words.ts";
+import { TOKENS_THAT_READ_CHECKS } from "../api/token-kind.ts";
 import { type Check, isFailing } from "./checks.ts";
 import { type Facts, isInGrace } from "./grace.ts";
 import { CHECKS } from "./permissions.ts";

@@ -1,7 +1,7 @@
-import { JouetError } from "../../errors.ts";
-import { describeQuery, type GitHub } from "../client.ts";
-import { type GraphqlError, graphqlFailure, isPlanRefusal, PassingFailure, TooHeavy } from "../failures.ts";
-import * as is from "../shape.ts";
+import { JouetError } from "../../base/errors.ts";
+import { describeQuery, type GitHub } from "../api/client.ts";
+import { type GraphqlError, graphqlFailure, isPlanRefusal, PassingFailure, TooHeavy } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
 
 /** One question among several in a request. `at` is its place there, which its variables' names end in. */
 export interface Lookup {

@@ -1,7 +1,7 @@
-import { JouetError } from "../../errors.ts";
-import type { GitHub } from "../client.ts";
-import { graphqlFailure, isPlanRefusal } from "../failures.ts";
-import * as is from "../shape.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { GitHub } from "../api/client.ts";
+import { graphqlFailure, isPlanRefusal } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
 import { type Fragments, type Looked, lookUp } from "./batch.ts";
 import { inRepository, prFragments } from "./fragments.ts";
 import { completeRules } from "./hidden-rules.ts";

@@ -1,9 +1,8 @@
-import { JouetError } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { isWakeUp } from "../../workflows/wake.ts";
-import type { GitHub } from "../client.ts";
-import { connectionOf } from "../connection.ts";
-import * as is from "../shape.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import type { GitHub } from "../api/client.ts";
+import { connectionOf } from "../api/connection.ts";
+import * as is from "../api/shape.ts";
 import { type Looked, lookUp } from "./batch.ts";
 import { ciOf, isFailing, isSkip, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
@@ -16,6 +15,7 @@ import { readPushes } from "./pushes.ts";
 import { restartsOf } from "./restarts.ts";
 import { rulesOf } from "./rules.ts";
 import { headSeenAt } from "./snapshot.ts";
+import { isWakeUp } from "./wake-up.ts";
 import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading, SHAPES } from "./wire.ts";
 
 // A recorded answer has no fields that call for more than its own pages, so it is asked for nothing more.

@@ -1,6 +1,6 @@
-import { branchSelection } from "../branch-lookup.ts";
-import type { PrTarget } from "../target.ts";
-import { splitRepo } from "../target.ts";
+import { branchSelection } from "../api/branch-lookup.ts";
+import type { PrTarget } from "../api/target.ts";
+import { splitRepo } from "../api/target.ts";
 import { type Fragments, type Lookup, PRS_A_REQUEST, SMALLEST_SPLIT } from "./batch.ts";
 
 const PAGE = "pageInfo{hasNextPage endCursor}";

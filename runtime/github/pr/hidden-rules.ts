@@ -1,8 +1,8 @@
-import { JouetError } from "../../errors.ts";
-import type { GitHub } from "../client.ts";
-import { isPlanRefusal } from "../failures.ts";
-import * as is from "../shape.ts";
-import { encodePath } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { GitHub } from "../api/client.ts";
+import { isPlanRefusal } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
+import { encodePath } from "../api/target.ts";
 import { mayLackCodeOwner } from "./reviews.ts";
 import { rulesOf } from "./rules.ts";
 import { type BaseRefNode, nextCursor, nodesOf, type Reading, type Refusal } from "./wire.ts";

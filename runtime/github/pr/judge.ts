@@ -1,6 +1,6 @@
-import { fitsWildcard } from "../../text/glob.ts";
-import { quoteWord } from "../../text/words.ts";
-import { prRef } from "../target.ts";
+import { fitsWildcard } from "../../base/text/glob.ts";
+import { quoteWord } from "../../base/text/words.ts";
+import { prRef } from "../api/target.ts";
 import {
   type Attention,
   type AttentionCode,

@@ -1,9 +1,9 @@
-import { groupBy } from "../../group-by.ts";
-import type { GitHub } from "../client.ts";
-import { connectionOf } from "../connection.ts";
-import { graphqlFailure } from "../failures.ts";
-import * as is from "../shape.ts";
-import { sameName, splitRepo } from "../target.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { GitHub } from "../api/client.ts";
+import { connectionOf } from "../api/connection.ts";
+import { graphqlFailure } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
+import { sameName, splitRepo } from "../api/target.ts";
 import { lackingIn } from "./permissions.ts";
 import { rulesOf } from "./rules.ts";
 import { nodesOf, type PrNode, type Reading } from "./wire.ts";

@@ -1,4 +1,4 @@
-import { isPlanRefusal } from "../failures.ts";
+import { isPlanRefusal } from "../api/failures.ts";
 import type { Reading, Refusal } from "./wire.ts";
 
 /**

@@ -1,8 +1,8 @@
-import { Actor, GHOST } from "../actor.ts";
-import { type GitHub, nextLink } from "../client.ts";
-import { unexpectedStatus } from "../failures.ts";
-import * as is from "../shape.ts";
-import { encodePath } from "../target.ts";
+import { Actor, GHOST } from "../api/actor.ts";
+import { type GitHub, nextLink } from "../api/client.ts";
+import { unexpectedStatus } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
+import { encodePath } from "../api/target.ts";
 
 export interface Push {
   before: string;

@@ -1,10 +1,10 @@
-import { JouetError } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { formatElapsed } from "../../text/duration.ts";
-import { plural } from "../../text/words.ts";
-import { type GitHub, HAS_ANSWERED } from "../client.ts";
-import * as is from "../shape.ts";
-import { describeTarget, type PrNumber, type PrTarget, prRef } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { formatElapsed } from "../../base/text/duration.ts";
+import { plural } from "../../base/text/words.ts";
+import { type GitHub, HAS_ANSWERED } from "../api/client.ts";
+import * as is from "../api/shape.ts";
+import { describeTarget, type PrNumber, type PrTarget, prRef } from "../api/target.ts";
 import { checkKey } from "./attempts.ts";
 import type { Check } from "./checks.ts";
 import { type Found, findPrs, type Selection } from "./find.ts";

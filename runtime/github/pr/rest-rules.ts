@@ -1,8 +1,8 @@
-import { Polled } from "../../wait/polled.ts";
-import type { GitHub } from "../client.ts";
-import { isPlanRefusal } from "../failures.ts";
-import * as is from "../shape.ts";
-import { encodePath } from "../target.ts";
+import type { GitHub } from "../api/client.ts";
+import { isPlanRefusal } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
+import { encodePath } from "../api/target.ts";
+import { Polled } from "../wait/polled.ts";
 import type { ProtectionNode, RuleNode } from "./wire.ts";
 
 // A branch's rules as the REST API shows them, put in GraphQL's words. Each read gives undefined if it is refused.

@@ -1,5 +1,5 @@
-import type { Host } from "../../host.ts";
-import { checkRepo, currentTarget, type PrTarget, parseTarget } from "../target.ts";
+import type { Host } from "../../base/host.ts";
+import { checkRepo, currentTarget, type PrTarget, parseTarget } from "../api/target.ts";
 import type { Search, Selection } from "./find.ts";
 import { judge } from "./judge.ts";
 import { type Read, readPrs } from "./read.ts";

@@ -1,5 +1,5 @@
-import { type Actor, loginOf } from "../actor.ts";
-import { sameName } from "../target.ts";
+import { type Actor, loginOf } from "../api/actor.ts";
+import { sameName } from "../api/target.ts";
 import { type Ci, ciOf } from "./checks.ts";
 import { type DraftPeriod, draftPeriodsOf } from "./drafts.ts";
 import type { OwnCheck } from "./own-check.ts";

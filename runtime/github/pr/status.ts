@@ -1,7 +1,7 @@
-import { EXIT } from "../../errors.ts";
-import type { Host, Outcome } from "../../host.ts";
-import { aligned, oneLine, plural, shorten } from "../../text/words.ts";
-import { prRef } from "../target.ts";
+import { EXIT } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { aligned, oneLine, plural, shorten } from "../../base/text/words.ts";
+import { prRef } from "../api/target.ts";
 import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
 import type { PrView } from "./view.ts";
 

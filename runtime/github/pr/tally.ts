@@ -1,11 +1,11 @@
-import { fitsWildcard } from "../../text/glob.ts";
-import { isWakeUp } from "../../workflows/wake.ts";
+import { fitsWildcard } from "../../base/text/glob.ts";
 import { checkKey } from "./attempts.ts";
 import { type Check, type CheckState, type Counts, countStates, isSkip, totalOf } from "./checks.ts";
 import { keysSkippedAsDraft } from "./drafts.ts";
 import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
 import type { RequiredCheck } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
+import { isWakeUp } from "./wake-up.ts";
 
 /** Which checks count. By default all of them do. */
 export interface CheckFilter {

@@ -1,12 +1,12 @@
-import { once } from "../../once.ts";
-import { Actor } from "../actor.ts";
-import { connectionOf, PageInfo } from "../connection.ts";
-import * as is from "../shape.ts";
+import { once } from "../../base/once.ts";
+import { Actor } from "../api/actor.ts";
+import { connectionOf, PageInfo } from "../api/connection.ts";
+import * as is from "../api/shape.ts";
 import type { Parent } from "./parent.ts";
 
 // GitHub's answers about PRs, as they arrive.
 
-export { type Connection, nextCursor, nodesOf } from "../connection.ts";
+export { type Connection, nextCursor, nodesOf } from "../api/connection.ts";
 
 const Oid = is.object({ oid: is.string });
 const Named = is.object({ name: is.string });

@@ -1,8 +1,8 @@
-import { oneLine } from "../../text/words.ts";
-import { type GitHub, nextLink } from "../client.ts";
-import { unexpectedStatus } from "../failures.ts";
-import * as is from "../shape.ts";
-import { howToAllowWorkflowFiles, oauthScopes, tokenKind } from "../token-kind.ts";
+import { oneLine } from "../../base/text/words.ts";
+import { type GitHub, nextLink } from "../api/client.ts";
+import { unexpectedStatus } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
+import { howToAllowWorkflowFiles, oauthScopes, tokenKind } from "../api/token-kind.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 // To a token without the `workflows` permission, a PR that changes a workflow file reads as blocked, with no reason.

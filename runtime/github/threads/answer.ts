@@ -1,6 +1,6 @@
-import { EXIT, JouetError } from "../../errors.ts";
-import type { Host, Outcome } from "../../host.ts";
-import type { GitHub } from "../client.ts";
+import { EXIT, JouetError } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import type { GitHub } from "../api/client.ts";
 import type { Discussion } from "./discussion.ts";
 import { composeReply } from "./reply-text.ts";
 import { type Result, type Results, resultsText } from "./results.ts";

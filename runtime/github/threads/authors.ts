@@ -1,6 +1,6 @@
-import { badSetting, readConfig } from "../../config.ts";
-import type { Env } from "../../host.ts";
-import { isBot, sameLogin } from "../actor.ts";
+import { badSetting, readConfig } from "../../base/config.ts";
+import type { Env } from "../../base/host.ts";
+import { isBot, sameLogin } from "../api/actor.ts";
 import type { BotTest } from "./thread.ts";
 
 /** Some bots sign in as ordinary users, so the user can name more. */

@@ -1,6 +1,6 @@
-import type { GitHub } from "../client.ts";
-import { readRepoFile } from "../files.ts";
-import * as is from "../shape.ts";
+import type { GitHub } from "../api/client.ts";
+import { readRepoFile } from "../api/files.ts";
+import * as is from "../api/shape.ts";
 import type { Discussion } from "./discussion.ts";
 import type { Thread } from "./thread.ts";
 

@@ -1,9 +1,9 @@
-import { JouetError } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { resolveNumber } from "../branch-lookup.ts";
-import type { GitHub } from "../client.ts";
-import * as is from "../shape.ts";
-import { describeTarget, type PrTarget, splitRepo } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { resolveNumber } from "../api/branch-lookup.ts";
+import type { GitHub } from "../api/client.ts";
+import * as is from "../api/shape.ts";
+import { describeTarget, type PrTarget, splitRepo } from "../api/target.ts";
 import { readBotTest } from "./authors.ts";
 import { allNodes } from "./pages.ts";
 import { read } from "./request.ts";

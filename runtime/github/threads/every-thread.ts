@@ -1,5 +1,5 @@
-import type { Host } from "../../host.ts";
-import { prWord, targetOf } from "../target.ts";
+import type { Host } from "../../base/host.ts";
+import { prWord, targetOf } from "../api/target.ts";
 import { showComment, summarize } from "./condense.ts";
 import { readDiscussion } from "./discussion.ts";
 

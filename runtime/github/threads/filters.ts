@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { fitsGlob } from "../../text/glob.ts";
-import { sameLogin } from "../actor.ts";
+import { fitsGlob } from "../../base/text/glob.ts";
+import { sameLogin } from "../api/actor.ts";
 import type { Thread } from "./thread.ts";
 
 export interface Filters {

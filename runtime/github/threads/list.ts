@@ -1,6 +1,6 @@
-import { EXIT } from "../../errors.ts";
-import type { Host, Outcome } from "../../host.ts";
-import { targetOf } from "../target.ts";
+import { EXIT } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { targetOf } from "../api/target.ts";
 import { showComment } from "./condense.ts";
 import { withContext } from "./context.ts";
 import { readDiscussion } from "./discussion.ts";

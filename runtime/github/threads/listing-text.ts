@@ -1,6 +1,6 @@
-import { formatAge } from "../../text/duration.ts";
-import { indent, oneLine, plural } from "../../text/words.ts";
-import { prRef } from "../target.ts";
+import { formatAge } from "../../base/text/duration.ts";
+import { indent, oneLine, plural } from "../../base/text/words.ts";
+import { prRef } from "../api/target.ts";
 import type { ShownComment } from "./condense.ts";
 import type { Thread } from "./thread.ts";
 

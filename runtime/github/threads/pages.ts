@@ -1,7 +1,7 @@
-import { JouetError } from "../../errors.ts";
-import type { GitHub } from "../client.ts";
-import { type Connection, connectionOf } from "../connection.ts";
-import * as is from "../shape.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { GitHub } from "../api/client.ts";
+import { type Connection, connectionOf } from "../api/connection.ts";
+import * as is from "../api/shape.ts";
 import { read } from "./request.ts";
 
 /** A paged list on a GraphQL type. */

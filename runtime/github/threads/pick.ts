@@ -1,5 +1,5 @@
-import { JouetError } from "../../errors.ts";
-import { prRef } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import { prRef } from "../api/target.ts";
 import type { Discussion } from "./discussion.ts";
 import type { ReviewThread } from "./thread.ts";
 

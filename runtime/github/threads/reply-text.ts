@@ -1,9 +1,9 @@
-import { badSetting, readConfig } from "../../config.ts";
-import { JouetError } from "../../errors.ts";
-import { git, tryGit } from "../../git/run.ts";
-import type { Env, Host } from "../../host.ts";
-import * as is from "../shape.ts";
-import { prRef } from "../target.ts";
+import { badSetting, readConfig } from "../../base/config.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Env, Host } from "../../base/host.ts";
+import { git, tryGit } from "../../workspace/git/run.ts";
+import * as is from "../api/shape.ts";
+import { prRef } from "../api/target.ts";
 import type { Discussion } from "./discussion.ts";
 
 const SHA_MARK = "{sha}";

@@ -1,6 +1,6 @@
-import { JouetError } from "../../errors.ts";
-import type { Host, Outcome } from "../../host.ts";
-import { targetOf } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { targetOf } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { parseId, pickThreads } from "./pick.ts";

@@ -1,7 +1,7 @@
-import { JouetError } from "../../errors.ts";
-import { describeQuery, type GitHub, type Variables } from "../client.ts";
-import { type GraphqlError, graphqlFailure } from "../failures.ts";
-import * as is from "../shape.ts";
+import { JouetError } from "../../base/errors.ts";
+import { describeQuery, type GitHub, type Variables } from "../api/client.ts";
+import { type GraphqlError, graphqlFailure } from "../api/failures.ts";
+import * as is from "../api/shape.ts";
 
 export interface Operation {
   query: string;

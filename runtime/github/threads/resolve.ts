@@ -1,6 +1,6 @@
-import { JouetError } from "../../errors.ts";
-import type { Host, Outcome } from "../../host.ts";
-import { targetOf, whyNoPr } from "../target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { targetOf, whyNoPr } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { findThread, isId, parseId, pickThreads } from "./pick.ts";

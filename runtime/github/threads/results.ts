@@ -1,4 +1,4 @@
-import { indent } from "../../text/words.ts";
+import { indent } from "../../base/text/words.ts";
 
 export interface Result {
   id: number;

@@ -1,11 +1,11 @@
-import { JouetError, messageOf } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { parseDuration } from "../../text/duration.ts";
-import { parseTime } from "../../text/time.ts";
-import type { GitHub } from "../client.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { parseDuration } from "../../base/text/duration.ts";
+import { parseTime } from "../../base/text/time.ts";
+import type { GitHub } from "../api/client.ts";
+import * as is from "../api/shape.ts";
+import { prRef } from "../api/target.ts";
 import { type Push, readPushes } from "../pr/pushes.ts";
-import * as is from "../shape.ts";
-import { prRef } from "../target.ts";
 import type { Discussion } from "./discussion.ts";
 import { allNodes, type List } from "./pages.ts";
 

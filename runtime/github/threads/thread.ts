@@ -1,4 +1,4 @@
-import { loginOf } from "../actor.ts";
+import { loginOf } from "../api/actor.ts";
 import type { CommentNode, ThreadNode } from "./wire.ts";
 
 export interface Comment {

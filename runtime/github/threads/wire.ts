@@ -1,6 +1,6 @@
-import { Actor } from "../actor.ts";
-import { connectionOf } from "../connection.ts";
-import * as is from "../shape.ts";
+import { Actor } from "../api/actor.ts";
+import { connectionOf } from "../api/connection.ts";
+import * as is from "../api/shape.ts";
 import { firstPage, type List } from "./pages.ts";
 
 const CommentNode = is.object({

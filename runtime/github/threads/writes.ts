@@ -1,7 +1,7 @@
-import { JouetError } from "../../errors.ts";
-import { sameLogin } from "../actor.ts";
-import type { GitHub } from "../client.ts";
-import { PassingFailure } from "../failures.ts";
+import { JouetError } from "../../base/errors.ts";
+import { sameLogin } from "../api/actor.ts";
+import type { GitHub } from "../api/client.ts";
+import { PassingFailure } from "../api/failures.ts";
 import { allNodes } from "./pages.ts";
 import { type Operation, send } from "./request.ts";
 import { type Comment, type ReviewThread, toComment } from "./thread.ts";

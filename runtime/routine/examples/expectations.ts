@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { jsonPath } from "../../base/text/json.ts";
+import { shorten } from "../../base/text/words.ts";
 import { isTable } from "../../primitives/from-luau.ts";
-import { jsonPath } from "../../text/json.ts";
-import { shorten } from "../../text/words.ts";
 import type { RunReport } from "../run.ts";
 import { listOf } from "./fixture.ts";
 

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
-import { simulatedClock } from "../../clock.ts";
-import { JouetError } from "../../errors.ts";
-import { GitHub } from "../../github/client.ts";
-import { endpointsAt } from "../../github/endpoints.ts";
+import { simulatedClock } from "../../base/clock.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Current, Host, Tape } from "../../base/host.ts";
+import { parseTime } from "../../base/text/time.ts";
+import { shorten } from "../../base/text/words.ts";
+import { GitHub } from "../../github/api/client.ts";
+import { endpointsAt } from "../../github/api/endpoints.ts";
+import type { Transport } from "../../github/api/transport.ts";
 import { BATCH_SIZE } from "../../github/pr/batch.ts";
-import type { Transport } from "../../github/transport.ts";
-import type { Current, Host, Tape } from "../../host.ts";
 import { isTable } from "../../primitives/from-luau.ts";
-import { parseTime } from "../../text/time.ts";
-import { shorten } from "../../text/words.ts";
 import type { Fixture, GitHubAnswer } from "./fixture.ts";
 
 /** The API root that a fixture's `link` headers are written for. */

@@ -1,4 +1,4 @@
-import { JouetError } from "../../errors.ts";
+import { JouetError } from "../../base/errors.ts";
 import type { Stage } from "../frame.ts";
 import { parseInvocation } from "../invocation.ts";
 import type { Routine } from "../routine.ts";

@@ -1,10 +1,10 @@
-import { EXIT, JouetError } from "../../errors.ts";
-import type { Outcome } from "../../host.ts";
+import { EXIT, JouetError } from "../../base/errors.ts";
+import type { Outcome } from "../../base/host.ts";
+import { validate } from "../../base/text/json.ts";
+import { plural } from "../../base/text/words.ts";
 import { canWrite } from "../../primitives/capabilities.ts";
 import { isTable } from "../../primitives/from-luau.ts";
 import { isAnswer } from "../../primitives/perform.ts";
-import { validate } from "../../text/json.ts";
-import { plural } from "../../text/words.ts";
 import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
 import { readExamples } from "../execute.ts";
 import type { Stage } from "../frame.ts";

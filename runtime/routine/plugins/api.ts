@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { JouetError } from "../../errors.ts";
-import { parseRemoteUrl } from "../../git/remote-url.ts";
-import type { GitHub } from "../../github/client.ts";
-import * as is from "../../github/shape.ts";
-import { encodePath, sameName } from "../../github/target.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import * as is from "../../github/api/shape.ts";
+import { encodePath, sameName } from "../../github/api/target.ts";
+import { parseRemoteUrl } from "../../workspace/git/remote-url.ts";
 import { collect, type Entry, type Files } from "./contents.ts";
 import type { GitPin } from "./pins.ts";
 

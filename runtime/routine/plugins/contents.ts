@@ -1,4 +1,4 @@
-import { JouetError } from "../../errors.ts";
+import { JouetError } from "../../base/errors.ts";
 
 /** A plugin's files, by their paths in it. */
 export type Files = Map<string, Buffer>;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JouetError, messageOf } from "../../errors.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
 import type { Files } from "./contents.ts";
 import { readFolder } from "./folder.ts";
 import type { Fetcher } from "./git.ts";

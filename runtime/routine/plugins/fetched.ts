@@ -1,4 +1,4 @@
-import type { GitHub } from "../../github/client.ts";
+import type { GitHub } from "../../github/api/client.ts";
 import { readThroughApi, repoOn } from "./api.ts";
 import type { Fetcher } from "./git.ts";
 import { parsePins } from "./pins.ts";

@@ -1,6 +1,6 @@
 import { lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { readRegularFile } from "../../fs/regular-file.ts";
+import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { entriesOf } from "../sources/files.ts";
 import { collect, type Entry, type Files } from "./contents.ts";
 

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
-import { JouetError } from "../../errors.ts";
-import type { Host } from "../../host.ts";
-import { capture, complaintOf } from "../../process/capture.ts";
-import { stripControls } from "../../text/words.ts";
+import { JouetError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { capture, complaintOf } from "../../base/process/capture.ts";
+import { stripControls } from "../../base/text/words.ts";
 import { collect, type Entry, type Files } from "./contents.ts";
 
 export type Fetcher = Pick<Host, "env" | "signal">;

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Directories } from "../../directories.ts";
-import { JouetError, messageOf, toJouetError } from "../../errors.ts";
-import { readRegularFile } from "../../fs/regular-file.ts";
-import { once } from "../../once.ts";
+import type { Directories } from "../../base/directories.ts";
+import { JouetError, messageOf, toJouetError } from "../../base/errors.ts";
+import { readRegularFile } from "../../base/fs/regular-file.ts";
+import { once } from "../../base/once.ts";
 import { PLUGIN_NAME } from "../routine.ts";
 import { isWritableByOthers } from "../sources/directory.ts";
 import { entriesOf, PINS_FILE } from "../sources/files.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { validate } from "../../text/json.ts";
-import { parseToml } from "../../text/toml.ts";
-import { decodeText } from "../../text/words.ts";
-import { VERSION } from "../../version.ts";
+import { validate } from "../../base/text/json.ts";
+import { parseToml } from "../../base/text/toml.ts";
+import { decodeText } from "../../base/text/words.ts";
+import { VERSION } from "../../base/version.ts";
 import { PLUGIN_NAME, PLUGIN_NAME_RULE } from "../routine.ts";
 import { type Files, MANIFEST } from "./contents.ts";
 

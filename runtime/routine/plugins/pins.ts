@@ -1,13 +1,13 @@
 import { isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod/mini";
-import { rewriteFile } from "../../edit/rewrite.ts";
-import { JouetError } from "../../errors.ts";
-import { readRegularFile } from "../../fs/regular-file.ts";
-import { validate } from "../../text/json.ts";
-import { parseToml } from "../../text/toml.ts";
-import { sectionText, withoutSection, withSection } from "../../text/toml-edit.ts";
-import { decodeText } from "../../text/words.ts";
+import { JouetError } from "../../base/errors.ts";
+import { readRegularFile } from "../../base/fs/regular-file.ts";
+import { validate } from "../../base/text/json.ts";
+import { parseToml } from "../../base/text/toml.ts";
+import { sectionText, withoutSection, withSection } from "../../base/text/toml-edit.ts";
+import { decodeText } from "../../base/text/words.ts";
+import { rewriteFile } from "../../workspace/edit/rewrite.ts";
 import { PLUGIN_NAME, PLUGIN_NAME_RULE } from "../routine.ts";
 
 /** Over HTTP even a user's name or a query may be a token. Over SSH, only a password is a secret. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { JouetError } from "../../errors.ts";
-import { decodeText } from "../../text/words.ts";
+import type { JouetError } from "../../base/errors.ts";
+import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { RoutineFile } from "../routine.ts";
 import { EXTENSION, routineNamesAmong } from "../sources/files.ts";

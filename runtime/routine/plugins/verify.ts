@@ -1,5 +1,5 @@
-import { JouetError, messageOf } from "../../errors.ts";
-import { VERSION } from "../../version.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { VERSION } from "../../base/version.ts";
 import { digestOf } from "../trust.ts";
 import type { Files } from "./contents.ts";
 import { manifestOf, needsNewerJouet } from "./manifest.ts";

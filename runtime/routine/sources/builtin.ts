@@ -1,5 +1,5 @@
-import { readAsset } from "../../assets.ts";
-import { decodeText } from "../../text/words.ts";
+import { readAsset } from "../../base/assets.ts";
+import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { Description } from "../routine.ts";
 

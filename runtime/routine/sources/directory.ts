@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JouetError } from "../../errors.ts";
-import { readRegularFile } from "../../fs/regular-file.ts";
-import { decodeText } from "../../text/words.ts";
+import { JouetError } from "../../base/errors.ts";
+import { readRegularFile } from "../../base/fs/regular-file.ts";
+import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import { EXTENSION, entriesOf, routineNames } from "./files.ts";
 

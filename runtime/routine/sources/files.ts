@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { JouetError, messageOf } from "../../errors.ts";
-import { isMissing } from "../../fs/regular-file.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { isMissing } from "../../base/fs/regular-file.ts";
 
 export const EXTENSION = ".luau";
 export const PINS_FILE = "plugins.toml";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { findDirectories } from "../../directories.ts";
-import type { Env } from "../../host.ts";
+import { findDirectories } from "../../base/directories.ts";
+import type { Env } from "../../base/host.ts";
 import type { Catalog } from "../catalog.ts";
 import { builtinSource } from "./builtin.ts";
 import { directorySource, enforcedSource } from "./directory.ts";

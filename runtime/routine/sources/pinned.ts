@@ -1,5 +1,5 @@
-import type { GitHub } from "../../github/client.ts";
-import { readRepoFile } from "../../github/files.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import { readRepoFile } from "../../github/api/files.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { Fetcher } from "../plugins/git.ts";
 import { type Checked, pluginSource } from "../plugins/source.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Directories } from "../../directories.ts";
-import { once } from "../../once.ts";
+import type { Directories } from "../../base/directories.ts";
+import { once } from "../../base/once.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { Installation } from "../plugins/installed.ts";
 import { pluginSource, routinesOf } from "../plugins/source.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { GitHub } from "../../github/client.ts";
-import { readRepoFile } from "../../github/files.ts";
-import * as is from "../../github/shape.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import { readRepoFile } from "../../github/api/files.ts";
+import * as is from "../../github/api/shape.ts";
 import type { RoutineSource } from "../catalog.ts";
 import { EXTENSION, routineNames } from "./files.ts";
 

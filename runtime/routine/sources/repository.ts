@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { JouetError } from "../../errors.ts";
-import { decodeText } from "../../text/words.ts";
+import { JouetError } from "../../base/errors.ts";
+import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import type { Trusted } from "../trust.ts";
 import { EXTENSION, routineNamesAmong } from "./files.ts";

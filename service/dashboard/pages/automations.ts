@@ -1,14 +1,14 @@
 import { html } from "hono/html";
-import { commandLine, plural } from "../../../runtime/text/words.ts";
-import type { Automation } from "../../automation/automation.ts";
-import { endOf } from "../../automation/fires.ts";
-import { type Problem, problemText } from "../../automation/parse.ts";
-import { type Listed, listed } from "../../control/list.ts";
-import type { Core } from "../../core.ts";
-import { slotCursors } from "../../schedule/slots.ts";
-import { controls } from "../../store/controls.ts";
-import { recentRuns } from "../../store/history.ts";
-import type { RunRow } from "../../store/run-row.ts";
+import { type Listed, listed } from "../../../engine/admin/list.ts";
+import type { Automation } from "../../../engine/automation/automation.ts";
+import { endOf } from "../../../engine/automation/fires.ts";
+import { type Problem, problemText } from "../../../engine/automation/parse.ts";
+import type { Core } from "../../../engine/core.ts";
+import { controls } from "../../../engine/store/controls.ts";
+import { recentRuns } from "../../../engine/store/history.ts";
+import type { RunRow } from "../../../engine/store/run-row.ts";
+import { slotCursors } from "../../../engine/triggers/schedule/slots.ts";
+import { commandLine, plural } from "../../../runtime/base/text/words.ts";
 import { type Html, type Page, postButton, type Visit } from "../layout.ts";
 import {
   automationPath,

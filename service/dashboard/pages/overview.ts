@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import type { Core } from "../../core.ts";
-import { DAY_MS } from "../../store/entries.ts";
-import { openRunCounts } from "../../store/history.ts";
+import type { Core } from "../../../engine/core.ts";
+import { DAY_MS } from "../../../engine/store/entries.ts";
+import { openRunCounts } from "../../../engine/store/history.ts";
 import { chart } from "../chart.ts";
 import { type Html, type Page, tab, type Visit } from "../layout.ts";
 import { card, count, empty, linkWith } from "../parts.ts";

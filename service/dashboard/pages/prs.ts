@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import { formatAge } from "../../../runtime/text/duration.ts";
-import type { Core } from "../../core.ts";
-import { type Watched, watched } from "../../runs/watched.ts";
+import type { Core } from "../../../engine/core.ts";
+import { type Watched, watched } from "../../../engine/runs/watched.ts";
+import { formatAge } from "../../../runtime/base/text/duration.ts";
 import type { Html, Page, Visit } from "../layout.ts";
 import { badge, browse, card, empty, runPath, searchBox, searchOf, table, theirs, utc } from "../parts.ts";
 

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { exitName } from "../../../runtime/errors.ts";
-import { stripControls } from "../../../runtime/text/words.ts";
-import { durationText, subjectOf } from "../../control/runs.ts";
-import type { Core } from "../../core.ts";
-import type { Step } from "../../runs/timeline.ts";
-import { findRun, isOver, viewOf, type Write } from "../../store/history.ts";
-import { getPart } from "../../store/run-row.ts";
+import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
+import type { Core } from "../../../engine/core.ts";
+import type { Step } from "../../../engine/runs/timeline.ts";
+import { findRun, isOver, viewOf, type Write } from "../../../engine/store/history.ts";
+import { getPart } from "../../../engine/store/run-row.ts";
+import { exitName } from "../../../runtime/base/errors.ts";
+import { stripControls } from "../../../runtime/base/text/words.ts";
 import { percent } from "../chart.ts";
 import type { Html, Page, Visit } from "../layout.ts";
 import { automationPath, badge, card, empty, facts, table, theirs, triggerName, utc, when } from "../parts.ts";

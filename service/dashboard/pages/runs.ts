@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { shorten } from "../../../runtime/text/words.ts";
-import { durationText, subjectOf } from "../../control/runs.ts";
-import type { Core } from "../../core.ts";
-import type { RunRow } from "../../store/run-row.ts";
-import type { Query } from "../../store/sql.ts";
+import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
+import type { Core } from "../../../engine/core.ts";
+import type { RunRow } from "../../../engine/store/run-row.ts";
+import type { Query } from "../../../engine/store/sql.ts";
+import { shorten } from "../../../runtime/base/text/words.ts";
 import { type Html, type Page, tab, type Visit } from "../layout.ts";
 import {
   badge,

@@ -1,0 +1,21 @@
+import type { WorkTree } from "../../runtime/base/host.ts";
+import type { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
+import type { Payload } from "./payload.ts";
+
+/** One start of a hook. */
+export interface Call {
+  /** Standard input as it came. */
+  input: string;
+  payload: Payload;
+  /** The words after the hook's name. */
+  words: string[];
+  workTree: WorkTree;
+  ledger: Ledger;
+}
+
+export interface Reply {
+  /** For the agent to read. */
+  context?: string[];
+  /** Why the agent must not stop yet. */
+  block?: string[];
+}

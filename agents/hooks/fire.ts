@@ -1,0 +1,52 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Moment } from "../../engine/automation/triggers.ts";
+import { assetPath } from "../../runtime/base/assets.ts";
+import { keepEnded, type SessionAt } from "../../runtime/workspace/ledger/ended.ts";
+import type { Call } from "./call.ts";
+import { START_WAIT_S } from "./hooks.ts";
+import { readTranscript } from "./transcript.ts";
+
+const STILL_RUNNING = "Some jouet automations are still running; `jouet automation runs` will have their results.";
+
+const sessionAt = ({ payload, workTree, ledger }: Call): SessionAt => ({
+  session: payload.session,
+  cwd: workTree.cwd,
+  at: ledger.host.clock.now(),
+});
+
+/** In a process of its own, which outlives the hook and cannot take it down. It needs the user's GitHub token. */
+const startRuns = async (call: Call, moment: Moment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
+  const child = spawn(process.execPath, [assetPath("hook-runs.cjs"), moment, JSON.stringify(sessionAt(call))], {
+    cwd: assetPath(""),
+    stdio: ["ignore", stdout, "ignore"],
+    detached: true,
+    windowsHide: true,
+  });
+  await once(child, "spawn");
+  return child;
+};
+
+const awaitRuns = async (call: Call): Promise<string[]> => {
+  const { stdout } = await startRuns(call, "session_start", "pipe");
+  const waitMs = Math.min(call.ledger.settings.startWaitMs, START_WAIT_S * 1000);
+  const overdue = AbortSignal.timeout(waitMs);
+  const signal = AbortSignal.any([overdue, call.ledger.host.signal]);
+  const told: string[] = [];
+  for await (const line of createInterface({ input: stdout as NodeJS.ReadableStream, signal }))
+    told.push(JSON.parse(line));
+  return overdue.aborted ? [...told, STILL_RUNNING] : told;
+};
+
+export const FIRE: Record<Moment, (call: Call) => Promise<string[]>> = {
+  session_start: awaitRuns,
+  async agent_end(call) {
+    await startRuns(call, "agent_end", "ignore");
+    return [];
+  },
+  async session_shutdown(call) {
+    keepEnded(call.ledger.host.env, { ...sessionAt(call), text: await readTranscript(call.payload.transcriptPath) });
+    return [];
+  },
+};

@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import type { Moment } from "../../engine/automation/triggers.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { messageOf } from "../../runtime/base/errors.ts";
+import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
+import { STDERR, writeText } from "../../runtime/base/process/streams.ts";
+import { decodeText } from "../../runtime/base/text/words.ts";
+import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
+import { endedFiles } from "../../runtime/workspace/ledger/ended.ts";
+import type { Call } from "./call.ts";
+
+/** A look at the text alone, as parsing it would load the service. A false yes only costs time. */
+const mayBeAwaited = ({ ledger: { host } }: Call, moment: Moment): boolean => {
+  const { config } = findDirectories(host.env);
+  const file = config && readRegularFile(join(config, "automations.toml"));
+  if (file && decodeText(file).includes(moment)) return true;
+  return moment === "session_start" && endedFiles(host.env).length > 0;
+};
+
+/** Fires the automations that wait for this moment, and gives what the agent is to read. It never throws. */
+export const reach = async (call: Call, moment: Moment): Promise<string[]> => {
+  const { settings, host } = call.ledger;
+  try {
+    if (!settings.enabled || host.env[AGENT_RUN] || !mayBeAwaited(call, moment)) return [];
+    return await (await import("./fire.ts")).FIRE[moment](call);
+  } catch (error) {
+    writeText(STDERR, `jouet hook: ${messageOf(error)}\n`);
+    return [];
+  }
+};

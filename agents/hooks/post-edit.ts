@@ -1,0 +1,27 @@
+import { resolve } from "node:path";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { followLinks } from "../../runtime/base/fs/paths.ts";
+import { type EditSettings, readEditSettings } from "../../runtime/workspace/edit/settings.ts";
+import type { Call, Reply } from "./call.ts";
+
+/** Only in the work tree that the agent is in: another project's fixers are not this session's to run. */
+const format = async ({ ledger, workTree }: Call, path: string, settings: EditSettings): Promise<string[]> => {
+  const [{ fixAfterEdit, fixSummary }, { fixText, fromRoot }] = await Promise.all([
+    import("../../runtime/workspace/edit/fix.ts"),
+    import("../../runtime/workspace/diag/index.ts"),
+  ]);
+  const file = fromRoot(workTree.root, path);
+  if (file === path || /(^|\/)\.(git|jouet)\//i.test(file)) return [];
+  const logDirectory = findDirectories(ledger.host.env).logs;
+  const fix = await fixAfterEdit({ ...ledger.host, workTree, logDirectory, witness: ledger.witness }, [file], settings);
+  if (!fix) return [];
+  const trouble = fix.status === "ran" ? undefined : `hk fix ${fixText({ ...fix, formatted: [] })}`;
+  return [fixSummary(fix), trouble].flatMap((line) => (line ? `jouet: ${line}` : []));
+};
+
+export const postEdit = async (call: Call): Promise<Reply> => {
+  const { ledger, workTree, payload } = call;
+  const settings = await readEditSettings(ledger.host.env);
+  if (!ledger.settings.enabled || !settings.fixAfter || !payload.filePath) return {};
+  return { context: await format(call, followLinks(resolve(workTree.cwd, payload.filePath)), settings) };
+};

@@ -1,0 +1,104 @@
+import { pino } from "pino";
+import { addAutomation } from "../../engine/admin/define.ts";
+import { type Desk, findAutomation, needsApproval } from "../../engine/admin/desk.ts";
+import { resumeAutomation } from "../../engine/admin/pause.ts";
+import type { Automation } from "../../engine/automation/automation.ts";
+import { createCore } from "../../engine/core.ts";
+import { readSettings } from "../../engine/settings.ts";
+import { holdForApproval } from "../../engine/store/approval.ts";
+import { savedStates, stateKey } from "../../engine/store/state.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
+import { parseToml } from "../../runtime/base/text/toml.ts";
+import { decodeText } from "../../runtime/base/text/words.ts";
+import { MAX_STATE_BYTES } from "../../runtime/routine/state.ts";
+import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
+import { routineName } from "./routine-schema.ts";
+import type { Input } from "./tool.ts";
+
+export { removeAutomation } from "../../engine/admin/define.ts";
+export { withDesk } from "../../engine/admin/desk.ts";
+export { listAutomations } from "../../engine/admin/list.ts";
+export { pauseAutomation } from "../../engine/admin/pause.ts";
+export { listRuns } from "../../engine/admin/runs.ts";
+
+/** An agent knows a plugin's routine by its tool's name. */
+const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> => {
+  const routine = typeof definition.routine === "string" ? routineName(definition.routine) : definition.routine;
+  return addAutomation(desk, name, { ...definition, routine }, { replaces, byAgent: true });
+};
+
+export const create = (desk: Desk, name: string, definition: Input): Promise<Outcome> =>
+  save(desk, name, definition, false);
+
+/** An automation's keys as the file has them. */
+const writtenKeys = (desk: Desk, name: string): Input => {
+  const path = desk.registry.operatorPath;
+  const { home } = findAutomation(desk, name);
+  if (home) throw new JouetError("precondition", `${name} is defined in ${home.name}, and is changed there`);
+  const { automation } = parseToml(decodeText(readRegularFile(path) ?? new Uint8Array()), path);
+  return { ...(automation as Record<string, Input> | undefined)?.[name] };
+};
+
+/** What a person gave to one routine, such as a secret, must not pass to another that an agent picks. */
+export const update = (desk: Desk, name: string, changes: Input, allowed: string[]): Promise<Outcome> => {
+  const old = writtenKeys(desk, name);
+  const reserved = Object.keys(old).find((key) => !allowed.includes(key));
+  if (reserved === undefined) return save(desk, name, { ...old, ...changes }, true);
+  throw new JouetError("precondition", `${name} sets \`${reserved}\`, so only a person can change it`, {
+    hint: `it is in ${desk.registry.operatorPath}`,
+  });
+};
+
+export const resume = (desk: Desk, name: string): Promise<Outcome> => resumeAutomation(desk, name, true);
+
+interface NewState {
+  name: string;
+  state: Input;
+  repo?: string | undefined;
+  pr?: number | undefined;
+}
+
+/** State goes by a repository's ID, which only GitHub knows. */
+const repoIdFor = async (
+  { sql }: Desk,
+  { name, home, repo: own = [] }: Automation,
+  { repo = own.length === 1 && !own[0]?.endsWith("*") ? own[0] : undefined, pr }: NewState,
+  signal: AbortSignal,
+): Promise<number | undefined> => {
+  if (home) return home.id;
+  if (repo === undefined && own.length === 0 && pr === undefined) return undefined;
+  if (repo === undefined) throw new JouetError("usage", `${name} has a state for each repository; give \`repo\``);
+  const core = await createCore({
+    settings: readSettings({ ...process.env }),
+    log: pino({ level: "silent" }),
+    sql,
+    signal,
+  });
+  try {
+    return (await core.directory.locate(repo)).id;
+  } finally {
+    await core.pool.close();
+  }
+};
+
+/** State steers a routine as its arguments do, so setting it counts as a change. */
+export const setState = async (desk: Desk, given: NewState, signal: AbortSignal): Promise<Outcome> => {
+  const { name, state, pr } = given;
+  if (Buffer.byteLength(JSON.stringify(state)) > MAX_STATE_BYTES)
+    throw new JouetError("usage", "the state is larger than 64 KiB as JSON");
+  const automation = findAutomation(desk, name);
+  const key = stateKey(automation.key, await repoIdFor(desk, automation, given, signal), pr);
+  // A prompt's agent has no other way to leave a note for its next run, as a routine does with `joue.state`.
+  const isOwn = automation.prompt !== undefined && desk.registry.env[AGENT_RUN] === automation.name;
+  const isHeld = !isOwn && (await needsApproval(desk, automation));
+  const previous = await desk.sql.write(async (query) => {
+    const old = await savedStates.get(query, key);
+    if (isHeld) await holdForApproval(query, automation);
+    await savedStates.set(query, key, state);
+    return old;
+  });
+  const held = isHeld ? `; it is paused until a person runs \`jouet automation resume ${name}\`` : "";
+  return { exitCode: 0, json: { name, previous }, text: `set the state of ${name}${held}` };
+};

@@ -1,0 +1,62 @@
+import type { Tool } from "@modelcontextprotocol/server";
+import { keyOf } from "../../engine/runs/arguments.ts";
+import { canWrite, onlyReads } from "../../runtime/primitives/capabilities.ts";
+import type { Routine } from "../../runtime/routine/routine.ts";
+import type { UsageArg, UsageFlag, UsageItem } from "../../runtime/usage/spec.ts";
+
+type Schema = NonNullable<Tool["inputSchema"]["properties"]>[string] & object;
+
+/** A routine's name has no `_`, so this can be read back, and is never the name of an automation tool. */
+export const toolName = (routine: string): string => routine.replace("/", "__");
+export const routineName = (tool: string): string => tool.replace("__", "/");
+
+const YES = { type: "boolean", description: "Make the changes. Without it they are only listed, in `planned`" };
+
+const OUTPUT: Tool["outputSchema"] = {
+  type: "object",
+  properties: {
+    exit_code: {
+      type: "integer",
+      description: "0 done, 10 someone must act, 20 still waiting, 4 refused or previewed",
+    },
+    result: { description: "What the routine returned, as `--json` prints it" },
+    output: { type: "string", description: "What it printed, where that is not in `result`" },
+    planned: { type: "array", description: "The writes that were only previewed, each with its body" },
+    notes: { type: "array", items: { type: "string" } },
+    error: { type: "object", description: "Why it ended early: `code`, `message` and `hint`" },
+  },
+  required: ["exit_code"],
+};
+
+const valueSchema = ({ choices, openChoices }: UsageArg, isList: boolean | undefined): Schema => {
+  const one = { type: "string", ...(choices && !openChoices && { enum: [...choices] }) };
+  return isList ? { type: "array", items: one } : one;
+};
+
+const flagSchema = ({ value, repeatable }: UsageFlag): Schema =>
+  value ? valueSchema(value, repeatable || value.variadic) : { type: "boolean" };
+
+const property = (item: UsageItem, schema: Schema): [string, Schema] => {
+  const description = [item.help, item.default && `(default: ${item.default.join(", ")})`].filter(Boolean).join(" ");
+  return [keyOf(item), { ...schema, ...(description && { description }) }];
+};
+
+const isRequired = (item: UsageItem): boolean => item.required === true && !item.default && !item.env;
+
+export const toolOf = ({ name, header, spec }: Routine): Tool => {
+  const { about, help, capabilities } = header;
+  const writes = canWrite(capabilities);
+  const properties = Object.fromEntries([
+    ...spec.args.map((arg) => property(arg, valueSchema(arg, arg.variadic))),
+    ...spec.flags.map((flag) => property(flag, flagSchema(flag))),
+    ...(writes ? [["yes", YES]] : []),
+  ]);
+  const required = [...spec.args, ...spec.flags].filter(isRequired).map(keyOf);
+  return {
+    name: toolName(name),
+    description: [about, help, writes && "It only previews unless `yes` is true."].flat().filter(Boolean).join("\n"),
+    inputSchema: { type: "object", properties, required, additionalProperties: false },
+    outputSchema: OUTPUT,
+    annotations: { readOnlyHint: onlyReads(capabilities), destructiveHint: !onlyReads(capabilities) },
+  };
+};

@@ -1,0 +1,107 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { userCatalog } from "../../cli/catalog.ts";
+import { cliHost, withState } from "../../cli/host.ts";
+import { invocationOf, keyOf } from "../../engine/runs/arguments.ts";
+import { Cache } from "../../runtime/base/cache.ts";
+import { EXIT, JouetError } from "../../runtime/base/errors.ts";
+import type { Host } from "../../runtime/base/host.ts";
+import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
+import type { Credentials } from "../../runtime/github/api/exchange.ts";
+import { userCredentials } from "../../runtime/github/api/user-token.ts";
+import { canWrite } from "../../runtime/primitives/capabilities.ts";
+import { type Catalog, findRoutine, listFiles } from "../../runtime/routine/catalog.ts";
+import type { Invocation } from "../../runtime/routine/invocation.ts";
+import { inspect, type Routine } from "../../runtime/routine/routine.ts";
+import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import { routineName, toolOf } from "./routine-schema.ts";
+import { type Call, type Callable, type Input, resultOf } from "./tool.ts";
+
+/** Asking `gh` for its token takes longer than the rest of a call. */
+const TOKEN_LIFE_MS = 60_000;
+const MOST_NOTES = 50;
+/** These are a routine's verdicts, not its failures. */
+const ANSWERS: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
+
+/** `yes` is read here and nowhere else: no other value, whatever it spells, can make a run act. */
+const invocationFor = (routine: Routine, input: Input, { env }: Host): Invocation => {
+  const yes = canWrite(routine.header.capabilities) ? (input.yes ?? false) : false;
+  if (typeof yes !== "boolean") throw new JouetError("usage", "yes must be true or false");
+  // A switch that is on unless turned off is turned off by a word of its own.
+  const offs = routine.spec.flags.flatMap((flag) => (input[keyOf(flag)] === false && flag.negate) || []);
+  return { ...invocationOf(routine, offs, input, env), yes };
+};
+
+const some = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
+
+const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
+  const { exitCode, printed, planned, error } = report;
+  const { planned: _, error: __, ...own } = report.document as Record<string, unknown>;
+  const isPreview = planned.length > 0 && !error;
+  return resultOf(
+    {
+      exit_code: exitCode,
+      result: Array.isArray(report.document) ? report.document : own,
+      output: printed === "" || own.output === printed ? undefined : printed,
+      planned: some(planned),
+      notes: some([
+        ...notes.slice(-MOST_NOTES),
+        ...report.notices.map((notice) => notice.replace("with --yes", "with `yes`")),
+      ]),
+      error: error?.document.error,
+    },
+    error !== undefined || !(isPreview || ANSWERS.includes(exitCode)),
+  );
+};
+
+/** The routines as tools. They are looked for anew each time, so that one just saved or trusted is found. */
+export class RoutineTools {
+  readonly #life: Call;
+  readonly #credentials = new Cache<Credentials>(TOKEN_LIFE_MS);
+
+  /** `life` is the server's own, for what outlasts a call. */
+  constructor(life: Call) {
+    this.#life = life;
+  }
+
+  async list(): Promise<Callable[]> {
+    const catalog = userCatalog();
+    const { files } = await listFiles(catalog);
+    const loaded = await Promise.all(files.filter(({ untrusted }) => !untrusted).map(inspect));
+    return loaded.flatMap((each) => ("routine" in each ? this.#callable(catalog, each.routine) : []));
+  }
+
+  async find(tool: string): Promise<Callable> {
+    const catalog = userCatalog();
+    const routine = await findRoutine(catalog, routineName(tool));
+    if (routine.untrusted) throw routine.untrusted;
+    return this.#callable(catalog, routine);
+  }
+
+  #callable(catalog: Catalog, routine: Routine): Callable {
+    return { tool: toolOf(routine), call: (input, call) => this.#run(catalog, routine, input, call) };
+  }
+
+  async #host({ signal, output }: Call, notes: string[]): Promise<Host> {
+    const credentials = await this.#credentials.get("user", async () => {
+      const env = { ...process.env };
+      return userCredentials({
+        env,
+        endpoints: findEndpoints(env),
+        signal: this.#life.signal,
+        note: this.#life.output.note,
+      });
+    });
+    const host = cliHost({ signal, credentials, output: { ...output, note: (line) => void notes.push(line) } });
+    // An agent's leave to call a tool is not leave to watch files outside the project.
+    return { ...host, workTree: host.workTree && { ...host.workTree, isOpen: false } };
+  }
+
+  async #run(catalog: Catalog, routine: Routine, input: Input, call: Call): Promise<CallToolResult> {
+    const notes: string[] = [];
+    const host = withState(await this.#host(call, notes), routine.name);
+    const report = await runRoutine({ host, catalog }, invocationFor(routine, input, host));
+    // The user may now log in, and try again.
+    if (report.error) this.#credentials.forget();
+    return reportResult(report, notes);
+  }
+}

@@ -1,0 +1,35 @@
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import { JouetError, toJouetError } from "../../runtime/base/errors.ts";
+import type { Host } from "../../runtime/base/host.ts";
+
+export type Input = Record<string, unknown>;
+
+/** One call's own means: it can be cancelled alone, and nothing of it goes to standard output. */
+export type Call = Pick<Host, "signal" | "output">;
+
+export interface Callable {
+  tool: Tool;
+  call(input: Input, call: Call): Promise<CallToolResult>;
+}
+
+/** Some clients show a model only the text and others only the structure, so both say everything. */
+export const resultOf = (structuredContent: Record<string, unknown>, isError = false): CallToolResult => ({
+  content: [{ type: "text", text: JSON.stringify(structuredContent) }],
+  structuredContent,
+  isError,
+});
+
+export const failureOf = (thrown: unknown): CallToolResult => {
+  const error = toJouetError(thrown);
+  return resultOf({ exit_code: error.exitCode, ...error.document }, true);
+};
+
+/** A misspelt input that was dropped could be the one that held a merge back. */
+export const assertKnownInputs = ({ name, inputSchema }: Tool, input: Input): void => {
+  const known = Object.keys(inputSchema.properties ?? {});
+  const unknown = Object.keys(input).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  throw new JouetError("usage", `${name} takes no \`${unknown}\``, {
+    hint: known.length > 0 ? `its inputs are ${known.join(", ")}` : "it has no inputs",
+  });
+};

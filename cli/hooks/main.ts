@@ -1,4 +1,0 @@
-import { start } from "../process.ts";
-import { runHook } from "./run.ts";
-
-start(([, ...words]) => runHook(words));

@@ -1,0 +1,43 @@
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
+import { nearest } from "../../runtime/base/text/nearest.ts";
+import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
+import type { Automation } from "../automation/automation.ts";
+import { canChange } from "../automation/can-change.ts";
+import { localRoutine } from "../automation/local-routine.ts";
+import { problemText } from "../automation/parse.ts";
+import { Registry } from "../automation/registry.ts";
+import { withStore } from "../store/open.ts";
+import type { Sql } from "../store/sql.ts";
+
+/** What controlling automations takes: the store and the definitions, with or without a service running. */
+export interface Desk {
+  sql: Sql;
+  registry: Registry;
+}
+
+export const openDesk = async (env: Env, sql: Sql): Promise<Desk> => ({ sql, registry: await Registry.open(env, sql) });
+
+export const withDesk = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
+  withStore(env, async (sql) => work(await openDesk(env, sql)));
+
+/** An agent that jouet started is known to be no person, even at the command line. */
+export const isInAgent = ({ registry }: Desk): boolean => Boolean(registry.env[AGENT_RUN]);
+
+export const needsApproval = ({ registry }: Desk, automation: Automation): Promise<boolean> =>
+  canChange(automation, () => localRoutine(registry, automation));
+
+export const findAutomation = ({ registry }: Desk, name: string): Automation => {
+  const automation = registry.byName(name);
+  if (automation) return automation;
+  const problem = registry.problems().find((found) => found.automation === name);
+  if (problem) throw new JouetError("usage", `${name} has a mistake: ${problemText(problem)}`);
+  const [near] = nearest(
+    name,
+    registry.all().map((known) => known.name),
+    1,
+  );
+  throw new JouetError("not_found", `no automation \`${name}\``, {
+    hint: near ? `did you mean \`${near}\`?` : "`jouet automation list` shows them",
+  });
+};

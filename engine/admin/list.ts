@@ -1,0 +1,102 @@
+import type { Outcome } from "../../runtime/base/host.ts";
+import { formatElapsed } from "../../runtime/base/text/duration.ts";
+import { aligned, commandLine } from "../../runtime/base/text/words.ts";
+import type { Automation } from "../automation/automation.ts";
+import { endOf } from "../automation/fires.ts";
+import { problemText } from "../automation/parse.ts";
+import type { Trigger } from "../automation/triggers.ts";
+import { type Controls, controls, holdOf } from "../store/controls.ts";
+import { recentRuns } from "../store/history.ts";
+import type { Status } from "../store/run-row.ts";
+import { nextFire, type SlotCursor, slotCursors } from "../triggers/schedule/slots.ts";
+import type { Desk } from "./desk.ts";
+import { toSecond } from "./runs.ts";
+
+export interface Listed {
+  name: string;
+  routine: string;
+  prompt: string | undefined;
+  args: string[];
+  triggers: string[];
+  paused: boolean;
+  /** Why no trigger starts it now. */
+  held: string | undefined;
+  /** When a schedule next starts it. It is past while no service runs. */
+  next_fire: string | undefined;
+  last_run: { id: string; status: Status; at: string } | undefined;
+}
+
+export const describeTrigger = (trigger: Trigger): string => {
+  switch (trigger.kind) {
+    case "github":
+      return `${trigger.github}${trigger.poll ? ` (polled every ${formatElapsed(trigger.poll)})` : ""}`;
+    case "comment":
+      return `comment ${trigger.comment}`;
+    case "api":
+      return "api";
+    case "hook":
+      return `hook ${trigger.hook}${trigger.once ? ` (once ${trigger.once.replace("_", " ")})` : ""}`;
+    case "every":
+      return `every ${formatElapsed(trigger.every)}`;
+    case "cron":
+      return `cron ${trigger.cron}${trigger.timezone ? ` ${trigger.timezone}` : ""}`;
+    case "at":
+      return `at ${new Date(trigger.at).toISOString().replace(".000", "")}`;
+  }
+};
+
+export const listed = async (
+  { sql }: Desk,
+  automation: Automation,
+  cursors: Map<string, SlotCursor>,
+  state: Controls = {},
+): Promise<Listed> => {
+  const { name, routine, args, on, max_runs = null, max_runs_per_day = null } = automation;
+  const [last] = await recentRuns(sql.read, automation.key, 1);
+  const next = state.isPaused || endOf(automation, state) ? undefined : nextFire(automation, cursors, Date.now());
+  return {
+    name,
+    routine,
+    prompt: automation.prompt,
+    args,
+    triggers: on.map(describeTrigger),
+    paused: state.isPaused ?? false,
+    held: holdOf(state, { max_runs, max_runs_per_day }),
+    next_fire: next === undefined ? undefined : new Date(next).toISOString(),
+    last_run: last && {
+      id: last.id,
+      status: last.status,
+      at: new Date(last.started_at ?? last.queued_at).toISOString(),
+    },
+  };
+};
+
+export const describeAutomations = async (desk: Desk, automations: Automation[]): Promise<Listed[]> => {
+  const states = await controls.all(desk.sql.read);
+  const cursors = await slotCursors.all(desk.sql.read);
+  return Promise.all(automations.map((automation) => listed(desk, automation, cursors, states.get(automation.key))));
+};
+
+const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: Listed): string[] => [
+  name,
+  commandLine([routine, ...args]),
+  triggers.join(", ") || "by hand",
+  next_fire ? `next: ${toSecond(next_fire)}` : "",
+  last_run ? `last: ${last_run.status} at ${toSecond(last_run.at)}` : "never run",
+  held ?? "",
+];
+
+/** `jouet automation list`. */
+export const listAutomations = async (desk: Desk): Promise<Outcome> => {
+  const automations = await describeAutomations(desk, desk.registry.all());
+  const problems = desk.registry.problems();
+  const lines = [
+    ...aligned(automations.map(cells)),
+    ...problems.map((problem) => `${problem.automation ?? "the file"} has a mistake: ${problemText(problem)}`),
+  ];
+  return {
+    exitCode: 0,
+    json: { automations, problems: problems.length > 0 ? problems : undefined },
+    text: lines.join("\n") || `no automations; yours go in ${desk.registry.operatorPath}`,
+  };
+};

@@ -1,0 +1,124 @@
+import { Cache } from "../../runtime/base/cache.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { WorkTree } from "../../runtime/base/host.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
+import type { Routine } from "../../runtime/routine/routine.ts";
+import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
+import { pinnedSource, remotePins } from "../../runtime/routine/sources/pinned.ts";
+import { remoteSource } from "../../runtime/routine/sources/remote.ts";
+import type { Access } from "../github/access.ts";
+import type { Repo } from "../github/repo.ts";
+import type { Settings } from "../settings.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import type { Sql } from "../store/sql.ts";
+import type { Automation } from "./automation.ts";
+import { localRoutine } from "./local-routine.ts";
+import type { Registry } from "./registry.ts";
+import { fetchRepositoryFile, repositoryFiles } from "./repository-file.ts";
+
+/** An automation's routine, and where it runs. */
+export interface Loaded {
+  routine: Routine;
+  catalog: Catalog;
+  workTree: WorkTree | undefined;
+}
+
+/** An edit to one of the operator's routines is seen this soon. */
+const LOCAL_FRESH_MS = 1000;
+
+export const assertAllowed = ({ name, header }: Routine, { allowed }: Pick<Settings, "allowed">): void => {
+  const beyond = header.capabilities.filter((capability) => !allowed.includes(capability));
+  if (beyond.length === 0) return;
+  throw new JouetError(
+    "precondition",
+    `${name} declares ${beyond.join(", ")}, and a repository's routine may only have ${allowed.join(", ")} here`,
+  );
+};
+
+/** A repository's plugins are read through the API alone: its pins never make the service run git or open a file. */
+export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, commit: string | undefined): Catalog => [
+  builtinSource,
+  remoteSource(github, repo, commit),
+  pinnedSource(github, remotePins(github, repo, commit)),
+];
+
+/** Reads repositories' automations from their default branches, and finds each automation's routine. */
+export class Loader {
+  readonly #parts: { settings: Settings; sql: Sql; access: Access; registry: Registry };
+  /** What was stored before this process began is read again before anything acts on it. */
+  readonly #read: Cache<void>;
+  readonly #local = new Cache<Loaded>(LOCAL_FRESH_MS);
+  readonly #remote = new Cache<Loaded>(60 * MINUTE_MS);
+  readonly #lastReads = new Map<number, symbol>();
+
+  constructor(parts: { settings: Settings; sql: Sql; access: Access; registry: Registry }) {
+    this.#parts = parts;
+    this.#read = new Cache(parts.settings.sweepMs);
+  }
+
+  /** After a push to the repository's default branch, here or at another service. */
+  forget(id: number): void {
+    this.#read.forget(`${id};`);
+  }
+
+  /** A repository's own automations. They need the App, whose token can be narrowed, and an owner that is served. */
+  async automationsOf(repo: Repo): Promise<Automation[]> {
+    if (!repo.installation) return [];
+    await this.#fresh(repo);
+    return this.#parts.registry.repository(repo.id)?.automations ?? [];
+  }
+
+  /** The automation as it is defined now. */
+  async current(key: string): Promise<Automation | undefined> {
+    const { registry, access } = this.#parts;
+    const home = key.includes("/") ? registry.repository(Number.parseInt(key, 10))?.repo : undefined;
+    if (home && !access.app)
+      throw new JouetError("precondition", "a repository's automations run only with the App, and none is set up here");
+    if (home) await this.automationsOf(home);
+    return registry.byKey(key);
+  }
+
+  async drop(id: number): Promise<void> {
+    await this.#parts.sql.write((query) => repositoryFiles.delete(query, String(id)));
+    this.#parts.registry.setRepository(id, undefined);
+    this.forget(id);
+  }
+
+  routineOf({ routine: name, home, cwd }: Automation): Promise<Loaded> {
+    const { settings, access, registry } = this.#parts;
+    if (!home) return this.#local.get(`${name} ${cwd}`, () => localRoutine(registry, { routine: name, cwd }));
+    const commit = registry.repository(home.id)?.commit;
+    return this.#remote.get(JSON.stringify([home, commit, name]), async () => {
+      const catalog = repositoryCatalog(async () => access.reader(home), home.name, commit);
+      const routine = await findRoutine(catalog, name);
+      assertAllowed(routine, settings);
+      return { routine, catalog, workTree: undefined };
+    });
+  }
+
+  #fresh(repo: Repo): Promise<void> {
+    return this.#read.get(`${repo.id};${repo.installation}`, () => {
+      // What was read through an earlier installation no longer counts.
+      this.forget(repo.id);
+      return this.#refresh(repo);
+    });
+  }
+
+  async #refresh(repo: Repo): Promise<void> {
+    const { sql, access, registry } = this.#parts;
+    const mine = Symbol();
+    this.#lastReads.set(repo.id, mine);
+    const mayDefine = access.app && (await access.serves(repo.name));
+    const file = mayDefine ? await fetchRepositoryFile(access.reader(repo), repo) : undefined;
+    // A read that began before a push must not undo the one that began after it.
+    if (this.#lastReads.get(repo.id) !== mine) return this.#fresh(repo);
+    this.#lastReads.delete(repo.id);
+    const old = registry.repository(repo.id);
+    registry.setRepository(repo.id, file);
+    if (!old?.text && !file?.text) return;
+    await sql.write((query) =>
+      file?.text ? repositoryFiles.set(query, String(repo.id), file) : repositoryFiles.delete(query, String(repo.id)),
+    );
+  }
+}

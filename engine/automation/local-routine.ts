@@ -1,0 +1,28 @@
+import { resolve } from "node:path";
+import { findRoutine } from "../../runtime/routine/catalog.ts";
+import { localCatalog } from "../../runtime/routine/sources/local.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
+import { type Automation, PROMPT_ROUTINE } from "./automation.ts";
+import type { Loaded } from "./loader.ts";
+import { promptRoutine } from "./prompt.ts";
+import type { Registry } from "./registry.ts";
+
+type Operator = Pick<Registry, "env" | "operatorPath">;
+
+/** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
+export const folderOf = ({ env, operatorPath }: Operator, cwd: string): string =>
+  resolve(operatorPath, "..", cwd.replace(/^~(?=\/|$)/, env.HOME ?? "~"));
+
+/** The routine of one of the operator's automations. */
+export const localRoutine = async (
+  operator: Operator,
+  { routine, cwd }: Pick<Automation, "routine" | "cwd">,
+): Promise<Loaded> => {
+  const workTree = cwd ? findWorkTree(folderOf(operator, cwd)) : undefined;
+  const catalog = localCatalog(operator.env, workTree?.root);
+  return {
+    routine: await (routine === PROMPT_ROUTINE ? promptRoutine() : findRoutine(catalog, routine)),
+    catalog,
+    workTree,
+  };
+};

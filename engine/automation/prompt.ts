@@ -1,0 +1,31 @@
+import { readAsset } from "../../runtime/base/assets.ts";
+import type { WorkTree } from "../../runtime/base/host.ts";
+import { once } from "../../runtime/base/once.ts";
+import { describe, type Routine } from "../../runtime/routine/routine.ts";
+import { PROMPT_ROUTINE } from "./automation.ts";
+
+/** What an automation with a `prompt` runs. It is in no catalog, so nothing else can run or replace it. */
+export const promptRoutine: () => Promise<Routine> = once(async () => {
+  const source = readAsset("routines/templates/prompt.luau").toString();
+  const description = await describe("prompt", source);
+  return { name: PROMPT_ROUTINE, source, read: () => source, readBeside: () => undefined, ...description };
+});
+
+/** That routine's arguments. They take the place of an API call's, which must never choose the prompt. */
+export const promptValues = (
+  prompt: string,
+  { number, repo, pr }: { number: number | null; repo: string | null; pr: number | null },
+  workTree: WorkTree | undefined,
+): Record<string, string> => {
+  // Swedish writes local time as ISO 8601 does.
+  const [date, time] = new Date().toLocaleString("sv-SE").split(" ");
+  const known = {
+    cwd: workTree?.cwd ?? ".",
+    date,
+    time,
+    tickCount: `${number ?? 1}`,
+    repo: repo ?? "",
+    pr: `${pr ?? ""}`,
+  };
+  return { given: JSON.stringify({ prompt, known }) };
+};

@@ -1,0 +1,71 @@
+import { EXIT } from "../../runtime/base/errors.ts";
+import type { Host, Outcome } from "../../runtime/base/host.ts";
+import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
+
+type Engine = NonNullable<Host["engine"]>;
+
+/**
+ * Follows a run into and out of the two ways to land a PR: the primitive `jouet.pr_land`, and the built-in routine
+ * `land`, whose name no other routine can take. A run is told from a gate by making one of these calls.
+ */
+export class LandingCalls {
+  /** For each call that is under way, whether it can merge. */
+  readonly #open: boolean[] = [];
+  #lastExitCode: number | undefined;
+  #routineExitCode: number | undefined;
+
+  get isInside(): boolean {
+    return this.#open.length > 0;
+  }
+
+  /** Inside a call that is no preview. */
+  get canMerge(): boolean {
+    return this.#open.at(-1) ?? false;
+  }
+
+  /** Whether the routine ended well, or only handed on what its last landing said. */
+  get hasNoVerdictOfItsOwn(): boolean {
+    const own = this.#routineExitCode;
+    return own !== undefined && (own === EXIT.ok || own === this.#lastExitCode);
+  }
+
+  primitive({ name }: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown> {
+    if (name !== "jouet.pr_land") return call();
+    return this.#track(!args.dry_run, call, (outcome) => (outcome as Outcome).exitCode);
+  }
+
+  /** Each routine of a run, the called ones too, gets a VM from the engine. The outermost is the last to end. */
+  watching(engine: Engine): Engine {
+    return async (program, bridge) => {
+      const run = (): Promise<unknown[]> => engine(program, bridge);
+      if (!("call" in program.entry)) return run();
+      const exitCodeOf = ([, exitCode]: unknown[]): number => Number(exitCode ?? EXIT.ok);
+      const isLand = program.chunk.name === "land.luau";
+      try {
+        const returned = await (isLand
+          ? this.#track(program.constants["joue.acting"] === true, run, exitCodeOf)
+          : run());
+        this.#routineExitCode = exitCodeOf(returned);
+        return returned;
+      } catch (error) {
+        this.#routineExitCode = undefined;
+        throw error;
+      }
+    };
+  }
+
+  async #track<T>(canMerge: boolean, call: () => Promise<T>, exitCodeOf: (result: T) => number): Promise<T> {
+    this.#open.push(canMerge);
+    try {
+      const result = await call();
+      this.#lastExitCode = exitCodeOf(result);
+      return result;
+    } catch (error) {
+      // A refusal is thrown, and reaches the routine as an exit code.
+      this.#lastExitCode = (error as { exitCode?: number }).exitCode;
+      throw error;
+    } finally {
+      this.#open.pop();
+    }
+  }
+}

@@ -1,0 +1,142 @@
+import { Cache } from "../../runtime/base/cache.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import type { Credentials } from "../../runtime/github/api/exchange.ts";
+import { made, PassingFailure } from "../../runtime/github/api/failures.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import type { Identity } from "../../service/github/probot.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import type { Grant, Permissions, Repo } from "./repo.ts";
+
+const AppInfo = is.object({
+  id: is.number,
+  slug: is.string,
+  owner: is.nullable(is.object({ login: is.optional(is.string), slug: is.optional(is.string) })),
+});
+export type AppInfo = is.Infer<typeof AppInfo>;
+
+const Installation = is.object({
+  id: is.number,
+  account: is.nullable(is.object({ login: is.optional(is.string) })),
+  permissions: is.record(is.string),
+  suspended_at: is.nullish(is.string),
+});
+type Installation = is.Infer<typeof Installation>;
+
+const NewToken = is.object({ token: is.string, expires_at: is.time });
+
+interface InstallationToken {
+  token: string;
+  madeAt: number;
+  renewAt: number;
+  /** Made because GitHub rejected the one before it. */
+  isReplacement: boolean;
+}
+
+const FRESH_MS = 10 * MINUTE_MS;
+/** A token is replaced this long before its end, so that none runs out between being taken and being used. */
+const RENEW_AHEAD_MS = 5 * MINUTE_MS;
+/** A new token can be rejected for this long, until it has reached all of GitHub's servers. */
+const SPREAD_MS = 5000;
+const SPREAD_PAUSE_MS = 1000;
+
+/** GitHub refuses a token outright if it asks for anything that the installation lacks. */
+const within = (granted: Installation["permissions"], wanted: Permissions): Permissions =>
+  Object.fromEntries(
+    Object.entries({ metadata: "read", ...wanted } as Permissions).flatMap(([name, level]) =>
+      granted[name] || name === "metadata" ? [[name, granted[name] === "read" ? "read" : level]] : [],
+    ),
+  );
+
+/** The GitHub App: where it is installed, and tokens for it. */
+export class App {
+  /** Speaks as the App itself. */
+  readonly github: GitHub;
+  readonly #info = new Cache<AppInfo>(Infinity);
+  readonly #installations = new Cache<Installation[]>(FRESH_MS);
+  readonly #tokens = new Cache<InstallationToken>(60 * MINUTE_MS);
+
+  constructor(identity: Identity, clientWith: (credentials: Credentials) => GitHub) {
+    this.github = clientWith({
+      token: identity.appToken,
+      rejected: () =>
+        Promise.reject(
+          new JouetError("remote", "GitHub rejected the App's key", {
+            hint: "check APP_ID, the private key and this machine's clock",
+          }),
+        ),
+    });
+  }
+
+  info(): Promise<AppInfo> {
+    return this.#info.get("", async () => {
+      const info = await this.github.find("/app", AppInfo);
+      if (info) return info;
+      throw new JouetError("remote", "GitHub knows no App with this APP_ID");
+    });
+  }
+
+  installations(): Promise<Installation[]> {
+    return this.#installations.get("", async () => {
+      const all = await this.github.list("/app/installations?per_page=100", Installation);
+      return all.filter(({ suspended_at }) => !suspended_at);
+    });
+  }
+
+  /** Undefined once it is removed or suspended. One that is not in the list may be newer than the list. */
+  async installation(wanted: number): Promise<Installation | undefined> {
+    const find = async (): Promise<Installation | undefined> =>
+      (await this.installations()).find(({ id }) => id === wanted);
+    const listed = await find();
+    if (listed) return listed;
+    this.#installations.forget();
+    return find();
+  }
+
+  /** After an installation was made, changed or removed. */
+  forget(): void {
+    this.#installations.forget();
+    this.#tokens.forget();
+  }
+
+  /** Tokens that are renewed before they end, and once more if GitHub rejects one. */
+  credentials(grant: Grant & { repo: Repo }, installationId: number): Credentials {
+    const key = `${JSON.stringify([installationId, grant.isWide || grant.repo.id, grant.permissions])};`;
+    const current = (isReplacement = false): Promise<InstallationToken> =>
+      this.#tokens.get(key, async () => ({ ...(await this.#mint(grant, installationId)), isReplacement }));
+    return {
+      token: async () => {
+        if ((await current()).renewAt <= Date.now()) this.#tokens.forget(key);
+        return (await current()).token;
+      },
+      rejected: async (token) => {
+        const used = await current();
+        if (used.token !== token) return;
+        const { clock, signal } = this.github.connection;
+        const ageMs = Date.now() - used.madeAt;
+        if (used.isReplacement && ageMs < SPREAD_MS) return clock.sleep(SPREAD_PAUSE_MS, signal);
+        if (used.isReplacement && ageMs < MINUTE_MS)
+          throw new PassingFailure("outage", "GitHub rejected a new token of the App's");
+        this.#tokens.forget(key);
+        await current(true);
+      },
+    };
+  }
+
+  async #mint(
+    { repo, isWide, permissions }: Grant & { repo: Repo },
+    installationId: number,
+  ): Promise<Omit<InstallationToken, "isReplacement">> {
+    const installation = await this.installation(installationId);
+    if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
+    const scope = {
+      repository_ids: isWide ? undefined : [repo.id],
+      permissions: within(installation.permissions, permissions),
+    };
+    const path = `/app/installations/${installationId}/access_tokens`;
+    const answer = await this.github.write("POST", path, scope, { changesNothing: true });
+    const { token, expires_at } = is.checked(NewToken, made(answer), `POST ${path}`);
+    const leftMs = Date.parse(expires_at) - Date.now();
+    return { token, madeAt: Date.now(), renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
+  }
+}

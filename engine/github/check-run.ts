@@ -1,0 +1,34 @@
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import { made } from "../../runtime/github/api/failures.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+
+export interface CheckRun {
+  name: string;
+  /** Absent while it is in progress. */
+  conclusion: "success" | "failure" | "neutral" | undefined;
+  output: { title: string; summary: string; annotations?: object[] };
+}
+
+/** Keeps one check of this name on a commit. It is looked for first, so a lost answer never leaves two. */
+export const putCheckRun = async (
+  github: GitHub,
+  repo: string,
+  sha: string,
+  appId: number,
+  check: CheckRun,
+): Promise<void> => {
+  const query = `check_name=${encodeURIComponent(check.name)}&app_id=${appId}`;
+  const listed = await github.find(
+    `/repos/${repo}/commits/${sha}/check-runs?${query}`,
+    is.object({ check_runs: is.array(is.object({ id: is.number, status: is.string })) }),
+  );
+  const [old] = listed?.check_runs ?? [];
+  const body = { ...check, status: check.conclusion ? "completed" : "in_progress" };
+  // GitHub does not reopen a completed check; a newer one of the same name takes its place.
+  const isReusable = old && (check.conclusion || old.status !== "completed");
+  made(
+    await (isReusable
+      ? github.write("PATCH", `/repos/${repo}/check-runs/${old.id}`, body)
+      : github.write("POST", `/repos/${repo}/check-runs`, { ...body, head_sha: sha })),
+  );
+};

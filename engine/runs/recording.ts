@@ -1,0 +1,39 @@
+import type { Host } from "../../runtime/base/host.ts";
+import { Recorder } from "../../runtime/routine/examples/recorder.ts";
+import type { Routine } from "../../runtime/routine/routine.ts";
+import type { Automation } from "../automation/automation.ts";
+
+/** What it takes to run a run again, beside its event, which its fire holds already. */
+export interface Recording {
+  routine: string;
+  words: string[];
+  cwd?: string | undefined;
+  /** A repository's own routine, which is not on this machine. */
+  source?: string | undefined;
+  /** A fixture. Absent if it was too large. */
+  answers?: Record<string, unknown> | undefined;
+}
+
+const MOST_BYTES = 1024 * 1024;
+
+/** The host to run on, and a way to the run's `recording` part once it has ended. */
+export const recordOn = (
+  real: Host,
+  { cwd, home }: Automation,
+  routine: Routine,
+  words: string[],
+  secrets: string[],
+): { host: Host; text(): string } => {
+  const recorder = new Recorder(real, MOST_BYTES, secrets);
+  const text = (): string => {
+    const { answers } = recorder;
+    const mise = answers?.mise as { env?: object } | undefined;
+    if (mise?.env) mise.env = {};
+    const source = home && routine.path ? routine.source : undefined;
+    const whole = recorder.json({ routine: routine.name, words, cwd, source, answers } satisfies Recording);
+    return Buffer.byteLength(whole) <= MOST_BYTES
+      ? whole
+      : JSON.stringify({ routine: routine.name, words: [] } satisfies Recording);
+  };
+  return { host: recorder.host, text };
+};

@@ -1,0 +1,13 @@
+import { JouetError } from "../../runtime/base/errors.ts";
+import { redactText } from "../../runtime/base/text/redact.ts";
+import type { RunReport } from "../../runtime/routine/run.ts";
+
+/** The same data, with no secret in any of its strings. */
+const redactValue = <T>(value: T, secrets: string[]): T =>
+  JSON.parse(JSON.stringify(value, (_key, item) => (typeof item === "string" ? redactText(item, secrets) : item)));
+
+/** What a run came to, fit to be stored, posted on a PR and sent to a chat. */
+export const redactReport = ({ error, ...rest }: RunReport, secrets: string[]): RunReport => {
+  const said = error && redactValue({ message: error.message, hint: error.hint }, secrets);
+  return { ...redactValue(rest, secrets), error: said && new JouetError(error.code, said.message, said) };
+};

@@ -1,0 +1,248 @@
+import { systemClock } from "../../runtime/base/clock.ts";
+import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
+import { redactText } from "../../runtime/base/text/redact.ts";
+import { shorten, stripControls } from "../../runtime/base/text/words.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import { made, PassingFailure } from "../../runtime/github/api/failures.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import { prRef, sameName } from "../../runtime/github/api/target.ts";
+import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
+import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
+import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
+import type { Judged, Observer } from "../../runtime/report/observer.ts";
+import type { RunReport } from "../../runtime/routine/run.ts";
+import { type Automation, shortName } from "../automation/automation.ts";
+import type { Core } from "../core.ts";
+import { type CheckRun, putCheckRun } from "../github/check-run.ts";
+import type { Repo } from "../github/repo.ts";
+import { MINUTE_MS } from "../store/entries.ts";
+import { type CheckPlace, type GateOutcome, placeKey } from "../store/gate-results.ts";
+import { extend, holds } from "../store/leases.ts";
+import { StoreFailure } from "../store/sql.ts";
+import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
+import { noteCause } from "../triggers/intake/causes.ts";
+import { Cut, type Live } from "./live.ts";
+
+/** An operator's automation and a repository's may have one name, and must not share a report. */
+const labelOf = (automation: Pick<Automation, "name" | "home">): string =>
+  automation.home ? shortName(automation) : `${automation.name} (operator)`;
+
+export const checkName = (automation: Pick<Automation, "name" | "home">): string => REPORT_PREFIX + labelOf(automation);
+export const commentMarker = (automation: Automation): string => `<!-- jouet: ${labelOf(automation)} -->`;
+
+/** GitHub takes 65,535 characters in a comment or a check's summary. */
+const MOST_BYTES = 60_000;
+
+/** A last report is tried for this long. The lane's next run waits for it, so one that may yet land gives up sooner.
+ * So does a check, which the service goes on trying to post after its run has ended. */
+const PATIENCE_MS = 30 * MINUTE_MS;
+const SHORT_PATIENCE_MS = 15_000;
+const FIRST_RETRY_MS = 1000;
+
+const STILL_RUNNING: RunReport = {
+  exitCode: EXIT.waiting,
+  printed: "",
+  document: {},
+  planned: [],
+  error: undefined,
+  notices: [],
+};
+
+type Sleep = (ms: number) => Promise<void>;
+
+interface Subject {
+  automation: Automation;
+  repo: Repo;
+  /** 0 for a merge group. */
+  pr: number;
+  /** The head as the run began. A later one is not what the routine saw. */
+  head: string | undefined;
+  observer: Observer;
+  /** Its check says why the PR has not merged, and must never be a reason itself. */
+  lands(): boolean;
+}
+
+/** Keeps an automation's one check, or one comment, on a PR up to date. */
+export class Reporter {
+  /** Why the last report could not be made. */
+  failure: string | undefined;
+  readonly #core: Core;
+  readonly #live: Live;
+  readonly #subject: Subject;
+  readonly #over = new AbortController();
+  #interim: Promise<unknown> = Promise.resolve();
+  #isInterimQueued = false;
+
+  constructor(core: Core, live: Live, subject: Subject) {
+    this.#core = core;
+    this.#live = live;
+    this.#subject = subject;
+  }
+
+  /** Says that the run is waiting. It never fails, and the run need not wait for it. */
+  publishInterim(): Promise<unknown> {
+    if (this.#isInterimQueued) return this.#interim;
+    this.#isInterimQueued = true;
+    const post = (): Promise<void> => {
+      this.#isInterimQueued = false;
+      const { signal } = this.#over;
+      signal.throwIfAborted();
+      return this.#publish(STILL_RUNNING, false, (ms) => systemClock.sleep(ms, signal), this.#live.signal);
+    };
+    this.#interim = this.#interim.then(post).catch(() => {});
+    return this.#interim;
+  }
+
+  /** Drops an interim report that is only waiting its turn. One that is on its way must not overtake the last. */
+  async close(): Promise<void> {
+    this.#over.abort();
+    await this.#interim;
+  }
+
+  /** The run's last word, through an outage if need be. `isMinor` changes a comment that is there and makes none. */
+  async publish(report: RunReport, isMinor = false): Promise<void> {
+    const live = this.#live;
+    // A run that was too slow still has to say so.
+    const isOverdue = live.signal.reason instanceof Cut && live.signal.reason.why === "deadline";
+    const signal = isOverdue ? this.#core.signal : live.signal;
+    const isShort = this.#subject.automation.report === "check" || this.#conclusion(report) === "neutral";
+    const deadline = Date.now() + (isShort ? SHORT_PATIENCE_MS : PATIENCE_MS);
+    const sleep = async (ms: number): Promise<void> => {
+      if (Date.now() + ms > deadline) throw new Error("GitHub, or the limit on writes, did not let it through in time");
+      await live.sleep(ms, signal);
+    };
+    const post = (retryMs: number): Promise<void> =>
+      this.#publish(report, isMinor, sleep, signal).catch(async (error: unknown) => {
+        if (!(error instanceof PassingFailure || error instanceof StoreFailure)) throw error;
+        await sleep(Math.max(retryMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
+        return post(Math.min(retryMs * 2, MINUTE_MS));
+      });
+    await post(FIRST_RETRY_MS).catch(async (error: unknown) => {
+      this.failure = `its report could not be posted: ${messageOf(error)}`;
+      await this.#noteUnposted(redactText(messageOf(error), this.#core.settings.secrets));
+    });
+  }
+
+  /** What the run comes to as a gate, and the head that it last saw. */
+  resultOf(report: RunReport): { outcome: GateOutcome; title: string; head: string | undefined } {
+    const conclusion = this.#conclusion(report);
+    const waiting = this.#judged?.next.action === "queued" ? "queued" : "pending";
+    const own = conclusion === undefined ? waiting : conclusion === "success" ? "passed" : "failed";
+    return { outcome: this.#subject.lands() ? "landing" : own, title: this.#title(report), head: this.#place?.head };
+  }
+
+  /** Absent for a comment. */
+  get #place(): CheckPlace | undefined {
+    const { automation, repo, pr } = this.#subject;
+    const head = automation.report === "check" ? (this.#judged?.pr.headOid ?? this.#subject.head) : undefined;
+    return head === undefined ? undefined : { repo, pr, head, automationKey: automation.key };
+  }
+
+  async #noteUnposted(reason: string): Promise<void> {
+    const place = this.#place;
+    if (!place) return;
+    await this.#core.sql.write(async (query) => {
+      const unposted = await unpostedChecks.get(query, placeKey(place));
+      if (unposted) await postponeUnposted(query, unposted, reason);
+    });
+  }
+
+  get #judged(): Judged | undefined {
+    const { observer, repo, pr } = this.#subject;
+    return observer.judged.get(prRef({ repo: repo.name, number: pr }));
+  }
+
+  async #publish(report: RunReport, isMinor: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
+    const { sql, settings, access } = this.#core;
+    const { automation, repo, pr, observer } = this.#subject;
+    const { run } = this.#live;
+    const title = this.#title(report);
+    const summary =
+      redactText(asMarkdown(runBlocks(report, observer), MOST_BYTES), settings.secrets) || "It printed nothing.";
+    const isCheck = automation.report === "check";
+    const place = this.#place;
+    const sha = isCheck ? place?.head : "";
+    if (sha === undefined) return;
+
+    const check = { name: checkName(automation), conclusion: this.#conclusion(report), output: { title, summary } };
+    const digest = process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify([repo.id, sha, check]));
+    if ((await reported.get(sql.read, run.lane)) === digest) return;
+    await sql.write(async (query) => {
+      // If the answer is lost, GitHub may be showing either report.
+      await reported.delete(query, run.lane);
+      const isLast = report !== STILL_RUNNING;
+      if (place && isLast && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
+      // A report is an event to other automations, and so can be a link in a loop.
+      await noteCause(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
+    });
+    const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
+      await access.pacer(repo).turn(method, sleep);
+      await this.#assertLease();
+    };
+    const github = access
+      .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } })
+      .with({ signal, clock: { now: Date.now, sleep }, beforeWrite });
+    await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, isMinor));
+    await sql.write(async (query) => {
+      await reported.set(query, run.lane, digest);
+      if (place && (await holds(query, run))) await removeUnposted(query, place);
+    });
+  }
+
+  /** A report from a run that was taken over could put an old pass on top of a new failure. */
+  async #assertLease(): Promise<void> {
+    const { sql, settings } = this.#core;
+    if (await sql.write((query) => extend(query, this.#live.run, settings.leaseMs))) return;
+    this.#live.cut("lease", "the run's lease was lost");
+    throw this.#live.signal.reason;
+  }
+
+  #title(report: RunReport): string {
+    const { observer, repo, pr } = this.#subject;
+    const skipped = observer.landed.get(prRef({ repo: repo.name, number: pr }))?.reason;
+    const judged = this.#judged;
+    const [line] = (
+      report.error?.message ??
+      (skipped ? `Skipped: ${skipped}` : judged ? verdictOf(observer, judged).reason : report.printed)
+    )
+      .trim()
+      .split("\n");
+    return shorten(redactText(stripControls(line || exitName(report.exitCode)), []), 200);
+  }
+
+  #conclusion({ exitCode }: RunReport): CheckRun["conclusion"] {
+    const judged = this.#judged;
+    if (this.#subject.lands())
+      return judged && verdictOf(this.#subject.observer, judged).action === "merged" ? "success" : "neutral";
+    if (exitCode === EXIT.waiting) return undefined;
+    return exitCode === EXIT.ok ? "success" : "failure";
+  }
+
+  async #putCheck(github: GitHub, sha: string, check: CheckRun): Promise<void> {
+    const { app } = this.#core.settings;
+    const { repo } = this.#subject;
+    if (!app || !repo.installation) throw new Error('only an App can make a check; use report = "comment"');
+    await putCheckRun(github, repo.name, sha, app.id, check);
+  }
+
+  async #putComment(github: GitHub, summary: string, isMinor: boolean): Promise<void> {
+    const { automation, repo, pr } = this.#subject;
+    const [marker, us] = [commentMarker(automation), await this.#core.access.ownLogin(repo)];
+    const body = `${marker}\n${withoutMentions(summary)}`;
+    const comments = is.array(
+      is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
+    );
+    for await (const page of github.pages(
+      `/repos/${repo.name}/issues/${pr}/comments?per_page=100`,
+      undefined,
+      comments,
+    )) {
+      // Anyone can post the marker.
+      const ours = page.body.find(
+        (comment) => comment.body?.startsWith(marker) && sameName(comment.user?.login ?? "", us),
+      );
+      if (ours) return made(await github.write("PATCH", `/repos/${repo.name}/issues/comments/${ours.id}`, { body }));
+    }
+    if (!isMinor) made(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
+  }
+}

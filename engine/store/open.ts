@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
+import { type Sql, StoreFailure } from "./sql.ts";
+
+const UNBUILT_HINT =
+  "it needs the optional package better-sqlite3: install jouet-action again with its install scripts allowed";
+
+const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
+  store.catch((error: unknown) => {
+    if (error instanceof JouetError && !(error instanceof StoreFailure)) throw error;
+    const why = error instanceof StoreFailure ? error.why : messageOf(error);
+    if (why.includes("NODE_MODULE_VERSION")) {
+      throw new JouetError("failed", "cannot open the store: better-sqlite3 was built for another version of Node", {
+        hint: "go back to the Node that installed jouet-action, or install it again with this one",
+      });
+    }
+    throw new JouetError("failed", `cannot open the store at ${place}: ${why.split("\n")[0]}`, {
+      hint: /better[-_]sqlite3/.test(why) ? UNBUILT_HINT : undefined,
+    });
+  });
+
+/** In a URL that is miswritten, part of a password can pass for the host or the database, which errors name. */
+const openShared = (url: string): Promise<Sql> => {
+  if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^#@]*)?$/.test(url)) {
+    throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
+      hint: "percent-encode any / ? # or @ in the password",
+    });
+  }
+  return opening(
+    "JOUET_DATABASE_URL",
+    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url)),
+  );
+};
+
+const openEmbedded = (env: Env): Promise<Sql> => {
+  const { state } = findDirectories(env);
+  if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
+  const path = join(state, "service.db");
+  return opening(
+    path,
+    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path)),
+  );
+};
+
+export const openStore = async (env: Env): Promise<Sql> => {
+  const url = env.JOUET_DATABASE_URL?.trim();
+  return url ? openShared(url) : openEmbedded(env);
+};
+
+export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {
+  const sql = await openStore(env);
+  try {
+    return await work(sql);
+  } finally {
+    await sql.close();
+  }
+};

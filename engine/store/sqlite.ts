@@ -1,0 +1,96 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+import { JouetError } from "../../runtime/base/errors.ts";
+import { migrate } from "./migrations.ts";
+import { groupCommit, type Query, type Sql, StoreFailure } from "./sql.ts";
+
+const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
+
+const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|PROTOCOL)/;
+
+/** The system lets go of this lock when its process ends, however that happens. */
+const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
+  const lock = new Database(`${path}.lock`, { timeout: waitMs });
+  try {
+    return lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if ((error as { code?: string }).code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+};
+
+const queriesOn = (db: Database.Database): Query => {
+  const prepared = new Map<string, Database.Statement>();
+  return async <Row>(text: string, ...values: unknown[]) => {
+    try {
+      const statement = prepared.get(text) ?? db.prepare(text);
+      prepared.set(text, statement);
+      if (statement.reader) return statement.all(values) as Row[];
+      statement.run(values);
+      return [];
+    } catch (error) {
+      throw error instanceof Database.SqliteError && STORE_FAULT.test(error.code)
+        ? new StoreFailure(error.message)
+        : error;
+    }
+  };
+};
+
+export const openSqlite = async (path: string): Promise<Sql> => {
+  // Payloads and output of private repositories are kept here. SQLite gives its other files the same mode.
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  closeSync(openSync(path, "a", 0o600));
+  const db = new Database(path, { timeout: 10_000 });
+  db.exec(
+    "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
+  );
+  // Called once for each statement, so that an index can serve a comparison with it.
+  db.function("now_ms", { deterministic: true }, () => Date.now());
+  const query = queriesOn(db);
+
+  let transacting: Promise<unknown> | undefined;
+  const transaction: Sql["write"] = async (work) => {
+    await query("BEGIN IMMEDIATE");
+    try {
+      const result = await work(query);
+      await query("COMMIT");
+      return result;
+    } catch (error) {
+      if (db.inTransaction) await query("ROLLBACK");
+      throw error;
+    }
+  };
+
+  let lock: Database.Database | undefined;
+  const sql: Sql = {
+    // There is one connection, and a read must not see what may yet be rolled back.
+    read: (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
+    write: groupCommit((work) => {
+      const result = transaction(work);
+      transacting = result.catch(() => {}).then(() => (transacting = undefined));
+      return result;
+    }),
+    async serve() {
+      // A command that only looks whether there is a service holds the lock for a moment.
+      lock = tryLock(path, 500);
+      if (!lock)
+        throw new JouetError("precondition", `another service is running on ${path}`, {
+          hint: "several services need JOUET_DATABASE_URL",
+        });
+      return { isAlone: true };
+    },
+    hasService: async () => tryLock(path, 50)?.close() === undefined,
+    async close() {
+      await sql.write(async () => {}).catch(() => {});
+      db.close();
+      lock?.close();
+    },
+  };
+  await migrate(sql, TYPES).catch((error: unknown) => {
+    db.close();
+    throw error;
+  });
+  return sql;
+};

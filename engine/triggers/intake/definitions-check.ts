@@ -1,0 +1,113 @@
+import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
+import { plural } from "../../../runtime/base/text/words.ts";
+import type { GitHub } from "../../../runtime/github/api/client.ts";
+import { PassingFailure } from "../../../runtime/github/api/failures.ts";
+import { readRepoFile } from "../../../runtime/github/api/files.ts";
+import * as is from "../../../runtime/github/api/shape.ts";
+import { DEFINITIONS_CHECK } from "../../../runtime/github/pr/own-check.ts";
+import { asMarkdown, html } from "../../../runtime/report/markup.ts";
+import { type Catalog, findRoutine } from "../../../runtime/routine/catalog.ts";
+import { parseInvocation } from "../../../runtime/routine/invocation.ts";
+import { inspect, type Routine } from "../../../runtime/routine/routine.ts";
+import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
+import { type Problem, parseAutomations, problemText } from "../../automation/parse.ts";
+import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
+import { logFailure } from "../../chore.ts";
+import type { Core } from "../../core.ts";
+import { putCheckRun } from "../../github/check-run.ts";
+import type { Repo } from "../../github/repo.ts";
+import type { Hook } from "./payload.ts";
+
+const MOST_ANNOTATIONS = 50;
+const MOST_ROUTINES = 100;
+
+const changedPaths = async (github: GitHub, repo: string, number: number): Promise<string[]> => {
+  const file = is.object({ filename: is.string, previous_filename: is.nullish(is.string) });
+  const files = await github.list(`/repos/${repo}/pulls/${number}/files?per_page=100`, file);
+  const paths = files.flatMap(({ filename, previous_filename }) => [filename, previous_filename ?? ""]);
+  return paths.filter((path) => path.startsWith(".jouet/"));
+};
+
+/** The whole file is compiled, and the `return` in front of it sees to it that none of it runs. */
+const compile = ({ pool, signal }: Core, { name, source }: Routine): Promise<unknown> =>
+  pool.engineOf("compiling")(
+    {
+      chunk: { name: `${name}.luau`, source: `do return {} end ${source}` },
+      entry: { read: "run" },
+      constants: {},
+      functions: [],
+      helpers: "joue",
+    },
+    { call: () => [], now: Date.now, signal },
+  );
+
+const routineProblems = async (core: Core, [, source]: Catalog, name: string): Promise<Problem[]> => {
+  const file = await source?.open(name);
+  const loaded = file && (await inspect(file));
+  if (!loaded) return [];
+  const broken =
+    "broken" in loaded ? loaded.broken : await compile(core, loaded.routine).then(() => undefined, messageOf);
+  const [, line = "1", message = broken] = broken?.match(/^[\w-]+\.luau:(\d+): (.*)/) ?? [];
+  return message ? [{ file: `.jouet/routines/${name}.luau`, line: Number(line), message }] : [];
+};
+
+/** What would be wrong with the repository's automations if this commit were its default branch. */
+const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]): Promise<Problem[]> => {
+  const github = core.access.reader(repo);
+  const catalog = repositoryCatalog(async () => github, repo.name, sha);
+  const { automations, problems } = parseAutomations(
+    (await readRepoFile(github, repo.name, REPOSITORY_FILE, sha)) ?? "",
+    REPOSITORY_FILE,
+    repo,
+  );
+  const names = paths.flatMap((path) => path.match(/^\.jouet\/routines\/([^/]+)\.luau$/)?.[1] ?? []);
+  for (const name of names.slice(0, MOST_ROUTINES)) problems.push(...(await routineProblems(core, catalog, name)));
+  for (const { name, routine: wanted, args, on, line } of automations) {
+    try {
+      const routine = await findRoutine(catalog, wanted);
+      assertAllowed(routine, core.settings);
+      // An API call may fill what the arguments lack.
+      if (!on.some(({ kind }) => kind === "api")) parseInvocation(routine, args, {});
+    } catch (error) {
+      if (!(error instanceof JouetError) || error.code === "remote") throw error;
+      problems.push({ automation: name, file: REPOSITORY_FILE, line, message: error.message });
+    }
+  }
+  return problems;
+};
+
+/** Tells a PR that changes `.jouet/` of its mistakes. Its files are read and compiled, and never run. */
+export const checkDefinitions = async (
+  core: Core,
+  repo: Repo,
+  { action = "", pull_request: pr }: Hook,
+): Promise<void> => {
+  const { access, settings } = core;
+  if (!settings.app || !repo.installation || !pr?.head || !["opened", "reopened", "synchronize"].includes(action))
+    return;
+  try {
+    const paths = (await access.serves(repo.name)) ? await changedPaths(access.reader(repo), repo.name, pr.number) : [];
+    if (paths.length === 0) return;
+    const problems = await problemsAt(core, repo, pr.head.sha, paths);
+    const annotations = problems.slice(0, MOST_ANNOTATIONS).map(({ file, line, message }) => ({
+      path: file,
+      start_line: line,
+      end_line: line,
+      annotation_level: "failure",
+      message,
+    }));
+    const summary =
+      asMarkdown(
+        problems.map((problem) => html`<p><code>${problemText(problem)}</code></p>`),
+        60_000,
+      ) || "They take effect once this is on the default branch.";
+    await putCheckRun(access.writer(repo, { checks: "write" }), repo.name, pr.head.sha, settings.app.id, {
+      name: DEFINITIONS_CHECK,
+      conclusion: problems.length > 0 ? "failure" : "success",
+      output: { title: problems.length > 0 ? plural(problems.length, "mistake") : "No mistakes", summary, annotations },
+    });
+  } catch (error) {
+    if (error instanceof PassingFailure || core.signal.aborted) throw error;
+    logFailure(core, `checking the automations of ${repo.name}#${pr.number}`, error);
+  }
+};

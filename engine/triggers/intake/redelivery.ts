@@ -1,0 +1,65 @@
+import { systemClock } from "../../../runtime/base/clock.ts";
+import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
+import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failures.ts";
+import * as is from "../../../runtime/github/api/shape.ts";
+import type { Core } from "../../core.ts";
+import { Pacer } from "../../github/pacer.ts";
+import { DAY_MS, Entries, MINUTE_MS } from "../../store/entries.ts";
+import { wasAccepted } from "../../store/inbox.ts";
+
+const Attempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
+type Attempt = is.Infer<typeof Attempt>;
+
+/** As long as GitHub can redeliver. */
+const KEPT_MS = 3 * DAY_MS;
+/** An attempt can be listed some time after it was made. */
+const OVERLAP_MS = 15 * MINUTE_MS;
+const TOO_LARGE = 413;
+
+const lookedUpTo = new Entries<number>("redelivery");
+
+const attemptsSince = async (github: GitHub, since: number): Promise<Attempt[]> => {
+  const attempts: Attempt[] = [];
+  for (let url: string | undefined = "/app/hook/deliveries?per_page=100"; url; ) {
+    const answer = await github.get(url);
+    if (answer.status !== 200) throw unexpectedStatus(answer, url);
+    // These IDs are past what a JavaScript number holds exactly.
+    const page: Attempt[] = is.checked(
+      is.array(Attempt),
+      parseBody(answer.text.replace(/"id":\s*(\d+)/g, '"id":"$1"')),
+      `GET ${url}`,
+    );
+    const recent = page.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
+    attempts.push(...recent);
+    url = recent.length === page.length ? nextLink(answer) : undefined;
+  }
+  return attempts;
+};
+
+/** GitHub never retries a webhook by itself, so it is asked to for each one that we did not accept. */
+export const redeliver = async ({ access, sql, log, settings, signal }: Core): Promise<void> => {
+  const github = access.app?.github;
+  if (!github || !settings.webhookSecret) return;
+  const now = Date.now();
+  const attempts = await attemptsSince(
+    github,
+    Math.max(now - KEPT_MS, ((await lookedUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS),
+  );
+
+  // A redelivery that fails is listed as a new attempt, and so is found again next time.
+  const settled = new Set(
+    attempts
+      .filter(({ status_code: code }) => (code >= 200 && code < 300) || code === TOO_LARGE)
+      .map(({ guid }) => guid),
+  );
+  const pacer = new Pacer(settings.writesPerMinute);
+  for (const { id, guid } of attempts.reverse()) {
+    if (settled.has(guid) || (await wasAccepted(sql.read, guid))) continue;
+    settled.add(guid);
+    await pacer.turn("PUT", (ms) => systemClock.sleep(ms, signal));
+    const answer = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
+    if (answer.status >= 500) throw unexpectedStatus(answer);
+    log[answer.status < 300 ? "info" : "warn"]({ delivery: guid, status: answer.status }, "asked GitHub to redeliver");
+  }
+  await sql.write((query) => lookedUpTo.set(query, "", now));
+};

@@ -1,0 +1,139 @@
+import type { GitHub } from "../github/api/client.ts";
+import type { Judgement, Verdict } from "../github/pr/judge.ts";
+import type { OwnCheckFinder } from "../github/pr/own-check.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import type { Bridge, Program } from "../luau/program.ts";
+import type { Args, Primitive } from "../primitives/declaration.ts";
+import type { Entry } from "../workspace/ledger/entry.ts";
+import type { Clock } from "./clock.ts";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** Everything the runtime knows of the world. A door supplies one, and nothing else. */
+export interface Host {
+  github(): Promise<GitHub>;
+  /** Absent where a routine gets no files and no processes. */
+  workTree: WorkTree | undefined;
+  current: Current;
+  event: RoutineEvent | undefined;
+  /** Also the environment of child processes. It never holds a GitHub token. */
+  env: Env;
+  clock: Clock;
+  output: Output;
+  signal: AbortSignal;
+  /** Where long output, such as a test run's, is kept. */
+  logDirectory: string | undefined;
+  /** Finds the check that stands for this very run, which is never waited for. */
+  ownCheck?: OwnCheckFinder;
+  /** Told of each verdict, for a door that shows it. */
+  onJudged?(pr: Snapshot, judgement: Judgement): void;
+  /** Told of each primitive's result: a function's value, or a command's outcome. */
+  onResult?(primitive: string, result: unknown): void;
+  /** Replays or records the answers that do not come over HTTP. */
+  tape?: Tape;
+  /** Set under a fixture. Edits are planned on the files that it holds, or if it has none on this work tree's. */
+  example?: { hasFiles: boolean; workTree: WorkTree | undefined };
+  /** A fixture's ledger entries, oldest first, to be read in place of the real ones. */
+  ledger?: Entry[] | undefined;
+  /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
+  state?: RoutineState;
+  /** The name of the automation that started the run. */
+  automation?: string;
+  /** Ends the automation that started the run. */
+  stop?(): void;
+
+  // The rest is for a door that runs many routines at once.
+
+  /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
+  confinedTo?: string[];
+  /** When the run was asked for, where it may have been queued or restarted since. A merge covers no later push. */
+  requestedAt?: number;
+  /** Runs Luau somewhere else than on this thread. */
+  engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
+  /** Stands around each primitive's call. */
+  around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
+  /** Why the door's own gates do not let this head merge. It is asked again just before the merge is sent. */
+  gateVerdict?(pr: Snapshot): Promise<Verdict | undefined>;
+  /** Runs `work` while no other run has the same key. */
+  exclusive?<T>(key: string, work: () => Promise<T>): Promise<T>;
+  /** The pause between two looks at a PR. It may end early when the PR changes, and may last up to `leftMs`. */
+  pause?(pr: Snapshot, ms: number, leftMs: number): Promise<void>;
+}
+
+export interface RoutineState {
+  load(): Promise<unknown>;
+  save(value: unknown): Promise<void>;
+}
+
+export interface WorkTree {
+  /** The closest ancestor that holds `.git`, else `cwd`. Symlinks are resolved. */
+  root: string;
+  cwd: string;
+  /** Set for a person's own shell, where a wait may watch a file outside the work tree. */
+  isOpen?: boolean;
+  /** Throws when the code in this work tree must not be run. */
+  assertRunnable?(): Promise<void>;
+}
+
+/** What "the repository" and "the PR" mean when none is named. */
+export interface Current {
+  /** `owner/name`. */
+  repo(): Promise<string | undefined>;
+  pr(): Promise<CurrentPr | undefined>;
+  /** The repositories that this user's `branch` is pushed to. Empty means the PR's own repository. */
+  headRepos(branch: string): Promise<string[]>;
+}
+
+export type CurrentPr = { kind: "number"; number: number } | { kind: "branch"; branch: string };
+
+/** `joue.event`. */
+export interface RoutineEvent {
+  kind: string;
+  name: string;
+  action?: string | undefined;
+  repo?: string | undefined;
+  pr?: number | undefined;
+  payload?: unknown;
+  /** An API call's, where its trigger allows them. */
+  args?: Record<string, unknown> | undefined;
+  /** An API call's, or what follows a comment's command. */
+  text?: string | undefined;
+  /** Which of its automation's runs this is, from 1. */
+  count?: number | undefined;
+}
+
+export interface Output {
+  /** A line of a routine's text, as it is printed. */
+  print(line: string): void;
+  /** A line beside the result: a warning, a retry, a task that starts. */
+  note(line: string): void;
+  /** What a long wait sees now. It is called on each change, and with `undefined` when the wait ends. */
+  progress(state: Progress | undefined): void;
+  /** Asks the person at the terminal. Absent when there is none. */
+  confirm?(question: string): Promise<boolean>;
+  /** The text of a file named on the command line; `-` is standard input. Absent outside the CLI. */
+  readInput?(path: string): Promise<string>;
+}
+
+export interface Progress {
+  label: string;
+  state: string;
+  startedAt: number;
+}
+
+/** What a `jouet` command comes to. */
+export interface Outcome {
+  exitCode: number;
+  json: unknown;
+  /** Without the last newline. */
+  text: string;
+}
+
+export interface Tape {
+  /** `key` is the answer's place in a fixture, such as `["mise", "run", "lint"]`. */
+  answer<T>(key: string[], live: () => Promise<T>): Promise<T>;
+  command(primitive: string, words: string[], live: () => Promise<Outcome>): Promise<Outcome>;
+}
+
+export const taped = <T>(host: Host, key: string[], live: () => Promise<T>): Promise<T> =>
+  host.tape ? host.tape.answer(key, live) : live();

@@ -1,0 +1,169 @@
+import type { Clock } from "../../base/clock.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { formatAge, formatElapsed } from "../../base/text/duration.ts";
+import { VERSION } from "../../base/version.ts";
+import type { Endpoints } from "./endpoints.ts";
+import { isServerError, PassingFailure, parseBody } from "./failures.ts";
+import { rateLimitOf } from "./rate-limit.ts";
+import type { HttpRequest, HttpResponse, Transport } from "./transport.ts";
+
+export interface Credentials {
+  token(): Promise<string>;
+  /** GitHub answered 401 to `token`. Throws when there is no other to try. */
+  rejected(token: string): Promise<void>;
+}
+
+export interface Connection {
+  endpoints: Endpoints;
+  credentials: Credentials;
+  transport: Transport;
+  clock: Clock;
+  signal: AbortSignal;
+  note(line: string): void;
+  /** No retry waits past this time. */
+  deadline?: number;
+  /** Set for a run without `--yes`: whatever asks, no write leaves. */
+  readOnly?: boolean;
+  /** Awaited before each write is sent. What it gives is then told the answer's status. */
+  beforeWrite?(request: Request): Promise<((outcome: string) => void) | undefined>;
+  /** Sees each request's final answer, after any retries and redirects. */
+  observe?(request: Request, answer: Answer): void;
+}
+
+export interface Request extends HttpRequest {
+  writes: boolean;
+  /** Its sender answers a server error by asking for less. Sent again as it is, it would time out again. */
+  canShrink?: boolean | undefined;
+}
+
+export interface Answer {
+  status: number;
+  headers: HttpResponse["headers"];
+  /** Parsed if it is JSON. */
+  body: unknown;
+  text: string;
+}
+
+const BACKOFF_MS = [500, 1000, 2000];
+const JITTER_MS = 250;
+const LONGEST_RATE_LIMIT_WAIT_MS = 300_000;
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+export const isApiUrl = ({ rest }: Endpoints, url: string): boolean =>
+  URL.canParse(url) && new URL(url).origin === new URL(rest).origin;
+
+/** The network gave no answer to this very request. Nothing else is reported as "cannot reach GitHub". */
+class NoAnswer extends Error {}
+
+/** These come from mistakes in a program, never from a network. */
+const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
+
+const sendWithToken = async (connection: Connection, request: HttpRequest): Promise<HttpResponse> => {
+  const { credentials, transport, signal } = connection;
+  const send = async (extra: HttpRequest["headers"]): Promise<HttpResponse> => {
+    const headers = { ...request.headers, "user-agent": `jouet/${VERSION}`, ...extra };
+    try {
+      return await transport({ ...request, headers }, signal);
+    } catch (error) {
+      if (error instanceof JouetError || BUGS.some((kind) => error instanceof kind)) throw error;
+      throw new NoAnswer(messageOf(error));
+    }
+  };
+  if (!isApiUrl(connection.endpoints, request.url)) return send({});
+  for (;;) {
+    const token = await credentials.token();
+    const response = await send({ authorization: `bearer ${token}` });
+    if (response.status !== 401) return response;
+    await credentials.rejected(token);
+  }
+};
+
+/** Logs redirect to a file store and renamed repositories to their new name. A body never leaves the API host. */
+const followRedirects = async (connection: Connection, request: HttpRequest): Promise<HttpResponse> => {
+  let { url } = request;
+  for (let hops = 0; ; hops++) {
+    const response = await sendWithToken(connection, { ...request, url });
+    const { location } = response.headers;
+    const isFollowed = REDIRECTS.has(response.status) && location && URL.canParse(location, url);
+    if (!isFollowed || hops === MAX_REDIRECTS) return response;
+    url = new URL(location, url).href;
+    const keepsMethod = response.status >= 307 && isApiUrl(connection.endpoints, url);
+    if (request.method !== "GET" && !keepsMethod) return response;
+  }
+};
+
+const unreachable = (error: unknown, { writes, method, url }: Request): PassingFailure =>
+  new PassingFailure(
+    "unreachable",
+    writes
+      ? `no answer from GitHub to ${method} ${url} (${messageOf(error)}); it may or may not have been done`
+      : `cannot reach GitHub at ${new URL(url).origin}: ${messageOf(error)}`,
+  );
+
+interface Try {
+  result: Answer | PassingFailure;
+  /** The pause before another try, if one is safe. */
+  pauseMs?: number | undefined;
+}
+
+const tryOnce = async (connection: Connection, request: Request, backoffMs: number): Promise<Try> => {
+  const pauseIfRead = request.writes ? undefined : backoffMs + Math.random() * JITTER_MS;
+  // The token first: a write that could not even be signed was never begun.
+  if (request.writes && connection.beforeWrite) await connection.credentials.token();
+  const tell = request.writes ? await connection.beforeWrite?.(request) : undefined;
+  let response: HttpResponse;
+  try {
+    response = await followRedirects(connection, request);
+    tell?.(String(response.status));
+  } catch (error) {
+    connection.signal.throwIfAborted();
+    if (!(error instanceof NoAnswer)) throw error;
+    return { result: unreachable(error, request), pauseMs: pauseIfRead };
+  }
+
+  const body = parseBody(response.body);
+  const now = connection.clock.now();
+  const limit = rateLimitOf(response, body, now);
+  if (!limit) {
+    const answer = { status: response.status, headers: response.headers, body, text: response.body };
+    const mayPass = isServerError(response.status, body) && !request.canShrink;
+    return { result: answer, pauseMs: mayPass ? pauseIfRead : undefined };
+  }
+  const retryAt = now + limit.waitMs;
+  if (limit.kind === "primary") {
+    return {
+      result: new PassingFailure(
+        "rate limit",
+        `GitHub rate limit exhausted; it resets in ${formatAge(limit.waitMs)}`,
+        retryAt,
+      ),
+    };
+  }
+  return {
+    result: new PassingFailure(
+      "rate limit",
+      `GitHub's secondary rate limit asks for a pause of ${formatElapsed(limit.waitMs)}`,
+      retryAt,
+    ),
+    pauseMs: limit.waitMs <= LONGEST_RATE_LIMIT_WAIT_MS ? limit.waitMs : undefined,
+  };
+};
+
+/** Sends a request, again where that is safe. A write is only resent when GitHub says that it did nothing. */
+export const exchange = async (connection: Connection, request: Request): Promise<Answer> => {
+  const { clock, signal, deadline = Infinity } = connection;
+  if (request.writes && connection.readOnly) {
+    throw new JouetError("precondition", `refused to send ${request.method} ${request.url} without --yes`);
+  }
+  for (let retries = 0; ; retries++) {
+    const { result, pauseMs } = await tryOnce(connection, request, BACKOFF_MS[retries] ?? 0);
+    if (pauseMs === undefined || retries === BACKOFF_MS.length || clock.now() + pauseMs >= deadline) {
+      if (result instanceof PassingFailure) throw result;
+      connection.observe?.(request, result);
+      return result;
+    }
+    if (result instanceof PassingFailure && result.retryAt) connection.note(`${result.message}; waiting`);
+    await clock.sleep(pauseMs, signal);
+  }
+};

@@ -1,0 +1,125 @@
+import { EXIT, JouetError } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { formatElapsed } from "../../base/text/duration.ts";
+import { Wait, type WaitArgs } from "../../base/wait.ts";
+import { describeTarget, prRef, targetOf } from "../api/target.ts";
+import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../pr/attention.ts";
+import { checksToCome, type Facts } from "../pr/grace.ts";
+import { judge } from "../pr/judge.ts";
+import type { Snapshot } from "../pr/snapshot.ts";
+import type { CheckFilter, Tally } from "../pr/tally.ts";
+import { nonEmpty } from "../pr/view.ts";
+import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
+import { CiEvents } from "./ci-events.ts";
+import { PrWatch } from "./pr-watch.ts";
+
+export interface CiArgs extends WaitArgs, CheckFilter, LogArgs {
+  pr: string | undefined;
+  repo: string | undefined;
+  sha: string | undefined;
+  all: boolean;
+  appear_timeout: number;
+}
+
+export const CI_RESULTS = {
+  conflict: { exitCode: EXIT.precondition, word: "CONFLICT" },
+  no_checks: { exitCode: EXIT.failed, word: "NO_CHECKS" },
+  failure: { exitCode: EXIT.failed, word: "FAIL" },
+  success: { exitCode: EXIT.ok, word: "PASS" },
+  timeout: { exitCode: EXIT.timeout, word: "PENDING" },
+};
+
+export interface Ending {
+  result: keyof typeof CI_RESULTS;
+  message?: string | undefined;
+}
+
+export const SAFETY_READ_MS = 300_000;
+
+export const checkSha = (sha: string | undefined): string | undefined => {
+  if (sha === undefined || /^[0-9a-f]{7,64}$/i.test(sha)) return sha?.toLowerCase();
+  throw new JouetError("usage", `--sha takes 7 or more hex digits, not \`${sha}\``);
+};
+
+const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefined => {
+  const { checks, counts, total, hasEvidence, draftSkips, missing, isRunning } = facts.tally;
+  if (counts.fail + counts.cancelled > 0)
+    return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyItStands(checks) };
+  if (counts.pending > 0) return undefined;
+  if (total > 0 && missing.length === 0) {
+    if (checksToCome(facts)) return undefined;
+    return !hasEvidence && draftSkips.length > 0
+      ? { result: "no_checks", message: SKIPPED_AS_DRAFT }
+      : { result: "success" };
+  }
+  // What is still running may yet start the check that is awaited.
+  if (isRunning || idleMs < args.appear_timeout * 1000) return undefined;
+  const what = missing.length > 0 ? missingChecks(missing) : "No checks showed up";
+  return { result: "no_checks", message: `${what} within ${formatElapsed(args.appear_timeout * 1000)}` };
+};
+
+const stateOf = ({ counts, total, missing }: Tally): string =>
+  `${total > 0 ? countsText(counts) : "no checks yet"}${missing.length > 0 ? `; not started: ${missing.join(", ")}` : ""}`;
+
+/** `jouet wait ci`. */
+export const waitCi = async (args: CiArgs, given: Host): Promise<Outcome> => {
+  const commit = checkSha(args.sha);
+  const target = await targetOf(given, args);
+  const wait = new Wait(given, args, describeTarget(target));
+  const { host } = wait;
+  const watch = new PrWatch(host, target, { maxAgeMs: SAFETY_READ_MS, commit });
+  const events = args.jsonl ? new CiEvents(wait) : undefined;
+
+  let last!: { pr: Snapshot; tally: Tally };
+  const heads = new Map<string, number>();
+  const ending = await wait.until<Ending>(async () => {
+    const pr = await watch.look();
+    const now = host.clock.now();
+    const judgement = judge(pr, now, args);
+    const { tally, attention } = judgement;
+    host.onJudged?.(pr, judgement);
+    const concern = (code: string): string | undefined => attention.find((item) => item.code === code)?.message;
+    if (pr.lacking.length > 0)
+      throw new JouetError("remote", concern("missing_permission") ?? `the token needs ${pr.lacking.join(", ")}`);
+    last = { pr, tally };
+    wait.label = prRef(pr);
+    const head = commit ?? pr.headOid;
+    heads.set(head, heads.get(head) ?? now);
+    await events?.tell(pr, tally.checks);
+    const conflict = watch.hasConfirmedConflict ? concern("conflict") : undefined;
+    const result: Ending | undefined = conflict
+      ? { result: "conflict", message: conflict }
+      : endingOf({ pr, tally, now }, args, now - (heads.get(head) ?? now));
+    return { state: stateOf(tally), result, pr };
+  });
+
+  const { pr, tally } = last;
+  const { result, message } = ending ?? { result: "timeout" };
+  const isAtHead = pr.headOid.startsWith(commit ?? "");
+  const sha = isAtHead ? pr.headOid : (commit ?? "");
+  const checks = await explainChecks(host, pr.repo, tally.checks.map(reportOf), args);
+  const ignored = nonEmpty(tally.own.map(({ name }) => name));
+  return wait.outcome({
+    exitCode: CI_RESULTS[result].exitCode,
+    json: {
+      repo: pr.repo,
+      pr: pr.number,
+      head_sha: sha,
+      head_changed: heads.size > 1 || !isAtHead || undefined,
+      result,
+      message,
+      elapsed_s: wait.elapsedSeconds,
+      counts: tally.counts,
+      checks: nonEmpty(checks),
+      missing: nonEmpty(tally.missing),
+      ignored,
+    },
+    text: [
+      `${CI_RESULTS[result].word} ${prRef(pr)} @ ${sha.slice(0, 7)}  ${countsText(tally.counts)}  (${wait.elapsed})`,
+      ...(message ? [`  ${message}`] : []),
+      ...(result === "timeout" ? unfinishedLines(checks, tally.missing) : []),
+      ...(ignored ? [`  not counted, as it is this job: ${ignored.join(", ")}`] : []),
+      ...failureBlocks(checks),
+    ].join("\n"),
+  });
+};

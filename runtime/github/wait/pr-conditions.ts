@@ -1,0 +1,86 @@
+import { plural } from "../../base/text/words.ts";
+import type { Look } from "../../base/wait.ts";
+import type { UNTIL } from "../../primitives/wait.ts";
+import type { Judgement } from "../pr/judge.ts";
+import { READY } from "../pr/judge.ts";
+import type { Snapshot } from "../pr/snapshot.ts";
+import { shortSha } from "../pr/view.ts";
+import { countsText } from "./check-report.ts";
+
+export type Until = (typeof UNTIL)[number];
+
+export interface Seen extends Judgement {
+  pr: Snapshot;
+  hasConfirmedConflict: boolean;
+}
+
+export type PrLook = Look<"met" | "failed"> & { change?: { what: string; text: string } };
+
+const met = (state: string): PrLook => ({ state, result: "met" });
+const failed = (state: string): PrLook => ({ state, result: "failed" });
+
+/** What `any-change` compares, in the order it reports. */
+const aspects = ({ pr, tally }: Seen): Record<string, string> => ({
+  push: shortSha(pr.headOid),
+  state: pr.queue === "queued" ? "queued" : pr.state,
+  checks: countsText(tally.counts),
+  review: pr.review ?? "none",
+  threads: `${pr.unresolvedThreads} unresolved`,
+  mergeable: `${pr.mergeable} (${pr.mergeState})`,
+});
+
+const anyChange = (now: Seen, first: Seen): PrLook => {
+  const before = aspects(first);
+  const [what, value] = Object.entries(aspects(now)).find(([name, value]) => before[name] !== value) ?? [];
+  if (!what) return { state: "no change" };
+  const text = `${what}: ${before[what]} -> ${value}`;
+  return { ...met(text), change: { what, text } };
+};
+
+const mergeable = ({ pr, hasConfirmedConflict }: Seen): PrLook => {
+  if (hasConfirmedConflict) return failed("conflicting");
+  return pr.mergeable === "mergeable" && pr.mergeState !== "unknown" ? met("mergeable") : { state: pr.mergeable };
+};
+
+const merged = ({ next }: Seen): PrLook =>
+  next.action === "queue_ejected" ? failed("removed from the merge queue") : { state: next.action };
+
+const approved = ({ pr: { review } }: Seen): PrLook => {
+  if (review === "changes_requested") return failed("changes requested");
+  return review === "approved" ? met("approved") : { state: "not approved yet" };
+};
+
+const HOPELESS = [
+  "conflict",
+  "missing_permission",
+  "checks_failing",
+  "checks_missing",
+  "changes_requested",
+  "unresolved_threads",
+  "queue_ejected",
+];
+
+const ready = ({ attention, next, hasConfirmedConflict }: Seen): PrLook => {
+  const codes = attention
+    .map(({ code }) => code)
+    .filter((code) => HOPELESS.includes(code) && (code !== "conflict" || hasConfirmedConflict));
+  if (codes.length > 0) return failed(codes.join(", "));
+  return [READY, "auto_merge", "queued"].includes(next.action) ? met("ready") : { state: next.reason };
+};
+
+const WHILE_OPEN = {
+  mergeable,
+  merged,
+  approved,
+  ready,
+  "checks-registered": ({ tally: { total } }: Seen): PrLook =>
+    total > 0 ? met(plural(total, "check")) : { state: "no checks yet" },
+};
+
+export const lookFor = (until: Until, now: Seen, first: Seen): PrLook => {
+  const { state } = now.pr;
+  if (until === "any-change") return anyChange(now, first);
+  if (state === "merged") return met("merged");
+  if (until === "closed") return state === "closed" ? met("closed") : { state };
+  return state === "closed" ? failed("closed without merging") : WHILE_OPEN[until](now);
+};

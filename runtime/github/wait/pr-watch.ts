@@ -1,0 +1,99 @@
+import type { Host } from "../../base/host.ts";
+import * as is from "../api/shape.ts";
+import type { PrTarget } from "../api/target.ts";
+import { numberOf, readPr } from "../pr/read.ts";
+import { isOpen, type Snapshot } from "../pr/snapshot.ts";
+import { tallyChecks } from "../pr/tally.ts";
+import { Polled } from "./polled.ts";
+
+interface WatchOptions {
+  /** How long a snapshot stands when no probe changes. Threads and the merge queue have nothing to probe. */
+  maxAgeMs: number;
+  /** A commit whose checks are watched in place of the head's. */
+  commit?: string | undefined;
+}
+
+/** GitHub reports a conflict for a moment after some pushes. */
+const CONFLICT_PATIENCE_MS = 10_000;
+/** REST can show a change before GraphQL does: the snapshot is read again this soon, and then less and less often. */
+const FIRST_DOUBT_MS = 5000;
+const DOUBT_GROWTH = 4;
+
+/** The REST resources in which a change to a PR, or to a commit's CI, shows. */
+export const probePaths = (
+  repo: string,
+  number: number,
+  sha: string,
+): Record<"pr" | "checks" | "statuses" | "runs", string> => ({
+  pr: `/repos/${repo}/pulls/${number}`,
+  checks: `/repos/${repo}/commits/${sha}/check-runs?per_page=100`,
+  statuses: `/repos/${repo}/commits/${sha}/status?per_page=100`,
+  runs: `/repos/${repo}/actions/runs?head_sha=${sha}&per_page=100`,
+});
+
+/**
+ * Keeps a PR's snapshot fresh at little cost. Conditional REST requests only tell that something changed;
+ * what changed comes from the same query, and gets the same judgement, as everywhere else.
+ */
+export class PrWatch {
+  readonly #host: Host;
+  readonly #target: PrTarget;
+  readonly #options: WatchOptions;
+  readonly #polled = new Polled();
+  readonly #refused = new Set<string>();
+  #last: Snapshot | undefined;
+  #hasNews = false;
+  #readAt = 0;
+  #standsMs: number;
+  #conflictSince: number | undefined;
+
+  constructor(host: Host, target: PrTarget, options: WatchOptions) {
+    this.#host = host;
+    this.#target = target;
+    this.#options = options;
+    this.#standsMs = options.maxAgeMs;
+  }
+
+  get hasConfirmedConflict(): boolean {
+    return this.#readAt - (this.#conflictSince ?? Infinity) >= CONFLICT_PATIENCE_MS;
+  }
+
+  async look(): Promise<Snapshot> {
+    const last = this.#last;
+    if (last) await this.#probe(last);
+    if (last && !this.#isDue(last)) return last;
+
+    const pr = await readPr(this.#host, last ? numberOf(last) : this.#target, { commit: this.#options.commit });
+    const { maxAgeMs } = this.#options;
+    if (JSON.stringify(pr) !== JSON.stringify(last)) this.#standsMs = maxAgeMs;
+    else this.#standsMs = this.#hasNews ? FIRST_DOUBT_MS : Math.min(this.#standsMs * DOUBT_GROWTH, maxAgeMs);
+    this.#hasNews = false;
+    this.#readAt = this.#host.clock.now();
+    this.#conflictSince =
+      isOpen(pr) && pr.mergeable === "conflicting" ? (this.#conflictSince ?? this.#readAt) : undefined;
+    this.#last = pr;
+    return pr;
+  }
+
+  #isDue(last: Snapshot): boolean {
+    const isInFlux = last.ci.isStale || (isOpen(last) && last.mergeable !== "mergeable" && !this.hasConfirmedConflict);
+    const isOld = this.#host.clock.now() - this.#readAt >= this.#standsMs;
+    return this.#hasNews || isInFlux || isOld || this.#refused.size > 0;
+  }
+
+  async #probe(last: Snapshot): Promise<void> {
+    const github = await this.#host.github();
+    const sha = this.#options.commit ?? last.headOid;
+    // While a job runs, its run cannot end without that showing among the checks.
+    const hasRunningJob = tallyChecks(last).checks.some(
+      ({ kind, conclusion }) => kind === "check" && conclusion === "in_progress",
+    );
+    const { pr, checks, statuses, runs } = probePaths(last.repo, last.number, sha);
+    const paths = [pr, checks, statuses, ...(hasRunningJob ? [] : [runs])];
+    for (const path of last.ci.isStale ? [] : paths.filter((path) => !this.#refused.has(path))) {
+      const poll = await this.#polled.read(github, path, is.anything);
+      if (poll.status === "refused") this.#refused.add(path);
+      else this.#hasNews ||= poll.hasChanged;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { EXIT } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { Wait, type WaitArgs } from "../../base/wait.ts";
+import { describeTarget, prRef, targetOf } from "../api/target.ts";
+import { judge } from "../pr/judge.ts";
+import { nonEmpty } from "../pr/view.ts";
+import { lookFor, type PrLook, type Seen, type Until } from "./pr-conditions.ts";
+import { PrWatch } from "./pr-watch.ts";
+
+interface PrArgs extends WaitArgs {
+  pr: string | undefined;
+  repo: string | undefined;
+  until: Until;
+}
+
+/** A resolved thread changes no ETag, so it is noticed this late at worst. */
+export const THREAD_READ_MS = 60_000;
+
+const EXIT_CODES = { met: EXIT.ok, failed: EXIT.failed, timeout: EXIT.timeout };
+
+/** `jouet wait pr`. */
+export const waitPr = async (args: PrArgs, given: Host): Promise<Outcome> => {
+  const { until } = args;
+  const target = await targetOf(given, args);
+  const wait = new Wait(given, args, describeTarget(target));
+  const watch = new PrWatch(wait.host, target, { maxAgeMs: THREAD_READ_MS });
+
+  let first: Seen | undefined;
+  let last!: { seen: Seen; look: PrLook };
+  const ended = await wait.until(async () => {
+    const pr = await watch.look();
+    const seen = { pr, ...judge(pr, given.clock.now()), hasConfirmedConflict: watch.hasConfirmedConflict };
+    first ??= seen;
+    wait.label = `${prRef(pr)} ${until}`;
+    last = { seen, look: lookFor(until, seen, first) };
+    return { ...last.look, pr };
+  });
+
+  const result = ended ?? "timeout";
+  const { seen, look } = last;
+  const { state, change } = look;
+  if (change) wait.emit("change", change);
+  const attention = until === "ready" || result === "failed" ? seen.attention : [];
+  return wait.outcome({
+    exitCode: EXIT_CODES[result],
+    json: {
+      repo: seen.pr.repo,
+      pr: seen.pr.number,
+      until,
+      result,
+      state,
+      elapsed_s: wait.elapsedSeconds,
+      attention: nonEmpty(attention),
+      change,
+    },
+    text: [
+      `${result.toUpperCase()} ${prRef(seen.pr)} ${until}: ${state} (${wait.elapsed})`,
+      ...attention.map(({ code, message }) => `  ${code}: ${message}`),
+    ].join("\n"),
+  });
+};

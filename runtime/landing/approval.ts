@@ -1,0 +1,152 @@
+import { quoteWord } from "../base/text/words.ts";
+import { hasWriteAccess } from "../github/api/access.ts";
+import { GHOST, isBot, loginOf } from "../github/api/actor.ts";
+import { prRef, sameName } from "../github/api/target.ts";
+import { startingComment } from "../github/event/comment.ts";
+import { ghPr, isMeantBase } from "../github/pr/judge.ts";
+import { type Push, readPushes } from "../github/pr/pushes.ts";
+import { isFromFork, type Snapshot } from "../github/pr/snapshot.ts";
+import { shortSha } from "../github/pr/view.ts";
+import type { Details } from "./details.ts";
+import { type Hold, type Landing, stuck } from "./landing.ts";
+import type { UpdateCommits } from "./update-commit.ts";
+
+/** Someone's word that the PR may land. It covers the head and the base that it was given on. */
+interface Approval {
+  /** As in "The label automerge". */
+  what: string;
+  /** Absent for the command itself: whoever runs it holds the token. */
+  by?: string;
+  /** NaN when GitHub shows no record of it. */
+  at: number;
+  /** Which of the branch's pushes, newest first, came after it. */
+  pushesSince(pushes: Push[]): Push[];
+  hasBaseChanged: boolean;
+  /** What to do once it has lapsed, and the command for that. */
+  remedy: string;
+  command: string;
+}
+
+/** GitHub's timestamps count in whole seconds, so what happened in the same second is taken to have come later. */
+const givenAt = (
+  at: number,
+  { events }: Details,
+): Pick<Approval, "at" | "pushesSince" | "hasBaseChanged" | "remedy"> => ({
+  at,
+  pushesSince: (pushes) => pushes.filter((push) => !(Date.parse(push.at) < at)),
+  hasBaseChanged: events.some(({ label, createdAt }) => !label && Date.parse(createdAt) >= at),
+  remedy: "give it again",
+});
+
+const labelApprovals = ({ options }: Landing, pr: Snapshot, details: Details): Approval[] =>
+  options.label.map((name) => {
+    const given = details.events.findLast(({ label }) => label && sameName(label.name, name));
+    const edit = (flag: string): string => `${ghPr("edit", pr)} --${flag}-label ${quoteWord(name)}`;
+    return {
+      ...givenAt(Date.parse(given?.createdAt ?? ""), details),
+      what: `The label ${name}`,
+      by: loginOf(given?.actor),
+      command: `${edit("remove")} && ${edit("add")}`,
+    };
+  });
+
+const commentApprovals = ({ host }: Landing, pr: Snapshot, details: Details): Approval[] => {
+  const comment = startingComment(host);
+  if (!comment) return [];
+  const [word = ""] = (comment.body ?? "").trim().split(/\s/);
+  const command = `${ghPr("comment", pr)} --body ${quoteWord(word)}`;
+  const by = comment.user?.login ?? GHOST;
+  return [{ ...givenAt(Date.parse(comment.created_at ?? ""), details), what: "The comment", by, command }];
+};
+
+/** The head that the run's event was about, or else the one that the run first read. */
+const headSeen = ({ host: { event } }: Landing, pr: Snapshot): string => {
+  const { pull_request: subject } = (event?.payload ?? {}) as {
+    pull_request?: { number?: number; head?: { sha?: string } };
+  };
+  const isThisPr = subject?.number === pr.number && sameName(event?.repo ?? "", pr.repo);
+  return (isThisPr && subject.head?.sha) || (pr.firstSeen ?? pr).headOid;
+};
+
+/** Whether the PR may no longer be what it was when the command was given. */
+export const hasMoved = (landing: Landing, pr: Snapshot): boolean =>
+  headSeen(landing, pr) !== pr.headOid ||
+  (pr.firstSeen ?? pr).base !== pr.base ||
+  (isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > (landing.host.requestedAt ?? Infinity));
+
+/** Running the command approves the PR as it then was. A run that starts at once goes by commits, and needs no clock. */
+const commandApprovals = (landing: Landing, pr: Snapshot): Approval[] => {
+  const { host, options, updates } = landing;
+  const { firstSeen = pr } = pr;
+  const { requestedAt = Infinity } = host;
+  const seen = headSeen(landing, pr);
+  let beforeUpdates = pr.headOid;
+  while (updates.has(beforeUpdates)) beforeUpdates = updates.get(beforeUpdates) as string;
+  // This run has judged the head that it updated, and made the rest.
+  const isOwnDoing = updates.size > 0 && beforeUpdates === seen && firstSeen.base === pr.base;
+  if (isOwnDoing || !hasMoved(landing, pr)) return [];
+  const pushesSince = (pushes: Push[]): Push[] => {
+    const place = pushes.findIndex(({ after }) => after === seen);
+    return pushes.filter((push, at) => place < 0 || at < place || Date.parse(push.at) > requestedAt);
+  };
+  return [
+    {
+      what: "The command",
+      at: seen === firstSeen.headOid ? Math.min(firstSeen.headSeenAt, requestedAt) : 0,
+      pushesSince,
+      hasBaseChanged: firstSeen.base !== pr.base && !isMeantBase(options.into, pr),
+      remedy: "read the PR as it is now, and run it again",
+      command: ghPr("diff", pr),
+    },
+  ];
+};
+
+/** Whether the label, the comment or else the command still approves the PR as it is now. */
+export const approvalHold = async (
+  landing: Landing,
+  pr: Snapshot,
+  details: Details,
+  updates: UpdateCommits,
+): Promise<Hold | undefined> => {
+  const given = [...labelApprovals(landing, pr, details), ...commentApprovals(landing, pr, details)];
+  const approvals = given.length > 0 ? given : commandApprovals(landing, pr);
+  if (approvals.length === 0) return undefined;
+  const github = await landing.host.github();
+  const unproven = (reason: string): Hold =>
+    stuck("approval_unknown", reason, `jouet wait pr ${prRef(pr)} --until any-change`, "wait");
+  const unrecorded = approvals.find(({ at }) => Number.isNaN(at));
+  if (unrecorded) return unproven(`${unrecorded.what} is not in the PR's timeline yet`);
+
+  const isFork = isFromFork(pr);
+  const pushes = pr.headRepo
+    ? await readPushes(github, pr.headRepo, pr.head, Math.min(...approvals.map(({ at }) => at)))
+    : undefined;
+  // Without its record, a branch of this repository is still one that only writers can push to.
+  if (isFork && !pushes) {
+    const reason = `The token cannot see when ${pr.headRepo ?? "the deleted fork"} was pushed to, so no approval is known to cover this head`;
+    return stuck("approval_unknown", reason, `jouet pr land ${prRef(pr)} --sha ${pr.headOid}`);
+  }
+  if (isFork && pushes?.[0]?.after !== pr.headOid)
+    return unproven(`GitHub has not recorded the push of ${shortSha(pr.headOid)} yet`);
+
+  const access = new Map<string, boolean>();
+  const isWriter = async (login: string): Promise<boolean> => {
+    // GitHub lists no App as a collaborator, and one that pushed a branch here has shown that it can.
+    const isProven = isBot(login) && !isFork && (login === pr.author || pushes?.some(({ by }) => by === login));
+    if (!access.has(login)) access.set(login, isProven || (await hasWriteAccess(github, pr.repo, login)));
+    return access.get(login) === true;
+  };
+
+  for (const { what, by, pushesSince, hasBaseChanged, remedy, command } of approvals) {
+    const stale = (since: string): Hold =>
+      stuck("approval_stale", `${what} was given before ${since}; ${remedy}`, command);
+    if (by !== undefined && !(await isWriter(by)))
+      return stuck("approval_invalid", `${what} came from ${by}, who has no write access`, command);
+    if (hasBaseChanged) return stale(`the base changed to ${pr.base}`);
+    for (const push of pushesSince(pushes ?? [])) {
+      if ((await isWriter(push.by)) || (await updates.headBefore(push.after)) === push.before) continue;
+      return stale(`${push.by}, who has no write access, pushed ${shortSha(push.after)}`);
+    }
+  }
+  return undefined;
+};

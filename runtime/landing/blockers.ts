@@ -1,0 +1,40 @@
+import { fitsWildcard } from "../base/text/glob.ts";
+import { quoteWord } from "../base/text/words.ts";
+import { ghPr } from "../github/pr/judge.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { type Hold, stuck } from "./landing.ts";
+
+// The labels and titles with which people say "not yet".
+
+const withoutShortcodes = (text: string): string => text.replace(/(?<![\p{L}\p{N}]):[a-z_]+:/gu, " ");
+
+const GAP = "[-_. ]?";
+const DO_NOT_MERGE = `do${GAP}n[o'’]?t${GAP}merge|dnm`;
+const WIP = `wip|w\\.i\\.p|work${GAP}in${GAP}progress`;
+const [START, END] = ["(?<![\\p{L}\\p{N}])", "(?![\\p{L}\\p{N}])"];
+
+/** As in `DO NOT MERGE`, `do-not-merge/hold` and `status: WIP`, but not `wipe`, `wip-limits` or `no-wip`. */
+const BLOCKING_LABEL = new RegExp(`${START}(?:${DO_NOT_MERGE}|(?<!\\bnot?[-_ ])(?:${WIP})(?![-_]\\p{L}))${END}`, "iu");
+/** `WIP-123` is a ticket, and `wip_limit` a name. */
+const TITLE_MARKER = new RegExp(`^[^\\p{L}\\p{N}]*(?:(${WIP})(?!_|-\\d)|(${DO_NOT_MERGE}))${END}( +\\p{L})?`, "iu");
+
+/** "Don't merge adjacent cells" is a change like any other, unless it is shouted. */
+const markerOf = (title: string): string | undefined => {
+  const [, wip, doNotMerge, nextWord] = withoutShortcodes(title).match(TITLE_MARKER) ?? [];
+  return wip ?? (nextWord && doNotMerge !== doNotMerge?.toUpperCase() ? undefined : doNotMerge);
+};
+
+/** `patterns` replace the defaults, which also look at the title. */
+export const blockerHold = (patterns: string[], pr: Snapshot): Hold | undefined => {
+  const isBlocking = (label: string): boolean =>
+    patterns.length === 0
+      ? BLOCKING_LABEL.test(withoutShortcodes(label))
+      : patterns.some((pattern) => fitsWildcard(pattern.toLowerCase(), label.toLowerCase()));
+  const label = pr.labels?.find(isBlocking);
+  if (label !== undefined) {
+    const remove = `${ghPr("edit", pr)} --remove-label ${quoteWord(label)}`;
+    return stuck("blocked_by_label", `It carries the label ${label}`, remove);
+  }
+  const marker = patterns.length === 0 && markerOf(pr.title);
+  return marker ? stuck("blocked_by_title", `Its title starts with ${marker}`, ghPr("edit", pr)) : undefined;
+};

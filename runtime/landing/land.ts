@@ -1,0 +1,226 @@
+import { JouetError } from "../base/errors.ts";
+import type { Host, Outcome } from "../base/host.ts";
+import { PassingFailure } from "../github/api/failures.ts";
+import { UnreadableAnswer } from "../github/api/shape.ts";
+import { prRef, targetOf } from "../github/api/target.ts";
+import type { Verdict } from "../github/pr/judge.ts";
+import { readPr } from "../github/pr/read.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { tallyChecks } from "../github/pr/tally.ts";
+import { withDeadline } from "../github/wait/outage.ts";
+import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
+import { deleteBranch } from "./branch.ts";
+import { changing } from "./gates.ts";
+import type { Landing } from "./landing.ts";
+import { type Sent, sendMerge } from "./merge.ts";
+import { type LandOptions, landOptions } from "./options.ts";
+import { waitOut } from "./patience.ts";
+import { notReady } from "./refusal.ts";
+import { type Ending, numbered, planOf, reportLanding } from "./report.ts";
+import { Setbacks } from "./setbacks.ts";
+import { updateBranch } from "./update.ts";
+
+/** Between one job's end and the start of the job that needs it, a workflow shows nothing pending. */
+const SIBLING_PAUSE_MS = 15_000;
+
+const MAX_UPDATES = 10;
+
+const outrun = (next: Verdict): Verdict => ({
+  ...next,
+  reason: `${next.reason}. It fell behind after each of ${MAX_UPDATES} updates`,
+});
+
+/** What GitHub settles by itself once our own write, or a job beside ours, has set it going. */
+const AFTERMATH = ["checks_pending", "mergeable_unknown", "approval_unknown"];
+
+/** Takes a PR from its first judgement to its end. Each step gives an ending, or nothing to be judged afresh. */
+class Lander {
+  readonly #landing: Landing;
+  readonly #setbacks: Setbacks;
+  #isConfirmed: boolean;
+  #isUnderWay = false;
+  /** The head whose merge would be this run's to report: one that it sent, or watched GitHub merge. */
+  #awaitedHead: string | undefined;
+  /** The checks as they were before the pause for our workflow's other jobs. */
+  #restingChecks: string | undefined;
+  #pr!: Snapshot;
+
+  constructor(landing: Landing) {
+    this.#landing = landing;
+    this.#setbacks = new Setbacks(landing);
+    this.#isConfirmed = landing.options.yes;
+  }
+
+  async run(): Promise<Outcome> {
+    for (;;) {
+      const ending = await this.#act(await assess(this.#landing).catch((error) => this.#unread(error)));
+      if (ending) return reportLanding(this.#landing, this.#pr, ending);
+    }
+  }
+
+  #unread(error: unknown): never {
+    const isUnread = error instanceof PassingFailure || error instanceof UnreadableAnswer;
+    if (!isUnread || this.#awaitedHead === undefined) throw error;
+    throw this.#inDoubt(error);
+  }
+
+  #inDoubt(error: Error): JouetError {
+    return new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
+      hint: `next: jouet pr next ${prRef(this.#pr)}`,
+    });
+  }
+
+  async #act(assessment: Assessment): Promise<Ending | undefined> {
+    const { pr } = assessment;
+    this.#pr = pr;
+    switch (assessment.kind) {
+      case "merged":
+        return pr.headOid === this.#awaitedHead ? this.#merged(pr.mergeCommit) : { result: "already_merged" };
+      case "skipped":
+        return { result: "skipped", reason: assessment.reason };
+      case "stuck":
+        return this.#stuck(assessment.next);
+      case "ready":
+        return this.#landing.options.dry_run ? { result: "dry_run", updates: false } : this.#ready(assessment);
+    }
+  }
+
+  async #stuck(next: Verdict): Promise<Ending | undefined> {
+    const { options, updates } = this.#landing;
+    const waits = options.wait && !options.dry_run;
+    if (next.action === "changed") {
+      this.#setbacks.assertRoom();
+      return this.#setbacks.suffer(notReady(this.#pr, next));
+    }
+    if (next.action === "queued" && !waits) return { result: "queued" };
+    if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) return this.#update(next);
+    if (next.kind !== "wait" || !(waits || (this.#isUnderWay && AFTERMATH.includes(next.action))))
+      throw notReady(this.#pr, next);
+    if (next.action === "queued" || next.action === "auto_merge") this.#awaitedHead = this.#pr.headOid;
+    return waitOut(this.#landing, this.#pr, next);
+  }
+
+  async #update(next: Verdict): Promise<Ending | undefined> {
+    const { host, options, updates, deadline } = this.#landing;
+    if (options.dry_run) return { result: "dry_run", updates: true };
+    if (updates.size > 0) {
+      // Each update runs CI again, and a busy base can outrun it for ever.
+      if (host.clock.now() >= deadline) return { result: "timeout", next };
+      if (updates.size === MAX_UPDATES) throw notReady(this.#pr, outrun(next));
+    }
+    this.#setbacks.assertRoom();
+    await this.#confirm(true);
+    const refusal = await updateBranch(this.#landing, this.#pr);
+    this.#isUnderWay = true;
+    return refusal && this.#setbacks.suffer(refusal);
+  }
+
+  async #ready(ready: Ready): Promise<Ending | undefined> {
+    this.#setbacks.assertRoom();
+    // A person may take minutes to answer, so every gate is passed again.
+    if (await this.#confirm(false)) return undefined;
+    if (!this.#hasRested(ready.pr)) return this.#rest(ready.pr);
+
+    // Two merges into one base at once would each have been judged without the other.
+    const { exclusive = (_key, work) => work() } = this.#landing.host;
+    const then = await exclusive(`${ready.pr.repo.toLowerCase()}:${ready.pr.base}`, () =>
+      this.#mergeIfStillReady(ready),
+    );
+    return then();
+  }
+
+  /** Gives the next step, which is taken once others may merge again. */
+  async #mergeIfStillReady(ready: Ready): Promise<() => Promise<Ending | undefined>> {
+    let last: Assessment;
+    try {
+      last = await reassess(this.#landing, ready);
+    } catch (error) {
+      if (error instanceof PassingFailure) return () => this.#setbacks.suffer(error);
+      throw error;
+    }
+    if (last.kind !== "ready") return () => this.#act(last);
+    const sent = this.#hasRested(last.pr) ? await sendMerge(this.#landing, last) : undefined;
+    return async () => sent && this.#sent(sent);
+  }
+
+  #hasRested(pr: Snapshot): boolean {
+    const { hasSiblings, checks } = tallyChecks(pr);
+    return !hasSiblings || JSON.stringify(checks) === this.#restingChecks;
+  }
+
+  async #rest(pr: Snapshot): Promise<Ending | undefined> {
+    const { host, deadline } = this.#landing;
+    if (this.#restingChecks !== undefined && host.clock.now() >= deadline)
+      return { result: "timeout", next: changing(pr).next };
+    this.#restingChecks = JSON.stringify(tallyChecks(pr).checks);
+    this.#isUnderWay = true;
+    host.output.note("this workflow has other jobs; looking again in 15s in case one more starts");
+    await host.clock.sleep(SIBLING_PAUSE_MS, host.signal);
+    return undefined;
+  }
+
+  async #sent(sent: Sent): Promise<Ending | undefined> {
+    const { host, options, target } = this.#landing;
+    const pr = this.#pr;
+    this.#isUnderWay = true;
+    switch (sent.kind) {
+      case "merged":
+        return this.#merged(sent.commit);
+      case "again":
+        return this.#setbacks.suffer(sent.refusal);
+      case "unmergeable": {
+        const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
+        if (after?.state !== "merged") throw sent.refusal;
+        return this.#act({ kind: "merged", pr: after });
+      }
+      case "unclear":
+        this.#awaitedHead = pr.headOid;
+        return this.#setbacks.suffer(sent.failure);
+      case "unreadable": {
+        const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
+        if (after?.state !== "merged" && after?.queue !== "queued") throw this.#inDoubt(sent.error);
+        this.#awaitedHead = pr.headOid;
+        return undefined;
+      }
+      case "queued":
+        this.#awaitedHead = pr.headOid;
+        if (!options.wait) return { result: "queued" };
+        return this.#setbacks.expect(new JouetError("remote", `${prRef(pr)} does not stay in the merge queue`));
+    }
+  }
+
+  async #merged(commit: string | undefined): Promise<Ending> {
+    const { host, options } = this.#landing;
+    const branch = options.delete_branch ? await deleteBranch(await host.github(), this.#pr) : undefined;
+    return { result: "merged", commit, branch };
+  }
+
+  /** Says whether it had to ask. */
+  async #confirm(updates: boolean): Promise<boolean> {
+    if (this.#isConfirmed) return false;
+    const plan = numbered(planOf(this.#landing, this.#pr, updates));
+    this.#isConfirmed = (await this.#landing.host.output.confirm?.(`jouet pr land will:\n${plan}\nGo on?`)) ?? false;
+    if (this.#isConfirmed) return true;
+    throw new JouetError("precondition", `${prRef(this.#pr)} was not merged: you declined`);
+  }
+}
+
+/** `jouet pr land`. */
+export const land = async (args: LandOptions, host: Host): Promise<Outcome> => {
+  const options = landOptions(args);
+  if (!options.yes && !options.dry_run && !host.output.confirm) {
+    throw new JouetError("usage", "with nobody at a terminal to confirm it, a merge needs --yes", {
+      hint: "--dry-run shows what it would do",
+    });
+  }
+  const deadline = host.clock.now() + options.timeout * 1000;
+  const target = await targetOf(host, options);
+  return new Lander({
+    host: withDeadline(host, deadline),
+    options,
+    target,
+    deadline,
+    pinned: options.sha,
+    updates: new Map(),
+  }).run();
+};

@@ -1,0 +1,139 @@
+import { JouetError } from "../base/errors.ts";
+import type { GitHub } from "../github/api/client.ts";
+import type { Answer } from "../github/api/exchange.ts";
+import {
+  graphqlFailure,
+  neededPermission,
+  PassingFailure,
+  refusalMessage,
+  unexpectedStatus,
+} from "../github/api/failures.ts";
+import * as is from "../github/api/shape.ts";
+import { prRef } from "../github/api/target.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { patiently, type Ready } from "./assess.ts";
+import type { Landing } from "./landing.ts";
+import { messageFields } from "./message.ts";
+import { refusedByGitHub } from "./refusal.ts";
+
+export type Sent =
+  | { kind: "merged"; commit: string | undefined }
+  | { kind: "queued" }
+  /** GitHub did nothing, for a reason that a fresh look may clear or explain. */
+  | { kind: "again"; refusal: JouetError }
+  /** GitHub's last word, unless it is only that someone else merged it first. */
+  | { kind: "unmergeable"; refusal: JouetError }
+  /** No telling whether it was done. */
+  | { kind: "unclear"; failure: PassingFailure }
+  /** GitHub answered, but the answer cannot be read. It may have been done, and is not tried again. */
+  | { kind: "unreadable"; error: is.UnreadableAnswer };
+
+const Merged = is.object({ merged: is.boolean, sha: is.nullish(is.string) });
+
+const AsyncDetails = is.object({
+  uuid: is.nullish(is.string),
+  sha: is.nullish(is.string),
+  message: is.nullish(is.string),
+});
+const AsyncMerge = is.object({ status: is.string, details: is.nullish(AsyncDetails) });
+type AsyncMerge = is.Infer<typeof AsyncMerge>;
+
+const Enqueued = is.object({ enqueuePullRequest: is.object({ mergeQueueEntry: is.nullable(is.object({})) }) });
+
+const ASYNC_POLL_MS = 1000;
+const ASYNC_POLLS = 600;
+const PASSING_REFUSAL =
+  /base branch was modified|head branch was modified|merge already in progress|already (in the queue|queued)/i;
+
+const refusalOf = ({ host }: Landing, pr: Snapshot, answer: Answer): Sent => {
+  const { status, body, headers } = answer;
+  if (status >= 500) throw unexpectedStatus(answer);
+  if (status === 404) {
+    throw new JouetError("not_found", `${prRef(pr)} does not exist, or the token may not write to it`, {
+      hint: "the token needs `contents: write` and `pull-requests: write`",
+    });
+  }
+  const said = (is.fits(AsyncMerge, body) && body.details?.message) || refusalMessage(body);
+  const refusal = refusedByGitHub(host, pr, "merge", said, neededPermission(headers));
+  if (status === 409 || PASSING_REFUSAL.test(said)) return { kind: "again", refusal };
+  if (status === 405) return { kind: "unmergeable", refusal };
+  throw refusal;
+};
+
+const mergeFields = async ({ options }: Landing, ready: Ready): Promise<object> => ({
+  merge_method: options.method,
+  sha: ready.pr.headOid,
+  ...(await messageFields(options, ready)),
+});
+
+const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
+  const { pr } = ready;
+  const fields = await mergeFields(landing, ready);
+  const path = `/repos/${pr.repo}/pulls/${pr.number}/merge`;
+  const answer = await github.write("PUT", path, fields);
+  if (answer.status !== 200) return refusalOf(landing, pr, answer);
+  const { merged, sha } = is.checked(Merged, answer.body, `PUT ${path}`);
+  if (merged) return { kind: "merged", commit: sha ?? undefined };
+  return { kind: "unclear", failure: new PassingFailure("outage", `GitHub did not say that it merged ${prRef(pr)}`) };
+};
+
+const ENQUEUE =
+  "mutation($id:ID!,$head:GitObjectID!){enqueuePullRequest(input:{pullRequestId:$id,expectedHeadOid:$head}){mergeQueueEntry{id}}}";
+
+const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promise<Sent> => {
+  const { data, errors } = await github.graphql(ENQUEUE, { id: pr.id, head: pr.headOid }, { writes: true });
+  if (data && errors.length === 0) {
+    is.checked(Enqueued, data, "the mutation `enqueuePullRequest`");
+    return { kind: "queued" };
+  }
+  const failure = graphqlFailure(errors);
+  if (failure instanceof PassingFailure) return { kind: "unclear", failure };
+  if (errors.length === 0)
+    return { kind: "unclear", failure: new PassingFailure("outage", "GitHub's answer holds no data") };
+  const said = errors.map(({ message }) => message).join("; ");
+  const refusal = refusedByGitHub(host, pr, "queue", said);
+  if (PASSING_REFUSAL.test(said) || /expected.?head/i.test(said)) return { kind: "again", refusal };
+  throw refusal;
+};
+
+/** The only way to merge a PR in a native stack. Being accepted means nothing yet: the rules are checked afterwards. */
+const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
+  const { host } = landing;
+  const { pr } = ready;
+  const path = `/repos/${pr.repo}/pulls/${pr.number}/merge-async`;
+  const fields =
+    pr.queue === "none"
+      ? { ...(await mergeFields(landing, ready)), merge_action: "direct_merge" }
+      : { sha: pr.headOid, merge_action: "merge_queue" };
+  const answer = await github.write("PUT", path, fields);
+  // A 409 here names a request that is already pending, perhaps ours from before a lost answer.
+  const isPending = answer.status === 409 && is.fits(AsyncMerge, answer.body) && answer.body.details?.uuid;
+  if (answer.status >= 300 && !isPending) return refusalOf(landing, pr, answer);
+  let state: AsyncMerge | undefined = is.checked(AsyncMerge, answer.body, `PUT ${path}`);
+  const uuid = state.details?.uuid;
+
+  for (let polls = 0; uuid && state?.status === "pending" && polls < ASYNC_POLLS; polls++) {
+    await host.clock.sleep(ASYNC_POLL_MS, host.signal);
+    state = await patiently(landing, async () => (await host.github()).find(`${path}/${uuid}`, AsyncMerge));
+  }
+  if (state?.status === "merged") return { kind: "merged", commit: state.details?.sha ?? undefined };
+  if (state?.status === "enqueued") return { kind: "queued" };
+  if (state?.status !== "failed")
+    throw new JouetError("remote", `GitHub took the request to merge ${prRef(pr)} and has not finished it`);
+  return refusalOf(landing, pr, { ...answer, status: 405, body: state });
+};
+
+/** Sends one merge for the judged head, and never a second on the same judgement. */
+export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> => {
+  const { pr } = ready;
+  // With no time to wait out a rate limit, the client cannot resend on a judgement that has gone stale.
+  const github = (await landing.host.github()).with({ deadline: 0 });
+  const direct = pr.queue === "none" ? mergeDirectly : enqueue;
+  try {
+    return await (pr.stackedOn ? mergeStacked : direct)(landing, github, ready);
+  } catch (error) {
+    if (error instanceof is.UnreadableAnswer) return { kind: "unreadable", error };
+    if (!(error instanceof PassingFailure)) throw error;
+    return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
+  }
+};

@@ -1,0 +1,34 @@
+import { JouetError } from "../base/errors.ts";
+import { checkInterval } from "../base/wait.ts";
+import { checkSha } from "../github/wait/ci.ts";
+import type { ArgsOf } from "../primitives/declaration.ts";
+import type { LandParams } from "../primitives/pr.ts";
+
+export type LandOptions = ArgsOf<LandParams>;
+
+const UPDATE_TYPES = ["patch", "minor", "major"];
+
+/** A comma may part two labels or be in one's name. Both readings block, so that neither merges by mistake. */
+const blockLabels = (given: string[]): string[] => {
+  if (given.some((label) => label.trim() === ""))
+    throw new JouetError("usage", "--block-label takes a label's name, and was given an empty one");
+  return given.flatMap((label) => [label, ...label.split(",").map((part) => part.trim())]);
+};
+
+/** The flags with their defaults, checked before anything is asked of GitHub. */
+export const landOptions = (args: LandOptions): LandOptions => {
+  checkInterval(args.interval);
+  if (args.message !== undefined && args.method === "rebase")
+    throw new JouetError("usage", "--message does not go with --method rebase, which keeps each commit's own message");
+  const types = args.update_type.flatMap((list) => list.toLowerCase().split(",")).map((type) => type.trim());
+  const unknown = types.find((type) => !UPDATE_TYPES.includes(type));
+  if (unknown !== undefined)
+    throw new JouetError("usage", `--update-type takes ${UPDATE_TYPES.join(", ")}, not \`${unknown}\``);
+  return {
+    ...args,
+    sha: checkSha(args.sha),
+    update_type: types,
+    into: args.into.map((branch) => branch.replace(/^refs\/heads\//, "")),
+    block_label: blockLabels(args.block_label),
+  };
+};

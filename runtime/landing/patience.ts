@@ -1,0 +1,90 @@
+import { Wait, type WaitArgs } from "../base/wait.ts";
+import * as is from "../github/api/shape.ts";
+import { prRef } from "../github/api/target.ts";
+import type { Verdict } from "../github/pr/judge.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { SAFETY_READ_MS, waitCi } from "../github/wait/ci.ts";
+import { Polled } from "../github/wait/polled.ts";
+import { THREAD_READ_MS } from "../github/wait/pr.ts";
+import { PrWatch } from "../github/wait/pr-watch.ts";
+import { shown } from "./assess.ts";
+import { criteriaOf, readinessHold, selectionHold } from "./gates.ts";
+import type { Landing } from "./landing.ts";
+import type { Ending } from "./report.ts";
+
+const timeLeft = ({ host, deadline }: Landing): number => Math.max(0, deadline - host.clock.now());
+
+const timesOf = (landing: Landing): WaitArgs => ({
+  timeout: timeLeft(landing) / 1000,
+  interval: landing.options.interval,
+});
+
+/** Watches until the gates that need no further request say something else, or time is up. Gives their last word. */
+const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Promise<Verdict | undefined> => {
+  const wait = new Wait(landing.host, timesOf(landing), prRef(first));
+  const maxAgeMs = next.action === "checks_pending" ? SAFETY_READ_MS : THREAD_READ_MS;
+  const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
+  let latest: Verdict | undefined;
+  await wait.until(async () => {
+    const pr = await watch.look();
+    const hold = selectionHold(landing, pr) ?? readinessHold(landing, pr);
+    if (hold) shown(landing, { ...hold, pr });
+    latest = hold?.kind === "stuck" ? hold.next : undefined;
+    const isUnconfirmed = latest?.action === "conflict" && !watch.hasConfirmedConflict;
+    if (isUnconfirmed) latest = next;
+    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined, pr };
+  });
+  return latest;
+};
+
+const Watched = is.object({ state: is.string, updated_at: is.time });
+
+/** Watches the PR and what it depends on, until either changes or time is up. */
+const awaitDependency = async (landing: Landing, pr: Snapshot, next: Verdict, path: string): Promise<void> => {
+  const wait = new Wait(landing.host, timesOf(landing), prRef(pr));
+  const polled = new Polled();
+  const read = async (path: string): Promise<is.Infer<typeof Watched> | undefined> => {
+    const poll = await polled.read(await wait.host.github(), path, Watched);
+    return poll.status === "read" ? poll.pages[0] : undefined;
+  };
+  await wait.until(async () => {
+    const [dependency, own] = [await read(path), await read(`/repos/${pr.repo}/pulls/${pr.number}`)];
+    const isSame = dependency?.state === "open" && Date.parse(own?.updated_at ?? "") === Date.parse(pr.updatedAt ?? "");
+    return { state: next.reason, result: !isSame || undefined, pr };
+  });
+};
+
+const CI_ENDINGS: Record<string, "ci_failed" | "conflict" | "timeout"> = {
+  checks_failing: "ci_failed",
+  conflict: "conflict",
+  checks_pending: "timeout",
+};
+
+/** A wait for CI that ended badly comes with the report of `wait ci`, logs and all. */
+const ciEnding = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<Ending | undefined> => {
+  const result = CI_ENDINGS[next.action];
+  if (!result) return undefined;
+  if (result === "conflict") return { result, next };
+  const { onJudged: _, ...host } = landing.host;
+  const once = { ...timesOf(landing), timeout: 0, appear_timeout: Infinity, all: false };
+  const args = { ...once, ...criteriaOf(landing.options), pr: prRef(pr), repo: undefined, sha: undefined };
+  return { result, next, ci: await waitCi(args, host) };
+};
+
+/** Waits for what holds a PR up to pass. Gives an ending if it cannot, and nothing when it is time to judge again. */
+export const waitOut = async (landing: Landing, pr: Snapshot, next: Verdict): Promise<Ending | undefined> => {
+  const { host, options } = landing;
+  if (timeLeft(landing) === 0) return { result: "timeout", next };
+  const earliest = host.clock.now() + options.interval * 1000;
+  if (next.action === "approval_unknown") host.output.note(`${next.reason}; waiting`);
+  else if (next.action === "depends_on" && landing.awaitedPath)
+    await awaitDependency(landing, pr, next, landing.awaitedPath);
+  else {
+    const latest = await awaitChange(landing, pr, next);
+    const ending = latest && next.action === "checks_pending" ? await ciEnding(landing, pr, latest) : undefined;
+    if (ending) return ending;
+  }
+  // Two of GitHub's servers may disagree for a while, and each look would then be news.
+  await host.clock.sleep(Math.max(0, Math.min(earliest - host.clock.now(), timeLeft(landing))), host.signal);
+  return undefined;
+};

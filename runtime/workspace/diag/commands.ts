@@ -1,0 +1,83 @@
+import { EXIT, JouetError } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { commandLine, plural } from "../../base/text/words.ts";
+import { diagRecorder } from "../ledger/own.ts";
+import { checkFiles, isComplete, withoutAnchor } from "./check.ts";
+import { checkDeletion, checkWithBrokenImports } from "./deletion.ts";
+import { headOf } from "./delta/changes.ts";
+import { History } from "./delta/history.ts";
+import { type Selection, selectFiles } from "./files.ts";
+import type { Step } from "./findings.ts";
+import { hkProgram } from "./hk/config.ts";
+import { checkText, deltaText, fixText } from "./text.ts";
+
+const EXIT_CODES = {
+  clean: EXIT.ok,
+  skipped: EXIT.ok,
+  ran: EXIT.ok,
+  findings: EXIT.failed,
+  introduced: EXIT.failed,
+  failed: EXIT.failed,
+  timed_out: EXIT.failed,
+  refused: EXIT.precondition,
+  unavailable: EXIT.precondition,
+  no_config: EXIT.precondition,
+};
+
+/** Beside the result, which a routine need not show. */
+const noteWrites = ({ output }: Host, steps: Step[]): void => {
+  for (const { name } of steps.filter(({ writes }) => writes)) {
+    output.note(`jouet: hk ran the check step ${name}, whose effect is \`write\``);
+  }
+};
+
+export const check = async (args: Selection & { max: number }, host: Host): Promise<Outcome> => {
+  const { files, deleted } = await selectFiles(host, args);
+  const deletion = await checkDeletion(host, deleted);
+  const [checked, head, record] = await Promise.all([
+    checkFiles(host, [...files, ...deletion.standIns], { named: args.files.length > 0 }),
+    headOf(host),
+    diagRecorder(host, args.files),
+  ]);
+  const result = checkWithBrokenImports(checked, await deletion.brokenImports());
+  if (isComplete(result)) {
+    new History(host, head).save(checked, host.clock.now());
+    record(EXIT_CODES[result.status], result.duration_ms);
+  }
+  noteWrites(host, result.steps);
+  const { hashes: _, findings, ...rest } = result;
+  const json = { ...rest, findings: findings.map(withoutAnchor), omitted: Math.max(0, findings.length - args.max) };
+  return { exitCode: EXIT_CODES[result.status], json, text: checkText(result, args.max) };
+};
+
+export const delta = async (
+  args: Selection & { max: number; base: string | undefined },
+  host: Host,
+): Promise<Outcome> => {
+  const result = await (await import("./delta/delta.ts")).findDelta(host, args, args.base);
+  noteWrites(host, result.steps);
+  const json = { ...result, omitted: Math.max(0, result.new.length + result.unknown.length - args.max) };
+  return { exitCode: EXIT_CODES[result.status], json, text: deltaText(result, args.max) };
+};
+
+/** Routines are trusted by their text, which no routine may change. */
+const isRoutines = (file: string): boolean => /(^|\/)\.jouet\//i.test(file);
+
+export const fix = async (args: Selection & { step: string[]; dry_run: boolean }, host: Host): Promise<Outcome> => {
+  const { files: selected } = await selectFiles(host, args);
+  const guarded = args.files.length > 0 ? selected.find(isRoutines) : undefined;
+  if (guarded) throw new JouetError("precondition", `${guarded} is under .jouet/, where no fixer is run`);
+  const files = selected.filter((file) => !isRoutines(file));
+  const { fixArguments, fixFiles } = await import("./fix.ts");
+  if (args.dry_run) {
+    const command = commandLine([hkProgram(host.env), ...fixArguments(args.step)]);
+    const text = files.length > 0 ? `would run on ${plural(files.length, "file")}: ${command}` : "no files to fix";
+    return { exitCode: EXIT.ok, json: { files, dry_run: true }, text };
+  }
+  const result = await fixFiles(host, files, { steps: args.step });
+  return {
+    exitCode: result.failed_steps ? EXIT.failed : EXIT_CODES[result.status],
+    json: result,
+    text: fixText(result),
+  };
+};

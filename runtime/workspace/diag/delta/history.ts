@@ -1,0 +1,86 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { findDirectories } from "../../../base/directories.ts";
+import { messageOf } from "../../../base/errors.ts";
+import type { Host } from "../../../base/host.ts";
+import { workTreeOf } from "../../git/run.ts";
+import type { Check } from "../check.ts";
+import { sha256 } from "../contents.ts";
+import { namesIn, setupReader } from "./setup.ts";
+
+const MOST_CHECKS = 100;
+const FORMAT = 1;
+
+export type Earlier = Pick<Check, "findings" | "steps">;
+
+interface Saved extends Earlier {
+  versions: [file: string, hash: string, setup: string][];
+}
+
+/**
+ * The checks of one work tree, at one HEAD: what a pull or another branch brought is no edit's doing.
+ * Each check is a file of its own that is never changed, so runs side by side need no lock.
+ */
+export class History {
+  readonly #host: Host;
+  readonly #directory: string | undefined;
+  readonly #scope: string;
+  readonly #setupOf: (file: string) => string;
+
+  constructor(host: Host, head: string | undefined) {
+    const { root } = workTreeOf(host);
+    const { state } = findDirectories(host.env);
+    this.#host = host;
+    this.#directory = state && join(state, "diag", sha256(root).slice(0, 16));
+    this.#scope = `-${head ?? "unborn"}-${FORMAT}.json`;
+    this.#setupOf = setupReader(root, host.env);
+  }
+
+  /** Newest first. */
+  #names(): string[] {
+    return this.#directory ? namesIn(this.#directory).reverse() : [];
+  }
+
+  *#saved(): Generator<Saved> {
+    for (const name of this.#names().filter((name) => name.endsWith(this.#scope))) {
+      try {
+        const saved: Saved = JSON.parse(readFileSync(join(this.#directory ?? "", name), "utf8"));
+        if ([saved.versions, saved.findings, saved.steps].every(Array.isArray)) yield saved;
+      } catch {
+        // Another run has dropped it or is still writing it. An older check or HEAD stands in.
+      }
+    }
+  }
+
+  /** For each file that has one, the newest check of another version of it under today's configuration. */
+  baselines(hashes: ReadonlyMap<string, string>): Map<string, Earlier> {
+    const found = new Map<string, Earlier>();
+    if (hashes.size === 0) return found;
+    for (const saved of this.#saved()) {
+      for (const [file, hash, setup] of saved.versions) {
+        const isOther = hashes.has(file) && hashes.get(file) !== hash;
+        if (isOther && !found.has(file) && setup === this.#setupOf(file)) found.set(file, saved);
+      }
+      if (found.size === hashes.size) break;
+    }
+    return found;
+  }
+
+  /** `at` orders it among the others. A failure costs only time later, so it is noted and no more. */
+  save({ hashes, findings, steps }: Earlier & Pick<Check, "hashes">, at: number): void {
+    const directory = this.#directory;
+    if (!directory || hashes.size === 0) return;
+    const versions = [...hashes].map(([file, hash]): Saved["versions"][number] => [file, hash, this.#setupOf(file)]);
+    const ending = `-${sha256(JSON.stringify(versions)).slice(0, 16)}${this.#scope}`;
+    const name = String(Math.floor(at)).padStart(15, "0") + ending;
+    const saved: Saved = { versions, findings, steps };
+    try {
+      mkdirSync(directory, { recursive: true, mode: 0o700 });
+      const stale = this.#names().filter((other, place) => other.endsWith(ending) || place >= MOST_CHECKS - 1);
+      for (const other of stale) rmSync(join(directory, other), { force: true });
+      writeFileSync(join(directory, name), JSON.stringify(saved), { mode: 0o600 });
+    } catch (error) {
+      this.#host.output.note(`jouet: this check is not remembered: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Env } from "../../../base/host.ts";
+import { sha256 } from "../contents.ts";
+import { findHkConfig, hkProgram } from "../hk/config.ts";
+import { findOnPath } from "../programs.ts";
+
+const CONFIG_NAMES = [
+  /\.pkl$/,
+  /^\.?(ruff|pyproject|clippy|rustfmt)\.toml$/,
+  /^rust-toolchain/,
+  /^\.?shellcheckrc$/,
+  /^(eslint\.config\.|\.eslint(rc|ignore)|biome\.jsonc?$|[tj]sconfig.*\.json$|package\.json$)/,
+  /^(\.prettier|prettier\.config\.|\.editorconfig$|\.golangci\.|\.yamllint|\.markdownlint|\.flake8$|\.?mypy\.ini$)/,
+  /^actionlint\.ya?ml$/,
+  /^(\.?mise(\.\w+)*\.toml|\.tool-versions)$/,
+];
+/** They choose rules and checkers' versions too, but belong with the code of their own commit. */
+const MANIFEST_NAME = /^(Cargo\.toml|Cargo\.lock|package-lock\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|uv\.lock)$/;
+const CONFIG_FOLDERS = [".config", ".github"];
+const PROGRAMS = ["cargo", "ruff", "shellcheck", "actionlint"];
+const VARIABLE = /^(HK_|RUFF_|SHELLCHECK_|ESLINT_|BIOME_|CLIPPY_|RUSTFLAGS$|RUSTUP_TOOLCHAIN$)/;
+
+/** Whether a file tells a checker what to look for. */
+export const isCheckerConfig = (path: string): boolean => CONFIG_NAMES.some((name) => name.test(basename(path)));
+
+/** Nothing, for a directory that cannot be listed. */
+export const namesIn = (directory: string): string[] => {
+  try {
+    return readdirSync(directory).sort();
+  } catch {
+    return [];
+  }
+};
+
+const stampOf = (path: string | undefined): string => {
+  try {
+    const { size, mtimeMs, ino } = statSync(path ?? "");
+    return `${path} ${size} ${mtimeMs} ${ino}`;
+  } catch {
+    return "";
+  }
+};
+
+const configStamps = (directory: string): string[] =>
+  namesIn(directory).flatMap((name) => {
+    const path = join(directory, name);
+    if (CONFIG_FOLDERS.includes(name)) return configStamps(path);
+    return isCheckerConfig(name) || MANIFEST_NAME.test(name) ? stampOf(path) : [];
+  });
+
+/** For each file, a digest of the programs, variables and configuration files that decide what is found in it. */
+export const setupReader = (root: string, env: Env): ((file: string) => string) => {
+  const hk = hkProgram(env);
+  const programs = [...PROGRAMS, hk].map((name) => findOnPath(name, env));
+  const variables = Object.entries(env).filter(([name]) => VARIABLE.test(name));
+  const shared = JSON.stringify([
+    [...programs, resolve(root, hk), findHkConfig(root, env)].map(stampOf),
+    variables.sort(),
+  ]);
+  const known = new Map<string, string>();
+  const setupOf = (directory: string): string => {
+    const digest =
+      known.get(directory) ??
+      sha256([directory === root ? shared : setupOf(dirname(directory)), ...configStamps(directory)].join("\n"));
+    known.set(directory, digest);
+    return digest;
+  };
+  return (file) => setupOf(dirname(join(root, file))).slice(0, 16);
+};

@@ -1,0 +1,80 @@
+import { indent, plural } from "../../base/text/words.ts";
+import { type Check, isComplete } from "./check.ts";
+import type { Delta } from "./delta/delta.ts";
+import { bareFailures, type Finding, nameList, placeOf, type Step } from "./findings.ts";
+import type { Fix } from "./fix.ts";
+
+export const findingLine = (finding: Finding): string => {
+  const { severity, message, rule, source_step } = finding;
+  const what = `${severity}: ${message.split("\n", 1)[0]}${rule ? ` [${rule}]` : ""} (${source_step})`;
+  return finding.file ? `${placeOf(finding)}: ${what}` : what;
+};
+
+const findingLines = (findings: Finding[], max: number, prefix = ""): string[] => [
+  ...findings.slice(0, max).map((finding) => prefix + findingLine(finding)),
+  ...(findings.length > max ? [`... ${plural(findings.length - max, "more finding")}`] : []),
+];
+
+const listLine = (label: string, names: string[]): string[] =>
+  names.length > 0 ? [`${label}: ${nameList(names)}`] : [];
+
+const stepLines = ({ name, status, excerpt, failure_allowed }: Step): string[] => {
+  if (excerpt === undefined) return [];
+  const heading = `step ${name} ${status}${failure_allowed ? ", as it may" : ""}`;
+  return excerpt ? [`${heading}:`, indent(excerpt, 2)] : [`${heading}, with no output`];
+};
+
+const caveatLines = ({ unchecked, steps }: Check | Delta): string[] => {
+  const unparsed = steps.flatMap(({ name, parse_warnings }) => (parse_warnings ? name : []));
+  return [...listLine("output not wholly parsed", unparsed), ...listLine("unchecked", unchecked)];
+};
+
+const costOf = ({ source, duration_ms }: Check | Delta): string => `(${source}, ${duration_ms} ms)`;
+
+const checkedCount = ({ files, unchecked }: Check | Delta): string => plural(files.length - unchecked.length, "file");
+
+const checkSummary = (check: Check): string => {
+  if (check.reason) return `${check.status}: ${check.reason}`;
+  if (check.status === "clean") return `clean: ${checkedCount(check)} ${costOf(check)}`;
+  const failed = bareFailures(check.steps).length;
+  const failures = failed > 0 ? `, ${plural(failed, "failed step")}` : "";
+  return `${plural(check.findings.length, "finding")} in ${checkedCount(check)}${failures} ${costOf(check)}`;
+};
+
+export const checkText = (check: Check, max: number): string =>
+  [
+    ...findingLines(check.findings, max),
+    ...check.steps.flatMap(stepLines),
+    ...caveatLines(check),
+    checkSummary(check),
+  ].join("\n");
+
+const deltaSummary = (delta: Delta): string => {
+  if (delta.reason) return `${delta.status}: ${delta.reason}`;
+  const failed = delta.new_failed_steps.length;
+  const counts = `${delta.new.length} new, ${delta.kept} kept, ${delta.fixed} fixed in ${checkedCount(delta)}`;
+  return `${counts}${failed > 0 ? `, ${plural(failed, "newly failed step")}` : ""} ${costOf(delta)}`;
+};
+
+export const deltaText = (delta: Delta, max: number): string => {
+  const isShown = ({ name }: Step): boolean =>
+    delta.new_failed_steps.includes(name) || delta.no_baseline.length > 0 || !isComplete(delta);
+  return [
+    ...findingLines(delta.new, max, "new: "),
+    ...findingLines(delta.unknown, Math.max(0, max - delta.new.length), "unknown: "),
+    ...delta.steps.filter(isShown).flatMap(stepLines),
+    ...listLine("no baseline", delta.no_baseline),
+    ...caveatLines(delta),
+    deltaSummary(delta),
+  ].join("\n");
+};
+
+export const fixText = ({ status, formatted, failed_steps = [], reason }: Fix): string => {
+  const names = formatted.length > 0 ? ` (${nameList(formatted)})` : "";
+  const done = `hk fix formatted ${plural(formatted.length, "file")}${names}`;
+  return [
+    ...(status === "ran" || formatted.length > 0 ? [done] : []),
+    ...listLine("failed steps", failed_steps),
+    ...(reason ? [status === "ran" ? reason : `${status.replace("_", " ")}: ${reason}`] : []),
+  ].join("\n");
+};

@@ -1,0 +1,107 @@
+import { once } from "../../../base/once.ts";
+import type { Definition, Import, Path } from "../../code/facts.ts";
+import { remembered, type SourceFile } from "../reader.ts";
+import {
+  type Binding,
+  bind,
+  follow,
+  type Glob,
+  type Item,
+  inherit,
+  itemsOf,
+  publicIf,
+  type Scope,
+  scopeOf,
+} from "../tree.ts";
+
+/** How one language's definitions become items. */
+export interface Rules {
+  /** What a name means at the top of a file. */
+  surroundings(file: SourceFile, definition: Definition): Promise<Item[]>;
+  isPublic?(file: SourceFile, definition: Definition): boolean;
+  /** Members that are written outside their type. */
+  detached?(file: SourceFile, definition: Definition, item: Item): Promise<Binding[]>;
+}
+
+const isCallable = ({ kind }: Definition): boolean => kind === "function" || kind === "method";
+
+/** Bundlers leave these right above a doc comment. */
+const withoutRegions = (doc: string): string => doc.replace(/^#(end)?region\b.*\n?/gm, "").trim();
+
+/** A function's overloads are one definition to its reader. */
+const withOverloads = (definitions: Definition[]): Definition[][] => {
+  const groups: Definition[][] = [];
+  for (const definition of definitions) {
+    const last = groups.at(-1);
+    if (last?.[0]?.name === definition.name && isCallable(last[0]) && isCallable(definition)) last.push(definition);
+    else groups.push([definition]);
+  }
+  return groups;
+};
+
+export class Definitions {
+  readonly #rules: Rules;
+  readonly #items = new Map<Definition, Item>();
+
+  constructor(rules: Rules) {
+    this.#rules = rules;
+  }
+
+  readonly #bases = remembered((file: SourceFile) => {
+    const paths = remembered((_definition: Definition | undefined): Path[] => []);
+    for (const { kind, from = -1, path } of file.references)
+      if (kind === "extends") paths(file.definitions[from]).push(path);
+    return paths;
+  });
+
+  bindings(file: SourceFile, definitions: Definition[]): (Binding & { definition: Definition })[] {
+    return withOverloads(definitions).flatMap((group) => {
+      const [definition] = group;
+      if (!definition || definition.kind === "impl") return [];
+      const item = this.#items.get(definition) ?? this.#itemOf(file, definition, group);
+      this.#items.set(definition, item);
+      const isPublic = this.#rules.isPublic?.(file, definition) ?? definition.exported;
+      return { ...bind(definition.name, publicIf(isPublic), item), definition };
+    });
+  }
+
+  #itemOf(file: SourceFile, first: Definition, group: Definition[]): Item {
+    const item: Item = {
+      kind: first.kind,
+      file: file.path,
+      line: first.startLine,
+      endLine: group.at(-1)?.endLine ?? first.endLine,
+      signature: [...new Set(group.map(({ signature }) => signature))].join("\n"),
+      doc: group.map(({ doc = "" }) => withoutRegions(doc)).find(Boolean) ?? "",
+      scope: once(() => this.#scopeOf(file, first, item)),
+    };
+    return item;
+  }
+
+  async #scopeOf(file: SourceFile, definition: Definition, item: Item): Promise<Scope> {
+    const own = isCallable(definition) ? [] : this.bindings(file, file.within(definition));
+    const detached = (await this.#rules.detached?.(file, definition, item)) ?? [];
+    // An alias and a variable have the members of their type.
+    const type = ["type", "variable"].includes(definition.kind) && definition.type ? [definition.type] : [];
+    const bases = [...this.#bases(file)(definition), ...type].map((path) => this.#base(file, definition, path));
+    return scopeOf([...own, ...detached], bases);
+  }
+
+  #base(file: SourceFile, definition: Definition, [head, ...rest]: Path): Glob {
+    const inner = typeof head === "number" ? file.definitions[head] : undefined;
+    return inherit(async (trail) => {
+      if (inner) return follow(await itemsOf(this.bindings(file, [inner]), trail), rest, trail);
+      const items = await follow(await this.#rules.surroundings(file, definition), [String(head), ...rest], trail);
+      return items.filter(({ kind }) => kind !== "module");
+    });
+  }
+}
+
+/** The imports that stand directly in `parent`, or at the top: not those in a function's body. */
+export const importsIn = (file: SourceFile, parent: Definition | undefined): Import[] => {
+  const holds = ({ startLine, endLine }: Definition, line: number): boolean => startLine < line && line <= endLine;
+  const blocks = file.within(parent).filter(({ startLine, endLine }) => endLine > startLine);
+  return file.imports.filter(
+    ({ line }) => (!parent || holds(parent, line)) && !blocks.some((each) => holds(each, line)),
+  );
+};

@@ -1,0 +1,155 @@
+import { posix } from "node:path";
+import { JouetError } from "../../../base/errors.ts";
+import { once } from "../../../base/once.ts";
+import type { Definition, Import } from "../../code/facts.ts";
+import type { NpmPackage } from "../installed/npm.ts";
+import { type Reader, remembered, type SourceFile } from "../reader.ts";
+import { foldersUnder } from "../sources.ts";
+import {
+  type Binding,
+  bind,
+  follow,
+  foreignItem,
+  type Glob,
+  type Item,
+  inherit,
+  moduleItem,
+  type Place,
+  type Resolve,
+  type Scope,
+  scopeOf,
+} from "../tree.ts";
+import { Definitions } from "./definitions.ts";
+import { EXTENSION, entryOf, hasOwnTypes, importedFile, isTyped, subpathsOf } from "./npm-entries.ts";
+
+const ASSIGNS_EXPORTS = /^[ \t]*(export|module\.exports) *=/m;
+const REFERENCE = /^\/\/\/ *<reference path="([^"]+)"/gm;
+
+const isDeclarations = ({ path }: SourceFile): boolean => /\.d\.[cm]?ts$/.test(path);
+
+/** Whether a definition is public under its own name, which `export { a as b }` does not make it. */
+const publicRuleOf = (file: SourceFile): ((definition: Definition) => boolean) => {
+  const listed = new Set(file.exports.map(({ local }) => local));
+  const declaresGlobals = isDeclarations(file) && !/^(export|import)\b/m.test(file.text);
+  return ({ exported, parent = -1, name, startLine }) => {
+    const around = file.definitions[parent];
+    if (around) return exported || (around.kind === "namespace" && isDeclarations(file));
+    return declaresGlobals || (exported && (!listed.has(name) || /^\s*export\b/.test(file.lines[startLine - 1] ?? "")));
+  };
+};
+
+const starExport = (resolve: Resolve): Glob => ({
+  resolve,
+  visibility: ({ name, visibility }) => (name !== "default" && visibility === "public" ? "public" : undefined),
+});
+
+/** A package's files, each as the module that others import. */
+class Modules {
+  readonly #npm: NpmPackage;
+  readonly #name: string;
+  readonly #reader: Reader;
+  readonly #isPublic = remembered(publicRuleOf);
+  readonly #definitions = new Definitions({
+    isPublic: (file, definition) => this.#isPublic(file)(definition),
+    surroundings: async (file) => [this.#inside(file)],
+  });
+
+  constructor(name: string, npm: NpmPackage, reader: Reader) {
+    this.#name = name;
+    this.#npm = npm;
+    this.#reader = reader;
+  }
+
+  readonly at = remembered(
+    (path: string): Item =>
+      moduleItem(
+        path,
+        once(async () => this.#exportsOf(await this.#reader.file(path))),
+      ),
+  );
+
+  /** The names that the file's own code sees. */
+  readonly #inside = remembered((file: SourceFile): Item => {
+    const imported = file.imports.flatMap((each) => (each.reexported ? [] : this.#bindingsOf(file, each)));
+    const scope = scopeOf([...this.#definitions.bindings(file, file.within(undefined)), ...imported]);
+    return moduleItem(file.path, async () => scope);
+  });
+
+  #resolverOf(file: SourceFile, imported: Import): Resolve {
+    const target = once((): Item[] => {
+      const path = importedFile(this.#npm, imported.source, file.path);
+      if (path) return [this.at(path)];
+      return imported.source.startsWith(".") ? [] : [foreignItem(file.path, imported.line, imported.source)];
+    });
+    return (trail) => follow(target(), imported.kind === "name" ? [imported.name] : [], trail);
+  }
+
+  #bindingsOf(file: SourceFile, imported: Import): Binding[] {
+    if (imported.kind === "all" || !imported.local) return [];
+    return [{ name: imported.local, visibility: "public", resolve: this.#resolverOf(file, imported) }];
+  }
+
+  #exportsOf(file: SourceFile): Scope {
+    const local =
+      (name: string): Resolve =>
+      (trail) =>
+        follow([this.#inside(file)], [name], trail);
+    const declared = this.#definitions.bindings(file, file.within(undefined));
+    const reexports = file.imports.filter(({ reexported }) => reexported);
+    const listed = file.exports.flatMap((each): Binding[] => {
+      // People know a default export by the name that it was declared with.
+      const names =
+        each.name === "default" && !/^(exports|_?default)$/.test(each.local) ? [each.local, each.name] : [each.name];
+      return names.map((name) => ({ name, visibility: "public", resolve: local(each.local) }));
+    });
+    const references = [...file.text.matchAll(REFERENCE)].map(
+      ([, path]): Import => ({ kind: "all", source: `./${path}`, line: 1 }),
+    );
+    const stars = [...reexports.filter(({ kind }) => kind === "all"), ...references];
+    const whole = ASSIGNS_EXPORTS.test(file.text) ? file.exports.filter(({ name }) => name === "default") : [];
+    const ambient = declared.filter(({ name, definition }) => name === this.#name && definition.kind === "namespace");
+    return scopeOf(
+      [...declared, ...listed, ...reexports.flatMap((each) => this.#bindingsOf(file, each))],
+      [
+        ...stars.map((each) => starExport(this.#resolverOf(file, each))),
+        ...whole.map((each) => inherit(local(each.local))),
+        ...ambient.map(({ resolve }) => inherit(resolve)),
+      ],
+    );
+  }
+}
+
+/** Every file of the entry's kind, for those who ask for what is private. */
+const allFiles = ({ sources }: NpmPackage, typed: boolean): string[] =>
+  [...foldersUnder(sources, "", (name) => name !== "node_modules")]
+    .flatMap((folder) => sources.files(folder).map((name) => posix.join(folder, name)))
+    .filter((path) => EXTENSION.test(path) && isTyped(path) === typed);
+
+export const typescriptRoot = async (
+  name: string,
+  npm: NpmPackage,
+  subpath: string,
+  reader: Reader,
+): Promise<Place> => {
+  const modules = new Modules(name, npm, reader);
+  const entry = entryOf(npm, subpath);
+  if (subpath) {
+    if (entry) return { path: `${name}/${subpath}`, item: modules.at(entry) };
+    throw new JouetError("not_found", `${name} has no module \`${name}/${subpath}\``);
+  }
+  const subpaths = subpathsOf(npm)
+    .filter((each) => !/\.(json|css)$/.test(each))
+    .map((each): Binding => {
+      const resolve = async (): Promise<Item[]> => [entryOf(npm, each) ?? []].flat().map(modules.at);
+      return { name: `/${each}`, visibility: "public", resolve };
+    });
+  const hidden = reader.showsPrivate ? allFiles(npm, hasOwnTypes(npm)) : [];
+  const files = hidden.map((path) => bind(`/${path.replace(EXTENSION, "")}`, "private", modules.at(path)));
+  const scope = scopeOf([...subpaths, ...files]);
+  const rest = moduleItem("package.json", async () => scope);
+  const parts = entry ? [modules.at(entry), rest] : [rest];
+  return {
+    path: name,
+    item: moduleItem(entry ?? "package.json", async () => scopeOf([], [inherit(async () => parts)])),
+  };
+};

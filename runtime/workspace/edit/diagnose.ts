@@ -1,0 +1,61 @@
+import { isAbsolute } from "node:path";
+import { JouetError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { checkDeletion, deltaWithBrokenImports } from "../diag/deletion.ts";
+import { headOf } from "../diag/delta/changes.ts";
+import { renamed } from "../diag/delta/compare.ts";
+import type { Delta } from "../diag/delta/delta.ts";
+import { History } from "../diag/delta/history.ts";
+import { compareWithBaselines } from "../diag/delta/merge.ts";
+import { fromRoot } from "../diag/findings.ts";
+import { type Check, checkFiles, compareChecks, isComplete } from "../diag/index.ts";
+import { workTreeOf } from "../git/run.ts";
+import type { PlannedFile } from "./plan.ts";
+
+/** `--diag`, between its two checks. */
+export interface Diagnosis {
+  /** Set when the files cannot be checked as they are. */
+  refusal: Delta | undefined;
+  /** What the edit has introduced. */
+  finish(): Promise<Delta>;
+  /** For an edit that stays: lets a later `diag delta` start from it. */
+  remember(): Promise<void>;
+}
+
+const deltaOf = (before: Check, now: Check): Delta => {
+  const { source, files, unchecked, steps, log_path, duration_ms } = now;
+  const judged = isComplete(now)
+    ? compareWithBaselines(new Map(files.map((file) => [file, before])), now)
+    : { ...compareChecks(now, now), no_baseline: [], unknown: [] };
+  return { ...judged, source, files, unchecked, steps, log_path, duration_ms };
+};
+
+/** Checks afresh, as an earlier check may not have seen the files around these as they are now. */
+export const startDiagnosis = async (host: Host, files: PlannedFile[]): Promise<Diagnosis> => {
+  const inside = (real: string): string => {
+    const file = fromRoot(workTreeOf(host).root, real);
+    if (isAbsolute(file)) throw new JouetError("usage", `--diag cannot check ${real}, which is outside the work tree`);
+    return file;
+  };
+  const renames = new Map(files.filter(({ before }) => before).map(({ from, to }) => [inside(from), inside(to)]));
+  const afterwards = files.filter(({ after }) => after).map(({ to }) => inside(to));
+  const staying = new Set(afterwards);
+  const { standIns, brokenImports } = await checkDeletion(
+    host,
+    [...renames.keys()].filter((file) => !staying.has(file)),
+  );
+  const before = await checkFiles(host, [...renames.keys(), ...standIns]);
+  let after: Check | undefined;
+  return {
+    refusal: isComplete(before) ? undefined : deltaOf(before, before),
+    async finish() {
+      after = await checkFiles(host, [...afterwards, ...standIns]);
+      return deltaWithBrokenImports(deltaOf(renamed(before, renames), after), await brokenImports());
+    },
+    async remember() {
+      const history = new History(host, await headOf(host));
+      history.save(before, host.clock.now() - 1);
+      if (after && isComplete(after)) history.save(after, host.clock.now());
+    },
+  };
+};

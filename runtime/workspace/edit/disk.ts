@@ -1,0 +1,61 @@
+import { lstatSync, type Stats } from "node:fs";
+import { resolve } from "node:path";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { followLinks, type Purpose } from "../../base/fs/paths.ts";
+import { isMissing, readRegularFile } from "../../base/fs/regular-file.ts";
+import type { Bytes } from "./bytes.ts";
+
+export interface Content {
+  bytes: Bytes;
+  /** Absent for a new file, which gets what the umask and the directory give it. */
+  access?: Pick<Stats, "mode" | "uid" | "gid"> | undefined;
+}
+
+/** What is at a path. `other` is a directory, a device, or a link to nothing. */
+export type Entry = Content | "missing" | "other";
+
+export interface Opened {
+  /** Absolute, with links followed: the same for every spelling of one file. */
+  real: string;
+  entry: Entry;
+  isLink: boolean;
+}
+
+/** Where a plan gets its files. */
+export type Opener = (path: string, purpose: Purpose) => Promise<Opened>;
+
+const statsOf = (path: string): Stats | undefined => {
+  try {
+    return lstatSync(path);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw new JouetError("failed", `cannot read ${path}: ${messageOf(error)}`);
+  }
+};
+
+export const isSame = (a: Entry, b: Entry): boolean =>
+  typeof a === "string" || typeof b === "string" ? a === b : a.bytes === b.bytes && a.access?.mode === b.access?.mode;
+
+export const accessOf = ({ mode, uid, gid }: Stats): Content["access"] => ({ mode: mode & 0o7777, uid, gid });
+
+export const readEntry = (real: string): Entry => {
+  const stats = statsOf(real);
+  if (stats && !stats.isFile()) return "other";
+  const bytes = stats && readRegularFile(real)?.toString("latin1");
+  if (!stats || bytes === undefined) return "missing";
+  return { bytes, access: accessOf(stats) };
+};
+
+export const openAt = (absolute: string, real: string): Opened => ({
+  real,
+  entry: readEntry(real),
+  isLink: absolute !== real && statsOf(absolute)?.isSymbolicLink() === true,
+});
+
+/** For a person's own command, which reaches whatever they can. */
+export const openAnywhere =
+  (cwd: string): Opener =>
+  async (path) => {
+    const absolute = resolve(cwd, path);
+    return openAt(absolute, followLinks(absolute));
+  };

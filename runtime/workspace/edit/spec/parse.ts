@@ -1,0 +1,36 @@
+import { JouetError } from "../../../base/errors.ts";
+import { parseBlocks } from "./blocks.ts";
+import { isBlank, type Operation, outerLines, specError } from "./operation.ts";
+import { BEGIN_PATCH, parsePatch } from "./patch.ts";
+
+export type Format = "blocks" | "patch" | "json";
+
+const detectFormat = (lines: string[]): Format => {
+  const [at] = outerLines(lines);
+  const first = lines[at]?.trim() ?? "";
+  if (first === BEGIN_PATCH) return "patch";
+  if (/^[[{]/.test(first)) return "json";
+  if (first.startsWith("===")) return "blocks";
+  throw specError(at, "cannot tell the spec's format", `a spec starts with \`=== PATH\`, \`${BEGIN_PATCH}\` or \`[\``);
+};
+
+const parseAs = async (format: Format, lines: string[]): Promise<Operation[]> => {
+  if (format === "json") return (await import("./json.ts")).parseJsonEdits(lines.join("\n"));
+  return format === "patch" ? parsePatch(lines) : parseBlocks(lines);
+};
+
+/** Blanks a Markdown fence around the whole spec, as one copied from a chat has. Lines keep their numbers. */
+const unfenced = (lines: string[]): string[] => {
+  const [first, last] = outerLines(lines);
+  const fence = /^(`{3,})\w*$/.exec(lines[first]?.trim() ?? "")?.[1];
+  return fence && lines[last]?.trim() === fence ? lines.with(first, "").with(last, "") : lines;
+};
+
+export const parseSpec = async (spec: string, format?: Format): Promise<Operation[]> => {
+  // Where there are newlines, a lone carriage return is content.
+  const lines = unfenced(spec.replace(/^\ufeff/, "").split(spec.includes("\n") ? /\r?\n/ : "\r"));
+  if (lines.every(isBlank)) throw new JouetError("usage", "the spec is empty");
+  const operations = await parseAs(format ?? detectFormat(lines), lines);
+  if (operations.length === 0) throw new JouetError("usage", "the spec holds no edits");
+  return operations;
+};

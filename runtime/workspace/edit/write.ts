@@ -1,0 +1,132 @@
+import { existsSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { followLinks } from "../../base/fs/paths.ts";
+import type { Env } from "../../base/host.ts";
+import { holdingSignals } from "../../base/process/interrupt.ts";
+import { accessOf, type Entry, isSame, readEntry } from "./disk.ts";
+import type { Change } from "./plan.ts";
+import { attempt, temporaryBeside, writeNew } from "./rewrite.ts";
+import { type UndoReport, undoChanges, type Written, withUndoReport } from "./undo.ts";
+
+const changedSince = (path: string): JouetError =>
+  new JouetError("precondition", `${path} changed while the edit was being made, so the edit was not made`, {
+    hint: "read it again, and repeat the edit",
+  });
+
+/** Node hears of a signal only when its loop polls, which it has done by the second turn. */
+const heedSignals = async (signal: AbortSignal): Promise<void> => {
+  await setImmediate();
+  await setImmediate();
+  signal.throwIfAborted();
+};
+
+/** The writing of one plan, with all that it takes to undo it. */
+export class Transaction {
+  readonly #changes: Change[];
+  readonly #env: Env;
+  readonly #temporaries = new Map<Change, string>();
+  readonly #checkedDirectories = new Set<string>();
+  readonly #newDirectories: string[] = [];
+  readonly #written: Written[] = [];
+  #undone: UndoReport | undefined;
+
+  /** `env` says where to keep the original of a file that cannot be put back. */
+  constructor(changes: Change[], env: Env = {}) {
+    this.#changes = changes;
+    this.#env = env;
+  }
+
+  /** Writes every file beside its place, and only then renames each. On any failure or an abort, undoes it all. */
+  commit(signal: AbortSignal, onAbort?: (report: UndoReport) => void): Promise<void> {
+    // At the abort itself, since a door need not wait for this call before it exits.
+    const undo = (): void => {
+      const report = this.revert();
+      onAbort?.(report);
+    };
+    return holdingSignals(async () => {
+      signal.addEventListener("abort", undo);
+      try {
+        await heedSignals(signal);
+        this.#forEach((change) => this.#stage(change));
+        await heedSignals(signal);
+        this.#forEach((change) => this.#swap(change));
+        await heedSignals(signal);
+      } catch (error) {
+        throw withUndoReport(error, this.revert());
+      } finally {
+        signal.removeEventListener("abort", undo);
+      }
+    });
+  }
+
+  /** Counts what the edit's own formatter has just made of these real paths as part of the edit. */
+  adopt(formatted: Set<string>): void {
+    for (const written of this.#written.filter(({ real }) => formatted.has(real))) {
+      const [now, { ours }] = [readEntry(written.real), written];
+      if (typeof now !== "string" && typeof ours !== "string") written.ours = { ...ours, bytes: now.bytes };
+    }
+  }
+
+  /** Puts back bytes and modes, and removes what was created, except where someone else has changed a file since. */
+  revert(): UndoReport {
+    // One that was never created cannot be removed.
+    for (const temporary of this.#temporaries.values()) attempt(() => rmSync(temporary));
+    this.#temporaries.clear();
+    this.#undone ??= undoChanges(this.#env, this.#written);
+    // A directory stays if something else has put a file in it.
+    for (const directory of this.#newDirectories.splice(0).reverse()) attempt(() => rmdirSync(directory));
+    return this.#undone;
+  }
+
+  #forEach(step: (change: Change) => void): void {
+    for (const change of this.#changes) {
+      try {
+        step(change);
+      } catch (error) {
+        if (error instanceof JouetError) throw error;
+        throw new JouetError("failed", `cannot write ${change.path}, so the edit was not made: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** One at a time, as a recursive call that fails does not say which directories it made. */
+  #makeDirectory(directory: string): void {
+    if (existsSync(directory)) return;
+    this.#makeDirectory(dirname(directory));
+    mkdirSync(directory);
+    this.#newDirectories.push(directory);
+  }
+
+  #stage(change: Change): void {
+    const { real, path, before, after } = change;
+    if (isSame(before, after)) return;
+    const directory = dirname(real);
+    if (!this.#checkedDirectories.has(directory)) {
+      // A directory that has become a link would lead somewhere that the plan never looked.
+      if (followLinks(directory) !== directory) throw changedSince(path);
+      this.#makeDirectory(directory);
+      this.#checkedDirectories.add(directory);
+    }
+    if (typeof after === "string") return;
+    const temporary = temporaryBeside(real);
+    this.#temporaries.set(change, temporary);
+    writeNew(temporary, after);
+  }
+
+  /** Renames the change's temporary file into place; with none, removes the file. */
+  #swap(change: Change): void {
+    const { real, path, before, after } = change;
+    const temporary = this.#temporaries.get(change);
+    // The mode is read from the disk, as the umask and the file system have a say in it.
+    const ours: Entry =
+      temporary && typeof after !== "string" ? { bytes: after.bytes, access: accessOf(statSync(temporary)) } : after;
+    if (!isSame(readEntry(real), before)) throw changedSince(path);
+    if (isSame(before, after)) return;
+    if (temporary) renameSync(temporary, real);
+    else rmSync(real, { force: true });
+    this.#temporaries.delete(change);
+    this.#written.push({ ...change, ours });
+  }
+}

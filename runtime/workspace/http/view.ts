@@ -1,0 +1,57 @@
+import { isUtf8 } from "node:buffer";
+import { once } from "../../base/once.ts";
+import { parseExactly } from "../../base/text/exact-json.ts";
+import type { Secrets } from "./secrets.ts";
+import type { Incoming } from "./send.ts";
+
+/** An answer as assertions and selections look at it. */
+export interface View {
+  status: number;
+  elapsedMs: number;
+  headers: NodeJS.Dict<string[]>;
+  text(): string;
+  /** Undefined for a body that is not JSON, whatever its content type says. */
+  json(): unknown;
+}
+
+export const isText = ({ body }: Incoming): boolean => isUtf8(body) && !body.includes(0);
+
+/** Nothing that walks a document is safe on one that nests deeper. */
+const DEEPEST = 200;
+
+const isShallow = (text: string): boolean => {
+  let depth = 0;
+  let isQuoted = false;
+  for (let at = 0; at < text.length && depth <= DEEPEST; at++) {
+    const character = text[at];
+    if (isQuoted && character === "\\") at++;
+    else if (character === '"') isQuoted = !isQuoted;
+    else if (!isQuoted && (character === "[" || character === "{")) depth++;
+    else if (!isQuoted && (character === "]" || character === "}")) depth--;
+  }
+  return depth <= DEEPEST;
+};
+
+const parsed = (text: string): unknown => {
+  try {
+    return isShallow(text) ? parseExactly(text) : undefined;
+  } catch {
+    return undefined;
+  }
+};
+
+export const viewOf = ({ status, headers, body }: Incoming, elapsedMs: number): View => {
+  const text = once(() => new TextDecoder().decode(body));
+  return { status, elapsedMs, headers, text, json: once(() => parsed(text())) };
+};
+
+/** The same answer as it may be shown. */
+export const redactedView = (view: View, secrets: Secrets): View => {
+  const json = once(() => secrets.hideIn(view.json()));
+  return {
+    ...view,
+    headers: secrets.hideIn({ ...view.headers }) as View["headers"],
+    json,
+    text: once(() => (typeof view.json() === "object" ? JSON.stringify(json()) : secrets.hideInText(view.text()))),
+  };
+};

@@ -1,0 +1,85 @@
+import { findDirectories } from "../../base/directories.ts";
+import { JouetError, messageOf } from "../../base/errors.ts";
+import { type Host, taped } from "../../base/host.ts";
+import { shortDigest } from "../../base/text/digest.ts";
+import { parseDuration } from "../../base/text/duration.ts";
+import { workTreeOf } from "../git/run.ts";
+import { findWorkTree } from "../git/work-tree.ts";
+import { type Entry, type RunKind, runsIn } from "./entry.ts";
+import { readEntries } from "./store.ts";
+import { readTree } from "./tree.ts";
+
+interface Query {
+  event: string | undefined;
+  since: string | undefined;
+  limit: number;
+  all_repos: boolean;
+}
+
+export interface LastRun {
+  kind: RunKind;
+  ok: boolean;
+  exit_code: number | undefined;
+  shape: string | undefined;
+  ts: number;
+  full: boolean;
+  tree_changed: boolean;
+}
+
+const rootOf = (host: Host): string => findWorkTree(workTreeOf(host).root).root;
+
+/** Newest first. An entry with no `repo` belongs to every work tree. */
+function* stored(host: Host, allRepos: boolean, holding = ""): Generator<Entry> {
+  const key = shortDigest(rootOf(host));
+  const { state } = findDirectories(host.env);
+  try {
+    for (const entry of state ? readEntries(state, holding) : []) {
+      if (allRepos || (entry.repo ?? key) === key) yield entry;
+    }
+  } catch (error) {
+    throw new JouetError("failed", `cannot read the ledger: ${messageOf(error)}`);
+  }
+}
+
+const select = (from: Iterable<Entry>, { event, since, limit }: Query, now: number): Entry[] => {
+  const oldest = since === undefined ? -Infinity : Math.floor(now / 1000) - parseDuration(since);
+  const found: Entry[] = [];
+  for (const entry of from) {
+    if (found.length >= limit) break;
+    if (entry.ts >= oldest && (event === undefined || entry.event === event)) found.push(entry);
+  }
+  return found;
+};
+
+export const entries = async (query: Query, host: Host): Promise<Entry[]> => {
+  if (host.ledger) return select(host.ledger.toReversed(), query, host.clock.now());
+  const { event = "any", since = "any", limit, all_repos } = query;
+  const key = `event=${event} since=${since} limit=${limit} all_repos=${all_repos}`;
+  return taped(host, ["ledger", "entries", key], async () => select(stored(host, all_repos), query, host.clock.now()));
+};
+
+const newestRun = async (
+  from: Iterable<Entry>,
+  kind: RunKind | undefined,
+  hasChanged: (entry: Entry) => Promise<boolean>,
+): Promise<LastRun | undefined> => {
+  for (const entry of from) {
+    const run = runsIn(entry).findLast((each) => each.kind === (kind ?? each.kind));
+    const { exit_code, shape, ts } = entry;
+    if (run) return { ...run, ok: exit_code === 0, exit_code, shape, ts, tree_changed: await hasChanged(entry) };
+  }
+  return undefined;
+};
+
+/** A tree that cannot be compared counts as changed, so that a stale pass never looks current. */
+export const lastRun = ({ kind }: { kind: RunKind | undefined }, host: Host): Promise<LastRun | undefined> => {
+  if (host.ledger)
+    return newestRun(host.ledger.toReversed(), kind, async (entry) => Object(entry).tree_changed === true);
+  return taped(host, ["ledger", "last_run", kind ?? "any"], () =>
+    newestRun(
+      stored(host, false, `record:${kind ?? ""}`),
+      kind,
+      async ({ tree }) => !tree || tree !== (await readTree(host, rootOf(host)))?.all,
+    ),
+  );
+};

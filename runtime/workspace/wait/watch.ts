@@ -1,0 +1,46 @@
+import { EXIT } from "../../base/errors.ts";
+import type { Host, Outcome } from "../../base/host.ts";
+import { shorten } from "../../base/text/words.ts";
+import { Wait, type WaitArgs } from "../../base/wait.ts";
+
+export type LocalArgs = Omit<WaitArgs, "interval"> & { interval: number | undefined };
+
+/** What one look at a file, a port, a URL or a process saw. */
+export interface Sight {
+  state: string;
+  isMet?: boolean;
+  line?: string | undefined;
+  status?: number;
+}
+
+interface Subject {
+  subject: string;
+  target: string;
+  look(): Promise<Sight> | Sight;
+}
+
+const QUICK_INTERVAL_S = 0.15;
+const LONGEST_LINE = 2000;
+
+/** Looks until the subject is as it is wanted, or the time is up. */
+export const watch = async (host: Host, args: LocalArgs, { subject, target, look }: Subject): Promise<Outcome> => {
+  const times =
+    args.interval === undefined ? { interval: QUICK_INTERVAL_S, isSteady: true } : { interval: args.interval };
+  const wait = new Wait(host, { ...args, ...times }, `${subject} ${target}`);
+  let checks = 0;
+  let last!: Sight;
+  const met = await wait.until(async () => {
+    checks++;
+    last = await look();
+    return { state: last.state, result: last.isMet || undefined };
+  });
+
+  const { state, status } = last;
+  const line = last.line === undefined ? undefined : shorten(last.line.slice(0, LONGEST_LINE * 2), LONGEST_LINE);
+  const result = met ? "met" : "timeout";
+  return wait.outcome({
+    exitCode: met ? EXIT.ok : EXIT.timeout,
+    json: { subject, target, result, state, elapsed_s: wait.elapsedSeconds, checks, line, status },
+    text: `${result.toUpperCase()} ${subject} ${target}: ${state} (${wait.elapsed})${line === undefined ? "" : `\n  ${line}`}`,
+  });
+};
