@@ -5,7 +5,7 @@ import { findDirectories } from "../runtime/base/directories.ts";
 import { JouetError } from "../runtime/base/errors.ts";
 import type { Env, Host } from "../runtime/base/host.ts";
 import { once } from "../runtime/base/once.ts";
-import { progressLine } from "../runtime/base/progress.ts";
+import { progressLine } from "../runtime/base/wait/progress.ts";
 import { GitHub } from "../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../runtime/github/api/endpoints.ts";
 import { isApiUrl } from "../runtime/github/api/exchange.ts";

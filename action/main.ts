@@ -7,7 +7,7 @@ import type { Workflow } from "./host.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import { withCommandsOff } from "./log.ts";
 import { publish } from "./publish.ts";
-import { failedRun, runStep } from "./run.ts";
+import { failedRun, runStep } from "./run-action.ts";
 
 const readWorkflow = (): Workflow => ({
   repo: `${context.repo.owner}/${context.repo.repo}`,

@@ -1,15 +1,15 @@
 import { isAbsolute, join } from "node:path";
 import { error, notice, setOutput, summary, warning } from "@actions/core";
 import { EXIT, exitName } from "../runtime/base/errors.ts";
+import { fromRoot } from "../runtime/base/fs/paths.ts";
 import { shorten, stripControls } from "../runtime/base/text/words.ts";
 import { prRef } from "../runtime/github/api/target.ts";
 import { worstExitCode } from "../runtime/github/event/worst.ts";
 import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
 import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
 import { plannedText } from "../runtime/routine/run.ts";
-import { fromRoot } from "../runtime/workspace/diag/findings.ts";
 import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
-import type { Run } from "./run.ts";
+import type { Run } from "./run-action.ts";
 
 /** A job's outputs may hold 1 MB in all, counted in UTF-16. */
 const MOST_OUTPUT_CHARACTERS = 200_000;

@@ -6,7 +6,7 @@ import type { GitHub } from "../runtime/github/api/client.ts";
 import * as is from "../runtime/github/api/shape.ts";
 import { encodePath } from "../runtime/github/api/target.ts";
 import { startingComment } from "../runtime/github/event/comment.ts";
-import { tryGit } from "../runtime/workspace/git/run.ts";
+import { tryGit } from "../runtime/workspace/git/run-git.ts";
 
 /** On these the workflow file itself comes from the code in question, so that code has nothing more to gain. */
 const OWN_CODE_EVENTS = ["pull_request", "push", "merge_group", "release", "workflow_dispatch"];

@@ -1,4 +1,4 @@
-import { joue } from "./joue-commands.ts";
-import { start } from "./process.ts";
+import { joue } from "./commands/joue-dispatch.ts";
+import { start } from "./program/process.ts";
 
 start(joue);

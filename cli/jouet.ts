@@ -1,4 +1,4 @@
-import { jouet } from "./jouet-commands.ts";
-import { start } from "./process.ts";
+import { jouet } from "./commands/jouet.ts";
+import { start } from "./program/process.ts";
 
 start(jouet);

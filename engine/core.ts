@@ -1,3 +1,4 @@
+import { type Clock, systemClock } from "../runtime/base/clock.ts";
 import type { Identity } from "../service/github/probot.ts";
 import type { Logger } from "../service/log.ts";
 import { Loader } from "./automation/loader.ts";
@@ -15,6 +16,7 @@ import { Pool } from "./workers/pool.ts";
 export interface Core {
   settings: Settings;
   log: Logger;
+  clock: Clock;
   /** Aborts when the process has nothing more to do. */
   signal: AbortSignal;
   sql: Sql;
@@ -41,6 +43,7 @@ export const createCore = async (given: Pick<Core, "settings" | "log" | "signal"
   const bus = new Bus(sql);
   return {
     ...given,
+    clock: systemClock,
     bus,
     pool: new Pool(settings.vmMemoryBytes),
     wakes: new Wakes(bus, settings.webhookSecret !== undefined),

@@ -1,6 +1,6 @@
+import { withinTime } from "../../runtime/base/clock.ts";
 import { capture } from "../../runtime/base/process/capture.ts";
 import { splitWords } from "../../runtime/base/text/split-words.ts";
-import { withinTime } from "../../runtime/workspace/diag/programs.ts";
 import { parseObject } from "../../runtime/workspace/ledger/lines.ts";
 import type { Call } from "./call.ts";
 import { mergedTimeout } from "./hooks.ts";

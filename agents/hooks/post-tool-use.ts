@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { EXIT } from "../../runtime/base/errors.ts";
 import { followLinks } from "../../runtime/base/fs/paths.ts";
-import { DIAG_SHAPE } from "../../runtime/workspace/ledger/classify/check.ts";
+import { DIAG_SHAPE } from "../../runtime/workspace/ledger/check.ts";
 import { classify } from "../../runtime/workspace/ledger/classify/index.ts";
 import { placed } from "../../runtime/workspace/ledger/classify/place.ts";
 import { onlyRewrites } from "../../runtime/workspace/ledger/classify/rewrites.ts";

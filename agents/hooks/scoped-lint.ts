@@ -1,4 +1,4 @@
-import { withinTime } from "../../runtime/workspace/diag/programs.ts";
+import { withinTime } from "../../runtime/base/clock.ts";
 import { compareFiles } from "../../runtime/workspace/git/read-only.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { classify } from "../../runtime/workspace/ledger/classify/index.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { hasHkConfig } from "../../runtime/workspace/diag/hk/config.ts";
+import { hasHkConfig } from "../../runtime/workspace/diag/check/hk/config.ts";
 import type { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
 import { readTree } from "../../runtime/workspace/ledger/tree.ts";
 import { hasPassedHk, type Objection, objectionsTo, type Standing } from "../../runtime/workspace/ledger/verify.ts";

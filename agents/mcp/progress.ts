@@ -1,6 +1,6 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
 import type { Output } from "../../runtime/base/host.ts";
-import { progressLine } from "../../runtime/base/progress.ts";
+import { progressLine } from "../../runtime/base/wait/progress.ts";
 
 /** A client may give up on a call that stays silent, and CI can look the same for an hour. */
 const HEARTBEAT_MS = 10_000;

@@ -1,8 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { userCatalog } from "../../cli/catalog.ts";
-import { cliHost, withState } from "../../cli/host.ts";
 import { invocationOf, keyOf } from "../../engine/runs/arguments.ts";
 import { Cache } from "../../runtime/base/cache.ts";
+import { nonEmpty } from "../../runtime/base/collections.ts";
 import { EXIT, JouetError } from "../../runtime/base/errors.ts";
 import type { Host } from "../../runtime/base/host.ts";
 import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
@@ -31,8 +30,6 @@ const invocationFor = (routine: Routine, input: Input, { env }: Host): Invocatio
   return { ...invocationOf(routine, offs, input, env), yes };
 };
 
-const some = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
-
 const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
   const { exitCode, printed, planned, error } = report;
   const { planned: _, error: __, ...own } = report.document as Record<string, unknown>;
@@ -42,8 +39,8 @@ const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
       exit_code: exitCode,
       result: Array.isArray(report.document) ? report.document : own,
       output: printed === "" || own.output === printed ? undefined : printed,
-      planned: some(planned),
-      notes: some([
+      planned: nonEmpty(planned),
+      notes: nonEmpty([
         ...notes.slice(-MOST_NOTES),
         ...report.notices.map((notice) => notice.replace("with --yes", "with `yes`")),
       ]),
@@ -53,25 +50,33 @@ const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
   );
 };
 
+/** The routines and the host of whoever started the server. */
+export interface LocalUser {
+  catalog(): Catalog;
+  host(routine: string, call: Call & { credentials: Credentials }): Host;
+}
+
 /** The routines as tools. They are looked for anew each time, so that one just saved or trusted is found. */
 export class RoutineTools {
+  readonly #user: LocalUser;
   readonly #life: Call;
   readonly #credentials = new Cache<Credentials>(TOKEN_LIFE_MS);
 
   /** `life` is the server's own, for what outlasts a call. */
-  constructor(life: Call) {
+  constructor(user: LocalUser, life: Call) {
+    this.#user = user;
     this.#life = life;
   }
 
   async list(): Promise<Callable[]> {
-    const catalog = userCatalog();
+    const catalog = this.#user.catalog();
     const { files } = await listFiles(catalog);
     const loaded = await Promise.all(files.filter(({ untrusted }) => !untrusted).map(inspect));
     return loaded.flatMap((each) => ("routine" in each ? this.#callable(catalog, each.routine) : []));
   }
 
   async find(tool: string): Promise<Callable> {
-    const catalog = userCatalog();
+    const catalog = this.#user.catalog();
     const routine = await findRoutine(catalog, routineName(tool));
     if (routine.untrusted) throw routine.untrusted;
     return this.#callable(catalog, routine);
@@ -81,7 +86,7 @@ export class RoutineTools {
     return { tool: toolOf(routine), call: (input, call) => this.#run(catalog, routine, input, call) };
   }
 
-  async #host({ signal, output }: Call, notes: string[]): Promise<Host> {
+  async #host(routine: string, { signal, output }: Call, notes: string[]): Promise<Host> {
     const credentials = await this.#credentials.get("user", async () => {
       const env = { ...process.env };
       return userCredentials({
@@ -91,14 +96,18 @@ export class RoutineTools {
         note: this.#life.output.note,
       });
     });
-    const host = cliHost({ signal, credentials, output: { ...output, note: (line) => void notes.push(line) } });
+    const host = this.#user.host(routine, {
+      signal,
+      credentials,
+      output: { ...output, note: (line) => void notes.push(line) },
+    });
     // An agent's leave to call a tool is not leave to watch files outside the project.
     return { ...host, workTree: host.workTree && { ...host.workTree, isOpen: false } };
   }
 
   async #run(catalog: Catalog, routine: Routine, input: Input, call: Call): Promise<CallToolResult> {
     const notes: string[] = [];
-    const host = withState(await this.#host(call, notes), routine.name);
+    const host = await this.#host(routine.name, call, notes);
     const report = await runRoutine({ host, catalog }, invocationFor(routine, input, host));
     // The user may now log in, and try again.
     if (report.error) this.#credentials.forget();

@@ -8,7 +8,7 @@ import { STDERR, writeText } from "../../runtime/base/process/streams.ts";
 import { VERSION } from "../../runtime/base/version.ts";
 import { AUTOMATION_TOOLS } from "./automation-tools.ts";
 import { progressOf } from "./progress.ts";
-import { RoutineTools } from "./routines.ts";
+import { type LocalUser, RoutineTools } from "./routines.ts";
 import { assertKnownInputs, type Call, failureOf, type Input } from "./tool.ts";
 
 const LOOK_MS = 2000;
@@ -73,9 +73,9 @@ const serverOf = (routines: RoutineTools, running: Set<Promise<unknown>>): McpSe
 };
 
 /** `jouet mcp`. It serves until its input ends, then cancels what still runs and lets that clean up. */
-export const serveMcp = async (): Promise<Outcome> => {
+export const serveMcp = async (user: LocalUser): Promise<Outcome> => {
   const signal = interruptSignal();
-  const routines = new RoutineTools({ signal, output: SILENT });
+  const routines = new RoutineTools(user, { signal, output: SILENT });
   const running = new Set<Promise<unknown>>();
   const served = serveStdio(() => serverOf(routines, running), { onerror: (error) => log(messageOf(error)) });
   await Promise.race([once(process.stdin, "end"), once(signal, "abort")]);

@@ -1,10 +1,11 @@
 import { dirname, join } from "node:path";
+import { isObject } from "../../runtime/base/collections.ts";
 import { toBytes } from "../../runtime/workspace/edit/bytes.ts";
 import { blankReceipt, type Change, isBlank, NO_SETTINGS, orBlank, read, targetOf } from "./change.ts";
 import { JsonText } from "./json-text.ts";
 import { type Places, userServersFile } from "./places.ts";
 import { readReceipt } from "./receipt.ts";
-import { type Empties, isObject, validate } from "./settings.ts";
+import { type Empties, validate } from "./settings.ts";
 
 const SERVER = { type: "stdio", command: "jouet", args: ["mcp"] };
 const ENTRY = ["mcpServers", "jouet"];

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { WorkTree } from "../../runtime/base/host.ts";
-import { tryGit } from "../../runtime/workspace/git/run.ts";
+import { tryGit } from "../../runtime/workspace/git/run-git.ts";
 import { findWorkTree, holdsGit } from "../../runtime/workspace/git/work-tree.ts";
 
 /** Claude Code's settings files, as seen from the current directory. */

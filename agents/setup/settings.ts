@@ -1,3 +1,4 @@
+import { isObject } from "../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { parseJson } from "../../runtime/base/text/json.ts";
 import { BYTE_ORDER_MARK, type Bytes, toText } from "../../runtime/workspace/edit/bytes.ts";
@@ -19,9 +20,6 @@ interface Placed {
 
 /** The objects and lists that were empty before setup filled them, by their paths, with the space that they held. */
 export type Empties = Record<string, string>;
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const faultIn = (value: unknown): string | undefined => {
   if (!isObject(value)) return "it must hold a JSON object";

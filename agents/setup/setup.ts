@@ -1,10 +1,10 @@
+import type { SetupArgs } from "../../cli/commands/setup.ts";
 import { EXIT } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
-import { findOnPath } from "../../runtime/workspace/diag/programs.ts";
+import { findOnPath } from "../../runtime/workspace/diag/model/programs.ts";
 import { toBytes } from "../../runtime/workspace/edit/bytes.ts";
 import { unifiedDiff } from "../../runtime/workspace/edit/diff.ts";
 import { applyChange, type Change, planInstall, planUninstall, readSettings } from "./change.ts";
-import type { SetupArgs } from "./command.ts";
 import { mergedInto, runsHkStop } from "./handlers.ts";
 import { planServer, serverPlace } from "./mcp-server.ts";
 import { findPlaces, globalFile, type Places } from "./places.ts";

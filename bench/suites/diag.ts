@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findOnPath } from "../../runtime/workspace/diag/programs.ts";
+import { findOnPath } from "../../runtime/workspace/diag/model/programs.ts";
 import { checkOut, DIST, save, type User, withUser } from "../../scripts/demo/user.ts";
 import type { Row, Suite } from "../suite.ts";
 import { BARE_NODE, node, race, ratio, runOnce, type Side, shell, type Timed } from "../timing.ts";

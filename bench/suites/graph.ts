@@ -20,7 +20,7 @@ end }
 `;
 
 const fill = async (user: User, count: number): Promise<void> => {
-  const sources = ["runtime", "service", "cli", "fixtures"].flatMap((folder) =>
+  const sources = ["runtime", "engine", "service", "agents", "cli", "fixtures"].flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
       .filter((file) => file.endsWith(".ts"))
       .map((file) => join(folder, file)),

@@ -6,7 +6,7 @@ import { runDoctor } from "../../runtime/doctor/doctor.ts";
 import { type Finding, failureFrom } from "../../runtime/doctor/finding.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import { checkRepo, sameName } from "../../runtime/github/api/target.ts";
-import { cliHost } from "../host.ts";
+import { cliHost } from "../host/host.ts";
 
 interface AppChecks {
   /** The client to examine the repository with. */

@@ -1,7 +1,7 @@
 import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
 import { SPEC_FLAGS } from "../../runtime/primitives/edit.ts";
 import { DRY_RUN } from "../../runtime/primitives/shared-params.ts";
-import type { Command } from "../command.ts";
+import type { Command } from "../program/command.ts";
 
 const RUN_FLAGS = {
   ...DRY_RUN,

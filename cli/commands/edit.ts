@@ -4,14 +4,14 @@ import { EXIT, JouetError } from "../../runtime/base/errors.ts";
 import { followLinks } from "../../runtime/base/fs/paths.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { isTerminal } from "../../runtime/base/process/streams.ts";
+import { runEdit } from "../../runtime/workspace/edit/apply.ts";
 import { sha256 } from "../../runtime/workspace/edit/bytes.ts";
 import { readEntry } from "../../runtime/workspace/edit/disk.ts";
-import { runEdit } from "../../runtime/workspace/edit/run.ts";
 import type { Operation } from "../../runtime/workspace/edit/spec/operation.ts";
 import { parseSpec } from "../../runtime/workspace/edit/spec/parse.ts";
 import { editText } from "../../runtime/workspace/edit/text.ts";
-import { cliHost } from "../host.ts";
-import { readInputBytes } from "../terminal.ts";
+import { cliHost } from "../host/host.ts";
+import { readInputBytes } from "../program/terminal.ts";
 import type { EditArgs, HashArgs, ReplaceArgs, RunArgs } from "./edit-commands.ts";
 
 /** The path may hold an equals sign, and the hash cannot. */

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
+import { isTable } from "../../runtime/base/collections.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Host } from "../../runtime/base/host.ts";
 import { parseJson, validate } from "../../runtime/base/text/json.ts";
 import { currentOf, routineEvents } from "../../runtime/github/event/event.ts";
-import { isTable } from "../../runtime/primitives/from-luau.ts";
-import { readInput } from "../terminal.ts";
+import { readInput } from "../program/terminal.ts";
 
 /** A payload does not name its event: the first of these whose keys it has all is taken. */
 const SHAPES: [name: string, ...keys: string[]][] = [

@@ -1,8 +1,8 @@
 import { VERSION } from "../../runtime/base/version.ts";
 import { listRoutines } from "../../runtime/routine/listing.ts";
-import { userCatalog } from "../catalog.ts";
-import { type Command, commandList, runCommand, textOutcome } from "../command.ts";
-import { show } from "../process.ts";
+import { userCatalog } from "../host/catalog.ts";
+import { type Command, commandList, runCommand, textOutcome } from "../program/command.ts";
+import { show } from "../program/process.ts";
 
 /** `joue` with flags alone. */
 export const BARE: Command = {
@@ -23,7 +23,7 @@ export const JOUE_COMMANDS: Command[] = [
     async run({ name }) {
       const [{ testRoutines }, { cliHost }] = await Promise.all([
         import("../../runtime/routine/examples/test.ts"),
-        import("../host.ts"),
+        import("../host/host.ts"),
       ]);
       return testRoutines({ host: cliHost(), catalog: userCatalog() }, name as string | undefined);
     },
@@ -64,7 +64,7 @@ ${commandList([
 export const runOwn = async (words: string[]): Promise<number> => {
   const [first = "", second, ...rest] = words;
   if (first === "help" && second && second !== "help" && !second.startsWith("-")) {
-    return (await import("../joue-commands.ts")).joue([second, "--help", ...rest]);
+    return (await import("./joue-dispatch.ts")).joue([second, "--help", ...rest]);
   }
   const command = JOUE_COMMANDS.find(({ command }) => command === first);
   if (command) return runCommand("joue", command, words.slice(1));

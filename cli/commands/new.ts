@@ -7,7 +7,7 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { findFile } from "../../runtime/routine/catalog.ts";
 import { nameProblem } from "../../runtime/routine/routine.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
-import { userCatalog } from "../catalog.ts";
+import { userCatalog } from "../host/catalog.ts";
 
 const TEMPLATE = "starter";
 

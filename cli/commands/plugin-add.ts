@@ -17,8 +17,8 @@ import { commitOf, Dir, GitUrl, type Pin, sourceOf, writePin } from "../../runti
 import { pluginSource, routinesOf } from "../../runtime/routine/plugins/source.ts";
 import { checkManifest } from "../../runtime/routine/plugins/verify.ts";
 import { digestOf } from "../../runtime/routine/trust.ts";
-import { userCatalog } from "../catalog.ts";
-import { cliHost } from "../host.ts";
+import { userCatalog } from "../host/catalog.ts";
+import { cliHost } from "../host/host.ts";
 import { installedHere, pinsPath, TRUST_AGAIN } from "./plugin.ts";
 import type { AddArgs } from "./plugin-commands.ts";
 

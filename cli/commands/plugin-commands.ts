@@ -1,5 +1,5 @@
 import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
-import type { Command } from "../command.ts";
+import type { Command } from "../program/command.ts";
 
 const SOURCE = {
   source: { type: "string", required: true, help: "A git address, or a folder" },

@@ -3,13 +3,13 @@ import { findDirectories } from "../../runtime/base/directories.ts";
 import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { aligned } from "../../runtime/base/text/words.ts";
+import { PINS_FILE } from "../../runtime/routine/file-names.ts";
 import { syncCopy } from "../../runtime/routine/plugins/copies.ts";
 import { findInstalled, type Installation } from "../../runtime/routine/plugins/installed.ts";
 import { commitOf, type Pin, parsePins, sourceOf, writePin } from "../../runtime/routine/plugins/pins.ts";
-import { PINS_FILE } from "../../runtime/routine/sources/files.ts";
 import type { Trusted } from "../../runtime/routine/trust.ts";
 import { findWorkTree, holdsGit } from "../../runtime/workspace/git/work-tree.ts";
-import { cliHost } from "../host.ts";
+import { cliHost } from "../host/host.ts";
 
 interface Synced {
   name: string;

@@ -9,9 +9,9 @@ import {
   type Primitive,
 } from "../../runtime/primitives/declaration.ts";
 import { perform } from "../../runtime/primitives/perform.ts";
-import { userCatalog } from "../catalog.ts";
-import { cliHost } from "../host.ts";
-import { personToAsk } from "../terminal.ts";
+import { userCatalog } from "../host/catalog.ts";
+import { cliHost } from "../host/host.ts";
+import { personToAsk } from "../program/terminal.ts";
 
 const resultOutcome = (primitive: FunctionPrimitive, result: unknown): Outcome => {
   const text = typeof result === "string" ? result.replace(/\n$/, "") : (JSON.stringify(result, null, 2) ?? "");

@@ -1,6 +1,6 @@
 import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
 import { REPO, WRITE_FLAGS } from "../../runtime/primitives/shared-params.ts";
-import type { Command } from "../command.ts";
+import type { Command } from "../program/command.ts";
 
 const FLAGS = {
   label: { type: "string", placeholder: "LABEL", help: "The label that asks for a merge; automerge unless given" },

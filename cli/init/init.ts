@@ -1,5 +1,6 @@
 import { EXIT, JouetError } from "../../runtime/base/errors.ts";
 import type { Host, Outcome } from "../../runtime/base/host.ts";
+import { workTreeOf } from "../../runtime/base/host.ts";
 import { indent, oneLine } from "../../runtime/base/text/words.ts";
 import { isJobName } from "../../runtime/doctor/jobs.ts";
 import { ACTIONS_APP } from "../../runtime/github/api/actor.ts";
@@ -14,9 +15,8 @@ import {
   labelWorkflows,
 } from "../../runtime/workflows/landing.ts";
 import { holdsExpression } from "../../runtime/workflows/write.ts";
-import { workTreeOf } from "../../runtime/workspace/git/run.ts";
 import { holdsGit } from "../../runtime/workspace/git/work-tree.ts";
-import { cliHost } from "../host.ts";
+import { cliHost } from "../host/host.ts";
 import { adviceOn, type Plan } from "./advice.ts";
 import { type Checkout, readCheckout } from "./checkout.ts";
 import type { InitArgs } from "./command.ts";

@@ -1,9 +1,9 @@
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
+import { isTable } from "../../runtime/base/collections.ts";
 import { nearest } from "../../runtime/base/text/nearest.ts";
 import { lineOf, type Section, sectionsOf } from "../../runtime/base/text/toml-sections.ts";
-import { isTable } from "../../runtime/primitives/from-luau.ts";
 import type { Repo } from "../github/repo.ts";
 import { ADMIN } from "../store/tokens.ts";
 import {

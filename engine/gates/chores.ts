@@ -1,4 +1,4 @@
-import { groupBy } from "../../runtime/base/group-by.ts";
+import { groupBy } from "../../runtime/base/collections.ts";
 import { chore, coalesced, logFailure, repeat } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";

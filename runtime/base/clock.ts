@@ -24,3 +24,18 @@ export const simulatedClock = (start: number): Clock => {
     },
   };
 };
+
+/** Undefined when the time ran out, by which time `run` has ended what it started. */
+export const withinTime = async <T>(
+  ms: number,
+  signal: AbortSignal,
+  run: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> => {
+  const limit = AbortSignal.timeout(ms);
+  try {
+    return await run(AbortSignal.any([signal, limit]));
+  } catch (error) {
+    if (limit.aborted && !signal.aborted) return undefined;
+    throw error;
+  }
+};

@@ -6,6 +6,7 @@ import type { Bridge, Program } from "../luau/program.ts";
 import type { Args, Primitive } from "../primitives/declaration.ts";
 import type { Entry } from "../workspace/ledger/entry.ts";
 import type { Clock } from "./clock.ts";
+import { JouetError } from "./errors.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -137,3 +138,8 @@ export interface Tape {
 
 export const taped = <T>(host: Host, key: string[], live: () => Promise<T>): Promise<T> =>
   host.tape ? host.tape.answer(key, live) : live();
+
+export const workTreeOf = ({ workTree }: Pick<Host, "workTree">): WorkTree => {
+  if (workTree) return workTree;
+  throw new JouetError("precondition", "this run has no work tree, so it cannot use git or run the project's commands");
+};

@@ -1,5 +1,5 @@
 import { JouetError } from "../base/errors.ts";
-import { checkInterval } from "../base/wait.ts";
+import { checkInterval } from "../base/wait/wait.ts";
 import { checkSha } from "../github/wait/ci.ts";
 import type { ArgsOf } from "../primitives/declaration.ts";
 import type { LandParams } from "../primitives/pr.ts";

@@ -1,10 +1,10 @@
-import { Wait, type WaitArgs } from "../base/wait.ts";
+import { Wait, type WaitArgs } from "../base/wait/wait.ts";
+import { Polled } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { SAFETY_READ_MS, waitCi } from "../github/wait/ci.ts";
-import { Polled } from "../github/wait/polled.ts";
 import { THREAD_READ_MS } from "../github/wait/pr.ts";
 import { PrWatch } from "../github/wait/pr-watch.ts";
 import { shown } from "./assess.ts";

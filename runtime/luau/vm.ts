@@ -1,7 +1,7 @@
+import { Run } from "./execution.ts";
 import { loadImage } from "./image.ts";
 import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
 import type { Bridge, Program } from "./program.ts";
-import { Run } from "./run.ts";
 
 export { LuauArgumentError } from "./argument-error.ts";
 export { LuauError } from "./errors.ts";

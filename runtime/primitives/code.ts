@@ -1,4 +1,4 @@
-import { SYMBOL_KINDS } from "../workspace/code/facts.ts";
+import { SYMBOL_KINDS } from "../workspace/code/syntax/facts.ts";
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
 export const CODE_TYPES = `

@@ -1,4 +1,4 @@
-import { ECOSYSTEMS } from "../workspace/deps/ecosystem.ts";
+import { ECOSYSTEMS } from "../workspace/deps/packages/ecosystem.ts";
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
 export const DEPS_TYPES = `

@@ -1,8 +1,5 @@
+import { DOCS_LANGUAGES } from "../workspace/docs/languages.ts";
 import { declareCommand, type Primitive } from "./declaration.ts";
-
-export const DOCS_LANGUAGES = ["rust", "ts", "python", "go"] as const;
-
-export type DocsLanguage = (typeof DOCS_LANGUAGES)[number];
 
 export const DOCS_TYPES = `
 type DocsItem = {

@@ -1,14 +1,11 @@
+import type { Table } from "../base/collections.ts";
+import { isTable } from "../base/collections.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { absentValue, flagName } from "./command-line.ts";
 import type { Args, CommandPrimitive, FunctionPrimitive, Param, Params } from "./declaration.ts";
 
-type Table = Record<string, unknown>;
-
 /** What `math.huge` stands for: the most that git takes for a count. */
 const NO_LIMIT = 2 ** 31 - 1;
-
-export const isTable = (value: unknown): value is Table =>
-  typeof value === "object" && value !== null && !(value instanceof Uint8Array);
 
 /** Luau strings are bytes. One that is not UTF-8, as when it was cut inside a character, becomes text here. */
 export const asJson = (value: unknown): unknown => {

@@ -47,14 +47,14 @@ export const MISE_PRIMITIVES: Primitive[] = [
     about: "Run a mise task, with its output in a log",
     args: { task: { type: "string", required: true, help: "The task's name" } },
     flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
-    load: async () => (await import("../workspace/mise/run.ts")).run,
+    load: async () => (await import("../workspace/mise/run-task.ts")).run,
   }),
   declareFunction({
     ...RUNS,
     name: "mise.test",
     about: "Run the project's test command, with its output in a log; `commits` is HEAD and what it merges in",
     returns: "TaskResult & { commits: { string }? }",
-    load: async () => (await import("../workspace/mise/run.ts")).test,
+    load: async () => (await import("../workspace/mise/run-task.ts")).test,
   }),
 ];
 

@@ -60,7 +60,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     args: { run: { type: "string", required: true, help: "The run's ID or URL" } },
     flags: { ...WAIT, ...LOGS },
     returns: "RunResult",
-    load: async () => (await import("../github/wait/run.ts")).waitRun,
+    load: async () => (await import("../github/wait/workflow-run.ts")).waitRun,
   }),
   declareCommand({
     name: "wait.pr",

@@ -1,5 +1,5 @@
-import type { Finding } from "../workspace/diag/findings.ts";
-import type { SecretFinding } from "../workspace/secrets/scanner.ts";
+import type { Finding } from "../workspace/diag/model/findings.ts";
+import type { SecretFinding } from "../workspace/secrets/scanner/scanner.ts";
 
 /** The JSON of `diag check` or `diag delta`. */
 export interface DiagResult {

@@ -6,8 +6,8 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import { summarize } from "../github/threads/condense.ts";
 import type { Thread } from "../github/threads/thread.ts";
 import type { CheckReport } from "../github/wait/check-report.ts";
-import type { Finding } from "../workspace/diag/findings.ts";
-import type { SecretFinding } from "../workspace/secrets/scanner.ts";
+import type { Finding } from "../workspace/diag/model/findings.ts";
+import type { SecretFinding } from "../workspace/secrets/scanner/scanner.ts";
 import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
 
 export interface Judged extends Judgement {

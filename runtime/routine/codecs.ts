@@ -1,6 +1,7 @@
+import { isTable } from "../base/collections.ts";
 import { JouetError, messageOf } from "../base/errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
-import { asJson, asWord, isTable, wrongType } from "../primitives/from-luau.ts";
+import { asJson, asWord, wrongType } from "../primitives/from-luau.ts";
 
 interface Codec {
   decode(text: string): Promise<unknown> | unknown;

@@ -1,8 +1,9 @@
+import { isTable } from "../base/collections.ts";
 import { JouetError } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import { canWrite } from "../primitives/capabilities.ts";
 import type { Context } from "../primitives/declaration.ts";
-import { asJson, asList, isTable } from "../primitives/from-luau.ts";
+import { asJson, asList } from "../primitives/from-luau.ts";
 import { withoutWrites } from "../primitives/perform.ts";
 import { findRoutine } from "./catalog.ts";
 import type { Frame, Returned, Stage } from "./frame.ts";

@@ -1,8 +1,8 @@
+import { isTable } from "../base/collections.ts";
 import { EXIT, JouetError } from "../base/errors.ts";
 import { plural } from "../base/text/words.ts";
 import type { Returns, Watch } from "../luau/program.ts";
 import type { Primitive, WriteFailure } from "../primitives/declaration.ts";
-import { isTable } from "../primitives/from-luau.ts";
 
 type Table = Record<string, unknown>;
 type Path = Watch["path"];

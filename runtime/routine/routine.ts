@@ -53,7 +53,7 @@ export const fullNameProblem = (name: string): string | undefined =>
 
 const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> => {
   if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
-  const { parseSpec, SpecError } = await import("../usage/kdl.ts");
+  const { parseSpec, SpecError } = await import("../usage/kdl/parse.ts");
   const { allSpellings } = await import("../usage/names.ts");
   let spec: UsageSpec;
   try {

@@ -1,7 +1,7 @@
+import { isTable } from "../base/collections.ts";
 import { EXIT, JouetError, toJouetError } from "../base/errors.ts";
 import { indent, plural } from "../base/text/words.ts";
 import type { PlannedWrite } from "../primitives/declaration.ts";
-import { isTable } from "../primitives/from-luau.ts";
 import { isAnswer } from "../primitives/perform.ts";
 import { assertTested, execute } from "./execute.ts";
 import { failedWriteNotice, passesForSuccess } from "./failed-writes.ts";

@@ -1,6 +1,7 @@
+import { isTable } from "../base/collections.ts";
 import type { Host } from "../base/host.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
-import { asJson, isTable, wrongType } from "../primitives/from-luau.ts";
+import { asJson, wrongType } from "../primitives/from-luau.ts";
 
 export const MAX_STATE_BYTES = 64 * 1024;
 

@@ -3,7 +3,7 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../base/errors.ts";
 import { MAX_FILE_BYTES, readRegularFile } from "../base/fs/regular-file.ts";
-import { entriesOf } from "./sources/files.ts";
+import { entriesOf } from "./file-names.ts";
 
 export type TrustState = "trusted" | "changed" | "untrusted";
 

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { isObject } from "../base/collections.ts";
 import { JouetError, messageOf } from "../base/errors.ts";
 import { isMissing, readRegularFile } from "../base/fs/regular-file.ts";
 import { decodeText } from "../base/text/words.ts";
@@ -49,10 +50,7 @@ export interface WorkflowFiles {
   unreadable: { path: string; reason: string }[];
 }
 
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-const mappingOf = (value: unknown): Record<string, unknown> => (isMapping(value) ? value : {});
+const mappingOf = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 
 /** GitHub takes a number or a boolean for text, as in `name: 2024`. */
 const textOf = (value: unknown): string | undefined =>
@@ -68,13 +66,13 @@ const textValuesOf = (value: unknown): Record<string, string> => mapValues(value
 /** `on` is one event's name, a list of names, or a mapping from names to filters. */
 const eventsOf = (on: unknown): Map<string, EventFilters> =>
   new Map(
-    isMapping(on)
+    isObject(on)
       ? Object.entries(on).map(([name, filters]) => [name, mapValues(filters, textsOf)])
       : textsOf(on).map((name) => [name, {}]),
   );
 
 const permissionsOf = (value: unknown): TokenPermissions | undefined =>
-  isMapping(value) ? textValuesOf(value) : textOf(value);
+  isObject(value) ? textValuesOf(value) : textOf(value);
 
 const stepOf = (step: Record<string, unknown>): Step => ({ uses: textOf(step.uses), inputs: textValuesOf(step.with) });
 
@@ -84,7 +82,7 @@ const jobOf = (id: string, job: Record<string, unknown>, workflow: Record<string
   hasMatrix: mappingOf(job.strategy).matrix !== undefined,
   calls: textOf(job.uses),
   permissions: permissionsOf(job.permissions ?? workflow.permissions),
-  steps: Array.isArray(job.steps) ? job.steps.filter(isMapping).map(stepOf) : [],
+  steps: Array.isArray(job.steps) ? job.steps.filter(isObject).map(stepOf) : [],
 });
 
 /** Reads the text of the workflow file at `path`. It throws an error that says why, if that is not a workflow. */

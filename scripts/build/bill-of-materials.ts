@@ -1,5 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { GRAMMARS } from "../../runtime/workspace/code/file-types.ts";
+import { GRAMMARS } from "../../runtime/workspace/code/syntax/file-types.ts";
 import { type BundledPackage, LUAU_PACKAGE } from "./bundled.ts";
 import { GRAMMAR_PACKAGE } from "./grammars.ts";
 

@@ -3,9 +3,9 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
-import { GRAMMARS } from "../../runtime/workspace/code/file-types.ts";
+import { GRAMMARS } from "../../runtime/workspace/code/syntax/file-types.ts";
 
-const SOURCES = "runtime/code";
+const SOURCES = "runtime/workspace/code";
 export const GRAMMAR_PACKAGE = "node_modules/@vscode/tree-sitter-wasm";
 
 /** The highest quality saves a fifth more, and takes twenty seconds. */

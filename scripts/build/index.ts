@@ -13,8 +13,8 @@ const OUT = "dist";
 const ENTRIES = {
   joue: "cli/joue.ts",
   jouet: "cli/jouet.ts",
-  hook: "agents/hooks/main.ts",
-  "hook-runs": "agents/hooks/runs-main.ts",
+  hook: "cli/hook.ts",
+  "hook-runs": "cli/hook-runs.ts",
   action: "action/main.ts",
   library: "cli/library.ts",
   "sqlite-reader": "runtime/workspace/db/sqlite-reader.ts",
@@ -25,18 +25,18 @@ const READ_PRS = "runtime/github/pr/select.ts";
 
 /** Each program's entry, and the lazily loaded modules that most of its starts need. */
 const PROGRAMS = {
-  joue: [ENTRIES.joue, "cli/commands/run.ts", "runtime/workspace/git/current.ts", READ_PRS],
+  joue: [ENTRIES.joue, "cli/commands/run-routine.ts", "runtime/workspace/git/current.ts", READ_PRS],
   jouet: [ENTRIES.jouet, "cli/commands/primitive.ts"],
   hook: [
     ENTRIES.hook,
     "runtime/base/text/toml.ts",
-    ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `cli/hooks/${name}.ts`),
+    ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `agents/hooks/${name}.ts`),
   ],
   diag: [
     ENTRIES.jouet,
     "cli/commands/primitive.ts",
-    ...["commands", "hk/check", "hk/result", "fallback/check", "fallback/parsers"].map(
-      (name) => `runtime/diag/${name}.ts`,
+    ...["commands", "check/hk/check", "check/hk/result", "check/fallback/check", "check/fallback/parsers"].map(
+      (name) => `runtime/workspace/diag/${name}.ts`,
     ),
   ],
   action: [ENTRIES.action, READ_PRS],

@@ -1,8 +1,8 @@
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { decodeText } from "../../runtime/base/text/words.ts";
+import { routineNames } from "../../runtime/routine/file-names.ts";
 import { describe } from "../../runtime/routine/routine.ts";
 import type { Builtins } from "../../runtime/routine/sources/builtin.ts";
-import { routineNames } from "../../runtime/routine/sources/files.ts";
 
 /** Writes the built-in routines with their headers read, and their fixtures and the templates beside them. */
 export const buildRoutines = async (outdir: string): Promise<Builtins> => {

@@ -10,7 +10,7 @@ import { layout, missingPage, type Page, type Visit } from "./layout.ts";
 import { automationPage, automationsPage } from "./pages/automations.ts";
 import { overviewPage } from "./pages/overview.ts";
 import { prsPage } from "./pages/prs.ts";
-import { runPage } from "./pages/run.ts";
+import { runPage } from "./pages/run-detail.ts";
 import { runsPage } from "./pages/runs.ts";
 import { signedOutPage, signInPage } from "./pages/sign-in.ts";
 import { automationPath, runPath } from "./parts.ts";

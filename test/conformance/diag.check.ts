@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { PARSERS } from "../../runtime/workspace/diag/fallback/parsers.ts";
+import { PARSERS } from "../../runtime/workspace/diag/check/fallback/parsers.ts";
 
 const folder = process.env.CONFORMANCE_DATA;
 if (!folder) throw new Error("set CONFORMANCE_DATA to the folder that holds tool-output/");

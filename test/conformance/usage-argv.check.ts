@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { ArgvError, parseArgv } from "../../runtime/usage/argv.ts";
-import { parseSpec } from "../../runtime/usage/kdl.ts";
+import { parseSpec } from "../../runtime/usage/kdl/parse.ts";
 
 const folder = process.env.CONFORMANCE_DATA;
 if (!folder) throw new Error("set CONFORMANCE_DATA to the folder that holds usage-argv.json");

@@ -2,8 +2,8 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LOCKFILES } from "../../fixtures/registries/lockfiles.ts";
-import { ECOSYSTEMS } from "../../runtime/workspace/deps/ecosystem.ts";
 import { lockfileNames, readLockfile } from "../../runtime/workspace/deps/lockfiles/index.ts";
+import { ECOSYSTEMS } from "../../runtime/workspace/deps/packages/ecosystem.ts";
 import { ROOT, scratch, write } from "../support/cli.ts";
 
 const read = (file, text) => {

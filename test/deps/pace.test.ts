@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { registryVariables } from "../../fixtures/registries/registries.ts";
 import { simulatedClock } from "../../runtime/base/clock.ts";
-import { Client } from "../../runtime/workspace/deps/client.ts";
+import { Client } from "../../runtime/workspace/deps/client/client.ts";
 import { server } from "../http/server.ts";
 
 test.each([

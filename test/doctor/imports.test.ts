@@ -12,7 +12,7 @@ test("doctor in the Action can load no database driver, web framework or native 
     write: false,
   });
   const packages = Object.entries(metafile.inputs)
-    .filter(([path]) => path.startsWith("service/"))
+    .filter(([path]) => /^(engine|service)\//.test(path))
     .flatMap(([, { imports }]) => imports)
     .filter(({ external, path }) => external && !/^(node:|\.)/.test(path))
     .map(({ path }) => path.replace(/^zod\/.*/, "zod"));

@@ -29,7 +29,9 @@ test("the bundle requires nothing but itself, Node and the native SQLite module"
 
 /** Those that the source imports or the bundle names, found without the build's own list. */
 const bundledPackages = () => {
-  const source = ["runtime", "cli", "action", "service"].flatMap((folder) => textsIn(folder, ".ts"));
+  const source = ["runtime", "engine", "cli", "action", "service", "agents"].flatMap((folder) =>
+    textsIn(folder, ".ts"),
+  );
   const imported = found(source, /(?:^import (?!type )[^;]*? from |\bimport\()"((?:@[\w-]+\/)?\w[\w-]*)["/]/gm);
   const named = found(textsIn("dist", ".cjs"), /"[^"\n]*node_modules\/((?:@[^/]+\/)?[^/]+)\/[^"\n]*"\(exports/g);
   expect(imported).toContain("@actions/core");

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readConfig } from "../../runtime/base/config.ts";
+import { readConfig } from "../../runtime/base/config/file.ts";
 
 const withConfig = (text) => {
   const home = mkdtempSync(join(tmpdir(), "jouet-config-"));

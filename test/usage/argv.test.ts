@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ArgvError, parseArgv, valuesOf } from "../../runtime/usage/argv.ts";
-import { parseSpec } from "../../runtime/usage/kdl.ts";
+import { parseSpec } from "../../runtime/usage/kdl/parse.ts";
 
 const parse = (kdl, line, env = {}) => {
   const spec = JSON.parse(JSON.stringify(parseSpec(kdl, { unknownFlags: "error" })));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { completeWords } from "../../runtime/usage/complete.ts";
-import { parseSpec } from "../../runtime/usage/kdl.ts";
+import { parseSpec } from "../../runtime/usage/kdl/parse.ts";
 
 const spec = parseSpec(
   `flag "-m --method <m>" help="How\\nat length" { choices squash merge }

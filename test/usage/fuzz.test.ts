@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { ArgvError, parseArgv } from "../../runtime/usage/argv.ts";
 import { completeWords } from "../../runtime/usage/complete.ts";
 import { renderHelp } from "../../runtime/usage/help.ts";
-import { parseSpec, SpecError } from "../../runtime/usage/kdl.ts";
+import { parseSpec, SpecError } from "../../runtime/usage/kdl/parse.ts";
 
 const OPTIONS = { seed: 2026, numRuns: 2000 };
 const from = (text, separator = " ") => fc.constantFrom(...text.split(separator));

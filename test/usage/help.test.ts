@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { renderHelp } from "../../runtime/usage/help.ts";
-import { parseSpec } from "../../runtime/usage/kdl.ts";
+import { parseSpec } from "../../runtime/usage/kdl/parse.ts";
 
 test("a routine with only flags", () => {
   const spec = parseSpec(`flag "--repo <OWNER/NAME>" var=#true help="Only these repositories"

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseSpec, SpecError } from "../../runtime/usage/kdl.ts";
+import { parseSpec, SpecError } from "../../runtime/usage/kdl/parse.ts";
 
 const refusal = (kdl) => {
   try {

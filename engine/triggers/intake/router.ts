@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cache } from "../../../runtime/base/cache.ts";
+import { isTable } from "../../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { RateWindow } from "../../../runtime/base/rate.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
-import { isTable } from "../../../runtime/primitives/from-luau.ts";
 import { coalesced, persist } from "../../chore.ts";
 import type { Core } from "../../core.ts";
 import { noteMergeGroup } from "../../gates/merge-groups.ts";

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { JouetError } from "../errors.ts";
 import { isMissing } from "./regular-file.ts";
 
@@ -42,4 +42,14 @@ export const realPathInside = (root: string, path: string, given: string, purpos
   const real = followLinks(path);
   assertInside(root, real, given, purpose);
   return real;
+};
+
+/** `directory` and those above it, closest first. */
+export const upFrom = (directory: string): string[] =>
+  directory === dirname(directory) ? [directory] : [directory, ...upFrom(dirname(directory))];
+
+/** A path as results give it: from the root with forward slashes, or absolute if it is outside. */
+export const fromRoot = (root: string, path: string): string => {
+  const parts = relative(root, resolve(root, path)).split(sep);
+  return parts[0] === ".." || isAbsolute(parts[0] ?? "") ? resolve(root, path) : parts.join("/");
 };

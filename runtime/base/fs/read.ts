@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { workTreeOf } from "../../workspace/git/run.ts";
-import { type Host, taped } from "../host.ts";
+import { type Host, taped, workTreeOf } from "../host.ts";
 import { realPathInside } from "./paths.ts";
 import { readRegularFile } from "./regular-file.ts";
 

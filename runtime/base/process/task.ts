@@ -1,8 +1,8 @@
 import { closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { workTreeOf } from "../../workspace/git/run.ts";
 import type { Host } from "../host.ts";
+import { workTreeOf } from "../host.ts";
 import { commandLine } from "../text/words.ts";
 import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
 import { createLogPath } from "./log-file.ts";

@@ -1,4 +1,4 @@
-import { isTable } from "../../primitives/from-luau.ts";
+import { isTable } from "../collections.ts";
 import { sectionsOf } from "./toml-sections.ts";
 
 // These work on a file's bytes read as Latin-1, so that whatever they do not touch is written back as it was.

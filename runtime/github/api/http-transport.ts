@@ -1,4 +1,4 @@
-import { joinedHeaders, send } from "../../workspace/http/send.ts";
+import { joinedHeaders, send } from "../../base/http/send.ts";
 import type { Transport } from "./transport.ts";
 
 /** The real network. */

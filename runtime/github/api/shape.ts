@@ -1,3 +1,4 @@
+import { isObject } from "../../base/collections.ts";
 // Describes what an answer of GitHub's must look like. The rest of the project uses zod for this, but every command
 // that talks to GitHub loads this file, and cannot spare zod's start-up time.
 
@@ -59,9 +60,6 @@ export const array = <Item>(item: Shape<Item>): Shape<Item[]> => ({
     return undefined;
   },
 });
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 type Fields = Record<string, Shape<unknown>>;
 type OptionalKeys<Of extends Fields> = { [Key in keyof Of]: undefined extends Infer<Of[Key]> ? Key : never }[keyof Of];

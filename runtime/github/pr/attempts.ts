@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { ACTIONS_APP } from "../api/actor.ts";
 import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import { checkKey, RunIndex } from "./attempts.ts";
 import { type Check, type Ci, isSkip } from "./checks.ts";
 import { type Restart, sawPrAt } from "./restarts.ts";

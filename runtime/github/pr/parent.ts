@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { groupBy } from "../../base/collections.ts";
 import type { GitHub } from "../api/client.ts";
 import { connectionOf } from "../api/connection.ts";
 import { graphqlFailure } from "../api/failures.ts";

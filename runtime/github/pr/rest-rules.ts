@@ -1,8 +1,8 @@
 import type { GitHub } from "../api/client.ts";
 import { isPlanRefusal } from "../api/failures.ts";
+import { Polled } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
-import { Polled } from "../wait/polled.ts";
 import type { ProtectionNode, RuleNode } from "./wire.ts";
 
 // A branch's rules as the REST API shows them, put in GraphQL's words. Each read gives undefined if it is refused.

@@ -1,9 +1,10 @@
+import { nonEmpty } from "../../base/collections.ts";
 import type { Host } from "../../base/host.ts";
 import { checkRepo, currentTarget, type PrTarget, parseTarget } from "../api/target.ts";
 import type { Search, Selection } from "./find.ts";
 import { judge } from "./judge.ts";
 import { type Read, readPrs } from "./read.ts";
-import { nonEmpty, type PrView, viewOf } from "./view.ts";
+import { type PrView, viewOf } from "./view.ts";
 
 export interface SelectArgs {
   prs: string[];

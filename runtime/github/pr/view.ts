@@ -1,3 +1,4 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { type Attention, failingName } from "./attention.ts";
 import { isFailing } from "./checks.ts";
 import type { Judgement, Verdict } from "./judge.ts";
@@ -21,8 +22,6 @@ export interface PrView
   next: Verdict;
   [more: string]: unknown;
 }
-
-export const nonEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
 export const shortSha = (sha: string): string => sha.slice(0, 10);
 

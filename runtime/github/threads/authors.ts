@@ -1,4 +1,4 @@
-import { badSetting, readConfig } from "../../base/config.ts";
+import { badSetting, readConfig } from "../../base/config/file.ts";
 import type { Env } from "../../base/host.ts";
 import { isBot, sameLogin } from "../api/actor.ts";
 import type { BotTest } from "./thread.ts";

@@ -1,7 +1,7 @@
-import { badSetting, readConfig } from "../../base/config.ts";
+import { badSetting, readConfig } from "../../base/config/file.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Env, Host } from "../../base/host.ts";
-import { git, tryGit } from "../../workspace/git/run.ts";
+import { git, tryGit } from "../../workspace/git/run-git.ts";
 import * as is from "../api/shape.ts";
 import { prRef } from "../api/target.ts";
 import type { Discussion } from "./discussion.ts";

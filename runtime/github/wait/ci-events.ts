@@ -1,11 +1,11 @@
-import type { Wait } from "../../base/wait.ts";
+import type { Wait } from "../../base/wait/wait.ts";
+import { Polled } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import { checkKey } from "../pr/attempts.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { Counted } from "../pr/tally.ts";
 import { reportOf } from "./check-report.ts";
-import { Polled } from "./polled.ts";
 
 const Files = is.array(is.object({ filename: is.string }));
 const Branch = is.object({ commit: is.object({ sha: is.string }) });

@@ -1,14 +1,14 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
-import { Wait, type WaitArgs } from "../../base/wait.ts";
+import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
 import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../pr/attention.ts";
 import { checksToCome, type Facts } from "../pr/grace.ts";
 import { judge } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { CheckFilter, Tally } from "../pr/tally.ts";
-import { nonEmpty } from "../pr/view.ts";
 import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
 import { PrWatch } from "./pr-watch.ts";

@@ -1,5 +1,5 @@
 import { plural } from "../../base/text/words.ts";
-import type { Look } from "../../base/wait.ts";
+import type { Look } from "../../base/wait/wait.ts";
 import type { UNTIL } from "../../primitives/wait.ts";
 import type { Judgement } from "../pr/judge.ts";
 import { READY } from "../pr/judge.ts";

@@ -1,10 +1,10 @@
 import type { Host } from "../../base/host.ts";
+import { Polled } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import type { PrTarget } from "../api/target.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
 import { tallyChecks } from "../pr/tally.ts";
-import { Polled } from "./polled.ts";
 
 interface WatchOptions {
   /** How long a snapshot stands when no probe changes. Threads and the merge queue have nothing to probe. */

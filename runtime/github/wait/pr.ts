@@ -1,9 +1,9 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { EXIT } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
-import { Wait, type WaitArgs } from "../../base/wait.ts";
+import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
 import { judge } from "../pr/judge.ts";
-import { nonEmpty } from "../pr/view.ts";
 import { lookFor, type PrLook, type Seen, type Until } from "./pr-conditions.ts";
 import { PrWatch } from "./pr-watch.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { isTable } from "../../base/collections.ts";
 import { jsonPath } from "../../base/text/json.ts";
 import { shorten } from "../../base/text/words.ts";
-import { isTable } from "../../primitives/from-luau.ts";
 import type { RunReport } from "../run.ts";
 import { listOf } from "./fixture.ts";
 

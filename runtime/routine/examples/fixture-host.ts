@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { simulatedClock } from "../../base/clock.ts";
+import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Current, Host, Tape } from "../../base/host.ts";
 import { parseTime } from "../../base/text/time.ts";
@@ -8,7 +9,6 @@ import { GitHub } from "../../github/api/client.ts";
 import { endpointsAt } from "../../github/api/endpoints.ts";
 import type { Transport } from "../../github/api/transport.ts";
 import { BATCH_SIZE } from "../../github/pr/batch.ts";
-import { isTable } from "../../primitives/from-luau.ts";
 import type { Fixture, GitHubAnswer } from "./fixture.ts";
 
 /** The API root that a fixture's `link` headers are written for. */

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
+import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import { parseJson, validate } from "../../base/text/json.ts";
 import { parseTime } from "../../base/text/time.ts";
-import { asList, isTable } from "../../primitives/from-luau.ts";
+import { asList } from "../../primitives/from-luau.ts";
 import type { Routine } from "../routine.ts";
 
 /** A list, or its one item. An empty Luau table is an empty list. */

@@ -1,8 +1,8 @@
+import { isTable } from "../../base/collections.ts";
 import type { Current, Env, Host, RoutineState, Tape } from "../../base/host.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../base/text/redact.ts";
 import type { Answer, Request } from "../../github/api/exchange.ts";
 import { splitRepo } from "../../github/api/target.ts";
-import { isTable } from "../../primitives/from-luau.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
 

@@ -1,7 +1,7 @@
 import { lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
-import { entriesOf } from "../sources/files.ts";
+import { entriesOf } from "../file-names.ts";
 import { collect, type Entry, type Files } from "./contents.ts";
 
 const kindOf = (stats: Stats): Entry["kind"] => {

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { JouetError } from "../../base/errors.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
+import { EXTENSION, routineNamesAmong } from "../file-names.ts";
 import type { RoutineFile } from "../routine.ts";
-import { EXTENSION, routineNamesAmong } from "../sources/files.ts";
 import type { Files } from "./contents.ts";
 
 export interface Withheld {

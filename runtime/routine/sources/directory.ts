@@ -1,10 +1,10 @@
-import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { JouetError } from "../../base/errors.ts";
+import { isWritableByOthers } from "../../base/fs/private-file.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
-import { EXTENSION, entriesOf, routineNames } from "./files.ts";
+import { EXTENSION, entriesOf, routineNames } from "../file-names.ts";
 
 const readText = (path: string): string | undefined => {
   const bytes = readRegularFile(path);
@@ -32,13 +32,6 @@ export const directorySource = (directory: string, scope?: string): RoutineSourc
     },
   };
 };
-
-const GROUP_OR_OTHERS_WRITE = 0o022;
-
-/** Windows has no such bits: there, Node reports every writable file as writable by all. */
-export const isWritableByOthers = (path: string): boolean =>
-  process.platform !== "win32" &&
-  ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & GROUP_OR_OTHERS_WRITE) !== 0;
 
 /** The machine's routines, which run unless someone other than their owner could have put them there. */
 export const enforcedSource = (directory: string): RoutineSource => {

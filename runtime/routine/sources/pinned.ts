@@ -1,9 +1,9 @@
 import type { GitHub } from "../../github/api/client.ts";
 import { readRepoFile } from "../../github/api/files.ts";
 import type { RoutineSource } from "../catalog.ts";
+import { PINS_FILE } from "../file-names.ts";
 import type { Fetcher } from "../plugins/git.ts";
 import { type Checked, pluginSource } from "../plugins/source.ts";
-import { PINS_FILE } from "./files.ts";
 
 type ReadPins = () => Promise<string | undefined> | string | undefined;
 

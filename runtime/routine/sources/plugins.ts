@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Directories } from "../../base/directories.ts";
 import { once } from "../../base/once.ts";
 import type { RoutineSource } from "../catalog.ts";
+import { PINS_FILE } from "../file-names.ts";
 import type { Installation } from "../plugins/installed.ts";
 import { pluginSource, routinesOf } from "../plugins/source.ts";
-import { PINS_FILE } from "./files.ts";
 
 /** The routines of this machine's plugins. Where there are none, no parser is loaded. */
 export const installedSource = (directories: Directories, root: string | undefined): RoutineSource => {

@@ -3,7 +3,7 @@ import type { GitHub } from "../../github/api/client.ts";
 import { readRepoFile } from "../../github/api/files.ts";
 import * as is from "../../github/api/shape.ts";
 import type { RoutineSource } from "../catalog.ts";
-import { EXTENSION, routineNames } from "./files.ts";
+import { EXTENSION, routineNames } from "../file-names.ts";
 
 const FOLDER = ".jouet/routines";
 

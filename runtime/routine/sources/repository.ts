@@ -3,8 +3,8 @@ import { join, posix } from "node:path";
 import { JouetError } from "../../base/errors.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
+import { EXTENSION, routineNamesAmong } from "../file-names.ts";
 import type { Trusted } from "../trust.ts";
-import { EXTENSION, routineNamesAmong } from "./files.ts";
 
 /** A work tree's routines. They are served from the very bytes that were hashed, so none can change in between. */
 export const repositorySource = (root: string, stateDirectory: string | undefined): RoutineSource => {

@@ -1,4 +1,4 @@
-import { badSetting, configPath, readConfig } from "../../base/config.ts";
+import { badSetting, configPath, readConfig } from "../../base/config/file.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Env } from "../../base/host.ts";
 import { parseDuration } from "../../base/text/duration.ts";

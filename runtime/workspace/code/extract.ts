@@ -1,12 +1,12 @@
-import { type Captures, type Mention, sortCaptures, spanOf } from "./captures.ts";
-import { type Extraction, type Reference, UNKNOWN } from "./facts.ts";
-import { fileTypeOf } from "./file-types.ts";
-import { lineOf } from "./language.ts";
 import { LANGUAGES } from "./languages/index.ts";
-import { Nesting } from "./nesting.ts";
-import { Outline } from "./outline.ts";
-import { withMatches } from "./parser.ts";
-import { spell, spellTokens } from "./spelling.ts";
+import { type Captures, type Mention, sortCaptures, spanOf } from "./syntax/captures.ts";
+import { type Extraction, type Reference, UNKNOWN } from "./syntax/facts.ts";
+import { fileTypeOf } from "./syntax/file-types.ts";
+import { lineOf } from "./syntax/language.ts";
+import { Nesting } from "./syntax/nesting.ts";
+import { Outline } from "./syntax/outline.ts";
+import { withMatches } from "./syntax/parser.ts";
+import { spell, spellTokens } from "./syntax/spelling.ts";
 
 /** The names in an import statement are neither definitions nor uses. */
 const outsideImports = (captures: Captures): Captures => {

@@ -1,8 +1,8 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
 import { plural } from "../../base/text/words.ts";
-import { nonEmpty } from "../../github/pr/view.ts";
 import type { Context } from "../../primitives/declaration.ts";
 import { type ForeignKey, readTables, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";

@@ -1,12 +1,12 @@
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
-import { Client } from "./client.ts";
-import { ECOSYSTEMS, type Ecosystem } from "./ecosystem.ts";
+import { Client } from "./client/client.ts";
 import { type Lockfile, lockfileNames, readLockfiles } from "./lockfiles/index.ts";
 import type { LockedPackage } from "./lockfiles/package.ts";
 import type { Versioned } from "./osv/advisory.ts";
 import { findAdvisories } from "./osv/query.ts";
+import { ECOSYSTEMS, type Ecosystem } from "./packages/ecosystem.ts";
 import { OTHER_REGISTRY, privacyOf } from "./privacy/index.ts";
 import { hasNpmLogin } from "./privacy/npm.ts";
 import { REGISTRIES } from "./registries/index.ts";

@@ -2,15 +2,15 @@ import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { distance } from "../../base/text/nearest.ts";
 import { oneLine } from "../../base/text/words.ts";
-import { Client } from "./client.ts";
-import type { Ecosystem } from "./ecosystem.ts";
+import { Client } from "./client/client.ts";
 import type { Advisory } from "./osv/advisory.ts";
 import { findAdvisories } from "./osv/query.ts";
+import type { Ecosystem } from "./packages/ecosystem.ts";
+import { highest } from "./packages/versions.ts";
 import { OTHER_REGISTRY } from "./privacy/index.ts";
 import { REGISTRIES } from "./registries/index.ts";
 import type { Release } from "./registries/registry.ts";
 import { advisoryLine, MIRROR_HINT } from "./text.ts";
-import { highest } from "./versions.ts";
 import { findWanted, type Wanted } from "./wanted.ts";
 
 type Standing =

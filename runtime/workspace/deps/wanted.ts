@@ -1,12 +1,12 @@
 import { JouetError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { shorten } from "../../base/text/words.ts";
-import { canonicalName, ECOSYSTEMS, type Ecosystem } from "./ecosystem.ts";
 import { type Lockfile, lockfileNames, readLockfile } from "./lockfiles/index.ts";
 import { splitSpec } from "./lockfiles/npm-spec.ts";
 import type { LockedPackage } from "./lockfiles/package.ts";
+import { canonicalName, ECOSYSTEMS, type Ecosystem } from "./packages/ecosystem.ts";
+import { filesUpward } from "./packages/project-files.ts";
 import { type Privacy, privacyOf } from "./privacy/index.ts";
-import { filesUpward } from "./project-files.ts";
 import { REGISTRIES } from "./registries/index.ts";
 
 /** A package that someone asked about, and what the project knows of it. */

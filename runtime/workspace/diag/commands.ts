@@ -2,13 +2,14 @@ import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { commandLine, plural } from "../../base/text/words.ts";
 import { diagRecorder } from "../ledger/own.ts";
-import { checkFiles, isComplete, withoutAnchor } from "./check.ts";
-import { checkDeletion, checkWithBrokenImports } from "./deletion.ts";
+import { checkFiles } from "./check/check.ts";
+import { hkProgram } from "./check/hk/config.ts";
+import { checkDeletion, checkWithBrokenImports } from "./deleted/lazy.ts";
 import { headOf } from "./delta/changes.ts";
 import { History } from "./delta/history.ts";
-import { type Selection, selectFiles } from "./files.ts";
-import type { Step } from "./findings.ts";
-import { hkProgram } from "./hk/config.ts";
+import { type Selection, selectFiles } from "./model/files.ts";
+import type { Step } from "./model/findings.ts";
+import { isComplete, withoutAnchor } from "./model/findings.ts";
 import { checkText, deltaText, fixText } from "./text.ts";
 
 const EXIT_CODES = {

@@ -1,9 +1,9 @@
-import { workTreeOf } from "../git/run.ts";
+import { workTreeOf } from "../../base/host.ts";
 import { recordFix } from "../ledger/own.ts";
-import { changedFrom, readContents } from "./contents.ts";
-import { hasHkConfig } from "./hk/config.ts";
-import { type HkRun, hkArguments, ownFailure, runHk, stepFailed, wasCancelled } from "./hk/run.ts";
-import { type DiagHost, TIME_LIMIT_MS } from "./programs.ts";
+import { hasHkConfig } from "./check/hk/config.ts";
+import { type HkRun, hkArguments, ownFailure, runHk, stepFailed, wasCancelled } from "./check/hk/run-hk.ts";
+import { changedFrom, readContents } from "./model/contents.ts";
+import { type DiagHost, TIME_LIMIT_MS } from "./model/programs.ts";
 
 export interface Fix {
   status: "ran" | "no_config" | "refused" | "timed_out" | "failed";

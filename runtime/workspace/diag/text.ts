@@ -1,8 +1,7 @@
 import { indent, plural } from "../../base/text/words.ts";
-import { type Check, isComplete } from "./check.ts";
 import type { Delta } from "./delta/delta.ts";
-import { bareFailures, type Finding, nameList, placeOf, type Step } from "./findings.ts";
 import type { Fix } from "./fix.ts";
+import { bareFailures, type Check, type Finding, isComplete, nameList, placeOf, type Step } from "./model/findings.ts";
 
 export const findingLine = (finding: Finding): string => {
   const { severity, message, rule, source_step } = finding;

@@ -1,7 +1,7 @@
 import { oneLine, plural, shorten } from "../../base/text/words.ts";
-import type { Reader } from "./reader.ts";
 import type { Surface } from "./search.ts";
-import type { Item, Place } from "./tree.ts";
+import type { Reader } from "./source/reader.ts";
+import type { Item, Place } from "./source/tree.ts";
 
 const MOST_MATCHES = 3;
 const MOST_LISTED = 20;

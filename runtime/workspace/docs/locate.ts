@@ -1,15 +1,16 @@
 import { JouetError, toJouetError } from "../../base/errors.ts";
 import type { Env, WorkTree } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
-import { DOCS_LANGUAGES, type DocsLanguage } from "../../primitives/docs.ts";
-import type { Ecosystem } from "../deps/ecosystem.ts";
 import { lockfileNames, readLockfile } from "../deps/lockfiles/index.ts";
 import type { LockedPackage } from "../deps/lockfiles/package.ts";
+import type { Ecosystem } from "../deps/packages/ecosystem.ts";
 import { cargo } from "./installed/cargo.ts";
 import type { Finder, Installed, Meaning, Project } from "./installed/finder.ts";
 import { go } from "./installed/go.ts";
 import { npm } from "./installed/npm.ts";
 import { python } from "./installed/python.ts";
+import type { DocsLanguage } from "./languages.ts";
+import { DOCS_LANGUAGES } from "./languages.ts";
 
 const LANGUAGES: Record<DocsLanguage, { ecosystem: Ecosystem; finder: Finder }> = {
   rust: { ecosystem: "cargo", finder: cargo },

@@ -1,13 +1,13 @@
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
+import { workTreeOf } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
 import { oneLine } from "../../base/text/words.ts";
-import type { DocsLanguage } from "../../primitives/docs.ts";
-import { workTreeOf } from "../git/run.ts";
 import { definitions, outline, sizeOf } from "./answer.ts";
+import type { DocsLanguage } from "./languages.ts";
 import { type Located, locate } from "./locate.ts";
-import { Reader } from "./reader.ts";
 import { partsOf, Surface } from "./search.ts";
+import { Reader } from "./source/reader.ts";
 
 const BYTES_PER_TOKEN = 4;
 const MOST_PARTS = 32;

@@ -1,5 +1,5 @@
-import type { Reader } from "./reader.ts";
-import { type Binding, bindingsOf, groupByName, type Item, itemsOf, type Place } from "./tree.ts";
+import type { Reader } from "./source/reader.ts";
+import { type Binding, bindingsOf, groupByName, type Item, itemsOf, type Place } from "./source/tree.ts";
 
 /** How much source a search of the whole package may parse. */
 const MOST_CHARACTERS = 8 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { Host } from "../../base/host.ts";
+import { workTreeOf } from "../../base/host.ts";
 import { runLogged } from "../../base/process/task.ts";
-import { workTreeOf } from "../git/run.ts";
 
 export interface CheckReport {
   command: string;

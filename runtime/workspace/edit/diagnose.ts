@@ -1,15 +1,16 @@
 import { isAbsolute } from "node:path";
 import { JouetError } from "../../base/errors.ts";
+import { fromRoot } from "../../base/fs/paths.ts";
 import type { Host } from "../../base/host.ts";
-import { checkDeletion, deltaWithBrokenImports } from "../diag/deletion.ts";
+import { workTreeOf } from "../../base/host.ts";
+import { checkDeletion } from "../diag/deleted/lazy.ts";
 import { headOf } from "../diag/delta/changes.ts";
 import { renamed } from "../diag/delta/compare.ts";
 import type { Delta } from "../diag/delta/delta.ts";
+import { deltaWithBrokenImports } from "../diag/delta/delta.ts";
 import { History } from "../diag/delta/history.ts";
 import { compareWithBaselines } from "../diag/delta/merge.ts";
-import { fromRoot } from "../diag/findings.ts";
 import { type Check, checkFiles, compareChecks, isComplete } from "../diag/index.ts";
-import { workTreeOf } from "../git/run.ts";
 import type { PlannedFile } from "./plan.ts";
 
 /** `--diag`, between its two checks. */

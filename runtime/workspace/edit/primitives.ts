@@ -1,7 +1,7 @@
+import { isTable } from "../../base/collections.ts";
 import type { Host } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
 import type { Rehearsal } from "../../primitives/declaration.ts";
-import { isTable } from "../../primitives/from-luau.ts";
 import { type Plan, planEdit } from "./plan.ts";
 import { changedFiles, type EditReport, reportOf } from "./report.ts";
 import { routineOpener } from "./routine-files.ts";

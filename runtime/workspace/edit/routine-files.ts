@@ -1,8 +1,7 @@
 import { relative, resolve, sep } from "node:path";
 import { assertInside, realPathInside } from "../../base/fs/paths.ts";
 import { tapedText } from "../../base/fs/read.ts";
-import { type Host, taped, type WorkTree } from "../../base/host.ts";
-import { workTreeOf } from "../git/run.ts";
+import { type Host, taped, type WorkTree, workTreeOf } from "../../base/host.ts";
 import { toBytes, toText } from "./bytes.ts";
 import { type Opener, openAt } from "./disk.ts";
 

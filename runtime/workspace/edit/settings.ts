@@ -1,5 +1,5 @@
+import { asMilliseconds, asNames, asSwitch, readSettings } from "../../base/config/settings.ts";
 import type { Env } from "../../base/host.ts";
-import { asMilliseconds, asNames, asSwitch, readSettings } from "../../base/settings.ts";
 
 export interface EditSettings {
   fixAfter: boolean;

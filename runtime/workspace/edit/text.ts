@@ -1,9 +1,9 @@
 import { indent, plural } from "../../base/text/words.ts";
 import type { Delta } from "../diag/delta/delta.ts";
 import type { Fix } from "../diag/index.ts";
+import type { RunReport } from "./apply.ts";
 import type { CheckReport } from "./check.ts";
 import type { FileReport } from "./report.ts";
-import type { RunReport } from "./run.ts";
 import { undoLines } from "./undo.ts";
 
 const SHOWN_LINES = 10;

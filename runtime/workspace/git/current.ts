@@ -10,7 +10,7 @@ import { type Hosts, hostsOf } from "./hosts.ts";
 import { pushedName } from "./pushed-name.ts";
 import { parseRemoteUrl, repoInPath } from "./remote-url.ts";
 import { type Remotes, remotesOf } from "./remotes.ts";
-import { type GitHost, runGit } from "./run.ts";
+import { type GitHost, runGit } from "./run-git.ts";
 import { holdsGit } from "./work-tree.ts";
 
 type Place = GitHost & { webHost: string; note(line: string): void };

@@ -1,7 +1,7 @@
 import { JouetError } from "../../base/errors.ts";
 import { type Host, taped } from "../../base/host.ts";
 import { readOnly, refuseOption } from "./read-only.ts";
-import { git, tryGit } from "./run.ts";
+import { git, tryGit } from "./run-git.ts";
 
 interface LogArgs {
   range: string | undefined;

@@ -1,7 +1,7 @@
 import { type Branch, branchIn, branchOf } from "./branch.ts";
 import { allValues, type Config, lastValue } from "./config.ts";
 import { remoteNames } from "./remotes.ts";
-import { type GitHost, tryGit } from "./run.ts";
+import { type GitHost, tryGit } from "./run-git.ts";
 
 /** For a remote whose default branch the checkout does not know. */
 const USUAL_BASES = ["main", "master", "trunk", "develop"];

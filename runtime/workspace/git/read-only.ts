@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { JouetError } from "../../base/errors.ts";
+import { workTreeOf } from "../../base/host.ts";
 import { type Config, LIST_CONFIG, lastValue, parseConfig } from "./config.ts";
-import { type GitHost, git, tryGit, workTreeOf } from "./run.ts";
+import { type GitHost, git, tryGit } from "./run-git.ts";
 
 type Override = [key: string, value: string];
 

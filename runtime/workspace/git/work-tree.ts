@@ -13,3 +13,9 @@ export const findWorkTree = (directory: string): WorkTree => {
     if (root === dirname(root)) return { root: cwd, cwd };
   }
 };
+
+/** The repository's own root, which is above the work tree's when a workflow names a working directory. */
+export const repositoryRoot = ({ root }: WorkTree): string | undefined => {
+  const top = findWorkTree(root).root;
+  return holdsGit(top) ? top : undefined;
+};

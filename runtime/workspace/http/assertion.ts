@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import { isLongInteger, parseExactly } from "../../base/text/exact-json.ts";
 import { compilePattern } from "../../base/text/pattern.ts";
-import { isTable } from "../../primitives/from-luau.ts";
 import { compileSelector } from "./select.ts";
 import type { View } from "./view.ts";
 

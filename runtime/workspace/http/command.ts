@@ -1,14 +1,14 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
+import { joinedHeaders } from "../../base/http/send.ts";
 import { plural, shorten } from "../../base/text/words.ts";
-import { nonEmpty } from "../../github/pr/view.ts";
 import type { Context } from "../../primitives/declaration.ts";
 import { type Assertion, parseAssertion } from "./assertion.ts";
 import { fetchUrl, mostBodyMiB } from "./fetch.ts";
 import { type HttpArgs, requestOf, targetOf } from "./request.ts";
 import { Secrets } from "./secrets.ts";
 import { compileSelector } from "./select.ts";
-import { joinedHeaders } from "./send.ts";
 import { type Selected, type ShownBody, selections, shownBody } from "./shown-body.ts";
 import { redactedView, type View, viewOf } from "./view.ts";
 

@@ -1,8 +1,8 @@
 import { JouetError, messageOf } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { type Incoming, NoAnswerInTime, type Outgoing, send } from "../../base/http/send.ts";
 import { VERSION } from "../../base/version.ts";
 import { assertReachable } from "./reach.ts";
-import { type Incoming, NoAnswerInTime, type Outgoing, send } from "./send.ts";
 
 export interface Fetching {
   timeoutMs: number;

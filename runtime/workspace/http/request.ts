@@ -3,14 +3,14 @@ import { resolve } from "node:path";
 import { JouetError } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
+import { workTreeOf } from "../../base/host.ts";
+import type { Outgoing } from "../../base/http/send.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { assertCapability } from "../../primitives/capabilities.ts";
 import type { ArgsOf, Context } from "../../primitives/declaration.ts";
 import type { HttpParams } from "../../primitives/http.ts";
-import { workTreeOf } from "../git/run.ts";
 import { parseUrl } from "./reach.ts";
 import type { Secrets } from "./secrets.ts";
-import type { Outgoing } from "./send.ts";
 
 export type HttpArgs = ArgsOf<HttpParams>;
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import type { Host } from "../../base/host.ts";
+import type { Incoming } from "../../base/http/send.ts";
 import { createLogPath } from "../../base/process/log-file.ts";
 import type { Selector } from "./select.ts";
-import type { Incoming } from "./send.ts";
 import { isText, type View } from "./view.ts";
 
 export interface ShownBody {

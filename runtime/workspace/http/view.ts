@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
+import type { Incoming } from "../../base/http/send.ts";
 import { once } from "../../base/once.ts";
 import { parseExactly } from "../../base/text/exact-json.ts";
 import type { Secrets } from "./secrets.ts";
-import type { Incoming } from "./send.ts";
 
 /** An answer as assertions and selections look at it. */
 export interface View {

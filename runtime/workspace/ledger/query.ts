@@ -1,9 +1,8 @@
 import { findDirectories } from "../../base/directories.ts";
 import { JouetError, messageOf } from "../../base/errors.ts";
-import { type Host, taped } from "../../base/host.ts";
+import { type Host, taped, workTreeOf } from "../../base/host.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { parseDuration } from "../../base/text/duration.ts";
-import { workTreeOf } from "../git/run.ts";
 import { findWorkTree } from "../git/work-tree.ts";
 import { type Entry, type RunKind, runsIn } from "./entry.ts";
 import { readEntries } from "./store.ts";

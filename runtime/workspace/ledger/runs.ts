@@ -1,7 +1,7 @@
 import { shortDigest } from "../../base/text/digest.ts";
 import { redactText } from "../../base/text/redact.ts";
 import { commandLine, shorten } from "../../base/text/words.ts";
-import type { Check } from "./classify/check.ts";
+import type { Check } from "./check.ts";
 import { type Entry, RUN_EVENT, runDecision } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
 import { readTree, type Tree } from "./tree.ts";

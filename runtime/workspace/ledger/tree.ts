@@ -1,11 +1,11 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { withinTime } from "../../base/clock.ts";
 import { isMissing } from "../../base/fs/regular-file.ts";
 import type { Host } from "../../base/host.ts";
-import { withinTime } from "../diag/programs.ts";
 import { lastValue } from "../git/config.ts";
 import { withoutFilters } from "../git/read-only.ts";
-import { type GitHost, git } from "../git/run.ts";
+import { type GitHost, git } from "../git/run-git.ts";
 import { holdsGit } from "../git/work-tree.ts";
 
 /** Digests of what a work tree holds. Staging and committing change neither. */

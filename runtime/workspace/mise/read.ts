@@ -1,8 +1,7 @@
 import { JouetError } from "../../base/errors.ts";
-import { type Host, taped } from "../../base/host.ts";
+import { type Host, taped, workTreeOf } from "../../base/host.ts";
 import { type Captured, capture, complaintOf } from "../../base/process/capture.ts";
 import { shorten } from "../../base/text/words.ts";
-import { workTreeOf } from "../git/run.ts";
 
 export const askMise = (host: Host, words: string[]): Promise<Captured> =>
   capture("mise", [...words, "--json"], { cwd: workTreeOf(host).root, env: host.env, signal: host.signal });

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { JouetError, messageOf } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { workTreeOf } from "../../base/host.ts";
 import type { Command } from "../../base/process/task.ts";
-import { workTreeOf } from "../git/run.ts";
 import { type ProjectFiles, projectFiles } from "./project-files.ts";
 import { hasTestTask } from "./test-task.ts";
 

@@ -3,9 +3,9 @@ import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
 import type { Context } from "../../primitives/declaration.ts";
-import { reachOf } from "./reach.ts";
+import { reachOf } from "./rules/reach.ts";
 import { loadRuleSet, type RuleSet } from "./rules/rule-set.ts";
-import { Scanner, type SecretFinding } from "./scanner.ts";
+import { Scanner, type SecretFinding } from "./scanner/scanner.ts";
 import { scanFiles } from "./sources/files.ts";
 
 interface ScanArgs {

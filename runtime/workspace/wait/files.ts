@@ -5,8 +5,8 @@ import { JouetError, messageOf } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { isMissing } from "../../base/fs/regular-file.ts";
 import type { Host, Outcome } from "../../base/host.ts";
+import { workTreeOf } from "../../base/host.ts";
 import { plural } from "../../base/text/words.ts";
-import { workTreeOf } from "../git/run.ts";
 import { LineScanner, type Matcher } from "./lines.ts";
 import { type LocalArgs, type Sight, watch } from "./watch.ts";
 

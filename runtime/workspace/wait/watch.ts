@@ -1,7 +1,7 @@
 import { EXIT } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { shorten } from "../../base/text/words.ts";
-import { Wait, type WaitArgs } from "../../base/wait.ts";
+import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 
 export type LocalArgs = Omit<WaitArgs, "interval"> & { interval: number | undefined };
 

@@ -1,10 +1,10 @@
-import type { Extraction } from "../facts.ts";
-import { fileTypeOf } from "../file-types.ts";
+import type { Tables } from "../graph/graph.ts";
+import type { Turn } from "../graph/turn.ts";
 import { link } from "../link/link.ts";
-import type { Tables } from "./graph.ts";
+import type { Extraction } from "../syntax/facts.ts";
+import { fileTypeOf } from "../syntax/file-types.ts";
 import { digestOf, type Seen, type Store } from "./store.ts";
 import { readSource } from "./survey.ts";
-import type { Turn } from "./turn.ts";
 
 /** Parses the files that changed, and links them all again. */
 export const rebuild = async (root: string, seen: Map<string, Seen>, store: Store, turn: Turn): Promise<Tables> => {

@@ -1,9 +1,9 @@
 import type { Host } from "../../../base/host.ts";
-import { workTreeOf } from "../../git/run.ts";
-import { Graph } from "./graph.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { Graph } from "../graph/graph.ts";
+import { turnsUntil } from "../graph/turn.ts";
 import { digestOf, type Seen, Store } from "./store.ts";
 import { readSource, survey, UNSURE } from "./survey.ts";
-import { turnsUntil } from "./turn.ts";
 
 /** The graph of the work tree as it is now. */
 export const freshGraph = async (host: Host): Promise<Graph> => {

@@ -6,8 +6,8 @@ import { readAsset } from "../../../base/assets.ts";
 import { findDirectories } from "../../../base/directories.ts";
 import { messageOf } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
-import { workTreeOf } from "../../git/run.ts";
-import type { Tables } from "./graph.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import type { Tables } from "../graph/graph.ts";
 
 export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 

@@ -2,11 +2,12 @@ import { lstatSync, readFileSync, realpathSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { textOf } from "../../../base/text/encoding.ts";
-import { repositoryRoot, splitNames } from "../../diag/files.ts";
-import { git, workTreeOf } from "../../git/run.ts";
-import { fileTypeOf } from "../file-types.ts";
-import type { Turn } from "./turn.ts";
+import { git, splitNames } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
+import type { Turn } from "../graph/turn.ts";
+import { fileTypeOf } from "../syntax/file-types.ts";
 
 const LARGEST_SOURCE = 1024 * 1024;
 const SKIPPED = /(^|\/)(node_modules|vendor|target)\//;

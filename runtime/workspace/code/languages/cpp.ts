@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
-import type { Import } from "../facts.ts";
-import { type ImportRule, type Language, lineOf, type Project, type Syntax, unquoted } from "../language.ts";
-import { closestTo } from "../tree-paths.ts";
+import type { Import } from "../syntax/facts.ts";
+import { type ImportRule, type Language, lineOf, type Project, type Syntax, unquoted } from "../syntax/language.ts";
+import { closestTo } from "../syntax/tree-paths.ts";
 
 /** The source of a `using` begins with `::`. */
 const imports = (node: Node): Import[] => {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
-import type { Import } from "../facts.ts";
-import { fieldText, type ImportRule, type Language, lineOf, type Project, unquoted } from "../language.ts";
+import type { Import } from "../syntax/facts.ts";
+import { fieldText, type ImportRule, type Language, lineOf, type Project, unquoted } from "../syntax/language.ts";
 
 const { basename, dirname, join } = posix;
 

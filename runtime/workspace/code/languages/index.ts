@@ -1,5 +1,5 @@
-import type { Grammar } from "../file-types.ts";
-import type { Language } from "../language.ts";
+import type { Grammar } from "../syntax/file-types.ts";
+import type { Language } from "../syntax/language.ts";
 import { cpp } from "./cpp.ts";
 import { go } from "./go.ts";
 import { java } from "./java.ts";

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import type { Import } from "../facts.ts";
-import { type ImportRule, type Language, lineOf, type Project, type Syntax } from "../language.ts";
+import type { Import } from "../syntax/facts.ts";
+import { type ImportRule, type Language, lineOf, type Project, type Syntax } from "../syntax/language.ts";
 
 const imports = (node: Node): Import[] => {
   const [line, names] = [lineOf(node), node.firstNamedChild?.text.split(".") ?? []];

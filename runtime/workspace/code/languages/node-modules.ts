@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "jsonc-parser";
-import type { ImportRule, Project } from "../language.ts";
-import { ancestors } from "../tree-paths.ts";
+import type { ImportRule, Project } from "../syntax/language.ts";
+import { ancestors } from "../syntax/tree-paths.ts";
 
 const { basename, dirname, join } = posix;
 

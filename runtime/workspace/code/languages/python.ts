@@ -1,8 +1,16 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
-import type { Export, Import } from "../facts.ts";
-import { fieldText, type ImportRule, type Language, lineOf, type Project, type Syntax, unquoted } from "../language.ts";
-import { ancestors, closestTo, isTest } from "../tree-paths.ts";
+import type { Export, Import } from "../syntax/facts.ts";
+import {
+  fieldText,
+  type ImportRule,
+  type Language,
+  lineOf,
+  type Project,
+  type Syntax,
+  unquoted,
+} from "../syntax/language.ts";
+import { ancestors, closestTo, isTest } from "../syntax/tree-paths.ts";
 
 const { dirname, join } = posix;
 

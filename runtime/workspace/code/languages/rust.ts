@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
-import type { Import } from "../facts.ts";
-import { fieldText, type ImportRule, type Language, lineOf, type Project, type Syntax } from "../language.ts";
-import { ancestors } from "../tree-paths.ts";
+import type { Import } from "../syntax/facts.ts";
+import { fieldText, type ImportRule, type Language, lineOf, type Project, type Syntax } from "../syntax/language.ts";
+import { ancestors } from "../syntax/tree-paths.ts";
 
 const { basename, dirname, join } = posix;
 

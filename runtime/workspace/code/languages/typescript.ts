@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import type { Export, Import } from "../facts.ts";
-import { fieldText, type Language, lineOf, type Syntax, unquoted } from "../language.ts";
+import type { Export, Import } from "../syntax/facts.ts";
+import { fieldText, type Language, lineOf, type Syntax, unquoted } from "../syntax/language.ts";
 import { nodeImportRule } from "./node-modules.ts";
 
 type Origin = Pick<Import, "source" | "line" | "reexported">;

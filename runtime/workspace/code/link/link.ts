@@ -1,10 +1,10 @@
-import { type Extraction, isType, SUPER } from "../facts.ts";
-import { fileTypeOf, type Grammar } from "../file-types.ts";
-import { GraphBuilder } from "../index/builder.ts";
-import type { EdgeKind, Tables } from "../index/graph.ts";
-import type { Turn } from "../index/turn.ts";
-import type { Language } from "../language.ts";
+import { GraphBuilder } from "../graph/builder.ts";
+import type { EdgeKind, Tables } from "../graph/graph.ts";
+import type { Turn } from "../graph/turn.ts";
 import { LANGUAGES } from "../languages/index.ts";
+import { type Extraction, isType, SUPER } from "../syntax/facts.ts";
+import { fileTypeOf, type Grammar } from "../syntax/file-types.ts";
+import type { Language } from "../syntax/language.ts";
 import { projectOf } from "./project.ts";
 import { Resolver } from "./resolver.ts";
 import { targetsOf } from "./targets.ts";

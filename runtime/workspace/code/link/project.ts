@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Extraction } from "../facts.ts";
-import type { Project } from "../language.ts";
+import type { Extraction } from "../syntax/facts.ts";
+import type { Project } from "../syntax/language.ts";
 
 export const addTo = <Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Value): void => {
   const group = groups.get(key);

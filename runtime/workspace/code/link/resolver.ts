@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Import, isType, type Path, SUPER } from "../facts.ts";
+import { type Import, isType, type Path, SUPER } from "../syntax/facts.ts";
 import { Memo } from "./memo.ts";
 import { addMember, type Entity, isEntity, type Meaning, type Module, type Unit } from "./unit.ts";
 

@@ -1,4 +1,4 @@
-import { isType, type Path, type Reference, UNKNOWN } from "../facts.ts";
+import { isType, type Path, type Reference, UNKNOWN } from "../syntax/facts.ts";
 import type { Resolver } from "./resolver.ts";
 import { type Entity, isEntity, type Meaning, type Unit } from "./unit.ts";
 

@@ -1,5 +1,5 @@
-import type { Definition, Extraction, Import, Reference } from "../facts.ts";
-import type { ImportRule } from "../language.ts";
+import type { Definition, Extraction, Import, Reference } from "../syntax/facts.ts";
+import type { ImportRule } from "../syntax/language.ts";
 import { addTo } from "./project.ts";
 
 /** The files of one language. */

@@ -1,10 +1,10 @@
 import { EXIT, JouetError } from "../../../base/errors.ts";
 import type { Host, Outcome } from "../../../base/host.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { oneLine } from "../../../base/text/words.ts";
-import { workTreeOf } from "../../git/run.ts";
-import type { Graph } from "../index/graph.ts";
+import type { Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
-import { isTest } from "../tree-paths.ts";
+import { isTest } from "../syntax/tree-paths.ts";
 import { readingsOf } from "./find.ts";
 
 /** Every file that depends on these, with the one through which it was first reached. */

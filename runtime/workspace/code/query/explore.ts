@@ -1,11 +1,11 @@
 import { EXIT, JouetError } from "../../../base/errors.ts";
 import type { Host, Outcome } from "../../../base/host.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { indent } from "../../../base/text/words.ts";
-import { workTreeOf } from "../../git/run.ts";
-import type { CodeSymbol, Edge, Graph } from "../index/graph.ts";
+import type { CodeSymbol, Edge, Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { readSource } from "../index/survey.ts";
-import { isTest } from "../tree-paths.ts";
+import { isTest } from "../syntax/tree-paths.ts";
 import { required, wordsOf } from "./find.ts";
 import { type Paging, paginate, symbolLine } from "./page.ts";
 import { CALLS } from "./traverse.ts";

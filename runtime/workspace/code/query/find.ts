@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
+import { fromRoot } from "../../../base/fs/paths.ts";
 import type { WorkTree } from "../../../base/host.ts";
 import { nearest } from "../../../base/text/nearest.ts";
-import { fromRoot } from "../../diag/findings.ts";
-import { type Graph, lastName } from "../index/graph.ts";
+import { type Graph, lastName } from "../graph/graph.ts";
 
 /** A path may be from the working directory, as a person types it, or from the root, as answers give it. */
 export const readingsOf = ({ root, cwd }: WorkTree, path: string): string[] => [

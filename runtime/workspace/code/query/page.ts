@@ -1,5 +1,5 @@
 import { oneLine, shorten } from "../../../base/text/words.ts";
-import type { CodeSymbol } from "../index/graph.ts";
+import type { CodeSymbol } from "../graph/graph.ts";
 
 export const MOST_RESULTS = 2000;
 const WIDEST_SIGNATURE = 140;

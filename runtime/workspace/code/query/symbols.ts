@@ -1,7 +1,7 @@
 import { EXIT, JouetError } from "../../../base/errors.ts";
 import type { Host, Outcome } from "../../../base/host.ts";
-import { workTreeOf } from "../../git/run.ts";
-import { type Graph, lastName } from "../index/graph.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { type Graph, lastName } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { nameTest, readingsOf, required, wordsOf } from "./find.ts";
 import { type Paging, paginate, symbolLine } from "./page.ts";

@@ -1,8 +1,8 @@
 import { EXIT, JouetError } from "../../../base/errors.ts";
 import type { Host, Outcome } from "../../../base/host.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { plural } from "../../../base/text/words.ts";
-import { workTreeOf } from "../../git/run.ts";
-import { type CodeSymbol, type Direction, EDGE_KINDS, type Edge, type EdgeKind, type Graph } from "../index/graph.ts";
+import { type CodeSymbol, type Direction, EDGE_KINDS, type Edge, type EdgeKind, type Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { findSymbols, required } from "./find.ts";
 import { MOST_RESULTS, type Paging, paginate, placeOf, symbolLine } from "./page.ts";

@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import type { WorkTree } from "../../../base/host.ts";
-import { filesUpward, type ProjectFile, readProjectFile } from "../project-files.ts";
+import { filesUpward, type ProjectFile, readProjectFile } from "../packages/project-files.ts";
 import type { LockedPackage, Parser, Source } from "./package.ts";
 
 /** Each directive's words, its verb first, whether or not it stands in a block. */

@@ -1,6 +1,6 @@
 import type { WorkTree } from "../../../base/host.ts";
-import type { Ecosystem } from "../ecosystem.ts";
-import { filesUpward, type ProjectFile, readProjectFile } from "../project-files.ts";
+import type { Ecosystem } from "../packages/ecosystem.ts";
+import { filesUpward, type ProjectFile, readProjectFile } from "../packages/project-files.ts";
 import type { LockedPackage, Parser } from "./package.ts";
 
 export interface Lockfile {

@@ -1,5 +1,5 @@
 import type { WorkTree } from "../../../base/host.ts";
-import type { ProjectFile } from "../project-files.ts";
+import type { ProjectFile } from "../packages/project-files.ts";
 
 export type Source =
   /** Without a URL where the lockfile leaves the choice of registry to the package manager's settings. */

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { shorten } from "../../../base/text/words.ts";
-import { canonicalName, type Ecosystem } from "../ecosystem.ts";
+import { canonicalName, type Ecosystem } from "../packages/ecosystem.ts";
+import { compareVersions, highest } from "../packages/versions.ts";
 import { someText } from "../registries/registry.ts";
-import { compareVersions, highest } from "../versions.ts";
 import { baseScore, SEVERITIES, type Severity, severityOfScore } from "./cvss.ts";
 
 export const OSV_NAMES: Record<Ecosystem, string> = { npm: "npm", cargo: "crates.io", pypi: "PyPI", go: "Go" };

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { JouetError } from "../../../base/errors.ts";
-import type { Client } from "../client.ts";
+import type { Client } from "../client/client.ts";
 import { type Advisory, advisoriesOf, OSV_NAMES, OsvRecord, type Versioned } from "./advisory.ts";
 
 const BATCH = 1000;

@@ -1,7 +1,7 @@
 import type { Host } from "../../../base/host.ts";
 import { fitsWildcard } from "../../../base/text/glob.ts";
-import { canonicalName, type Ecosystem } from "../ecosystem.ts";
 import type { Source } from "../lockfiles/package.ts";
+import { canonicalName, type Ecosystem } from "../packages/ecosystem.ts";
 import { privateModules } from "./go.ts";
 import { registrySettings } from "./npm.ts";
 import { listIn } from "./settings.ts";

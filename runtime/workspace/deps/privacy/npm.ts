@@ -1,7 +1,7 @@
 import { JouetError } from "../../../base/errors.ts";
 import type { Env, Host } from "../../../base/host.ts";
 import { parseToml } from "../../../base/text/toml.ts";
-import { filesUpward } from "../project-files.ts";
+import { filesUpward } from "../packages/project-files.ts";
 import { homeOf, readSettings } from "./settings.ts";
 
 /** A registry that some package manager is told to use: for one `@scope`, or without one for all the rest. */

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import type { Client } from "../client.ts";
+import type { Client } from "../client/client.ts";
 import { directivesOf, withVerb } from "../lockfiles/go.ts";
-import { compareVersions, highest, isPrerelease } from "../versions.ts";
+import { compareVersions, highest, isPrerelease } from "../packages/versions.ts";
 import { type Registry, someText } from "./registry.ts";
 
 const Info = z.object({ Version: z.string(), Origin: z.nullish(z.object({ URL: someText })) });

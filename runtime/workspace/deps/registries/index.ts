@@ -1,4 +1,4 @@
-import type { Ecosystem } from "../ecosystem.ts";
+import type { Ecosystem } from "../packages/ecosystem.ts";
 import { cargo } from "./cargo.ts";
 import { go } from "./go.ts";
 import { npm } from "./npm.ts";

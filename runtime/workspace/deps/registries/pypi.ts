@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { canonicalName } from "../ecosystem.ts";
+import { canonicalName } from "../packages/ecosystem.ts";
 import { type Registry, type Release, someText } from "./registry.ts";
 
 const Info = z.object({

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Client } from "../client.ts";
+import type { Client } from "../client/client.ts";
 
 export interface Release {
   version: string;

@@ -1,16 +1,16 @@
 import { posix } from "node:path";
+import { workTreeOf } from "../../../base/host.ts";
 import { extract } from "../../code/extract.ts";
-import type { Import } from "../../code/facts.ts";
-import { type FileType, fileTypeOf } from "../../code/file-types.ts";
+import { turnsUntil } from "../../code/graph/turn.ts";
 import { MANIFEST, readSource } from "../../code/index/survey.ts";
-import { turnsUntil } from "../../code/index/turn.ts";
-import type { ImportRule, Language } from "../../code/language.ts";
 import { LANGUAGES } from "../../code/languages/index.ts";
 import { projectOf } from "../../code/link/project.ts";
-import { workTreeOf } from "../../git/run.ts";
-import type { Finding } from "../findings.ts";
-import { isShellScript } from "../kinds.ts";
-import type { DiagHost } from "../programs.ts";
+import type { Import } from "../../code/syntax/facts.ts";
+import { type FileType, fileTypeOf } from "../../code/syntax/file-types.ts";
+import type { ImportRule, Language } from "../../code/syntax/language.ts";
+import type { Finding } from "../model/findings.ts";
+import { isShellScript } from "../model/kinds.ts";
+import type { DiagHost } from "../model/programs.ts";
 
 const { basename, dirname, extname } = posix;
 

@@ -1,13 +1,15 @@
 import { basename, dirname, extname } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
-import { fileTypeOf } from "../../code/file-types.ts";
-import { ancestors } from "../../code/tree-paths.ts";
-import { git, workTreeOf } from "../../git/run.ts";
-import { readContents } from "../contents.ts";
-import { regularFiles, repositoryRoot, splitNames } from "../files.ts";
-import type { Finding } from "../findings.ts";
-import { hasProseOrDataName, isProseOrData } from "../kinds.ts";
-import type { DiagHost } from "../programs.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { fileTypeOf } from "../../code/syntax/file-types.ts";
+import { ancestors } from "../../code/syntax/tree-paths.ts";
+import { git, splitNames } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
+import { readContents } from "../model/contents.ts";
+import { regularFiles } from "../model/files.ts";
+import type { Finding } from "../model/findings.ts";
+import { hasProseOrDataName, isProseOrData } from "../model/kinds.ts";
+import type { DiagHost } from "../model/programs.ts";
 import { brokenImports, importsFiles } from "./imports.ts";
 
 /** How to check what the deletion of some files broke. A deleted file itself can be given to no checker. */

@@ -1,10 +1,11 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { workTreeOf } from "../../git/run.ts";
-import { type Check, checkFiles } from "../check.ts";
-import { fromRoot } from "../findings.ts";
-import type { DiagHost } from "../programs.ts";
+import { fromRoot } from "../../../base/fs/paths.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { checkFiles } from "../check/check.ts";
+import type { Check } from "../model/findings.ts";
+import type { DiagHost } from "../model/programs.ts";
 import { renamed } from "./compare.ts";
 import { inCopy, type Snapshot } from "./copy.ts";
 

@@ -2,9 +2,10 @@ import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { compareFiles, readOnly } from "../../git/read-only.ts";
-import { type GitHost, git, tryGit, workTreeOf } from "../../git/run.ts";
-import { repositoryRoot, splitNames } from "../files.ts";
+import { type GitHost, git, splitNames, tryGit } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
 
 /** How the work tree differs from a commit. */
 export interface Changes {

@@ -1,5 +1,4 @@
-import { type Check, isComplete, withoutAnchor } from "../check.ts";
-import { bareFailures, type Finding, type Step } from "../findings.ts";
+import { bareFailures, type Check, type Finding, isComplete, type Step, withoutAnchor } from "../model/findings.ts";
 import { unpaired } from "./pair.ts";
 
 export interface Comparison {

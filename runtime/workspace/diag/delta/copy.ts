@@ -10,13 +10,16 @@ import {
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, join, parse, resolve } from "node:path";
+import { upFrom } from "../../../base/fs/paths.ts";
 import type { Env } from "../../../base/host.ts";
+import { workTreeOf } from "../../../base/host.ts";
 import { readOnly } from "../../git/read-only.ts";
-import { type GitHost, git, workTreeOf } from "../../git/run.ts";
-import { regularFiles, repositoryRoot, splitNames } from "../files.ts";
-import { type DiagHost, upFrom } from "../programs.ts";
+import { type GitHost, git, splitNames } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
+import { namesIn, regularFiles } from "../model/files.ts";
+import type { DiagHost } from "../model/programs.ts";
 import type { Changes } from "./changes.ts";
-import { isCheckerConfig, namesIn } from "./setup.ts";
+import { isCheckerConfig } from "./setup.ts";
 
 /** Set in a git hook, where they would lead git from the copy back to the user's own index and files. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;

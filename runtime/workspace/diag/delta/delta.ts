@@ -1,10 +1,10 @@
 import { JouetError } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
-import { workTreeOf } from "../../git/run.ts";
-import { type Check, checkFiles, isComplete, withoutAnchor } from "../check.ts";
-import { checkDeletion, deltaWithBrokenImports } from "../deletion.ts";
-import { type Selection, selectedAmong, selectFiles } from "../files.ts";
-import { bareFailures } from "../findings.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { checkFiles } from "../check/check.ts";
+import { checkDeletion } from "../deleted/lazy.ts";
+import { type Selection, selectedAmong, selectFiles } from "../model/files.ts";
+import { bareFailures, type Check, type Finding, isComplete, withoutAnchor } from "../model/findings.ts";
 import { changesSince, filesOf, headOf, mergeBaseWith, pathsOf } from "./changes.ts";
 import { compareChecks } from "./compare.ts";
 import type { Snapshot } from "./copy.ts";
@@ -111,3 +111,13 @@ export const findDelta = async (host: Host, selection: Selection, base: string |
     broken,
   );
 };
+
+/** They are new whatever was checked before, as the baseline had the deleted files. */
+export const deltaWithBrokenImports = (delta: Delta, broken: Finding[]): Delta =>
+  broken.length === 0
+    ? delta
+    : {
+        ...delta,
+        new: [...delta.new, ...broken],
+        ...(isComplete(delta) && { status: "introduced", reason: undefined }),
+      };

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { findDirectories } from "../../../base/directories.ts";
 import { messageOf } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
-import { workTreeOf } from "../../git/run.ts";
-import type { Check } from "../check.ts";
-import { sha256 } from "../contents.ts";
-import { namesIn, setupReader } from "./setup.ts";
+import { workTreeOf } from "../../../base/host.ts";
+import { sha256 } from "../model/contents.ts";
+import { namesIn } from "../model/files.ts";
+import type { Check } from "../model/findings.ts";
+import { setupReader } from "./setup.ts";
 
 const MOST_CHECKS = 100;
 const FORMAT = 1;

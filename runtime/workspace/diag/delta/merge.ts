@@ -1,5 +1,5 @@
-import { type Anchored, type Check, withoutAnchor } from "../check.ts";
-import type { Finding } from "../findings.ts";
+import type { Finding } from "../model/findings.ts";
+import { type Anchored, type Check, withoutAnchor } from "../model/findings.ts";
 import { type Comparison, compareChecks } from "./compare.ts";
 import type { Earlier } from "./history.ts";
 

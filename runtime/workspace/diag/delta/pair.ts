@@ -1,5 +1,5 @@
 import TinyQueue from "tinyqueue";
-import type { Anchored } from "../check.ts";
+import type { Anchored } from "../model/findings.ts";
 
 /** A finding in a list that is ordered by place, and from which pairs are taken out. */
 interface Link {

@@ -1,9 +1,10 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Env } from "../../../base/host.ts";
-import { sha256 } from "../contents.ts";
-import { findHkConfig, hkProgram } from "../hk/config.ts";
-import { findOnPath } from "../programs.ts";
+import { findHkConfig, hkProgram } from "../check/hk/config.ts";
+import { sha256 } from "../model/contents.ts";
+import { namesIn } from "../model/files.ts";
+import { findOnPath } from "../model/programs.ts";
 
 const CONFIG_NAMES = [
   /\.pkl$/,
@@ -23,15 +24,6 @@ const VARIABLE = /^(HK_|RUFF_|SHELLCHECK_|ESLINT_|BIOME_|CLIPPY_|RUSTFLAGS$|RUST
 
 /** Whether a file tells a checker what to look for. */
 export const isCheckerConfig = (path: string): boolean => CONFIG_NAMES.some((name) => name.test(basename(path)));
-
-/** Nothing, for a directory that cannot be listed. */
-export const namesIn = (directory: string): string[] => {
-  try {
-    return readdirSync(directory).sort();
-  } catch {
-    return [];
-  }
-};
 
 const stampOf = (path: string | undefined): string => {
   try {

@@ -1,6 +1,6 @@
 import { once } from "../../../base/once.ts";
-import type { Definition, Import, Path } from "../../code/facts.ts";
-import { remembered, type SourceFile } from "../reader.ts";
+import type { Definition, Import, Path } from "../../code/syntax/facts.ts";
+import { remembered, type SourceFile } from "../source/reader.ts";
 import {
   type Binding,
   bind,
@@ -12,7 +12,7 @@ import {
   publicIf,
   type Scope,
   scopeOf,
-} from "../tree.ts";
+} from "../source/tree.ts";
 
 /** How one language's definitions become items. */
 export interface Rules {

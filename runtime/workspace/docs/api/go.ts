@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import { once } from "../../../base/once.ts";
-import { type Definition, isType } from "../../code/facts.ts";
-import { type Reader, remembered, type SourceFile } from "../reader.ts";
-import { foldersUnder } from "../sources.ts";
-import { type Binding, bind, type Item, inherit, moduleItem, type Place, publicIf, scopeOf } from "../tree.ts";
+import { type Definition, isType } from "../../code/syntax/facts.ts";
+import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { foldersUnder } from "../source/sources.ts";
+import { type Binding, bind, type Item, inherit, moduleItem, type Place, publicIf, scopeOf } from "../source/tree.ts";
 import { Definitions } from "./definitions.ts";
 
 const { dirname, join } = posix;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { type Options, resolve } from "resolve.exports";
-import type { NpmPackage } from "../installed/npm.ts";
-import type { Sources } from "../sources.ts";
+import type { Sources } from "../source/sources.ts";
+import type { NpmPackage } from "./npm-package.ts";
 
 const { dirname, join } = posix;
 

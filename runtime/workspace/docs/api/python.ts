@@ -1,7 +1,7 @@
 import { once } from "../../../base/once.ts";
-import type { Import } from "../../code/facts.ts";
-import { canonicalName } from "../../deps/ecosystem.ts";
-import { type Reader, remembered, type SourceFile } from "../reader.ts";
+import type { Import } from "../../code/syntax/facts.ts";
+import { canonicalName } from "../../deps/packages/ecosystem.ts";
+import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
 import {
   type Binding,
   follow,
@@ -15,7 +15,7 @@ import {
   type Scope,
   scopeOf,
   type Visibility,
-} from "../tree.ts";
+} from "../source/tree.ts";
 import { Definitions, importsIn } from "./definitions.ts";
 
 const isPackage = (path: string): boolean => /(^|\/)__init__\.pyi?$/.test(path);

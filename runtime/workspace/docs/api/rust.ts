@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { once } from "../../../base/once.ts";
-import { type Definition, type Import, isType } from "../../code/facts.ts";
-import { type Reader, remembered, type SourceFile } from "../reader.ts";
-import { foldersUnder } from "../sources.ts";
+import { type Definition, type Import, isType } from "../../code/syntax/facts.ts";
+import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { foldersUnder } from "../source/sources.ts";
 import {
   type Binding,
   follow,
@@ -17,7 +17,7 @@ import {
   type Scope,
   scopeOf,
   type Trail,
-} from "../tree.ts";
+} from "../source/tree.ts";
 import { Definitions, importsIn } from "./definitions.ts";
 import { exportedMacros, implWords, unwrapMacros } from "./rust-macros.ts";
 

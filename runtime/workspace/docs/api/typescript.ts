@@ -1,10 +1,9 @@
 import { posix } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import { once } from "../../../base/once.ts";
-import type { Definition, Import } from "../../code/facts.ts";
-import type { NpmPackage } from "../installed/npm.ts";
-import { type Reader, remembered, type SourceFile } from "../reader.ts";
-import { foldersUnder } from "../sources.ts";
+import type { Definition, Import } from "../../code/syntax/facts.ts";
+import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { foldersUnder } from "../source/sources.ts";
 import {
   type Binding,
   bind,
@@ -18,9 +17,10 @@ import {
   type Resolve,
   type Scope,
   scopeOf,
-} from "../tree.ts";
+} from "../source/tree.ts";
 import { Definitions } from "./definitions.ts";
 import { EXTENSION, entryOf, hasOwnTypes, importedFile, isTyped, subpathsOf } from "./npm-entries.ts";
+import type { NpmPackage } from "./npm-package.ts";
 
 const ASSIGNS_EXPORTS = /^[ \t]*(export|module\.exports) *=/m;
 const REFERENCE = /^\/\/\/ *<reference path="([^"]+)"/gm;

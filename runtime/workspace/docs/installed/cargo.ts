@@ -3,10 +3,10 @@ import * as z from "zod/mini";
 import { homeOf } from "../../../base/directories.ts";
 import { validate } from "../../../base/text/json.ts";
 import { parseToml } from "../../../base/text/toml.ts";
-import { canonicalName } from "../../deps/ecosystem.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
+import { canonicalName } from "../../deps/packages/ecosystem.ts";
 import { rustRoot } from "../api/rust.ts";
-import { foldersUnder, namesIn, sourcesIn } from "../sources.ts";
+import { foldersUnder, namesIn, sourcesIn } from "../source/sources.ts";
 import { assertPlain, type Finder, notInstalled, type Project } from "./finder.ts";
 
 const text = z.catch(z.optional(z.string()), undefined);

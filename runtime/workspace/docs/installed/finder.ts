@@ -1,9 +1,9 @@
 import { JouetError } from "../../../base/errors.ts";
 import type { Env, WorkTree } from "../../../base/host.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
-import type { Reader } from "../reader.ts";
-import type { Sources } from "../sources.ts";
-import type { Place } from "../tree.ts";
+import type { Reader } from "../source/reader.ts";
+import type { Sources } from "../source/sources.ts";
+import type { Place } from "../source/tree.ts";
 
 export interface Project {
   workTree: WorkTree;

@@ -6,7 +6,7 @@ import type { Env } from "../../../base/host.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
 import { savedSettings } from "../../deps/privacy/go.ts";
 import { goRoot } from "../api/go.ts";
-import { namesIn, type Sources, sourcesIn } from "../sources.ts";
+import { namesIn, type Sources, sourcesIn } from "../source/sources.ts";
 import { assertPlain, type Finder, notInstalled, type Project } from "./finder.ts";
 
 const MODULE = /^[\w.~/-]+$/;

@@ -1,33 +1,15 @@
 import { join } from "node:path";
-import * as z from "zod/mini";
 import { parseJson, validate } from "../../../base/text/json.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
-import { directoriesUpward } from "../../deps/project-files.ts";
+import { directoriesUpward } from "../../deps/packages/project-files.ts";
 import { hasOwnTypes } from "../api/npm-entries.ts";
+import type { NpmPackage } from "../api/npm-package.ts";
+import { Manifest } from "../api/npm-package.ts";
 import { typescriptRoot } from "../api/typescript.ts";
-import { foldersUnder, namesIn, type Sources, sourcesIn } from "../sources.ts";
+import { foldersUnder, namesIn, sourcesIn } from "../source/sources.ts";
 import { assertPlain, type Finder, type Installed, notInstalled, type Project } from "./finder.ts";
 
 const NAME = /^(@[\w.~-]+\/)?[\w.~!*'()-]+$/;
-
-/** Old packages have `false` or a list in these fields, which Node ignores. */
-const text = z.catch(z.optional(z.string()), undefined);
-const Manifest = z.object({
-  name: text,
-  version: text,
-  types: text,
-  typings: text,
-  main: text,
-  module: text,
-  exports: z.optional(z.unknown()),
-  imports: z.optional(z.unknown()),
-});
-
-export interface NpmPackage {
-  locked: LockedPackage;
-  sources: Sources;
-  manifest: z.infer<typeof Manifest>;
-}
 
 const folderOf = ({ alias, name }: LockedPackage): string => alias ?? name;
 

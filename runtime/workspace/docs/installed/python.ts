@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
-import { canonicalName } from "../../deps/ecosystem.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
-import { directoriesUpward } from "../../deps/project-files.ts";
+import { canonicalName } from "../../deps/packages/ecosystem.ts";
+import { directoriesUpward } from "../../deps/packages/project-files.ts";
 import { pythonRoot } from "../api/python.ts";
-import { namesIn, sourcesIn } from "../sources.ts";
+import { namesIn, sourcesIn } from "../source/sources.ts";
 import { type Finder, notInstalled, type Project } from "./finder.ts";
 
 interface Distribution {

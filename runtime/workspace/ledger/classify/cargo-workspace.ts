@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { upFrom } from "../../../base/fs/paths.ts";
 import { decodeText } from "../../../base/text/words.ts";
-import { upFrom } from "../../diag/programs.ts";
 
 interface Manifest {
   package?: { name?: string };

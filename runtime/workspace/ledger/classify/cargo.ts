@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { type Arguments, hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
+import { type Check, selecting } from "../check.ts";
 import type { RunKind } from "../entry.ts";
-import { type Check, selecting } from "./check.ts";
 
 const PACKAGES = "-p --package";
 const FILTERS = "--test --bin --example --bench --exclude -E --filterset --skip --partition";

@@ -1,5 +1,5 @@
 import { hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
-import { type Check, filesCheck, selecting } from "./check.ts";
+import { type Check, filesCheck, selecting } from "../check.ts";
 
 const NARROWING = "-S --step --skip-step -g --glob -e --exclude --from-ref --to-ref";
 const NARROWING_SWITCHES = "--staged --pr";

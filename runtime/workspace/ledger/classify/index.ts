@@ -1,7 +1,7 @@
 import { launched } from "../../shell/launchers.ts";
 import { setOf } from "../../shell/parse.ts";
+import type { Check } from "../check.ts";
 import { classifyCargo } from "./cargo.ts";
-import type { Check } from "./check.ts";
 import { classifyHk, classifyJouet } from "./hk.ts";
 import { classifyTask } from "./tasks.ts";
 import { classifyTool } from "./tools.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { directoriesUpward } from "../../deps/project-files.ts";
-import type { Check } from "./check.ts";
+import { directoriesUpward } from "../../deps/packages/project-files.ts";
+import type { Check } from "../check.ts";
 
 /** Whether the program, started in a subdirectory, works on the project that is at the root. */
 const reachesRoot = (program: string, root: string, cwd: string): boolean => {

@@ -1,7 +1,7 @@
 import { hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
 import { setOf } from "../../shell/parse.ts";
+import { type Check, selecting } from "../check.ts";
 import type { RunKind } from "../entry.ts";
-import { type Check, selecting } from "./check.ts";
 
 export interface Task {
   name: string;

@@ -1,6 +1,6 @@
 import { hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
+import { type Check, selecting } from "../check.ts";
 import type { RunKind } from "../entry.ts";
-import { type Check, selecting } from "./check.ts";
 
 /** Each list of options is their names with spaces between them. */
 interface Tool {

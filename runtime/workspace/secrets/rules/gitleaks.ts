@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
-import type { Reach } from "../reach.ts";
 import { type Allowlist, allowlistOf } from "./allowlist.ts";
 import { type ConfigFile, parseConfigFile, type RuleEntry } from "./config-file.ts";
 import { patternOf, searcherOf } from "./pattern.ts";
+import type { Reach } from "./reach.ts";
 import { isGeneric, type Rule } from "./rule.ts";
 import type { RuleSet } from "./rule-set.ts";
 

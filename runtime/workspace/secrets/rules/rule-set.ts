@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Host } from "../../../base/host.ts";
-import type { Reach } from "../reach.ts";
 import type { Allowlist } from "./allowlist.ts";
+import type { Reach } from "./reach.ts";
 import type { Rule } from "./rule.ts";
 
 export interface RuleSet {

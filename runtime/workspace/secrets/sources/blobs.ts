@@ -1,8 +1,8 @@
 import { MAX_FILE_BYTES } from "../../../base/fs/regular-file.ts";
 import { textOf } from "../../../base/text/encoding.ts";
 import { readOnly } from "../../git/read-only.ts";
-import { type GitHost, git } from "../../git/run.ts";
-import { type Content, oversized } from "../scanner.ts";
+import { type GitHost, git } from "../../git/run-git.ts";
+import { type Content, oversized } from "../scanner/scanner.ts";
 import { addLine, type Blobs, partsOf, type Run } from "./patch.ts";
 
 /** It stops keeping bytes once past the limit. */

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
-import { repositoryRoot } from "../../diag/files.ts";
 import { PLAIN } from "../../git/diff.ts";
 import { readOnly } from "../../git/read-only.ts";
-import { git, tryGit } from "../../git/run.ts";
-import type { Reach } from "../reach.ts";
+import { git, tryGit } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
 import type { Place } from "../rules/allowlist.ts";
-import type { Scanner } from "../scanner.ts";
+import type { Reach } from "../rules/reach.ts";
+import type { Scanner } from "../scanner/scanner.ts";
 import { addedToBlob } from "./blobs.ts";
 import { type Blobs, PatchReader } from "./patch.ts";
 

@@ -6,11 +6,11 @@ import { followLinks } from "../../../base/fs/paths.ts";
 import { isMissing, MAX_FILE_BYTES } from "../../../base/fs/regular-file.ts";
 import type { Host } from "../../../base/host.ts";
 import { SNIFFED_BYTES, textOf } from "../../../base/text/encoding.ts";
-import { repositoryRoot, splitNames } from "../../diag/files.ts";
 import { readOnly } from "../../git/read-only.ts";
-import { outputOf, runGit, tryGit } from "../../git/run.ts";
-import type { Reach } from "../reach.ts";
-import { type Content, oversized, type Scanner } from "../scanner.ts";
+import { outputOf, runGit, splitNames, tryGit } from "../../git/run-git.ts";
+import { repositoryRoot } from "../../git/work-tree.ts";
+import type { Reach } from "../rules/reach.ts";
+import { type Content, oversized, type Scanner } from "../scanner/scanner.ts";
 
 const FILES_BETWEEN_BREAKS = 200;
 const UNLISTED_DIRECTORY = /^warning: could not open directory '(.*)'/gm;

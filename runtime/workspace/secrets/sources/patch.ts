@@ -4,7 +4,7 @@ import { encodingOf, SNIFFED_BYTES } from "../../../base/text/encoding.ts";
 import { unquote } from "../../git/numstat.ts";
 import type { Place } from "../rules/allowlist.ts";
 import type { Fragment } from "../rules/rule.ts";
-import { type Content, oversized } from "../scanner.ts";
+import { type Content, oversized } from "../scanner/scanner.ts";
 
 /** Neighbouring lines. */
 export interface Run {

@@ -1,0 +1,187 @@
+import type { Desk } from "../../engine/admin/desk.ts";
+import type { ExportFormat } from "../../engine/admin/export/index.ts";
+import type { TokenAction } from "../../engine/admin/tokens.ts";
+import type { ServeFlags } from "../../engine/settings.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
+import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
+import type { Command } from "../program/command.ts";
+import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
+
+const NAME = {
+  name: { type: "string", required: true, help: "The automation: NAME, or OWNER/REPO/NAME for a repository's" },
+} as const;
+
+const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
+  (await import("../../engine/admin/desk.ts")).withDesk(process.env, work);
+
+const setUp = async (flags: ServeFlags): Promise<Outcome> =>
+  (await import("../../service/setup/setup.ts")).setUp({ ...process.env }, flags, {
+    signal: interruptSignal(),
+    note: (line) => process.stderr.write(`jouet: ${line}\n`),
+  });
+
+const TOKEN_ACTIONS: Record<TokenAction, string> = {
+  generate: "Make an automation's API token, or with the name admin the admin's; it is shown once",
+  rotate: "Replace a token",
+  show: "Show the start of a token, and when it was made",
+  revoke: "End a token",
+};
+
+export const SERVICE_COMMANDS: Command[] = [
+  {
+    command: "serve",
+    about: "Run automations from webhooks, API calls and schedules",
+    flags: {
+      host: { type: "string", default: "127.0.0.1", help: "The address to listen on" },
+      port: { type: "integer", default: "7424", help: "The port to listen on" },
+      public_url: { type: "string", placeholder: "URL", help: "Where the service is reached from outside" },
+      setup: { type: "switch", help: "Register the service's GitHub App and save its credentials; do only that" },
+      org: { type: "string", placeholder: "NAME", help: "With --setup, the organisation that is to own the App" },
+      sign_in: { type: "switch", help: "Print a link to the dashboard; if a service is running, do only that" },
+      owner: {
+        type: "list",
+        placeholder: "NAME",
+        help: "Whose repositories may define automations; the App's own unless given",
+      },
+      allow: {
+        type: "list",
+        placeholder: "CAPABILITY",
+        help: "What those may declare; github.read and github.write unless given",
+      },
+      allow_host: { type: "list", placeholder: "HOST", help: "Let those declare net, and reach this host" },
+    },
+    async run(flags) {
+      if (flags.setup) return setUp(flags);
+      if (flags.org !== undefined)
+        throw new JouetError("usage", "--org goes with --setup; to serve an owner, use --owner");
+      const link =
+        flags.sign_in && (await (await import("../../service/dashboard/link.ts")).linkToRunning(process.env, flags));
+      if (link) return { exitCode: 0, json: { url: link }, text: `${link}` };
+      const stopping = interruptSignal();
+      const [{ serve }, { readSettings }] = await Promise.all([
+        import("../../service/serve.ts"),
+        import("../../engine/settings.ts"),
+      ]);
+      await serve(readSettings({ ...process.env }, flags), stopping);
+      return { exitCode: 0, json: { stopped: true }, text: "" };
+    },
+  },
+  {
+    command: "automation list",
+    about: "List the automations, with each one's triggers, next fire and last result",
+    run: () => atDesk(async (desk) => (await import("../../engine/admin/list.ts")).listAutomations(desk)),
+  },
+  {
+    command: "automation add",
+    about: "Add an automation to your automations.toml",
+    args: ADD_ARGS,
+    flags: ADD_FLAGS,
+    run: (given) =>
+      atDesk(async (desk) =>
+        (await import("../../engine/admin/define.ts")).addAutomation(desk, given.name as string, definitionOf(given)),
+      ),
+  },
+  {
+    command: "automation install",
+    about: "Copy a template among your routines and add its automation; with none, list the templates",
+    args: {
+      template: { type: "string", help: "The template" },
+      repo: { type: "string", help: "The repository that it is for, as OWNER/REPO" },
+    },
+    flags: {
+      set: { type: "list", placeholder: "INPUT=VALUE", help: "One of the template's inputs, such as at=2h" },
+      name: { type: "string", help: "What to call the automation; the template's name unless given" },
+      notify: ADD_FLAGS.notify,
+    },
+    run: (given) =>
+      atDesk(async (desk) => (await import("../../engine/admin/install.ts")).installTemplate(desk, given)),
+  },
+  {
+    command: "automation rm",
+    about: "Remove one of your automations, with its token and its state",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../../engine/admin/define.ts")).removeAutomation(desk, name as string)),
+  },
+  {
+    command: "automation pause",
+    about: "Skip an automation's fires until it is resumed",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../../engine/admin/pause.ts")).pauseAutomation(desk, name as string)),
+  },
+  {
+    command: "automation resume",
+    about: "Let an automation fire again after a pause, a stop or its last run",
+    args: NAME,
+    run: ({ name }) =>
+      atDesk(async (desk) => (await import("../../engine/admin/pause.ts")).resumeAutomation(desk, name as string)),
+  },
+  {
+    command: "automation run",
+    about: "Run an automation now, even a paused one",
+    args: NAME,
+    flags: { pr: { type: "string", placeholder: "PR", help: "Run it for this PR: a number, or OWNER/NAME#NUMBER" } },
+    run: ({ name, pr }) =>
+      atDesk(async (desk) =>
+        (await import("../../engine/admin/by-hand.ts")).runByHand(
+          desk,
+          name as string,
+          { ...process.env },
+          interruptSignal(),
+          pr as string | undefined,
+        ),
+      ),
+  },
+  {
+    command: "automation runs",
+    about: "List runs, newest first",
+    args: { name: { type: "string", help: "The automation; all of them if left out" } },
+    flags: { limit: { type: "integer", default: "20", help: "How many" } },
+    async run({ name, limit }) {
+      const [{ withStore }, { listRuns }] = await Promise.all([
+        import("../../engine/store/open.ts"),
+        import("../../engine/admin/runs.ts"),
+      ]);
+      return withStore(process.env, (sql) => listRuns(sql, process.env, name as string | undefined, limit as number));
+    },
+  },
+  {
+    command: "automation replay",
+    about: "Run a past run again offline, on the answers that it got",
+    args: { run: { type: "string", required: true, help: "The run's ID" } },
+    flags: { save: { type: "string", placeholder: "FILE", help: "Save the answers as a fixture" } },
+    run: ({ run, save }) =>
+      atDesk(async (desk) =>
+        (await import("./replay.ts")).replayCommand(desk, run as string, save as string | undefined),
+      ),
+  },
+  {
+    command: "automation export",
+    about: "Print the crontab line, launchd plist or GitHub workflow that does the same",
+    args: NAME,
+    flags: {
+      format: { type: "string", choices: ["cron", "launchd", "github"], default: "cron", help: "What to write" },
+    },
+    run: ({ name, format }) =>
+      atDesk(async (desk) =>
+        (await import("../../engine/admin/export/index.ts")).exportAutomation(desk, name as string, {
+          format: format as ExportFormat,
+          program: [process.execPath, ...process.argv.slice(1, 2)],
+          signal: interruptSignal(),
+        }),
+      ),
+  },
+  ...Object.entries(TOKEN_ACTIONS).map(
+    ([action, about]): Command => ({
+      command: `automation token ${action}`,
+      about,
+      args: NAME,
+      run: ({ name }) =>
+        atDesk(async (desk) =>
+          (await import("../../engine/admin/tokens.ts")).manageToken(desk, action as TokenAction, name as string),
+        ),
+    }),
+  ),
+];

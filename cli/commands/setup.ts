@@ -1,0 +1,21 @@
+import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
+import { DRY_RUN } from "../../runtime/primitives/shared-params.ts";
+import type { Command } from "../program/command.ts";
+
+const FLAGS = {
+  global: { type: "switch", conflicts: ["project", "shared"], help: "For all your projects; the default" },
+  project: { type: "switch", help: "For you in this project, in .claude/settings.local.json" },
+  shared: { type: "switch", help: "For everyone in this project, in .claude/settings.json" },
+  uninstall: { type: "switch", help: "Take them out again" },
+  ...DRY_RUN,
+} as const satisfies Params;
+
+export type SetupArgs = ArgsOf<typeof FLAGS>;
+
+export const SETUP_COMMAND: Command = {
+  command: "setup",
+  about: "Install jouet's hooks, MCP server and skill for a coding agent",
+  args: { harness: { type: "string", required: true, choices: ["claude"], help: "The agent" } },
+  flags: FLAGS,
+  run: async (args) => (await import("../../agents/setup/setup.ts")).setUpClaude(args as SetupArgs),
+};

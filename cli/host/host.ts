@@ -1,0 +1,66 @@
+import { systemClock } from "../../runtime/base/clock.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import type { Host } from "../../runtime/base/host.ts";
+import { once } from "../../runtime/base/once.ts";
+import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
+import { GitHub } from "../../runtime/github/api/client.ts";
+import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
+import type { Credentials } from "../../runtime/github/api/exchange.ts";
+import { httpTransport } from "../../runtime/github/api/http-transport.ts";
+import { withoutTokens } from "../../runtime/github/api/tokens.ts";
+import { userCredentials } from "../../runtime/github/api/user-token.ts";
+import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
+import { terminalOutput } from "../program/terminal.ts";
+
+/** What a door that runs many routines gives each of them. */
+interface Door extends Pick<Host, "signal" | "output"> {
+  credentials?: Credentials;
+}
+
+/** The host of a person or an agent at a shell. Nothing is looked up until a routine asks. */
+export const cliHost = (door: Door = { signal: interruptSignal(), output: terminalOutput() }): Host => {
+  // Each read of process.env is a call into the C library.
+  const given = { ...process.env };
+  const env = withoutTokens(given);
+  const { signal, output } = door;
+  const { note } = output;
+  const workTree = { ...findWorkTree(process.cwd()), isOpen: true };
+  const endpoints = once(() => findEndpoints(env));
+  const checkout = once(async () => {
+    const { checkoutCurrent } = await import("../../runtime/workspace/git/current.ts");
+    return checkoutCurrent({ workTree, env, signal, note, webHost: endpoints().webHost });
+  });
+  return {
+    github: once(async () => {
+      const credentials = door.credentials ?? userCredentials({ env: given, endpoints: endpoints(), signal, note });
+      return new GitHub({
+        endpoints: endpoints(),
+        credentials,
+        transport: httpTransport,
+        clock: systemClock,
+        signal,
+        note,
+      });
+    }),
+    workTree,
+    current: {
+      repo: async () => (await checkout()).repo(),
+      pr: async () => (await checkout()).pr(),
+      headRepos: async (branch) => (await checkout()).headRepos(branch),
+    },
+    event: undefined,
+    env,
+    clock: systemClock,
+    output,
+    signal,
+    logDirectory: findDirectories(env).logs,
+  };
+};
+
+export const withState = (host: Host, routine: string): Host => ({
+  ...host,
+  state: {
+    load: async () => (await import("./state.ts")).loadState(host, routine),
+    save: async (value) => (await import("./state.ts")).saveState(host, routine, value),
+  },
+});

@@ -1,0 +1,22 @@
+import { join } from "node:path";
+import { findDirectories } from "../directories.ts";
+import { JouetError } from "../errors.ts";
+import { readRegularFile } from "../fs/regular-file.ts";
+import type { Env } from "../host.ts";
+import { decodeText } from "../text/words.ts";
+
+export const configPath = (env: Env): string | undefined => {
+  const { config } = findDirectories(env);
+  return config && join(config, "config.toml");
+};
+
+/** The user's `config.toml`; empty if there is none. */
+export const readConfig = async (env: Env): Promise<Record<string, unknown>> => {
+  const path = configPath(env);
+  const bytes = path && readRegularFile(path);
+  return bytes ? (await import("../text/toml.ts")).parseToml(decodeText(bytes), path) : {};
+};
+
+/** The error for a setting whose value is not of the kind `expected`, such as "a string". */
+export const badSetting = (env: Env, key: string, expected: string): JouetError =>
+  new JouetError("usage", `${configPath(env)}: \`${key}\` must be ${expected}`);

@@ -1,0 +1,41 @@
+import { type GitHub, HAS_ANSWERED, nextLink } from "./client.ts";
+import { unexpectedStatus } from "./failures.ts";
+import { checked, type Shape } from "./shape.ts";
+
+interface KeptPage {
+  etag: string | undefined;
+  body: unknown;
+  next: string | undefined;
+}
+
+export type Poll<Body> =
+  { status: "read"; pages: Body[]; hasChanged: boolean } | { status: "refused"; error: Error; isMissing: boolean };
+
+/** Reads the same REST resources again and again. An unchanged page is a 304, which costs no rate limit. */
+export class Polled {
+  readonly #pages = new Map<string, KeptPage>();
+
+  async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<Poll<Body>> {
+    const fresh = new Map<string, KeptPage>();
+    let hasChanged = false;
+    for (let url: string | undefined = path; url && !fresh.has(url); ) {
+      const kept = this.#pages.get(url);
+      const answer = await github.get(url, { etag: kept?.etag });
+      if (answer.status >= 500) throw unexpectedStatus(answer, url);
+      const isUnchanged = answer.status === 304 && kept;
+      if (!isUnchanged && answer.status !== 200) {
+        return { status: "refused", error: unexpectedStatus(answer, url), isMissing: answer.status === 404 };
+      }
+      const page: KeptPage = isUnchanged
+        ? kept
+        : { etag: answer.headers.etag, body: checked(shape, answer.body, `GET ${url}`), next: nextLink(answer) };
+      hasChanged ||= !isUnchanged;
+      fresh.set(url, page);
+      url = page.next;
+    }
+    // Kept only now, so that a failure half way does not swallow a change.
+    for (const [url, page] of fresh) this.#pages.set(url, page);
+    github.memory.set(HAS_ANSWERED, true);
+    return { status: "read", pages: [...fresh.values()].map(({ body }) => body as Body), hasChanged };
+  }
+}

@@ -1,0 +1,3 @@
+export const DOCS_LANGUAGES = ["rust", "ts", "python", "go"] as const;
+
+export type DocsLanguage = (typeof DOCS_LANGUAGES)[number];

@@ -1,0 +1,26 @@
+import { normalize } from "node:path";
+import type { RunKind } from "./entry.ts";
+
+/** What a command checks. */
+export interface Check {
+  kind: RunKind;
+  full: boolean;
+  /** Names a partial run's selection, where that can be known. */
+  selector?: string | undefined;
+  /** Set where hk or `jouet diag` left no changed file out. */
+  covers?: "all" | "changed" | undefined;
+  /** Where it ran, from the shell's directory, if an option moved it. */
+  directory?: string | undefined;
+}
+
+export const DIAG_SHAPE = "jouet diag check";
+
+/** Full when nothing narrows it. */
+export const selecting = (kind: RunKind, tool: string, selection: string[]): Check =>
+  selection.length === 0 ? { kind, full: true } : { kind, full: false, selector: [tool, ...selection].join(" ") };
+
+/** A check by hk or `jouet diag` of these files, or of the changed ones. */
+export const filesCheck = (files: string[]): Check =>
+  files.length === 0
+    ? { kind: "lint", full: false, selector: "changed files", covers: "changed" }
+    : selecting("lint", "files", files.map(normalize).sort());
