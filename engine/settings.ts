@@ -5,11 +5,11 @@ import { findDirectories } from "../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../runtime/base/errors.ts";
 import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
 import type { Env } from "../runtime/base/host.ts";
+import { parseInterval } from "../runtime/base/text/interval.ts";
 import { parseJson, validate } from "../runtime/base/text/json.ts";
 import { secretsIn } from "../runtime/base/text/redact.ts";
 import { decodeText } from "../runtime/base/text/words.ts";
 import { type Capability, isCapability } from "../runtime/primitives/capabilities.ts";
-import { parseInterval } from "./automation/values.ts";
 import type { Retention } from "./store/prune.ts";
 
 export interface AppCredentials {

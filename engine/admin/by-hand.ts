@@ -10,12 +10,12 @@ import { type Core, createCore } from "../core.ts";
 import { fireForPr } from "../gates/find.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
-import { asksAgent } from "../runs/strangers.ts";
 import { isOver, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import { commandSettings } from "../store/scope.ts";
+import { asksAgent } from "../triggers/intake/strangers.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { subjectOf } from "./runs.ts";
 

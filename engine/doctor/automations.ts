@@ -12,8 +12,8 @@ import { assertAllowed } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { operatorFilePath, readOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
+import { checkName } from "../automation/report-names.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
-import { checkName } from "../runs/report.ts";
 import { ALLOWABLE } from "../settings.ts";
 
 /** One automations file, and where its routines are found. */

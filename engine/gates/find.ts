@@ -7,10 +7,10 @@ import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/a
 import { passes } from "../automation/filters.ts";
 import { fireOf, prChangedFire } from "../automation/fires.ts";
 import { type Problem, problemText } from "../automation/parse.ts";
+import { checkName } from "../automation/report-names.ts";
 import { PR_CHANGED, type Trigger, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
-import { checkName } from "../runs/report.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
 import { gatesOfOtherMachines, type SharedGate } from "./other-machines.ts";

@@ -1,33 +1,19 @@
 import { RestSubject } from "../automation/filters.ts";
+import { checkName } from "../automation/report-names.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
 import type { CheckRun } from "../github/check-run.ts";
-import type { Repo } from "../github/repo.ts";
-import { checkName } from "../runs/report.ts";
 import { MINUTE_MS } from "../store/entries.ts";
-import { prPrefix, type QueuedGroup, queuedGroups } from "../store/gate-results.ts";
+import { type QueuedGroup, queuedGroups } from "../store/gate-results.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
-import type { Query } from "../store/sql.ts";
 import { addUnposted } from "../store/unposted-checks.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
-import type { Hook } from "../triggers/intake/payload.ts";
 import { findGates, fireForPr } from "./find.ts";
 import { type Standing, standingOf } from "./standing.ts";
 import { gatedFromRest } from "./subject.ts";
 
 /** A gate that will not run, such as an agent's on a stranger's PR, is not asked for ever. */
 const MOST_LOOKS_THAT_START = 8;
-
-/** Keeps a `merge_group` delivery for `reportOnGroups`. The queue's branch is all that names the group's PR. */
-export const noteMergeGroup = async (query: Query, repo: Repo, hook: Hook, fires: Fire[]): Promise<void> => {
-  const { head_sha: head, head_ref: ref } = hook.merge_group ?? {};
-  const pr = Number(ref?.match(/\/pr-(\d+)-[^/]*$/)?.[1]);
-  if (!head || !pr) return;
-  const key = prPrefix(repo, pr) + head;
-  if (hook.action === "destroyed") return queuedGroups.delete(query, key);
-  const selfReporting = fires.map(({ automation }) => automation.key);
-  await queuedGroups.set(query, key, { repo, pr, head, selfReporting, shown: {}, dueAt: Date.now(), looks: 0 });
-};
 
 const checkOf = (name: string, pr: number, standing: Standing): CheckRun => {
   const check = (conclusion: CheckRun["conclusion"], title: string, summary = title): CheckRun => ({

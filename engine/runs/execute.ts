@@ -18,12 +18,12 @@ import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases
 import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import type { Hook } from "../triggers/intake/payload.ts";
+import { strangerIn } from "../triggers/intake/strangers.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { Attempt, type Checked } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
 import { Cut, type Live } from "./live.ts";
 import { redactReport } from "./redaction.ts";
-import { strangerIn } from "./strangers.ts";
 
 /** What becomes of a run, ready to be stored. */
 export interface Settlement {

@@ -1,6 +1,7 @@
 import { prRef } from "../../runtime/github/api/target.ts";
 import { verdictOf } from "../../runtime/report/blocks.ts";
 import { prChangedFire } from "../automation/fires.ts";
+import { checkName } from "../automation/report-names.ts";
 import { logFailure } from "../chore.ts";
 import type { Core } from "../core.ts";
 import { GATE_PENDING } from "../gates/standing.ts";
@@ -8,7 +9,6 @@ import type { Claimed } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor, openPrFires } from "../triggers/intake/match.ts";
 import type { Attempt } from "./attempt.ts";
-import { checkName } from "./report.ts";
 
 /** Together they outlast the five minutes that checks get to show up. */
 const LOOK_DELAYS_MS = [5000, 60_000, 250_000];

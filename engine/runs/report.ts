@@ -6,12 +6,12 @@ import type { GitHub } from "../../runtime/github/api/client.ts";
 import { made, PassingFailure } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { prRef, sameName } from "../../runtime/github/api/target.ts";
-import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
 import type { Judged, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
-import { type Automation, shortName } from "../automation/automation.ts";
+import type { Automation } from "../automation/automation.ts";
+import { checkName, commentMarker } from "../automation/report-names.ts";
 import type { Core } from "../core.ts";
 import { type CheckRun, putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
@@ -22,13 +22,6 @@ import { StoreFailure } from "../store/sql.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
 import { noteCause } from "../triggers/intake/causes.ts";
 import { Cut, type Live } from "./live.ts";
-
-/** An operator's automation and a repository's may have one name, and must not share a report. */
-const labelOf = (automation: Pick<Automation, "name" | "home">): string =>
-  automation.home ? shortName(automation) : `${automation.name} (operator)`;
-
-export const checkName = (automation: Pick<Automation, "name" | "home">): string => REPORT_PREFIX + labelOf(automation);
-export const commentMarker = (automation: Automation): string => `<!-- jouet: ${labelOf(automation)} -->`;
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
 const MOST_BYTES = 60_000;

@@ -4,14 +4,14 @@ import { sameName } from "../../../runtime/github/api/target.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { factsOf, hasFilters, passes } from "../../automation/filters.ts";
 import { fireOf, prChangedFire } from "../../automation/fires.ts";
+import { checkName, commentMarker } from "../../automation/report-names.ts";
 import { type Filters, PR_CHANGED, triggersOf } from "../../automation/triggers.ts";
 import type { Core } from "../../core.ts";
 import type { Repo } from "../../github/repo.ts";
-import { checkName, commentMarker } from "../../runs/report.ts";
-import { strangerIn } from "../../runs/strangers.ts";
 import type { Fire } from "../../store/queue.ts";
 import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth, polledDepthOf } from "./causes.ts";
 import { changesVerdict, type Hook, ownFacts, pushedBranch } from "./payload.ts";
+import { strangerIn } from "./strangers.ts";
 
 /** Something that happened on GitHub. */
 export interface Happening {

@@ -6,12 +6,12 @@ import { RateWindow } from "../../../runtime/base/rate.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
 import { coalesced, persist } from "../../chore.ts";
 import type { Core } from "../../core.ts";
-import { noteMergeGroup } from "../../gates/merge-groups.ts";
 import type { Repo } from "../../github/repo.ts";
 import { postpone, settle, type Taken, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { checkDefinitions } from "./definitions-check.ts";
 import { automationsFor, firesOf } from "./match.ts";
+import { noteMergeGroup } from "./merge-group.ts";
 import { changesVerdict, commitOf, type Hook, isPushToDefault, pushedBranch, repoOf } from "./payload.ts";
 
 const MOST_AT_ONCE = 256;

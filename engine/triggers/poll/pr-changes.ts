@@ -5,8 +5,8 @@ import * as is from "../../../runtime/github/api/shape.ts";
 import { encodePath } from "../../../runtime/github/api/target.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { factsOf, passes, type RestSubject } from "../../automation/filters.ts";
+import { checkName } from "../../automation/report-names.ts";
 import { PR_CHANGED, polledTriggers } from "../../automation/triggers.ts";
-import { checkName } from "../../runs/report.ts";
 
 interface KeptPage {
   etag: string | undefined;

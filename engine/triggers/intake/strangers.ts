@@ -1,12 +1,12 @@
-import type { RoutineEvent } from "../../runtime/base/host.ts";
-import { hasWriteAccess } from "../../runtime/github/api/access.ts";
-import { GHOST } from "../../runtime/github/api/actor.ts";
-import type { Automation } from "../automation/automation.ts";
-import { passes, type RestSubject } from "../automation/filters.ts";
-import { triggersOf } from "../automation/triggers.ts";
-import type { Core } from "../core.ts";
-import type { Repo } from "../github/repo.ts";
-import type { Hook } from "../triggers/intake/payload.ts";
+import type { RoutineEvent } from "../../../runtime/base/host.ts";
+import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
+import { GHOST } from "../../../runtime/github/api/actor.ts";
+import type { Automation } from "../../automation/automation.ts";
+import { passes, type RestSubject } from "../../automation/filters.ts";
+import { triggersOf } from "../../automation/triggers.ts";
+import type { Core } from "../../core.ts";
+import type { Repo } from "../../github/repo.ts";
+import type { Hook } from "./payload.ts";
 
 /** Whether one of the automation's routine's capabilities is `agent`. One that does not load asks nobody. */
 export const asksAgent = ({ loader }: Pick<Core, "loader">, automation: Automation): Promise<boolean> =>
