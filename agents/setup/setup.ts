@@ -1,4 +1,3 @@
-import type { SetupArgs } from "../../cli/commands/setup.ts";
 import { EXIT } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { findOnPath } from "../../runtime/workspace/diag/model/programs.ts";
@@ -10,6 +9,8 @@ import { planServer, serverPlace } from "./mcp-server.ts";
 import { findPlaces, globalFile, type Places } from "./places.ts";
 import { Settings } from "./settings.ts";
 import { planSkill, skillBeside } from "./skill.ts";
+
+type SetupArgs = Record<"project" | "shared" | "uninstall" | "dry_run", boolean>;
 
 type Action = "create" | "update" | "remove" | "unchanged";
 

@@ -10,12 +10,10 @@ const FLAGS = {
   ...DRY_RUN,
 } as const satisfies Params;
 
-export type SetupArgs = ArgsOf<typeof FLAGS>;
-
 export const SETUP_COMMAND: Command = {
   command: "setup",
   about: "Install jouet's hooks, MCP server and skill for a coding agent",
   args: { harness: { type: "string", required: true, choices: ["claude"], help: "The agent" } },
   flags: FLAGS,
-  run: async (args) => (await import("../../agents/setup/setup.ts")).setUpClaude(args as SetupArgs),
+  run: async (args) => (await import("../../agents/setup/setup.ts")).setUpClaude(args as ArgsOf<typeof FLAGS>),
 };
