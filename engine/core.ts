@@ -1,4 +1,6 @@
+import type { Agent } from "../runtime/base/agent.ts";
 import { type Clock, systemClock } from "../runtime/base/clock.ts";
+import { commandAgent } from "../runtime/workspace/agent/command-agent.ts";
 import type { Identity } from "../service/github/probot.ts";
 import type { Logger } from "../service/log.ts";
 import { Loader } from "./automation/loader.ts";
@@ -17,6 +19,7 @@ export interface Core {
   settings: Settings;
   log: Logger;
   clock: Clock;
+  agent: Agent;
   /** Aborts when the process has nothing more to do. */
   signal: AbortSignal;
   sql: Sql;
@@ -44,6 +47,7 @@ export const createCore = async (given: Pick<Core, "settings" | "log" | "signal"
   return {
     ...given,
     clock: systemClock,
+    agent: commandAgent,
     bus,
     pool: new Pool(settings.vmMemoryBytes),
     wakes: new Wakes(bus, settings.webhookSecret !== undefined),

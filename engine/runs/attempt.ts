@@ -266,6 +266,7 @@ export class Attempt {
       logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
       ...(automation.home && { confinedTo: settings.allowedHosts }),
       engine: this.#landingCalls.watching(pool.engineOf(run.tenant)),
+      agent: this.#core.agent,
       state: this.#state(),
       automation: automation.name,
       // Later events join a run that collapses, so its first one says nothing of what was asked for.

@@ -5,6 +5,7 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { Bridge, Program } from "../luau/program.ts";
 import type { Args, Primitive } from "../primitives/declaration.ts";
 import type { Entry } from "../workspace/ledger/entry.ts";
+import type { Agent } from "./agent.ts";
 import type { Clock } from "./clock.ts";
 import { JouetError } from "./errors.ts";
 
@@ -24,6 +25,8 @@ export interface Host {
   signal: AbortSignal;
   /** Where long output, such as a test run's, is kept. */
   logDirectory: string | undefined;
+  /** Answers `agent.prompt`. Without it, the command in the user's config.toml does. */
+  agent?: Agent;
   /** Finds the check that stands for this very run, which is never waited for. */
   ownCheck?: OwnCheckFinder;
   /** Told of each verdict, for a door that shows it. */
