@@ -5,7 +5,7 @@ import type { Identity } from "../service/github/probot.ts";
 import type { Logger } from "../service/log.ts";
 import { Loader } from "./automation/loader.ts";
 import { Registry } from "./automation/registry.ts";
-import { Bus } from "./bus.ts";
+import { Bus } from "./background/bus.ts";
 import { Access } from "./github/access.ts";
 import { Directory } from "./github/directory.ts";
 import { Wakes } from "./runs/wakes.ts";

@@ -1,6 +1,6 @@
 import { once, setMaxListeners } from "node:events";
 import { followDefinitions } from "../engine/automation/follow.ts";
-import { chore, repeat } from "../engine/chore.ts";
+import { chore, repeat } from "../engine/background/chore.ts";
 import { type Core, createCore } from "../engine/core.ts";
 import { startGateChores } from "../engine/gates/chores.ts";
 import { Dispatcher, SERVICE_OWNER } from "../engine/runs/dispatcher.ts";

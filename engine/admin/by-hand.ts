@@ -5,7 +5,7 @@ import { worstExitCode } from "../../runtime/github/event/worst.ts";
 import { AGENT_RUN, assertOutsideAgent } from "../../runtime/workspace/agent/recursion.ts";
 import { type Automation, fitsRepo } from "../automation/automation.ts";
 import { firesByHand } from "../automation/fires.ts";
-import { logFailure } from "../chore.ts";
+import { logFailure } from "../background/chore.ts";
 import { type Core, createCore } from "../core.ts";
 import { fireForPr } from "../gates/find.ts";
 import { awaitRun } from "../runs/await-run.ts";

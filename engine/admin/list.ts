@@ -61,7 +61,7 @@ export const listed = async (
     args,
     triggers: on.map(describeTrigger),
     paused: state.isPaused ?? false,
-    held: holdOf(state, { max_runs, max_runs_per_day }),
+    held: holdOf(state, { max_runs, max_runs_per_day }, sql.clock.now()),
     next_fire: next === undefined ? undefined : new Date(next).toISOString(),
     last_run: last && {
       id: last.id,

@@ -38,7 +38,7 @@ export const resumeAutomation = async (desk: Desk, name: string, byAgent = isInA
     return { ...old, isPaused: false, ...(endOf(automation, old) && { stopped: undefined, counted: 0 }) };
   });
   await desk.sql.write((query) => releaseLandings(query, automation.key));
-  const held = holdOf(state, { max_runs, max_runs_per_day });
+  const held = holdOf(state, { max_runs, max_runs_per_day }, desk.sql.clock.now());
   return {
     exitCode: 0,
     json: { name: automation.name, paused: false, held },

@@ -24,7 +24,7 @@ export const manageToken = async (desk: Desk, action: TokenAction, name: string)
       throw new JouetError("precondition", `${name} has a token already`, { hint: `${command("rotate")} replaces it` });
     if (key === ADMIN && (action === "rotate" || action === "revoke")) await endAllSessions(query);
     if (action === "generate" || action === "rotate") {
-      const { token, stored } = makeToken();
+      const { token, stored } = makeToken(query.clock.now());
       await tokens.set(query, key, { ...stored, name });
       return { exitCode: 0, json: { token }, text: token };
     }

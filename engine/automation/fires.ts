@@ -1,6 +1,6 @@
 import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Directory } from "../github/directory.ts";
-import { type Controls, holdOf } from "../store/controls.ts";
+import { type Controls, endingOf } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { Automation } from "./automation.ts";
@@ -26,8 +26,8 @@ export const prChangedFire = (
   fireOf(automation, { kind: "github", name: PR_CHANGED, action: cause, repo, pr }, { collapses: true, ...more });
 
 /** Why an automation will not run again until it is resumed, pauses apart. */
-export const endOf = ({ max_runs }: Automation, { stopped, counted = 0 }: Controls = {}): string | undefined =>
-  holdOf({ stopped, counted }, { max_runs: max_runs ?? null, max_runs_per_day: null });
+export const endOf = ({ max_runs }: Automation, state: Controls = {}): string | undefined =>
+  endingOf(state, max_runs ?? null);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
 export const reposOf = async (

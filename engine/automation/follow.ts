@@ -1,5 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { logFailure } from "../chore.ts";
+import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import { type Problem, problemText } from "./parse.ts";
 

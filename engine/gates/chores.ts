@@ -1,5 +1,5 @@
 import { groupBy } from "../../runtime/base/collections.ts";
-import { chore, coalesced, logFailure, repeat } from "../chore.ts";
+import { chore, coalesced, logFailure, repeat } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import type { Repo } from "../github/repo.ts";
 import { DAY_MS } from "../store/entries.ts";

@@ -1,6 +1,6 @@
 import { RestSubject } from "../automation/filters.ts";
 import { checkName } from "../automation/report-names.ts";
-import { logFailure } from "../chore.ts";
+import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import type { CheckRun } from "../github/check-run.ts";
 import { MINUTE_MS } from "../store/entries.ts";

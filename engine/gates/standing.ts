@@ -72,7 +72,7 @@ const standingOfWorking = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   if (isBusy) return objection.running("is still running");
 
   const { max_runs = null, max_runs_per_day = null } = automation;
-  const cap = holdOf(switches, { max_runs, max_runs_per_day });
+  const cap = holdOf(switches, { max_runs, max_runs_per_day }, query.clock.now());
   // Most fires change nothing, so a gate's last allowed run stands for as long as nobody touches the PR.
   const hasMissedNothing = !missed || (cap !== undefined && result?.prUpdatedAt === pr.updatedAt);
   if (!result || !isCurrent(gate, pr, result) || !hasMissedNothing) {

@@ -18,7 +18,7 @@ import { type Automation, isDeclaredLander } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
 import { checkName } from "../automation/report-names.ts";
-import { logFailure } from "../chore.ts";
+import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import { NO_VERSION, versionOf } from "../gates/find.ts";
 import { GateRun } from "../gates/gate-run.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { coalesced, persist, repeat } from "../chore.ts";
+import { coalesced, persist, repeat } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import { type Claimed, claim, fullTenants, LEASE_MS, nextDueAt, type Room, reclaim, renew } from "../store/leases.ts";
 import { execute, type Settlement } from "./execute.ts";

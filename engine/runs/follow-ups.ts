@@ -2,7 +2,7 @@ import { prRef } from "../../runtime/github/api/target.ts";
 import { verdictOf } from "../../runtime/report/blocks.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
-import { logFailure } from "../chore.ts";
+import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import { GATE_PENDING } from "../gates/standing.ts";
 import type { Claimed } from "../store/leases.ts";

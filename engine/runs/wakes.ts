@@ -1,7 +1,7 @@
 import { systemClock } from "../../runtime/base/clock.ts";
 import { sameName } from "../../runtime/github/api/target.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
-import type { Bus, Wake } from "../bus.ts";
+import type { Bus, Wake } from "../background/bus.ts";
 
 /** However many events come, a waiting run looks no more often than this. */
 const LOOK_GAP_MS = 250;

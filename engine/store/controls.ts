@@ -20,16 +20,18 @@ export interface Caps {
 /** By the automation's key. */
 export const controls = new Entries<Controls>("controls");
 
-/** Why no trigger may start it now, if none may. */
-export const holdOf = (
-  { isPaused, stopped, counted = 0, today }: Controls,
-  { max_runs, max_runs_per_day }: Caps,
-): string | undefined => {
-  if (isPaused) return "it is paused";
-  if (stopped) return stopped;
-  if (max_runs !== null && counted >= max_runs) return `it has made its max_runs of ${max_runs}`;
-  const isCapped =
-    max_runs_per_day !== null && today?.day === new Date().toDateString() && today.runs >= max_runs_per_day;
+const dayOf = (ms: number): string => new Date(ms).toDateString();
+
+/** Why the automation has ended for good, if it has. */
+export const endingOf = ({ stopped, counted = 0 }: Controls, maxRuns: number | null): string | undefined =>
+  stopped || (maxRuns !== null && counted >= maxRuns ? `it has made its max_runs of ${maxRuns}` : undefined);
+
+/** Why no trigger may start the automation now, if none may. */
+export const holdOf = (state: Controls, { max_runs, max_runs_per_day }: Caps, now: number): string | undefined => {
+  const { isPaused, today } = state;
+  const hold = isPaused ? "it is paused" : endingOf(state, max_runs);
+  if (hold) return hold;
+  const isCapped = max_runs_per_day !== null && today?.day === dayOf(now) && today.runs >= max_runs_per_day;
   return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;
 };
 
@@ -47,9 +49,9 @@ export const refund = async (query: Query, key: string): Promise<void> => {
 /** Counts a run that is about to start and gives its number, or the reason why it may not. */
 export const admit = async (query: Query, key: string, caps: Caps, isByHand: boolean): Promise<number | string> => {
   const old = (await controls.get(query, key)) ?? {};
-  const hold = isByHand ? undefined : holdOf(old, caps);
+  const hold = isByHand ? undefined : holdOf(old, caps, query.clock.now());
   if (hold) return hold;
-  const day = new Date().toDateString();
+  const day = dayOf(query.clock.now());
   const capped = {
     counted: (old.counted ?? 0) + 1,
     today: { day, runs: (old.today?.day === day ? old.today.runs : 0) + 1 },

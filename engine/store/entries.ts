@@ -15,7 +15,7 @@ export class Entries<T> {
     const [row] = await query<{ value: string }>(
       "SELECT value FROM entries WHERE key = ? AND (expires_at IS NULL OR expires_at > ?)",
       this.#prefix + key,
-      Date.now(),
+      query.clock.now(),
     );
     return row && JSON.parse(row.value);
   }
@@ -25,7 +25,7 @@ export class Entries<T> {
       "INSERT INTO entries VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at",
       this.#prefix + key,
       JSON.stringify(value),
-      this.#lifeMs === undefined ? null : Date.now() + this.#lifeMs,
+      this.#lifeMs === undefined ? null : query.clock.now() + this.#lifeMs,
     );
   }
 
@@ -40,7 +40,7 @@ export class Entries<T> {
       "SELECT key, value FROM entries WHERE key >= ? AND key < ? AND (expires_at IS NULL OR expires_at > ?) ORDER BY key",
       from,
       `${from}\u{10ffff}`,
-      Date.now(),
+      query.clock.now(),
     );
     return new Map(rows.map(({ key, value }) => [key.slice(this.#prefix.length), JSON.parse(value)]));
   }

@@ -1,17 +1,17 @@
-import type { Repo } from "../github/repo.ts";
 import { DAY_MS, Entries } from "./entries.ts";
 import { enqueue, type Fire } from "./queue.ts";
+import type { StoredRepo } from "./repo.ts";
 import type { Query } from "./sql.ts";
 
 /** One automation's check on one commit. `pr` is 0 for a merge group's commit. */
 export interface CheckPlace {
-  repo: Repo;
+  repo: StoredRepo;
   pr: number;
   head: string;
   automationKey: string;
 }
 
-export const prPrefix = (repo: Repo, pr: number): string => `${repo.id} ${pr} `;
+export const prPrefix = (repo: StoredRepo, pr: number): string => `${repo.id} ${pr} `;
 
 export const placeKey = ({ repo, pr, head, automationKey }: CheckPlace): string =>
   `${prPrefix(repo, pr)}${head} ${automationKey}`;
@@ -61,7 +61,7 @@ export const releaseLandings = async (query: Query, gateKey?: string, prefix = "
 
 /** A merge group whose head needs the checks of its PR's gates. */
 export interface QueuedGroup {
-  repo: Repo;
+  repo: StoredRepo;
   pr: number;
   head: string;
   /** The keys of the automations that this group's event fired. They report for themselves. */
@@ -81,5 +81,5 @@ export const announceResult = async (query: Query, place: CheckPlace, hasPassed:
   const prefix = prPrefix(place.repo, place.pr);
   if (hasPassed) await releaseLandings(query, place.automationKey, prefix);
   for (const [key, group] of await queuedGroups.all(query, prefix))
-    await queuedGroups.set(query, key, { ...group, dueAt: Date.now(), looks: group.looks + 1 });
+    await queuedGroups.set(query, key, { ...group, dueAt: query.clock.now(), looks: group.looks + 1 });
 };

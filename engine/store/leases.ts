@@ -32,7 +32,7 @@ const close = async (query: Query, run: RunRow, { status, reason, exitCode, part
       status,
       storable(reason),
       exitCode ?? null,
-      run.started_at === null ? null : Math.max(0, Date.now() - run.started_at),
+      run.started_at === null ? null : Math.max(0, query.clock.now() - run.started_at),
     ],
     ...[kept.reduce((bytes, [, json]) => bytes + json.length, 0), run.seq],
   );
@@ -47,7 +47,7 @@ const start = async (query: Query, run: RunRow, owner: string, leaseMs: number):
     if (run.pr) await missedFires.set(query, run.lane, number);
     return undefined;
   }
-  const now = Date.now();
+  const now = query.clock.now();
   await query(
     "UPDATE runs SET status = 'running', is_next = 0, reason = NULL, owner = ?, lease_until = now_ms() + ?, started_at = ?, number = ?, attempts = attempts + 1 WHERE seq = ?",
     ...[owner, leaseMs, now, number, run.seq],
@@ -67,7 +67,7 @@ export interface Room {
 const dueRuns = (query: Query, full: string[], most: number): Promise<RunRow[]> =>
   query(
     `SELECT * FROM runs WHERE is_next = 1 AND not_before <= ? ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before, seq LIMIT ?`,
-    ...[Date.now(), ...full, most],
+    ...[query.clock.now(), ...full, most],
   );
 
 /** When the next queued run is due, for a tenant that has room. */
@@ -112,7 +112,7 @@ export const claimById = async (query: Query, owner: string, id: string): Promis
 export const claimInLane = async (query: Query, owner: string, lane: string): Promise<Claimed | undefined> => {
   const text =
     "SELECT * FROM runs WHERE lane = ? AND status IN ('queued', 'running') AND is_next = 1 AND not_before <= ?";
-  const [run] = await query<RunRow>(text, lane, Date.now());
+  const [run] = await query<RunRow>(text, lane, query.clock.now());
   return run && start(query, run, owner, LEASE_MS);
 };
 
@@ -139,7 +139,7 @@ export const giveBack = async (query: Query, run: RunRow, why: string, delayMs =
     return close(query, run, { status: "failed", reason: `${why}; given up after ${MOST_ATTEMPTS} attempts` });
   await query(
     "UPDATE runs SET status = 'queued', reason = ?, owner = NULL, lease_until = NULL, started_at = NULL, not_before = ? WHERE seq = ?",
-    ...[storable(why), Date.now() + Math.ceil(delayMs), run.seq],
+    ...[storable(why), query.clock.now() + Math.ceil(delayMs), run.seq],
   );
   await advance(query, run.lane);
 };

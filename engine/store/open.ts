@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { type Clock, systemClock } from "../../runtime/base/clock.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
@@ -22,7 +23,7 @@ const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
   });
 
 /** In a URL that is miswritten, part of a password can pass for the host or the database, which errors name. */
-const openShared = (url: string): Promise<Sql> => {
+const openShared = (url: string, clock: Clock): Promise<Sql> => {
   if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^#@]*)?$/.test(url)) {
     throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
       hint: "percent-encode any / ? # or @ in the password",
@@ -30,23 +31,24 @@ const openShared = (url: string): Promise<Sql> => {
   }
   return opening(
     "JOUET_DATABASE_URL",
-    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url)),
+    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url, clock)),
   );
 };
 
-const openEmbedded = (env: Env): Promise<Sql> => {
+const openEmbedded = (env: Env, clock: Clock): Promise<Sql> => {
   const { state } = findDirectories(env);
   if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
   const path = join(state, "service.db");
   return opening(
     path,
-    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path)),
+    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path, clock)),
   );
 };
 
-export const openStore = async (env: Env): Promise<Sql> => {
+/** Opens Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory. */
+export const openStore = async (env: Env, clock: Clock = systemClock): Promise<Sql> => {
   const url = env.JOUET_DATABASE_URL?.trim();
-  return url ? openShared(url) : openEmbedded(env);
+  return url ? openShared(url, clock) : openEmbedded(env, clock);
 };
 
 export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {

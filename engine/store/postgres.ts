@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { type Dialect, migrate } from "./migrations.ts";
-import { groupCommit, type Query, type Sql, StoreFailure } from "./sql.ts";
+import { groupCommit, type Query, type Sql, StoreFailure, withClock } from "./sql.ts";
 
 const DIALECT: Dialect = {
   serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -59,16 +60,14 @@ const numbered = (text: string): string => {
   return text.replaceAll("?", () => `$${++count}`);
 };
 
-const queriesOn =
-  (connection: pg.Pool | pg.ClientBase): Query =>
-  (text, ...values) =>
-    connection.query(numbered(text), values).then(({ rows }) => rows, explain);
+const queriesOn = (connection: pg.Pool | pg.ClientBase, clock: Clock): Query =>
+  withClock(clock, (text, ...values) => connection.query(numbered(text), values).then(({ rows }) => rows, explain));
 
 const transactionsOn =
-  (pool: pg.Pool): Sql["write"] =>
+  (pool: pg.Pool, clock: Clock): Sql["write"] =>
   async (work) => {
     const client = await pool.connect().catch(explain);
-    const query = queriesOn(client);
+    const query = queriesOn(client, clock);
     try {
       await query(BEGIN);
       const result = await work(query);
@@ -111,7 +110,7 @@ const subscribe = async (url: string, onMessage: (message: string) => void, sign
 
 const assertSameTime = async (read: Query): Promise<void> => {
   const [row] = await read<{ now: number }>("SELECT now_ms() AS now");
-  const aheadMs = Date.now() - (row?.now ?? 0);
+  const aheadMs = read.clock.now() - (row?.now ?? 0);
   if (Math.abs(aheadMs) <= MOST_SKEW_MS) return;
   throw new JouetError(
     "precondition",
@@ -120,14 +119,15 @@ const assertSameTime = async (read: Query): Promise<void> => {
   );
 };
 
-export const openPostgres = async (url: string): Promise<Sql> => {
+export const openPostgres = async (url: string, clock: Clock): Promise<Sql> => {
   const pool = new pg.Pool(configOf(url)).on("connect", ignoreErrors);
   ignoreErrors(pool);
-  const read = queriesOn(pool);
+  const read = queriesOn(pool, clock);
   const closing = new AbortController();
   const sql: Sql = {
+    clock,
     read,
-    write: groupCommit(transactionsOn(pool)),
+    write: groupCommit(transactionsOn(pool, clock)),
     broadcast: (message) => void read("SELECT pg_notify(?, ?)", CHANNEL, message).catch(() => {}),
     async serve(onMessage) {
       await assertSameTime(read);

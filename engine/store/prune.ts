@@ -14,7 +14,7 @@ const BATCH = 200;
 export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> => {
   const expired =
     "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires_at < ? LIMIT ?) RETURNING key";
-  while ((await sql.write((query) => query(expired, Date.now(), BATCH))).length === BATCH);
+  while ((await sql.write((query) => query(expired, sql.clock.now(), BATCH))).length === BATCH);
 
   const [total] = await sql.read<{ size: number }>(
     `SELECT CAST(coalesce(sum(bytes + ${ROW_BYTES}), 0) AS BIGINT) AS size FROM runs`,
@@ -25,7 +25,7 @@ export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> =
       BATCH,
     );
     const doomed = oldest.filter((run) => {
-      const goes = excess > 0 || run.queued_at < Date.now() - ms;
+      const goes = excess > 0 || run.queued_at < sql.clock.now() - ms;
       if (goes) excess -= run.bytes + ROW_BYTES;
       return goes;
     });

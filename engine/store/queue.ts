@@ -68,7 +68,7 @@ export const isLaneBusy = async (query: Query, lane: string): Promise<boolean> =
 const hastenLook = (query: Query, lane: string): Promise<unknown> =>
   query(
     `UPDATE runs SET not_before = ?, looks = 0 WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_next = 1 AND looks > 0`,
-    Date.now(),
+    query.clock.now(),
     lane,
   );
 
@@ -93,7 +93,7 @@ const collapse = async (query: Query, fire: Fire, lane: string, data: string): P
 
 const insert = async (query: Query, fire: Fire, lane: string, data: string): Promise<string> => {
   const { automation, repo, skip } = fire;
-  const [id, now] = [randomUUID(), Date.now()];
+  const [id, now] = [randomUUID(), query.clock.now()];
   const [row] = await query<{ seq: number }>(
     `INSERT INTO runs (id, key, automation, trigger_kind, repo, pr, lane, tenant, collapses, fires, depth, looks, missed, max_runs,
       max_runs_per_day, status, reason, queued_at, is_next, not_before, attempts, bytes)

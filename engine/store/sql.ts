@@ -1,3 +1,4 @@
+import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 
 export type Value = string | number | Buffer | null;
@@ -16,10 +17,16 @@ export class StoreFailure extends JouetError {
  * Runs one statement, with `?` for each value. The SQL is what SQLite and Postgres both take, and a number is whole.
  * `now_ms()` is the time by the database's clock, on which all services agree.
  */
-export type Query = <Row = never>(text: string, ...values: Value[]) => Promise<Row[]>;
+export type Execute = <Row = never>(text: string, ...values: Value[]) => Promise<Row[]>;
+
+/** A connection or a transaction, with the clock by which the store's functions date and expire what they keep. */
+export type Query = Execute & { readonly clock: Clock };
+
+export const withClock = (clock: Clock, execute: Execute): Query => Object.assign(execute, { clock });
 
 /** What the store needs of a database. */
 export interface Sql {
+  readonly clock: Clock;
   read: Query;
   /**
    * Runs `work` alone and whole, across all services, and resolves once it is on disk.

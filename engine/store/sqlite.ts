@@ -1,9 +1,10 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { migrate } from "./migrations.ts";
-import { groupCommit, type Query, type Sql, StoreFailure } from "./sql.ts";
+import { type Execute, groupCommit, type Sql, StoreFailure, withClock } from "./sql.ts";
 
 const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
 
@@ -21,7 +22,7 @@ const tryLock = (path: string, waitMs: number): Database.Database | undefined =>
   }
 };
 
-const queriesOn = (db: Database.Database): Query => {
+const queriesOn = (db: Database.Database): Execute => {
   const prepared = new Map<string, Database.Statement>();
   return async <Row>(text: string, ...values: unknown[]) => {
     try {
@@ -38,7 +39,7 @@ const queriesOn = (db: Database.Database): Query => {
   };
 };
 
-export const openSqlite = async (path: string): Promise<Sql> => {
+export const openSqlite = async (path: string, clock: Clock): Promise<Sql> => {
   // Payloads and output of private repositories are kept here. SQLite gives its other files the same mode.
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, "a", 0o600));
@@ -47,8 +48,8 @@ export const openSqlite = async (path: string): Promise<Sql> => {
     "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
   );
   // Called once for each statement, so that an index can serve a comparison with it.
-  db.function("now_ms", { deterministic: true }, () => Date.now());
-  const query = queriesOn(db);
+  db.function("now_ms", { deterministic: true }, () => clock.now());
+  const query = withClock(clock, queriesOn(db));
 
   let transacting: Promise<unknown> | undefined;
   const transaction: Sql["write"] = async (work) => {
@@ -65,8 +66,12 @@ export const openSqlite = async (path: string): Promise<Sql> => {
 
   let lock: Database.Database | undefined;
   const sql: Sql = {
+    clock,
     // There is one connection, and a read must not see what may yet be rolled back.
-    read: (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
+    read: withClock(
+      clock,
+      (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
+    ),
     write: groupCommit((work) => {
       const result = transaction(work);
       transacting = result.catch(() => {}).then(() => (transacting = undefined));

@@ -19,14 +19,14 @@ export const tokens = new Entries<StoredToken>("token");
 
 const digest = (token: string): Buffer => createHash("sha256").update(token).digest();
 
-export const makeToken = (): { token: string; stored: StoredToken } => {
+export const makeToken = (now: number): { token: string; stored: StoredToken } => {
   const token = `jouet_${randomBytes(32).toString("base64url")}`;
   return {
     token,
     stored: {
       sha256: digest(token).toString("hex"),
       preview: token.slice(0, 10),
-      created_at: new Date().toISOString(),
+      created_at: new Date(now).toISOString(),
     },
   };
 };

@@ -25,7 +25,7 @@ export const unpostedTexts = new Entries<CheckRun>("unposted text");
 export const reported = new Entries<string>("reported", 30 * DAY_MS);
 
 export const addUnposted = async (query: Query, place: CheckPlace, check: CheckRun, lane?: string): Promise<void> => {
-  const now = Date.now();
+  const now = query.clock.now();
   await unpostedChecks.set(query, placeKey(place), { ...place, id: randomUUID(), lane, tries: 0, dueAt: now, at: now });
   await unpostedTexts.set(query, placeKey(place), check);
 };
@@ -44,5 +44,5 @@ export const postponeUnposted = (query: Query, check: UnpostedCheck, reason: str
     ...check,
     reason,
     tries: check.tries + 1,
-    dueAt: Math.max(notBefore, Date.now() + Math.min(FIRST_RETRY_MS * 2 ** check.tries, LONGEST_RETRY_MS)),
+    dueAt: Math.max(notBefore, query.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** check.tries, LONGEST_RETRY_MS)),
   });

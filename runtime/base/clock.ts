@@ -6,11 +6,20 @@ export interface Clock {
 }
 
 export const systemClock: Clock = {
-  now: Date.now,
-  async sleep(ms, signal) {
-    const { setTimeout } = await import("node:timers/promises");
-    await setTimeout(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
-  },
+  now: () => Date.now(),
+  sleep: (ms, signal) =>
+    new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const cancel = (): void => {
+        clearTimeout(timer);
+        reject(signal.reason);
+      };
+      const timer = setTimeout(() => {
+        signal.removeEventListener("abort", cancel);
+        resolve();
+      }, ms);
+      signal.addEventListener("abort", cancel, { once: true });
+    }),
 };
 
 /** A clock that only sleeping moves, so waits and retries take no real time. */

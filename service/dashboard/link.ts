@@ -1,4 +1,4 @@
-import { coalesced, repeat } from "../../engine/chore.ts";
+import { coalesced, repeat } from "../../engine/background/chore.ts";
 import type { Core } from "../../engine/core.ts";
 import { readSettings, type ServeFlags } from "../../engine/settings.ts";
 import { Entries, MINUTE_MS } from "../../engine/store/entries.ts";

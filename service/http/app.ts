@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { logFailure } from "../../engine/chore.ts";
+import { logFailure } from "../../engine/background/chore.ts";
 import type { Core } from "../../engine/core.ts";
 import { StoreFailure } from "../../engine/store/sql.ts";
 import { JouetError } from "../../runtime/base/errors.ts";

@@ -12,7 +12,7 @@ import { inspect, type Routine } from "../../../runtime/routine/routine.ts";
 import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
 import { type Problem, parseAutomations, problemText } from "../../automation/parse.ts";
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
-import { logFailure } from "../../chore.ts";
+import { logFailure } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";

@@ -4,7 +4,7 @@ import { isTable } from "../../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { RateWindow } from "../../../runtime/base/rate.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
-import { coalesced, persist } from "../../chore.ts";
+import { coalesced, persist } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import type { Repo } from "../../github/repo.ts";
 import { postpone, settle, type Taken, take } from "../../store/inbox.ts";

@@ -1,7 +1,7 @@
 import { PassingFailure } from "../../../runtime/github/api/failures.ts";
 import { fitsRepo } from "../../automation/automation.ts";
 import { triggersOf } from "../../automation/triggers.ts";
-import { logFailure } from "../../chore.ts";
+import { logFailure } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import type { Repo } from "../../github/repo.ts";
 import { enqueueAll } from "../../store/queue.ts";

@@ -4,7 +4,7 @@ import { PassingFailure } from "../../../runtime/github/api/failures.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { listableRepos } from "../../automation/fires.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
-import { coalesced, logFailure, persist, repeat } from "../../chore.ts";
+import { coalesced, logFailure, persist, repeat } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import { type PollCursor, pollCursors } from "./cursors.ts";
 import { lookAt } from "./look.ts";

@@ -1,11 +1,11 @@
 import TinyQueue from "tinyqueue";
 import { listableRepos, reposOf } from "../../automation/fires.ts";
-import { coalesced, logFailure, persist } from "../../chore.ts";
+import { coalesced, logFailure, persist } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import { fireSlot, type Plan } from "./fire.ts";
 import { cursorOf, isOneOff, isSchedule, scheduleId, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
 
-type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "signal">;
+type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "clock" | "signal">;
 
 interface Waiting {
   plan: Plan;

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import type { Repo } from "./github/repo.ts";
-import type { Sql } from "./store/sql.ts";
+import type { StoredRepo } from "../store/repo.ts";
+import type { Sql } from "../store/sql.ts";
 
-/** What changed on GitHub, as far as a waiting run can tell whether it is about its PR. */
+/** A change on GitHub, with enough detail for a waiting run to tell whether it concerns its PR. */
 export interface Wake {
   repo: string;
   number?: number | undefined;
@@ -18,15 +18,18 @@ interface Messages {
   /** The lane of a gate that a landing is waiting for. */
   awaited: string;
   wake: Wake;
-  /** Its automations may have changed. */
-  repository: Repo;
+  /** A repository whose automations may have changed. */
+  repository: StoredRepo;
   installations: undefined;
 }
 
-/** Others on the store find these out by looking, soon enough. */
+/** These stay in this process, because other services learn the same by polling the store. */
 const LOCAL: (keyof Messages)[] = ["queued", "finished", "awaited"];
 
-/** News for the parts of this service, and for other services on its store. None of it is needed to be right. */
+/**
+ * An event emitter that joins the parts of this engine, and other services on the same store.
+ * A message only makes work start sooner, so losing one is harmless.
+ */
 export class Bus {
   readonly #id = randomUUID();
   readonly #sql: Sql;
@@ -41,7 +44,7 @@ export class Bus {
     if (!LOCAL.includes(name)) this.#sql.broadcast?.(JSON.stringify([this.#id, name, message]));
   }
 
-  /** Gives the way to stop listening. */
+  /** Gives a function that stops listening. */
   on<Name extends keyof Messages>(name: Name, listener: (message: Messages[Name]) => void): () => void {
     this.#emitter.on(name, listener);
     return () => void this.#emitter.off(name, listener);
@@ -52,7 +55,7 @@ export class Bus {
       const [from, name, message] = JSON.parse(text) as [string, string, unknown];
       if (from !== this.#id) this.#emitter.emit(name, message);
     } catch {
-      // It is from another program on the database, or from a version whose news reads differently.
+      // The message is from another program on the database, or from a version with another format.
     }
   };
 }
