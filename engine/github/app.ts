@@ -2,7 +2,7 @@ import { Cache } from "../../runtime/base/cache.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
-import { made, PassingFailure } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow, PassingFailure } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import type { Identity } from "../../service/github/probot.ts";
 import { MINUTE_MS } from "../store/entries.ts";
@@ -135,7 +135,7 @@ export class App {
     };
     const path = `/app/installations/${installationId}/access_tokens`;
     const answer = await this.github.write("POST", path, scope, { changesNothing: true });
-    const { token, expires_at } = is.checked(NewToken, made(answer), `POST ${path}`);
+    const { token, expires_at } = is.checked(NewToken, bodyOrThrow(answer), `POST ${path}`);
     const leftMs = Date.parse(expires_at) - Date.now();
     return { token, madeAt: Date.now(), renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
   }

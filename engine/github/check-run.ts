@@ -1,5 +1,5 @@
 import type { GitHub } from "../../runtime/github/api/client.ts";
-import { made } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 
 export interface CheckRun {
@@ -26,7 +26,7 @@ export const putCheckRun = async (
   const body = { ...check, status: check.conclusion ? "completed" : "in_progress" };
   // GitHub does not reopen a completed check; a newer one of the same name takes its place.
   const isReusable = old && (check.conclusion || old.status !== "completed");
-  made(
+  bodyOrThrow(
     await (isReusable
       ? github.write("PATCH", `/repos/${repo}/check-runs/${old.id}`, body)
       : github.write("POST", `/repos/${repo}/check-runs`, { ...body, head_sha: sha })),

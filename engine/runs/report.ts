@@ -3,7 +3,7 @@ import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten, stripControls } from "../../runtime/base/text/words.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
-import { made, PassingFailure } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow, PassingFailure } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { prRef, sameName } from "../../runtime/github/api/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
@@ -234,8 +234,9 @@ export class Reporter {
       const ours = page.body.find(
         (comment) => comment.body?.startsWith(marker) && sameName(comment.user?.login ?? "", us),
       );
-      if (ours) return made(await github.write("PATCH", `/repos/${repo.name}/issues/comments/${ours.id}`, { body }));
+      if (ours)
+        return bodyOrThrow(await github.write("PATCH", `/repos/${repo.name}/issues/comments/${ours.id}`, { body }));
     }
-    if (!isMinor) made(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
+    if (!isMinor) bodyOrThrow(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
   }
 }

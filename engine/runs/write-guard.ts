@@ -1,6 +1,6 @@
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten } from "../../runtime/base/text/words.ts";
-import type { Request } from "../../runtime/github/api/exchange.ts";
+import type { GitHubRequest } from "../../runtime/github/api/exchange.ts";
 import type { Core } from "../core.ts";
 import type { Pacer } from "../github/pacer.ts";
 import { extend } from "../store/leases.ts";
@@ -55,7 +55,7 @@ export class WriteGuard {
       void sql.write((query) => query("UPDATE writes SET outcome = ? WHERE id = ?", outcome, id ?? 0)).catch(() => {});
   }
 
-  readonly beforeWrite = async ({ method, url, body = "" }: Request): Promise<(outcome: string) => void> => {
+  readonly beforeWrite = async ({ method, url, body = "" }: GitHubRequest): Promise<(outcome: string) => void> => {
     if (!this.#hasTurn) await this.#pacer.turn(method, this.#live.sleep);
     this.#hasTurn = false;
     return this.journal(`${method} ${url.replace(this.#core.access.endpoints.rest, "")} ${body}`.trimEnd(), url);

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Host } from "../base/host.ts";
 import { secretsIn } from "../base/text/redact.ts";
 import type { GitHub } from "../github/api/client.ts";
-import type { Answer } from "../github/api/exchange.ts";
+import type { GitHubResponse } from "../github/api/exchange.ts";
 import { oauthScopes } from "../github/api/token-kind.ts";
 import type { BranchRules } from "../github/pr/default-branch.ts";
 import { type CheckName, type Finding, failure, failureFrom } from "./finding.ts";
@@ -137,7 +137,7 @@ class Examination {
     return this.findings.some(({ name }) => name === check);
   }
 
-  #observe(answer: Answer): void {
+  #observe(answer: GitHubResponse): void {
     this.#quota.record(answer);
     this.#scopes ??= oauthScopes(answer.headers);
   }

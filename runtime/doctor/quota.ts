@@ -1,5 +1,5 @@
 import { formatAge } from "../base/text/duration.ts";
-import type { Answer } from "../github/api/exchange.ts";
+import type { GitHubResponse } from "../github/api/exchange.ts";
 import { type Finding, ok, problemsOr, warning } from "./finding.ts";
 
 interface Quota {
@@ -15,7 +15,7 @@ const LOW_SHARE = 0.1;
 export class QuotaMeter {
   readonly #lowest = new Map<string, Quota>();
 
-  record({ headers }: Answer): void {
+  record({ headers }: GitHubResponse): void {
     const unit = UNITS[headers["x-ratelimit-resource"] ?? ""];
     const remaining = Number(headers["x-ratelimit-remaining"]);
     if (!unit || !(remaining < (this.#lowest.get(unit)?.remaining ?? Infinity))) return;

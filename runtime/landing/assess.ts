@@ -2,7 +2,7 @@ import { startingComment } from "../github/event/comment.ts";
 import { judge } from "../github/pr/judge.ts";
 import { numberOf, readPr } from "../github/pr/read.ts";
 import { isOpen, type Snapshot } from "../github/pr/snapshot.ts";
-import { outlast, withDeadline } from "../github/wait/outage.ts";
+import { retryTransientErrors, withDeadline } from "../github/wait/outage.ts";
 import { approvalHold, hasMoved } from "./approval.ts";
 import { dependencyHold } from "./dependency-update.ts";
 import { dependsOnHold } from "./depends-on.ts";
@@ -23,7 +23,7 @@ export type Assessment = Ready | ({ pr: Snapshot } & (Hold | { kind: "merged" })
 export const patiently = <T>({ host, deadline, options }: Landing, read: () => Promise<T>): Promise<T> => {
   if (options.dry_run) return read();
   const onFailure = ({ message }: Error): void => host.output.note(`${message}; still trying`);
-  return outlast(host, { deadline, fromTheStart: options.wait, onFailure }, read);
+  return retryTransientErrors(host, { deadline, fromTheStart: options.wait, onFailure }, read);
 };
 
 const readSnapshot = async (landing: Landing): Promise<Snapshot> => {

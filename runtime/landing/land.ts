@@ -1,7 +1,7 @@
 import { JouetError } from "../base/errors.ts";
 import type { Host, Outcome } from "../base/host.ts";
 import { PassingFailure } from "../github/api/failures.ts";
-import { UnreadableAnswer } from "../github/api/shape.ts";
+import { UnreadableResponseError } from "../github/api/shape.ts";
 import { prRef, targetOf } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import { readPr } from "../github/pr/read.ts";
@@ -59,7 +59,7 @@ class Lander {
   }
 
   #unread(error: unknown): never {
-    const isUnread = error instanceof PassingFailure || error instanceof UnreadableAnswer;
+    const isUnread = error instanceof PassingFailure || error instanceof UnreadableResponseError;
     if (!isUnread || this.#awaitedHead === undefined) throw error;
     throw this.#inDoubt(error);
   }

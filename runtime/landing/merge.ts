@@ -1,6 +1,6 @@
 import { JouetError } from "../base/errors.ts";
 import type { GitHub } from "../github/api/client.ts";
-import type { Answer } from "../github/api/exchange.ts";
+import type { GitHubResponse } from "../github/api/exchange.ts";
 import {
   graphqlFailure,
   neededPermission,
@@ -26,7 +26,7 @@ export type Sent =
   /** No telling whether it was done. */
   | { kind: "unclear"; failure: PassingFailure }
   /** GitHub answered, but the answer cannot be read. It may have been done, and is not tried again. */
-  | { kind: "unreadable"; error: is.UnreadableAnswer };
+  | { kind: "unreadable"; error: is.UnreadableResponseError };
 
 const Merged = is.object({ merged: is.boolean, sha: is.nullish(is.string) });
 
@@ -45,7 +45,7 @@ const ASYNC_POLLS = 600;
 const PASSING_REFUSAL =
   /base branch was modified|head branch was modified|merge already in progress|already (in the queue|queued)/i;
 
-const refusalOf = ({ host }: Landing, pr: Snapshot, answer: Answer): Sent => {
+const refusalOf = ({ host }: Landing, pr: Snapshot, answer: GitHubResponse): Sent => {
   const { status, body, headers } = answer;
   if (status >= 500) throw unexpectedStatus(answer);
   if (status === 404) {
@@ -132,7 +132,7 @@ export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> =
   try {
     return await (pr.stackedOn ? mergeStacked : direct)(landing, github, ready);
   } catch (error) {
-    if (error instanceof is.UnreadableAnswer) return { kind: "unreadable", error };
+    if (error instanceof is.UnreadableResponseError) return { kind: "unreadable", error };
     if (!(error instanceof PassingFailure)) throw error;
     return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
   }

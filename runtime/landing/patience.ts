@@ -1,5 +1,5 @@
 import { Wait, type WaitArgs } from "../base/wait/wait.ts";
-import { Polled } from "../github/api/polled.ts";
+import { ConditionalReader } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
@@ -42,7 +42,7 @@ const Watched = is.object({ state: is.string, updated_at: is.time });
 /** Watches the PR and what it depends on, until either changes or time is up. */
 const awaitDependency = async (landing: Landing, pr: Snapshot, next: Verdict, path: string): Promise<void> => {
   const wait = new Wait(landing.host, timesOf(landing), prRef(pr));
-  const polled = new Polled();
+  const polled = new ConditionalReader();
   const read = async (path: string): Promise<is.Infer<typeof Watched> | undefined> => {
     const poll = await polled.read(await wait.host.github(), path, Watched);
     return poll.status === "read" ? poll.pages[0] : undefined;

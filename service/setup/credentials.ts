@@ -7,7 +7,7 @@ import type { Env } from "../../runtime/base/host.ts";
 import { validate } from "../../runtime/base/text/json.ts";
 import { VERSION } from "../../runtime/base/version.ts";
 import type { Endpoints } from "../../runtime/github/api/endpoints.ts";
-import { made, parseBody } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow, parseBody } from "../../runtime/github/api/failures.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 
 const NewApp = z.extend(SavedApp, { slug: z.string(), html_url: z.string() });
@@ -37,7 +37,7 @@ export const redeem = async ({ rest }: Endpoints, code: string, signal: AbortSig
   const url = `${rest}/app-manifests/${encodeURIComponent(code)}/conversions`;
   const headers = { accept: "application/vnd.github+json", "user-agent": `jouet/${VERSION}` };
   const answer = await httpTransport({ method: "POST", url, headers, body: "" }, signal);
-  return validate(NewApp, made({ ...answer, body: parseBody(answer.body) }), "GitHub's answer");
+  return validate(NewApp, bodyOrThrow({ ...answer, body: parseBody(answer.body) }), "GitHub's answer");
 };
 
 export const saveCredentials = (path: string, { id, pem, webhook_secret, html_url }: NewApp): void => {

@@ -1,5 +1,5 @@
 import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
-import type { Answer } from "../../../runtime/github/api/exchange.ts";
+import type { GitHubResponse } from "../../../runtime/github/api/exchange.ts";
 import { unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
@@ -110,7 +110,7 @@ export const FEEDS: Record<string, Feed> = {
 const OVERLAP_MS = 5 * MINUTE_MS;
 const PAGE_SIZE = 50;
 
-const itemsDownTo = async (github: GitHub, feed: Feed, first: Answer, floor: number): Promise<Item[]> => {
+const itemsDownTo = async (github: GitHub, feed: Feed, first: GitHubResponse, floor: number): Promise<Item[]> => {
   const items: Item[] = [];
   for (let answer = first; ; ) {
     if (answer.status !== 200) throw unexpectedStatus(answer, feed.path);
@@ -126,7 +126,7 @@ const itemsDownTo = async (github: GitHub, feed: Feed, first: Answer, floor: num
  * When polling began, by GitHub's clock. Its `Date` header only tells the second. If our clock is in that second, it is
  * trusted; otherwise the end of the second is assumed, so that history does not pass for news.
  */
-const startOf = ({ headers }: Answer, since: number): number => {
+const startOf = ({ headers }: GitHubResponse, since: number): number => {
   const aheadMs = headers.date ? Date.parse(headers.date) - Date.now() : 0;
   return aheadMs <= 0 && aheadMs > -1000 ? since : since + aheadMs + 1000;
 };

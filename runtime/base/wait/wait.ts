@@ -1,5 +1,5 @@
 import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { LONGEST_PAUSE_MS, outlast, withDeadline } from "../../github/wait/outage.ts";
+import { LONGEST_PAUSE_MS, retryTransientErrors, withDeadline } from "../../github/wait/outage.ts";
 import { JouetError } from "../errors.ts";
 import type { Host, Outcome } from "../host.ts";
 import { formatElapsed } from "../text/duration.ts";
@@ -64,13 +64,13 @@ export class Wait {
   async until<Result>(look: () => Promise<Look<Result>>): Promise<Result | undefined> {
     const { host } = this;
     const intervalMs = this.#args.interval * 1000;
-    const onFailure: Parameters<typeof outlast>[1]["onFailure"] = ({ message, retryAt }) => {
+    const onFailure: Parameters<typeof retryTransientErrors>[1]["onFailure"] = ({ message, retryAt }) => {
       if (retryAt) this.emit("rate_limited", { until: new Date(retryAt).toISOString() });
       this.#tell(`${message}; still trying`);
     };
     try {
       for (let pause = intervalMs; ; ) {
-        const { state, result, pr } = await outlast(host, { deadline: this.#deadline, onFailure }, look);
+        const { state, result, pr } = await retryTransientErrors(host, { deadline: this.#deadline, onFailure }, look);
         const left = this.#deadline - host.clock.now();
         if (result !== undefined || left <= 0) return result;
         pause =

@@ -1,12 +1,12 @@
 import { JouetError } from "../../base/errors.ts";
 import { shorten } from "../../base/text/words.ts";
-import { type Answer, type Connection, exchange, isApiUrl, type Request } from "./exchange.ts";
+import { type Connection, exchange, type GitHubRequest, type GitHubResponse, isApiUrl } from "./exchange.ts";
 import { type GraphqlError, graphqlFailure, unexpectedStatus } from "./failures.ts";
 import * as is from "./shape.ts";
 
 export type Variables = Record<string, unknown>;
 
-export interface GraphqlAnswer<Data> {
+export interface GraphqlResponse<Data> {
   data: Data | undefined;
   /** Without those of type `NOT_FOUND`, whose paths are simply null. */
   errors: GraphqlError[];
@@ -24,7 +24,7 @@ export const HAS_ANSWERED = "has answered";
 const REST_HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
 const JSON_BODY = { "content-type": "application/json" };
 
-export const nextLink = ({ headers }: Answer): string | undefined =>
+export const nextLink = ({ headers }: GitHubResponse): string | undefined =>
   headers.link?.match(/<([^>]+)>;\s*rel="next"/)?.[1];
 
 const GraphqlEnvelope = is.object({
@@ -44,7 +44,7 @@ export const describeQuery = (query: string, variables: Variables): string => {
 /** For a routine's own requests, whose answers are the routine's to make sense of. */
 const UNCHECKED = is.anything as is.Shape<never>;
 
-const whole = <Data>({ data, errors }: GraphqlAnswer<Data>): Data => {
+const whole = <Data>({ data, errors }: GraphqlResponse<Data>): Data => {
   if (errors.length > 0) throw graphqlFailure(errors);
   if (!data) throw new JouetError("remote", "GitHub's answer holds no data");
   return data;
@@ -84,8 +84,8 @@ export class GitHub {
   async graphql<Data>(
     query: string,
     variables: Variables,
-    { writes, canShrink }: Pick<Request, "writes" | "canShrink">,
-  ): Promise<GraphqlAnswer<Data>> {
+    { writes, canShrink }: Pick<GitHubRequest, "writes" | "canShrink">,
+  ): Promise<GraphqlResponse<Data>> {
     const { connection } = this;
     const body = JSON.stringify({ query, variables });
     const request = { method: "POST", url: connection.endpoints.graphql, headers: JSON_BODY, body, writes, canShrink };
@@ -101,7 +101,7 @@ export class GitHub {
   }
 
   /** Any status is an answer. */
-  get(path: string, { etag, accept }: { etag?: string | undefined; accept?: string } = {}): Promise<Answer> {
+  get(path: string, { etag, accept }: { etag?: string | undefined; accept?: string } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...(accept && { accept }), ...(etag && { "if-none-match": etag }) };
     return exchange(this.connection, { method: "GET", url: this.#url(path), headers, writes: false });
   }
@@ -135,7 +135,7 @@ export class GitHub {
   }
 
   /** Any status is an answer. One that `changesNothing` is treated as a read, and so may be sent again. */
-  write(method: string, path: string, body: unknown = {}, { changesNothing = false } = {}): Promise<Answer> {
+  write(method: string, path: string, body: unknown = {}, { changesNothing = false } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...JSON_BODY };
     return exchange(this.connection, {
       method,

@@ -25,18 +25,18 @@ export interface Connection {
   /** Set for a run without `--yes`: whatever asks, no write leaves. */
   readOnly?: boolean;
   /** Awaited before each write is sent. What it gives is then told the answer's status. */
-  beforeWrite?(request: Request): Promise<((outcome: string) => void) | undefined>;
+  beforeWrite?(request: GitHubRequest): Promise<((outcome: string) => void) | undefined>;
   /** Sees each request's final answer, after any retries and redirects. */
-  observe?(request: Request, answer: Answer): void;
+  observe?(request: GitHubRequest, answer: GitHubResponse): void;
 }
 
-export interface Request extends HttpRequest {
+export interface GitHubRequest extends HttpRequest {
   writes: boolean;
   /** Its sender answers a server error by asking for less. Sent again as it is, it would time out again. */
   canShrink?: boolean | undefined;
 }
 
-export interface Answer {
+export interface GitHubResponse {
   status: number;
   headers: HttpResponse["headers"];
   /** Parsed if it is JSON. */
@@ -93,7 +93,7 @@ const followRedirects = async (connection: Connection, request: HttpRequest): Pr
   }
 };
 
-const unreachable = (error: unknown, { writes, method, url }: Request): PassingFailure =>
+const unreachable = (error: unknown, { writes, method, url }: GitHubRequest): PassingFailure =>
   new PassingFailure(
     "unreachable",
     writes
@@ -102,12 +102,12 @@ const unreachable = (error: unknown, { writes, method, url }: Request): PassingF
   );
 
 interface Try {
-  result: Answer | PassingFailure;
+  result: GitHubResponse | PassingFailure;
   /** The pause before another try, if one is safe. */
   pauseMs?: number | undefined;
 }
 
-const tryOnce = async (connection: Connection, request: Request, backoffMs: number): Promise<Try> => {
+const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs: number): Promise<Try> => {
   const pauseIfRead = request.writes ? undefined : backoffMs + Math.random() * JITTER_MS;
   // The token first: a write that could not even be signed was never begun.
   if (request.writes && connection.beforeWrite) await connection.credentials.token();
@@ -151,7 +151,7 @@ const tryOnce = async (connection: Connection, request: Request, backoffMs: numb
 };
 
 /** Sends a request, again where that is safe. A write is only resent when GitHub says that it did nothing. */
-export const exchange = async (connection: Connection, request: Request): Promise<Answer> => {
+export const exchange = async (connection: Connection, request: GitHubRequest): Promise<GitHubResponse> => {
   const { clock, signal, deadline = Infinity } = connection;
   if (request.writes && connection.readOnly) {
     throw new JouetError("precondition", `refused to send ${request.method} ${request.url} without --yes`);

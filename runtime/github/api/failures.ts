@@ -15,7 +15,7 @@ export class PassingFailure extends JouetError {
 }
 
 /** A query that GitHub will never answer whole, though it may answer a smaller one. */
-export class TooHeavy extends JouetError {
+export class QueryTooHeavyError extends JouetError {
   constructor(message: string) {
     super("remote", message, { hint: "ask for less at once" });
   }
@@ -82,7 +82,7 @@ const HEAVY_TYPES = ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED"];
 
 export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
   const message = `GitHub: ${[...new Set(errors.map((error) => error.message))].join("; ")}`;
-  if (errors.some(({ type = "" }) => HEAVY_TYPES.includes(type))) return new TooHeavy(message);
+  if (errors.some(({ type = "" }) => HEAVY_TYPES.includes(type))) return new QueryTooHeavyError(message);
   // A query that ran out of time comes back as 200 with this sentence and no type.
   return /something went wrong|timed? ?out/i.test(message)
     ? new PassingFailure("outage", message)
@@ -90,7 +90,7 @@ export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
 };
 
 /** The body of a write's answer, if GitHub did the write. */
-export const made = <Body>(answer: Parameters<typeof unexpectedStatus>[0]): Body => {
+export const bodyOrThrow = <Body>(answer: Parameters<typeof unexpectedStatus>[0]): Body => {
   if (answer.status >= 300) throw unexpectedStatus(answer);
   return answer.body as Body;
 };

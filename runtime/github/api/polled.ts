@@ -12,7 +12,7 @@ export type Poll<Body> =
   { status: "read"; pages: Body[]; hasChanged: boolean } | { status: "refused"; error: Error; isMissing: boolean };
 
 /** Reads the same REST resources again and again. An unchanged page is a 304, which costs no rate limit. */
-export class Polled {
+export class ConditionalReader {
   readonly #pages = new Map<string, KeptPage>();
 
   async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<Poll<Body>> {

@@ -2,7 +2,7 @@ import { JouetError } from "../../base/errors.ts";
 import { type Host, taped } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
 import { nextLink, type Variables } from "./client.ts";
-import type { Answer } from "./exchange.ts";
+import type { GitHubResponse } from "./exchange.ts";
 import { splitRepo } from "./target.ts";
 
 export interface RestResult {
@@ -14,7 +14,7 @@ export interface RestResult {
 
 const DEFAULT_MAX_PAGES = 10;
 
-const resultOf = (answer: Answer): RestResult => ({
+const resultOf = (answer: GitHubResponse): RestResult => ({
   status: answer.status,
   body: answer.body,
   etag: answer.headers.etag,

@@ -108,7 +108,7 @@ const describe = ({ path, expected, found }: Mismatch): string => {
 };
 
 /** An answer that arrived and cannot be understood. It is no outage, so asking again would not help. */
-export class UnreadableAnswer extends JouetError {
+export class UnreadableResponseError extends JouetError {
   constructor(request: string, fault: string) {
     super("remote", `GitHub's answer to ${request} ${fault}`, {
       hint: "check that the API address is GitHub's and that no proxy changes its answers; otherwise report this as a bug in jouet",
@@ -121,6 +121,6 @@ export const fits = <Value>(shape: Shape<Value>, value: unknown): value is Value
 /** `value`, once it is known to have the shape. `request` says what it is the answer to, as in `GET /user`. */
 export const checked = <Value>(shape: Shape<Value>, value: unknown, request: string): Value => {
   const mismatch = shape.mismatch(value);
-  if (mismatch) throw new UnreadableAnswer(request, describe(mismatch));
+  if (mismatch) throw new UnreadableResponseError(request, describe(mismatch));
   return value as Value;
 };

@@ -1,6 +1,12 @@
 import { JouetError } from "../../base/errors.ts";
 import { describeQuery, type GitHub } from "../api/client.ts";
-import { type GraphqlError, graphqlFailure, isPlanRefusal, PassingFailure, TooHeavy } from "../api/failures.ts";
+import {
+  type GraphqlError,
+  graphqlFailure,
+  isPlanRefusal,
+  PassingFailure,
+  QueryTooHeavyError,
+} from "../api/failures.ts";
 import * as is from "../api/shape.ts";
 
 /** One question among several in a request. `at` is its place there, which its variables' names end in. */
@@ -118,7 +124,8 @@ export const lookUp = async <Value>(
     try {
       answers.push(...(await ask<Value>(github, batch, fragments)));
     } catch (error) {
-      const gaveUp = error instanceof TooHeavy || (error instanceof PassingFailure && error.kind === "outage");
+      const gaveUp =
+        error instanceof QueryTooHeavyError || (error instanceof PassingFailure && error.kind === "outage");
       if (!gaveUp || !canShrink(batch)) throw error;
       const lighter = batch.map((lookup) => lookup.smaller ?? lookup);
       answers.push(...(await lookUp<Value>(github, lighter, fragments, Math.ceil(batch.length / 2))));

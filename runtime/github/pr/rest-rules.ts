@@ -1,6 +1,6 @@
 import type { GitHub } from "../api/client.ts";
 import { isPlanRefusal } from "../api/failures.ts";
-import { Polled } from "../api/polled.ts";
+import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import type { ProtectionNode, RuleNode } from "./wire.ts";
@@ -96,7 +96,8 @@ const ruleNode = ({ type, parameters }: is.Infer<typeof Rule>): RuleNode => ({
 });
 
 /** A wait reads the same rules again and again, and an unchanged answer costs no quota. */
-const polledBy = (github: GitHub): Polled => github.remembered("rules read through REST", () => new Polled());
+const polledBy = (github: GitHub): ConditionalReader =>
+  github.remembered("rules read through REST", () => new ConditionalReader());
 
 /** Classic protection: in full if the token may read it, and else the required checks, which anyone may. */
 export const readProtection = async (

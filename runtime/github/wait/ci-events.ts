@@ -1,5 +1,5 @@
 import type { Wait } from "../../base/wait/wait.ts";
-import { Polled } from "../api/polled.ts";
+import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import { checkKey } from "../pr/attempts.ts";
@@ -13,7 +13,7 @@ const Branch = is.object({ commit: is.object({ sha: is.string }) });
 /** What `wait ci --jsonl` tells between two looks. */
 export class CiEvents {
   readonly #wait: Wait;
-  readonly #polled = new Polled();
+  readonly #polled = new ConditionalReader();
   readonly #states = new Map<string, string>();
   #head: string | undefined;
   #baseTip: string | undefined;

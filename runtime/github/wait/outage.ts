@@ -22,7 +22,7 @@ interface Patience {
 }
 
 /** Tries a read again and again through an outage or a rate limit, until the deadline. */
-export const outlast = async <T>(
+export const retryTransientErrors = async <T>(
   host: Host,
   { deadline, fromTheStart, onFailure }: Patience,
   read: () => Promise<T>,

@@ -1,5 +1,5 @@
 import type { Host } from "../../base/host.ts";
-import { Polled } from "../api/polled.ts";
+import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import type { PrTarget } from "../api/target.ts";
 import { numberOf, readPr } from "../pr/read.ts";
@@ -39,7 +39,7 @@ export class PrWatch {
   readonly #host: Host;
   readonly #target: PrTarget;
   readonly #options: WatchOptions;
-  readonly #polled = new Polled();
+  readonly #polled = new ConditionalReader();
   readonly #refused = new Set<string>();
   #last: Snapshot | undefined;
   #hasNews = false;

@@ -3,7 +3,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { oneLine } from "../../base/text/words.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
-import { Polled } from "../api/polled.ts";
+import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../api/target.ts";
 import { countStates, isFailing, stateOf } from "../pr/checks.ts";
@@ -68,7 +68,7 @@ export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
   const { repo, id } = await parseRun(given, args);
   const wait = new Wait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();
-  const polled = new Polled();
+  const polled = new ConditionalReader();
   const read = async <Body>(path: string, shape: is.Shape<Body>): Promise<Body[]> => {
     const poll = await polled.read(github, `/repos/${repo}/actions/runs/${id}${path}`, shape);
     if (poll.status === "read") return poll.pages;

@@ -1,7 +1,7 @@
 import { isTable } from "../../base/collections.ts";
 import type { Current, Env, Host, RoutineState, Tape } from "../../base/host.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../base/text/redact.ts";
-import type { Answer, Request } from "../../github/api/exchange.ts";
+import type { GitHubRequest, GitHubResponse } from "../../github/api/exchange.ts";
 import { splitRepo } from "../../github/api/target.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
@@ -84,7 +84,7 @@ export class Recorder {
     if (replace || table[name] === undefined) table[name] = value ?? null;
   }
 
-  #keepExchange(root: string, { method, url, headers, body }: Request, answer: Answer): void {
+  #keepExchange(root: string, { method, url, headers, body }: GitHubRequest, answer: GitHubResponse): void {
     if (this.#isInCommand || !this.#hasRoomFor(url, body, answer.text)) return;
     const isGraphql = method === "POST" && url.endsWith("/graphql");
     // A file's text is kept to the letter even where it is JSON, and only its type tells it from a folder's listing.

@@ -4,7 +4,7 @@ import type { Host } from "../../../base/host.ts";
 import { createLogPath } from "../../../base/process/log-file.ts";
 import { oneLine } from "../../../base/text/words.ts";
 import type { GitHub } from "../../api/client.ts";
-import type { Answer } from "../../api/exchange.ts";
+import type { GitHubResponse } from "../../api/exchange.ts";
 import { unexpectedStatus } from "../../api/failures.ts";
 import * as is from "../../api/shape.ts";
 import { excerptOf } from "./excerpt.ts";
@@ -24,7 +24,7 @@ interface FailedJob {
   lines: number;
 }
 
-const read = async (github: GitHub, path: string): Promise<Answer> => {
+const read = async (github: GitHub, path: string): Promise<GitHubResponse> => {
   const answer = await github.get(path);
   if (answer.status !== 200) throw unexpectedStatus(answer);
   return answer;
