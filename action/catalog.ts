@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { JouetError } from "../runtime/base/errors.ts";
 import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
 import type { Host } from "../runtime/base/host.ts";
-import { PassingFailure } from "../runtime/github/api/failures.ts";
+import { TransientError } from "../runtime/github/api/failures.ts";
 import { type Catalog, findFile, noSuchRoutine, type RoutineSource } from "../runtime/routine/catalog.ts";
 import { PINS_FILE } from "../runtime/routine/file-names.ts";
 import { load, type Routine } from "../runtime/routine/routine.ts";
@@ -68,6 +68,6 @@ export const chooseRoutine = async (
 /** A routine named `doctor` keeps its name. If the token cannot look for one, the Action's doctor fails and says why. */
 export const hasOwnDoctor = (host: Host, workflow: Workflow): Promise<boolean> =>
   findFile(ownCatalog(host, workflow), "doctor").then(Boolean, (error: unknown) => {
-    if (error instanceof JouetError && error.code === "remote" && !(error instanceof PassingFailure)) return false;
+    if (error instanceof JouetError && error.code === "remote" && !(error instanceof TransientError)) return false;
     throw error;
   });

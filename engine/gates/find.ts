@@ -1,6 +1,6 @@
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { shortDigest } from "../../runtime/base/text/digest.ts";
-import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/automation.ts";
@@ -66,7 +66,7 @@ const loadGate = async ({ loader }: Core, automation: Automation, triggers: Trig
     const canWrite = routine.header.capabilities.includes("github.write");
     return [{ ...named, kind: "working", automation, version: versionOf(automation, routine), headEvent, canWrite }];
   } catch (error) {
-    if (error instanceof PassingFailure || !(error instanceof JouetError)) throw error;
+    if (error instanceof TransientError || !(error instanceof JouetError)) throw error;
     if (!headEvent) return [{ ...named, kind: "working", automation, version: NO_VERSION, headEvent, canWrite: false }];
     return [{ ...named, kind: "broken", problem: `its routine does not load: ${messageOf(error)}` }];
   }

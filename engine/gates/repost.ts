@@ -1,6 +1,6 @@
 import { systemClock } from "../../runtime/base/clock.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
-import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { Core } from "../core.ts";
 import { putCheckRun } from "../github/check-run.ts";
 import type { Pacer } from "../github/pacer.ts";
@@ -91,7 +91,7 @@ export const postUnposted = async (core: Core): Promise<void> => {
     } catch (error) {
       if (error instanceof NoRoom) exhausted.add(pacer);
       if (error instanceof NoRoom || error instanceof Superseded) continue;
-      const retryAt = error instanceof PassingFailure ? error.retryAt : undefined;
+      const retryAt = error instanceof TransientError ? error.retryAt : undefined;
       await sql.write(async (query) => {
         if (await isStillUnposted(query, check)) await postponeUnposted(query, check, messageOf(error), retryAt);
       });

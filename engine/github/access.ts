@@ -4,7 +4,7 @@ import { systemClock } from "../../runtime/base/clock.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
-import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
 import type { Transport } from "../../runtime/github/api/transport.ts";
@@ -92,7 +92,7 @@ export class Access {
   /** With no token of the user's, nothing was written as the user. */
   async isUs(repo: Repo, login: string): Promise<boolean> {
     const own = await this.ownLogin(repo).catch((error: unknown) => {
-      if (error instanceof PassingFailure) throw error;
+      if (error instanceof TransientError) throw error;
       return "";
     });
     return sameName(own, login);

@@ -2,7 +2,7 @@ import { Cache } from "../../runtime/base/cache.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
-import { bodyOrThrow, PassingFailure } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow, TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import type { Identity } from "../../service/github/probot.ts";
 import { MINUTE_MS } from "../store/entries.ts";
@@ -116,7 +116,7 @@ export class App {
         const ageMs = Date.now() - used.madeAt;
         if (used.isReplacement && ageMs < SPREAD_MS) return clock.sleep(SPREAD_PAUSE_MS, signal);
         if (used.isReplacement && ageMs < MINUTE_MS)
-          throw new PassingFailure("outage", "GitHub rejected a new token of the App's");
+          throw new TransientError("outage", "GitHub rejected a new token of the App's");
         this.#tokens.forget(key);
         await current(true);
       },

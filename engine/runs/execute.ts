@@ -1,7 +1,7 @@
 import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import { once } from "../../runtime/base/once.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
-import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
@@ -58,7 +58,7 @@ const afterCut = (run: Claimed, { why, message }: Cut): Settlement =>
 
 const afterOutage = (run: Claimed, why: string, error: unknown): Settlement => {
   const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
-  return again(run, why, Math.max(backoffMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
+  return again(run, why, Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - Date.now()));
 };
 
 const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
@@ -133,7 +133,7 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
   if (isSetAside(error)) return afterCut(run, error);
   if (error instanceof WorkerDied) return again(run, error.message);
   if (error instanceof StoreFailure) throw error;
-  const isPassing = error instanceof PassingFailure || (report.exitCode === EXIT.remote && attempt.metOutage);
+  const isPassing = error instanceof TransientError || (report.exitCode === EXIT.remote && attempt.metOutage);
   if (isPassing && !attempt.guard.hasWritten)
     return afterOutage(run, error?.message ?? "GitHub was not answering", error);
   const concluded = await conclude(core, run, attempt, redactReport(report, core.settings.secrets));
@@ -158,7 +158,7 @@ export const execute = async (core: Core, live: Live): Promise<Settlement> => {
     if (!(thrown instanceof JouetError))
       core.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
     const error = toJouetError(thrown);
-    if (error instanceof PassingFailure || error instanceof StoreFailure) return afterOutage(run, error.message, error);
+    if (error instanceof TransientError || error instanceof StoreFailure) return afterOutage(run, error.message, error);
     return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
   } finally {
     clearTimeout(deadline);

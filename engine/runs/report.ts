@@ -3,7 +3,7 @@ import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten, stripControls } from "../../runtime/base/text/words.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
-import { bodyOrThrow, PassingFailure } from "../../runtime/github/api/failures.ts";
+import { bodyOrThrow, TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { prRef, sameName } from "../../runtime/github/api/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
@@ -106,8 +106,8 @@ export class Reporter {
     };
     const post = (retryMs: number): Promise<void> =>
       this.#publish(report, isMinor, sleep, signal).catch(async (error: unknown) => {
-        if (!(error instanceof PassingFailure || error instanceof StoreFailure)) throw error;
-        await sleep(Math.max(retryMs, ((error instanceof PassingFailure && error.retryAt) || 0) - Date.now()));
+        if (!(error instanceof TransientError || error instanceof StoreFailure)) throw error;
+        await sleep(Math.max(retryMs, ((error instanceof TransientError && error.retryAt) || 0) - Date.now()));
         return post(Math.min(retryMs * 2, MINUTE_MS));
       });
     await post(FIRST_RETRY_MS).catch(async (error: unknown) => {

@@ -1,5 +1,5 @@
 import { JouetError, messageOf } from "../base/errors.ts";
-import { PassingFailure } from "../github/api/failures.ts";
+import { TransientError } from "../github/api/failures.ts";
 
 /** The name of each check. Programs go by these, and a report lists its lines in this order. */
 export const CHECK_NAMES = [
@@ -55,7 +55,7 @@ export const numbersOf = (prs: { number: number }[]): string => prs.map(({ numbe
 
 /** An error as a failure. An outage or a rate limit is no fault of the check that met it, and gets its own name. */
 export const failureFrom = (name: CheckName, error: unknown, fix: string, place?: string): Finding => {
-  if (error instanceof PassingFailure) {
+  if (error instanceof TransientError) {
     return error.kind === "rate limit"
       ? failure("quota", error.message, "wait until then, or use another token; an App's has a quota of its own")
       : failure("connection", error.message, "check the network, the proxy and the API's address, then try again");

@@ -1,5 +1,5 @@
 import type { GitHub } from "../github/api/client.ts";
-import { PassingFailure } from "../github/api/failures.ts";
+import { TransientError } from "../github/api/failures.ts";
 import * as is from "../github/api/shape.ts";
 import { WORKFLOWS_FOLDER } from "../workflows/read.ts";
 
@@ -20,7 +20,7 @@ export const listWorkflows = async (github: GitHub, repo: string): Promise<Workf
     for await (const { body } of github.pages(`/repos/${repo}/actions/workflows?per_page=100`, undefined, Page))
       all.push(...body.workflows);
   } catch (error) {
-    if (error instanceof PassingFailure) throw error;
+    if (error instanceof TransientError) throw error;
     return undefined;
   }
   return {

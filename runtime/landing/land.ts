@@ -1,6 +1,6 @@
 import { JouetError } from "../base/errors.ts";
 import type { Host, Outcome } from "../base/host.ts";
-import { PassingFailure } from "../github/api/failures.ts";
+import { TransientError } from "../github/api/failures.ts";
 import { UnreadableResponseError } from "../github/api/shape.ts";
 import { prRef, targetOf } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
@@ -59,7 +59,7 @@ class Lander {
   }
 
   #unread(error: unknown): never {
-    const isUnread = error instanceof PassingFailure || error instanceof UnreadableResponseError;
+    const isUnread = error instanceof TransientError || error instanceof UnreadableResponseError;
     if (!isUnread || this.#awaitedHead === undefined) throw error;
     throw this.#inDoubt(error);
   }
@@ -135,7 +135,7 @@ class Lander {
     try {
       last = await reassess(this.#landing, ready);
     } catch (error) {
-      if (error instanceof PassingFailure) return () => this.#setbacks.suffer(error);
+      if (error instanceof TransientError) return () => this.#setbacks.suffer(error);
       throw error;
     }
     if (last.kind !== "ready") return () => this.#act(last);

@@ -4,8 +4,8 @@ import type { GitHubResponse } from "../github/api/exchange.ts";
 import {
   graphqlFailure,
   neededPermission,
-  PassingFailure,
   refusalMessage,
+  TransientError,
   unexpectedStatus,
 } from "../github/api/failures.ts";
 import * as is from "../github/api/shape.ts";
@@ -24,7 +24,7 @@ export type Sent =
   /** GitHub's last word, unless it is only that someone else merged it first. */
   | { kind: "unmergeable"; refusal: JouetError }
   /** No telling whether it was done. */
-  | { kind: "unclear"; failure: PassingFailure }
+  | { kind: "unclear"; failure: TransientError }
   /** GitHub answered, but the answer cannot be read. It may have been done, and is not tried again. */
   | { kind: "unreadable"; error: is.UnreadableResponseError };
 
@@ -74,7 +74,7 @@ const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Pr
   if (answer.status !== 200) return refusalOf(landing, pr, answer);
   const { merged, sha } = is.checked(Merged, answer.body, `PUT ${path}`);
   if (merged) return { kind: "merged", commit: sha ?? undefined };
-  return { kind: "unclear", failure: new PassingFailure("outage", `GitHub did not say that it merged ${prRef(pr)}`) };
+  return { kind: "unclear", failure: new TransientError("outage", `GitHub did not say that it merged ${prRef(pr)}`) };
 };
 
 const ENQUEUE =
@@ -87,9 +87,9 @@ const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promis
     return { kind: "queued" };
   }
   const failure = graphqlFailure(errors);
-  if (failure instanceof PassingFailure) return { kind: "unclear", failure };
+  if (failure instanceof TransientError) return { kind: "unclear", failure };
   if (errors.length === 0)
-    return { kind: "unclear", failure: new PassingFailure("outage", "GitHub's answer holds no data") };
+    return { kind: "unclear", failure: new TransientError("outage", "GitHub's answer holds no data") };
   const said = errors.map(({ message }) => message).join("; ");
   const refusal = refusedByGitHub(host, pr, "queue", said);
   if (PASSING_REFUSAL.test(said) || /expected.?head/i.test(said)) return { kind: "again", refusal };
@@ -133,7 +133,7 @@ export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> =
     return await (pr.stackedOn ? mergeStacked : direct)(landing, github, ready);
   } catch (error) {
     if (error instanceof is.UnreadableResponseError) return { kind: "unreadable", error };
-    if (!(error instanceof PassingFailure)) throw error;
+    if (!(error instanceof TransientError)) throw error;
     return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
   }
 };

@@ -1,5 +1,5 @@
 import type { JouetError } from "../base/errors.ts";
-import { PassingFailure } from "../github/api/failures.ts";
+import { TransientError } from "../github/api/failures.ts";
 import type { Landing } from "./landing.ts";
 
 const REFUSAL_PAUSE_MS = 1000;
@@ -28,7 +28,7 @@ export class Setbacks {
 
   suffer(error: JouetError): Promise<undefined> {
     this.#landing.host.output.note(`${error.message}; looking again`);
-    return error instanceof PassingFailure ? this.#sitOut(error) : this.expect(error);
+    return error instanceof TransientError ? this.#sitOut(error) : this.expect(error);
   }
 
   /** Counts a try that only turns out to be a setback if it has to be made again. */
@@ -37,7 +37,7 @@ export class Setbacks {
     return this.#pause(REFUSAL_PAUSE_MS);
   }
 
-  #sitOut(failure: PassingFailure): Promise<undefined> {
+  #sitOut(failure: TransientError): Promise<undefined> {
     const { host, deadline } = this.#landing;
     const now = host.clock.now();
     const backoff = OUTAGE_PAUSES_MS[this.#outages++];

@@ -1,6 +1,6 @@
 import { JouetError } from "../base/errors.ts";
 import type { GitHub } from "../github/api/client.ts";
-import { neededPermission, PassingFailure, refusalMessage } from "../github/api/failures.ts";
+import { neededPermission, refusalMessage, TransientError } from "../github/api/failures.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
@@ -40,7 +40,7 @@ export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<Joue
   const answer = await github
     .write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/update-branch`, { expected_head_sha: pr.headOid })
     .catch((error: unknown) => {
-      if (!(error instanceof PassingFailure) || error.kind === "rate limit") throw error;
+      if (!(error instanceof TransientError) || error.kind === "rate limit") throw error;
     });
   if (answer && answer.status >= 300 && answer.status < 500) {
     const said = refusalMessage(answer.body);

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { simulatedClock } from "../../runtime/base/clock.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
-import { PassingFailure } from "../../runtime/github/api/failures.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { tokenChain } from "../../runtime/github/api/tokens.ts";
@@ -48,7 +48,7 @@ describe("what is no outage", () => {
     const error = await client()
       .github.find("/a", is.object({ user: is.object({ login: is.string }) }))
       .catch((thrown) => thrown);
-    expect([error.message, error.code, error instanceof PassingFailure]).toEqual([message, "remote", false]);
+    expect([error.message, error.code, error instanceof TransientError]).toEqual([message, "remote", false]);
   });
 
   test("a query's errors that cannot be read name the query", async () => {

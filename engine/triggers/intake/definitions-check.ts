@@ -1,7 +1,7 @@
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { plural } from "../../../runtime/base/text/words.ts";
 import type { GitHub } from "../../../runtime/github/api/client.ts";
-import { PassingFailure } from "../../../runtime/github/api/failures.ts";
+import { TransientError } from "../../../runtime/github/api/failures.ts";
 import { readRepoFile } from "../../../runtime/github/api/files.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { DEFINITIONS_CHECK } from "../../../runtime/github/pr/own-check.ts";
@@ -107,7 +107,7 @@ export const checkDefinitions = async (
       output: { title: problems.length > 0 ? plural(problems.length, "mistake") : "No mistakes", summary, annotations },
     });
   } catch (error) {
-    if (error instanceof PassingFailure || core.signal.aborted) throw error;
+    if (error instanceof TransientError || core.signal.aborted) throw error;
     logFailure(core, `checking the automations of ${repo.name}#${pr.number}`, error);
   }
 };

@@ -1,4 +1,4 @@
-import { PassingFailure } from "../../../runtime/github/api/failures.ts";
+import { TransientError } from "../../../runtime/github/api/failures.ts";
 import { fitsRepo } from "../../automation/automation.ts";
 import { triggersOf } from "../../automation/triggers.ts";
 import { logFailure } from "../../background/chore.ts";
@@ -24,7 +24,7 @@ export const sweep = async (core: Core): Promise<void> => {
   const trying = <T>(doing: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
       core.signal.throwIfAborted();
-      if (error instanceof PassingFailure) outage = error;
+      if (error instanceof TransientError) outage = error;
       else logFailure(core, doing, error);
       return undefined;
     });

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { messageOf } from "../../../runtime/base/errors.ts";
-import { PassingFailure } from "../../../runtime/github/api/failures.ts";
+import { TransientError } from "../../../runtime/github/api/failures.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { listableRepos } from "../../automation/fires.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
@@ -92,7 +92,7 @@ class Poller {
     for (const error of errors) {
       if (!rounds.failures.has(messageOf(error)))
         logFailure(this.#core, `polling ${watch.event} for ${watch.automation.name}`, error);
-      if (error instanceof PassingFailure && error.retryAt)
+      if (error instanceof TransientError && error.retryAt)
         rounds.notBefore = performance.now() + error.retryAt - Date.now();
     }
     rounds.failures = new Set(errors.map(messageOf));
@@ -112,11 +112,11 @@ class Poller {
         await this.#limit(() => lookAt(core, { automation, event, repo, since: since ?? Date.now() }));
       } catch (error) {
         errors.push(error);
-        if (core.signal.aborted || (error instanceof PassingFailure && error.kind !== "outage")) break;
+        if (core.signal.aborted || (error instanceof TransientError && error.kind !== "outage")) break;
       }
     }
     // A repository that turns up later starts from then.
-    const isWhole = isListed && !errors.some((error) => error instanceof PassingFailure) && !core.signal.aborted;
+    const isWhole = isListed && !errors.some((error) => error instanceof TransientError) && !core.signal.aborted;
     if (since !== undefined && isWhole && core.registry.byKey(automation.key) === automation)
       await sql.write((query) => pollCursors.set(query, id, { version: 1 }));
     return errors;

@@ -3,7 +3,7 @@ import { JouetError, messageOf } from "../../base/errors.ts";
 import { formatAge, formatElapsed } from "../../base/text/duration.ts";
 import { VERSION } from "../../base/version.ts";
 import type { Endpoints } from "./endpoints.ts";
-import { isServerError, PassingFailure, parseBody } from "./failures.ts";
+import { isServerError, parseBody, TransientError } from "./failures.ts";
 import { rateLimitOf } from "./rate-limit.ts";
 import type { HttpRequest, HttpResponse, Transport } from "./transport.ts";
 
@@ -93,8 +93,8 @@ const followRedirects = async (connection: Connection, request: HttpRequest): Pr
   }
 };
 
-const unreachable = (error: unknown, { writes, method, url }: GitHubRequest): PassingFailure =>
-  new PassingFailure(
+const unreachable = (error: unknown, { writes, method, url }: GitHubRequest): TransientError =>
+  new TransientError(
     "unreachable",
     writes
       ? `no answer from GitHub to ${method} ${url} (${messageOf(error)}); it may or may not have been done`
@@ -102,7 +102,7 @@ const unreachable = (error: unknown, { writes, method, url }: GitHubRequest): Pa
   );
 
 interface Try {
-  result: GitHubResponse | PassingFailure;
+  result: GitHubResponse | TransientError;
   /** The pause before another try, if one is safe. */
   pauseMs?: number | undefined;
 }
@@ -133,7 +133,7 @@ const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs
   const retryAt = now + limit.waitMs;
   if (limit.kind === "primary") {
     return {
-      result: new PassingFailure(
+      result: new TransientError(
         "rate limit",
         `GitHub rate limit exhausted; it resets in ${formatAge(limit.waitMs)}`,
         retryAt,
@@ -141,7 +141,7 @@ const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs
     };
   }
   return {
-    result: new PassingFailure(
+    result: new TransientError(
       "rate limit",
       `GitHub's secondary rate limit asks for a pause of ${formatElapsed(limit.waitMs)}`,
       retryAt,
@@ -159,11 +159,11 @@ export const exchange = async (connection: Connection, request: GitHubRequest): 
   for (let retries = 0; ; retries++) {
     const { result, pauseMs } = await tryOnce(connection, request, BACKOFF_MS[retries] ?? 0);
     if (pauseMs === undefined || retries === BACKOFF_MS.length || clock.now() + pauseMs >= deadline) {
-      if (result instanceof PassingFailure) throw result;
+      if (result instanceof TransientError) throw result;
       connection.observe?.(request, result);
       return result;
     }
-    if (result instanceof PassingFailure && result.retryAt) connection.note(`${result.message}; waiting`);
+    if (result instanceof TransientError && result.retryAt) connection.note(`${result.message}; waiting`);
     await clock.sleep(pauseMs, signal);
   }
 };

@@ -2,12 +2,12 @@ import { JouetError } from "../../base/errors.ts";
 import type { HttpResponse } from "./transport.ts";
 
 /** A failure that may pass by itself: an outage, a lost connection, a rate limit. */
-export class PassingFailure extends JouetError {
+export class TransientError extends JouetError {
   /** Only after a rate limit is it certain that GitHub did nothing with the request. */
   readonly kind: "outage" | "unreachable" | "rate limit";
   readonly retryAt: number | undefined;
 
-  constructor(kind: PassingFailure["kind"], message: string, retryAt?: number) {
+  constructor(kind: TransientError["kind"], message: string, retryAt?: number) {
     super("remote", message);
     this.kind = kind;
     this.retryAt = retryAt;
@@ -63,7 +63,7 @@ export const unexpectedStatus = (
 ): JouetError => {
   const message = `GitHub returned ${status}${url ? ` for ${url}` : ""}: ${refusalMessage(body)}`;
   // No wait makes a diff smaller.
-  if (status >= 500 && !/diff is taking too long/i.test(message)) return new PassingFailure("outage", message);
+  if (status >= 500 && !/diff is taking too long/i.test(message)) return new TransientError("outage", message);
   const permission = status === 403 ? neededPermission(headers) : undefined;
   return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });
 };
@@ -85,7 +85,7 @@ export const graphqlFailure = (errors: GraphqlError[]): JouetError => {
   if (errors.some(({ type = "" }) => HEAVY_TYPES.includes(type))) return new QueryTooHeavyError(message);
   // A query that ran out of time comes back as 200 with this sentence and no type.
   return /something went wrong|timed? ?out/i.test(message)
-    ? new PassingFailure("outage", message)
+    ? new TransientError("outage", message)
     : new JouetError("remote", message);
 };
 

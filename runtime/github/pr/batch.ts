@@ -4,8 +4,8 @@ import {
   type GraphqlError,
   graphqlFailure,
   isPlanRefusal,
-  PassingFailure,
   QueryTooHeavyError,
+  TransientError,
 } from "../api/failures.ts";
 import * as is from "../api/shape.ts";
 
@@ -125,7 +125,7 @@ export const lookUp = async <Value>(
       answers.push(...(await ask<Value>(github, batch, fragments)));
     } catch (error) {
       const gaveUp =
-        error instanceof QueryTooHeavyError || (error instanceof PassingFailure && error.kind === "outage");
+        error instanceof QueryTooHeavyError || (error instanceof TransientError && error.kind === "outage");
       if (!gaveUp || !canShrink(batch)) throw error;
       const lighter = batch.map((lookup) => lookup.smaller ?? lookup);
       answers.push(...(await lookUp<Value>(github, lighter, fragments, Math.ceil(batch.length / 2))));

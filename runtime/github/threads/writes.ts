@@ -1,7 +1,7 @@
 import { JouetError } from "../../base/errors.ts";
 import { sameLogin } from "../api/actor.ts";
 import type { GitHub } from "../api/client.ts";
-import { PassingFailure } from "../api/failures.ts";
+import { TransientError } from "../api/failures.ts";
 import { allNodes } from "./pages.ts";
 import { type Operation, send } from "./request.ts";
 import { type Comment, type ReviewThread, toComment } from "./thread.ts";
@@ -40,8 +40,8 @@ export const isSameReply = (comment: Comment | undefined, { body, author = "" }:
   comment !== undefined && sameLogin(comment.author, author) && normalized(comment.body) === normalized(body);
 
 /** Whether GitHub may have done a write that failed. A rate limit says that it did nothing. */
-const isLostAnswer = (error: unknown): error is PassingFailure =>
-  error instanceof PassingFailure && error.retryAt === undefined;
+const isLostAnswer = (error: unknown): error is TransientError =>
+  error instanceof TransientError && error.retryAt === undefined;
 
 /** The address of the reply, if the thread has gained it since it was read. */
 const findReply = async (github: GitHub, thread: ReviewThread, reply: Reply): Promise<string | undefined> => {

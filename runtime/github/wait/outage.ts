@@ -1,6 +1,6 @@
 import type { Host } from "../../base/host.ts";
 import { HAS_ANSWERED } from "../api/client.ts";
-import { PassingFailure } from "../api/failures.ts";
+import { TransientError } from "../api/failures.ts";
 
 /** The longest gap between two looks. An unchanged answer is free, so a longer one would save nothing. */
 export const LONGEST_PAUSE_MS = 12_000;
@@ -18,7 +18,7 @@ interface Patience {
   deadline: number;
   /** Sit out a failure of the very first request too. Otherwise that is more likely a wrong address or no network. */
   fromTheStart?: boolean;
-  onFailure(failure: PassingFailure): void;
+  onFailure(failure: TransientError): void;
 }
 
 /** Tries a read again and again through an outage or a rate limit, until the deadline. */
@@ -31,7 +31,7 @@ export const retryTransientErrors = async <T>(
     try {
       return await read();
     } catch (error) {
-      if (!(error instanceof PassingFailure)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       const now = host.clock.now();
       const resumeAt =
         error.retryAt === undefined ? Math.min(now + LONGEST_PAUSE_MS, deadline) : error.retryAt + PAST_RESET_MS;
