@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { JouetError } from "../runtime/base/errors.ts";
 import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
-import type { Host } from "../runtime/base/host.ts";
 import { TransientError } from "../runtime/github/api/failures.ts";
 import { type Catalog, findFile, noSuchRoutine, type RoutineSource } from "../runtime/routine/catalog.ts";
 import { PINS_FILE } from "../runtime/routine/file-names.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import { load, type Routine } from "../runtime/routine/routine.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../runtime/routine/sources/directory.ts";
@@ -15,20 +15,20 @@ import { findInOtherRepository, namesOtherRepository } from "../runtime/workflow
 import type { Workflow } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
-const inWorkspace = (host: Host, workspace: string, name: string): string[] =>
+const inWorkspace = (host: RoutineHost, workspace: string, name: string): string[] =>
   [...new Set([host.workTree?.root ?? workspace, workspace])]
     .map((root) => join(root, ".jouet", name))
     .filter(existsSync);
 
 /** On a privileged event the workspace may hold a stranger's routines, so it is not looked at. */
-const repositorySources = (host: Host, { repo, eventName, sha, workspace }: Workflow): RoutineSource[] => {
+const repositorySources = (host: RoutineHost, { repo, eventName, sha, workspace }: Workflow): RoutineSource[] => {
   if (isPrivileged(eventName)) return [remoteSource(host.github, repo, undefined)];
   const folders = inWorkspace(host, workspace, "routines");
   return folders.length > 0 ? folders.map((folder) => directorySource(folder)) : [remoteSource(host.github, repo, sha)];
 };
 
 /** Pins come from where routines do. */
-const pluginsSource = (host: Host, { repo, eventName, sha, workspace }: Workflow): RoutineSource => {
+const pluginsSource = (host: RoutineHost, { repo, eventName, sha, workspace }: Workflow): RoutineSource => {
   if (isPrivileged(eventName)) return pinnedSource(host.github, remotePins(host.github, repo, undefined), host);
   const [path] = inWorkspace(host, workspace, PINS_FILE);
   return pinnedSource(
@@ -38,7 +38,7 @@ const pluginsSource = (host: Host, { repo, eventName, sha, workspace }: Workflow
   );
 };
 
-export const ownCatalog = (host: Host, workflow: Workflow): Catalog => [
+export const ownCatalog = (host: RoutineHost, workflow: Workflow): Catalog => [
   builtinSource,
   ...repositorySources(host, workflow),
   pluginsSource(host, workflow),
@@ -54,7 +54,7 @@ const noSuchOwnRoutine = async (catalog: Catalog, { eventName }: Workflow, name:
 
 /** The routine that the input names, and the routines that it can call. */
 export const chooseRoutine = async (
-  host: Host,
+  host: RoutineHost,
   workflow: Workflow,
   input: string,
 ): Promise<{ routine: Routine; catalog: Catalog }> => {
@@ -66,7 +66,7 @@ export const chooseRoutine = async (
 };
 
 /** A routine named `doctor` keeps its name. If the token cannot look for one, the Action's doctor fails and says why. */
-export const hasOwnDoctor = (host: Host, workflow: Workflow): Promise<boolean> =>
+export const hasOwnDoctor = (host: RoutineHost, workflow: Workflow): Promise<boolean> =>
   findFile(ownCatalog(host, workflow), "doctor").then(Boolean, (error: unknown) => {
     if (error instanceof JouetError && error.code === "remote" && !(error instanceof TransientError)) return false;
     throw error;

@@ -1,9 +1,9 @@
 import { checkAutomations } from "../engine/doctor/automations.ts";
-import type { Host } from "../runtime/base/host.ts";
 import { runDoctor } from "../runtime/doctor/doctor.ts";
 import type { Finding } from "../runtime/doctor/finding.ts";
 import { type DoctorReport, totalsOf } from "../runtime/doctor/report.ts";
 import { html, type Markup } from "../runtime/report/markup.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import type { Workflow } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
@@ -22,5 +22,5 @@ export const doctorSummary = (checks: Finding[]): Markup[] => [
 ];
 
 /** As with routines, the workspace is not looked at on a privileged event, where it may hold a stranger's files. */
-export const doctorStep = (host: Host, { repo, eventName, workspace }: Workflow): Promise<DoctorReport> =>
+export const doctorStep = (host: RoutineHost, { repo, eventName, workspace }: Workflow): Promise<DoctorReport> =>
   runDoctor(host, { repo, checkout: isPrivileged(eventName) ? undefined : workspace, checkAutomations });

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { systemClock } from "../runtime/base/clock.ts";
 import { findDirectories } from "../runtime/base/directories.ts";
 import { JouetError } from "../runtime/base/errors.ts";
-import type { Env, Host } from "../runtime/base/host.ts";
+import type { Env } from "../runtime/base/host.ts";
 import { once } from "../runtime/base/once.ts";
 import { progressLine } from "../runtime/base/wait/progress.ts";
 import { GitHub } from "../runtime/github/api/client.ts";
@@ -12,6 +12,7 @@ import { isApiUrl } from "../runtime/github/api/exchange.ts";
 import { httpTransport } from "../runtime/github/api/http-transport.ts";
 import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
 import { currentOf, type Payload } from "../runtime/github/event/event.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import type { Inputs } from "./inputs.ts";
 import { log } from "./log.ts";
 import type { Job } from "./own-job.ts";
@@ -47,7 +48,7 @@ const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: Wo
 };
 
 /** The host of a workflow's step, before it is given an event and a routine. */
-export const actionHost = (inputs: Inputs, workflow: Workflow): Host => {
+export const actionHost = (inputs: Inputs, workflow: Workflow): RoutineHost => {
   const { repo, eventName, signal } = workflow;
   const env = withoutTokens(
     Object.fromEntries(Object.entries(workflow.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),
@@ -68,7 +69,7 @@ export const actionHost = (inputs: Inputs, workflow: Workflow): Host => {
   });
   const github = async (): Promise<GitHub> => client;
   const root = workingDirectory(inputs, workflow);
-  const host: Host = {
+  const host: RoutineHost = {
     github,
     workTree: {
       root,

@@ -1,5 +1,5 @@
 import { EXIT, JouetError, toJouetError } from "../runtime/base/errors.ts";
-import type { Host, Outcome } from "../runtime/base/host.ts";
+import type { Outcome } from "../runtime/base/host.ts";
 import { indent } from "../runtime/base/text/words.ts";
 import type { Finding } from "../runtime/doctor/finding.ts";
 import { isActionsBot } from "../runtime/github/api/token-kind.ts";
@@ -9,6 +9,7 @@ import { numberOf } from "../runtime/github/pr/read.ts";
 import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
 import type { Stage } from "../runtime/routine/frame.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import { type Invocation, parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
 import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
 import { chooseRoutine, hasOwnDoctor, ownCatalog } from "./catalog.ts";
@@ -52,7 +53,7 @@ const printedRun = ({ exitCode, json, text }: Outcome): Run => {
 };
 
 /** For the summary alone, so a failure here changes nothing. */
-const readOpenThreads = async (host: Host, observer: Observer): Promise<void> => {
+const readOpenThreads = async (host: RoutineHost, observer: Observer): Promise<void> => {
   const unread = [...observer.judged].filter(
     ([ref, { pr }]) => pr.unresolvedThreads > 0 && !observer.threads.has(ref) && !observer.landed.has(ref),
   );
@@ -63,7 +64,7 @@ const readOpenThreads = async (host: Host, observer: Observer): Promise<void> =>
   }
 };
 
-const hasMergedSilently = async (host: Host, { landed }: Observer): Promise<boolean> => {
+const hasMergedSilently = async (host: RoutineHost, { landed }: Observer): Promise<boolean> => {
   if (![...landed.values()].some(({ result }) => result === "merged")) return false;
   return isActionsBot(await readViewer(await host.github()).catch(() => undefined));
 };
@@ -97,7 +98,7 @@ const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<Run
   return printedRun(await testRoutines(stage, name));
 };
 
-const runDoctor = async (host: Host, workflow: Workflow, words: string[]): Promise<Run> => {
+const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[]): Promise<Run> => {
   if (words.some((word) => word !== "--json"))
     throw new JouetError("usage", "with the routine `doctor`, the input args takes `--json` or nothing");
   const { doctorStep, doctorSummary } = await import("./doctor.ts");

@@ -1,11 +1,11 @@
 import { JouetError } from "../runtime/base/errors.ts";
-import type { Host } from "../runtime/base/host.ts";
 import { hasWriteAccess } from "../runtime/github/api/access.ts";
 import { GHOST } from "../runtime/github/api/actor.ts";
 import type { GitHub } from "../runtime/github/api/client.ts";
 import * as is from "../runtime/github/api/shape.ts";
 import { encodePath } from "../runtime/github/api/target.ts";
 import { startingComment } from "../runtime/github/event/comment.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import { tryGit } from "../runtime/workspace/git/run-git.ts";
 
 /** On these the workflow file itself comes from the code in question, so that code has nothing more to gain. */
@@ -32,7 +32,7 @@ const isOnBranch = async (github: GitHub, repo: string, sha: string): Promise<bo
   return Boolean(comparison && ["identical", "behind"].includes(comparison.status));
 };
 
-export const assertOwnCheckout = async (host: Host, repo: string, eventName: string): Promise<void> => {
+export const assertOwnCheckout = async (host: RoutineHost, repo: string, eventName: string): Promise<void> => {
   const sha = (await tryGit(host, ["rev-parse", "--verify", "HEAD"]))?.trim();
   if (sha && (await isOnBranch(await host.github(), repo, sha))) return;
   const what = sha
@@ -44,7 +44,7 @@ export const assertOwnCheckout = async (host: Host, repo: string, eventName: str
 };
 
 /** Anyone can comment, and the job's token is the same whoever did. */
-export const assertMayWrite = async (host: Host, repo: string): Promise<void> => {
+export const assertMayWrite = async (host: RoutineHost, repo: string): Promise<void> => {
   if (host.event?.name !== "issue_comment") return;
   if (host.event.action === "deleted")
     throw new JouetError("precondition", "--yes does not act on a comment that was deleted", {

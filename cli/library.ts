@@ -1,11 +1,11 @@
 import { systemClock } from "../runtime/base/clock.ts";
-import type { Host } from "../runtime/base/host.ts";
 import { GitHub } from "../runtime/github/api/client.ts";
 import { endpointsAt } from "../runtime/github/api/endpoints.ts";
 import { httpTransport } from "../runtime/github/api/http-transport.ts";
 import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
 import { currentOf } from "../runtime/github/event/event.ts";
 import { findRoutine } from "../runtime/routine/catalog.ts";
+import type { RoutineHost } from "../runtime/routine/host.ts";
 import { parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
 import { runRoutine } from "../runtime/routine/run.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
@@ -40,7 +40,7 @@ export interface RunResult {
   error: { code: string; message: string; hint: string | undefined } | undefined;
 }
 
-const hostOf = (options: RunOptions): Host => {
+const hostOf = (options: RunOptions): RoutineHost => {
   const { token = "", repo, pr, signal = new AbortController().signal } = options;
   const ignore = (): void => {};
   const github = new GitHub({

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { type Capability, isCapability } from "../runtime/base/capabilities.ts";
 import { findDirectories } from "../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../runtime/base/errors.ts";
 import { readRegularFile } from "../runtime/base/fs/regular-file.ts";
@@ -9,7 +10,6 @@ import { parseInterval } from "../runtime/base/text/interval.ts";
 import { parseJson, validate } from "../runtime/base/text/json.ts";
 import { secretsIn } from "../runtime/base/text/redact.ts";
 import { decodeText } from "../runtime/base/text/words.ts";
-import { type Capability, isCapability } from "../runtime/primitives/capabilities.ts";
 import type { Retention } from "./store/prune.ts";
 
 export interface AppCredentials {

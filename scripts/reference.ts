@@ -48,7 +48,7 @@ const paramRow = (name: string, param: Param, typed: string): string[] => [
 ];
 
 const effectOf = (primitive: Primitive): string | false => {
-  if (!isWrite(primitive)) return primitive.runsProjectCode === true && "It runs the project's own code.";
+  if (!isWrite(primitive)) return primitive.effects.runsProjectCode === true && "It runs the project's own code.";
   if (primitive.kind === "function") return "It writes, and only previews without `--yes`.";
   const asCommand = primitive.writes === "at once" ? "at once" : "with `--yes` or after asking";
   return `It writes: in a routine only with \`--yes\`, as a command ${asCommand}.`;

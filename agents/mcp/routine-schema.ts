@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { keyOf } from "../../engine/runs/arguments.ts";
-import { canWrite, onlyReads } from "../../runtime/primitives/capabilities.ts";
+import { canWrite, onlyReads } from "../../runtime/base/capabilities.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import type { UsageArg, UsageFlag, UsageItem } from "../../runtime/usage/spec.ts";
 

@@ -1,14 +1,14 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { invocationOf, keyOf } from "../../engine/runs/arguments.ts";
 import { Cache } from "../../runtime/base/cache.ts";
+import { canWrite } from "../../runtime/base/capabilities.ts";
 import { nonEmpty } from "../../runtime/base/collections.ts";
 import { EXIT, JouetError } from "../../runtime/base/errors.ts";
-import type { Host } from "../../runtime/base/host.ts";
 import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
-import { canWrite } from "../../runtime/primitives/capabilities.ts";
 import { type Catalog, findRoutine, listFiles } from "../../runtime/routine/catalog.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
@@ -22,7 +22,7 @@ const MOST_NOTES = 50;
 const ANSWERS: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
 
 /** `yes` is read here and nowhere else: no other value, whatever it spells, can make a run act. */
-const invocationFor = (routine: Routine, input: Input, { env }: Host): Invocation => {
+const invocationFor = (routine: Routine, input: Input, { env }: RoutineHost): Invocation => {
   const yes = canWrite(routine.header.capabilities) ? (input.yes ?? false) : false;
   if (typeof yes !== "boolean") throw new JouetError("usage", "yes must be true or false");
   // A switch that is on unless turned off is turned off by a word of its own.
@@ -53,7 +53,7 @@ const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
 /** The routines and the host of whoever started the server. */
 export interface LocalUser {
   catalog(): Catalog;
-  host(routine: string, call: Call & { credentials: Credentials }): Host;
+  host(routine: string, call: Call & { credentials: Credentials }): RoutineHost;
 }
 
 /** The routines as tools. They are looked for anew each time, so that one just saved or trusted is found. */
@@ -86,7 +86,7 @@ export class RoutineTools {
     return { tool: toolOf(routine), call: (input, call) => this.#run(catalog, routine, input, call) };
   }
 
-  async #host(routine: string, { signal, output }: Call, notes: string[]): Promise<Host> {
+  async #host(routine: string, { signal, output }: Call, notes: string[]): Promise<RoutineHost> {
     const credentials = await this.#credentials.get("user", async () => {
       const env = { ...process.env };
       return userCredentials({

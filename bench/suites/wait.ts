@@ -1,6 +1,5 @@
 import { Simulator } from "../../fixtures/github/index.ts";
 import { simulatedClock } from "../../runtime/base/clock.ts";
-import type { Host } from "../../runtime/base/host.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { endpointsAt } from "../../runtime/github/api/endpoints.ts";
 import { tokenChain } from "../../runtime/github/api/tokens.ts";
@@ -9,6 +8,7 @@ import { argsOf, usageOf } from "../../runtime/primitives/command-line.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { perform } from "../../runtime/primitives/perform.ts";
 import { contextOf } from "../../runtime/routine/execute.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { parseArgv } from "../../runtime/usage/argv.ts";
 import { ensure, type Row, type Suite } from "../suite.ts";
 
@@ -19,7 +19,7 @@ const GH_INTERVAL_S = 10;
 /** How soon the end is noticed depends on where it falls between two looks, so it is tried in each second of a gap. */
 const SHIFTS_S = Array.from({ length: 13 }, (_, seconds) => seconds);
 
-const hostOn = ({ clock, transport }: Simulator): Host => {
+const hostOn = ({ clock, transport }: Simulator): RoutineHost => {
   const { signal } = new AbortController();
   const ignore = (): void => {};
   const credentials = tokenChain([{ name: "the benchmark", read: () => "simulated-token" }], "", ignore);

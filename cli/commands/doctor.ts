@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { checkAutomations } from "../../engine/doctor/automations.ts";
 import { savedAppPath } from "../../engine/settings.ts";
-import type { Host, Outcome } from "../../runtime/base/host.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
 import { type Finding, failureFrom } from "../../runtime/doctor/finding.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import { checkRepo, sameName } from "../../runtime/github/api/target.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { cliHost } from "../host/host.ts";
 
 interface AppChecks {
@@ -14,7 +15,7 @@ interface AppChecks {
   findings: Promise<Finding[]>;
 }
 
-const hasApp = ({ env }: Host): boolean => Boolean(env.APP_ID) || existsSync(savedAppPath(env) ?? "");
+const hasApp = ({ env }: RoutineHost): boolean => Boolean(env.APP_ID) || existsSync(savedAppPath(env) ?? "");
 
 const hasToken = ({ connection }: GitHub): Promise<boolean> =>
   connection.credentials.token().then(
@@ -23,7 +24,7 @@ const hasToken = ({ connection }: GitHub): Promise<boolean> =>
   );
 
 /** On the service's own machine there may be no person's token, and the App's then takes its place. */
-const startAppChecks = async (host: Host, github: GitHub, repo: string | undefined): Promise<AppChecks> => {
+const startAppChecks = async (host: RoutineHost, github: GitHub, repo: string | undefined): Promise<AppChecks> => {
   if (!hasApp(host)) return { github, findings: Promise.resolve([]) };
   try {
     const { AppDoctor } = await import("../../engine/doctor/app.ts");

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { isTable } from "../../runtime/base/collections.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
-import type { Host } from "../../runtime/base/host.ts";
 import { parseJson, validate } from "../../runtime/base/text/json.ts";
 import { currentOf, routineEvents } from "../../runtime/github/event/event.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { readInput } from "../program/terminal.ts";
 
 /** A payload does not name its event: the first of these whose keys it has all is taken. */
@@ -46,7 +46,7 @@ const Subject = z.object({
 });
 
 /** `--event FILE`: a host for each run that this payload would have started. */
-export const hostsForEvent = async (host: Host, path: string): Promise<Host[]> => {
+export const hostsForEvent = async (host: RoutineHost, path: string): Promise<RoutineHost[]> => {
   const payload = parseJson(await readInput(path), path);
   if (!isTable(payload) || Array.isArray(payload))
     throw new JouetError("usage", `${path} must hold a webhook's payload, which is a JSON object`);

@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
-import type { Host, Outcome } from "../../runtime/base/host.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import { isTerminal } from "../../runtime/base/process/streams.ts";
 import { validate } from "../../runtime/base/text/json.ts";
 import { listFiles, type RoutineSource } from "../../runtime/routine/catalog.ts";
 import { failuresOf } from "../../runtime/routine/examples/test.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { listed, listingLines } from "../../runtime/routine/listing.ts";
 import type { Files } from "../../runtime/routine/plugins/contents.ts";
 import { copyPath, saveCopy } from "../../runtime/routine/plugins/copies.ts";
@@ -25,7 +26,7 @@ import type { AddArgs } from "./plugin-commands.ts";
 /** `scheme://` or `host:path`. One letter before the colon is a Windows drive. */
 const ADDRESS = /^[^/\\]{2,}:/;
 
-const fetchSource = async (host: Host, { source, rev, dir }: AddArgs): Promise<{ files: Files; pin: Pin }> => {
+const fetchSource = async (host: RoutineHost, { source, rev, dir }: AddArgs): Promise<{ files: Files; pin: Pin }> => {
   if (dir !== undefined) validate(Dir, dir, "--dir");
   const isAddress = ADDRESS.test(source);
   if (isAddress || rev !== undefined || /\.git\/?$/.test(source)) {

@@ -1,6 +1,5 @@
 import { systemClock } from "../../runtime/base/clock.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
-import type { Host } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
@@ -9,16 +8,17 @@ import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import { withoutTokens } from "../../runtime/github/api/tokens.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { terminalOutput } from "../program/terminal.ts";
 
 /** What a door that runs many routines gives each of them. */
-interface Door extends Pick<Host, "signal" | "output"> {
+interface Door extends Pick<RoutineHost, "signal" | "output"> {
   credentials?: Credentials;
 }
 
 /** The host of a person or an agent at a shell. Nothing is looked up until a routine asks. */
-export const cliHost = (door: Door = { signal: interruptSignal(), output: terminalOutput() }): Host => {
+export const cliHost = (door: Door = { signal: interruptSignal(), output: terminalOutput() }): RoutineHost => {
   // Each read of process.env is a call into the C library.
   const given = { ...process.env };
   const env = withoutTokens(given);
@@ -57,7 +57,7 @@ export const cliHost = (door: Door = { signal: interruptSignal(), output: termin
   };
 };
 
-export const withState = (host: Host, routine: string): Host => ({
+export const withState = (host: RoutineHost, routine: string): RoutineHost => ({
   ...host,
   state: {
     load: async () => (await import("./state.ts")).loadState(host, routine),

@@ -1,11 +1,12 @@
 import { EXIT, JouetError } from "../../runtime/base/errors.ts";
-import type { Host, Outcome } from "../../runtime/base/host.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import { workTreeOf } from "../../runtime/base/host.ts";
 import { indent, oneLine } from "../../runtime/base/text/words.ts";
 import { isJobName } from "../../runtime/doctor/jobs.ts";
 import { ACTIONS_APP } from "../../runtime/github/api/actor.ts";
 import { checkRepo } from "../../runtime/github/api/target.ts";
 import type { Method, RequiredCheck } from "../../runtime/github/pr/rules.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import {
   commentWorkflow,
   DEFAULT_LABEL,
@@ -86,7 +87,7 @@ const wantedFiles = async (args: InitArgs, setup: LandingSetup): Promise<Generat
   ];
 };
 
-const makePlan = async (host: Host, root: string, args: InitArgs): Promise<Plan> => {
+const makePlan = async (host: RoutineHost, root: string, args: InitArgs): Promise<Plan> => {
   const label = labelOf(args);
   const repo = args.repo ?? (await host.current.repo());
   if (repo === undefined) {

@@ -1,4 +1,4 @@
-import { onlyReads } from "../../runtime/primitives/capabilities.ts";
+import { onlyReads } from "../../runtime/base/capabilities.ts";
 import type { Automation } from "./automation.ts";
 import type { Loaded } from "./loader.ts";
 

@@ -1,8 +1,9 @@
 import { EXIT } from "../../runtime/base/errors.ts";
-import type { Host, Outcome } from "../../runtime/base/host.ts";
+import type { Outcome } from "../../runtime/base/host.ts";
 import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 
-type Engine = NonNullable<Host["engine"]>;
+type Engine = NonNullable<RoutineHost["engine"]>;
 
 /**
  * Follows a run into and out of the two ways to land a PR: the primitive `jouet.pr_land`, and the built-in routine

@@ -1,5 +1,5 @@
 import { findDirectories } from "../../runtime/base/directories.ts";
-import type { Current, Host, RoutineState } from "../../runtime/base/host.ts";
+import type { Current, RoutineState } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
@@ -12,6 +12,7 @@ import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import { tallyChecks } from "../../runtime/github/pr/tally.ts";
 import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
 import { Observer } from "../../runtime/report/observer.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import { checkoutCurrent } from "../../runtime/workspace/git/current.ts";
 import { type Automation, isDeclaredLander } from "../automation/automation.ts";
@@ -230,7 +231,7 @@ export class Attempt {
     return { kind: "app", name: checkName(this.automation), appId, alike, isReadOnly: !this.#lands };
   }
 
-  #current({ workTree }: Loaded, host: Pick<Host, "env" | "signal">): Current {
+  #current({ workTree }: Loaded, host: Pick<RoutineHost, "env" | "signal">): Current {
     const { repo } = this;
     if (repo || !workTree) return currentOf({ repo: repo?.name, pr: this.#live.run.pr ?? undefined });
     return checkoutCurrent({ ...host, workTree, webHost: this.#core.access.endpoints.webHost, note: () => {} });
@@ -246,7 +247,7 @@ export class Attempt {
     };
   }
 
-  #host(loaded: Loaded, env: Host["env"]): Omit<Host, "github"> {
+  #host(loaded: Loaded, env: RoutineHost["env"]): Omit<RoutineHost, "github"> {
     const { automation, timeline, observer, guard, repo } = this;
     const { settings, pool } = this.#core;
     const { run, signal, sleep } = this.#live;

@@ -1,5 +1,5 @@
-import type { Host } from "../../runtime/base/host.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import type { Automation } from "../automation/automation.ts";
 
@@ -18,12 +18,12 @@ const MOST_BYTES = 1024 * 1024;
 
 /** The host to run on, and a way to the run's `recording` part once it has ended. */
 export const recordOn = (
-  real: Host,
+  real: RoutineHost,
   { cwd, home }: Automation,
   routine: Routine,
   words: string[],
   secrets: string[],
-): { host: Host; text(): string } => {
+): { host: RoutineHost; text(): string } => {
   const recorder = new Recorder(real, MOST_BYTES, secrets);
   const text = (): string => {
     const { answers } = recorder;

@@ -1,23 +1,13 @@
-import type { GitHub } from "../github/api/client.ts";
-import type { Judgement, Verdict } from "../github/pr/judge.ts";
-import type { OwnCheckFinder } from "../github/pr/own-check.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import type { Bridge, Program } from "../luau/program.ts";
-import type { Args, Primitive } from "../primitives/declaration.ts";
-import type { Entry } from "../workspace/ledger/entry.ts";
 import type { Agent } from "./agent.ts";
 import type { Clock } from "./clock.ts";
 import { JouetError } from "./errors.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-/** Everything the runtime knows of the world. A door supplies one, and nothing else. */
+/** The machine that a door gives the runtime. The layers above add GitHub to it: see `RoutineHost`. */
 export interface Host {
-  github(): Promise<GitHub>;
   /** Absent where a routine gets no files and no processes. */
   workTree: WorkTree | undefined;
-  current: Current;
-  event: RoutineEvent | undefined;
   /** Also the environment of child processes. It never holds a GitHub token. */
   env: Env;
   clock: Clock;
@@ -27,41 +17,14 @@ export interface Host {
   logDirectory: string | undefined;
   /** Answers `agent.prompt`. Without it, the command in the user's config.toml does. */
   agent?: Agent;
-  /** Finds the check that stands for this very run, which is never waited for. */
-  ownCheck?: OwnCheckFinder;
-  /** Told of each verdict, for a door that shows it. */
-  onJudged?(pr: Snapshot, judgement: Judgement): void;
-  /** Told of each primitive's result: a function's value, or a command's outcome. */
-  onResult?(primitive: string, result: unknown): void;
+  /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
+  confinedTo?: string[];
   /** Replays or records the answers that do not come over HTTP. */
   tape?: Tape;
   /** Set under a fixture. Edits are planned on the files that it holds, or if it has none on this work tree's. */
   example?: { hasFiles: boolean; workTree: WorkTree | undefined };
   /** A fixture's ledger entries, oldest first, to be read in place of the real ones. */
-  ledger?: Entry[] | undefined;
-  /** Where `joue.state` is kept between runs. Without it, state lasts one run. */
-  state?: RoutineState;
-  /** The name of the automation that started the run. */
-  automation?: string;
-  /** Ends the automation that started the run. */
-  stop?(): void;
-
-  // The rest is for a door that runs many routines at once.
-
-  /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
-  confinedTo?: string[];
-  /** When the run was asked for, where it may have been queued or restarted since. A merge covers no later push. */
-  requestedAt?: number;
-  /** Runs Luau somewhere else than on this thread. */
-  engine?(program: Program, bridge: Bridge): Promise<unknown[]>;
-  /** Stands around each primitive's call. */
-  around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
-  /** Why the door's own gates do not let this head merge. It is asked again just before the merge is sent. */
-  gateVerdict?(pr: Snapshot): Promise<Verdict | undefined>;
-  /** Runs `work` while no other run has the same key. */
-  exclusive?<T>(key: string, work: () => Promise<T>): Promise<T>;
-  /** The pause between two looks at a PR. It may end early when the PR changes, and may last up to `leftMs`. */
-  pause?(pr: Snapshot, ms: number, leftMs: number): Promise<void>;
+  ledger?: unknown[] | undefined;
 }
 
 export interface RoutineState {

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import type { Host } from "../base/host.ts";
 import { secretsIn } from "../base/text/redact.ts";
 import type { GitHub } from "../github/api/client.ts";
 import type { GitHubResponse } from "../github/api/exchange.ts";
+import type { GitHubHost } from "../github/api/host.ts";
 import { oauthScopes } from "../github/api/token-kind.ts";
 import type { BranchRules } from "../github/pr/default-branch.ts";
 import { type CheckName, type Finding, failure, failureFrom } from "./finding.ts";
@@ -53,13 +53,13 @@ class Examination {
   readonly findings: Finding[] = [];
   /** Every token that was sent. */
   readonly tokens = new Set<string>();
-  readonly #host: Host;
+  readonly #host: GitHubHost;
   readonly #github: GitHub;
   readonly #options: DoctorOptions;
   readonly #quota = new QuotaMeter();
   #scopes: string[] | undefined;
 
-  constructor(host: Host, github: GitHub, options: DoctorOptions) {
+  constructor(host: GitHubHost, github: GitHub, options: DoctorOptions) {
     const { credentials } = github.connection;
     this.#github = readOnlyClient(github).with({
       observe: (_request, answer) => this.#observe(answer),
@@ -149,7 +149,7 @@ class Examination {
 }
 
 /** Tries what landing depends on and checks the set-up, sending no write. */
-export const runDoctor = async (host: Host, options: DoctorOptions): Promise<DoctorReport> => {
+export const runDoctor = async (host: GitHubHost, options: DoctorOptions): Promise<DoctorReport> => {
   const examination = new Examination(host, await host.github(), options);
   const [others = []] = await Promise.all([options.otherChecks, examination.run()]);
   host.signal.throwIfAborted();

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { readRegularFile } from "../base/fs/regular-file.ts";
-import type { Host } from "../base/host.ts";
 import { PROJECT_REPO } from "../base/project.ts";
 import { decodeText } from "../base/text/words.ts";
 import type { GitHub } from "../github/api/client.ts";
 import { readRepoFile } from "../github/api/files.ts";
+import type { GitHubHost } from "../github/api/host.ts";
 import { splitRepo } from "../github/api/target.ts";
 import type { Catalog } from "../routine/catalog.ts";
 import { PINS_FILE } from "../routine/file-names.ts";
@@ -30,7 +30,7 @@ export class Project {
   readonly #github: GitHub;
   readonly #checkout: string | undefined;
 
-  constructor(host: Host, github: GitHub, repository: Repository, checkout: string | undefined) {
+  constructor(host: GitHubHost, github: GitHub, repository: Repository, checkout: string | undefined) {
     this.repository = repository;
     this.#github = github;
     this.#checkout = checkout;

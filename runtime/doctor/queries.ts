@@ -1,9 +1,9 @@
 import { JouetError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
 import { hasWriteAccess } from "../github/api/access.ts";
 import { GHOST, isBot } from "../github/api/actor.ts";
 import type { GitHub } from "../github/api/client.ts";
 import { unexpectedStatus } from "../github/api/failures.ts";
+import type { GitHubHost } from "../github/api/host.ts";
 import { type PrNumber, splitRepo } from "../github/api/target.ts";
 import { TOKENS_THAT_READ_CHECKS } from "../github/api/token-kind.ts";
 import { lookUp } from "../github/pr/batch.ts";
@@ -24,7 +24,7 @@ import type { Token } from "./token.ts";
 // Each query is sent by the code that landing itself uses, so what works here works there.
 
 export interface Trial {
-  host: Host;
+  host: GitHubHost;
   github: GitHub;
   token: Token;
   repository: Repository;

@@ -1,6 +1,6 @@
 import { JouetError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
 import { splitWords } from "../base/text/split-words.ts";
+import type { GitHubHost } from "../github/api/host.ts";
 import { findFile, findRoutine } from "../routine/catalog.ts";
 import { type Invocation, parseInvocation } from "../routine/invocation.ts";
 import type { Routine } from "../routine/routine.ts";
@@ -35,7 +35,7 @@ const JOB_TOKEN = /^\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}$/i;
 const usesOurAction = ({ uses = "", inputs }: Step): boolean =>
   namesOurAction(uses) || (uses.startsWith("./") && "routine" in inputs);
 
-const findStepRoutine = async (host: Host, { catalog }: Project, name: string): Promise<Routine | undefined> => {
+const findStepRoutine = async (host: GitHubHost, { catalog }: Project, name: string): Promise<Routine | undefined> => {
   if (name.includes("${{") || name === "test") return undefined;
   if (name === "doctor" && !(await findFile(catalog, name))) return undefined;
   return namesOtherRepository(name)
@@ -79,7 +79,7 @@ const howToCheckByHand = (error: unknown, workingDirectory: string | undefined):
   return isOnOtherHost ? "its plugin is on another host: run `jouet trust`, then `joue --list`" : undefined;
 };
 
-const readStep = async (host: Host, project: Project, runJob: RunJob, { inputs }: Step): Promise<OurStep> => {
+const readStep = async (host: GitHubHost, project: Project, runJob: RunJob, { inputs }: Step): Promise<OurStep> => {
   const place = `job \`${runJob.job.id}\` of ${runJob.path}`;
   const hasJobToken = inputs.token === undefined || JOB_TOKEN.test(inputs.token.trim());
   const step: OurStep = { ...runJob, place, hasJobToken, routine: undefined, invocations: [], problems: [] };
@@ -98,7 +98,7 @@ const readStep = async (host: Host, project: Project, runJob: RunJob, { inputs }
 };
 
 /** The steps of these jobs that use the Action, with their routines found and their arguments parsed. No Luau runs. */
-export const readOurSteps = (host: Host, project: Project, jobs: RunJob[]): Promise<OurStep[]> =>
+export const readOurSteps = (host: GitHubHost, project: Project, jobs: RunJob[]): Promise<OurStep[]> =>
   Promise.all(
     jobs.flatMap((runJob) =>
       runJob.job.steps.filter(usesOurAction).map((step) => readStep(host, project, runJob, step)),

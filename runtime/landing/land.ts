@@ -1,5 +1,5 @@
 import { JouetError } from "../base/errors.ts";
-import type { Host, Outcome } from "../base/host.ts";
+import type { Outcome } from "../base/host.ts";
 import { TransientError } from "../github/api/failures.ts";
 import { UnreadableResponseError } from "../github/api/shape.ts";
 import { prRef, targetOf } from "../github/api/target.ts";
@@ -11,6 +11,7 @@ import { withDeadline } from "../github/wait/outage.ts";
 import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
 import { changing } from "./gates.ts";
+import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
 import { type Sent, sendMerge } from "./merge.ts";
 import { type LandOptions, landOptions } from "./options.ts";
@@ -206,7 +207,7 @@ class Lander {
 }
 
 /** `jouet pr land`. */
-export const land = async (args: LandOptions, host: Host): Promise<Outcome> => {
+export const land = async (args: LandOptions, host: LandingHost): Promise<Outcome> => {
   const options = landOptions(args);
   if (!options.yes && !options.dry_run && !host.output.confirm) {
     throw new JouetError("usage", "with nobody at a terminal to confirm it, a merge needs --yes", {

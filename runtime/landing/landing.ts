@@ -1,11 +1,11 @@
-import type { Host } from "../base/host.ts";
 import type { PrTarget } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
+import type { LandingHost } from "./host.ts";
 import type { LandOptions } from "./options.ts";
 
 /** One attempt to land one PR, and what it has done so far. */
 export interface Landing {
-  host: Host;
+  host: LandingHost;
   options: LandOptions;
   target: PrTarget;
   deadline: number;

@@ -1,10 +1,10 @@
 import { JouetError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
 import { isBot } from "../github/api/actor.ts";
 import { prRef } from "../github/api/target.ts";
 import { howToAllowWorkflowFiles, isActionsBot } from "../github/api/token-kind.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
+import type { LandingHost } from "./host.ts";
 import { QUEUE_WOULD_STALL } from "./queue-token.ts";
 
 const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): JouetError =>
@@ -26,7 +26,7 @@ export const notReady = (pr: Snapshot, verdict: Verdict): JouetError => {
 const READ_ONLY_EVENTS = ["pull_request", "pull_request_review", "pull_request_review_comment"];
 
 const permissionAdvice = (
-  { event }: Host,
+  { event }: LandingHost,
   pr: Snapshot,
   said: string,
   needed: string | undefined,
@@ -48,7 +48,13 @@ const permissionAdvice = (
 };
 
 /** GitHub's own no to a write. `needed` is the permission that its answer named. */
-export const refusedByGitHub = (host: Host, pr: Snapshot, verb: string, said: string, needed?: string): JouetError => {
+export const refusedByGitHub = (
+  host: LandingHost,
+  pr: Snapshot,
+  verb: string,
+  said: string,
+  needed?: string,
+): JouetError => {
   const advice = permissionAdvice(host, pr, said, needed);
   const reason = advice ? `${said.replace(/\.$/, "")}. ${advice}` : said;
   const next: Verdict = advice

@@ -6,7 +6,7 @@ export const AGENT_PRIMITIVES: Primitive[] = [
     about: "Ask your own agent command, and get what it prints",
     capability: "agent",
     // An agent follows the instructions and hooks of the folder that it starts in.
-    runsProjectCode: true,
+    effects: { kind: "once", runsProjectCode: true },
     flags: {
       text: { type: "string", required: true, freeText: true, help: "The prompt" },
       timeout: { type: "duration", help: "How long the agent may take; `agent.timeout` or 10m unless given" },

@@ -29,6 +29,7 @@ export const DB_PRIMITIVES: Primitive[] = [
     name: "jouet.db.schema",
     about: "Describe a SQLite or Postgres database's tables, columns, keys and indexes",
     capability: "db.read",
+    effects: { kind: "read" },
     args: { table: { type: "string", help: "Only this table, with its row count and what refers to it" } },
     flags: { ...DATABASE, ...BUDGET },
     returns: "DbSchema",
@@ -38,6 +39,7 @@ export const DB_PRIMITIVES: Primitive[] = [
     name: "jouet.db.query",
     about: "Run one query that only reads",
     capability: "db.read",
+    effects: { kind: "read" },
     args: { sql: { type: "string", required: true, help: "The statement" } },
     flags: {
       ...DATABASE,

@@ -1,5 +1,6 @@
-import type { Host, Outcome } from "../base/host.ts";
-import type { Capability } from "./capabilities.ts";
+import type { CallerHost, Capability } from "../base/capabilities.ts";
+import type { Outcome } from "../base/host.ts";
+import type { LandingHost } from "../landing/host.ts";
 
 interface ParamTypes {
   string: string;
@@ -51,9 +52,11 @@ export type ArgsOf<Ps extends Params> = {
 export type Args = Record<string, unknown>;
 
 /** The host, and what only the caller of a primitive can do for it. */
-export interface Context extends Host {
-  /** The routine that is calling. Absent on a command line. */
-  caller?: { name: string; capabilities: readonly Capability[] };
+export interface Context extends LandingHost, CallerHost {
+  /** Stands around each primitive's call. */
+  around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
+  /** Told of each primitive's result: a function's value, or a command's outcome. */
+  onResult?(primitive: Primitive, result: unknown): void;
   runRoutine(name: string, words: string[]): Promise<Outcome>;
 }
 
@@ -81,6 +84,23 @@ export interface Rehearsal {
   write?: PlannedWrite;
 }
 
+/**
+ * What making a call a second time would do. A `read` changes nothing. A `repeatable` call does work that is harmless
+ * to do again, such as running the tests. A call that must happen `once` is never repeated after an interruption.
+ */
+export type EffectKind = "read" | "repeatable" | "once";
+
+/** The part of a run's report that a result goes into. */
+export type ReportSection = "threads" | "task" | "checks" | "diagnostics" | "secrets" | "landing";
+
+interface Effects<Given> {
+  kind: EffectKind | ((args: Given) => EffectKind);
+  /** It is refused in a work tree whose code is not trusted. */
+  runsProjectCode?: true;
+  /** Absent where the report shows nothing of its result. */
+  reportedAs?: ReportSection;
+}
+
 interface Declared<A extends Params, F extends Params> {
   /** Its name in Luau. */
   name: string;
@@ -89,7 +109,7 @@ interface Declared<A extends Params, F extends Params> {
   about: string;
   /** Absent where it needs none. */
   capability?: Capability;
-  runsProjectCode?: true;
+  effects: Effects<NoInfer<ArgsOf<A> & ArgsOf<F>>>;
   args?: A;
   flags?: F;
   /** A Luau type: of a function's result, or of a command's `json`. */
@@ -140,7 +160,13 @@ export type Primitive = FunctionPrimitive | CommandPrimitive;
 export const isWrite = (primitive: Primitive): boolean =>
   Boolean(primitive.kind === "function" ? (primitive.preview ?? primitive.rehearse) : primitive.writes);
 
-const completed = ({ name, command, args = {}, flags = {} }: Declared<Params, Params>): Complete => ({
+/** The effect of one call. A dry run only reads. */
+export const effectOf = ({ effects: { kind } }: Primitive, args: Args): EffectKind => {
+  if (args.dry_run) return "read";
+  return typeof kind === "function" ? kind(args as never) : kind;
+};
+
+const completed = ({ name, command, args = {}, flags = {} }: Omit<Declared<Params, Params>, "effects">): Complete => ({
   command: command ?? name.replace(/^jouet\./, "").replace(/[._]/g, " "),
   args,
   flags,

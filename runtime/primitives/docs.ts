@@ -23,6 +23,7 @@ export const DOCS_PRIMITIVES: Primitive[] = [
     command: "docs",
     about: "Show a dependency's outline or one of its definitions, from its installed sources",
     capability: "fs.read",
+    effects: { kind: "read" },
     args: {
       pkg: { type: "string", required: true, help: "The package, as NAME or NAME@VERSION" },
       symbol: { type: "string", help: "A definition or a module, such as `Hono.route` or `de::from_str`" },

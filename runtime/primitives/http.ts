@@ -36,7 +36,7 @@ const FLAGS = {
   timeout: { type: "duration", default: "30s", help: "How long the whole exchange may take" },
 } as const satisfies Params;
 
-export type HttpParams = typeof ARGS & typeof FLAGS;
+const WRITE_METHOD = /^(POST|PUT|PATCH|DELETE)$/i;
 
 /** A request that changes something has failed if it got no answer, or an error's status that no assertion expected. */
 const httpFailure = (
@@ -44,7 +44,7 @@ const httpFailure = (
   _: number,
   [method = "", url = ""]: string[],
 ): Partial<WriteFailure> | undefined => {
-  if (!/^(POST|PUT|PATCH|DELETE)$/i.test(method) || (status !== undefined && status < 400)) return undefined;
+  if (!WRITE_METHOD.test(method) || (status !== undefined && status < 400)) return undefined;
   // Only the host is named: the rest of a webhook's address is its secret, and a run's report can be public.
   const host = url.replace(/^(\w+:\/\/)?([^/]*@)?|[/?#].*/gs, "");
   return {
@@ -60,6 +60,7 @@ export const HTTP_PRIMITIVES: Primitive[] = [
     command: "http",
     about: "Make one HTTP request, pick from its answer and assert on it, with credentials redacted",
     capability: "net",
+    effects: { kind: ({ method }) => (WRITE_METHOD.test(method) ? "once" : "read") },
     args: ARGS,
     flags: FLAGS,
     returns: "HttpResult",

@@ -7,6 +7,7 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     name: "ledger.entries",
     about: "What was recorded in this work tree, newest first: command shapes, exit codes and decisions",
     capability: "ledger.read",
+    effects: { kind: "read" },
     flags: {
       event: { type: "string", help: "Only this event, such as post-tool-use or fix" },
       since: { type: "string", placeholder: "DURATION", help: "Only the entries no older than this, such as 2h" },
@@ -21,6 +22,7 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     command: "ledger last-run",
     about: "The newest test, lint or build run, whether it was full, and whether the files have changed since",
     capability: "ledger.read",
+    effects: { kind: "read" },
     args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
     returns: "LedgerRun?",
     exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),

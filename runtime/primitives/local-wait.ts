@@ -21,6 +21,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.file",
     about: "Wait for a file to exist, to hold a line, or to be gone",
     capability: "fs.read",
+    effects: { kind: "read" },
     args: PATH,
     flags: {
       ...WAIT,
@@ -34,6 +35,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.log",
     about: "Wait for a new line in a log, following it through rotation",
     capability: "fs.read",
+    effects: { kind: "read" },
     args: PATH,
     flags: {
       ...WAIT,
@@ -47,6 +49,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.port",
     about: "Wait for a TCP port to accept connections, or to refuse them",
     capability: "net",
+    effects: { kind: "read" },
     args: { addr: { type: "string", required: true, help: "PORT on this machine, HOST:PORT or [IPV6]:PORT" } },
     flags: { ...WAIT, closed: { type: "switch", help: "Wait until it refuses" } },
     returns: "WaitResult",
@@ -56,6 +59,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.http",
     about: "Wait for a URL to answer with success",
     capability: "net",
+    effects: { kind: "read" },
     args: { url: { type: "string", required: true, help: "The URL to GET" } },
     flags: {
       ...WAIT,
@@ -69,6 +73,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.pid",
     about: "Wait for a process to end",
+    effects: { kind: "read" },
     args: { pid: { type: "integer", required: true, help: "Its ID; it need not be a child" } },
     flags: WAIT,
     returns: "WaitResult",

@@ -2,11 +2,10 @@ import { EXIT } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
 // Even reading runs the project's code: mise's configuration has templates and scripts that it evaluates as it loads.
-const READS = { capability: "mise.read", runsProjectCode: true } as const;
+const READS = { capability: "mise.read", effects: { kind: "read", runsProjectCode: true } } as const;
 
 const RUNS = {
   capability: "mise.run",
-  runsProjectCode: true,
   returns: "TaskResult",
   // Not the task's own code, which could pass for one of ours, such as 20 for waiting.
   exitCode: ({ ok }: { ok: boolean }): number => (ok ? EXIT.ok : EXIT.failed),
@@ -45,6 +44,7 @@ export const MISE_PRIMITIVES: Primitive[] = [
     ...RUNS,
     name: "mise.run",
     about: "Run a mise task, with its output in a log",
+    effects: { kind: "once", runsProjectCode: true, reportedAs: "task" },
     args: { task: { type: "string", required: true, help: "The task's name" } },
     flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
     load: async () => (await import("../workspace/mise/run-task.ts")).run,
@@ -53,6 +53,7 @@ export const MISE_PRIMITIVES: Primitive[] = [
     ...RUNS,
     name: "mise.test",
     about: "Run the project's test command, with its output in a log; `commits` is HEAD and what it merges in",
+    effects: { kind: "repeatable", runsProjectCode: true, reportedAs: "task" },
     returns: "TaskResult & { commits: { string }? }",
     load: async () => (await import("../workspace/mise/run-task.ts")).test,
   }),

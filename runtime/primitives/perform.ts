@@ -1,9 +1,10 @@
 import { JouetError } from "../base/errors.ts";
-import type { Host, Outcome } from "../base/host.ts";
+import type { Outcome } from "../base/host.ts";
+import type { GitHubHost } from "../github/api/host.ts";
 import type { Args, CommandPrimitive, Context, FunctionPrimitive, Primitive } from "./declaration.ts";
 
 /** The same host, with a GitHub client that sends no write. */
-export const withoutWrites = <H extends Host>(host: H): H => ({
+export const withoutWrites = <H extends GitHubHost>(host: H): H => ({
   ...host,
   github: async () => (await host.github()).with({ readOnly: true }),
 });
@@ -22,11 +23,11 @@ export const isAnswer = (error: unknown): error is JouetError =>
 export async function perform(primitive: CommandPrimitive, args: Args, context: Context): Promise<Outcome>;
 export async function perform(primitive: FunctionPrimitive, args: Args, context: Context): Promise<unknown>;
 export async function perform(primitive: Primitive, args: Args, context: Context): Promise<unknown> {
-  if (primitive.runsProjectCode) await context.workTree?.assertRunnable?.();
+  if (primitive.effects.runsProjectCode) await context.workTree?.assertRunnable?.();
   const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
   const handler = await primitive.load();
   const call = (): Promise<unknown> => handler(args as never, mayWrite ? context : withoutWrites(context));
   const result = await (context.around ? context.around(primitive, args, call) : call());
-  context.onResult?.(primitive.name, result);
+  context.onResult?.(primitive, result);
   return result;
 }

@@ -17,6 +17,7 @@ export const SECRETS_PRIMITIVES: Primitive[] = [
     name: "jouet.secrets.scan",
     about: "Look for secrets in files, in the staged lines or in commits",
     capability: "git.read",
+    effects: { kind: "read", reportedAs: "secrets" },
     args: { paths: { type: "list", help: "Files and directories; with --staged or --diff they narrow the changes" } },
     flags: {
       staged: { type: "switch", conflicts: ["diff"], help: "Scan the lines that the index adds" },

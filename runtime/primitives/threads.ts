@@ -63,6 +63,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     name: "github.threads",
     about: "Every review thread of a PR, resolved ones included, with its comments as they were written",
     capability: "github.read",
+    effects: { kind: "read", reportedAs: "threads" },
     args: PR_VALUE,
     flags: REPO,
     returns: "ThreadSet",
@@ -72,6 +73,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     name: "jouet.pr_threads",
     about: "List a PR's review threads, the unresolved ones unless told otherwise",
     capability: "github.read",
+    effects: { kind: "read" },
     args: PR,
     flags: {
       ...REPO,
@@ -101,6 +103,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     command: "pr threads reply",
     about: "Reply to a review thread",
     capability: "github.write",
+    effects: { kind: "once" },
     writes: "at once",
     args: { id: { type: "string", required: true, help: "The thread's ID, or that of any comment in it" }, ...PR },
     flags: {
@@ -125,6 +128,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     command: "pr threads resolve",
     about: "Resolve review threads",
     capability: "github.write",
+    effects: { kind: "once" },
     writes: "at once",
     args: {
       ids: {

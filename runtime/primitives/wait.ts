@@ -39,6 +39,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.ci",
     about: "Wait for a PR's checks, and show what failed",
     capability: "github.read",
+    effects: { kind: "read", reportedAs: "checks" },
     args: PR,
     flags: {
       ...WAIT,
@@ -57,6 +58,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.run",
     about: "Wait for a workflow run, and show what failed",
     capability: "github.read",
+    effects: { kind: "read", reportedAs: "checks" },
     args: { run: { type: "string", required: true, help: "The run's ID or URL" } },
     flags: { ...WAIT, ...LOGS },
     returns: "RunResult",
@@ -66,6 +68,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     name: "wait.pr",
     about: "Wait for a PR to reach a state",
     capability: "github.read",
+    effects: { kind: "read" },
     args: PR,
     flags: {
       ...WAIT,

@@ -1,4 +1,3 @@
-import type { Host, Outcome } from "../base/host.ts";
 import type { TaskResult } from "../base/process/task.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Judgement } from "../github/pr/judge.ts";
@@ -6,6 +5,8 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import { summarize } from "../github/threads/condense.ts";
 import type { Thread } from "../github/threads/thread.ts";
 import type { CheckReport } from "../github/wait/check-report.ts";
+import type { ReportSection } from "../primitives/declaration.ts";
+import type { RoutineHost } from "../routine/host.ts";
 import type { Finding } from "../workspace/diag/model/findings.ts";
 import type { SecretFinding } from "../workspace/secrets/scanner/scanner.ts";
 import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
@@ -55,9 +56,9 @@ export class Observer {
   #secrets: Finding[] = [];
 
   /** Goes into the run's host. */
-  readonly hooks: Required<Pick<Host, "onJudged" | "onResult">> = {
+  readonly hooks: Required<Pick<RoutineHost, "onJudged" | "onResult">> = {
     onJudged: (pr, judgement) => void this.judged.set(prRef(pr), { pr, ...judgement }),
-    onResult: (primitive, result) => this.#note(primitive, result),
+    onResult: ({ effects: { reportedAs } }, result) => reportedAs && this.#sections[reportedAs](result as never),
   };
 
   get findings(): Finding[] {
@@ -68,23 +69,18 @@ export class Observer {
     this.threads.set(prRef(pr), threads.filter(({ resolved }) => !resolved).map(openThread));
   }
 
-  #note(primitive: string, result: unknown): void {
-    if (primitive === "github.threads") {
-      const found = result as { repo: string; number: number; threads: Thread[] };
-      this.keepThreads(found, found.threads);
-    } else if (primitive === "mise.test" || primitive === "mise.run") {
-      const task = result as TaskResult;
-      (task.ok ? this.passedTasks : this.failedTasks).push(task);
-    } else if (primitive === "wait.ci" || primitive === "wait.run") {
-      const { checks = [] } = (result as Outcome).json as { checks?: CheckReport[] };
-      this.failedChecks = checks.filter(({ log_excerpt }) => log_excerpt);
-    } else if (primitive === "jouet.diag_check" || primitive === "jouet.diag_delta") {
-      this.#diagnostics = latestFindings(this.#diagnostics, (result as Outcome).json as DiagResult);
-    } else if (primitive === "jouet.secrets.scan") {
-      this.#secrets = withSecrets(this.#secrets, ((result as Outcome).json as { findings: SecretFinding[] }).findings);
-    } else if (primitive === "jouet.pr_land") {
-      const landed = (result as Outcome).json as Landed;
-      this.landed.set(prRef({ repo: landed.repo, number: landed.pr }), landed);
-    }
-  }
+  readonly #sections: Record<ReportSection, (result: never) => void> = {
+    threads: (found: { repo: string; number: number; threads: Thread[] }) => this.keepThreads(found, found.threads),
+    task: (task: TaskResult) => (task.ok ? this.passedTasks : this.failedTasks).push(task),
+    checks: ({ json }: { json: { checks?: CheckReport[] } }) => {
+      this.failedChecks = (json.checks ?? []).filter(({ log_excerpt }) => log_excerpt);
+    },
+    diagnostics: ({ json }: { json: DiagResult }) => {
+      this.#diagnostics = latestFindings(this.#diagnostics, json);
+    },
+    secrets: ({ json }: { json: { findings: SecretFinding[] } }) => {
+      this.#secrets = withSecrets(this.#secrets, json.findings);
+    },
+    landing: ({ json }: { json: Landed }) => this.landed.set(prRef({ repo: json.repo, number: json.pr }), json),
+  };
 }

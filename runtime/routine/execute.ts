@@ -1,7 +1,7 @@
+import { canWrite } from "../base/capabilities.ts";
 import { isTable } from "../base/collections.ts";
 import { JouetError } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
-import { canWrite } from "../primitives/capabilities.ts";
 import type { Context } from "../primitives/declaration.ts";
 import { asJson, asList } from "../primitives/from-luau.ts";
 import { withoutWrites } from "../primitives/perform.ts";

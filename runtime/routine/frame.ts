@@ -1,12 +1,12 @@
-import type { Host } from "../base/host.ts";
 import type { Context } from "../primitives/declaration.ts";
 import type { Catalog } from "./catalog.ts";
+import type { RoutineHost } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Journal } from "./journal.ts";
 
 /** Where routines run, and which ones there are. */
 export interface Stage {
-  host: Host;
+  host: RoutineHost;
   catalog: Catalog;
 }
 
@@ -22,7 +22,7 @@ export interface Frame {
   /** Whether writes are made: it was given `--yes`, and so was every routine above it. */
   acting: boolean;
   dryRun: boolean;
-  context: Context;
+  context: Context & RoutineHost;
   journal: Journal;
   print(line: string): void;
   call(name: string, words: string[]): Promise<Returned>;

@@ -1,8 +1,8 @@
+import { assertCapability } from "../base/capabilities.ts";
 import { EXIT } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import { commandLine } from "../base/text/words.ts";
 import type { Returns } from "../luau/program.ts";
-import { assertCapability } from "../primitives/capabilities.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
 import type { Args, CommandPrimitive, FunctionPrimitive, Primitive, WriteFailure } from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";

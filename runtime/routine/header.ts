@@ -1,4 +1,4 @@
-import { CAPABILITIES, type Capability, isCapability } from "../primitives/capabilities.ts";
+import { CAPABILITIES, type Capability, isCapability } from "../base/capabilities.ts";
 
 export interface Header {
   about: string;

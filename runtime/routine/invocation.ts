@@ -1,5 +1,5 @@
+import { canWrite } from "../base/capabilities.ts";
 import type { Env } from "../base/host.ts";
-import { canWrite } from "../primitives/capabilities.ts";
 import { usageOf } from "../primitives/command-line.ts";
 import { JSON_FLAG, WRITE_FLAGS } from "../primitives/shared-params.ts";
 import { parseArgv, valuesOf } from "../usage/argv.ts";

@@ -1,5 +1,5 @@
+import { canWrite } from "../base/capabilities.ts";
 import { JouetError } from "../base/errors.ts";
-import { canWrite } from "../primitives/capabilities.ts";
 import type { UsageSpec } from "../usage/spec.ts";
 import { type Header, HeaderError, parseHeader } from "./header.ts";
 

@@ -1,7 +1,7 @@
 import { isTable } from "../base/collections.ts";
-import type { Host } from "../base/host.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { asJson, wrongType } from "../primitives/from-luau.ts";
+import type { RoutineHost } from "./host.ts";
 
 export const MAX_STATE_BYTES = 64 * 1024;
 
@@ -9,7 +9,7 @@ export const MAX_STATE_BYTES = 64 * 1024;
 export class RunState {
   #changed: { value: unknown } | undefined;
 
-  async get({ state }: Host): Promise<unknown> {
+  async get({ state }: RoutineHost): Promise<unknown> {
     return (this.#changed ? this.#changed.value : await state?.load()) ?? {};
   }
 
@@ -22,7 +22,7 @@ export class RunState {
     this.#changed = { value };
   }
 
-  async save({ state }: Host): Promise<void> {
+  async save({ state }: RoutineHost): Promise<void> {
     if (this.#changed) await state?.save(this.#changed.value);
   }
 }

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { answerAsRegistries, registryVariables } from "../../fixtures/registries/registries.ts";
-import { CAPABILITIES, canWrite } from "../../runtime/primitives/capabilities.ts";
+import { CAPABILITIES, canWrite } from "../../runtime/base/capabilities.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { HK } from "../diag/project.ts";
 import { server } from "../http/server.ts";

@@ -1,7 +1,8 @@
+import type { PrHost } from "../../github/pr/host.ts";
 import type { Snapshot } from "../../github/pr/snapshot.ts";
 import { LONGEST_PAUSE_MS, retryTransientErrors, withDeadline } from "../../github/wait/outage.ts";
 import { JouetError } from "../errors.ts";
-import type { Host, Outcome } from "../host.ts";
+import type { Outcome } from "../host.ts";
 import { formatElapsed } from "../text/duration.ts";
 
 export interface WaitArgs {
@@ -30,7 +31,7 @@ export const checkInterval = (interval: number): void => {
 
 /** The loop that every wait shares: look, tell of a change, pause, and look once more at the deadline. */
 export class Wait {
-  readonly host: Host;
+  readonly host: PrHost;
   /** What the progress lines call it. A wait may only learn that on its first look. */
   label: string;
   readonly #args: WaitArgs;
@@ -38,7 +39,7 @@ export class Wait {
   readonly #deadline: number;
   #state: string | undefined;
 
-  constructor(host: Host, args: WaitArgs, label: string) {
+  constructor(host: PrHost, args: WaitArgs, label: string) {
     checkInterval(args.interval);
     this.#args = args;
     this.#startedAt = host.clock.now();

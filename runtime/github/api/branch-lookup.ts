@@ -1,4 +1,4 @@
-import type { Host } from "../../base/host.ts";
+import type { GitHubHost } from "./host.ts";
 import * as is from "./shape.ts";
 import { describeTarget, type PrBranch, type PrTarget, sameName, splitRepo } from "./target.ts";
 
@@ -37,7 +37,7 @@ export const branchSelection = (variable: string, fields: string): string => {
 
 /** The branch's newest open PR, else its newest: the node itself if the answer has it whole, else its number. */
 export const pickBranchPr = <Node extends BranchPr>(
-  host: Host,
+  host: GitHubHost,
   target: PrBranch,
   answer: BranchAnswer<Node> | null | undefined,
 ): Node | number | undefined => {
@@ -63,7 +63,7 @@ export const pickBranchPr = <Node extends BranchPr>(
 };
 
 /** The number of the PR that `target` names, if it names one. */
-export const resolveNumber = async (host: Host, target: PrTarget): Promise<number | undefined> => {
+export const resolveNumber = async (host: GitHubHost, target: PrTarget): Promise<number | undefined> => {
   if (target.kind === "number") return target.number;
   const { owner, name } = splitRepo(target.repo);
   const query = `query($o:String!,$r:String!,$b:String!){repository(owner:$o,name:$r){${branchSelection("$b", BRANCH_PR)}}}`;

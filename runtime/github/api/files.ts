@@ -1,8 +1,8 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import { resolveNumber } from "./branch-lookup.ts";
 import type { GitHub } from "./client.ts";
 import { unexpectedStatus } from "./failures.ts";
+import type { GitHubHost } from "./host.ts";
 import * as is from "./shape.ts";
 import { checkRepo, describeTarget, encodePath, prWord, repoFor, targetOf } from "./target.ts";
 
@@ -32,7 +32,7 @@ interface FileArgs {
 }
 
 /** `github.file`. */
-export const file = async ({ path, repo, ref }: FileArgs, host: Host): Promise<string | undefined> =>
+export const file = async ({ path, repo, ref }: FileArgs, host: GitHubHost): Promise<string | undefined> =>
   readRepoFile(await host.github(), await repoFor(host, path, repo ? [checkRepo(repo)] : []), path, ref);
 
 const FileEntry = is.object({
@@ -47,7 +47,10 @@ const FileEntry = is.object({
 const MOST_LISTED = 3000;
 
 /** `github.files`. */
-export const changedFiles = async (args: { pr: unknown; repo: string | undefined }, host: Host): Promise<unknown[]> => {
+export const changedFiles = async (
+  args: { pr: unknown; repo: string | undefined },
+  host: GitHubHost,
+): Promise<unknown[]> => {
   const target = await targetOf(host, { pr: prWord(args.pr), repo: args.repo });
   const missing = new JouetError("not_found", `no PR for ${describeTarget(target)}`);
   const number = await resolveNumber(host, target);

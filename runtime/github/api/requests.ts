@@ -1,8 +1,9 @@
 import { JouetError } from "../../base/errors.ts";
-import { type Host, taped } from "../../base/host.ts";
+import { taped } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
 import { nextLink, type Variables } from "./client.ts";
 import type { GitHubResponse } from "./exchange.ts";
+import type { GitHubHost } from "./host.ts";
 import { splitRepo } from "./target.ts";
 
 export interface RestResult {
@@ -32,22 +33,22 @@ interface GraphqlArgs {
   variables: unknown;
 }
 
-export const graphql = async ({ query, variables }: GraphqlArgs, host: Host): Promise<unknown> => {
+export const graphql = async ({ query, variables }: GraphqlArgs, host: GitHubHost): Promise<unknown> => {
   (await import("./only-queries.ts")).assertOnlyQueries(query);
   return (await host.github()).query(query, variablesOf(variables));
 };
 
-export const mutate = async ({ query, variables }: GraphqlArgs, host: Host): Promise<unknown> =>
+export const mutate = async ({ query, variables }: GraphqlArgs, host: GitHubHost): Promise<unknown> =>
   (await host.github()).mutate(query, variablesOf(variables));
 
 export const get = async (
   { path, etag }: { path: string; etag: string | undefined },
-  host: Host,
+  host: GitHubHost,
 ): Promise<RestResult> => resultOf(await (await host.github()).get(path, { etag }));
 
 export const request = async (
   { method, path, body }: { method: string; path: string; body: unknown },
-  host: Host,
+  host: GitHubHost,
 ): Promise<RestResult> => resultOf(await (await host.github()).write(method.toUpperCase(), path, body));
 
 /** Some lists come wrapped in an object, beside their total. */
@@ -56,7 +57,7 @@ export const itemsOf = <Item>(page: unknown): Item[] | undefined =>
 
 export const paginate = async (
   { path, max_pages }: { path: string; max_pages: number | undefined },
-  host: Host,
+  host: GitHubHost,
 ): Promise<unknown[]> => {
   const pages: unknown[][] = [];
   if (max_pages === 0) return [];
@@ -75,7 +76,7 @@ export const paginate = async (
   return pages.flat();
 };
 
-export const currentRepo = async (_: unknown, host: Host): Promise<unknown> => {
+export const currentRepo = async (_: unknown, host: GitHubHost): Promise<unknown> => {
   const named = async (): Promise<unknown> => {
     const repo = await host.current.repo();
     return repo && { ...splitRepo(repo), repo };

@@ -1,5 +1,5 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
+import type { GitHubHost } from "./host.ts";
 
 export interface PrNumber {
   kind: "number";
@@ -45,7 +45,7 @@ export const checkRepo = (repo: string): string => {
 };
 
 /** The repository that `word` is in: the one `--repo`, else the current one. */
-export const repoFor = async (host: Host, word: string, repos: string[]): Promise<string> => {
+export const repoFor = async (host: GitHubHost, word: string, repos: string[]): Promise<string> => {
   if (repos.length > 1) {
     throw new JouetError("usage", `\`${word}\` is ambiguous with ${repos.length} --repo values`, {
       hint: "name it as OWNER/NAME#NUMBER",
@@ -69,7 +69,7 @@ export const namedNumber = (word: string, repo: string, webHost: string): PrNumb
 };
 
 /** The same name and number on another host is another PR. */
-export const checkWebHost = async (host: Host, word: string, named: string): Promise<void> => {
+export const checkWebHost = async (host: GitHubHost, word: string, named: string): Promise<void> => {
   const { webHost } = (await host.github()).connection.endpoints;
   if (isOnHost(named, webHost)) return;
   throw new JouetError("usage", `\`${word}\` is on ${named}, but the GitHub in use is ${webHost}`, {
@@ -77,7 +77,7 @@ export const checkWebHost = async (host: Host, word: string, named: string): Pro
   });
 };
 
-const branchTarget = async (host: Host, word: string, repos: string[]): Promise<PrBranch> => {
+const branchTarget = async (host: GitHubHost, word: string, repos: string[]): Promise<PrBranch> => {
   const repo = await repoFor(host, word, repos);
   const [, owner, branch] = word.match(/^([\w-]+):([^/].*)$/) ?? [];
   if (owner && branch) return { kind: "branch", repo, branch, headOwners: [owner] };
@@ -88,7 +88,7 @@ const branchTarget = async (host: Host, word: string, repos: string[]): Promise<
   return { kind: "branch", repo, branch: word, headOwners };
 };
 
-export const parseTarget = async (host: Host, given: string, repos: string[]): Promise<PrTarget> => {
+export const parseTarget = async (host: GitHubHost, given: string, repos: string[]): Promise<PrTarget> => {
   const word = given.trim();
   if (word === "") throw new JouetError("usage", "an empty argument names no PR");
   const [, bare] = word.match(BARE) ?? [];
@@ -99,12 +99,12 @@ export const parseTarget = async (host: Host, given: string, repos: string[]): P
   return { kind: "number", repo, number: Number(number) };
 };
 
-export const whyNoPr = ({ event, workTree }: Host): string => {
+export const whyNoPr = ({ event, workTree }: GitHubHost): string => {
   if (event) return `the ${event.name} event is about no PR`;
   return workTree ? "not on a branch" : "this run is about no PR";
 };
 
-export const currentTarget = async (host: Host, repos: string[]): Promise<PrTarget> => {
+export const currentTarget = async (host: GitHubHost, repos: string[]): Promise<PrTarget> => {
   const current = await host.current.pr();
   if (!current) {
     throw new JouetError("usage", `${whyNoPr(host)}: name a PR by number, URL or branch`);
@@ -118,7 +118,7 @@ export const currentTarget = async (host: Host, repos: string[]): Promise<PrTarg
 
 /** The PR that a command's `[PR]` and `--repo` mean. */
 export const targetOf = (
-  host: Host,
+  host: GitHubHost,
   { pr, repo }: { pr: string | undefined; repo: string | undefined },
 ): Promise<PrTarget> => {
   const repos = repo === undefined ? [] : [checkRepo(repo)];

@@ -1,4 +1,4 @@
-import type { Host } from "../../base/host.ts";
+import type { GitHubHost } from "../api/host.ts";
 
 export interface Comment {
   created_at?: string;
@@ -7,5 +7,5 @@ export interface Comment {
 }
 
 /** The comment that started this run, if one did. */
-export const startingComment = ({ event }: Pick<Host, "event">): Comment | undefined =>
+export const startingComment = ({ event }: Pick<GitHubHost, "event">): Comment | undefined =>
   event?.name === "issue_comment" ? (event.payload as { comment?: Comment } | undefined)?.comment : undefined;

@@ -1,5 +1,4 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import { isBot } from "../api/actor.ts";
 import { BranchAnswer, pickBranchPr } from "../api/branch-lookup.ts";
 import type { GitHub } from "../api/client.ts";
@@ -8,6 +7,7 @@ import * as is from "../api/shape.ts";
 import { describeTarget, type PrTarget } from "../api/target.ts";
 import { BATCH_SIZE, type Looked, lookUp, PRS_A_REQUEST } from "./batch.ts";
 import { prFragments, searchLookup, targetLookup } from "./fragments.ts";
+import type { PrHost } from "./host.ts";
 import { lackingPermissions } from "./permissions.ts";
 import { type Connection, nextCursor, type PrNode, type Reading, SHAPES } from "./wire.ts";
 
@@ -62,7 +62,12 @@ const assertPerson = async (github: GitHub, { value, viewer }: Looked<SearchAnsw
   });
 };
 
-const takeTarget = async (host: Host, found: Found, target: PrTarget, answer: Looked<TargetAnswer>): Promise<void> => {
+const takeTarget = async (
+  host: PrHost,
+  found: Found,
+  target: PrTarget,
+  answer: Looked<TargetAnswer>,
+): Promise<void> => {
   const { value, forbidden, request } = answer;
   is.checked<unknown>(target.kind === "number" ? ByNumber : is.nullable(BranchAnswer), value ?? null, request);
   const node = target.kind === "number" ? value?.pullRequest : pickBranchPr(host, target, value);
@@ -99,7 +104,7 @@ const takeSearchPage = (found: Found, search: Search, answer: Looked<SearchAnswe
 };
 
 /** The selected PRs' nodes: first the named ones, then each search's first page, then later pages. */
-export const findPrs = async (host: Host, { targets, searches: queries }: Selection): Promise<Found> => {
+export const findPrs = async (host: PrHost, { targets, searches: queries }: Selection): Promise<Found> => {
   const github = await host.github();
   const searches = queries.map((query) => ({ query, matched: 0, listed: 0 }));
   const found: Found = { readings: [], notFound: [], unreadable: [], searches };

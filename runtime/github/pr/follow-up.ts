@@ -1,5 +1,4 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import type { GitHub } from "../api/client.ts";
 import { connectionOf } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
@@ -8,6 +7,7 @@ import { ciOf, isFailing, isSkip, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
 import { GRACE_MS } from "./grace.ts";
 import { findHiddenRules } from "./hidden-rules.ts";
+import type { PrHost } from "./host.ts";
 import { isServiceReport } from "./own-check.ts";
 import { findParents } from "./parent.ts";
 import { lackingIn } from "./permissions.ts";
@@ -89,7 +89,7 @@ const readPages = async (github: GitHub, field: keyof typeof PAGED, all: Paged[]
 };
 
 /** Counts are enough while nothing fails and no check has to be told from the others. */
-const needsNames = (host: Host, { node, commit }: Reading): boolean => {
+const needsNames = (host: PrHost, { node, commit }: Reading): boolean => {
   const { unlisted, isListed, runs } = ciOf(commit, false);
   if (isListed || unlisted.fail + unlisted.cancelled > 0) return true;
   if (commit?.oid === undefined || node.state !== "OPEN") return false;
@@ -124,7 +124,7 @@ const findPushTime = async (github: GitHub, reading: Reading, now: number): Prom
 };
 
 /** Reads what the first answer left over. `pinned` is a commit whose checks are wanted in place of the head's. */
-export const followUp = async (host: Host, readings: Reading[], pinned?: string): Promise<void> => {
+export const followUp = async (host: PrHost, readings: Reading[], pinned?: string): Promise<void> => {
   const github = await host.github();
   const paged = (of: (reading: Reading) => [string | undefined, Connection<unknown> | null | undefined]): Paged[] =>
     readings.flatMap((reading) => {

@@ -1,5 +1,4 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
 import { plural } from "../../base/text/words.ts";
 import { type GitHub, HAS_ANSWERED } from "../api/client.ts";
@@ -9,6 +8,7 @@ import { checkKey } from "./attempts.ts";
 import type { Check } from "./checks.ts";
 import { type Found, findPrs, type Selection } from "./find.ts";
 import { followUp } from "./follow-up.ts";
+import type { PrHost } from "./host.ts";
 import { judge } from "./judge.ts";
 import { isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
 import { wholePrShape } from "./wire.ts";
@@ -45,7 +45,7 @@ const isBlockedForNoKnownReason = (pr: Snapshot, now: number): boolean =>
     (criteria) => judge(pr, now, criteria).next.action === "blocked",
   );
 
-const readOnce = async (host: Host, selection: Selection, { commit, isForMerge }: ReadOptions): Promise<Read> => {
+const readOnce = async (host: PrHost, selection: Selection, { commit, isForMerge }: ReadOptions): Promise<Read> => {
   const github = await host.github();
   const { readings, ...rest } = await findPrs(host, selection);
   if (isForMerge) {
@@ -76,7 +76,7 @@ const readOnce = async (host: Host, selection: Selection, { commit, isForMerge }
 const isUnsettled = (pr: Snapshot): boolean => isOpen(pr) && pr.mergeable === "unknown";
 
 /** The selected PRs, every page of them. */
-export const readPrs = async (host: Host, selection: Selection, options: ReadOptions = {}): Promise<Read> => {
+export const readPrs = async (host: PrHost, selection: Selection, options: ReadOptions = {}): Promise<Read> => {
   const { settle = 0 } = options;
   const read = await readOnce(host, selection, options);
   const deadline = host.clock.now() + settle * 1000;
@@ -103,7 +103,7 @@ export const readPrs = async (host: Host, selection: Selection, options: ReadOpt
 };
 
 /** One PR, which must exist. */
-export const readPr = async (host: Host, target: PrTarget, options?: ReadOptions): Promise<Snapshot> => {
+export const readPr = async (host: PrHost, target: PrTarget, options?: ReadOptions): Promise<Snapshot> => {
   const {
     prs: [pr],
   } = await readPrs(host, { targets: [target], searches: [] }, options);

@@ -1,7 +1,7 @@
 import { nonEmpty } from "../../base/collections.ts";
-import type { Host } from "../../base/host.ts";
 import { checkRepo, currentTarget, type PrTarget, parseTarget } from "../api/target.ts";
 import type { Search, Selection } from "./find.ts";
+import type { PrHost } from "./host.ts";
 import { judge } from "./judge.ts";
 import { type Read, readPrs } from "./read.ts";
 import { type PrView, viewOf } from "./view.ts";
@@ -21,7 +21,7 @@ export interface Selected {
   unreadable: Read["unreadable"] | undefined;
 }
 
-const selectionOf = async (host: Host, { prs, mine, search, repo }: SelectArgs): Promise<Selection> => {
+const selectionOf = async (host: PrHost, { prs, mine, search, repo }: SelectArgs): Promise<Selection> => {
   const repos = repo.map(checkRepo);
   const targets: PrTarget[] = [];
   for (const word of prs) targets.push(await parseTarget(host, word, repos));
@@ -37,7 +37,7 @@ const selectionOf = async (host: Host, { prs, mine, search, repo }: SelectArgs):
 };
 
 /** `github.prs`. */
-export const selectPrs = async (args: SelectArgs, host: Host): Promise<Selected> => {
+export const selectPrs = async (args: SelectArgs, host: PrHost): Promise<Selected> => {
   const { prs, notFound, searches, unreadable } = await readPrs(host, await selectionOf(host, args), {
     settle: args.settle,
   });

@@ -1,7 +1,8 @@
 import { EXIT } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { aligned, oneLine, plural, shorten } from "../../base/text/words.ts";
 import { prRef } from "../api/target.ts";
+import type { PrHost } from "./host.ts";
 import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
 import type { PrView } from "./view.ts";
 
@@ -54,7 +55,7 @@ const exitCodeOf = ({ prs, not_found, unreadable }: Selected, failOnAttention: b
 };
 
 /** `jouet pr status`. */
-export const prStatus = async (args: SelectArgs & { fail_on_attention: boolean }, host: Host): Promise<Outcome> => {
+export const prStatus = async (args: SelectArgs & { fail_on_attention: boolean }, host: PrHost): Promise<Outcome> => {
   const selected = await selectPrs(args, host);
   return { exitCode: exitCodeOf(selected, args.fail_on_attention), json: selected, text: statusText(selected) };
 };

@@ -1,6 +1,7 @@
 import { EXIT, JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import type { GitHub } from "../api/client.ts";
+import type { GitHubHost } from "../api/host.ts";
 import type { Discussion } from "./discussion.ts";
 import { composeReply } from "./reply-text.ts";
 import { type Result, type Results, resultsText } from "./results.ts";
@@ -79,7 +80,7 @@ const carryOut = async (github: GitHub, { thread, reply, resolve }: Plan): Promi
 
 /** Replies to and resolves the threads one by one, and stops at the first that fails. */
 export const answerThreads = async (
-  host: Host,
+  host: GitHubHost,
   discussion: Discussion,
   threads: ReviewThread[],
   answer: Answer,

@@ -1,7 +1,7 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import { resolveNumber } from "../api/branch-lookup.ts";
 import type { GitHub } from "../api/client.ts";
+import type { GitHubHost } from "../api/host.ts";
 import * as is from "../api/shape.ts";
 import { describeTarget, type PrTarget, splitRepo } from "../api/target.ts";
 import { readBotTest } from "./authors.ts";
@@ -54,7 +54,11 @@ const readRemarks = async (github: GitHub, pr: PrNode, isBot: BotTest): Promise<
 };
 
 /** Reads every page of the PR's threads, and of each thread's comments. */
-export const readDiscussion = async (host: Host, target: PrTarget, { remarks = false } = {}): Promise<Discussion> => {
+export const readDiscussion = async (
+  host: GitHubHost,
+  target: PrTarget,
+  { remarks = false } = {},
+): Promise<Discussion> => {
   const missing = (): JouetError => new JouetError("not_found", `no PR ${describeTarget(target)}`);
   const isBot = await readBotTest(host.env);
   const number = await resolveNumber(host, target);

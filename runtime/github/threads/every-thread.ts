@@ -1,10 +1,13 @@
-import type { Host } from "../../base/host.ts";
+import type { GitHubHost } from "../api/host.ts";
 import { prWord, targetOf } from "../api/target.ts";
 import { showComment, summarize } from "./condense.ts";
 import { readDiscussion } from "./discussion.ts";
 
 /** `github.threads`. */
-export const everyThread = async (args: { pr: unknown; repo: string | undefined }, host: Host): Promise<unknown> => {
+export const everyThread = async (
+  args: { pr: unknown; repo: string | undefined },
+  host: GitHubHost,
+): Promise<unknown> => {
   const target = await targetOf(host, { pr: prWord(args.pr), repo: args.repo });
   const { repo, number, threads } = await readDiscussion(host, target);
   return {

@@ -1,5 +1,6 @@
 import { EXIT } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
+import type { GitHubHost } from "../api/host.ts";
 import { targetOf } from "../api/target.ts";
 import { showComment } from "./condense.ts";
 import { withContext } from "./context.ts";
@@ -31,7 +32,7 @@ const countsOf = (threads: Thread[]): Listing["counts"] => {
 };
 
 /** `jouet pr threads`. */
-export const listThreads = async (args: ListArgs, host: Host): Promise<Outcome> => {
+export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Outcome> => {
   const { context } = args;
   const since = args.since === undefined ? undefined : parseSince(args.since, host.clock.now());
 

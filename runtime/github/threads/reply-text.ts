@@ -1,7 +1,8 @@
 import { badSetting, readConfig } from "../../base/config/file.ts";
 import { JouetError } from "../../base/errors.ts";
-import type { Env, Host } from "../../base/host.ts";
+import type { Env } from "../../base/host.ts";
 import { git, tryGit } from "../../workspace/git/run-git.ts";
+import type { GitHubHost } from "../api/host.ts";
 import * as is from "../api/shape.ts";
 import { prRef } from "../api/target.ts";
 import type { Discussion } from "./discussion.ts";
@@ -14,7 +15,7 @@ const footerOf = async (env: Env): Promise<string> => {
   return footer.trim();
 };
 
-const isPushed = async (host: Host, { repo, head }: Discussion, sha: string): Promise<boolean> => {
+const isPushed = async (host: GitHubHost, { repo, head }: Discussion, sha: string): Promise<boolean> => {
   if (sha === head.sha) return true;
   if ((await tryGit(host, ["merge-base", "--is-ancestor", sha, head.sha])) !== undefined) return true;
   // Git cannot tell if someone else has pushed since this clone last fetched.
@@ -27,7 +28,7 @@ const isPushed = async (host: Host, { repo, head }: Discussion, sha: string): Pr
 };
 
 /** HEAD's short SHA, once it is known that a reviewer can find that commit in the PR. */
-const pushedSha = async (host: Host, discussion: Discussion): Promise<string> => {
+const pushedSha = async (host: GitHubHost, discussion: Discussion): Promise<string> => {
   const sha = host.workTree && (await tryGit(host, ["rev-parse", "--verify", "--quiet", "HEAD"]))?.trim();
   if (!sha) {
     throw new JouetError("precondition", `the reply has ${SHA_MARK}, but no commit is checked out; nothing was posted`);
@@ -42,7 +43,7 @@ const pushedSha = async (host: Host, discussion: Discussion): Promise<string> =>
 };
 
 /** The reply as it is posted. */
-export const composeReply = async (host: Host, discussion: Discussion, given: string): Promise<string> => {
+export const composeReply = async (host: GitHubHost, discussion: Discussion, given: string): Promise<string> => {
   const text = given.includes(SHA_MARK) ? given.replaceAll(SHA_MARK, await pushedSha(host, discussion)) : given;
   const footer = await footerOf(host.env);
   return footer ? `${text.trimEnd()}\n\n${footer}` : text.trimEnd();

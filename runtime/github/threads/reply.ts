@@ -1,5 +1,6 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
+import type { GitHubHost } from "../api/host.ts";
 import { targetOf } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
@@ -13,7 +14,7 @@ interface ReplyArgs extends Omit<Answer, "text"> {
   body_file: string | undefined;
 }
 
-const textOf = async ({ body, body_file }: ReplyArgs, { output }: Host): Promise<string> => {
+const textOf = async ({ body, body_file }: ReplyArgs, { output }: GitHubHost): Promise<string> => {
   const text = body_file === undefined ? body : await output.readInput?.(body_file);
   if (text === undefined) throw new JouetError("usage", "no reply text: give --body or --body-file");
   if (!text.trim()) throw new JouetError("usage", "the reply is blank; nothing was posted");
@@ -21,7 +22,7 @@ const textOf = async ({ body, body_file }: ReplyArgs, { output }: Host): Promise
 };
 
 /** `jouet pr threads reply`. */
-export const replyToThread = async (args: ReplyArgs, host: Host): Promise<Outcome> => {
+export const replyToThread = async (args: ReplyArgs, host: GitHubHost): Promise<Outcome> => {
   const id = parseId(args.id);
   const text = await textOf(args, host);
   const discussion = await readDiscussion(host, await targetOf(host, args));

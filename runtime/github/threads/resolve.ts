@@ -1,5 +1,6 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
+import type { GitHubHost } from "../api/host.ts";
 import { targetOf, whyNoPr } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
@@ -17,7 +18,7 @@ const HOW_TO_NAME =
 const noId = (): JouetError => new JouetError("usage", "no thread ID given", { hint: HOW_TO_NAME });
 
 /** `jouet pr threads resolve`. */
-export const resolveThreads = async (args: ResolveArgs, host: Host): Promise<Outcome> => {
+export const resolveThreads = async (args: ResolveArgs, host: GitHubHost): Promise<Outcome> => {
   const numbers = args.ids.filter(isId).map(parseId);
   const [pr, otherPr] = args.ids.filter((word) => !isId(word));
   if (otherPr !== undefined) {

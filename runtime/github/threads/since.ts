@@ -1,8 +1,8 @@
 import { JouetError, messageOf } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
 import { parseDuration } from "../../base/text/duration.ts";
 import { parseTime } from "../../base/text/time.ts";
 import type { GitHub } from "../api/client.ts";
+import type { GitHubHost } from "../api/host.ts";
 import * as is from "../api/shape.ts";
 import { prRef } from "../api/target.ts";
 import { type Push, readPushes } from "../pr/pushes.ts";
@@ -61,5 +61,5 @@ const timeOfCommit = async (github: GitHub, discussion: Discussion, prefix: stri
   return times.length > 0 ? Math.min(...times) : Date.parse(nodes[index]?.commit.committedDate ?? "");
 };
 
-export const timeOf = async (host: Host, discussion: Discussion, since: Since): Promise<number> =>
+export const timeOf = async (host: GitHubHost, discussion: Discussion, since: Since): Promise<number> =>
   since.kind === "time" ? since.time : timeOfCommit(await host.github(), discussion, since.prefix);

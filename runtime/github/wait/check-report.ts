@@ -1,6 +1,6 @@
-import type { Host } from "../../base/host.ts";
 import { indent, oneLine } from "../../base/text/words.ts";
 import type { Check, CheckState, Counts } from "../pr/checks.ts";
+import type { PrHost } from "../pr/host.ts";
 import type { JobFailure } from "./logs/failure.ts";
 
 export interface CheckReport extends JobFailure {
@@ -37,7 +37,7 @@ export const reportOf = (check: Check & { required?: boolean }): CheckReport => 
 
 /** Failures first, each with the step that failed and the end of its log. */
 export const explainChecks = async (
-  host: Host,
+  host: PrHost,
   repo: string,
   checks: CheckReport[],
   args: LogArgs,

@@ -1,11 +1,12 @@
 import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
 import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../pr/attention.ts";
 import { checksToCome, type Facts } from "../pr/grace.ts";
+import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { CheckFilter, Tally } from "../pr/tally.ts";
@@ -62,7 +63,7 @@ const stateOf = ({ counts, total, missing }: Tally): string =>
   `${total > 0 ? countsText(counts) : "no checks yet"}${missing.length > 0 ? `; not started: ${missing.join(", ")}` : ""}`;
 
 /** `jouet wait ci`. */
-export const waitCi = async (args: CiArgs, given: Host): Promise<Outcome> => {
+export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome> => {
   const commit = checkSha(args.sha);
   const target = await targetOf(given, args);
   const wait = new Wait(given, args, describeTarget(target));

@@ -1,6 +1,6 @@
-import type { Host } from "../../base/host.ts";
 import { HAS_ANSWERED } from "../api/client.ts";
 import { TransientError } from "../api/failures.ts";
+import type { PrHost } from "../pr/host.ts";
 
 /** The longest gap between two looks. An unchanged answer is free, so a longer one would save nothing. */
 export const LONGEST_PAUSE_MS = 12_000;
@@ -9,7 +9,7 @@ const PAST_RESET_MS = 1000;
 const LAST_LOOK_MS = 5000;
 
 /** The same host, with a client that does not wait out a rate limit past the deadline. */
-export const withDeadline = <H extends Host>(host: H, deadline: number): H => ({
+export const withDeadline = <H extends PrHost>(host: H, deadline: number): H => ({
   ...host,
   github: async () => (await host.github()).with({ deadline: deadline + LAST_LOOK_MS }),
 });
@@ -23,7 +23,7 @@ interface Patience {
 
 /** Tries a read again and again through an outage or a rate limit, until the deadline. */
 export const retryTransientErrors = async <T>(
-  host: Host,
+  host: PrHost,
   { deadline, fromTheStart, onFailure }: Patience,
   read: () => Promise<T>,
 ): Promise<T> => {

@@ -1,7 +1,7 @@
-import type { Host } from "../../base/host.ts";
 import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import type { PrTarget } from "../api/target.ts";
+import type { PrHost } from "../pr/host.ts";
 import { numberOf, readPr } from "../pr/read.ts";
 import { isOpen, type Snapshot } from "../pr/snapshot.ts";
 import { tallyChecks } from "../pr/tally.ts";
@@ -36,7 +36,7 @@ export const probePaths = (
  * what changed comes from the same query, and gets the same judgement, as everywhere else.
  */
 export class PrWatch {
-  readonly #host: Host;
+  readonly #host: PrHost;
   readonly #target: PrTarget;
   readonly #options: WatchOptions;
   readonly #polled = new ConditionalReader();
@@ -47,7 +47,7 @@ export class PrWatch {
   #standsMs: number;
   #conflictSince: number | undefined;
 
-  constructor(host: Host, target: PrTarget, options: WatchOptions) {
+  constructor(host: PrHost, target: PrTarget, options: WatchOptions) {
     this.#host = host;
     this.#target = target;
     this.#options = options;

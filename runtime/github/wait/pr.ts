@@ -1,8 +1,9 @@
 import { nonEmpty } from "../../base/collections.ts";
 import { EXIT } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
+import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import { lookFor, type PrLook, type Seen, type Until } from "./pr-conditions.ts";
 import { PrWatch } from "./pr-watch.ts";
@@ -19,7 +20,7 @@ export const THREAD_READ_MS = 60_000;
 const EXIT_CODES = { met: EXIT.ok, failed: EXIT.failed, timeout: EXIT.timeout };
 
 /** `jouet wait pr`. */
-export const waitPr = async (args: PrArgs, given: Host): Promise<Outcome> => {
+export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome> => {
   const { until } = args;
   const target = await targetOf(given, args);
   const wait = new Wait(given, args, describeTarget(target));

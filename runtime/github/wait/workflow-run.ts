@@ -1,12 +1,13 @@
 import { nonEmpty } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { oneLine } from "../../base/text/words.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../api/target.ts";
 import { countStates, isFailing, stateOf } from "../pr/checks.ts";
+import type { PrHost } from "../pr/host.ts";
 import {
   type CheckReport,
   countsText,
@@ -34,7 +35,7 @@ const Work = is.object(WORK_FIELDS);
 const Run = is.object({ ...WORK_FIELDS, head_sha: is.string });
 type Work = is.Infer<typeof Work>;
 
-const parseRun = async (host: Host, { run, repo }: RunArgs): Promise<{ repo: string; id: number }> => {
+const parseRun = async (host: PrHost, { run, repo }: RunArgs): Promise<{ repo: string; id: number }> => {
   if (/^\d{1,15}$/.test(run)) return { repo: await repoFor(host, run, repo ? [repo] : []), id: Number(run) };
   const [, webHost, named, id] =
     run.match(/^https?:\/\/([^/]+)\/([^/]+\/[^/]+)\/actions\/runs\/(\d{1,15})(?:[/?#].*)?$/) ?? [];
@@ -64,7 +65,7 @@ const resultOf = (run: Work, jobs: CheckReport[]): "failure" | "success" | undef
 };
 
 /** `jouet wait run`. */
-export const waitRun = async (args: RunArgs, given: Host): Promise<Outcome> => {
+export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome> => {
   const { repo, id } = await parseRun(given, args);
   const wait = new Wait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();

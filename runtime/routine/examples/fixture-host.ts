@@ -2,13 +2,14 @@ import { resolve } from "node:path";
 import { simulatedClock } from "../../base/clock.ts";
 import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
-import type { Current, Host, Tape } from "../../base/host.ts";
+import type { Current, Tape } from "../../base/host.ts";
 import { parseTime } from "../../base/text/time.ts";
 import { shorten } from "../../base/text/words.ts";
 import { GitHub } from "../../github/api/client.ts";
 import { endpointsAt } from "../../github/api/endpoints.ts";
 import type { Transport } from "../../github/api/transport.ts";
 import { BATCH_SIZE } from "../../github/pr/batch.ts";
+import type { RoutineHost } from "../host.ts";
 import type { Fixture, GitHubAnswer } from "./fixture.ts";
 
 /** The API root that a fixture's `link` headers are written for. */
@@ -104,19 +105,19 @@ const replayCurrent = ({ git, event }: Fixture): Current => ({
   headRepos: async () => git?.head_repos ?? [],
 });
 
-type Real = Pick<Host, "clock" | "signal" | "workTree">;
+type Real = Pick<RoutineHost, "clock" | "signal" | "workTree">;
 
 const startOf = ({ now }: Fixture, real: Real): number =>
   typeof now === "string" ? parseTime(now) : now === undefined ? real.clock.now() : now * 1000;
 
-const exampleFiles = ({ fs }: Fixture, { workTree }: Real): NonNullable<Host["example"]> => {
+const exampleFiles = ({ fs }: Fixture, { workTree }: Real): NonNullable<RoutineHost["example"]> => {
   if (!fs) return { hasFiles: false, workTree };
   const root = workTree?.root ?? resolve("/work-tree");
   return { hasFiles: true, workTree: { root, cwd: resolve(root, fs.cwd ?? "") } };
 };
 
 /** A host that changes nothing real. `requests` fills with a line for each request and command. */
-export const fixtureHost = (fixture: Fixture, real: Real): { host: Host; requests: string[] } => {
+export const fixtureHost = (fixture: Fixture, real: Real): { host: RoutineHost; requests: string[] } => {
   const requests: string[] = [];
   const clock = simulatedClock(startOf(fixture, real));
   const ignore = (): void => {};
@@ -133,7 +134,7 @@ export const fixtureHost = (fixture: Fixture, real: Real): { host: Host; request
   });
   // A fixture may have been recorded when 50 named PRs shared a request, and it holds no answer to fewer.
   if (fixture.github?.some(({ match }) => /"[nb]25":/.test(match ?? ""))) github.memory.set(BATCH_SIZE, 50);
-  const host: Host = {
+  const host: RoutineHost = {
     github: async () => github,
     workTree: undefined,
     current: replayCurrent(fixture),

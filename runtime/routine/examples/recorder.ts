@@ -1,8 +1,9 @@
 import { isTable } from "../../base/collections.ts";
-import type { Current, Env, Host, RoutineState, Tape } from "../../base/host.ts";
+import type { Current, Env, RoutineState, Tape } from "../../base/host.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../base/text/redact.ts";
 import type { GitHubRequest, GitHubResponse } from "../../github/api/exchange.ts";
 import { splitRepo } from "../../github/api/target.ts";
+import type { RoutineHost } from "../host.ts";
 import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
 
@@ -10,8 +11,8 @@ type Table = Record<string, unknown>;
 
 /** Watches a run's host and keeps every answer, in a fixture's form. */
 export class Recorder {
-  readonly host: Host;
-  readonly #real: Host;
+  readonly host: RoutineHost;
+  readonly #real: RoutineHost;
   readonly #now: number;
   readonly #github: GitHubAnswer[] = [];
   readonly #commands: CommandAnswer[] = [];
@@ -23,7 +24,7 @@ export class Recorder {
   #room: number;
 
   /** Past `mostCharacters` of answers it keeps no more, and has none to give. */
-  constructor(real: Host, mostCharacters = Infinity, secrets: string[] = []) {
+  constructor(real: RoutineHost, mostCharacters = Infinity, secrets: string[] = []) {
     this.#room = mostCharacters;
     this.#real = real;
     this.#now = real.clock.now();
@@ -102,7 +103,7 @@ export class Recorder {
     });
   }
 
-  async #watchedGitHub(): ReturnType<Host["github"]> {
+  async #watchedGitHub(): ReturnType<RoutineHost["github"]> {
     const github = await this.#real.github();
     const { credentials, endpoints } = github.connection;
     const token = async (): Promise<string> => {

@@ -1,9 +1,9 @@
+import { canWrite } from "../../base/capabilities.ts";
 import { isTable } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { validate } from "../../base/text/json.ts";
 import { plural } from "../../base/text/words.ts";
-import { canWrite } from "../../primitives/capabilities.ts";
 import { isAnswer } from "../../primitives/perform.ts";
 import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
 import { readExamples } from "../execute.ts";

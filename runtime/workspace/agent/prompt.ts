@@ -1,6 +1,6 @@
+import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError, messageOf } from "../../base/errors.ts";
 import { taped } from "../../base/host.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import { commandAgent } from "./command-agent.ts";
 import { assertOutsideAgent } from "./recursion.ts";
 
@@ -9,7 +9,7 @@ interface Question {
   timeout: number | undefined;
 }
 
-const ask = async ({ text, timeout }: Question, context: Context): Promise<{ text: string }> => {
+const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<{ text: string }> => {
   const { agent = commandAgent, env, signal, workTree } = context;
   assertOutsideAgent(env, "ask an agent");
   const askedBy = context.automation ?? context.caller?.name ?? "jouet agent prompt";
@@ -23,7 +23,7 @@ const ask = async ({ text, timeout }: Question, context: Context): Promise<{ tex
   }
 };
 
-export const prompt = async (question: Question, context: Context): Promise<{ text: string }> => {
+export const prompt = async (question: Question, context: CallerHost): Promise<{ text: string }> => {
   if (question.text.trim() === "") throw new JouetError("usage", "the prompt is empty");
   return taped(context, ["agent", "prompt"], () => ask(question, context));
 };

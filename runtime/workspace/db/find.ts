@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { capture, complaintOf } from "../../base/process/capture.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import type { Database } from "./database.ts";
 import { type Address, hostsOf, isLocal, isPostgresUrl, parseAddress } from "./postgres-address.ts";
 import { sqliteAt } from "./sqlite.ts";
@@ -20,7 +20,7 @@ export interface Found {
   source: "flag" | "env" | "fnox";
 }
 
-const askFnox = async (context: Context): Promise<string | undefined> => {
+const askFnox = async (context: CallerHost): Promise<string | undefined> => {
   const { workTree, env, signal } = context;
   const declares = (file: string): boolean =>
     /^\s*(\[.*\.)?"?DATABASE_URL\b/m.test(readRegularFile(join(workTree?.root ?? "", file))?.toString() ?? "");
@@ -33,7 +33,7 @@ const askFnox = async (context: Context): Promise<string | undefined> => {
 };
 
 /** libpq's variables. Its password is only for the server that the user's own settings name. */
-const withDefaults = (given: Address, { env, caller }: Context, source: Found["source"]): Address => {
+const withDefaults = (given: Address, { env, caller }: CallerHost, source: Found["source"]): Address => {
   const isUsers = !caller || source !== "flag" || !(given.host || given.hostaddr || given.port);
   const defaults = {
     user: env.PGUSER ?? env.USER,
@@ -46,7 +46,7 @@ const withDefaults = (given: Address, { env, caller }: Context, source: Found["s
 const openPostgres = async (
   text: string,
   remote: boolean,
-  context: Context,
+  context: CallerHost,
   source: Found["source"],
 ): Promise<Database> => {
   const address = withDefaults(parseAddress(text), context, source);
@@ -56,7 +56,7 @@ const openPostgres = async (
   return (await import("./postgres.ts")).postgresAt(address, context);
 };
 
-const openSqlite = (text: string, context: Context, source: Found["source"]): Database => {
+const openSqlite = (text: string, context: CallerHost, source: Found["source"]): Database => {
   const [, spelled] = text.match(/^(?:sqlite3?|file):(?:\/\/)?([^?]*)/i) ?? [];
   const [scheme] = spelled === undefined ? (text.match(/^[a-z][a-z\d+.-]+(?=:\/\/)/i) ?? []) : [];
   const given = spelled ?? text;
@@ -76,7 +76,7 @@ const openSqlite = (text: string, context: Context, source: Found["source"]): Da
 };
 
 /** The database that `url` names, else the one in DATABASE_URL, else the project's in fnox. No `.env` file is read. */
-export const findDatabase = async ({ url, remote }: DatabaseArgs, context: Context): Promise<Found> => {
+export const findDatabase = async ({ url, remote }: DatabaseArgs, context: CallerHost): Promise<Found> => {
   const source = url !== undefined ? "flag" : context.env.DATABASE_URL ? "env" : "fnox";
   const text = (url ?? (context.env.DATABASE_URL || (await askFnox(context))))?.trim();
   if (text === undefined)

@@ -1,7 +1,7 @@
+import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { aligned, plural } from "../../base/text/words.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import { CUT_MARK, type Database, MOST_COUNTED, type Rows, refusedWrite, textOf } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
 import { assertNoEffects } from "./postgres-effects.ts";
@@ -50,7 +50,7 @@ export const fitting = (sizes: number[], budget: number): number => {
 };
 
 /** `jouet db query`. */
-export const dbQuery = async (args: QueryArgs, context: Context): Promise<Outcome> => {
+export const dbQuery = async (args: QueryArgs, context: CallerHost): Promise<Outcome> => {
   const { sql, limit, width, budget, timeout } = args;
   if (timeout === 0) throw new JouetError("usage", "--timeout must be more than 0");
   const { database } = await findDatabase(args, context);

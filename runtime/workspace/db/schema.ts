@@ -1,9 +1,9 @@
+import type { CallerHost } from "../../base/capabilities.ts";
 import { nonEmpty } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
 import { plural } from "../../base/text/words.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import { type ForeignKey, readTables, type Table } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
@@ -121,7 +121,7 @@ const oneTable = async (database: Database, tables: Table[], given: string): Pro
 /** `jouet db schema`. */
 export const dbSchema = async (
   args: DatabaseArgs & { table: string | undefined; budget: number },
-  context: Context,
+  context: CallerHost,
 ): Promise<Outcome> => {
   const { database, source } = await findDatabase(args, context);
   const tables = await readTables(database, (line) => context.output.note(line));

@@ -1,7 +1,6 @@
 import { isTable } from "../../base/collections.ts";
 import type { Host } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
-import type { Rehearsal } from "../../primitives/declaration.ts";
 import { type Plan, planEdit } from "./plan.ts";
 import { changedFiles, type EditReport, reportOf } from "./report.ts";
 import { routineOpener } from "./routine-files.ts";
@@ -38,7 +37,10 @@ export const plan = async (args: EditArgs, host: Host): Promise<EditResult> =>
   resultOf(await planOf(args, host), args.diff, true);
 
 /** `edit.apply`, in a run that is not acting. */
-export const rehearse = async (args: EditArgs, host: Host): Promise<Rehearsal> => {
+export const rehearse = async (
+  args: EditArgs,
+  host: Host,
+): Promise<{ result: EditResult; write?: { entry: string; body: string | undefined } }> => {
   const planned = await planOf(args, host);
   const result = resultOf(planned, args.diff, true);
   if (!planned.ok) return { result };

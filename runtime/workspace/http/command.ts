@@ -1,9 +1,9 @@
+import type { CallerHost } from "../../base/capabilities.ts";
 import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { joinedHeaders } from "../../base/http/send.ts";
 import { plural, shorten } from "../../base/text/words.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import { type Assertion, parseAssertion } from "./assertion.ts";
 import { fetchUrl, mostBodyMiB } from "./fetch.ts";
 import { type HttpArgs, requestOf, targetOf } from "./request.ts";
@@ -51,7 +51,7 @@ const selectedLines = ({ path, values, omitted }: Selected): string[] => [
 const checkedLine = ({ assertion, passed, actual, reason }: Checked): string =>
   passed ? `ok   ${assertion}` : `FAIL ${assertion}: ${reason ?? `got ${JSON.stringify(actual)}`}`;
 
-const exchange = async (args: HttpArgs, context: Context, secrets: Secrets): Promise<Outcome> => {
+const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outcome> => {
   if (args.timeout === 0) throw new JouetError("usage", "--timeout must be more than 0");
   const selectors = args.select.map((path) => ({ path, select: compileSelector(path) }));
   const assertions = args.expect.map(parseAssertion);
@@ -103,7 +103,7 @@ const exchange = async (args: HttpArgs, context: Context, secrets: Secrets): Pro
 };
 
 /** `jouet http`. */
-export const httpCommand = (args: HttpArgs, context: Context): Promise<Outcome> => {
+export const httpCommand = (args: HttpArgs, context: CallerHost): Promise<Outcome> => {
   const secrets = new Secrets(context.env);
   return exchange(args, context, secrets).catch((error: unknown) => {
     if (!(error instanceof JouetError) || error.fatal) throw error;

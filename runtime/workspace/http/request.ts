@@ -1,25 +1,36 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { resolve } from "node:path";
+import type { CallerHost } from "../../base/capabilities.ts";
+import { assertCapability } from "../../base/capabilities.ts";
 import { JouetError } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { workTreeOf } from "../../base/host.ts";
 import type { Outgoing } from "../../base/http/send.ts";
 import { parseJson } from "../../base/text/json.ts";
-import { assertCapability } from "../../primitives/capabilities.ts";
-import type { ArgsOf, Context } from "../../primitives/declaration.ts";
-import type { HttpParams } from "../../primitives/http.ts";
 import { parseUrl } from "./reach.ts";
 import type { Secrets } from "./secrets.ts";
 
-export type HttpArgs = ArgsOf<HttpParams>;
+export interface HttpArgs {
+  method: string;
+  url: string | undefined;
+  header: string[];
+  json_body: string | undefined;
+  data: string | undefined;
+  select: string[];
+  expect: string[];
+  budget: number;
+  headers: boolean;
+  no_follow: boolean;
+  timeout: number;
+}
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 /** These say where the request ends, or which server it is for, and would let it be read as another. */
 const OURS = ["content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding"];
 
 /** `${NAME}` from the host's environment. Whatever is put in counts as a secret from then on. */
-export const expand = (text: string, { env }: Context, secrets: Secrets): string =>
+export const expand = (text: string, { env }: CallerHost, secrets: Secrets): string =>
   text.replace(/\$\{([A-Za-z_]\w*)\}/g, (_, name: string) => {
     const value = Object.hasOwn(env, name) ? env[name] : undefined;
     if (value === undefined)
@@ -38,7 +49,7 @@ export const targetOf = ({ method, url }: Pick<HttpArgs, "method" | "url">): { m
   );
 };
 
-const headersOf = (lines: string[], context: Context, secrets: Secrets): Record<string, string[]> => {
+const headersOf = (lines: string[], context: CallerHost, secrets: Secrets): Record<string, string[]> => {
   const headers = new Map<string, string[]>();
   for (const line of lines) {
     const [, given = "", text = ""] = line.match(/^([^:]*):(.*)$/s) ?? [];
@@ -60,7 +71,7 @@ const headersOf = (lines: string[], context: Context, secrets: Secrets): Record<
   return Object.fromEntries(headers);
 };
 
-const readBodyFile = async (path: string, context: Context): Promise<Buffer> => {
+const readBodyFile = async (path: string, context: CallerHost): Promise<Buffer> => {
   assertCapability(context, "fs.read", `a body from @${path}`);
   const { caller, output } = context;
   if (path === "-" && !caller && output.readInput) return Buffer.from(await output.readInput(path));
@@ -71,13 +82,13 @@ const readBodyFile = async (path: string, context: Context): Promise<Buffer> => 
 };
 
 /** A routine's body is often made of other people's text, so no variable is expanded in it. */
-const bodyOf = async (text: string, context: Context, secrets: Secrets): Promise<Buffer> => {
+const bodyOf = async (text: string, context: CallerHost, secrets: Secrets): Promise<Buffer> => {
   if (text.startsWith("@")) return readBodyFile(text.slice(1), context);
   return Buffer.from(context.caller ? text : expand(text, context, secrets));
 };
 
 /** The request that the arguments describe. What is secret in it goes into `secrets`. */
-export const requestOf = async (args: HttpArgs, context: Context, secrets: Secrets): Promise<Outgoing> => {
+export const requestOf = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outgoing> => {
   const { method, url: given } = targetOf(args);
   const url = parseUrl(expand(given, context, secrets), given);
   secrets.addUrl(url);

@@ -51,7 +51,7 @@ const select = (from: Iterable<Entry>, { event, since, limit }: Query, now: numb
 };
 
 export const entries = async (query: Query, host: Host): Promise<Entry[]> => {
-  if (host.ledger) return select(host.ledger.toReversed(), query, host.clock.now());
+  if (host.ledger) return select((host.ledger as Entry[]).toReversed(), query, host.clock.now());
   const { event = "any", since = "any", limit, all_repos } = query;
   const key = `event=${event} since=${since} limit=${limit} all_repos=${all_repos}`;
   return taped(host, ["ledger", "entries", key], async () => select(stored(host, all_repos), query, host.clock.now()));
@@ -73,7 +73,7 @@ const newestRun = async (
 /** A tree that cannot be compared counts as changed, so that a stale pass never looks current. */
 export const lastRun = ({ kind }: { kind: RunKind | undefined }, host: Host): Promise<LastRun | undefined> => {
   if (host.ledger)
-    return newestRun(host.ledger.toReversed(), kind, async (entry) => Object(entry).tree_changed === true);
+    return newestRun((host.ledger as Entry[]).toReversed(), kind, async (entry) => Object(entry).tree_changed === true);
   return taped(host, ["ledger", "last_run", kind ?? "any"], () =>
     newestRun(
       stored(host, false, `record:${kind ?? ""}`),

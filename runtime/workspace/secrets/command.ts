@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import type { CallerHost } from "../../base/capabilities.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
-import type { Context } from "../../primitives/declaration.ts";
 import { reachOf } from "./rules/reach.ts";
 import { loadRuleSet, type RuleSet } from "./rules/rule-set.ts";
 import { Scanner, type SecretFinding } from "./scanner/scanner.ts";
@@ -43,7 +43,7 @@ const scanText = (result: ReturnType<Scanner["result"]>, commits: number | undef
     .join("\n");
 };
 
-export const scan = async (args: ScanArgs, context: Context): Promise<Outcome> => {
+export const scan = async (args: ScanArgs, context: CallerHost): Promise<Outcome> => {
   // An unset variable in a script must not pass as an empty range.
   if (args.diff === "") throw new JouetError("usage", "--diff needs a commit, or a range such as main..topic");
   const source = args.diff ? "commits" : args.staged ? "staged" : "files";

@@ -4,9 +4,10 @@ import { resolve } from "node:path";
 import { JouetError, messageOf } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { isMissing } from "../../base/fs/regular-file.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { plural } from "../../base/text/words.ts";
+import type { PrHost } from "../../github/pr/host.ts";
 import { LineScanner, type Matcher } from "./lines.ts";
 import { type LocalArgs, type Sight, watch } from "./watch.ts";
 
@@ -15,7 +16,7 @@ const matcherOf = async (pattern: string, flag: string): Promise<Matcher> =>
 
 /** Looks at a path. It is checked at every look, as a link that leads outside can be made at any time. */
 const lookAt = (
-  host: Host,
+  host: PrHost,
   given: string,
   look: (path: string) => Promise<Sight>,
   missing: () => Promise<Sight>,
@@ -47,7 +48,7 @@ const matched = (line: string): Sight => ({ state: "matched", isMet: true, line 
 /** `jouet wait file`. */
 export const waitFile = async (
   args: LocalArgs & { path: string; contains: string | undefined; gone: boolean },
-  host: Host,
+  host: PrHost,
 ): Promise<Outcome> => {
   const matches = args.contains === undefined ? undefined : await matcherOf(args.contains, "--contains");
   let searched = "";
@@ -73,7 +74,7 @@ export const waitFile = async (
 /** `jouet wait log`. The file is kept open, so that lines written just before a rotation are not missed. */
 export const waitLog = async (
   args: LocalArgs & { path: string; match: string; from_start: boolean },
-  host: Host,
+  host: PrHost,
 ): Promise<Outcome> => {
   const matches = await matcherOf(args.match, "--match");
   let followed: { file: FileHandle; ino: number; scanner: LineScanner } | undefined;

@@ -2,7 +2,8 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
+import type { PrHost } from "../../github/pr/host.ts";
 import { assertReachable } from "../http/reach.ts";
 import { type LocalArgs, type Sight, watch } from "./watch.ts";
 
@@ -35,7 +36,7 @@ const knock = async (address: string, port: number, signal: AbortSignal): Promis
 };
 
 /** `jouet wait port`. */
-export const waitPort = (args: LocalArgs & { addr: string; closed: boolean }, host: Host): Promise<Outcome> => {
+export const waitPort = (args: LocalArgs & { addr: string; closed: boolean }, host: PrHost): Promise<Outcome> => {
   const { url, port } = parseAddress(args.addr);
   assertReachable(host, url);
   const look = async (): Promise<Sight> => {

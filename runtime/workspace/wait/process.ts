@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { JouetError } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
+import type { PrHost } from "../../github/pr/host.ts";
 import { type LocalArgs, watch } from "./watch.ts";
 
 /** It has ended, and its parent has not collected it. In a container, nothing may ever do so. */
@@ -23,7 +24,7 @@ const isRunning = (pid: number): boolean => {
 };
 
 /** `jouet wait pid`. */
-export const waitPid = (args: LocalArgs & { pid: number }, host: Host): Promise<Outcome> => {
+export const waitPid = (args: LocalArgs & { pid: number }, host: PrHost): Promise<Outcome> => {
   const { pid } = args;
   if (host.confinedTo)
     throw new JouetError("precondition", "a repository's routine cannot see the service's processes");

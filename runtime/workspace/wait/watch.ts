@@ -1,7 +1,8 @@
 import { EXIT } from "../../base/errors.ts";
-import type { Host, Outcome } from "../../base/host.ts";
+import type { Outcome } from "../../base/host.ts";
 import { shorten } from "../../base/text/words.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
+import type { PrHost } from "../../github/pr/host.ts";
 
 export type LocalArgs = Omit<WaitArgs, "interval"> & { interval: number | undefined };
 
@@ -23,7 +24,7 @@ const QUICK_INTERVAL_S = 0.15;
 const LONGEST_LINE = 2000;
 
 /** Looks until the subject is as it is wanted, or the time is up. */
-export const watch = async (host: Host, args: LocalArgs, { subject, target, look }: Subject): Promise<Outcome> => {
+export const watch = async (host: PrHost, args: LocalArgs, { subject, target, look }: Subject): Promise<Outcome> => {
   const times =
     args.interval === undefined ? { interval: QUICK_INTERVAL_S, isSteady: true } : { interval: args.interval };
   const wait = new Wait(host, { ...args, ...times }, `${subject} ${target}`);

@@ -1,12 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { JouetError, messageOf } from "../../../base/errors.ts";
-import type { Host } from "../../../base/host.ts";
 import { createLogPath } from "../../../base/process/log-file.ts";
 import { oneLine } from "../../../base/text/words.ts";
 import type { GitHub } from "../../api/client.ts";
 import type { GitHubResponse } from "../../api/exchange.ts";
 import { unexpectedStatus } from "../../api/failures.ts";
 import * as is from "../../api/shape.ts";
+import type { PrHost } from "../../pr/host.ts";
 import { excerptOf } from "./excerpt.ts";
 import { Step, stepLines } from "./step.ts";
 
@@ -35,7 +35,7 @@ const failedStep = (steps: Step[]): Step | undefined =>
   steps.find(({ conclusion }) => conclusion === "failure" || conclusion === "timed_out") ??
   steps.find(({ conclusion }) => conclusion === "cancelled");
 
-const saveLog = async (host: Host, jobId: number, log: string): Promise<string | undefined> => {
+const saveLog = async (host: PrHost, jobId: number, log: string): Promise<string | undefined> => {
   try {
     const path = createLogPath(host, `job-${jobId}`, "log");
     if (path) await writeFile(path, log, { mode: 0o600 });
@@ -46,7 +46,7 @@ const saveLog = async (host: Host, jobId: number, log: string): Promise<string |
   }
 };
 
-const explain = async (host: Host, { repo, jobId, lines }: FailedJob): Promise<JobFailure> => {
+const explain = async (host: PrHost, { repo, jobId, lines }: FailedJob): Promise<JobFailure> => {
   const github = await host.github();
   const jobPath = `/repos/${repo}/actions/jobs/${jobId}`;
   const job = is.checked(
@@ -67,7 +67,7 @@ const explain = async (host: Host, { repo, jobId, lines }: FailedJob): Promise<J
 };
 
 /** Why an Actions job failed. The verdict does not depend on it, so a log that cannot be read is only a warning. */
-export const explainJob = async (host: Host, job: FailedJob): Promise<JobFailure> => {
+export const explainJob = async (host: PrHost, job: FailedJob): Promise<JobFailure> => {
   try {
     return await explain(host, job);
   } catch (error) {

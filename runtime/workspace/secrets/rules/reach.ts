@@ -1,8 +1,8 @@
+import type { CallerHost } from "../../../base/capabilities.ts";
 import { followLinks, fromRoot, realPathInside } from "../../../base/fs/paths.ts";
 import { readRegularFile } from "../../../base/fs/regular-file.ts";
 import { workTreeOf } from "../../../base/host.ts";
 import { decodeText } from "../../../base/text/words.ts";
-import type { Context } from "../../../primitives/declaration.ts";
 
 /** The files that a scan may open: any for a person at the command line, and the work tree's for a routine. */
 export interface Reach {
@@ -15,7 +15,7 @@ export interface Reach {
   read(path: string): string | undefined;
 }
 
-export const reachOf = (context: Context): Reach => {
+export const reachOf = (context: CallerHost): Reach => {
   const { root, cwd } = workTreeOf(context);
   const shown = (path: string): string => fromRoot(root, path) || ".";
   const real = (path: string): string =>

@@ -1,5 +1,5 @@
-import { JouetError } from "../base/errors.ts";
-import type { Context } from "./declaration.ts";
+import { JouetError } from "./errors.ts";
+import type { Host } from "./host.ts";
 
 /** What a routine's header can declare. */
 export const CAPABILITIES = [
@@ -18,6 +18,14 @@ export const CAPABILITIES = [
 
 export type Capability = (typeof CAPABILITIES)[number];
 
+/** A host, and who is calling a primitive on it. */
+export interface CallerHost extends Host {
+  /** The routine that is calling. Absent on a command line. */
+  caller?: { name: string; capabilities: readonly Capability[] };
+  /** The name of the automation that started the run. */
+  automation?: string;
+}
+
 export const isCapability = (name: string): name is Capability => (CAPABILITIES as readonly string[]).includes(name);
 
 /** Whether a routine with these capabilities gets `--yes` and `--dry-run`. */
@@ -29,7 +37,7 @@ export const onlyReads = (capabilities: readonly Capability[]): boolean =>
   capabilities.every((capability) => capability.endsWith(".read"));
 
 /** A person at a command line needs no capability. `what` is the thing that needs it. */
-export const assertCapability = ({ caller }: Pick<Context, "caller">, capability: Capability, what: string): void => {
+export const assertCapability = ({ caller }: CallerHost, capability: Capability, what: string): void => {
   if (!caller || caller.capabilities.includes(capability)) return;
   throw new JouetError(
     "precondition",
