@@ -1,6 +1,6 @@
 import { withDesk } from "../engine/admin/desk.ts";
 import { runHooked } from "../engine/admin/hooked.ts";
-import type { Moment } from "../engine/automation/triggers.ts";
+import type { SessionMoment } from "../engine/automation/triggers.ts";
 import { messageOf } from "../runtime/base/errors.ts";
 import { interruptSignal } from "../runtime/base/process/interrupt.ts";
 import { STDOUT, writeRaw } from "../runtime/base/process/streams.ts";
@@ -11,7 +11,7 @@ const tell = (text: string): void => writeRaw(STDOUT, `${JSON.stringify(text)}\n
 
 start(async ([moment, session = ""]) => {
   await withDesk({ ...process.env }, (desk) =>
-    runHooked(desk, { moment: moment as Moment, ...JSON.parse(session) }, interruptSignal(), tell),
+    runHooked(desk, { moment: moment as SessionMoment, ...JSON.parse(session) }, interruptSignal(), tell),
   ).catch((error) => tell(`jouet could not run its automations: ${messageOf(error)}`));
   return 0;
 });

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { Moment } from "../../engine/automation/triggers.ts";
+import type { SessionMoment } from "../../engine/automation/triggers.ts";
 import { assetPath } from "../../runtime/base/assets.ts";
 import { keepEnded, type SessionAt } from "../../runtime/workspace/ledger/ended.ts";
 import type { Call } from "./call.ts";
@@ -17,7 +17,7 @@ const sessionAt = ({ payload, workTree, ledger }: Call): SessionAt => ({
 });
 
 /** In a process of its own, which outlives the hook and cannot take it down. It needs the user's GitHub token. */
-const startRuns = async (call: Call, moment: Moment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
+const startRuns = async (call: Call, moment: SessionMoment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
   const child = spawn(process.execPath, [assetPath("hook-runs.cjs"), moment, JSON.stringify(sessionAt(call))], {
     cwd: assetPath(""),
     stdio: ["ignore", stdout, "ignore"],
@@ -39,7 +39,7 @@ const awaitRuns = async (call: Call): Promise<string[]> => {
   return overdue.aborted ? [...told, STILL_RUNNING] : told;
 };
 
-export const FIRE: Record<Moment, (call: Call) => Promise<string[]>> = {
+export const FIRE: Record<SessionMoment, (call: Call) => Promise<string[]>> = {
   session_start: awaitRuns,
   async agent_end(call) {
     await startRuns(call, "agent_end", "ignore");

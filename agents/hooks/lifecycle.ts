@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Moment } from "../../engine/automation/triggers.ts";
+import type { SessionMoment } from "../../engine/automation/triggers.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
 import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
@@ -10,7 +10,7 @@ import { endedFiles } from "../../runtime/workspace/ledger/ended.ts";
 import type { Call } from "./call.ts";
 
 /** A look at the text alone, as parsing it would load the service. A false yes only costs time. */
-const mayBeAwaited = ({ ledger: { host } }: Call, moment: Moment): boolean => {
+const mayBeAwaited = ({ ledger: { host } }: Call, moment: SessionMoment): boolean => {
   const { config } = findDirectories(host.env);
   const file = config && readRegularFile(join(config, "automations.toml"));
   if (file && decodeText(file).includes(moment)) return true;
@@ -18,7 +18,7 @@ const mayBeAwaited = ({ ledger: { host } }: Call, moment: Moment): boolean => {
 };
 
 /** Fires the automations that wait for this moment, and gives what the agent is to read. It never throws. */
-export const reach = async (call: Call, moment: Moment): Promise<string[]> => {
+export const reach = async (call: Call, moment: SessionMoment): Promise<string[]> => {
   const { settings, host } = call.ledger;
   try {
     if (!settings.enabled || host.env[AGENT_RUN] || !mayBeAwaited(call, moment)) return [];

@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import { REPOSITORY_FILE } from "../../engine/automation/repository-file.ts";
-import { PR_CHANGED } from "../../engine/automation/triggers.ts";
+import { PR_CHANGED } from "../../engine/github/webhook-payload.ts";
 import {
   DEPENDENCY_WORDS,
   type GeneratedFile,

@@ -15,7 +15,7 @@ import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import { commandSettings } from "../store/scope.ts";
-import { asksAgent } from "../triggers/intake/strangers.ts";
+import { asksAgent } from "../triggers/intake/untrusted-authors.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { subjectOf } from "./runs.ts";
 

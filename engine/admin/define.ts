@@ -20,8 +20,8 @@ import { tokens } from "../store/tokens.ts";
 import { pollCursors } from "../triggers/poll/cursors.ts";
 import { slotCursors } from "../triggers/schedule/slots.ts";
 import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
-import { describeAutomations } from "./list.ts";
-import { toSecond } from "./runs.ts";
+import { summariesOf } from "./list.ts";
+import { withoutMilliseconds } from "./runs.ts";
 
 const mentions = ({ automations, problems }: Parsed, name: string): boolean =>
   automations.some((found) => found.name === name) || problems.some(({ automation }) => automation === name);
@@ -142,12 +142,12 @@ export const addAutomation = async (
   });
   registry.readOperator();
 
-  const [listed] = await describeAutomations(desk, [automation]);
+  const [listed] = await summariesOf(desk, [automation]);
   const isIdle = automation.on.some(({ kind }) => kind !== "hook") && !(await sql.hasService());
   const lines = [
     replaces ? `changed ${name} in ${path}` : `added ${name} to ${path}`,
     listed?.held ? `${listed.held}; \`jouet automation resume ${name}\` starts it` : "",
-    listed?.next_fire ? `it first fires at ${toSecond(listed.next_fire)}` : "",
+    listed?.next_fire ? `it first fires at ${withoutMilliseconds(listed.next_fire)}` : "",
     isIdle ? "no service is running; `jouet serve` starts one" : "",
     triggersOf(automation, "hook").length > 0 ? "it fires from the hooks that `jouet setup claude` installs" : "",
   ];

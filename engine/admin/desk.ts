@@ -16,10 +16,13 @@ export interface Desk {
   registry: Registry;
 }
 
-export const openDesk = async (env: Env, sql: Sql): Promise<Desk> => ({ sql, registry: await Registry.open(env, sql) });
+export const openAutomationAdmin = async (env: Env, sql: Sql): Promise<Desk> => ({
+  sql,
+  registry: await Registry.open(env, sql),
+});
 
 export const withDesk = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
-  withStore(env, async (sql) => work(await openDesk(env, sql)));
+  withStore(env, async (sql) => work(await openAutomationAdmin(env, sql)));
 
 /** An agent that jouet started is known to be no person, even at the command line. */
 export const isInAgent = ({ registry }: Desk): boolean => Boolean(registry.env[AGENT_RUN]);

@@ -2,9 +2,9 @@ import { messageOf } from "../../runtime/base/errors.ts";
 import { type SessionAt, takeEnded } from "../../runtime/workspace/ledger/ended.ts";
 import type { Automation } from "../automation/automation.ts";
 import { fireOf, reposOf } from "../automation/fires.ts";
-import { folderOf } from "../automation/local-routine.ts";
+import { resolveFolder } from "../automation/local-routine.ts";
 import { workTreeAt } from "../automation/session.ts";
-import { type Moment, type TriggerOf, triggersOf } from "../automation/triggers.ts";
+import { type SessionMoment, type TriggerOf, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import { controls, holdOf } from "../store/controls.ts";
 import { DAY_MS } from "../store/entries.ts";
@@ -16,7 +16,7 @@ import type { Desk } from "./desk.ts";
 
 /** A moment that an agent's session has come to. */
 export interface Occasion extends SessionAt {
-  moment: Moment;
+  moment: SessionMoment;
   text?: string;
   /** Why its fires are only recorded. */
   skip?: string | undefined;
@@ -38,7 +38,7 @@ const endedBefore = ({ registry }: Desk, now: number): Occasion[] =>
 /** An automation with a `cwd` is about that work tree, and takes no notice of sessions elsewhere. */
 const concerns = ({ registry }: Desk, { cwd }: Automation, occasion: Occasion): boolean => {
   if (!cwd) return true;
-  const root = workTreeAt(folderOf(registry, cwd))?.root;
+  const root = workTreeAt(resolveFolder(registry, cwd))?.root;
   return root !== undefined && root === workTreeAt(occasion.cwd)?.root;
 };
 

@@ -2,7 +2,7 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
 import { aligned, commandLine } from "../../runtime/base/text/words.ts";
 import type { Automation } from "../automation/automation.ts";
-import { endOf } from "../automation/fires.ts";
+import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
 import type { Trigger } from "../automation/triggers.ts";
 import { type Controls, controls, holdOf } from "../store/controls.ts";
@@ -10,9 +10,9 @@ import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
 import { nextFire, type SlotCursor, slotCursors } from "../triggers/schedule/slots.ts";
 import type { Desk } from "./desk.ts";
-import { toSecond } from "./runs.ts";
+import { withoutMilliseconds } from "./runs.ts";
 
-export interface Listed {
+export interface AutomationSummary {
   name: string;
   routine: string;
   prompt: string | undefined;
@@ -45,15 +45,15 @@ export const describeTrigger = (trigger: Trigger): string => {
   }
 };
 
-export const listed = async (
+export const summaryOf = async (
   { sql }: Desk,
   automation: Automation,
   cursors: Map<string, SlotCursor>,
   state: Controls = {},
-): Promise<Listed> => {
+): Promise<AutomationSummary> => {
   const { name, routine, args, on, max_runs = null, max_runs_per_day = null } = automation;
   const [last] = await recentRuns(sql.read, automation.key, 1);
-  const next = state.isPaused || endOf(automation, state) ? undefined : nextFire(automation, cursors, Date.now());
+  const next = state.isPaused || endReason(automation, state) ? undefined : nextFire(automation, cursors, Date.now());
   return {
     name,
     routine,
@@ -71,24 +71,24 @@ export const listed = async (
   };
 };
 
-export const describeAutomations = async (desk: Desk, automations: Automation[]): Promise<Listed[]> => {
+export const summariesOf = async (desk: Desk, automations: Automation[]): Promise<AutomationSummary[]> => {
   const states = await controls.all(desk.sql.read);
   const cursors = await slotCursors.all(desk.sql.read);
-  return Promise.all(automations.map((automation) => listed(desk, automation, cursors, states.get(automation.key))));
+  return Promise.all(automations.map((automation) => summaryOf(desk, automation, cursors, states.get(automation.key))));
 };
 
-const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: Listed): string[] => [
+const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: AutomationSummary): string[] => [
   name,
   commandLine([routine, ...args]),
   triggers.join(", ") || "by hand",
-  next_fire ? `next: ${toSecond(next_fire)}` : "",
-  last_run ? `last: ${last_run.status} at ${toSecond(last_run.at)}` : "never run",
+  next_fire ? `next: ${withoutMilliseconds(next_fire)}` : "",
+  last_run ? `last: ${last_run.status} at ${withoutMilliseconds(last_run.at)}` : "never run",
   held ?? "",
 ];
 
 /** `jouet automation list`. */
 export const listAutomations = async (desk: Desk): Promise<Outcome> => {
-  const automations = await describeAutomations(desk, desk.registry.all());
+  const automations = await summariesOf(desk, desk.registry.all());
   const problems = desk.registry.problems();
   const lines = [
     ...aligned(automations.map(cells)),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import type { Automation } from "../automation/automation.ts";
-import { endOf } from "../automation/fires.ts";
+import { endReason } from "../automation/fires.ts";
 import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
@@ -35,7 +35,7 @@ export const resumeAutomation = async (desk: Desk, name: string, byAgent = isInA
   if (!byAgent) await desk.sql.write((query) => approve(query, automation));
   const state = await controls.update(desk.sql, automation.key, (old) => {
     assertUnchanged(desk, automation);
-    return { ...old, isPaused: false, ...(endOf(automation, old) && { stopped: undefined, counted: 0 }) };
+    return { ...old, isPaused: false, ...(endReason(automation, old) && { stopped: undefined, counted: 0 }) };
   });
   await desk.sql.write((query) => releaseLandings(query, automation.key));
   const held = holdOf(state, { max_runs, max_runs_per_day }, desk.sql.clock.now());

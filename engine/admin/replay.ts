@@ -20,7 +20,7 @@ import { getPart, type RunRow } from "../store/run-row.ts";
 import type { Desk } from "./desk.ts";
 
 /** A run made again, with what it takes to make an example of it. */
-export interface Replayed {
+export interface ReplayedRun {
   outcome: Outcome & { json: object };
   stage: Stage;
   routine: Routine;
@@ -49,7 +49,7 @@ const routineOf = async (desk: Desk, run: RunRow, recording: Recording): Promise
 };
 
 /** `jouet automation replay`: runs a past run again on the answers it got. Nothing real is asked or changed. */
-export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Promise<Replayed> => {
+export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Promise<ReplayedRun> => {
   const { run, recording } = await recordingOf(desk, id);
   const { words, answers } = recording;
   const fired = (await getPart<FireData>(desk.sql.read, run.seq, "fire"))?.event;

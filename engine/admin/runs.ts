@@ -9,7 +9,7 @@ export const MOST_LISTED = 10_000;
 export const subjectOf = ({ repo, pr }: Pick<RunView, "repo" | "pr">): string =>
   repo ? `${repo}${pr ? `#${pr}` : ""}` : "";
 
-export const toSecond = (iso: string): string => iso.replace(/\.\d+Z/, "Z");
+export const withoutMilliseconds = (iso: string): string => iso.replace(/\.\d+Z/, "Z");
 
 export const durationText = (ms: number | undefined): string =>
   ms === undefined ? "" : ms < 1000 ? `${ms}ms` : formatElapsed(ms);
@@ -20,7 +20,7 @@ export const gistOf = ({ reason, output = "" }: RunView): string =>
 
 const cells = (run: RunView): string[] => [
   run.id,
-  toSecond(run.started_at ?? run.queued_at),
+  withoutMilliseconds(run.started_at ?? run.queued_at),
   run.automation,
   run.trigger,
   subjectOf(run),
@@ -32,7 +32,7 @@ const cells = (run: RunView): string[] => [
 /** The operator's go by their names, and their history outlasts their definitions. So the file is seldom read. */
 const keyOf = async (sql: Sql, env: Env, name: string): Promise<string> => {
   if (!name.includes("/") && (await recentRuns(sql.read, name, 1)).length > 0) return name;
-  const { findAutomation, openDesk } = await import("./desk.ts");
+  const { findAutomation, openAutomationAdmin: openDesk } = await import("./desk.ts");
   return findAutomation(await openDesk(env, sql), name).key;
 };
 

@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { splitWords } from "../../runtime/base/text/split-words.ts";
 import { fullNameProblem } from "../../runtime/routine/routine.ts";
 import type { Repo } from "../github/repo.ts";
+import { interval, Names, readAs } from "./trigger-kinds/values.ts";
 import type { Trigger } from "./triggers.ts";
-import { interval, Names, readAs } from "./values.ts";
 
 /** What a repository may ask for. Each is about that repository alone, and none changes its settings. */
 export const REPO_PERMISSIONS = [

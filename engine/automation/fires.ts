@@ -1,10 +1,10 @@
 import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Directory } from "../github/directory.ts";
+import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { type Controls, endingOf } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { Automation } from "./automation.ts";
-import { PR_CHANGED } from "./triggers.ts";
 
 export const fireOf = (automation: Automation, event: RoutineEvent, more: Partial<Fire> = {}): Fire => ({
   automation,
@@ -26,7 +26,7 @@ export const prChangedFire = (
   fireOf(automation, { kind: "github", name: PR_CHANGED, action: cause, repo, pr }, { collapses: true, ...more });
 
 /** Why an automation will not run again until it is resumed, pauses apart. */
-export const endOf = ({ max_runs }: Automation, state: Controls = {}): string | undefined =>
+export const endReason = ({ max_runs }: Automation, state: Controls = {}): string | undefined =>
   endingOf(state, max_runs ?? null);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */

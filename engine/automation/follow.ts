@@ -1,7 +1,7 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
-import { type Problem, problemText } from "./parse.ts";
+import { type DefinitionProblem, problemText } from "./parse.ts";
 
 /** By polling, which also sees a file that an editor replaces, or that does not exist yet. */
 const FILE_POLL_MS = 500;
@@ -9,7 +9,7 @@ const FILE_POLL_MS = 500;
 /** Keeps the registry in step with the operator's file and the repositories, and logs their mistakes. */
 export const followDefinitions = (core: Core): void => {
   const { registry, loader, bus, log, signal } = core;
-  const tell = (problems: Problem[]): void => {
+  const tell = (problems: DefinitionProblem[]): void => {
     for (const problem of problems) log.error({ automation: problem.automation }, problemText(problem));
   };
   tell(registry.problems());

@@ -10,7 +10,7 @@ import type { Registry } from "./registry.ts";
 type Operator = Pick<Registry, "env" | "operatorPath">;
 
 /** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
-export const folderOf = ({ env, operatorPath }: Operator, cwd: string): string =>
+export const resolveFolder = ({ env, operatorPath }: Operator, cwd: string): string =>
   resolve(operatorPath, "..", cwd.replace(/^~(?=\/|$)/, env.HOME ?? "~"));
 
 /** The routine of one of the operator's automations. */
@@ -18,7 +18,7 @@ export const localRoutine = async (
   operator: Operator,
   { routine, cwd }: Pick<Automation, "routine" | "cwd">,
 ): Promise<Loaded> => {
-  const workTree = cwd ? findWorkTree(folderOf(operator, cwd)) : undefined;
+  const workTree = cwd ? findWorkTree(resolveFolder(operator, cwd)) : undefined;
   const catalog = localCatalog(operator.env, workTree?.root);
   return {
     routine: await (routine === PROMPT_ROUTINE ? promptRoutine() : findRoutine(catalog, routine)),

@@ -17,7 +17,7 @@ import {
 import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
 
 /** A mistake in an automations file. It disables the automation that it is in, and no other. */
-export interface Problem {
+export interface DefinitionProblem {
   /** The automation's full name, where it is in one. */
   automation?: string | undefined;
   file: string;
@@ -29,7 +29,7 @@ export interface Problem {
 
 export interface Parsed {
   automations: Automation[];
-  problems: Problem[];
+  problems: DefinitionProblem[];
 }
 
 class Mistake extends Error {
@@ -46,7 +46,7 @@ const MOST_TRIGGERS = 32;
 const SHORTEST_REPOSITORY_POLL_MS = 30_000;
 const MOST_IN_A_REPOSITORY = 100;
 
-export const problemText = ({ file, line, message }: Problem): string => `${file}:${line}: ${message}`;
+export const problemText = ({ file, line, message }: DefinitionProblem): string => `${file}:${line}: ${message}`;
 
 const unknownKey = (key: string, known: string[]): string => {
   const [near] = nearest(key.toLowerCase(), known, 1);
@@ -145,7 +145,7 @@ const syntaxOf = (error: unknown, lines: string[]): { line: number; message: str
   return { line: error.line, message: advice ? `${message}; ${advice}` : message };
 };
 
-type Report = (line: number, message: string, name?: string, possibleGate?: Problem["possibleGate"]) => void;
+type Report = (line: number, message: string, name?: string, possibleGate?: DefinitionProblem["possibleGate"]) => void;
 
 const triggersIn = (on: unknown): Trigger[] | undefined => {
   try {
@@ -161,7 +161,7 @@ const mentionsCheck = (value: unknown): boolean =>
     : typeof value === "object" && value !== null && Object.values(value).some(mentionsCheck);
 
 /** The mistake may be in the key `report` or in its value, so anything that may have meant a check counts. */
-const possibleGateIn = (table: unknown): Problem["possibleGate"] => {
+const possibleGateIn = (table: unknown): DefinitionProblem["possibleGate"] => {
   if (!isTable(table) || Array.isArray(table)) return mentionsCheck(table) ? {} : undefined;
   const { routine, args: _, lands, on, repo, ...rest } = table;
   const report = z.safeParse(Definition.shape.report, rest.report).data;
@@ -171,7 +171,7 @@ const possibleGateIn = (table: unknown): Problem["possibleGate"] => {
 };
 
 /** The same for lines that are not TOML. */
-const possibleGateOn = (lines: string[]): Problem["possibleGate"] => {
+const possibleGateOn = (lines: string[]): DefinitionProblem["possibleGate"] => {
   const reportsOtherwise = /^\s*report\s*=\s*(["'])(comment|none)\1\s*(#|$)/i;
   // A word of a longer name, as in `health-check`, is neither the key nor its value.
   const mayReportCheck = /^[^#]*(?<![\w-])(report|check)(?![\w-])/i;

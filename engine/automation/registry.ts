@@ -4,20 +4,20 @@ import { sameName } from "../../runtime/github/api/target.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { operatorFilePath, readOperatorFile } from "./operator-file.ts";
-import { type Parsed, type Problem, parseAutomations } from "./parse.ts";
+import { type DefinitionProblem, type Parsed, parseAutomations } from "./parse.ts";
 import { REPOSITORY_FILE, type RepositoryFile, repositoryFiles } from "./repository-file.ts";
 
-export type Known = RepositoryFile & Parsed;
+export type RepositoryDefinitions = RepositoryFile & Parsed;
 
 /** Every automation that is known, the operator's and the repositories'. It emits `change` with the new problems. */
-export class Registry extends EventEmitter<{ change: [Problem[]] }> {
+export class Registry extends EventEmitter<{ change: [DefinitionProblem[]] }> {
   readonly env: Env;
   readonly operatorPath: string;
   /** The operator's automations that something on GitHub can fire. */
   listening: Automation[] = [];
   #operator!: Parsed;
   #byName = new Map<string, Automation>();
-  readonly #repositories = new Map<number, Known>();
+  readonly #repositories = new Map<number, RepositoryDefinitions>();
 
   private constructor(env: Env) {
     super();
@@ -36,11 +36,11 @@ export class Registry extends EventEmitter<{ change: [Problem[]] }> {
     return this.#operator.automations;
   }
 
-  get operatorProblems(): Problem[] {
+  get operatorProblems(): DefinitionProblem[] {
     return this.#operator.problems;
   }
 
-  get repositories(): Known[] {
+  get repositories(): RepositoryDefinitions[] {
     return [...this.#repositories.values()];
   }
 
@@ -48,11 +48,11 @@ export class Registry extends EventEmitter<{ change: [Problem[]] }> {
     return [this.#operator, ...this.repositories].flatMap(({ automations }) => automations);
   }
 
-  problems(): Problem[] {
+  problems(): DefinitionProblem[] {
     return [this.#operator, ...this.repositories].flatMap(({ problems }) => problems);
   }
 
-  repository(id: number): Known | undefined {
+  repository(id: number): RepositoryDefinitions | undefined {
     return this.#repositories.get(id);
   }
 

@@ -22,7 +22,7 @@ const QUERY = `query($o:String!,$r:String!,$p:String!){repository(owner:$o,name:
 
 const Blob = is.object({ text: is.nullish(is.string), isTruncated: is.optional(is.boolean) });
 const Tip = is.object({ oid: is.string, file: is.nullish(is.object({ object: is.nullable(Blob) })) });
-const Answer = is.object({
+const FileResponse = is.object({
   repository: is.nullable(
     is.object({
       databaseId: is.number,
@@ -31,17 +31,17 @@ const Answer = is.object({
     }),
   ),
 });
-type Answer = is.Infer<typeof Answer>;
+type FileResponse = is.Infer<typeof FileResponse>;
 
 const OwnRepos = is.object({ repositories: is.array(is.object({ id: is.number, full_name: is.string })) });
 
-const readAt = async (github: GitHub, fullName: string): Promise<Answer["repository"]> => {
+const readAt = async (github: GitHub, fullName: string): Promise<FileResponse["repository"]> => {
   const { owner, name } = splitRepo(fullName);
-  return (await github.query(QUERY, { o: owner, r: name, p: REPOSITORY_FILE }, Answer)).repository;
+  return (await github.query(QUERY, { o: owner, r: name, p: REPOSITORY_FILE }, FileResponse)).repository;
 };
 
 /** The name may have passed to another repository. The token is for this one alone, and so knows its new name. */
-const readById = async (github: GitHub, repo: Repo): Promise<Answer["repository"]> => {
+const readById = async (github: GitHub, repo: Repo): Promise<FileResponse["repository"]> => {
   const named = await readAt(github, repo.name);
   if (named?.databaseId === repo.id) return named;
   const own = await github.find("/installation/repositories", OwnRepos);

@@ -8,7 +8,7 @@ export const workTreeAt = (folder: string): WorkTree | undefined =>
   existsSync(folder) ? findWorkTree(folder) : undefined;
 
 /** With no `cwd`, a hook's run works where its session does. That checkout never supplies the routine. */
-export const inSession = (loaded: Loaded, event: RoutineEvent | undefined): Loaded =>
+export const withSessionWorkTree = (loaded: Loaded, event: RoutineEvent | undefined): Loaded =>
   event?.kind === "hook" && !loaded.workTree
     ? { ...loaded, workTree: workTreeAt((event.payload as { cwd: string }).cwd) }
     : loaded;

@@ -1,9 +1,8 @@
 import { emitterEventNames } from "@octokit/webhooks";
 import * as z from "zod/mini";
 import { nearest } from "../../runtime/base/text/nearest.ts";
-import { CronPattern, Instant, interval, Names, readAs, Zone } from "./values.ts";
-
-export const PR_CHANGED = "pr.changed";
+import { PR_CHANGED } from "../github/webhook-payload.ts";
+import { CronPattern, Instant, interval, Names, readAs, Zone } from "./trigger-kinds/values.ts";
 export const POLLED = [PR_CHANGED, "pull_request.opened", "pull_request.closed", "issues.opened", "push"];
 
 const EVENTS: readonly string[] = [PR_CHANGED, ...emitterEventNames];
@@ -50,8 +49,7 @@ export type TriggerKind = keyof typeof TRIGGERS;
 export type Trigger = { [Kind in TriggerKind]: { kind: Kind } & z.infer<(typeof TRIGGERS)[Kind]> }[TriggerKind];
 export type TriggerOf<Kind extends TriggerKind> = Extract<Trigger, { kind: Kind }>;
 /** In an agent's session. */
-export type Moment = TriggerOf<"hook">["hook"];
-export type Filters = Pick<TriggerOf<"github">, keyof typeof FILTERS>;
+export type SessionMoment = TriggerOf<"hook">["hook"];
 
 export const triggersOf = <Kind extends TriggerKind>({ on }: { on: Trigger[] }, kind: Kind): TriggerOf<Kind>[] =>
   on.filter((trigger): trigger is TriggerOf<Kind> => trigger.kind === kind);

@@ -4,13 +4,14 @@ import { TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/automation.ts";
-import { passes } from "../automation/filters.ts";
 import { fireOf, prChangedFire } from "../automation/fires.ts";
-import { type Problem, problemText } from "../automation/parse.ts";
+import { type DefinitionProblem, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
-import { PR_CHANGED, type Trigger, triggersOf } from "../automation/triggers.ts";
+import { type Trigger, triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
+import { passesFilters } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
+import { PR_CHANGED } from "../github/webhook-payload.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
 import { gatesOfOtherMachines, type SharedGate } from "./other-machines.ts";
@@ -43,9 +44,9 @@ const HEAD_EVENTS = [...CHANGE_EVENTS, "pull_request.synchronize", "pull_request
 
 const appliesTo = ({ facts, headBranch }: GatedPr, trigger: Trigger): boolean => {
   if (trigger.kind === "api") return true;
-  if (trigger.kind === "comment") return passes(trigger, facts);
+  if (trigger.kind === "comment") return passesFilters(trigger, facts);
   if (trigger.kind !== "github" || trigger.github === "pull_request.closed") return false;
-  return passes(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts);
+  return passesFilters(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts);
 };
 
 const headEventOf = (triggers: Trigger[]): string | undefined =>
@@ -77,7 +78,7 @@ const mayHaveFired = (pr: GatedPr, on: Trigger[] | undefined): boolean =>
   on?.some((trigger) => trigger.kind === "github" && appliesTo(pr, trigger)) ?? true;
 
 /** A definition with a mistake is a gate unless what can be read of it says otherwise. */
-const brokenGate = (pr: GatedPr, problem: Problem, home: Repo | undefined): Gate[] => {
+const brokenGate = (pr: GatedPr, problem: DefinitionProblem, home: Repo | undefined): Gate[] => {
   const { possibleGate, automation: name } = problem;
   if (!possibleGate || (!home && possibleGate.repo && !fitsRepo(possibleGate.repo, pr.repo.name))) return [];
   if (!mayHaveFired(pr, possibleGate.on)) return [];

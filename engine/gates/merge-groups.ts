@@ -1,8 +1,8 @@
-import { RestSubject } from "../automation/filters.ts";
 import { checkName } from "../automation/report-names.ts";
 import { logFailure } from "../background/chore.ts";
 import type { Core } from "../core.ts";
 import type { CheckRun } from "../github/check-run.ts";
+import { RestPrOrIssue } from "../github/filters.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { type QueuedGroup, queuedGroups } from "../store/gate-results.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
@@ -37,7 +37,7 @@ const reportOnGroup = async (core: Core, key: string, group: QueuedGroup): Promi
   const all = await automationsFor(core, repo);
   // One account's rate limit is not sat out here, where the other groups would wait behind it.
   const github = access.reader(repo).with({ deadline: Date.now() });
-  const pr = gatedFromRest(repo, await github.find(`/repos/${repo.name}/pulls/${group.pr}`, RestSubject));
+  const pr = gatedFromRest(repo, await github.find(`/repos/${repo.name}/pulls/${group.pr}`, RestPrOrIssue));
   if (!pr) return sql.write((query) => queuedGroups.delete(query, key));
 
   // A lander's check may be required too, and so may a gate's that this PR's filters leave out.

@@ -1,6 +1,6 @@
 import { prRef } from "../../runtime/github/api/target.ts";
 import type { Verdict } from "../../runtime/github/pr/judge.ts";
-import { PR_CHANGED } from "../automation/triggers.ts";
+import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
 import { type GateResult, gateResults, missedFires, placeKey } from "../store/gate-results.ts";

@@ -1,6 +1,6 @@
 import { shortDigest } from "../../runtime/base/text/digest.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
-import { type Facts, factsOf, type RestSubject } from "../automation/filters.ts";
+import { type FilterFacts, factsOf, type RestPrOrIssue } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
 
 /** A PR at one head, as far as its gates are concerned. */
@@ -9,13 +9,13 @@ export interface GatedPr {
   number: number;
   head: string;
   headBranch: string | undefined;
-  facts: Facts;
+  facts: FilterFacts;
   /** Differs when the title, the labels, the base or the draft state does. */
   fingerprint: string;
   updatedAt: string | undefined;
 }
 
-const fingerprintOf = (title: string | undefined, { labels = [], branch, draft }: Facts): string =>
+const fingerprintOf = (title: string | undefined, { labels = [], branch, draft }: FilterFacts): string =>
   shortDigest(JSON.stringify([title, labels.toSorted(), branch, draft]));
 
 export const gatedFromSnapshot = (repo: Repo, pr: Snapshot): GatedPr => {
@@ -37,7 +37,7 @@ export const gatedFromSnapshot = (repo: Repo, pr: Snapshot): GatedPr => {
   };
 };
 
-export const gatedFromRest = (repo: Repo, pr: RestSubject | undefined): GatedPr | undefined =>
+export const gatedFromRest = (repo: Repo, pr: RestPrOrIssue | undefined): GatedPr | undefined =>
   pr?.head && {
     repo,
     number: pr.number,

@@ -5,20 +5,21 @@ import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
-import { factsOf, hasFilters, passes, type RestSubject } from "../automation/filters.ts";
 import { problemText } from "../automation/parse.ts";
-import { inSession } from "../automation/session.ts";
-import { PR_CHANGED, triggersOf } from "../automation/triggers.ts";
+import { withSessionWorkTree } from "../automation/session.ts";
+import { triggersOf } from "../automation/triggers.ts";
 import type { Core } from "../core.ts";
 import { gatedFromRest } from "../gates/subject.ts";
+import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
+import type { WebhookPayload } from "../github/webhook-payload.ts";
+import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
 import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases.ts";
 import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
-import type { Hook } from "../triggers/intake/payload.ts";
-import { strangerIn } from "../triggers/intake/strangers.ts";
+import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { Attempt, type Checked } from "./attempt.ts";
 import { type Concluded, conclude } from "./conclude.ts";
@@ -66,7 +67,7 @@ const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
   return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
 };
 
-type PrReader = () => Promise<RestSubject | undefined>;
+type PrReader = () => Promise<RestPrOrIssue | undefined>;
 
 /** A webhook can be late or out of order, so what it said of the PR is read again. */
 const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader): Promise<boolean> => {
@@ -79,13 +80,15 @@ const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader)
   // Other events are about their moment, and only a label is a standing consent that can be taken back.
   return (
     pr !== undefined &&
-    triggers.some((trigger) => passes(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)))
+    triggers.some((trigger) =>
+      passesFilters(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)),
+    )
   );
 };
 
 /** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
 const checkedOf = async ({ event }: Claimed, repo: Repo, readPr: PrReader): Promise<Checked> => {
-  const hook = event?.payload as Hook | undefined;
+  const hook = event?.payload as WebhookPayload | undefined;
   if (event?.name === "merge_group" && event.action === "checks_requested")
     return { head: hook?.merge_group?.head_sha };
   const pr = gatedFromRest(repo, hook?.pull_request ?? (await readPr()));
@@ -120,14 +123,14 @@ const attemptRun = async (core: Core, live: Live, automation: Automation): Promi
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
 
-  const stranger = await strangerIn(core, automation, { event: run.event, repo }, readPr);
+  const stranger = await untrustedAuthorReason(core, automation, { event: run.event, repo }, readPr);
   if (stranger)
     return ended(run, { status: "skipped", reason: stranger, alongside: (query) => refund(query, run.key) });
 
   const checked = repo && automation.report === "check" ? await checkedOf(run, repo, readPr) : {};
   const attempt = new Attempt(core, live, automation, repo, checked);
   const report = await load()
-    .then((loaded) => attempt.run(inSession(loaded, run.event)))
+    .then((loaded) => attempt.run(withSessionWorkTree(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
   const { error } = report;
   if (isSetAside(error)) return afterCut(run, error);

@@ -20,7 +20,7 @@ import { type CheckPlace, type GateOutcome, placeKey } from "../store/gate-resul
 import { extend, holds } from "../store/leases.ts";
 import { StoreFailure } from "../store/sql.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
-import { noteCause } from "../triggers/intake/causes.ts";
+import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import { Cut, type Live } from "./live.ts";
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
@@ -166,7 +166,7 @@ export class Reporter {
       const isLast = report !== STILL_RUNNING;
       if (place && isLast && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
       // A report is an event to other automations, and so can be a link in a loop.
-      await noteCause(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
+      await recordOwnWrite(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
       await access.pacer(repo).turn(method, sleep);

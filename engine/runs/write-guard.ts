@@ -6,7 +6,7 @@ import type { Pacer } from "../github/pacer.ts";
 import { extend } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
 import { storable } from "../store/run-row.ts";
-import { noteCause } from "../triggers/intake/causes.ts";
+import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import type { Live } from "./live.ts";
 
 const LOCK_POLL_MS = 100;
@@ -36,7 +36,7 @@ export class WriteGuard {
     const id = await sql.write(async (query) => {
       // With a whole lease ahead, the write is over before anyone else can start in its lane.
       if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
-      if (url) await noteCause(query, url, run);
+      if (url) await recordOwnWrite(query, url, run);
       const text = storable(shorten(redactText(entry.slice(0, 2000), this.#core.settings.secrets), 500));
       return (
         await query<{ id: number }>(

@@ -8,8 +8,9 @@ import {
   workflowText,
 } from "../../../runtime/workflows/write.ts";
 import { type Automation, REPO_PERMISSIONS, shortName } from "../../automation/automation.ts";
-import { hasFilters } from "../../automation/filters.ts";
-import { PR_CHANGED, type Trigger, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
+import { type Trigger, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
+import { hasFilters } from "../../github/filters.ts";
+import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { invocationOf } from "../../runs/arguments.ts";
 import { permissionsOf } from "../../runs/permissions.ts";
 import { calendarOf, cronText, Inexact, machineZone } from "./calendar.ts";

@@ -10,13 +10,13 @@ import { type Catalog, findRoutine } from "../../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../../runtime/routine/routine.ts";
 import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
-import { type Problem, parseAutomations, problemText } from "../../automation/parse.ts";
+import { type DefinitionProblem, parseAutomations, problemText } from "../../automation/parse.ts";
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
 import { logFailure } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";
-import type { Hook } from "./payload.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 
 const MOST_ANNOTATIONS = 50;
 const MOST_ROUTINES = 100;
@@ -41,7 +41,7 @@ const compile = ({ pool, signal }: Core, { name, source }: Routine): Promise<unk
     { call: () => [], now: Date.now, signal },
   );
 
-const routineProblems = async (core: Core, [, source]: Catalog, name: string): Promise<Problem[]> => {
+const routineProblems = async (core: Core, [, source]: Catalog, name: string): Promise<DefinitionProblem[]> => {
   const file = await source?.open(name);
   const loaded = file && (await inspect(file));
   if (!loaded) return [];
@@ -52,7 +52,7 @@ const routineProblems = async (core: Core, [, source]: Catalog, name: string): P
 };
 
 /** What would be wrong with the repository's automations if this commit were its default branch. */
-const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]): Promise<Problem[]> => {
+const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]): Promise<DefinitionProblem[]> => {
   const github = core.access.reader(repo);
   const catalog = repositoryCatalog(async () => github, repo.name, sha);
   const { automations, problems } = parseAutomations(
@@ -80,7 +80,7 @@ const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]):
 export const checkDefinitions = async (
   core: Core,
   repo: Repo,
-  { action = "", pull_request: pr }: Hook,
+  { action = "", pull_request: pr }: WebhookPayload,
 ): Promise<void> => {
   const { access, settings } = core;
   if (!settings.app || !repo.installation || !pr?.head || !["opened", "reopened", "synchronize"].includes(action))

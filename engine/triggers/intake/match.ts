@@ -2,21 +2,28 @@ import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
 import { sameName } from "../../../runtime/github/api/target.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
-import { factsOf, hasFilters, passes } from "../../automation/filters.ts";
 import { fireOf, prChangedFire } from "../../automation/fires.ts";
 import { checkName, commentMarker } from "../../automation/report-names.ts";
-import { type Filters, PR_CHANGED, triggersOf } from "../../automation/triggers.ts";
+import { triggersOf } from "../../automation/triggers.ts";
 import type { Core } from "../../core.ts";
+import type { EventFilters } from "../../github/filters.ts";
+import { factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
+import {
+  changesVerdict,
+  ownFacts,
+  PR_CHANGED,
+  pushedBranch,
+  type WebhookPayload,
+} from "../../github/webhook-payload.ts";
 import type { Fire } from "../../store/queue.ts";
-import { depthOf, LOOP_REASON, MOST_DEPTH, noteBirth, polledDepthOf } from "./causes.ts";
-import { changesVerdict, type Hook, ownFacts, pushedBranch } from "./payload.ts";
-import { strangerIn } from "./strangers.ts";
+import { depthOf, LOOP_REASON, MAX_LOOP_DEPTH, polledDepthOf, recordOwnPr } from "./loop-depth.ts";
+import { untrustedAuthorReason } from "./untrusted-authors.ts";
 
 /** Something that happened on GitHub. */
-export interface Happening {
+export interface GitHubEvent {
   name: string;
-  hook: Hook;
+  hook: WebhookPayload;
   repo: Repo;
   /** Polled triggers get what polling found, and the others what webhooks brought. */
   isPolled: boolean;
@@ -30,7 +37,7 @@ export const automationsFor = async ({ registry, loader, access }: Core, repo: R
   return [...listening.filter(({ repo: patterns }) => patterns || isServed), ...(await loader.automationsOf(repo))];
 };
 
-const githubTriggers = (automation: Automation, names: string[], isPolled: boolean): Filters[] =>
+const githubTriggers = (automation: Automation, names: string[], isPolled: boolean): EventFilters[] =>
   triggersOf(automation, "github").filter(({ github, poll }) => names.includes(github) && Boolean(poll) === isPolled);
 
 /** `pr.changed` for each open PR that an automation's filters let through: those on `base`, or all. */
@@ -48,7 +55,7 @@ export const openPrFires = async (
   if (watching.every(({ triggers }) => triggers.length === 0)) return [];
   return (await core.prs.open(repo, base)).flatMap((pr) =>
     watching
-      .filter(({ triggers }) => triggers.some((trigger) => passes(trigger, factsOf(pr))))
+      .filter(({ triggers }) => triggers.some((trigger) => passesFilters(trigger, factsOf(pr))))
       .map(({ automation }) => prChangedFire(automation, repo.name, pr.number, cause)),
   );
 };
@@ -56,8 +63,8 @@ export const openPrFires = async (
 /** The PRs of the event that pass one of the triggers, or `undefined` once if it is about none and passes. */
 const subjectsOf = async (
   { prs }: Core,
-  { name, hook, repo }: Happening,
-  triggers: Filters[],
+  { name, hook, repo }: GitHubEvent,
+  triggers: EventFilters[],
 ): Promise<(number | undefined)[]> => {
   if (triggers.length === 0) return [];
   const numbers = await prs.numbersOf(repo, name, hook);
@@ -65,12 +72,13 @@ const subjectsOf = async (
   for (const number of numbers.length > 0 ? numbers : [undefined]) {
     const needsPr = number !== undefined && name !== "push" && triggers.every(hasFilters);
     const pr = needsPr ? (hook.pull_request?.labels ? hook.pull_request : await prs.read(repo, number)) : undefined;
-    if (triggers.some((trigger) => passes(trigger, pr ? factsOf(pr) : ownFacts(name, hook)))) subjects.push(number);
+    if (triggers.some((trigger) => passesFilters(trigger, pr ? factsOf(pr) : ownFacts(name, hook))))
+      subjects.push(number);
   }
   return subjects;
 };
 
-const eventFires = async (core: Core, happening: Happening, automation: Automation): Promise<Fire[]> => {
+const eventFires = async (core: Core, happening: GitHubEvent, automation: Automation): Promise<Fire[]> => {
   const { name, hook, repo, isPolled } = happening;
   const cause = hook.action ? `${name}.${hook.action}` : name;
   // With a hook on the repository as well as the App's, one comment comes in two bodies.
@@ -81,7 +89,7 @@ const eventFires = async (core: Core, happening: Happening, automation: Automati
     : [];
   const event = { kind: "github", name, action: hook.action, repo: repo.name, payload: hook };
   // The run asks again. Asked here, a flood of strangers never holds a place under the caps.
-  const skip = named.length > 0 ? await strangerIn(core, automation, { event, repo }) : undefined;
+  const skip = named.length > 0 ? await untrustedAuthorReason(core, automation, { event, repo }) : undefined;
   return [
     ...named.map((pr) => fireOf(automation, { ...event, pr }, { once, skip })),
     ...changed.flatMap((pr) => (pr === undefined ? [] : prChangedFire(automation, repo.name, pr, cause))),
@@ -95,7 +103,7 @@ const afterCommand = (command: string, body: string): string | undefined => {
   return sameName(text.slice(0, command.length), command) && !/^\S/.test(rest) ? rest.trim() : undefined;
 };
 
-const commentFires = async (core: Core, happening: Happening, automation: Automation): Promise<Fire[]> => {
+const commentFires = async (core: Core, happening: GitHubEvent, automation: Automation): Promise<Fire[]> => {
   const { name, hook, repo } = happening;
   if (name !== "issue_comment" || hook.action !== "created" || !hook.issue?.pull_request) return [];
   const body = hook.comment?.body ?? "";
@@ -118,7 +126,7 @@ const commentFires = async (core: Core, happening: Happening, automation: Automa
   return [fireOf(automation, event, { once: `command ${hook.comment?.id}`, skip })];
 };
 
-const isAboutOwnReport = async (core: Core, { hook, repo }: Happening, automation: Automation): Promise<boolean> => {
+const isAboutOwnReport = async (core: Core, { hook, repo }: GitHubEvent, automation: Automation): Promise<boolean> => {
   const { check_run: run, check_suite: suite, comment } = hook;
   const isOurs = (app: { id?: number } | null | undefined): boolean =>
     app?.id !== undefined && app.id === core.settings.app?.id && hook.action !== "rerequested";
@@ -131,15 +139,15 @@ const isAboutOwnReport = async (core: Core, { hook, repo }: Happening, automatio
   );
 };
 
-const withDepth = async ({ sql }: Core, { name, hook, repo }: Happening, fire: Fire): Promise<Fire> => {
+const withDepth = async ({ sql }: Core, { name, hook, repo }: GitHubEvent, fire: Fire): Promise<Fire> => {
   const isBaseMove = name === "push" && fire.collapses === true;
   const measure = hook.sender ? depthOf : polledDepthOf;
   const depth = await measure(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? hook.issue?.number));
-  return { ...fire, depth, skip: fire.skip ?? (depth >= MOST_DEPTH ? LOOP_REASON : undefined) };
+  return { ...fire, depth, skip: fire.skip ?? (depth >= MAX_LOOP_DEPTH ? LOOP_REASON : undefined) };
 };
 
 /** Every fire that an event makes. */
-export const firesOf = async (core: Core, happening: Happening): Promise<Fire[]> => {
+export const firesOf = async (core: Core, happening: GitHubEvent): Promise<Fire[]> => {
   const { name, hook, repo, isPolled } = happening;
   const automations: Automation[] = [];
   for (const automation of await automationsFor(core, repo))
@@ -161,6 +169,6 @@ export const firesOf = async (core: Core, happening: Happening): Promise<Fire[]>
     name === "pull_request" && hook.action === "opened" && automations.length > 0 && hook.pull_request?.number;
   const isOurs =
     (fires.length > 0 || opened) && (sender === undefined ? isPolled : await core.access.isUs(repo, sender));
-  if (isOurs && opened && sender) await core.sql.write((query) => noteBirth(query, repo.name, opened));
+  if (isOurs && opened && sender) await core.sql.write((query) => recordOwnPr(query, repo.name, opened));
   return isOurs ? Promise.all(fires.map((fire) => withDepth(core, happening, fire))) : fires;
 };

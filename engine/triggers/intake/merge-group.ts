@@ -1,11 +1,11 @@
 import type { Repo } from "../../github/repo.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { prPrefix, queuedGroups } from "../../store/gate-results.ts";
 import type { Fire } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
-import type { Hook } from "./payload.ts";
 
 /** Keeps a `merge_group` delivery for `reportOnGroups`. The queue's branch is all that names the group's PR. */
-export const noteMergeGroup = async (query: Query, repo: Repo, hook: Hook, fires: Fire[]): Promise<void> => {
+export const noteMergeGroup = async (query: Query, repo: Repo, hook: WebhookPayload, fires: Fire[]): Promise<void> => {
   const { head_sha: head, head_ref: ref } = hook.merge_group ?? {};
   const pr = Number(ref?.match(/\/pr-(\d+)-[^/]*$/)?.[1]);
   if (!head || !pr) return;

@@ -7,12 +7,19 @@ import { splitRepo } from "../../../runtime/github/api/target.ts";
 import { coalesced, persist } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import type { Repo } from "../../github/repo.ts";
+import {
+  changesVerdict,
+  commitOf,
+  isPushToDefault,
+  pushedBranch,
+  repoOf,
+  type WebhookPayload,
+} from "../../github/webhook-payload.ts";
 import { postpone, settle, type Taken, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { checkDefinitions } from "./definitions-check.ts";
 import { automationsFor, firesOf } from "./match.ts";
 import { noteMergeGroup } from "./merge-group.ts";
-import { changesVerdict, commitOf, type Hook, isPushToDefault, pushedBranch, repoOf } from "./payload.ts";
 
 const MOST_AT_ONCE = 256;
 /** Few enough that no webhook waits long for its answer behind them. */
@@ -34,7 +41,7 @@ const DROP_NOTICE_MS = 3_600_000;
 
 const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
 
-const parse = ({ body }: Taken): Hook | undefined => {
+const parse = ({ body }: Taken): WebhookPayload | undefined => {
   try {
     const text = body.toString();
     // A repository's own webhook sends a form unless told otherwise.
@@ -135,7 +142,7 @@ export class Router {
 
   async #match(
     { event: name, tries }: Taken,
-    hook: Hook,
+    hook: WebhookPayload,
     named: Repo | undefined,
   ): Promise<{ repo?: Repo; fires: Fire[] }> {
     const core = this.#core;
@@ -163,7 +170,7 @@ export class Router {
     return this.#dropNotices.get(source, async () => this.#core.log.warn(`dropping deliveries from ${source}: ${why}`));
   }
 
-  #tellOfChange(name: string, hook: Hook, repo: Repo): void {
+  #tellOfChange(name: string, hook: WebhookPayload, repo: Repo): void {
     const { bus, prs } = this.#core;
     const base = pushedBranch(name, hook);
     if (name === "pull_request") prs.forget(repo);

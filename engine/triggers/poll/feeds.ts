@@ -2,8 +2,8 @@ import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
 import type { GitHubResponse } from "../../../runtime/github/api/exchange.ts";
 import { unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
-import type { Hook } from "../intake/payload.ts";
 
 /** One event, found in a list. */
 interface Item {
@@ -12,7 +12,7 @@ interface Item {
   /** What the list is sorted by. It is never before `at`. */
   listedAt: number;
   /** Absent for what is in the list and is not the event. */
-  hook: Hook | undefined;
+  hook: WebhookPayload | undefined;
 }
 
 /** A list on GitHub, newest first, that stands in for a webhook. */
@@ -57,14 +57,14 @@ const Activity = is.object({
 });
 type Activity = is.Infer<typeof Activity>;
 
-const opened = ({ number, created_at, user }: Listed, subject: Hook | undefined): Item => ({
+const opened = ({ number, created_at, user }: Listed, subject: WebhookPayload | undefined): Item => ({
   id: String(number),
   at: Date.parse(created_at),
   listedAt: Date.parse(created_at),
   hook: subject && { action: "opened", ...subject, ...(user && { sender: user }) },
 });
 
-const pullHook = (pr: Listed): Hook & { number: number } => ({
+const pullHook = (pr: Listed): WebhookPayload & { number: number } => ({
   number: pr.number,
   pull_request: { ...pr, merged: Boolean(pr.merged_at) },
 });
@@ -138,7 +138,7 @@ export const readFeed = async (
   feed: Feed,
   old: FeedCursor | undefined,
   since: number,
-): Promise<{ cursor: FeedCursor; hooks: Hook[] } | undefined> => {
+): Promise<{ cursor: FeedCursor; hooks: WebhookPayload[] } | undefined> => {
   const path = `/repos/${repo}/${feed.path}&per_page=${PAGE_SIZE}`;
   const first = await github.get(path, { etag: old?.etag });
   if (first.status === 304) return undefined;

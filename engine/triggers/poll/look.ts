@@ -4,9 +4,9 @@ import type { Automation } from "../../automation/automation.ts";
 import { prChangedFire } from "../../automation/fires.ts";
 import type { Core } from "../../core.ts";
 import type { Permissions, Repo } from "../../github/repo.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { firesOf } from "../intake/match.ts";
-import type { Hook } from "../intake/payload.ts";
 import { type PollCursor, pollCursors } from "./cursors.ts";
 import { FEEDS, readFeed } from "./feeds.ts";
 import { readPrChanges } from "./pr-changes.ts";
@@ -31,7 +31,7 @@ const READS: Permissions = {
 };
 
 /** The other automations have cursors of their own. */
-const ownFires = async (core: Core, { automation, repo }: Look, name: string, hook: Hook): Promise<Fire[]> =>
+const ownFires = async (core: Core, { automation, repo }: Look, name: string, hook: WebhookPayload): Promise<Fire[]> =>
   (await firesOf(core, { name, hook, repo, isPolled: true })).filter((fire) => fire.automation.key === automation.key);
 
 const RestRepository = is.object({ id: is.number, full_name: is.string, default_branch: is.string });

@@ -4,9 +4,10 @@ import { unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { encodePath } from "../../../runtime/github/api/target.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { factsOf, passes, type RestSubject } from "../../automation/filters.ts";
 import { checkName } from "../../automation/report-names.ts";
-import { PR_CHANGED, polledTriggers } from "../../automation/triggers.ts";
+import { polledTriggers } from "../../automation/triggers.ts";
+import { factsOf, passesFilters, type RestPrOrIssue } from "../../github/filters.ts";
+import { PR_CHANGED } from "../../github/webhook-payload.ts";
 
 interface KeptPage {
   etag: string | undefined;
@@ -24,7 +25,7 @@ export interface PrCursor {
 }
 
 export interface PrChange {
-  pr: RestSubject;
+  pr: RestPrOrIssue;
   cause: string;
 }
 
@@ -153,7 +154,7 @@ export const readPrChanges = async (
   const triggers = polledTriggers(automation).filter((trigger) => trigger.github === PR_CHANGED);
   const prs: PrCursor["prs"] = {};
   const changes: PrChange[] = [];
-  for (const pr of open.filter((found) => triggers.some((trigger) => passes(trigger, factsOf(found))))) {
+  for (const pr of open.filter((found) => triggers.some((trigger) => passesFilters(trigger, factsOf(found))))) {
     const marks = await marksOf(reader, repo, pr, checkName(automation));
     const cause = Object.keys(marks).find((part) => marks[part] !== old?.prs[pr.number]?.[part]);
     prs[pr.number] = marks;

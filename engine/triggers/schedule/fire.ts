@@ -1,6 +1,6 @@
 import { plural } from "../../../runtime/base/text/words.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { endOf, fireOf } from "../../automation/fires.ts";
+import { endReason, fireOf } from "../../automation/fires.ts";
 import { controls } from "../../store/controls.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 import { recentRuns } from "../../store/history.ts";
@@ -47,7 +47,7 @@ const crowdingOf = async (query: Query, fire: Fire): Promise<string | undefined>
 
 /** An automation that has ended says so once, and does not bury its runs under skips for ever. */
 const enqueueSlot = async (query: Query, automation: Automation, fires: Fire[]): Promise<void> => {
-  const end = endOf(automation, await controls.get(query, automation.key));
+  const end = endReason(automation, await controls.get(query, automation.key));
   if (end && (await recentRuns(query, automation.key, 1))[0]?.reason === end) return;
   for (const fire of fires)
     await enqueue(query, { ...fire, skip: end ?? fire.skip ?? (await crowdingOf(query, fire)) });

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
-import { type Listed, listed } from "../../../engine/admin/list.ts";
+import { type AutomationSummary, summaryOf } from "../../../engine/admin/list.ts";
 import type { Automation } from "../../../engine/automation/automation.ts";
-import { endOf } from "../../../engine/automation/fires.ts";
-import { type Problem, problemText } from "../../../engine/automation/parse.ts";
+import { endReason } from "../../../engine/automation/fires.ts";
+import { type DefinitionProblem, problemText } from "../../../engine/automation/parse.ts";
 import type { Core } from "../../../engine/core.ts";
 import { controls } from "../../../engine/store/controls.ts";
 import { recentRuns } from "../../../engine/store/history.ts";
@@ -32,7 +32,7 @@ import { historyCard } from "./runs.ts";
 const RECENT_RUNS = 10;
 const MOST_PROBLEMS = 10;
 
-export const problemsNotice = (problems: Problem[]): Html | false =>
+export const problemsNotice = (problems: DefinitionProblem[]): Html | false =>
   problems.length > 0 &&
   html`<section class="notice failed" role="alert">
     <strong>${plural(problems.length, "mistake")} in the definitions. An automation with one does not run.</strong>
@@ -40,13 +40,16 @@ export const problemsNotice = (problems: Problem[]): Html | false =>
     ${problems.length > MOST_PROBLEMS && html`<code>jouet automation list</code> shows them all.`}
   </section>`;
 
-type Standing = Listed & { hasEnded: boolean };
+type Standing = AutomationSummary & { hasEnded: boolean };
 
 /** Reads only this automation's entries: a page shows a few of what may be thousands. */
 const standingOf = async (core: Core, automation: Automation): Promise<Standing> => {
   const state = await controls.get(core.sql.read, automation.key);
   const cursors = await slotCursors.all(core.sql.read, `${automation.key} `);
-  return { ...(await listed(core, automation, cursors, state)), hasEnded: endOf(automation, state) !== undefined };
+  return {
+    ...(await summaryOf(core, automation, cursors, state)),
+    hasEnded: endReason(automation, state) !== undefined,
+  };
 };
 
 const buttons = (visit: Visit, { name, paused, hasEnded }: Standing): Html => {

@@ -1,14 +1,14 @@
-import type { Payload } from "../../../runtime/github/event/event.ts";
-import type { Facts, RestSubject } from "../../automation/filters.ts";
-import { factsOf } from "../../automation/filters.ts";
-import type { Repo } from "../../github/repo.ts";
+import type { Payload } from "../../runtime/github/event/event.ts";
+import type { FilterFacts, RestPrOrIssue } from "./filters.ts";
+import { factsOf } from "./filters.ts";
+import type { Repo } from "./repo.ts";
 
 /** The parts of a webhook that the service routes by. */
-export interface Hook extends Payload {
+export interface WebhookPayload extends Payload {
   installation?: { id?: number };
   sender?: { login?: string };
-  pull_request?: RestSubject;
-  issue?: RestSubject & { pull_request?: unknown };
+  pull_request?: RestPrOrIssue;
+  issue?: RestPrOrIssue & { pull_request?: unknown };
   comment?: { id?: number; body?: string; user?: { login?: string } | null };
   check_run?: Payload["check_run"] & { name?: string; app?: { id?: number } | null };
   check_suite?: Payload["check_suite"] & { app?: { id?: number } | null };
@@ -16,23 +16,23 @@ export interface Hook extends Payload {
   after?: string;
 }
 
-export const repoOf = ({ repository, installation }: Hook): Repo | undefined =>
+export const repoOf = ({ repository, installation }: WebhookPayload): Repo | undefined =>
   repository?.id && typeof repository.full_name === "string"
     ? { id: repository.id, name: repository.full_name, installation: installation?.id }
     : undefined;
 
-export const pushedBranch = (name: string, { ref, deleted }: Hook): string | undefined =>
+export const pushedBranch = (name: string, { ref, deleted }: WebhookPayload): string | undefined =>
   name === "push" && !deleted ? ref?.match(/^refs\/heads\/(.+)/)?.[1] : undefined;
 
-export const isPushToDefault = (name: string, hook: Hook): boolean =>
+export const isPushToDefault = (name: string, hook: WebhookPayload): boolean =>
   pushedBranch(name, hook) === (hook.repository?.default_branch ?? "");
 
 /** The commit that a check, a status or a workflow run is about. */
-export const commitOf = (hook: Hook): string | undefined =>
+export const commitOf = (hook: WebhookPayload): string | undefined =>
   (hook.check_run ?? hook.check_suite ?? hook.workflow_run)?.head_sha ?? hook.sha;
 
 /** The facts of an event that is about no PR. */
-export const ownFacts = (name: string, hook: Hook): Facts => {
+export const ownFacts = (name: string, hook: WebhookPayload): FilterFacts => {
   if (hook.issue) return factsOf(hook.issue);
   const ref = name === "push" ? hook.ref : hook.merge_group?.base_ref;
   const branch = ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? (hook.workflow_run ?? hook.check_suite)?.head_branch;
@@ -52,5 +52,8 @@ const VERDICT_EVENTS = [
 ];
 
 /** Whether the event may change the verdict of the PR that it is about. A push does that to the PRs based on it. */
-export const changesVerdict = (name: string, { action = "" }: Hook): boolean =>
+export const changesVerdict = (name: string, { action = "" }: WebhookPayload): boolean =>
   VERDICT_EVENTS.includes(name) && !UNRELATED_ACTIONS.test(action);
+
+/** The name of our own event, which stands for every webhook that may change a PR's verdict. */
+export const PR_CHANGED = "pr.changed";

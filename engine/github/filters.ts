@@ -2,10 +2,9 @@ import { fitsGlob } from "../../runtime/base/text/glob.ts";
 import { GHOST } from "../../runtime/github/api/actor.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { sameName } from "../../runtime/github/api/target.ts";
-import type { Filters } from "./triggers.ts";
 
 /** A PR or an issue, as both the REST API and a webhook give it. */
-export const RestSubject = is.object({
+export const RestPrOrIssue = is.object({
   number: is.number,
   title: is.optional(is.string),
   state: is.optional(is.string),
@@ -18,10 +17,19 @@ export const RestSubject = is.object({
   base: is.optional(is.object({ ref: is.string })),
   head: is.optional(is.object({ sha: is.string, ref: is.optional(is.string) })),
 });
-export type RestSubject = is.Infer<typeof RestSubject>;
+export type RestPrOrIssue = is.Infer<typeof RestPrOrIssue>;
 
-/** What a trigger's filters are held against. A filter on something that the event lacks is not met. */
-export interface Facts {
+/** The keys by which a trigger narrows the events that fire it. */
+export interface EventFilters {
+  labels?: string[] | undefined;
+  branches?: string[] | undefined;
+  authors?: string[] | undefined;
+  merged?: boolean | undefined;
+  draft?: boolean | undefined;
+}
+
+/** What a trigger's filters are compared with. A filter on something that the event lacks is not met. */
+export interface FilterFacts {
   labels?: string[];
   branch?: string | undefined;
   author?: string | undefined;
@@ -29,7 +37,7 @@ export interface Facts {
   draft?: boolean;
 }
 
-export const factsOf = ({ labels = [], base, user, merged, merged_at, draft = false }: RestSubject): Facts => ({
+export const factsOf = ({ labels = [], base, user, merged, merged_at, draft = false }: RestPrOrIssue): FilterFacts => ({
   labels: labels.map(({ name }) => name),
   branch: base?.ref,
   author: user?.login,
@@ -37,10 +45,13 @@ export const factsOf = ({ labels = [], base, user, merged, merged_at, draft = fa
   draft,
 });
 
-export const hasFilters = ({ labels, branches, authors, merged, draft }: Filters): boolean =>
+export const hasFilters = ({ labels, branches, authors, merged, draft }: EventFilters): boolean =>
   [labels, branches, authors, merged, draft].some((filter) => filter !== undefined);
 
-export const passes = ({ labels = [], branches, authors, merged, draft }: Filters, facts: Facts): boolean => {
+export const passesFilters = (
+  { labels = [], branches, authors, merged, draft }: EventFilters,
+  facts: FilterFacts,
+): boolean => {
   const { branch, author = GHOST } = facts;
   return (
     labels.every((label) => facts.labels?.some((name) => sameName(name, label))) &&

@@ -1,10 +1,10 @@
 import { Cron } from "croner";
 import { TomlDate } from "smol-toml";
 import * as z from "zod/mini";
-import { messageOf } from "../../runtime/base/errors.ts";
-import { remembering } from "../../runtime/base/remembering.ts";
-import { parseInterval } from "../../runtime/base/text/interval.ts";
-import { parseTime } from "../../runtime/base/text/time.ts";
+import { messageOf } from "../../../runtime/base/errors.ts";
+import { remembering } from "../../../runtime/base/remembering.ts";
+import { parseInterval } from "../../../runtime/base/text/interval.ts";
+import { parseTime } from "../../../runtime/base/text/time.ts";
 
 /** A value that `read` turns into what the service uses. Whatever it throws is the message. */
 export const readAs = <T>(read: (value: unknown) => T) =>

@@ -2,11 +2,11 @@ import type { RoutineEvent } from "../../../runtime/base/host.ts";
 import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { passes, type RestSubject } from "../../automation/filters.ts";
 import { triggersOf } from "../../automation/triggers.ts";
 import type { Core } from "../../core.ts";
+import { passesFilters, type RestPrOrIssue } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
-import type { Hook } from "./payload.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 
 /** Whether one of the automation's routine's capabilities is `agent`. One that does not load asks nobody. */
 export const asksAgent = ({ loader }: Pick<Core, "loader">, automation: Automation): Promise<boolean> =>
@@ -16,26 +16,26 @@ export const asksAgent = ({ loader }: Pick<Core, "loader">, automation: Automati
   );
 
 /** Who caused the event, and who wrote what it is about. */
-const peopleOf = (hook: Hook, pr: RestSubject | undefined): string[] => {
+const peopleOf = (hook: WebhookPayload, pr: RestPrOrIssue | undefined): string[] => {
   const writers = [pr, hook.issue, hook.comment].flatMap((written) => (written ? (written.user?.login ?? GHOST) : []));
   const people = new Set([...writers, ...(hook.sender?.login ? [hook.sender.login] : [])]);
   return people.size > 0 ? [...people] : [GHOST];
 };
 
 /** Why a GitHub event may not reach an agent, which would spend the operator's money on a stranger's words. */
-export const strangerIn = async (
+export const untrustedAuthorReason = async (
   core: Core,
   automation: Automation,
   { event, repo }: { event: RoutineEvent | undefined; repo: Repo | undefined },
-  readPr?: () => Promise<RestSubject | undefined>,
+  readPr?: () => Promise<RestPrOrIssue | undefined>,
 ): Promise<string | undefined> => {
   // A push takes write access, and a comment's command is checked as it comes in.
   if (event?.kind !== "github" || event.name === "push" || !repo) return undefined;
   if (automation.home || automation.allow_anyone || !(await asksAgent(core, automation))) return undefined;
-  const hook = (event.payload ?? {}) as Hook;
+  const hook = (event.payload ?? {}) as WebhookPayload;
   const authors = triggersOf(automation, "github").flatMap((trigger) => trigger.authors ?? []);
   for (const author of peopleOf(hook, hook.pull_request ?? (await readPr?.()))) {
-    if (!passes({ authors }, { author }) && !(await hasWriteAccess(core.access.reader(repo), repo.name, author)))
+    if (!passesFilters({ authors }, { author }) && !(await hasWriteAccess(core.access.reader(repo), repo.name, author)))
       return `${author} has no write access, which it takes to start an agent`;
   }
   return undefined;

@@ -1,12 +1,12 @@
 import type { RoutineEvent } from "../../../runtime/base/host.ts";
+import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { DAY_MS, Entries, MINUTE_MS } from "../../store/entries.ts";
 import type { Query } from "../../store/sql.ts";
-import type { Hook } from "./payload.ts";
 
 /** A chain of runs, each started by the write of the one before, is cut off at this length. */
-export const MOST_DEPTH = 10;
+export const MAX_LOOP_DEPTH = 10;
 
-export const LOOP_REASON = `cut off as a loop: our own writes have started ${MOST_DEPTH} runs in a row`;
+export const LOOP_REASON = `cut off as a loop: our own writes have started ${MAX_LOOP_DEPTH} runs in a row`;
 
 /** The depth of our latest write to a PR or an issue, by `repo#number`, and to the rest of a repository, by `repo#`. */
 const causes = new Entries<number>("write depth", 5 * MINUTE_MS);
@@ -29,11 +29,11 @@ interface Writer {
 }
 
 /** Notes a write before it is sent, since its webhook can come before its answer. */
-export const noteCause = async (query: Query, url: string, run: Writer): Promise<void> => {
+export const recordOwnWrite = async (query: Query, url: string, run: Writer): Promise<void> => {
   const [, repo = run.repo, named] = url.match(/\/repos\/([^/]+\/[^/?]+)(?:\/(?:issues|pulls)\/(\d+))?/) ?? [];
   if (!repo) return;
   // A comment's edit or a mutation names its subject by an ID that says nothing, and is most likely about the run's own.
-  const subject = named ?? run.pr ?? (run.event?.payload as Hook | undefined)?.issue?.number;
+  const subject = named ?? run.pr ?? (run.event?.payload as WebhookPayload | undefined)?.issue?.number;
   const birth = (subject && (await births.get(query, keyOf(repo, subject)))) || 0;
   // Each merge leaves one PR fewer, so a row of them ends by itself unless we also open the PRs.
   const isMerge = /\/merge(-async)?$/.test(url);
@@ -53,5 +53,5 @@ export const depthOf = async (query: Query, repo: string, number: number | undef
 export const polledDepthOf = async (query: Query, repo: string, number: number | undefined): Promise<number> =>
   ((await changes.get(query, keyOf(repo, number))) ?? -1) + 1;
 
-export const noteBirth = async (query: Query, repo: string, number: number): Promise<void> =>
+export const recordOwnPr = async (query: Query, repo: string, number: number): Promise<void> =>
   births.set(query, keyOf(repo, number), await depthOf(query, repo, number));
