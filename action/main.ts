@@ -2,6 +2,7 @@ import { setFailed } from "@actions/core";
 import { context } from "@actions/github";
 import { messageOf } from "../runtime/base/errors.ts";
 import { interruptSignal } from "../runtime/base/process/interrupt.ts";
+import { claimProcess } from "../runtime/base/process/ownership.ts";
 import type { Payload } from "../runtime/github/event/event.ts";
 import type { Workflow } from "./host.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
@@ -27,6 +28,7 @@ const readWorkflow = (): Workflow => ({
 });
 
 const main = async (): Promise<void> => {
+  claimProcess();
   let inputs: Inputs | undefined;
   const runs = await withCommandsOff(async () => {
     try {

@@ -1,3 +1,4 @@
+import { Pool } from "../engine/workers/pool.ts";
 import { systemClock } from "../runtime/base/clock.ts";
 import { GitHub } from "../runtime/github/api/client.ts";
 import { endpointsAt } from "../runtime/github/api/endpoints.ts";
@@ -40,6 +41,9 @@ export interface RunResult {
   error: { code: string; message: string; hint: string | undefined } | undefined;
 }
 
+/** Without V8 flags the VM needs a deeper stack than the main thread has, and a busy routine must not block its caller. */
+const pool = new Pool(Number.POSITIVE_INFINITY);
+
 const hostOf = (options: RunOptions): RoutineHost => {
   const { token = "", repo, pr, signal = new AbortController().signal } = options;
   const ignore = (): void => {};
@@ -61,6 +65,7 @@ const hostOf = (options: RunOptions): RoutineHost => {
     output: { print: options.onPrint ?? ignore, note: ignore, progress: ignore },
     signal,
     logDirectory: undefined,
+    engine: pool.engineOf("library"),
   };
 };
 

@@ -1,5 +1,6 @@
 import { toJouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
+import { claimProcess } from "../../runtime/base/process/ownership.ts";
 import { isTerminal, STDERR, STDOUT, writeRaw, writeText } from "../../runtime/base/process/streams.ts";
 
 const AGENT_VARIABLES = ["AI_AGENT", "CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "CURSOR_AGENT", "GEMINI_CLI"];
@@ -50,5 +51,6 @@ const showError = (thrown: unknown): number => {
 
 /** Runs a program on this process's arguments. All output is written by then, so nothing is waited for. */
 export const start = (program: (words: string[]) => Promise<number>): void => {
+  claimProcess();
   program(process.argv.slice(2)).catch(showError).then(process.exit);
 };

@@ -4,10 +4,10 @@ import { LuauError } from "../../runtime/luau/errors.ts";
 import type { Program } from "../../runtime/luau/program.ts";
 
 /** An error as it crosses between threads, where its class does not survive. */
-export type Thrown =
-  | { kind: "argument" | "crowded" | "other"; message: string }
+export type SerializedError =
+  | { kind: "argument" | "pool memory" | "other"; message: string }
   | { kind: "luau"; message: string; phase: LuauError["phase"] }
-  /** `original` finds the error that the main thread threw, if it did. */
+  /** If the main thread threw the error, `original` is the ID under which it keeps it. */
   | {
       kind: "jouet";
       message: string;
@@ -17,30 +17,33 @@ export type Thrown =
       original: number | undefined;
     };
 
-export type Answer = { values: unknown[] } | { thrown: Thrown };
+export type CallResult = { values: unknown[] } | { thrown: SerializedError };
 
-export type ToWorker = { id: number } & (
+/** `id` is the VM's. `now` is the time on its run's clock, which need not be the real one. */
+export type ToWorker = { id: number; now: number } & (
   | { type: "start"; program: Program }
-  | ({ type: "reply" } & Answer)
+  | ({ type: "reply" } & CallResult)
   | { type: "abort" }
 );
 
-/** Each brings the lines printed since the last, so that `print` costs no round trip, and the VM's size. */
+/** Each message carries the VM's size and the lines printed since the last one, so `print` costs no round trip. */
 export type FromWorker = { id: number; printed: unknown[]; kib: number } & (
   | { type: "call"; name: string; args: unknown[] }
   | { type: "print" }
-  | ({ type: "end" } & Answer)
+  | ({ type: "end" } & CallResult)
 );
 
 export interface WorkerData {
   /** One Int32 for each worker: the KiB that its VMs hold. */
   memory: SharedArrayBuffer;
   slot: number;
-  mostKib: number;
+  maxKib: number;
+  /** A thread has its own copy of each module, so it is told what the main one knows. */
+  isOwnProcess: boolean;
 }
 
-/** Parts of the cap on memory. What lies above each is kept for others, so that greed cannot stop a small routine. */
-export const SHARES = {
+/** Thresholds, as parts of the pool's memory cap. They keep one greedy routine from starving the small ones. */
+export const MEMORY_SHARES = {
   /** One tenant starts no more runs while it holds this much. */
   tenant: 1 / 2,
   /** No large VM grows past this much in all. */
@@ -49,19 +52,19 @@ export const SHARES = {
   starting: 7 / 8,
 };
 
-/** A small VM found no room to grow, through no fault of its own. */
-export class Crowded extends JouetError {}
+/** A small VM could not grow because other VMs hold all of the pool's memory. */
+export class PoolOutOfMemory extends JouetError {}
 
-export const pack = (error: unknown, original?: number): Thrown => {
+export const serializeError = (error: unknown, original?: number): SerializedError => {
   const message = messageOf(error);
   if (error instanceof LuauError) return { kind: "luau", message, phase: error.phase };
-  if (error instanceof Crowded) return { kind: "crowded", message };
+  if (error instanceof PoolOutOfMemory) return { kind: "pool memory", message };
   if (error instanceof JouetError)
     return { kind: "jouet", message, code: error.code, hint: error.hint, fatal: error.fatal, original };
   return { kind: error instanceof LuauArgumentError ? "argument" : "other", message };
 };
 
-export const unpack = (thrown: Thrown): Error => {
+export const deserializeError = (thrown: SerializedError): Error => {
   if (thrown.kind === "luau") return new LuauError(thrown.phase, thrown.message);
   if (thrown.kind === "jouet") return new JouetError(thrown.code, thrown.message, thrown);
   return thrown.kind === "argument" ? new LuauArgumentError(thrown.message) : new Error(thrown.message);

@@ -1,21 +1,22 @@
+import { ownsProcess } from "../../runtime/base/process/ownership.ts";
 import type { Bridge, Program } from "../../runtime/luau/program.ts";
-import { SHARES, usedKib } from "./messages.ts";
-import { Thread } from "./thread.ts";
+import { MEMORY_SHARES, usedKib } from "./messages.ts";
+import { WorkerThread } from "./thread.ts";
 
-/** More than the cores that they need: one long library call holds its whole thread for up to ten seconds. */
-const MOST_THREADS = 8;
+/** There are more threads than cores, because one long library call blocks its thread for up to ten seconds. */
+const MAX_THREADS = 8;
 
 /**
  * The worker threads that hold the VMs, many each, under one cap on their memory.
- * A tenant's VMs stay together, on a thread of their own while there are enough, so that it can only hold itself up.
+ * A tenant's VMs stay together, on a thread of their own while there are enough, so that it can only block itself.
  */
 export class Pool {
-  readonly #memory = new Int32Array(new SharedArrayBuffer(MOST_THREADS * Int32Array.BYTES_PER_ELEMENT));
-  readonly #mostKib: number;
-  readonly #slots: (Thread | undefined)[] = Array.from({ length: MOST_THREADS });
+  readonly #memory = new Int32Array(new SharedArrayBuffer(MAX_THREADS * Int32Array.BYTES_PER_ELEMENT));
+  readonly #maxKib: number;
+  readonly #slots: (WorkerThread | undefined)[] = Array.from({ length: MAX_THREADS });
 
-  constructor(mostBytes: number) {
-    this.#mostKib = mostBytes / 1024;
+  constructor(maxBytes: number) {
+    this.#maxKib = maxBytes / 1024;
   }
 
   get usedBytes(): number {
@@ -25,34 +26,40 @@ export class Pool {
   /** Whether a run may start, as far as memory goes: anyone's, or this tenant's. */
   hasRoom(tenant?: string): boolean {
     return tenant === undefined
-      ? usedKib(this.#memory) < this.#mostKib * SHARES.starting
-      : (this.#homeOf(tenant)?.tenants.get(tenant)?.kib ?? 0) < this.#mostKib * SHARES.tenant;
+      ? usedKib(this.#memory) < this.#maxKib * MEMORY_SHARES.starting
+      : (this.#threadOf(tenant)?.tenants.get(tenant)?.kib ?? 0) < this.#maxKib * MEMORY_SHARES.tenant;
   }
 
+  /** Gives the function that runs this tenant's programs. */
   engineOf(tenant: string): (program: Program, bridge: Bridge) => Promise<unknown[]> {
-    return (program, bridge) => (this.#homeOf(tenant) ?? this.#leastBusy()).run(tenant, program, bridge);
+    return (program, bridge) => (this.#threadOf(tenant) ?? this.#leastBusy()).run(tenant, program, bridge);
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#threads.map((thread) => thread.close()));
   }
 
-  get #threads(): Thread[] {
-    return this.#slots.filter((thread): thread is Thread => thread?.isAlive === true);
+  get #threads(): WorkerThread[] {
+    return this.#slots.filter((thread): thread is WorkerThread => thread?.isAlive === true);
   }
 
-  #homeOf(tenant: string): Thread | undefined {
+  #threadOf(tenant: string): WorkerThread | undefined {
     return this.#threads.find(({ tenants }) => tenants.has(tenant));
   }
 
   /** A thread is started when it is first wanted, and again if it ended. */
-  #leastBusy(): Thread {
+  #leastBusy(): WorkerThread {
     const [least] = this.#threads.sort(
-      (a, b) => Number(a.isHeldUp) - Number(b.isHeldUp) || a.tenants.size - b.tenants.size,
+      (a, b) => Number(a.isBlocked) - Number(b.isBlocked) || a.tenants.size - b.tenants.size,
     );
     const slot = this.#slots.findIndex((thread) => !thread?.isAlive);
     if (least && (least.tenants.size === 0 || slot < 0)) return least;
-    const thread = new Thread({ memory: this.#memory.buffer as SharedArrayBuffer, slot, mostKib: this.#mostKib });
+    const thread = new WorkerThread({
+      memory: this.#memory.buffer as SharedArrayBuffer,
+      slot,
+      maxKib: this.#maxKib,
+      isOwnProcess: ownsProcess(),
+    });
     this.#slots[slot] = thread;
     return thread;
   }

@@ -2,51 +2,63 @@ import { Worker } from "node:worker_threads";
 import { assetPath } from "../../runtime/base/assets.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Bridge, Program } from "../../runtime/luau/program.ts";
-import { type Answer, type FromWorker, pack, type Thrown, type ToWorker, unpack, type WorkerData } from "./messages.ts";
+import {
+  type CallResult,
+  deserializeError,
+  type FromWorker,
+  type SerializedError,
+  serializeError,
+  type ToWorker,
+  type WorkerData,
+} from "./messages.ts";
 
-/** A run lost its thread, or its room there. That says nothing of the routine, so the run can be made again. */
+/** A run lost its thread, or found the pool's memory used up. The routine is not at fault, so the run can be retried. */
 export class WorkerDied extends JouetError {}
 
 /** What one tenant has on a thread. */
-interface Load {
+interface TenantLoad {
   vms: number;
   kib: number;
 }
 
-interface Remote {
+/** A VM on the thread, as the main thread tracks it. */
+interface RemoteVm {
   tenant: string;
-  load: Load;
+  load: TenantLoad;
   kib: number;
   bridge: Bridge;
   /** The last errors that its primitives threw, so that an uncaught one comes back as it was. */
   originals: Map<number, unknown>;
-  /** It still counts until the thread says that it has ended, which a long library call puts off. */
+  /** An aborted VM counts as load until the thread says that it has ended, which a long library call delays. */
   isAborted: boolean;
   resolve(values: unknown[]): void;
   reject(error: unknown): void;
 }
 
+/** Once V8 has optimised the interpreter, Luau's 200 nested C calls take about 4 MB, which is a thread's default. */
+const STACK_MB = 16;
 const KEPT_ERRORS = 8;
-const HELD_UP_MS = 500;
+const BLOCKED_AFTER_MS = 500;
 
-const errorOf = (thrown: Thrown, { originals }: Remote): unknown => {
-  if (thrown.kind === "crowded") return new WorkerDied("failed", thrown.message, { fatal: true });
-  return (thrown.kind === "jouet" && originals.get(thrown.original ?? 0)) || unpack(thrown);
+const restoreError = (thrown: SerializedError, { originals }: RemoteVm): unknown => {
+  if (thrown.kind === "pool memory") return new WorkerDied("failed", thrown.message, { fatal: true });
+  return (thrown.kind === "jouet" && originals.get(thrown.original ?? 0)) || deserializeError(thrown);
 };
 
 /** One worker thread, seen from the main one. */
-export class Thread {
-  readonly tenants = new Map<string, Load>();
+export class WorkerThread {
+  readonly tenants = new Map<string, TenantLoad>();
   isAlive = true;
   readonly #worker: Worker;
-  readonly #vms = new Map<number, Remote>();
+  readonly #vms = new Map<number, RemoteVm>();
   /** When each VM that is running Luau, and not waiting for a primitive, began to. The oldest is first. */
   readonly #computing = new Map<number, number>();
   #lastId = 0;
 
   constructor(workerData: WorkerData) {
-    // No variable of the service's is any of its business.
-    this.#worker = new Worker(assetPath("worker.cjs"), { workerData, env: {} });
+    // The thread inherits no variables, which may hold secrets, and none of an embedder's Node options.
+    const options = { workerData, env: {}, execArgv: [], resourceLimits: { stackSizeMb: STACK_MB } };
+    this.#worker = new Worker(assetPath("worker.cjs"), options);
     let why: string | undefined;
     this.#worker.on("message", (message: FromWorker) => this.#receive(message));
     this.#worker.on("error", (error) => {
@@ -58,9 +70,9 @@ export class Thread {
     });
   }
 
-  get isHeldUp(): boolean {
+  get isBlocked(): boolean {
     const [since = Infinity] = this.#computing.values();
-    return performance.now() - since > HELD_UP_MS;
+    return performance.now() - since > BLOCKED_AFTER_MS;
   }
 
   run(tenant: string, program: Program, bridge: Bridge): Promise<unknown[]> {
@@ -69,7 +81,8 @@ export class Thread {
     return new Promise<unknown[]>((resolve, reject) => {
       bridge.signal.throwIfAborted();
       bridge.signal.addEventListener("abort", abort);
-      this.#resume({ type: "start", id, program });
+      this.#resume({ type: "start", id, now: bridge.now(), program });
+      this.#worker.ref();
       const load = this.tenants.get(tenant) ?? { vms: 0, kib: 0 };
       load.vms++;
       this.tenants.set(tenant, load);
@@ -78,6 +91,7 @@ export class Thread {
   }
 
   async close(): Promise<void> {
+    this.#worker.ref();
     await this.#worker.terminate();
   }
 
@@ -86,10 +100,12 @@ export class Thread {
     this.#computing.set(message.id, performance.now());
   }
 
-  #remove(id: number, { tenant, load }: Remote): void {
+  #remove(id: number, { tenant, load }: RemoteVm): void {
     if (--load.vms === 0) this.tenants.delete(tenant);
     this.#computing.delete(id);
     this.#vms.delete(id);
+    // An idle thread must not keep the process alive.
+    if (this.#vms.size === 0) this.#worker.unref();
   }
 
   #abort(id: number, reason: unknown): void {
@@ -97,7 +113,7 @@ export class Thread {
     if (!vm) return;
     vm.isAborted = true;
     vm.reject(reason);
-    this.#worker.postMessage({ type: "abort", id } satisfies ToWorker);
+    this.#worker.postMessage({ type: "abort", id, now: vm.bridge.now() } satisfies ToWorker);
   }
 
   #die(why: string): void {
@@ -123,15 +139,15 @@ export class Thread {
     if (message.type === "end") this.#end(id, vm, message);
   }
 
-  #end(id: number, vm: Remote, answer: Answer): void {
+  #end(id: number, vm: RemoteVm, result: CallResult): void {
     this.#remove(id, vm);
-    if ("values" in answer) vm.resolve(answer.values);
-    else vm.reject(errorOf(answer.thrown, vm));
+    if ("values" in result) vm.resolve(result.values);
+    else vm.reject(restoreError(result.thrown, vm));
   }
 
-  async #call(id: number, vm: Remote, name: string, args: unknown[]): Promise<void> {
-    const reply = (answer: Answer): void => {
-      if (this.#vms.has(id) && !vm.isAborted) this.#resume({ type: "reply", id, ...answer });
+  async #call(id: number, vm: RemoteVm, name: string, args: unknown[]): Promise<void> {
+    const reply = (result: CallResult): void => {
+      if (this.#vms.has(id) && !vm.isAborted) this.#resume({ type: "reply", id, now: vm.bridge.now(), ...result });
     };
     this.#computing.delete(id);
     try {
@@ -139,7 +155,7 @@ export class Thread {
     } catch (error) {
       if (vm.originals.size === KEPT_ERRORS) vm.originals.clear();
       vm.originals.set(++this.#lastId, error);
-      reply({ thrown: pack(error, this.#lastId) });
+      reply({ thrown: serializeError(error, this.#lastId) });
     }
   }
 }

@@ -1,29 +1,30 @@
-/**
- * V8 must not optimise this wasm. Its interpreter loop takes the optimiser a quarter of a second, which the process
- * waits for even after `process.exit`, and the optimised frames are so large that nested `pcall`s overflow the stack.
- *
- * But while any flag differs from its default, V8 refuses the code caches of Node's own modules, and each loads about
- * three times slower. So during start-up the flags are set only for as long as the wasm needs them.
- */
+import { ownsProcess } from "../base/process/ownership.ts";
+
+// V8's flags are the whole process's, so only our own programs set them. They save time and nothing depends on them:
+// the optimiser takes a quarter of a second over the interpreter's loop, and a process waits for that even as it exits.
+
+/** While any flag is changed, V8 refuses the code caches of Node's own modules, so start-up changes them briefly. */
 const START_UP_SECONDS = 1;
 
-const setFlags = (flags: string): void => process.getBuiltinModule("node:v8").setFlagsFromString(flags);
+const setFlags = (flags: string): void => {
+  if (ownsProcess()) process.getBuiltinModule("node:v8").setFlagsFromString(flags);
+};
 
-let settled = false;
+let areFlagsKept = false;
 
-/** Wasm functions are compiled on their first call, so this goes around every entry. */
+/** Wasm functions are compiled on their first call, so this wraps every call into wasm. */
 export const withoutOptimiser = <Result>(action: () => Result): Result => {
-  if (settled) return action();
+  if (areFlagsKept) return action();
   setFlags("--no-wasm-tier-up --no-wasm-dynamic-tiering");
-  settled = process.uptime() > START_UP_SECONDS;
+  areFlagsKept = process.uptime() > START_UP_SECONDS;
   try {
     return action();
   } finally {
-    if (!settled) setFlags("--wasm-tier-up --wasm-dynamic-tiering");
+    if (!areFlagsKept) setFlags("--wasm-tier-up --wasm-dynamic-tiering");
   }
 };
 
-/** Goes around the making of the module. The build has validated it, so V8 may skip the functions never called. */
+/** Wraps the compiling of the module. The build has validated it, so V8 may skip the functions never called. */
 export const withQuickCompile = <Result>(action: () => Result): Result => {
   setFlags("--wasm-lazy-validation");
   try {

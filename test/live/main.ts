@@ -1,5 +1,6 @@
 import { EXIT } from "../../runtime/base/errors.ts";
 import { holdingSignals, interruptSignal } from "../../runtime/base/process/interrupt.ts";
+import { claimProcess } from "../../runtime/base/process/ownership.ts";
 import { inspect } from "./inspect.ts";
 import { describe, type Outcome, passed, summarise } from "./outcome.ts";
 import { redact } from "./secrets.ts";
@@ -47,6 +48,7 @@ const main = async (names: string[], signal: AbortSignal): Promise<number> => {
   return passed(outcomes) ? EXIT.ok : EXIT.failed;
 };
 
+claimProcess();
 const signal = interruptSignal();
 signal.addEventListener("abort", () => warn("stopping, after cleaning up"));
 // A reader that has gone, such as `head`, must not end the run before it has cleaned up.

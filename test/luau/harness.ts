@@ -1,4 +1,8 @@
+import { claimProcess } from "../../runtime/base/process/ownership.ts";
 import { runLuau } from "../../runtime/luau/vm.ts";
+
+// As in our own programs. embedding.test.ts covers the VM under V8's default flags.
+claimProcess();
 
 export const NOW = Date.UTC(2027, 2, 1, 9, 30, 15);
 

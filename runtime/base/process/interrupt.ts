@@ -1,4 +1,5 @@
 import { JouetError } from "../errors.ts";
+import { ownsProcess } from "./ownership.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -17,7 +18,7 @@ export const interruptSignal = (): AbortSignal => {
 export const holdingSignals = async <T>(work: () => Promise<T>): Promise<T> => {
   const hold = (): void => {};
   // A signal that nothing listens for would be lost.
-  const held = STOP_SIGNALS.filter((name) => process.listenerCount(name) > 0);
+  const held = STOP_SIGNALS.filter((name) => ownsProcess() && process.listenerCount(name) > 0);
   for (const name of held) process.on(name, hold);
   try {
     return await work();

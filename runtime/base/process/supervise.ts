@@ -1,5 +1,6 @@
 import { once } from "../once.ts";
 import type { Launch } from "./launch.ts";
+import { ownsProcess } from "./ownership.ts";
 import { endTree, POLL_MS } from "./tree.ts";
 
 /** For each child that is running, the steps that are left to end it. */
@@ -19,7 +20,7 @@ const endAllOnExit = once(() =>
 const runSteps = async (steps: Generator<void, void>): Promise<void> => {
   // A second Ctrl-C would otherwise end this process first, and leave a stubborn child behind.
   const hold = (): void => {};
-  process.on("SIGINT", hold);
+  if (ownsProcess()) process.on("SIGINT", hold);
   // Real timers, not the host's clock: processes need real time to end, even when waits are simulated.
   while (!steps.next().done) await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   process.off("SIGINT", hold);
@@ -40,7 +41,7 @@ export const supervise = (pid: number, { env, signal }: Launch): Supervision => 
     ending ??= runSteps(steps);
   };
   unfinished.add(steps);
-  endAllOnExit();
+  if (ownsProcess()) endAllOnExit();
   signal.addEventListener("abort", end);
   return {
     end,

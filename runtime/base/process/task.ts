@@ -41,6 +41,7 @@ const runInto = async (
     extendEnv: false,
     stdio: ["ignore", output, output],
     detached: OWN_GROUP,
+    cleanup: false,
     reject: false,
   });
   const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);

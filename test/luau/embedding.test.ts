@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT, routine, scratch, start, write } from "../support/cli.ts";
+
+/** Notes each V8 flag that is set and each listener that is added to the process. A worker's flags change the tag. */
+const WATCH = `
+  const v8 = require("node:v8");
+  const seen = { flags: [], listeners: [] };
+  const [tag, setFlags] = [v8.cachedDataVersionTag(), v8.setFlagsFromString];
+  v8.setFlagsFromString = (flags) => (seen.flags.push(flags), setFlags(flags));
+  process.on("newListener", (name) => seen.listeners.push(String(name)));
+  const report = (results) => {
+    const hasSameFlags = tag === v8.cachedDataVersionTag();
+    require("node:fs").writeSync(1, JSON.stringify({ results, ...seen, hasSameFlags }));
+  };
+  const { run } = require(${JSON.stringify(join(ROOT, "dist/library.cjs"))});`;
+
+const UNTOUCHED = { flags: [], listeners: [], hasSameFlags: true };
+
+/** Runs `script` in a process of its own, which has to end by itself. */
+const embed = async (files, script) => {
+  const cwd = scratch();
+  for (const [name, text] of Object.entries(files)) write(join(cwd, name), text);
+  const source = `${WATCH}\n(async () => { ${script} })().then(report);`;
+  const env = { PATH: process.env.PATH, HOME: cwd };
+  const ended = await start(process.execPath, [write(join(cwd, "host.cjs"), source)], { cwd, env });
+  expect(ended).toMatchObject({ code: 0, stderr: "" });
+  return ended.json;
+};
+
+test("the library starts and ends a child process without a flag or a handler in its host", async () => {
+  const files = {
+    "ask.luau": routine(`agent.prompt({ text = "hello" })`, { capabilities: "agent" }),
+    ".config/jouet/config.toml": `[agent]\ncommand = ["sh", "-c", "touch started; sleep 60"]`,
+  };
+  const script = `
+    const controller = new AbortController();
+    const running = run("ask", ["--yes"], { routines: ".", cwd: ".", signal: controller.signal });
+    while (!require("node:fs").existsSync("started")) await new Promise((resolve) => setTimeout(resolve, 20));
+    controller.abort(new Error("enough"));
+    return (await running).error.message;`;
+  expect(await embed(files, script)).toEqual({ results: expect.stringContaining("enough"), ...UNTOUCHED });
+});
+
+test("the sandbox's limits hold once V8 has optimised the VM", async () => {
+  const bodies = {
+    // The loop makes the interpreter hot, and the optimiser has finished by the time that the time limit is reached.
+    interrupts: "while true do end",
+    time: "while true do pcall(table.move, {}, 1, 2 ^ 31 - 2, 2) end",
+    memory: "pcall(string.rep, 'x', 2 ^ 29)",
+    callbacks: "local function f() string.gsub('a', 'a', f) end f()",
+    pcalls:
+      "local function f(n) local ok, depth = pcall(f, n + 1) return if ok then depth else n end print(f(0) > 190)",
+  };
+  const files = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [`${name}.luau`, routine(body)]));
+  const script = `
+    const results = {};
+    for (const name of ${JSON.stringify(Object.keys(bodies))}) {
+      const { error, text } = await run(name, [], { routines: "." });
+      results[name] = error?.message ?? text;
+    }
+    return results;`;
+  expect(await embed(files, script)).toEqual({
+    results: {
+      interrupts: expect.stringMatching(/(interrupt|time) limit exceeded/),
+      time: expect.stringContaining("time limit exceeded"),
+      memory: expect.stringContaining("memory limit exceeded: needs more than 256 MiB"),
+      callbacks: expect.stringContaining("C stack overflow (the limit on call depth"),
+      pcalls: "true\n",
+    },
+    ...UNTOUCHED,
+  });
+});
