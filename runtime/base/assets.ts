@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 
-/** A file that the build wrote. `dist/` is one step up and over from this source file and from the bundle alike. */
-export const assetPath = (name: string): string => `${import.meta.dirname}/../dist/${name}`;
+/** The bundle lies in `dist/` itself. Tests load this source file, which is two folders below the root. */
+const DIST = import.meta.dirname.replace(/runtime[\\/]base$/, "dist");
+
+/** A file that the build wrote. */
+export const assetPath = (name: string): string => `${DIST}/${name}`;
 
 export const readAsset = (name: string): Buffer<ArrayBuffer> => readFileSync(assetPath(name));
