@@ -9,7 +9,7 @@ import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
 import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
 import { plannedText } from "../runtime/routine/run.ts";
 import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
-import type { Run } from "./run-action.ts";
+import type { ActionRun } from "./run-action.ts";
 
 /** A job's outputs may hold 1 MB in all, counted in UTF-16. */
 const MOST_OUTPUT_CHARACTERS = 200_000;
@@ -21,15 +21,15 @@ const SILENT_MERGE =
   "This merge was made with GITHUB_TOKEN, so it starts no workflow on the base branch. Give the step an App's token to have them run.";
 
 /** A test runner's exit code is its own, and means nothing that ours do: `make` fails with 2, and one may fail with 20. */
-const meaningOf = ({ report: { exitCode }, observer }: Run): number =>
+const meaningOf = ({ report: { exitCode }, observer }: ActionRun): number =>
   observer.failedTasks.some(({ exit_code }) => exit_code === exitCode) ? EXIT.failed : exitCode;
 
-const statusOf = (run: Run): string => exitName(meaningOf(run));
+const statusOf = (run: ActionRun): string => exitName(meaningOf(run));
 
 /** The runner cuts a message at 4,096 UTF-16 units, and a character may take two. */
 const annotationText = (text: string): string => shorten(stripControls(text), 2000);
 
-const annotate = (runs: Run[]): void => {
+const annotate = (runs: ActionRun[]): void => {
   const findings = runs.flatMap(({ observer, report }) => [
     ...[...observer.judged.values()].flatMap((judged) => {
       const { kind, reason, command } = verdictOf(observer, judged);
@@ -48,7 +48,7 @@ const annotate = (runs: Run[]): void => {
 };
 
 /** GitHub places an annotation by its path in the repository, whatever the working directory. */
-const annotateFindings = ({ observer, root }: Run): void => {
+const annotateFindings = ({ observer, root }: ActionRun): void => {
   if (!root || observer.findings.length === 0) return;
   const top = findWorkTree(root).root;
   const levels = { error, warning, note: notice, help: notice };
@@ -62,7 +62,7 @@ const annotateFindings = ({ observer, root }: Run): void => {
   }
 };
 
-const annotateChecks = ({ doctor }: Run): void => {
+const annotateChecks = ({ doctor }: ActionRun): void => {
   for (const [status, annotation] of Object.entries({ failure: error, warning })) {
     const checks = doctor?.checks.flatMap((check) => (check.status === status && "fix" in check ? check : [])) ?? [];
     for (const { name, message, fix } of checks.slice(0, MOST_ANNOTATIONS))
@@ -70,10 +70,11 @@ const annotateChecks = ({ doctor }: Run): void => {
   }
 };
 
-const textOf = ({ report }: Run): string => report.printed + plannedText(report.planned) + (report.error?.text ?? "");
+const textOf = ({ report }: ActionRun): string =>
+  report.printed + plannedText(report.planned) + (report.error?.text ?? "");
 
 /** With several runs, all but `text` describe the one with the worst exit code. */
-const setOutputs = (runs: Run[], worst: Run): void => {
+const setOutputs = (runs: ActionRun[], worst: ActionRun): void => {
   const json = JSON.stringify(worst.report.document);
   const text = stripControls(runs.map(textOf).join("")).trimEnd();
   const tooLarge = {
@@ -106,18 +107,18 @@ const HEADLINES: Record<string, string> = {
   timeout: "timed out",
 };
 
-const summaryBlocks = (routine: string, run: Run): Markup[] => [
+const summaryBlocks = (routine: string, run: ActionRun): Markup[] => [
   html`<h2>${ICONS[meaningOf(run)] ?? "❌"} ${brief(routine)}${run.pr ? ` on #${run.pr}` : ""}: ${HEADLINES[statusOf(run)] ?? statusOf(run)}</h2>`,
   ...(run.doctor?.summary ?? runBlocks(run.report, run.observer)),
   run.mergedSilently ? html`<p>ℹ️ ${SILENT_MERGE}</p>` : "",
 ];
 
-const writeSummary = async (routine: string, runs: Run[]): Promise<void> => {
+const writeSummary = async (routine: string, runs: ActionRun[]): Promise<void> => {
   const blocks = runs.flatMap((run) => summaryBlocks(routine, run));
   if (process.env.GITHUB_STEP_SUMMARY) await summary.addRaw(asMarkdown(blocks, MOST_SUMMARY_BYTES)).write();
 };
 
-const failureText = (routine: string, run: Run): string => {
+const failureText = (routine: string, run: ActionRun): string => {
   const { error, printed, exitCode, notices } = run.report;
   const [task] = run.observer.failedTasks;
   const why =
@@ -129,11 +130,11 @@ const failureText = (routine: string, run: Run): string => {
 };
 
 /** Hands the runs to the runner, and says whether the step passes. */
-export const publish = async (routine: string, runs: Run[], okExitCodes: number[]): Promise<boolean> => {
+export const publish = async (routine: string, runs: ActionRun[], okExitCodes: number[]): Promise<boolean> => {
   const failed = runs.filter((run) => !okExitCodes.includes(meaningOf(run)));
   const candidates = failed.length > 0 ? failed : runs;
   const worst = worstExitCode(candidates.map(meaningOf));
-  setOutputs(runs, candidates.find((run) => meaningOf(run) === worst) as Run);
+  setOutputs(runs, candidates.find((run) => meaningOf(run) === worst) as ActionRun);
   annotate(runs);
   for (const run of runs) annotateFindings(run);
   for (const run of runs) annotateChecks(run);

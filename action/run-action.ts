@@ -20,7 +20,7 @@ import { ownJobFinder } from "./own-job.ts";
 import { assertMayWrite } from "./trust.ts";
 
 /** One run of the routine. An event that is about several PRs makes one for each. */
-export interface Run {
+export interface ActionRun {
   pr: number | undefined;
   report: RunReport;
   observer: Observer;
@@ -34,20 +34,20 @@ export interface Run {
 
 const MOST_THREAD_READS = 5;
 
-const bareRun = (report: Partial<RunReport>): Run => ({
+const bareRun = (report: Partial<RunReport>): ActionRun => ({
   pr: undefined,
   report: { exitCode: EXIT.ok, printed: "", document: {}, planned: [], error: undefined, notices: [], ...report },
   observer: new Observer(),
 });
 
 /** A failure before any routine ran. */
-export const failedRun = (thrown: unknown): Run => {
+export const failedRun = (thrown: unknown): ActionRun => {
   const error = toJouetError(thrown);
   log(error.text);
   return bareRun({ exitCode: error.exitCode, document: error.document, error });
 };
 
-const printedRun = ({ exitCode, json, text }: Outcome): Run => {
+const printedRun = ({ exitCode, json, text }: Outcome): ActionRun => {
   log(text);
   return bareRun({ exitCode, document: json, printed: `${text}\n` });
 };
@@ -69,7 +69,7 @@ const hasMergedSilently = async (host: RoutineHost, { landed }: Observer): Promi
   return isActionsBot(await readViewer(await host.github()).catch(() => undefined));
 };
 
-const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<Run> => {
+const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<ActionRun> => {
   const observer = new Observer();
   const report = await runRoutine({ host: { ...host, ...observer.hooks }, catalog }, invocation);
   if (invocation.json) log(JSON.stringify(report.document));
@@ -91,14 +91,14 @@ const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promis
   };
 };
 
-const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<Run> => {
+const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<ActionRun> => {
   if (rest.length > 0 || name?.startsWith("-"))
     throw new JouetError("usage", "with the routine `test`, the input args takes one routine's name or nothing");
   const { testRoutines } = await import("../runtime/routine/examples/test.ts");
   return printedRun(await testRoutines(stage, name));
 };
 
-const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[]): Promise<Run> => {
+const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[]): Promise<ActionRun> => {
   if (words.some((word) => word !== "--json"))
     throw new JouetError("usage", "with the routine `doctor`, the input args takes `--json` or nothing");
   const { doctorStep, doctorSummary } = await import("./doctor.ts");
@@ -109,7 +109,7 @@ const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[])
 };
 
 /** Runs what the inputs ask for, once for each PR that the event is about. */
-export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Run[]> => {
+export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<ActionRun[]> => {
   const base = actionHost(inputs, workflow);
   if (inputs.routine === "test")
     return [await runExamples({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words)];
@@ -124,7 +124,7 @@ export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Run[]
   const job = { ...workflow.job, repo, checkRunId: inputs.checkRunId };
   const ownCheck = ownJobFinder(base.github, job, !routine.header.capabilities.includes("github.write"));
   const events = await routineEvents(base.github, eventName, payload, repo);
-  const runs: Run[] = [];
+  const runs: ActionRun[] = [];
   for (const event of events) {
     const host = { ...base, ownCheck, event, current: currentOf(event) };
     if (invocation.yes && !invocation.dryRun) await assertMayWrite(host, repo);

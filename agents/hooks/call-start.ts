@@ -3,17 +3,17 @@ import { shortDigest } from "../../runtime/base/text/digest.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import type { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
 import { readTree } from "../../runtime/workspace/ledger/tree.ts";
-import type { Line } from "../../runtime/workspace/shell/commands.ts";
-import type { Call } from "./call.ts";
+import type { CommandLine } from "../../runtime/workspace/shell/commands.ts";
+import type { HookCall } from "./call.ts";
 
 /** The same before a tool call and after it. */
-export const startKey = ({ payload }: Call): string => payload.callId ?? shortDigest(payload.command ?? "");
+export const startKey = ({ payload }: HookCall): string => payload.callId ?? shortDigest(payload.command ?? "");
 
 export const rootAt = (directory: string | undefined): string | undefined =>
   directory !== undefined && existsSync(directory) ? findWorkTree(directory).root : undefined;
 
 /** The code of the work tree that a line ends in. Only worth its cost where the session has run tests. */
-export const codeUnderTest = async (ledger: Ledger, { invocations }: Line): Promise<string | undefined> => {
+export const codeUnderTest = async (ledger: Ledger, { invocations }: CommandLine): Promise<string | undefined> => {
   const root = rootAt(invocations.at(-1)?.cwd);
   const isTested = ledger.notes("run").some((run) => run.root === root && run.kind === "test");
   return root && isTested ? (await readTree(ledger.host, root))?.code : undefined;

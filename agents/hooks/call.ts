@@ -3,7 +3,7 @@ import type { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
 import type { Payload } from "./payload.ts";
 
 /** One start of a hook. */
-export interface Call {
+export interface HookCall {
   /** Standard input as it came. */
   input: string;
   payload: Payload;
@@ -13,7 +13,7 @@ export interface Call {
   ledger: Ledger;
 }
 
-export interface Reply {
+export interface HookReply {
   /** For the agent to read. */
   context?: string[];
   /** Why the agent must not stop yet. */

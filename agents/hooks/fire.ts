@@ -4,20 +4,20 @@ import { createInterface } from "node:readline";
 import type { SessionMoment } from "../../engine/automation/triggers.ts";
 import { assetPath } from "../../runtime/base/assets.ts";
 import { keepEnded, type SessionAt } from "../../runtime/workspace/ledger/ended.ts";
-import type { Call } from "./call.ts";
+import type { HookCall } from "./call.ts";
 import { START_WAIT_S } from "./hooks.ts";
 import { readTranscript } from "./transcript.ts";
 
 const STILL_RUNNING = "Some jouet automations are still running; `jouet automation runs` will have their results.";
 
-const sessionAt = ({ payload, workTree, ledger }: Call): SessionAt => ({
+const sessionAt = ({ payload, workTree, ledger }: HookCall): SessionAt => ({
   session: payload.session,
   cwd: workTree.cwd,
   at: ledger.host.clock.now(),
 });
 
 /** In a process of its own, which outlives the hook and cannot take it down. It needs the user's GitHub token. */
-const startRuns = async (call: Call, moment: SessionMoment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
+const startRuns = async (call: HookCall, moment: SessionMoment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
   const child = spawn(process.execPath, [assetPath("hook-runs.cjs"), moment, JSON.stringify(sessionAt(call))], {
     cwd: assetPath(""),
     stdio: ["ignore", stdout, "ignore"],
@@ -28,7 +28,7 @@ const startRuns = async (call: Call, moment: SessionMoment, stdout: "pipe" | "ig
   return child;
 };
 
-const awaitRuns = async (call: Call): Promise<string[]> => {
+const awaitRuns = async (call: HookCall): Promise<string[]> => {
   const { stdout } = await startRuns(call, "session_start", "pipe");
   const waitMs = Math.min(call.ledger.settings.startWaitMs, START_WAIT_S * 1000);
   const overdue = AbortSignal.timeout(waitMs);
@@ -39,7 +39,7 @@ const awaitRuns = async (call: Call): Promise<string[]> => {
   return overdue.aborted ? [...told, STILL_RUNNING] : told;
 };
 
-export const FIRE: Record<SessionMoment, (call: Call) => Promise<string[]>> = {
+export const FIRE: Record<SessionMoment, (call: HookCall) => Promise<string[]>> = {
   session_start: awaitRuns,
   async agent_end(call) {
     await startRuns(call, "agent_end", "ignore");

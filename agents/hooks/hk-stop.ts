@@ -2,7 +2,7 @@ import { withinTime } from "../../runtime/base/clock.ts";
 import { capture } from "../../runtime/base/process/capture.ts";
 import { splitWords } from "../../runtime/base/text/split-words.ts";
 import { parseObject } from "../../runtime/workspace/ledger/lines.ts";
-import type { Call } from "./call.ts";
+import type { HookCall } from "./call.ts";
 import { mergedTimeout } from "./hooks.ts";
 
 /** Time to end hk and to answer, before Claude Code ends this hook and jouet's own reasons are lost with it. */
@@ -12,7 +12,7 @@ const LONGEST_REASON = 4000;
 const flagValue = (words: string[], flag: string): string | undefined =>
   words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
 
-const run = async ({ words, input, workTree, ledger }: Call): Promise<string | undefined> => {
+const run = async ({ words, input, workTree, ledger }: HookCall): Promise<string | undefined> => {
   const [program = "", ...args] = splitWords(flagValue(words, "--hk") ?? "", "--hk");
   const seconds = mergedTimeout(Number(flagValue(words, "--hk-timeout")) || undefined);
   const leftMs = Math.max(0, Math.round((seconds - process.uptime()) * 1000 - RESERVE_MS));
@@ -25,4 +25,4 @@ const run = async ({ words, input, workTree, ledger }: Call): Promise<string | u
 };
 
 /** Why hk's stop hook blocks. One that cannot run, or answers with anything else, has nothing to add. */
-export const runHkStop = (call: Call): Promise<string | undefined> => run(call).catch(() => undefined);
+export const runHkStop = (call: HookCall): Promise<string | undefined> => run(call).catch(() => undefined);

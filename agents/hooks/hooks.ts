@@ -1,4 +1,4 @@
-import type { Call, Reply } from "./call.ts";
+import type { HookCall, HookReply } from "./call.ts";
 
 /** `jouet hook claude NAME`, and where `jouet setup claude` installs it. */
 export interface Hook {
@@ -11,7 +11,7 @@ export interface Hook {
   budgets?: number;
   /** In seconds, where it is not the usual. */
   timeout?: number;
-  load(): Promise<(call: Call) => Promise<Reply>>;
+  load(): Promise<(call: HookCall) => Promise<HookReply>>;
 }
 
 export const TIMEOUT_S = 10;

@@ -7,10 +7,10 @@ import { STDERR, writeText } from "../../runtime/base/process/streams.ts";
 import { decodeText } from "../../runtime/base/text/words.ts";
 import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { endedFiles } from "../../runtime/workspace/ledger/ended.ts";
-import type { Call } from "./call.ts";
+import type { HookCall } from "./call.ts";
 
 /** A look at the text alone, as parsing it would load the service. A false yes only costs time. */
-const mayBeAwaited = ({ ledger: { host } }: Call, moment: SessionMoment): boolean => {
+const mayBeAwaited = ({ ledger: { host } }: HookCall, moment: SessionMoment): boolean => {
   const { config } = findDirectories(host.env);
   const file = config && readRegularFile(join(config, "automations.toml"));
   if (file && decodeText(file).includes(moment)) return true;
@@ -18,7 +18,7 @@ const mayBeAwaited = ({ ledger: { host } }: Call, moment: SessionMoment): boolea
 };
 
 /** Fires the automations that wait for this moment, and gives what the agent is to read. It never throws. */
-export const reach = async (call: Call, moment: SessionMoment): Promise<string[]> => {
+export const fireLifecycleHook = async (call: HookCall, moment: SessionMoment): Promise<string[]> => {
   const { settings, host } = call.ledger;
   try {
     if (!settings.enabled || host.env[AGENT_RUN] || !mayBeAwaited(call, moment)) return [];

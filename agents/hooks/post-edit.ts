@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { followLinks } from "../../runtime/base/fs/paths.ts";
 import { type EditSettings, readEditSettings } from "../../runtime/workspace/edit/settings.ts";
-import type { Call, Reply } from "./call.ts";
+import type { HookCall, HookReply } from "./call.ts";
 
 /** Only in the work tree that the agent is in: another project's fixers are not this session's to run. */
-const format = async ({ ledger, workTree }: Call, path: string, settings: EditSettings): Promise<string[]> => {
+const format = async ({ ledger, workTree }: HookCall, path: string, settings: EditSettings): Promise<string[]> => {
   const [{ fixAfterEdit, fixSummary }, { fixText, fromRoot }] = await Promise.all([
     import("../../runtime/workspace/edit/fix.ts"),
     import("../../runtime/workspace/diag/index.ts"),
@@ -19,7 +19,7 @@ const format = async ({ ledger, workTree }: Call, path: string, settings: EditSe
   return [fixSummary(fix), trouble].flatMap((line) => (line ? `jouet: ${line}` : []));
 };
 
-export const postEdit = async (call: Call): Promise<Reply> => {
+export const postEdit = async (call: HookCall): Promise<HookReply> => {
   const { ledger, workTree, payload } = call;
   const settings = await readEditSettings(ledger.host.env);
   if (!ledger.settings.enabled || !settings.fixAfter || !payload.filePath) return {};

@@ -1,15 +1,15 @@
 import { onlyRewrites } from "../../runtime/workspace/ledger/classify/rewrites.ts";
 import type { Decision } from "../../runtime/workspace/ledger/entry.ts";
-import { type Line, readLine } from "../../runtime/workspace/shell/commands.ts";
+import { type CommandLine, readLine } from "../../runtime/workspace/shell/commands.ts";
 import { shapeOf } from "../../runtime/workspace/shell/shape.ts";
-import type { Call, Reply } from "./call.ts";
+import type { HookCall, HookReply } from "./call.ts";
 import { codeUnderTest, startKey } from "./call-start.ts";
 import { lintsTooMuch, SCOPED_LINT, SCOPED_LINT_WARNING } from "./scoped-lint.ts";
 
 const OVERRIDE_WINDOW_MS = 10 * 60 * 1000;
 
 /** Keeps what the hook after the call can no longer find out. */
-const noteStart = async (call: Call, line: Line): Promise<void> => {
+const noteStart = async (call: HookCall, line: CommandLine): Promise<void> => {
   const { ledger, workTree } = call;
   if (!ledger.isKept) return;
   const code = onlyRewrites(line) ? await codeUnderTest(ledger, line) : undefined;
@@ -17,7 +17,7 @@ const noteStart = async (call: Call, line: Line): Promise<void> => {
 };
 
 /** A warned command that is run again was a choice, which is recorded once. */
-const noteWarning = ({ ledger, workTree, payload }: Call, shape: string): void => {
+const noteWarning = ({ ledger, workTree, payload }: HookCall, shape: string): void => {
   const at = ledger.host.clock.now();
   const earlier = ledger.notes("warned").findLast((note) => note.shape === shape && at - note.at < OVERRIDE_WINDOW_MS);
   if (earlier?.isOverridden) return;
@@ -26,10 +26,10 @@ const noteWarning = ({ ledger, workTree, payload }: Call, shape: string): void =
   if (earlier) ledger.add(workTree.root, { event: "override", tool: payload.tool, shape, decisions });
 };
 
-const isSteered = ({ ledger: { settings } }: Call): boolean =>
+const isSteered = ({ ledger: { settings } }: HookCall): boolean =>
   settings.steer && !settings.disabledRules.some((name) => name === "all" || name === SCOPED_LINT);
 
-export const preToolUse = async (call: Call): Promise<Reply> => {
+export const preToolUse = async (call: HookCall): Promise<HookReply> => {
   const { ledger, workTree, payload } = call;
   const add = (shape?: string, decisions?: Decision[]): void =>
     ledger.add(workTree.root, { event: "pre-tool-use", tool: payload.tool, shape, decisions });

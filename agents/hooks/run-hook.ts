@@ -8,11 +8,11 @@ import { STDERR, STDOUT, writeRaw, writeText } from "../../runtime/base/process/
 import { withoutTokens } from "../../runtime/github/api/tokens.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
-import type { Reply } from "./call.ts";
+import type { HookReply } from "./call.ts";
 import { HOOKS, type Hook } from "./hooks.ts";
 import { parsePayload } from "./payload.ts";
 
-const documentOf = ({ event }: Hook, { context = [], block = [] }: Reply): object | undefined => {
+const documentOf = ({ event }: Hook, { context = [], block = [] }: HookReply): object | undefined => {
   if (block.length > 0) return { decision: "block", reason: block.join("\n\n") };
   if (context.length === 0) return undefined;
   return { hookSpecificOutput: { hookEventName: event, additionalContext: context.join("\n") } };

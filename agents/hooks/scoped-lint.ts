@@ -3,8 +3,8 @@ import { compareFiles } from "../../runtime/workspace/git/read-only.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { classify } from "../../runtime/workspace/ledger/classify/index.ts";
 import type { LedgerHost } from "../../runtime/workspace/ledger/ledger.ts";
-import type { Invocation } from "../../runtime/workspace/shell/commands.ts";
-import { launched } from "../../runtime/workspace/shell/launchers.ts";
+import type { ProgramCall } from "../../runtime/workspace/shell/commands.ts";
+import { withoutLauncher } from "../../runtime/workspace/shell/launchers.ts";
 import { hasOption, readArguments } from "../../runtime/workspace/shell/options.ts";
 
 export const SCOPED_LINT = "scoped-lint";
@@ -35,8 +35,8 @@ const isKnownClean = async ({ env, signal }: LedgerHost, cwd: string): Promise<b
 };
 
 /** Whether a line lints the whole project in the middle of the work, rather than as its last check. */
-export const lintsTooMuch = async (host: LedgerHost, invocations: Invocation[]): Promise<boolean> => {
-  const all = invocations.map(({ words }) => launched(words));
+export const lintsTooMuch = async (host: LedgerHost, invocations: ProgramCall[]): Promise<boolean> => {
+  const all = invocations.map(({ words }) => withoutLauncher(words));
   const lint = invocations[all.findIndex((words) => lintsEverything(words, all))];
   if (!lint) return false;
   for (const { words, cwd } of invocations) if ((await classify(words, cwd ?? "/"))?.kind === "test") return false;

@@ -1,4 +1,6 @@
-import type { Call, Reply } from "./call.ts";
-import { reach } from "./lifecycle.ts";
+import type { HookCall, HookReply } from "./call.ts";
+import { fireLifecycleHook } from "./lifecycle.ts";
 
-export const sessionEnd = async (call: Call): Promise<Reply> => ({ context: await reach(call, "session_shutdown") });
+export const sessionEnd = async (call: HookCall): Promise<HookReply> => ({
+  context: await fireLifecycleHook(call, "session_shutdown"),
+});

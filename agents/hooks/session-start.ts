@@ -1,5 +1,5 @@
-import type { Call, Reply } from "./call.ts";
-import { reach } from "./lifecycle.ts";
+import type { HookCall, HookReply } from "./call.ts";
+import { fireLifecycleHook } from "./lifecycle.ts";
 
 const PRIMER = `jouet is installed. Each of these does in one call what would take several, and takes --json and --help:
 - \`jouet diag check --changed\` lints only the changed files; \`jouet diag delta\` lists only what your edits introduced.
@@ -11,10 +11,10 @@ const PRIMER = `jouet is installed. Each of these does in one call what would ta
 const GATE =
   "Test, lint and build runs are recorded by their exit code, which a pipe hides. Before you finish, run again what failed, and the tests if you changed code after them.";
 
-export const sessionStart = async (call: Call): Promise<Reply> => {
+export const sessionStart = async (call: HookCall): Promise<HookReply> => {
   const { workTree, ledger, payload } = call;
   ledger.add(workTree.root, { event: "session-start" });
   const { prime, verify } = ledger.settings;
-  const told = payload.wasCompacted ? [] : await reach(call, "session_start");
+  const told = payload.wasCompacted ? [] : await fireLifecycleHook(call, "session_start");
   return { context: [...(prime ? [PRIMER, ...(verify ? [GATE] : [])] : []), ...told] };
 };

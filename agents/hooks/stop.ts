@@ -2,18 +2,23 @@ import { existsSync } from "node:fs";
 import { hasHkConfig } from "../../runtime/workspace/diag/check/hk/config.ts";
 import type { Ledger } from "../../runtime/workspace/ledger/ledger.ts";
 import { readTree } from "../../runtime/workspace/ledger/tree.ts";
-import { hasPassedHk, type Objection, objectionsTo, type Standing } from "../../runtime/workspace/ledger/verify.ts";
-import type { Call, Reply } from "./call.ts";
-import { reach } from "./lifecycle.ts";
+import {
+  hasPassedHk,
+  objectionsTo,
+  type StopObjection,
+  type WorkTreeRecord,
+} from "../../runtime/workspace/ledger/verify.ts";
+import type { HookCall, HookReply } from "./call.ts";
+import { fireLifecycleHook } from "./lifecycle.ts";
 
 const MOST_REASONS_PER_TREE = 5;
 const MOST_TREES = 8;
 
 /** The work trees that the session ran something in, by their roots. */
-const readStandings = async (ledger: Ledger): Promise<Map<string, Standing>> => {
+const readStandings = async (ledger: Ledger): Promise<Map<string, WorkTreeRecord>> => {
   const all = ledger.settings.verify ? ledger.notes("run") : [];
   const roots = [...new Set(all.map(({ root }) => root).reverse())].filter(existsSync).slice(0, MOST_TREES);
-  const read = async (root: string): Promise<[string, Standing]> => [
+  const read = async (root: string): Promise<[string, WorkTreeRecord]> => [
     root,
     {
       runs: all.filter((run) => run.root === root),
@@ -25,7 +30,7 @@ const readStandings = async (ledger: Ledger): Promise<Map<string, Standing>> => 
   return new Map(await Promise.all(roots.map(read)));
 };
 
-const newObjections = ({ ledger, workTree }: Call, standings: Map<string, Standing>): Objection[] => {
+const newObjections = ({ ledger, workTree }: HookCall, standings: Map<string, WorkTreeRecord>): StopObjection[] => {
   const raised = new Set(ledger.notes("raised").flatMap(({ causes }) => causes));
   return [...standings].flatMap(([root, standing]) =>
     objectionsTo(standing)
@@ -36,17 +41,17 @@ const newObjections = ({ ledger, workTree }: Call, standings: Map<string, Standi
 };
 
 /** hk's hook is the user's own, so it runs even when jouet's hooks are turned off. */
-const askHk = async (call: Call, standing: Standing | undefined): Promise<string | undefined> =>
+const askHk = async (call: HookCall, standing: WorkTreeRecord | undefined): Promise<string | undefined> =>
   call.words.includes("--hk") && !(standing && hasPassedHk(standing))
     ? (await import("./hk-stop.ts")).runHkStop(call)
     : undefined;
 
-const gate = async (call: Call): Promise<{ objections: Objection[]; fromHk: string | undefined }> => {
+const gate = async (call: HookCall): Promise<{ objections: StopObjection[]; fromHk: string | undefined }> => {
   const standings = await readStandings(call.ledger);
   return { objections: newObjections(call, standings), fromHk: await askHk(call, standings.get(call.workTree.root)) };
 };
 
-export const stop = async (call: Call): Promise<Reply> => {
+export const stop = async (call: HookCall): Promise<HookReply> => {
   const { ledger, workTree, payload } = call;
   const { objections, fromHk } = payload.wasBlocked ? { objections: [], fromHk: undefined } : await gate(call);
   const block: string[] = [];
@@ -59,6 +64,6 @@ export const stop = async (call: Call): Promise<Reply> => {
     event: "stop",
     ...(block.length > 0 && { decisions: [{ rule: "verify", action: "block" }] }),
   });
-  if (block.length === 0) await reach(call, "agent_end");
+  if (block.length === 0) await fireLifecycleHook(call, "agent_end");
   return { block };
 };

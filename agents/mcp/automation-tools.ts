@@ -5,7 +5,7 @@ import english from "zod/v4/locales/en.js";
 import type { Desk } from "../../engine/admin/desk.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
-import { type Callable, resultOf } from "./tool.ts";
+import { type CallableTool, resultOf } from "./tool.ts";
 
 type Control = typeof import("./automations.ts");
 
@@ -53,7 +53,7 @@ const automationTool = <Shape extends z.core.$ZodShape>(
   annotations: ToolAnnotations,
   shape: Shape,
   run: (control: Control, desk: Desk, input: z.infer<z.ZodMiniObject<Shape>>, signal: AbortSignal) => Promise<Outcome>,
-): Callable => {
+): CallableTool => {
   const schema = z.strictObject(shape);
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema);
   return {
@@ -71,7 +71,7 @@ const automationTool = <Shape extends z.core.$ZodShape>(
   };
 };
 
-export const AUTOMATION_TOOLS: Callable[] = [
+export const AUTOMATION_TOOLS: CallableTool[] = [
   automationTool(
     "list",
     "List the automations, with their triggers, next fire and last result",

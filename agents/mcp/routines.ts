@@ -13,7 +13,7 @@ import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import { routineName, toolOf } from "./routine-schema.ts";
-import { type Call, type Callable, type Input, resultOf } from "./tool.ts";
+import { type CallableTool, type Input, resultOf, type ToolCall } from "./tool.ts";
 
 /** Asking `gh` for its token takes longer than the rest of a call. */
 const TOKEN_LIFE_MS = 60_000;
@@ -53,40 +53,40 @@ const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
 /** The routines and the host of whoever started the server. */
 export interface LocalUser {
   catalog(): Catalog;
-  host(routine: string, call: Call & { credentials: Credentials }): RoutineHost;
+  host(routine: string, call: ToolCall & { credentials: Credentials }): RoutineHost;
 }
 
 /** The routines as tools. They are looked for anew each time, so that one just saved or trusted is found. */
 export class RoutineTools {
   readonly #user: LocalUser;
-  readonly #life: Call;
+  readonly #life: ToolCall;
   readonly #credentials = new Cache<Credentials>(TOKEN_LIFE_MS);
 
   /** `life` is the server's own, for what outlasts a call. */
-  constructor(user: LocalUser, life: Call) {
+  constructor(user: LocalUser, life: ToolCall) {
     this.#user = user;
     this.#life = life;
   }
 
-  async list(): Promise<Callable[]> {
+  async list(): Promise<CallableTool[]> {
     const catalog = this.#user.catalog();
     const { files } = await listFiles(catalog);
     const loaded = await Promise.all(files.filter(({ untrusted }) => !untrusted).map(inspect));
     return loaded.flatMap((each) => ("routine" in each ? this.#callable(catalog, each.routine) : []));
   }
 
-  async find(tool: string): Promise<Callable> {
+  async find(tool: string): Promise<CallableTool> {
     const catalog = this.#user.catalog();
     const routine = await findRoutine(catalog, routineName(tool));
     if (routine.untrusted) throw routine.untrusted;
     return this.#callable(catalog, routine);
   }
 
-  #callable(catalog: Catalog, routine: Routine): Callable {
+  #callable(catalog: Catalog, routine: Routine): CallableTool {
     return { tool: toolOf(routine), call: (input, call) => this.#run(catalog, routine, input, call) };
   }
 
-  async #host(routine: string, { signal, output }: Call, notes: string[]): Promise<RoutineHost> {
+  async #host(routine: string, { signal, output }: ToolCall, notes: string[]): Promise<RoutineHost> {
     const credentials = await this.#credentials.get("user", async () => {
       const env = { ...process.env };
       return userCredentials({
@@ -105,7 +105,7 @@ export class RoutineTools {
     return { ...host, workTree: host.workTree && { ...host.workTree, isOpen: false } };
   }
 
-  async #run(catalog: Catalog, routine: Routine, input: Input, call: Call): Promise<CallToolResult> {
+  async #run(catalog: Catalog, routine: Routine, input: Input, call: ToolCall): Promise<CallToolResult> {
     const notes: string[] = [];
     const host = await this.#host(routine.name, call, notes);
     const report = await runRoutine({ host, catalog }, invocationFor(routine, input, host));

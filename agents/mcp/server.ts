@@ -9,7 +9,7 @@ import { VERSION } from "../../runtime/base/version.ts";
 import { AUTOMATION_TOOLS } from "./automation-tools.ts";
 import { progressOf } from "./progress.ts";
 import { type LocalUser, RoutineTools } from "./routines.ts";
-import { assertKnownInputs, type Call, failureOf, type Input } from "./tool.ts";
+import { assertKnownInputs, failureOf, type Input, type ToolCall } from "./tool.ts";
 
 const LOOK_MS = 2000;
 
@@ -31,7 +31,7 @@ const callTool = async (
   setMaxListeners(0, controller.signal);
   if (context.mcpReq.signal.aborted) cancel();
   context.mcpReq.signal.addEventListener("abort", cancel);
-  const call: Call = { signal: controller.signal, output: { ...SILENT, progress: progressOf(context) } };
+  const call: ToolCall = { signal: controller.signal, output: { ...SILENT, progress: progressOf(context) } };
   try {
     const callable = AUTOMATION_TOOLS.find(({ tool }) => tool.name === name) ?? (await routines.find(name));
     assertKnownInputs(callable.tool, input);

@@ -5,11 +5,11 @@ import type { Host } from "../../runtime/base/host.ts";
 export type Input = Record<string, unknown>;
 
 /** One call's own means: it can be cancelled alone, and nothing of it goes to standard output. */
-export type Call = Pick<Host, "signal" | "output">;
+export type ToolCall = Pick<Host, "signal" | "output">;
 
-export interface Callable {
+export interface CallableTool {
   tool: Tool;
-  call(input: Input, call: Call): Promise<CallToolResult>;
+  call(input: Input, call: ToolCall): Promise<CallToolResult>;
 }
 
 /** Some clients show a model only the text and others only the structure, so both say everything. */

@@ -7,7 +7,7 @@ import type { Bytes } from "../../runtime/workspace/edit/bytes.ts";
 import { rewriteFile } from "../../runtime/workspace/edit/rewrite.ts";
 import { hookNameOf } from "./handlers.ts";
 import { keepReceipt, type Receipt, readReceipt } from "./receipt.ts";
-import { Settings } from "./settings.ts";
+import { ClaudeSettings } from "./settings.ts";
 
 /** What is to become of one file. Undefined bytes mean that there is no file. */
 export interface Change {
@@ -45,10 +45,10 @@ export const blankReceipt = (path: string, before: Bytes | undefined): Partial<R
 export const orBlank = (bytes: Bytes, receipt: Receipt | undefined): Bytes | undefined =>
   receipt?.blank !== undefined && /^\{\s*\}\s*$/.test(bytes) ? (receipt.blank ?? undefined) : bytes;
 
-const settingsIn = (bytes: Bytes | undefined, path: string, receipt?: Receipt): Settings =>
-  new Settings(bytes === undefined || isBlank(bytes) ? NO_SETTINGS : bytes, path, receipt?.empties);
+const settingsIn = (bytes: Bytes | undefined, path: string, receipt?: Receipt): ClaudeSettings =>
+  new ClaudeSettings(bytes === undefined || isBlank(bytes) ? NO_SETTINGS : bytes, path, receipt?.empties);
 
-export const readSettings = (path: string): Settings => settingsIn(read(path), path);
+export const readSettings = (path: string): ClaudeSettings => settingsIn(read(path), path);
 
 export const planInstall = (path: string): Change => {
   const before = read(path);

@@ -3,9 +3,9 @@ import { isObject } from "../../runtime/base/collections.ts";
 import { toBytes } from "../../runtime/workspace/edit/bytes.ts";
 import { blankReceipt, type Change, isBlank, NO_SETTINGS, orBlank, read, targetOf } from "./change.ts";
 import { JsonText } from "./json-text.ts";
-import { type Places, userServersFile } from "./places.ts";
+import { type SettingsPaths, userServersFile } from "./places.ts";
 import { readReceipt } from "./receipt.ts";
-import { type Empties, validate } from "./settings.ts";
+import { type EmptyContainers, validate } from "./settings.ts";
 
 const SERVER = { type: "stdio", command: "jouet", args: ["mcp"] };
 const ENTRY = ["mcpServers", "jouet"];
@@ -17,7 +17,7 @@ interface ServerPlace {
   isPrivate: boolean;
 }
 
-export const serverPlace = (scope: keyof Places, settingsFile: string): ServerPlace => {
+export const serverPlace = (scope: keyof SettingsPaths, settingsFile: string): ServerPlace => {
   const root = dirname(dirname(settingsFile));
   if (scope === "shared") return { path: join(root, ".mcp.json"), keys: ENTRY, isPrivate: false };
   const keys = scope === "local" ? ["projects", toBytes(root), ...ENTRY] : ENTRY;
@@ -34,7 +34,7 @@ const isOurs = (entry: unknown): boolean =>
   isObject(entry) && entry.command === SERVER.command && String(entry.args) === String(SERVER.args);
 
 /** An entry that is there already stays as it is: the user may have given it a path or variables. */
-const add = (json: JsonText, keys: string[], empties: Empties): void => {
+const add = (json: JsonText, keys: string[], empties: EmptyContainers): void => {
   const depth = along(json.value, keys).length - 1;
   if (depth === keys.length) return;
   const parent = keys.slice(0, depth);
@@ -48,7 +48,7 @@ const add = (json: JsonText, keys: string[], empties: Empties): void => {
 };
 
 /** Also removes what that leaves empty, unless it was empty before. */
-const remove = (json: JsonText, keys: string[], empties: Empties): void => {
+const remove = (json: JsonText, keys: string[], empties: EmptyContainers): void => {
   json.remove(keys);
   const parent = keys.slice(0, -1);
   if (json.spaceInside(parent) === undefined) return;

@@ -5,7 +5,7 @@ import { tryGit } from "../../runtime/workspace/git/run-git.ts";
 import { findWorkTree, holdsGit } from "../../runtime/workspace/git/work-tree.ts";
 
 /** Claude Code's settings files, as seen from the current directory. */
-export interface Places {
+export interface SettingsPaths {
   /** Absent for a user with no home. */
   global: string | undefined;
   local: string;
@@ -33,7 +33,7 @@ export const userServersFile = (): string => {
   throw noHome();
 };
 
-export const findPlaces = async (): Promise<Places> => {
+export const findSettingsPaths = async (): Promise<SettingsPaths> => {
   const home = homeDirectory();
   const own = process.env.CLAUDE_CONFIG_DIR || (home && join(home, ".claude"));
   const workTree = findWorkTree(process.cwd());
@@ -44,7 +44,7 @@ export const findPlaces = async (): Promise<Places> => {
   };
 };
 
-export const globalFile = ({ global }: Places): string => {
+export const globalFile = ({ global }: SettingsPaths): string => {
   if (global) return global;
   throw noHome();
 };

@@ -19,7 +19,7 @@ interface Placed {
 }
 
 /** The objects and lists that were empty before setup filled them, by their paths, with the space that they held. */
-export type Empties = Record<string, string>;
+export type EmptyContainers = Record<string, string>;
 
 const faultIn = (value: unknown): string | undefined => {
   if (!isObject(value)) return "it must hold a JSON object";
@@ -39,11 +39,11 @@ export const validate = (bytes: Bytes, path: string, faultOf: (value: unknown) =
 };
 
 /** One of Claude Code's settings files. Only the handlers that are jouet's, and hk's stop hook, are ever touched. */
-export class Settings {
+export class ClaudeSettings {
   readonly #json: JsonText;
-  readonly empties: Empties;
+  readonly empties: EmptyContainers;
 
-  constructor(bytes: Bytes, path: string, empties: Empties = {}) {
+  constructor(bytes: Bytes, path: string, empties: EmptyContainers = {}) {
     validate(bytes, path, faultIn);
     this.#json = new JsonText(bytes);
     this.empties = { ...empties };

@@ -6,8 +6,8 @@ import { unifiedDiff } from "../../runtime/workspace/edit/diff.ts";
 import { applyChange, type Change, planInstall, planUninstall, readSettings } from "./change.ts";
 import { mergedInto, runsHkStop } from "./handlers.ts";
 import { planServer, serverPlace } from "./mcp-server.ts";
-import { findPlaces, globalFile, type Places } from "./places.ts";
-import { Settings } from "./settings.ts";
+import { findSettingsPaths, globalFile, type SettingsPaths } from "./places.ts";
+import { ClaudeSettings } from "./settings.ts";
 import { planSkill, skillBeside } from "./skill.ts";
 
 type SetupArgs = Record<"project" | "shared" | "uninstall" | "dry_run", boolean>;
@@ -20,18 +20,19 @@ interface FileReport {
   diff?: string;
 }
 
-const filesFor = (places: Places, { project, shared, uninstall }: SetupArgs): string[] => {
+const filesFor = (places: SettingsPaths, { project, shared, uninstall }: SetupArgs): string[] => {
   if (!project && !shared) return [globalFile(places)];
   if (!uninstall) return [shared ? places.shared : places.local];
   // In the home directory, the project's shared file is the global one.
   return [places.local, places.shared].filter((path) => shared || path !== places.global);
 };
 
-const planChanges = (places: Places, args: SetupArgs): Change[] => {
+const planChanges = (places: SettingsPaths, args: SetupArgs): Change[] => {
   const { uninstall } = args;
   const settings = filesFor(places, args);
   const isGlobal = !args.project && !args.shared;
-  const scopeOf = (path: string): keyof Places => (isGlobal ? "global" : path === places.local ? "local" : "shared");
+  const scopeOf = (path: string): keyof SettingsPaths =>
+    isGlobal ? "global" : path === places.local ? "local" : "shared";
   // In the home directory, the project's skills are the global ones.
   const isKept = (path: string): boolean =>
     uninstall && !isGlobal && !args.shared && path === skillBeside(places.global ?? "");
@@ -57,10 +58,12 @@ const reportOf = (change: Change, withDiff: boolean): FileReport => {
 };
 
 /** A file that setup does not change need not be one that it can read. */
-const stopHandlers = (path: string, changes: Change[]): Settings["handlers"] => {
+const stopHandlers = (path: string, changes: Change[]): ClaudeSettings["handlers"] => {
   try {
     const after = changes.find((change) => change.path === path)?.after;
-    return (after ? new Settings(after, path) : readSettings(path)).handlers.filter(({ event }) => event === "Stop");
+    return (after ? new ClaudeSettings(after, path) : readSettings(path)).handlers.filter(
+      ({ event }) => event === "Stop",
+    );
   } catch {
     return [];
   }
@@ -72,7 +75,7 @@ const hkNotes = (path: string, changes: Change[]): string[] =>
     return runsHkStop(handler) ? `hk's stop hook in ${path} runs separately from jouet's, so both can block` : [];
   });
 
-const notesOn = (places: Places, changes: Change[]): string[] => [
+const notesOn = (places: SettingsPaths, changes: Change[]): string[] => [
   ...[...new Set(Object.values(places))].flatMap((path) => (path ? hkNotes(path, changes) : [])),
   ...(findOnPath("jouet", process.env)
     ? []
@@ -86,7 +89,7 @@ const fileLine = ({ path, action, diff }: FileReport, isDryRun: boolean): string
 
 export const setUpClaude = async (args: SetupArgs): Promise<Outcome> => {
   const { project, shared, dry_run, uninstall } = args;
-  const places = await findPlaces();
+  const places = await findSettingsPaths();
   // Every file is read before any is written, so that a broken one changes nothing.
   const changes = planChanges(places, args);
   if (!dry_run) for (const change of changes) await applyChange(change);

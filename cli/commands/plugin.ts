@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
-import { aligned } from "../../runtime/base/text/words.ts";
+import { alignColumns } from "../../runtime/base/text/words.ts";
 import { PINS_FILE } from "../../runtime/routine/file-names.ts";
 import { syncCopy } from "../../runtime/routine/plugins/copies.ts";
 import { findInstalled, type Installation } from "../../runtime/routine/plugins/installed.ts";
@@ -53,7 +53,9 @@ export const listPlugins = async (): Promise<Outcome> => {
   );
   const notes = notesOf(installation);
   const lines = [
-    ...aligned(plugins.map((one) => [one.name, one.state, one.pinned_by, one.source, one.commit?.slice(0, 12) ?? ""])),
+    ...alignColumns(
+      plugins.map((one) => [one.name, one.state, one.pinned_by, one.source, one.commit?.slice(0, 12) ?? ""]),
+    ),
     ...[...plugins.flatMap(({ problem }) => problem ?? []), ...notes].map((note) => `note: ${note}`),
   ];
   const json = { plugins, notes: notes.length > 0 ? notes : undefined };

@@ -3,22 +3,22 @@ import { runsInMergeQueue } from "../../runtime/doctor/jobs.ts";
 import { BLOCKED_EVENT, runsOnBlockedEvent } from "../../runtime/workflows/events.ts";
 import { APP_ID_VARIABLE, APP_KEY_SECRET, type LandingSetup } from "../../runtime/workflows/landing.ts";
 import type { Workflow } from "../../runtime/workflows/read.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CheckoutWorkflows } from "./checkout.ts";
 import type { InitArgs } from "./command.ts";
 import type { PlannedFile } from "./files.ts";
 import type { Repository } from "./repository.ts";
 
 /** All that `jouet init` found and decided. */
-export interface Plan {
+export interface InitPlan {
   args: InitArgs;
   repository: Repository;
-  checkout: Checkout;
+  checkout: CheckoutWorkflows;
   setup: LandingSetup;
   files: PlannedFile[];
 }
 
 /** Gives its sentence, or several, when it applies. */
-type Advice = (plan: Plan) => string | string[] | false;
+type Advice = (plan: InitPlan) => string | string[] | false;
 
 const createLabel: Advice = ({ repository, setup: { label } }) => {
   const name = label.startsWith("-") ? ["--", label] : [label];
@@ -112,10 +112,10 @@ const TO_DO = [
 ];
 const NOTES = [noCi, upToDate, jobToken, billing];
 
-const applying = (list: Advice[], plan: Plan): string[] => list.flatMap((advice) => advice(plan) || []);
+const applying = (list: Advice[], plan: InitPlan): string[] => list.flatMap((advice) => advice(plan) || []);
 
 /** What is left to do by hand, in order, and what else to know. */
-export const adviceOn = (plan: Plan): { todo: string[]; notes: string[] } => ({
+export const adviceOn = (plan: InitPlan): { todo: string[]; notes: string[] } => ({
   todo: applying(TO_DO, plan),
   notes: applying(NOTES, plan),
 });

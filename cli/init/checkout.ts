@@ -6,7 +6,7 @@ import { runsOnPrs } from "../../runtime/workflows/events.ts";
 import { readWorkflows, type Step, type Workflow, type WorkflowFiles } from "../../runtime/workflows/read.ts";
 
 /** The checkout's workflows, by what they mean for landing. */
-export interface Checkout {
+export interface CheckoutWorkflows {
   /** Those that can put a check on an open PR. */
   ci: Workflow[];
   /** Those that run `land` and nothing else. */
@@ -21,7 +21,7 @@ const runsLand = ({ uses = "", inputs }: Step): boolean =>
 
 const onlyLands = ({ jobs }: Workflow): boolean => jobs.every(({ steps }) => steps.some(runsLand));
 
-export const readCheckout = (root: string, defaultBranch: string): Checkout => {
+export const readCheckout = (root: string, defaultBranch: string): CheckoutWorkflows => {
   const { workflows, unreadable } = readWorkflows(root);
   const others = workflows.filter((workflow) => workflow.name !== WAKE_WORKFLOW && !onlyLands(workflow));
   return {

@@ -18,8 +18,8 @@ import {
 import { holdsExpression } from "../../runtime/workflows/write.ts";
 import { holdsGit } from "../../runtime/workspace/git/work-tree.ts";
 import { cliHost } from "../host/host.ts";
-import { adviceOn, type Plan } from "./advice.ts";
-import { type Checkout, readCheckout } from "./checkout.ts";
+import { adviceOn, type InitPlan } from "./advice.ts";
+import { type CheckoutWorkflows, readCheckout } from "./checkout.ts";
 import type { InitArgs } from "./command.ts";
 import { createFile, type PlannedFile, planFile } from "./files.ts";
 import { type Repository, readRepository } from "./repository.ts";
@@ -60,10 +60,10 @@ const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }:
 };
 
 /** A rule need not name the check's App, and classic protection shows it only to an admin. */
-const isFromOutside = ({ name, appId }: RequiredCheck, { jobs }: Checkout): boolean =>
+const isFromOutside = ({ name, appId }: RequiredCheck, { jobs }: CheckoutWorkflows): boolean =>
   appId === undefined ? !isJobName(jobs, name) : appId !== ACTIONS_APP.id;
 
-const setupOf = (args: InitArgs, label: string, repository: Repository, checkout: Checkout): LandingSetup => {
+const setupOf = (args: InitArgs, label: string, repository: Repository, checkout: CheckoutWorkflows): LandingSetup => {
   const { ci } = checkout;
   const { rules, hasMergeQueue, defaultBranch, isPrivate } = repository;
   return {
@@ -87,7 +87,7 @@ const wantedFiles = async (args: InitArgs, setup: LandingSetup): Promise<Generat
   ];
 };
 
-const makePlan = async (host: RoutineHost, root: string, args: InitArgs): Promise<Plan> => {
+const makePlan = async (host: RoutineHost, root: string, args: InitArgs): Promise<InitPlan> => {
   const label = labelOf(args);
   const repo = args.repo ?? (await host.current.repo());
   if (repo === undefined) {
@@ -102,7 +102,7 @@ const makePlan = async (host: RoutineHost, root: string, args: InitArgs): Promis
   return { args, repository, checkout, setup, files };
 };
 
-const summaryOf = ({ repository: { name, isPrivate }, setup: { method, ciWorkflows } }: Plan): string => {
+const summaryOf = ({ repository: { name, isPrivate }, setup: { method, ciWorkflows } }: InitPlan): string => {
   const ci = ciWorkflows.length > 0 ? `its CI workflows are ${ciWorkflows.join(", ")}` : "it has no CI workflow";
   return oneLine(`${name} is ${isPrivate ? "private" : "public"}; ${ci}; PRs land by ${method ?? "its merge queue"}`);
 };

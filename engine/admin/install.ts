@@ -4,7 +4,7 @@ import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { nearest } from "../../runtime/base/text/nearest.ts";
-import { aligned, decodeText } from "../../runtime/base/text/words.ts";
+import { alignColumns, decodeText } from "../../runtime/base/text/words.ts";
 import { findFile } from "../../runtime/routine/catalog.ts";
 import { localCatalog } from "../../runtime/routine/sources/local.ts";
 import { addAutomation } from "./define.ts";
@@ -27,7 +27,9 @@ interface Copy {
 }
 
 const listText = (templates: Template[]): string =>
-  aligned(templates.map(({ name, writes, about }) => [`  ${name}`, `${about}${writes ? " (writes)" : ""}`])).join("\n");
+  alignColumns(templates.map(({ name, writes, about }) => [`  ${name}`, `${about}${writes ? " (writes)" : ""}`])).join(
+    "\n",
+  );
 
 const listTemplates = (templates: Template[]): Outcome => ({
   exitCode: 0,

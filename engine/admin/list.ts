@@ -1,6 +1,6 @@
 import type { Outcome } from "../../runtime/base/host.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
-import { aligned, commandLine } from "../../runtime/base/text/words.ts";
+import { alignColumns, commandLine } from "../../runtime/base/text/words.ts";
 import type { Automation } from "../automation/automation.ts";
 import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
@@ -91,7 +91,7 @@ export const listAutomations = async (desk: Desk): Promise<Outcome> => {
   const automations = await summariesOf(desk, desk.registry.all());
   const problems = desk.registry.problems();
   const lines = [
-    ...aligned(automations.map(cells)),
+    ...alignColumns(automations.map(cells)),
     ...problems.map((problem) => `${problem.automation ?? "the file"} has a mistake: ${problemText(problem)}`),
   ];
   return {

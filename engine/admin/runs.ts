@@ -1,6 +1,6 @@
 import type { Env, Outcome } from "../../runtime/base/host.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
-import { aligned, shorten } from "../../runtime/base/text/words.ts";
+import { alignColumns, shorten } from "../../runtime/base/text/words.ts";
 import { type RunView, recentRuns, viewOf } from "../store/history.ts";
 import type { Sql } from "../store/sql.ts";
 
@@ -42,5 +42,5 @@ export const listRuns = async (sql: Sql, env: Env, name: string | undefined, lim
   const key = name === undefined ? undefined : await keyOf(sql, env, name);
   const runs: RunView[] = [];
   for (const row of await recentRuns(read, key, Math.min(limit, MOST_LISTED))) runs.push(await viewOf(read, row));
-  return { exitCode: 0, json: { runs }, text: aligned(runs.map(cells)).join("\n") || "no runs yet" };
+  return { exitCode: 0, json: { runs }, text: alignColumns(runs.map(cells)).join("\n") || "no runs yet" };
 };

@@ -8,7 +8,7 @@ import { JouetError } from "../../runtime/base/errors.ts";
 import { parseInterval } from "../../runtime/base/text/interval.ts";
 import { validate } from "../../runtime/base/text/json.ts";
 import { parseTime } from "../../runtime/base/text/time.ts";
-import { aligned, decodeText } from "../../runtime/base/text/words.ts";
+import { alignColumns, decodeText } from "../../runtime/base/text/words.ts";
 import { parseHeader } from "../../runtime/routine/header.ts";
 
 const FOLDER = "routines/templates";
@@ -66,7 +66,7 @@ const misuse = ({ name, inputs }: Template, message: string): JouetError => {
     `  ${spelling(input)}`,
     `${help}${fallback === undefined ? " (required)" : fallback && ` (${fallback} unless given)`}${multiple ? " (repeatable)" : ""}`,
   ]);
-  return new JouetError("usage", message, { hint: [`${name} takes:`, ...aligned(rows)].join("\n") });
+  return new JouetError("usage", message, { hint: [`${name} takes:`, ...alignColumns(rows)].join("\n") });
 };
 
 const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string) => string> = {

@@ -8,7 +8,7 @@ import type { BranchRules } from "../github/pr/default-branch.ts";
 import { type CheckName, type Finding, failure, failureFrom } from "./finding.ts";
 import { jobsOf } from "./jobs.ts";
 import { Project } from "./project.ts";
-import { readRecentPrs, type Trial, tryQueries } from "./queries.ts";
+import { type QueryProbe, readRecentPrs, tryQueries } from "./queries.ts";
 import { QuotaMeter } from "./quota.ts";
 import { type DoctorReport, reportOf } from "./report.ts";
 import { checkRepository, readRepository, repositoryNotFound } from "./repository.ts";
@@ -84,7 +84,7 @@ class Examination {
   }
 
   /** Undefined when there is nothing more to try with this token in this repository. */
-  async #openRepository(): Promise<Trial | undefined> {
+  async #openRepository(): Promise<QueryProbe | undefined> {
     const { repo } = this.#options;
     const [identified, read] = await Promise.allSettled([
       identifyToken(this.#github),
@@ -106,7 +106,7 @@ class Examination {
     return branch && { host: this.#host, github: this.#github, token, repository, branch };
   }
 
-  async #examine(trial: Trial, rulesRead: Promise<BranchRules>): Promise<void> {
+  async #examine(trial: QueryProbe, rulesRead: Promise<BranchRules>): Promise<void> {
     const { host, github, token, repository } = trial;
     const project = new Project(host, github, repository, this.#options.checkout);
     const files = project.workflows();

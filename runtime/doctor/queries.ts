@@ -23,7 +23,7 @@ import type { Token } from "./token.ts";
 
 // Each query is sent by the code that landing itself uses, so what works here works there.
 
-export interface Trial {
+export interface QueryProbe {
   host: GitHubHost;
   github: GitHub;
   token: Token;
@@ -36,7 +36,7 @@ const NO_SUCH_PR = { number: 999_999_999, id: "PR_none" };
 
 const UNEXPECTED = "if the token has landing's permissions, report this as a bug: landing sends the same request";
 
-const targetOf = ({ repository }: Trial, number: number): PrNumber => ({
+const targetOf = ({ repository }: QueryProbe, number: number): PrNumber => ({
   kind: "number",
   repo: repository.name,
   number,
@@ -47,7 +47,7 @@ const howToGrant = ({ kind }: Token, permissions: string): string => {
   return kind === "actions" ? `add ${permissions} to this job's \`permissions\`` : `give the token ${permissions}`;
 };
 
-const lackingFindings = ({ token }: Trial, lacking: string[]): Finding[] => {
+const lackingFindings = ({ token }: QueryProbe, lacking: string[]): Finding[] => {
   if (lacking.length === 0) return [];
   const permissions = codeList(lacking.toSorted());
   const message = `the token lacks ${permissions}, so it sees only part of a PR and would land none`;
@@ -55,7 +55,7 @@ const lackingFindings = ({ token }: Trial, lacking: string[]): Finding[] => {
 };
 
 /** The repository's newest PRs, as landing reads them. */
-export const readRecentPrs = async (trial: Trial): Promise<Snapshot[]> => {
+export const readRecentPrs = async (trial: QueryProbe): Promise<Snapshot[]> => {
   const { recentPrs } = trial.repository;
   const numbers = recentPrs.length > 0 ? recentPrs : [NO_SUCH_PR.number];
   const targets = numbers.map((number) => targetOf(trial, number));
@@ -63,7 +63,7 @@ export const readRecentPrs = async (trial: Trial): Promise<Snapshot[]> => {
 };
 
 /** With no PR, the default branch's last commit stands in for a head. */
-const tryChecks = async (trial: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+const tryChecks = async (trial: QueryProbe, prs: Snapshot[]): Promise<Finding[]> => {
   if (prs.length > 0)
     return lackingFindings(
       trial,
@@ -77,7 +77,7 @@ const tryChecks = async (trial: Trial, prs: Snapshot[]): Promise<Finding[]> => {
   return lackingFindings(trial, lackingPermissions(answers.flatMap(({ forbidden }) => forbidden)));
 };
 
-const tryDetails = async ({ github, repository }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+const tryDetails = async ({ github, repository }: QueryProbe, prs: Snapshot[]): Promise<Finding[]> => {
   // The timeline of a PR with no label has nothing in it to refuse.
   const pr = prs.find(({ labels }) => labels?.length) ?? prs[0];
   await readDetails(github, pr ?? ({ ...NO_SUCH_PR, repo: repository.name } as Snapshot)).catch((error: unknown) => {
@@ -87,20 +87,20 @@ const tryDetails = async ({ github, repository }: Trial, prs: Snapshot[]): Promi
 };
 
 /** GitHub lists no bot as a collaborator, so a person is asked about where one is known. */
-const tryCollaborators = async ({ github, repository, token }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+const tryCollaborators = async ({ github, repository, token }: QueryProbe, prs: Snapshot[]): Promise<Finding[]> => {
   const known = [token.login, ...prs.map(({ author }) => author ?? GHOST)];
   const person = known.find((login) => login !== GHOST && !isBot(login));
   await hasWriteAccess(github, repository.name, person ?? splitRepo(repository.name).owner);
   return [];
 };
 
-const tryPushes = async ({ github, repository, branch, token }: Trial): Promise<Finding[]> => {
+const tryPushes = async ({ github, repository, branch, token }: QueryProbe): Promise<Finding[]> => {
   if (await readPushes(github, repository.name, branch.name)) return [];
   const message = `the token cannot see who pushed to the branches of ${repository.name}`;
   return [warning("queries", message, howToGrant(token, "`contents: read`"))];
 };
 
-const tryForkPushes = async ({ github }: Trial, prs: Snapshot[]): Promise<Finding[]> => {
+const tryForkPushes = async ({ github }: QueryProbe, prs: Snapshot[]): Promise<Finding[]> => {
   const pr = prs.find((candidate) => candidate.fork && candidate.headRepo && isOpen(candidate));
   if (!pr?.headRepo || (await readPushes(github, pr.headRepo, pr.head))) return [];
   return [
@@ -112,7 +112,7 @@ const tryForkPushes = async ({ github }: Trial, prs: Snapshot[]): Promise<Findin
   ];
 };
 
-const tryGet = async ({ github, token }: Trial, path: string): Promise<Finding[]> => {
+const tryGet = async ({ github, token }: QueryProbe, path: string): Promise<Finding[]> => {
   const answer = await github.get(path);
   if (answer.status === 200) return [];
   const error = unexpectedStatus(answer, path);
@@ -122,18 +122,18 @@ const tryGet = async ({ github, token }: Trial, path: string): Promise<Finding[]
 };
 
 /** The requests that a wait polls. Any commit shows what the token may read, so they need not wait for a PR's head. */
-const tryProbes = (trial: Trial): Promise<Finding[]>[] => {
+const tryProbes = (trial: QueryProbe): Promise<Finding[]>[] => {
   const { name, recentPrs } = trial.repository;
   const { pr, ...ofCommit } = probePaths(name, recentPrs[0] ?? NO_SUCH_PR.number, trial.branch.sha);
   return [...(recentPrs.length > 0 ? [pr] : []), ...Object.values(ofCommit)].map((path) => tryGet(trial, path));
 };
 
 /** The first page of what `land --all` reads. That routine is Luau, so its path cannot be imported. */
-const tryOpenPrs = (trial: Trial): Promise<Finding[]> =>
+const tryOpenPrs = (trial: QueryProbe): Promise<Finding[]> =>
   tryGet(trial, `/repos/${trial.repository.name}/pulls?state=open&sort=created&direction=asc&per_page=100`);
 
 /** A commit is compared with itself, which is never too large for GitHub. */
-const tryComparison = async ({ github, repository, branch, token }: Trial): Promise<Finding[]> => {
+const tryComparison = async ({ github, repository, branch, token }: QueryProbe): Promise<Finding[]> => {
   const { sha } = branch;
   const merge: MergeCommit = { repo: repository.name, base: sha, oid: sha, parents: [sha, sha] };
   if ((await compareChange(github, merge, false)) === "same") return [];
@@ -142,7 +142,7 @@ const tryComparison = async ({ github, repository, branch, token }: Trial): Prom
 };
 
 /** Landing asks this only of an open PR into an unprotected branch that is not the default, so it is shown one. */
-const tryParents = async ({ github, repository, branch }: Trial): Promise<Finding[]> => {
+const tryParents = async ({ github, repository, branch }: QueryProbe): Promise<Finding[]> => {
   const node = {
     state: "OPEN",
     baseRefName: branch.name,
@@ -152,7 +152,7 @@ const tryParents = async ({ github, repository, branch }: Trial): Promise<Findin
   return [];
 };
 
-const summaryOf = ({ repository }: Trial, prs: Snapshot[]): Finding => {
+const summaryOf = ({ repository }: QueryProbe, prs: Snapshot[]): Finding => {
   if (prs.length === 0) {
     return warning(
       "queries",
@@ -167,14 +167,14 @@ const summaryOf = ({ repository }: Trial, prs: Snapshot[]): Finding => {
 };
 
 /** Runs every kind of read that landing depends on. */
-export const tryQueries = async (trial: Trial, recentPrs: Promise<Snapshot[]>): Promise<Finding[]> => {
+export const tryQueries = async (trial: QueryProbe, recentPrs: Promise<Snapshot[]>): Promise<Finding[]> => {
   const attempt = (what: string, findings: Promise<Finding[]>): Promise<Finding[]> =>
     findings.catch((error: unknown) => [failureFrom("queries", error, UNEXPECTED, `cannot read ${what}`)]);
   // A failure to read the PRs is reported once.
   const prs = recentPrs.catch(() => []);
   const attemptOnPrs = (
     what: string,
-    check: (trial: Trial, prs: Snapshot[]) => Promise<Finding[]>,
+    check: (trial: QueryProbe, prs: Snapshot[]) => Promise<Finding[]>,
   ): Promise<Finding[]> =>
     attempt(
       what,

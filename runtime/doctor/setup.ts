@@ -10,14 +10,14 @@ import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
 import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
-import { checkStep, countsCheck, lands } from "./step-checks.ts";
+import { checkStep, countsCheck, isLandingStep } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";
 import { checkBlockedRuns, checkUnheardCi, checkWorkflow } from "./workflow-checks.ts";
 import type { WorkflowList } from "./workflow-list.ts";
 
 /** All that was read of a repository. Judging it asks nothing more of GitHub. */
-export interface Setup {
+export interface RepositorySetup {
   project: Project;
   token: Token;
   files: WorkflowFiles;
@@ -38,18 +38,18 @@ const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): Lander
 });
 
 /** A queue whose required checks all come from outside services works with any token. */
-const queueNeedsWorkflows = ({ rules, jobs, prs }: Setup): boolean => {
+const queueNeedsWorkflows = ({ rules, jobs, prs }: RepositorySetup): boolean => {
   if (!rules?.hasMergeQueue) return false;
   const isFromWorkflow = (name: string): boolean =>
     isJobName(jobs, name) || prs.some(({ ci }) => ci.checks.some((check) => check.name === name && check.run));
   return rules.needsWorkflows || rules.required.some(({ name }) => isFromWorkflow(name));
 };
 
-const checkWorkflows = (setup: Setup): Finding[] => {
+const checkWorkflows = (setup: RepositorySetup): Finding[] => {
   const { project, files, steps, rules, automations } = setup;
   const wakeUps = files.workflows.filter(({ name }) => name === WAKE_WORKFLOW);
   const ours = [...new Set([...steps.map(({ workflow }) => workflow), ...wakeUps])];
-  const landingSteps = steps.filter(lands);
+  const landingSteps = steps.filter(isLandingStep);
   const landing = [...new Set(landingSteps.map(({ workflow }) => workflow))];
   const ci = files.workflows.filter(
     (workflow) => isCi(workflow) && !landing.includes(workflow) && !setup.list?.disabled.has(workflow.path),
@@ -83,7 +83,7 @@ const checkWorkflows = (setup: Setup): Finding[] => {
 };
 
 /** Where a step or an automation lands PRs, it is that one's token that counts, and not the one that doctor has. */
-const checkNoLander = (setup: Setup): Finding[] => {
+const checkNoLander = (setup: RepositorySetup): Finding[] => {
   const { token, rules } = setup;
   const findings = [
     warning(
@@ -101,9 +101,9 @@ const checkNoLander = (setup: Setup): Finding[] => {
 };
 
 /** Holds the workflows, the automations and the branch's rules against each other. */
-export const checkSetup = (setup: Setup): Finding[] => {
+export const checkSetup = (setup: RepositorySetup): Finding[] => {
   const { steps, automations, rules, files, list } = setup;
-  const landers = [...steps.filter(lands).map(landerOf), ...automations.landers];
+  const landers = [...steps.filter(isLandingStep).map(landerOf), ...automations.landers];
   const workflows = checkWorkflows(setup);
   // A step or an automation with a mistake in it may be the one that was meant to land.
   const isSound = [...workflows, ...automations.findings].every(({ status }) => status === "ok");

@@ -31,7 +31,8 @@ const BUILT_IN_NEEDS: Record<string, Permissions> = {
 const acts = ({ invocations }: OurStep): boolean =>
   invocations.length === 0 || invocations.some(({ yes, dryRun }) => yes && !dryRun);
 
-export const lands = (step: OurStep): boolean => step.routine !== undefined && isLanding(step.routine) && acts(step);
+export const isLandingStep = (step: OurStep): boolean =>
+  step.routine !== undefined && isLanding(step.routine) && acts(step);
 
 /** Whether a check of this name, which no rule requires, can hold up the step's landing. */
 export const countsCheck = ({ invocations }: OurStep, name: string): boolean =>
@@ -42,7 +43,7 @@ export const countsCheck = ({ invocations }: OurStep, name: string): boolean =>
 
 /** What a repository's own routine asks of GitHub is only known when it runs. */
 const neededBy = (step: OurStep): Permissions => {
-  if (lands(step)) return TO_LAND;
+  if (isLandingStep(step)) return TO_LAND;
   return (step.routine && !step.routine.path && BUILT_IN_NEEDS[step.routine.name]) || {};
 };
 
@@ -83,13 +84,13 @@ const checkSelection = (step: OurStep, { needsReview }: StepSetting): Finding[] 
   const landsAny = step.invocations.some(({ values }) =>
     SELECTORS.every((name) => [values[name] ?? []].flat().length === 0),
   );
-  if (!event || needsReview || step.routine?.name !== "land" || !lands(step) || !landsAny) return [];
+  if (!event || needsReview || step.routine?.name !== "land" || !isLandingStep(step) || !landsAny) return [];
   const message = `${step.place} lands on \`${event}\` with no --label, and no review is required, so it merges anyone's PR that passes CI`;
   return [warning(NAME, message, "add `--label automerge`, `--author` or `--update-type` to its `args`")];
 };
 
 const checkJobToken = (step: OurStep, { queueNeedsWorkflows, hasCiWorkflows }: StepSetting): Finding[] => {
-  if (!step.hasJobToken || !lands(step)) return [];
+  if (!step.hasJobToken || !isLandingStep(step)) return [];
   const fix = `set the step's \`token\` to ${TOKENS_THAT_START_WORKFLOWS}`;
   const findings: Finding[] = [];
   if (queueNeedsWorkflows) {

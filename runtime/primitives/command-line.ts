@@ -1,6 +1,6 @@
 import { JouetError, messageOf } from "../base/errors.ts";
 import { parseDuration } from "../base/text/duration.ts";
-import { type Parsed, valuesOf } from "../usage/argv.ts";
+import { type ParsedArgv, valuesOf } from "../usage/argv.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "../usage/spec.ts";
 import type { Args, Param, Params } from "./declaration.ts";
 
@@ -72,7 +72,7 @@ export const absentValue = (name: string, param: Param): unknown => {
 };
 
 /** What a handler gets for a parsed command line. */
-export const argsOf = ({ args, flags }: Signature, parsed: Parsed): Args => {
+export const argsOf = ({ args, flags }: Signature, parsed: ParsedArgv): Args => {
   const values = valuesOf(parsed);
   const entries = Object.entries({ ...args, ...flags }).map(([name, param]) => {
     const value = values[name];

@@ -1,8 +1,8 @@
 import type { Env } from "../base/host.ts";
-import { type Bindings, Outcome } from "./bindings.ts";
+import { type Bindings, BoundItems } from "./bindings.ts";
 import { applyFallbacks, favourRequiredArgs } from "./fallbacks.ts";
 import { holdsList, type Item, itemsBySelector, keyOf } from "./names.ts";
-import { Reader } from "./reader.ts";
+import { ArgvReader } from "./reader.ts";
 import { checkRules } from "./rules.ts";
 import type { UsageFlag, UsageSpec } from "./spec.ts";
 
@@ -11,7 +11,7 @@ export { ArgvError, type ArgvErrorKind } from "./errors.ts";
 export type Value = string | string[] | boolean | number;
 
 /** Values by declared name, in objects without a prototype. What was not given is absent. */
-export interface Parsed {
+export interface ParsedArgv {
   /** Help was asked for: nothing was checked, and only what the words themselves gave is here. */
   help: boolean;
   args: Record<string, string | string[]>;
@@ -41,15 +41,15 @@ const collect = <I extends Item, T>(
   );
 
 /** Matches a command line against a spec, or throws an `ArgvError`. */
-export const parseArgv = (spec: UsageSpec, argv: readonly string[], env: Env): Parsed => {
-  const reader = new Reader(spec);
+export const parseArgv = (spec: UsageSpec, argv: readonly string[], env: Env): ParsedArgv => {
+  const reader = new ArgvReader(spec);
   for (const word of argv) reader.read(word);
   reader.finish();
   const { bindings, help, error } = reader;
   if (!help) {
     if (error) throw error;
     if (spec.allowMissingPositional) favourRequiredArgs(spec, bindings);
-    const outcome = new Outcome(bindings, itemsBySelector(spec));
+    const outcome = new BoundItems(bindings, itemsBySelector(spec));
     applyFallbacks([...spec.args, ...spec.flags], outcome, env);
     checkRules(spec, outcome);
   }
@@ -57,5 +57,5 @@ export const parseArgv = (spec: UsageSpec, argv: readonly string[], env: Env): P
 };
 
 /** What `run(args)` receives: arguments and flags together, `-` written `_`. */
-export const valuesOf = ({ args, flags }: Parsed): Record<string, Value> =>
+export const valuesOf = ({ args, flags }: ParsedArgv): Record<string, Value> =>
   recordOf([...Object.entries(args), ...Object.entries(flags)].map(([name, value]) => [keyOf(name), value]));

@@ -14,7 +14,7 @@ export interface Binding {
 export type Bindings = Map<Item, Binding>;
 
 /** Answers what the rules between flags ask. */
-export class Outcome {
+export class BoundItems {
   readonly bindings: Bindings;
   readonly items: Map<string, Item>;
 

@@ -1,5 +1,5 @@
 import { shownFlags, shownSpellings } from "./names.ts";
-import { Reader } from "./reader.ts";
+import { ArgvReader } from "./reader.ts";
 import type { UsageArg, UsageSpec } from "./spec.ts";
 import { splitAttached } from "./tokens.ts";
 
@@ -26,7 +26,7 @@ const choicesOf = (arg: UsageArg | undefined, typed: string, lead = ""): Candida
 const flagsOf = (spec: UsageSpec): Candidate[] =>
   shownFlags(spec).flatMap((flag) => shownSpellings(flag).map((spelling) => candidate(spelling, flag.help)));
 
-const candidatesAt = (spec: UsageSpec, reader: Reader, current: string): Candidate[] => {
+const candidatesAt = (spec: UsageSpec, reader: ArgvReader, current: string): Candidate[] => {
   const { open } = reader;
   const dashed = current.startsWith("-") && !reader.flagsEnded;
   if (open && (!dashed || (open.taken === 0 && open.value.allowHyphenValues))) return choicesOf(open.value, current);
@@ -43,7 +43,7 @@ const candidatesAt = (spec: UsageSpec, reader: Reader, current: string): Candida
 
 /** The whole words that `current` may become, after the words `before`. */
 export const completeWords = (spec: UsageSpec, before: readonly string[], current: string): Candidate[] => {
-  const reader = new Reader(spec);
+  const reader = new ArgvReader(spec);
   for (const word of before) reader.read(word);
   return candidatesAt(spec, reader, current).filter(({ word }) => word.startsWith(current));
 };

@@ -1,5 +1,5 @@
 import type { Env } from "../base/host.ts";
-import { type Binding, type Bindings, type Outcome, splitValue } from "./bindings.ts";
+import { type Binding, type Bindings, type BoundItems, splitValue } from "./bindings.ts";
 import { type Item, isFlag, valueSpecOf } from "./names.ts";
 import type { UsageSpec } from "./spec.ts";
 
@@ -20,14 +20,14 @@ const fromEnv = (item: Item, env: Env): Binding | undefined => {
   return { values: valuesFrom(item, [env[variable] ?? ""]), source: "env", variable };
 };
 
-const fromDefault = (item: Item, outcome: Outcome): Binding | undefined => {
+const fromDefault = (item: Item, outcome: BoundItems): Binding | undefined => {
   const conditional = item.defaultIf?.find(({ when }) => outcome.holds(when));
   const texts = conditional ? [conditional.value] : item.default;
   return texts?.length ? { values: valuesFrom(item, texts), source: "default" } : undefined;
 };
 
 /** Fills what the command line left empty. Every variable comes before any default, which may depend on one. */
-export const applyFallbacks = (items: Item[], outcome: Outcome, env: Env): void => {
+export const applyFallbacks = (items: Item[], outcome: BoundItems, env: Env): void => {
   for (const source of [(item: Item) => fromEnv(item, env), (item: Item) => fromDefault(item, outcome)]) {
     for (const item of items) {
       const binding = outcome.bindings.has(item) ? undefined : source(item);

@@ -10,7 +10,7 @@ import {
   unknownFlag,
 } from "./refusals.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "./spec.ts";
-import { isFlagLike, isNegativeNumber, type Mention, mentionsIn } from "./tokens.ts";
+import { type FlagToken, isFlagLike, isNegativeNumber, mentionsIn } from "./tokens.ts";
 
 /** An occurrence of a flag that can still take a value. */
 interface OpenFlag {
@@ -37,7 +37,7 @@ const rivalsOf = (spec: UsageSpec, flags: Map<string, UsageFlag>): Map<UsageFlag
  * Binds words to flags and arguments in one pass from the left. It reads on after a mistake and keeps the first,
  * so that a later `--help` still counts and completion can use it on a half-typed line.
  */
-export class Reader {
+export class ArgvReader {
   readonly bindings: Bindings = new Map();
   readonly flags: Map<string, UsageFlag>;
   help = false;
@@ -131,7 +131,7 @@ export class Reader {
     else this.refuse(() => unknownFlag(this.spec, word));
   }
 
-  private readFlag({ flag, spelling, attached }: Mention): void {
+  private readFlag({ flag, spelling, attached }: FlagToken): void {
     if (!flag) {
       this.help = true;
       return;

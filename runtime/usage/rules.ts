@@ -1,15 +1,15 @@
-import type { Binding, Outcome } from "./bindings.ts";
+import type { Binding, BoundItems } from "./bindings.ts";
 import { ArgvError, didYouMean, quoted } from "./errors.ts";
 import { type Item, isFlag, labelOf, valueSpecOf } from "./names.ts";
 import { outOfBounds } from "./refusals.ts";
 import type { Condition, UsageGroup, UsageSpec } from "./spec.ts";
 
-type Rule = (item: Item, outcome: Outcome) => ArgvError | undefined;
+type Rule = (item: Item, outcome: BoundItems) => ArgvError | undefined;
 
 const sourced = (item: Item, binding: Binding | undefined): string =>
   binding?.variable ? `${labelOf(item)} (from $${binding.variable})` : labelOf(item);
 
-const conflict = (a: Item, b: Item, { bindings }: Outcome): ArgvError =>
+const conflict = (a: Item, b: Item, { bindings }: BoundItems): ArgvError =>
   new ArgvError(
     "conflicting_flags",
     `${sourced(a, bindings.get(a))} cannot be used with ${sourced(b, bindings.get(b))}`,
@@ -69,7 +69,7 @@ const requires: Rule = (item, outcome) => {
   return undefined;
 };
 
-const groupError = (group: UsageGroup, outcome: Outcome, alone: boolean): ArgvError | undefined => {
+const groupError = (group: UsageGroup, outcome: BoundItems, alone: boolean): ArgvError | undefined => {
   const members = [...new Set(group.members.flatMap((selector) => outcome.items.get(selector) ?? []))];
   const [first, second] = members.filter((member) => outcome.given(member));
   if (first && second && !group.multiple) return conflict(first, second, outcome);
@@ -78,7 +78,7 @@ const groupError = (group: UsageGroup, outcome: Outcome, alone: boolean): ArgvEr
 };
 
 /** Throws the first rule that the finished command line breaks. */
-export const checkRules = (spec: UsageSpec, outcome: Outcome): void => {
+export const checkRules = (spec: UsageSpec, outcome: BoundItems): void => {
   // An exclusive flag must stand alone, so nothing else can be demanded beside it.
   const alone = spec.flags.some((flag) => flag.exclusive && outcome.given(flag));
   for (const rule of [choices, bounds, conflicts, ...(alone ? [] : [required, requires])]) {

@@ -1,7 +1,7 @@
 import type { UsageFlag } from "./spec.ts";
 
 /** One flag within a word. `flag` is absent for the built-in help. */
-export interface Mention {
+export interface FlagToken {
   flag: UsageFlag | undefined;
   spelling: string;
   attached: string | undefined;
@@ -17,14 +17,14 @@ export const splitAttached = (word: string): [spelling: string, attached: string
   return equals < 0 ? [word, undefined] : [word.slice(0, equals), word.slice(equals + 1)];
 };
 
-const longMention = (word: string, flags: Map<string, UsageFlag>): Mention[] | undefined => {
+const longMention = (word: string, flags: Map<string, UsageFlag>): FlagToken[] | undefined => {
   const [spelling, attached] = splitAttached(word);
   const flag = spelling.length > 2 ? flags.get(spelling) : undefined;
   return flag || spelling === "--help" ? [{ flag, spelling, attached }] : undefined;
 };
 
-const shortMentions = (word: string, flags: Map<string, UsageFlag>): Mention[] | undefined => {
-  const mentions: Mention[] = [];
+const shortMentions = (word: string, flags: Map<string, UsageFlag>): FlagToken[] | undefined => {
+  const mentions: FlagToken[] = [];
   let end = 1;
   for (const letter of word.slice(1)) {
     const spelling = `-${letter}`;
@@ -39,5 +39,5 @@ const shortMentions = (word: string, flags: Map<string, UsageFlag>): Mention[] |
 };
 
 /** The flags that a flag-like word names; nothing if any part of it is unknown, so a bundle applies whole or not at all. */
-export const mentionsIn = (word: string, flags: Map<string, UsageFlag>): Mention[] | undefined =>
+export const mentionsIn = (word: string, flags: Map<string, UsageFlag>): FlagToken[] | undefined =>
   word.startsWith("--") ? longMention(word, flags) : shortMentions(word, flags);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { registryVariables } from "../../fixtures/registries/registries.ts";
 import { simulatedClock } from "../../runtime/base/clock.ts";
-import { Client } from "../../runtime/workspace/deps/client/client.ts";
+import { RegistryClient } from "../../runtime/workspace/deps/client/client.ts";
 import { server } from "../http/server.ts";
 
 test.each([
@@ -15,7 +15,7 @@ test.each([
     return { status: service === "cargo" && times.length === 3 ? 503 : 404 };
   });
   const host = { clock, env: registryVariables(url), signal: new AbortController().signal };
-  const [first, second] = [new Client(host, false), new Client(host, false)];
+  const [first, second] = [new RegistryClient(host, false), new RegistryClient(host, false)];
   await Promise.all([first.text(service, "a"), first.text(service, "b"), second.text(service, "c")]);
   expect(times).toEqual(expected);
 });

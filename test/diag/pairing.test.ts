@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { unpaired } from "../../runtime/workspace/diag/delta/pair.ts";
+import { newFindings } from "../../runtime/workspace/diag/delta/pair.ts";
 
 const OPTIONS = { seed: 20270102, numRuns: 500 };
 
@@ -30,7 +30,7 @@ test("inserting or deleting lines elsewhere never makes an old finding new", () 
   fc.assert(
     fc.property(file, edits, fc.boolean(), (lines, changes, anchored) => {
       const seen = (text) => findingsOf(text).map((found) => (anchored ? found : { ...found, anchor: undefined }));
-      expect(unpaired(seen(lines), seen(edited(lines, changes)))).toEqual([]);
+      expect(newFindings(seen(lines), seen(edited(lines, changes)))).toEqual([]);
     }),
     OPTIONS,
   );
@@ -43,7 +43,7 @@ test("a new finding beside an old one is the one reported, however the lines hav
       const pair = [old, ...Array(gap).fill(null), { ...old, anchor: "new" }];
       const inserts = changes.filter(({ lines }) => lines > 0);
       const after = findingsOf(edited(rest.toSpliced(place, 0, ...(at % 2 ? pair : pair.toReversed())), inserts));
-      const reported = unpaired(findingsOf(rest.toSpliced(place, 0, old)), after);
+      const reported = newFindings(findingsOf(rest.toSpliced(place, 0, old)), after);
       expect(reported).toEqual(after.filter(({ anchor }) => anchor === "new"));
     }),
     OPTIONS,
@@ -54,7 +54,7 @@ test("a copy of a faulty line is one new finding", () => {
   fc.assert(
     fc.property(file, fault, fc.nat(), (rest, old, at) => {
       const with_ = (...faults) => findingsOf(rest.toSpliced(at % (rest.length + 1), 0, ...faults));
-      expect(unpaired(with_(old), with_(old, old))).toMatchObject([{ rule: old.rule, anchor: old.anchor }]);
+      expect(newFindings(with_(old), with_(old, old))).toMatchObject([{ rule: old.rule, anchor: old.anchor }]);
     }),
     OPTIONS,
   );
@@ -62,7 +62,7 @@ test("a copy of a faulty line is one new finding", () => {
 
 test("a changed message is the same finding within three lines, under the same rule", () => {
   const at = (line, message, rule = "r") => ({ file: "f", line, message, rule, source_step: "s" });
-  const isNew = (finding) => unpaired([at(10, "before")], [finding]).length === 1;
+  const isNew = (finding) => newFindings([at(10, "before")], [finding]).length === 1;
   expect([at(13, "after"), at(14, "after"), at(10, "before", "other")].map(isNew)).toEqual([false, true, true]);
-  expect(unpaired([at(10, "before")], [at(8, "far"), at(11, "near")])).toEqual([at(8, "far")]);
+  expect(newFindings([at(10, "before")], [at(8, "far"), at(11, "near")])).toEqual([at(8, "far")]);
 });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, stat
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Settings } from "../../agents/setup/settings.ts";
+import { ClaudeSettings } from "../../agents/setup/settings.ts";
 import { userInCheckout } from "../git/user.ts";
 import { ROOT, start, write } from "../support/cli.ts";
 
@@ -86,10 +86,10 @@ describe("setup and then uninstall leaves byte for byte", () => {
       let at = 0;
       const gap = () => gaps[at++ % gaps.length];
       const text = JSON.stringify(value).replace(/[{}[\],:]/g, (mark) => gap() + mark + gap());
-      const installing = new Settings(text, "settings.json");
+      const installing = new ClaudeSettings(text, "settings.json");
       installing.install();
       expect(installing.bytes.match(/jouet hook/g)).toHaveLength(7);
-      const later = new Settings(installing.bytes, "settings.json", installing.empties);
+      const later = new ClaudeSettings(installing.bytes, "settings.json", installing.empties);
       later.install();
       expect(later.bytes).toBe(installing.bytes);
       later.uninstall();

@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import { getProxyForUrl } from "proxy-from-env";
 import { JouetError } from "../errors.ts";
 
-export interface Outgoing {
+export interface HttpRequest {
   method: string;
   url: string;
   /** Names are in lower case. */
@@ -11,7 +11,7 @@ export interface Outgoing {
   body?: string | Buffer | undefined;
 }
 
-export interface Incoming {
+export interface HttpResponse {
   status: number;
   reason: string;
   /** Names are in lower case, each with all of its values. */
@@ -19,7 +19,7 @@ export interface Incoming {
   body: Buffer;
 }
 
-export interface Bounds {
+export interface RequestLimits {
   signal: AbortSignal;
   timeoutMs: number;
   mostMiB: number;
@@ -54,9 +54,9 @@ export const ignoreLateErrors = (socket: NodeJS.EventEmitter): void =>
  * It is on node:http because a process's first `fetch` costs about four times as much.
  */
 export const send = async (
-  { method, url, headers, body }: Outgoing,
-  { signal, timeoutMs, mostMiB }: Bounds,
-): Promise<Incoming> => {
+  { method, url, headers, body }: HttpRequest,
+  { signal, timeoutMs, mostMiB }: RequestLimits,
+): Promise<HttpResponse> => {
   const secure = url.startsWith("https:");
   const proxy = getProxyForUrl(url);
   const agent = proxy ? (await import("./proxy-agent.ts")).proxyAgent(proxy, secure) : undefined;
@@ -64,7 +64,7 @@ export const send = async (
   // Node gives a DELETE's body no length by itself.
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
 
-  return new Promise<Incoming>((resolve, reject) => {
+  return new Promise<HttpResponse>((resolve, reject) => {
     const request = http.request(url, {
       method,
       agent,
@@ -102,5 +102,5 @@ export const send = async (
 };
 
 /** Each header once, its values joined. */
-export const joinedHeaders = ({ headers }: Pick<Incoming, "headers">): Record<string, string> =>
+export const joinedHeaders = ({ headers }: Pick<HttpResponse, "headers">): Record<string, string> =>
   Object.fromEntries(Object.entries(headers).map(([name, values = []]) => [name, values.join(", ")]));

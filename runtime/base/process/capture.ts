@@ -8,26 +8,26 @@ const MIB = 1024 * 1024;
 /** For both streams together. A routine's whole memory is only four times this. */
 const OUTPUT_LIMIT = 64 * MIB;
 
-export interface Captured {
+export interface CapturedOutput {
   /** 1 when a signal ended the program. */
   exitCode: number;
   stdout: string;
   stderr: string;
 }
 
-interface Fed extends Launch {
-  consume?: Consumer | undefined;
+interface LaunchWithInput extends Launch {
+  consume?: OutputConsumer | undefined;
   /** Its standard input. Without this it has none. */
   input?: string;
 }
 
 /** Takes standard output as it comes. None of it is then kept, so it has no limit. */
-export type Consumer = (chunk: Buffer) => void;
+export type OutputConsumer = (chunk: Buffer) => void;
 
 type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
 // Not execa: this runs as the CLI starts, and importing execa takes longer than git does.
-const start = (program: string, args: readonly string[], launch: Fed): Child => {
+const start = (program: string, args: readonly string[], launch: LaunchWithInput): Child => {
   const { spawn } = process.getBuiltinModule("node:child_process");
   const { cwd, env } = launch;
   try {
@@ -43,10 +43,10 @@ const start = (program: string, args: readonly string[], launch: Fed): Child => 
   }
 };
 
-const collect = (child: Child, program: string, launch: Fed): Promise<Captured> =>
+const collect = (child: Child, program: string, launch: LaunchWithInput): Promise<CapturedOutput> =>
   new Promise((resolve, reject) => {
     let size = 0;
-    const gather = (stream: Readable | undefined, consume?: Consumer): (() => string) => {
+    const gather = (stream: Readable | undefined, consume?: OutputConsumer): (() => string) => {
       const chunks: Buffer[] = [];
       stream?.on("data", (chunk: Buffer) => {
         try {
@@ -72,7 +72,11 @@ const collect = (child: Child, program: string, launch: Fed): Promise<Captured> 
   });
 
 /** Runs a short program. A non-zero exit is an answer; a missing program is a `LaunchError`. */
-export const capture = async (program: string, args: readonly string[], launch: Fed): Promise<Captured> => {
+export const capture = async (
+  program: string,
+  args: readonly string[],
+  launch: LaunchWithInput,
+): Promise<CapturedOutput> => {
   launch.signal.throwIfAborted();
   const child = start(program, args, launch);
   // It may end before it has read all, and its answer then says why.
@@ -90,5 +94,5 @@ export const capture = async (program: string, args: readonly string[], launch: 
 };
 
 /** What a program that failed had to say for itself. */
-export const complaintOf = ({ exitCode, stderr }: Captured): string =>
+export const complaintOf = ({ exitCode, stderr }: CapturedOutput): string =>
   stderr.trim().slice(-2000) || `exit code ${exitCode}`;

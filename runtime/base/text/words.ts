@@ -28,7 +28,7 @@ export const stripControls = (text: string): string => text.replace(CONTROLS, ""
 export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 
 /** Rows of cells as lines, with the columns lined up. */
-export const aligned = (rows: string[][], gap = "  "): string[] => {
+export const alignColumns = (rows: string[][], gap = "  "): string[] => {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );

@@ -1,6 +1,6 @@
 import { EXIT } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
-import { aligned, oneLine, plural, shorten } from "../../base/text/words.ts";
+import { alignColumns, oneLine, plural, shorten } from "../../base/text/words.ts";
 import { prRef } from "../api/target.ts";
 import type { PrHost } from "./host.ts";
 import { type SelectArgs, type Selected, selectPrs } from "./select.ts";
@@ -34,7 +34,7 @@ const statusText = ({ prs, not_found, incomplete = [], unreadable = [] }: Select
   );
   const need = `${needy.length} ${needy.length === 1 ? "needs" : "need"} attention: ${needy.join(", ")}`;
   return [
-    ...aligned(
+    ...alignColumns(
       prs.map((pr) => cells(pr, nameOf(pr))),
       " ",
     ),

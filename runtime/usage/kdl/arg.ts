@@ -3,7 +3,7 @@ import type { UsageArg } from "../spec.ts";
 import { readChoices } from "./choices.ts";
 import type { Setting } from "./document.ts";
 import { ITEM, inEnvOrder } from "./item.ts";
-import { applySettings, boolean, oneOf, ownText, set, type Table, text } from "./settings.ts";
+import { applySettings, boolean, oneOf, ownText, type SettingHandlers, set, text } from "./settings.ts";
 import { argFromSignature } from "./signature.ts";
 
 const character = (setting: Setting): string => {
@@ -12,7 +12,7 @@ const character = (setting: Setting): string => {
 };
 
 /** What describes values, and so may be written on a flag that takes them as well as on an argument. */
-export const VALUE: Table<UsageArg> = {
+export const VALUE: SettingHandlers<UsageArg> = {
   choices: readChoices,
   delimiter: set("delimiter", character),
   value_terminator: set("terminator", text),
@@ -20,7 +20,7 @@ export const VALUE: Table<UsageArg> = {
   allow_negative_numbers: set("allowNegativeNumbers", boolean),
 };
 
-const ARG: Table<UsageArg> = {
+const ARG: SettingHandlers<UsageArg> = {
   ...ITEM,
   ...VALUE,
   var: set("variadic", boolean),

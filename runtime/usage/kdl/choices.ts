@@ -1,7 +1,7 @@
 import { SpecError } from "../errors.ts";
 import type { UsageArg } from "../spec.ts";
 import type { Setting } from "./document.ts";
-import { applySettings, boolean, ownText, ownTexts, set, type Table, text, unsupported } from "./settings.ts";
+import { applySettings, boolean, ownText, ownTexts, type SettingHandlers, set, text, unsupported } from "./settings.ts";
 
 /** Whether an `alias` node says `hide=#true`. */
 export const isHiddenAlias = (alias: Setting): boolean =>
@@ -18,7 +18,7 @@ interface Choice {
   aliases: Setting[];
 }
 
-const CHOICE: Table<Choice> = {
+const CHOICE: SettingHandlers<Choice> = {
   help: set("help", text),
   hide: set("hide", boolean),
   alias: (choice, alias) => choice.aliases.push(alias),
@@ -31,7 +31,7 @@ const readChoice = (arg: UsageArg, node: Setting): void => {
   if (help) arg.choiceHelp = [...(arg.choiceHelp ?? []), { choice: ownText(node), help }];
 };
 
-const CHOICES: Table<UsageArg> = {
+const CHOICES: SettingHandlers<UsageArg> = {
   choice: readChoice,
   ignore_case: set("ignoreCase", boolean),
   strict: set("openChoices", (setting) => !boolean(setting)),

@@ -12,15 +12,15 @@ import {
   ignored,
   ownText,
   ownTexts,
+  type SettingHandlers,
   set,
-  type Table,
   text,
   texts,
   unsupported,
 } from "./settings.ts";
 import { addSpelling, checkSpelling, flagFromSignature } from "./signature.ts";
 
-type Entry = Table<UsageFlag>[string];
+type Entry = SettingHandlers<UsageFlag>[string];
 
 const valueFor = (flag: UsageFlag, { name, line }: Setting): UsageArg => {
   if (flag.value) return flag.value;
@@ -55,7 +55,7 @@ const alias: Entry = (flag, setting) => {
   }
 };
 
-const FLAG: Table<UsageFlag> = {
+const FLAG: SettingHandlers<UsageFlag> = {
   ...ITEM,
   ...Object.fromEntries(
     Object.entries(VALUE).map(([name, entry]): [string, Entry] => [

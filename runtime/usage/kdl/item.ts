@@ -1,7 +1,7 @@
 import { SpecError } from "../errors.ts";
 import type { Condition, UsageItem } from "../spec.ts";
 import type { Setting } from "./document.ts";
-import { add, boolean, count, ignored, pair, set, type Table, text, texts, unsupported } from "./settings.ts";
+import { add, boolean, count, ignored, pair, type SettingHandlers, set, text, texts, unsupported } from "./settings.ts";
 
 /** `default="a"`, `default "a" "b"` or `default { "a"; "b" }`. */
 const defaults = (setting: Setting): string[] => {
@@ -25,7 +25,7 @@ const equalities = (setting: Setting): Condition[] => {
   return words.flatMap((selector, index) => (index % 2 === 0 ? { selector, equals: words[index + 1] } : []));
 };
 
-const hideNote = (note: "default" | "env" | "choices"): Table<UsageItem>[string] =>
+const hideNote = (note: "default" | "env" | "choices"): SettingHandlers<UsageItem>[string] =>
   add("hideNotes", (setting) => (boolean(setting) ? [note] : []));
 
 const longHelp = (item: UsageItem, setting: Setting): void => {
@@ -33,7 +33,7 @@ const longHelp = (item: UsageItem, setting: Setting): void => {
 };
 
 /** What a flag and an argument both accept. */
-export const ITEM: Table<UsageItem> = {
+export const ITEM: SettingHandlers<UsageItem> = {
   help: set("help", text),
   long_help: longHelp,
   help_long: longHelp,

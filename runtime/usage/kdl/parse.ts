@@ -11,16 +11,16 @@ import {
   ignored,
   oneOf,
   ownTexts,
+  type SettingHandlers,
   set,
-  type Table,
   texts,
   unsupported,
 } from "./settings.ts";
-import { type Lines, verifySpec } from "./verify.ts";
+import { type DeclarationLines, verifySpec } from "./verify.ts";
 
 export { SpecError };
 
-const GROUP: Table<UsageGroup> = {
+const GROUP: SettingHandlers<UsageGroup> = {
   flag: add("members", texts),
   required: set("required", boolean),
   multiple: set("multiple", boolean),
@@ -33,7 +33,7 @@ const readGroup = (node: Setting): UsageGroup => {
   return group;
 };
 
-const topLevel = (lines: Lines): Table<UsageSpec> => {
+const topLevel = (lines: DeclarationLines): SettingHandlers<UsageSpec> => {
   const placed =
     <T extends Item | UsageGroup>(read: (node: Setting) => T) =>
     (node: Setting): T[] => {
@@ -69,7 +69,7 @@ const topLevel = (lines: Lines): Table<UsageSpec> => {
 export const parseSpec = (kdl: string, defaults?: Pick<UsageSpec, "unknownFlags">): UsageSpec => {
   const strict = defaults?.unknownFlags === "error";
   const spec: UsageSpec = { args: [], flags: [], unknownFlags: strict ? "error" : "value" };
-  const lines: Lines = new Map();
+  const lines: DeclarationLines = new Map();
   applySettings(spec, readDocument(kdl), topLevel(lines), "in the usage spec");
   verifySpec(spec, lines, strict);
   if (strict && spec.unknownFlags === "value") spec.strictSwitches = true;

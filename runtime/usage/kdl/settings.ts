@@ -2,7 +2,7 @@ import { didYouMean, quoted, SpecError } from "../errors.ts";
 import type { Setting } from "./document.ts";
 
 /** For each name that may appear in one place, what it does there. */
-export type Table<T> = Record<string, (target: T, setting: Setting) => void>;
+export type SettingHandlers<T> = Record<string, (target: T, setting: Setting) => void>;
 
 const expected = ({ name, line }: Setting, what: string): SpecError =>
   new SpecError(line, `${quoted(name)} takes ${what}`);
@@ -73,19 +73,19 @@ export const add =
     target[key] = list;
   };
 
-const tableOf = (names: string, action: Table<unknown>[string]): Table<unknown> =>
+const tableOf = (names: string, action: SettingHandlers<unknown>[string]): SettingHandlers<unknown> =>
   Object.fromEntries(names.split(/\s+/).map((name) => [name, action]));
 
 /** Names that only describe, and so can change nothing about a command line. */
-export const ignored = (names: string): Table<unknown> => tableOf(names, () => {});
+export const ignored = (names: string): SettingHandlers<unknown> => tableOf(names, () => {});
 
 /** Names from the usage spec that would change parsing in ways not implemented here. */
-export const unsupported = (names: string, why = "is not supported"): Table<unknown> =>
+export const unsupported = (names: string, why = "is not supported"): SettingHandlers<unknown> =>
   tableOf(names, (_, { name, line }) => {
     throw new SpecError(line, `${quoted(name)} ${why}`);
   });
 
-export const applySettings = <T>(target: T, settings: Setting[], table: Table<T>, where: string): T => {
+export const applySettings = <T>(target: T, settings: Setting[], table: SettingHandlers<T>, where: string): T => {
   for (const setting of settings) {
     if (!Object.hasOwn(table, setting.name)) {
       const hint = didYouMean(setting.name, Object.keys(table));

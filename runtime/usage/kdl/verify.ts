@@ -3,7 +3,7 @@ import { allSpellings, holdsList, type Item, isFlag, itemsBySelector, keyOf, lab
 import type { UsageGroup, UsageSpec } from "../spec.ts";
 
 /** Where each part of a spec was declared, in the order written. */
-export type Lines = Map<Item | UsageGroup, number>;
+export type DeclarationLines = Map<Item | UsageGroup, number>;
 
 /** Routines get these after their spec is read, so their rules may name them. */
 const ADDED_FLAGS = ["--json", "--yes", "--dry-run"];
@@ -61,7 +61,7 @@ const claimNames = (item: Item, line: number, taken: Map<string, string>, oneNam
 };
 
 /** Checks what no single setting can. With `oneNamespace`, a flag and an argument cannot share a name. */
-export const verifySpec = (spec: UsageSpec, lines: Lines, oneNamespace: boolean): void => {
+export const verifySpec = (spec: UsageSpec, lines: DeclarationLines, oneNamespace: boolean): void => {
   const known = new Set([...itemsBySelector(spec).keys(), ...ADDED_FLAGS]);
   const taken = new Map<string, string>();
   for (const [part, line] of lines) {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Agent } from "../../base/agent.ts";
 import { JouetError } from "../../base/errors.ts";
-import { type Captured, capture, complaintOf } from "../../base/process/capture.ts";
+import { type CapturedOutput, capture, complaintOf } from "../../base/process/capture.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
 import { AGENT_RUN } from "./recursion.ts";
 import { readAgentSettings } from "./settings.ts";
@@ -11,7 +11,10 @@ import { readAgentSettings } from "./settings.ts";
 const LONGEST_SECONDS = 24 * 3600;
 
 /** Agents read their folder freely, so with no work tree it is an empty one, and not the service's own. */
-const inFolder = async (cwd: string | undefined, work: (cwd: string) => Promise<Captured>): Promise<Captured> => {
+const inFolder = async (
+  cwd: string | undefined,
+  work: (cwd: string) => Promise<CapturedOutput>,
+): Promise<CapturedOutput> => {
   if (cwd !== undefined) return work(cwd);
   const empty = await mkdtemp(join(tmpdir(), "jouet-agent-"));
   return work(empty).finally(() => rm(empty, { recursive: true, force: true }));
@@ -28,7 +31,8 @@ export const commandAgent: Agent = {
     // A real timer, not the host's clock: a process takes real time even when waits are simulated.
     const overdue = AbortSignal.timeout(seconds * 1000);
     const signal = AbortSignal.any([request.signal, overdue]);
-    const start = (cwd: string): Promise<Captured> => capture(program, args, { cwd, env, signal, input: request.text });
+    const start = (cwd: string): Promise<CapturedOutput> =>
+      capture(program, args, { cwd, env, signal, input: request.text });
     const answer = await inFolder(request.cwd, start).catch((error: unknown) => {
       if (!overdue.aborted || error !== overdue.reason) throw error;
       throw new JouetError("failed", `the agent gave no answer in ${formatElapsed(seconds * 1000)}, and was ended`, {

@@ -1,12 +1,12 @@
 import { LANGUAGES } from "./languages/index.ts";
-import { type Captures, type Mention, sortCaptures, spanOf } from "./syntax/captures.ts";
-import { type Extraction, type Reference, UNKNOWN } from "./syntax/facts.ts";
+import { type CapturedReference, type Captures, sortCaptures, spanOf } from "./syntax/captures.ts";
+import { type FileFacts, type Reference, UNKNOWN } from "./syntax/facts.ts";
 import { fileTypeOf } from "./syntax/file-types.ts";
 import { lineOf } from "./syntax/language.ts";
 import { Nesting } from "./syntax/nesting.ts";
 import { Outline } from "./syntax/outline.ts";
 import { withMatches } from "./syntax/parser.ts";
-import { spell, spellTokens } from "./syntax/spelling.ts";
+import { namePathOf, spellTokens } from "./syntax/spelling.ts";
 
 /** The names in an import statement are neither definitions nor uses. */
 const outsideImports = (captures: Captures): Captures => {
@@ -19,9 +19,15 @@ const outsideImports = (captures: Captures): Captures => {
   };
 };
 
-const referenceOf = (text: string, outline: Outline, { kind, node, receiver, isToken }: Mention): Reference[] => {
+const referenceOf = (
+  text: string,
+  outline: Outline,
+  { kind, node, receiver, isToken }: CapturedReference,
+): Reference[] => {
   const position = node.startIndex;
-  const names = isToken ? spellTokens(text, node.endIndex) : [...(receiver ? spell(receiver) : []), ...spell(node)];
+  const names = isToken
+    ? spellTokens(text, node.endIndex)
+    : [...(receiver ? namePathOf(receiver) : []), ...namePathOf(node)];
   const [head = UNKNOWN] = names;
   if (names.length === 1 && outline.scopes.isLocal(head, position)) return [];
   const path = outline.scopes.resolve(names, position);
@@ -38,7 +44,7 @@ const firstOfEach = (references: Reference[]): Reference[] => {
 };
 
 /** What a source file defines, imports and uses. Undefined for a file in no language that we read. */
-export const extract = async (path: string, text: string): Promise<Extraction | undefined> => {
+export const extract = async (path: string, text: string): Promise<FileFacts | undefined> => {
   const fileType = fileTypeOf(path);
   if (!fileType) return undefined;
   const { syntax } = LANGUAGES[fileType.grammar];

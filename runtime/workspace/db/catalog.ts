@@ -65,7 +65,7 @@ export interface ForeignKey {
   theirs: string[];
 }
 
-export interface Table {
+export interface CatalogTable {
   name: string;
   kind: string;
   quoted: string;
@@ -92,11 +92,11 @@ const readSqlite = (database: Database, note: (line: string) => void): Promise<R
     return stored;
   });
 
-export const readTables = async (database: Database, note: (line: string) => void): Promise<Table[]> => {
+export const readTables = async (database: Database, note: (line: string) => void): Promise<CatalogTable[]> => {
   const found = await (database.kind === "sqlite" ? readSqlite(database, note) : readCatalog(database, POSTGRES));
   const [columns = [], keys = [], indexes = []] = found.map(({ rows }) => rows as string[][]);
 
-  const tables = new Map<unknown, Table>();
+  const tables = new Map<unknown, CatalogTable>();
   for (const [
     name = "",
     kind = "",
@@ -108,7 +108,7 @@ export const readTables = async (database: Database, note: (line: string) => voi
     estimate,
     quoted = "",
   ] of columns) {
-    const table: Table = tables.get(name) ?? {
+    const table: CatalogTable = tables.get(name) ?? {
       name,
       kind,
       quoted,

@@ -46,7 +46,7 @@ const cut = (value: unknown, width: number): unknown => {
 };
 
 /** Keeps a statement's first rows and counts the others. `add` says whether it wants more. */
-export const collector = ({ limit, width }: Statement, plain: (value: unknown, column: number) => unknown) => {
+export const createRowCollector = ({ limit, width }: Statement, plain: (value: unknown, column: number) => unknown) => {
   const found: Omit<Rows, "columns"> = { rows: [], more: 0 };
   let characters = 0;
   const add = (row: unknown[]): boolean => {

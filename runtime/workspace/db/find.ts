@@ -7,7 +7,7 @@ import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { capture, complaintOf } from "../../base/process/capture.ts";
 import type { Database } from "./database.ts";
-import { type Address, hostsOf, isLocal, isPostgresUrl, parseAddress } from "./postgres-address.ts";
+import { type ConnectionSettings, hostsOf, isLocal, isPostgresUrl, parseAddress } from "./postgres-address.ts";
 import { sqliteAt } from "./sqlite.ts";
 
 export interface DatabaseArgs {
@@ -15,7 +15,7 @@ export interface DatabaseArgs {
   remote: boolean;
 }
 
-export interface Found {
+export interface FoundDatabase {
   database: Database;
   source: "flag" | "env" | "fnox";
 }
@@ -33,7 +33,11 @@ const askFnox = async (context: CallerHost): Promise<string | undefined> => {
 };
 
 /** libpq's variables. Its password is only for the server that the user's own settings name. */
-const withDefaults = (given: Address, { env, caller }: CallerHost, source: Found["source"]): Address => {
+const withDefaults = (
+  given: ConnectionSettings,
+  { env, caller }: CallerHost,
+  source: FoundDatabase["source"],
+): ConnectionSettings => {
   const isUsers = !caller || source !== "flag" || !(given.host || given.hostaddr || given.port);
   const defaults = {
     user: env.PGUSER ?? env.USER,
@@ -47,7 +51,7 @@ const openPostgres = async (
   text: string,
   remote: boolean,
   context: CallerHost,
-  source: Found["source"],
+  source: FoundDatabase["source"],
 ): Promise<Database> => {
   const address = withDefaults(parseAddress(text), context, source);
   const far = hostsOf(address).find((host) => !isLocal(host));
@@ -56,7 +60,7 @@ const openPostgres = async (
   return (await import("./postgres.ts")).postgresAt(address, context);
 };
 
-const openSqlite = (text: string, context: CallerHost, source: Found["source"]): Database => {
+const openSqlite = (text: string, context: CallerHost, source: FoundDatabase["source"]): Database => {
   const [, spelled] = text.match(/^(?:sqlite3?|file):(?:\/\/)?([^?]*)/i) ?? [];
   const [scheme] = spelled === undefined ? (text.match(/^[a-z][a-z\d+.-]+(?=:\/\/)/i) ?? []) : [];
   const given = spelled ?? text;
@@ -76,7 +80,7 @@ const openSqlite = (text: string, context: CallerHost, source: Found["source"]):
 };
 
 /** The database that `url` names, else the one in DATABASE_URL, else the project's in fnox. No `.env` file is read. */
-export const findDatabase = async ({ url, remote }: DatabaseArgs, context: CallerHost): Promise<Found> => {
+export const findDatabase = async ({ url, remote }: DatabaseArgs, context: CallerHost): Promise<FoundDatabase> => {
   const source = url !== undefined ? "flag" : context.env.DATABASE_URL ? "env" : "fnox";
   const text = (url ?? (context.env.DATABASE_URL || (await askFnox(context))))?.trim();
   if (text === undefined)

@@ -1,14 +1,14 @@
 import { JouetError } from "../../base/errors.ts";
 
 /** libpq's settings, by its own names. */
-export type Address = Record<string, string | undefined>;
+export type ConnectionSettings = Record<string, string | undefined>;
 
 // The text may hold a password, so it is never quoted.
 const malformed = (): JouetError =>
   new JouetError("usage", "the Postgres address is neither a URL nor `key=value` pairs");
 
 /** Not `new URL`, which takes neither a list of hosts nor a user without a host. */
-const fromUrl = (text: string): Address => {
+const fromUrl = (text: string): ConnectionSettings => {
   const [, user, password, hosts = "", dbname, query] =
     text.match(/^postgres(?:ql)?:\/\/(?:([^:/?]*)(?::([^/?]*))?@)?([^/?@]*)(?:\/([^?]*))?(?:\?(.*))?$/is) ?? [];
   const places = hosts.split(",").map((place) => place.match(/^(?:\[(.*)\]|([^:]*))(?::(\d+))?$/));
@@ -35,7 +35,7 @@ const fromUrl = (text: string): Address => {
 
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|([^\s']*))\s*/gy;
 
-const fromPairs = (text: string): Address => {
+const fromPairs = (text: string): ConnectionSettings => {
   const pairs = [...text.matchAll(PAIR)];
   if (pairs.map(([whole]) => whole).join("") !== text) throw malformed();
   return Object.fromEntries(
@@ -45,15 +45,16 @@ const fromPairs = (text: string): Address => {
 
 export const isPostgresUrl = (text: string): boolean => /^postgres(ql)?:\/\//i.test(text);
 
-export const parseAddress = (text: string): Address => (isPostgresUrl(text) ? fromUrl(text) : fromPairs(text));
+export const parseAddress = (text: string): ConnectionSettings =>
+  isPostgresUrl(text) ? fromUrl(text) : fromPairs(text);
 
-export const hostsOf = ({ hostaddr, host }: Address): string[] =>
+export const hostsOf = ({ hostaddr, host }: ConnectionSettings): string[] =>
   (hostaddr || host || "").split(",").map((name) => name || "localhost");
 
 /** By its spelling alone: a name that only resolves to this machine is not. */
 export const isLocal = (host: string): boolean => /^(\/.*|([\w.-]+\.)?localhost|127(\.\d{1,3}){3}|::1)$/i.test(host);
 
-export const describeAddress = (address: Address): string => {
+export const describeAddress = (address: ConnectionSettings): string => {
   const { user, password, port, dbname = "" } = address;
   const login = user ? `${user}${password ? ":***" : ""}@` : "";
   return `postgres://${login}${hostsOf(address).join()}${port ? `:${port}` : ""}/${dbname}`;

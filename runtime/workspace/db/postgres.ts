@@ -4,8 +4,8 @@ import { JouetError, messageOf } from "../../base/errors.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import type { Host } from "../../base/host.ts";
 import { parseExactly } from "../../base/text/exact-json.ts";
-import { collector, type Database, type Rows, refusedWrite, type Statement, tooSlow } from "./database.ts";
-import { type Address, describeAddress, hostsOf, isLocal } from "./postgres-address.ts";
+import { createRowCollector, type Database, type Rows, refusedWrite, type Statement, tooSlow } from "./database.ts";
+import { type ConnectionSettings, describeAddress, hostsOf, isLocal } from "./postgres-address.ts";
 
 const CONNECT_MS = 10_000;
 const BATCH = 1000;
@@ -35,7 +35,7 @@ const READERS: Record<number, (text: string) => unknown> = {
 const TYPES = { getTypeParser: (oid: number) => READERS[oid] ?? String } as ClientConfig["types"] & object;
 
 /** Every field is given, since pg fills any gap from this process's own variables. */
-const configOf = (address: Address): ClientConfig => {
+const configOf = (address: ConnectionSettings): ClientConfig => {
   const [host = ""] = hostsOf(address);
   const { user = "postgres", password = "", port = "5432", dbname, sslmode = "prefer", sslrootcert } = address;
   const isSecure = /^(require|verify)/.test(sslmode) || (sslmode !== "disable" && !isLocal(host));
@@ -53,7 +53,7 @@ const configOf = (address: Address): ClientConfig => {
   };
 };
 
-const connect = async (address: Address): Promise<Client> => {
+const connect = async (address: ConnectionSettings): Promise<Client> => {
   const client = new Client(configOf(address));
   // The query under way is told of a broken connection too.
   client.on("error", () => {});
@@ -71,7 +71,7 @@ const connect = async (address: Address): Promise<Client> => {
 /** A cursor goes by the extended protocol, in which the server takes one statement and no more. */
 const run = async (client: Client, statement: Statement): Promise<Rows> => {
   const cursor = client.query(new Cursor<unknown[]>(statement.sql, [], { rowMode: "array", types: TYPES }));
-  const { found, add } = collector(statement, (value) => value);
+  const { found, add } = createRowCollector(statement, (value) => value);
   let columns: string[] = [];
   for (let wantsMore = true; wantsMore; ) {
     const rows = await new Promise<unknown[][]>((resolve, reject) =>
@@ -107,12 +107,12 @@ const failureOf = (error: unknown, timeoutMs: number): JouetError => {
 };
 
 /** A server does not notice a client that left until it has something to send. */
-const endBackend = async (address: Address, pid: number): Promise<void> => {
+const endBackend = async (address: ConnectionSettings, pid: number): Promise<void> => {
   const other = await connect(address);
   await other.query("SELECT pg_catalog.pg_terminate_backend($1)", [pid]).finally(() => other.end());
 };
 
-export const postgresAt = (address: Address, { signal }: Pick<Host, "signal">): Database => ({
+export const postgresAt = (address: ConnectionSettings, { signal }: Pick<Host, "signal">): Database => ({
   kind: "postgres",
   name: describeAddress(address),
   async read(statements, timeoutMs) {

@@ -1,7 +1,7 @@
 import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
-import { aligned, plural } from "../../base/text/words.ts";
+import { alignColumns, plural } from "../../base/text/words.ts";
 import { CUT_MARK, type Database, MOST_COUNTED, type Rows, refusedWrite, textOf } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
 import { assertNoEffects } from "./postgres-effects.ts";
@@ -40,7 +40,7 @@ const cellOf = (value: unknown): string =>
   value === null ? "NULL" : textOf(value).replace(/\r?\n/g, "\\n").replaceAll("\t", "\\t");
 
 /** How many rows fit. The first always does. */
-export const fitting = (sizes: number[], budget: number): number => {
+export const countWithinBudget = (sizes: number[], budget: number): number => {
   let left = budget || Infinity;
   const over = sizes.findIndex((size) => {
     left -= size;
@@ -59,8 +59,8 @@ export const dbQuery = async (args: QueryArgs, context: CallerHost): Promise<Out
     Rows,
   ];
 
-  const [heading = "", ...lines] = aligned([found.columns, ...found.rows.map((row) => row.map(cellOf))]);
-  const count = fitting(
+  const [heading = "", ...lines] = alignColumns([found.columns, ...found.rows.map((row) => row.map(cellOf))]);
+  const count = countWithinBudget(
     lines.map((line) => Buffer.byteLength(line) + 1),
     budget,
   );

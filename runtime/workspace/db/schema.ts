@@ -4,10 +4,10 @@ import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
 import { plural } from "../../base/text/words.ts";
-import { type ForeignKey, readTables, type Table } from "./catalog.ts";
+import { type CatalogTable, type ForeignKey, readTables } from "./catalog.ts";
 import type { Database } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
-import { fitting } from "./query.ts";
+import { countWithinBudget } from "./query.ts";
 
 interface ColumnView {
   name: string;
@@ -18,11 +18,11 @@ interface ColumnView {
   references: string | undefined;
 }
 
-interface TableView extends Pick<Table, "name" | "kind"> {
+interface TableView extends Pick<CatalogTable, "name" | "kind"> {
   columns: ColumnView[];
   primary_key: string[] | undefined;
   foreign_keys: { columns: string[]; references: string }[] | undefined;
-  indexes: Table["indexes"] | undefined;
+  indexes: CatalogTable["indexes"] | undefined;
   referenced_by?: string[] | undefined;
   rows?: number | undefined;
   rows_estimate?: number | undefined;
@@ -33,7 +33,7 @@ const COUNT_MS = 500;
 const targetOf = ({ table, theirs }: ForeignKey): string => `${table}(${theirs.join(", ")})`;
 
 /** A key of one column is told on that column. */
-const viewOf = ({ name, kind, columns, foreignKeys, indexes }: Table): TableView => {
+const viewOf = ({ name, kind, columns, foreignKeys, indexes }: CatalogTable): TableView => {
   const primary = columns.filter(({ keyPlace }) => keyPlace > 0).sort((a, b) => a.keyPlace - b.keyPlace);
   const keys = [...foreignKeys.values()];
   return {
@@ -85,7 +85,7 @@ const tableText = (table: TableView): string => {
   return [`${kind} ${name}${size ? `, ${size}` : ""}`, ...lines].join("\n  ");
 };
 
-const oneTable = async (database: Database, tables: Table[], given: string): Promise<TableView> => {
+const oneTable = async (database: Database, tables: CatalogTable[], given: string): Promise<TableView> => {
   const name = given.replace(/^(public|main)\./, "");
   const table =
     tables.find((one) => one.name === name) ?? tables.find((one) => one.name.toLowerCase() === name.toLowerCase());
@@ -127,7 +127,7 @@ export const dbSchema = async (
   const tables = await readTables(database, (line) => context.output.note(line));
   const views = args.table === undefined ? tables.map(viewOf) : [await oneTable(database, tables, args.table)];
   const texts = views.map(tableText);
-  const count = fitting(
+  const count = countWithinBudget(
     texts.map((text) => Buffer.byteLength(text) + 1),
     args.budget,
   );

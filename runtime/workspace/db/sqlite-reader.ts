@@ -1,16 +1,16 @@
 import { readFileSync } from "node:fs";
 import { messageOf } from "../../base/errors.ts";
-import { collector, type Rows, type Statement } from "./database.ts";
+import { createRowCollector, type Rows, type Statement } from "./database.ts";
 
 // A program of its own, because SQLite can only be stopped in the middle of a query by ending its process.
 // It reads a request on standard input and prints the answer.
 
-export interface Request {
+export interface ReaderRequest {
   path: string;
   statements: Statement[];
 }
 
-export type Answer = { results: Rows[] } | { isWrite: boolean; message: string };
+export type ReaderResponse = { results: Rows[] } | { isWrite: boolean; message: string };
 
 interface Prepared {
   columns: string[];
@@ -19,7 +19,7 @@ interface Prepared {
 
 type Prepare = (sql: string) => Prepared;
 
-class Write extends Error {}
+class WriteAttempted extends Error {}
 
 const SECOND_STATEMENT = "there is a second statement";
 const WAIT_FOR_LOCK = "PRAGMA busy_timeout = 5000; PRAGMA query_only = ON; BEGIN";
@@ -47,7 +47,7 @@ const openBuiltIn = ({ DatabaseSync }: BuiltIn, path: string): Prepare => {
     const statement = db.prepare(sql);
     // It would drop the rest without a word.
     if (sql.slice(statement.sourceSQL.length).replace(/--.*|\/\*[\s\S]*?(\*\/|$)|[\s;]/g, "") !== "")
-      throw new Write(SECOND_STATEMENT);
+      throw new WriteAttempted(SECOND_STATEMENT);
     statement.setReadBigInts(true);
     statement.setReturnArrays?.(true);
     return { columns: statement.columns().map(({ name }) => name), rows: statement.iterate() };
@@ -59,7 +59,7 @@ const openNative = async (path: string): Promise<Prepare> => {
   const db = new Sqlite(path, { readonly: true, fileMustExist: true }).exec(WAIT_FOR_LOCK);
   return (sql) => {
     const statement = db.prepare<[], unknown[]>(sql);
-    if (!statement.readonly || !statement.reader) throw new Write("this one changes something");
+    if (!statement.readonly || !statement.reader) throw new WriteAttempted("this one changes something");
     return { columns: statement.columns().map(({ name }) => name), rows: statement.raw().safeIntegers().iterate() };
   };
 };
@@ -72,12 +72,12 @@ const plain = (value: unknown): unknown => {
 
 const run = (prepare: Prepare, statement: Statement): Rows => {
   const { columns, rows } = prepare(statement.sql);
-  const { found, add } = collector(statement, plain);
+  const { found, add } = createRowCollector(statement, plain);
   for (const row of rows) if (!add(row)) break;
   return { columns, ...found };
 };
 
-const answer = async ({ path, statements }: Request): Promise<Answer> => {
+const answer = async ({ path, statements }: ReaderRequest): Promise<ReaderResponse> => {
   try {
     // The Action can carry no native module, and runs on a Node that has SQLite built in.
     const builtIn = process.getBuiltinModule("node:sqlite") as BuiltIn | undefined;
@@ -88,7 +88,10 @@ const answer = async ({ path, statements }: Request): Promise<Answer> => {
   } catch (error) {
     const message = messageOf(error).split("\n")[0] ?? "";
     if (/more than one statement/.test(message)) return { isWrite: true, message: SECOND_STATEMENT };
-    return { isWrite: error instanceof Write || /readonly database|within a transaction/.test(message), message };
+    return {
+      isWrite: error instanceof WriteAttempted || /readonly database|within a transaction/.test(message),
+      message,
+    };
   }
 };
 

@@ -3,7 +3,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { capture, complaintOf } from "../../base/process/capture.ts";
 import { type Database, refusedWrite, tooSlow } from "./database.ts";
-import type { Answer, Request } from "./sqlite-reader.ts";
+import type { ReaderRequest, ReaderResponse } from "./sqlite-reader.ts";
 
 export const sqliteAt = (path: string, { signal }: Pick<Host, "signal">): Database => ({
   kind: "sqlite",
@@ -13,7 +13,7 @@ export const sqliteAt = (path: string, { signal }: Pick<Host, "signal">): Databa
     const launch = {
       env: {},
       signal: AbortSignal.any([signal, late]),
-      input: JSON.stringify({ path, statements } satisfies Request),
+      input: JSON.stringify({ path, statements } satisfies ReaderRequest),
     };
     const ended = await capture(process.execPath, ["--no-warnings", assetPath("sqlite-reader.cjs")], launch).catch(
       (error: unknown) => {
@@ -22,7 +22,7 @@ export const sqliteAt = (path: string, { signal }: Pick<Host, "signal">): Databa
     );
     if (ended.exitCode !== 0)
       throw new JouetError("failed", `SQLite ended early: ${complaintOf(ended).split("\n")[0]}`);
-    const answer = JSON.parse(ended.stdout) as Answer;
+    const answer = JSON.parse(ended.stdout) as ReaderResponse;
     if ("results" in answer) return answer.results;
     throw answer.isWrite ? refusedWrite(answer.message) : new JouetError("failed", `SQLite: ${answer.message}`);
   },

@@ -1,10 +1,10 @@
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
-import { Client } from "./client/client.ts";
+import { RegistryClient } from "./client/client.ts";
 import { type Lockfile, lockfileNames, readLockfiles } from "./lockfiles/index.ts";
 import type { LockedPackage } from "./lockfiles/package.ts";
-import type { Versioned } from "./osv/advisory.ts";
+import type { PackageVersion } from "./osv/advisory.ts";
 import { findAdvisories } from "./osv/query.ts";
 import { ECOSYSTEMS, type Ecosystem } from "./packages/ecosystem.ts";
 import { OTHER_REGISTRY, privacyOf } from "./privacy/index.ts";
@@ -12,9 +12,9 @@ import { hasNpmLogin } from "./privacy/npm.ts";
 import { REGISTRIES } from "./registries/index.ts";
 import { advisoryLine, MIRROR_HINT } from "./text.ts";
 
-interface Sorted {
+interface SplitLockfile {
   summary: { ecosystem: Ecosystem; path: string; packages: number; private: number };
-  open: (Versioned & { lockfile: string })[];
+  open: (PackageVersion & { lockfile: string })[];
   /** All its packages come from what may be a mirror, so the audit says nothing of it. */
   isUnchecked: boolean;
 }
@@ -24,10 +24,14 @@ const eachOnce = (packages: LockedPackage[]): LockedPackage[] => [
 ];
 
 /** Restricted packages on npm's own registry look like any other, but it denies them to a request with no login. */
-const isRestricted = async (client: Client, name: string): Promise<boolean> =>
+const isRestricted = async (client: RegistryClient, name: string): Promise<boolean> =>
   name.startsWith("@") && !(await REGISTRIES.npm.lookUp(client, name, undefined));
 
-const sortOut = async (host: Host, client: Client, { ecosystem, path, packages }: Lockfile): Promise<Sorted> => {
+const splitByPrivacy = async (
+  host: Host,
+  client: RegistryClient,
+  { ecosystem, path, packages }: Lockfile,
+): Promise<SplitLockfile> => {
   const privacy = await privacyOf(host, ecosystem);
   const reasons = packages.map(({ name, source }) => privacy(name, source));
   const candidates = eachOnce(packages.filter(({ version }, at) => version && !reasons[at]));
@@ -60,8 +64,8 @@ export const audit = async (
   host: Host,
 ): Promise<Outcome> => {
   const found = await findLockfiles(host, args.ecosystem ? [args.ecosystem] : ECOSYSTEMS);
-  const client = new Client(host, args.refresh);
-  const sorted = await Promise.all(found.map((lockfile) => sortOut(host, client, lockfile)));
+  const client = new RegistryClient(host, args.refresh);
+  const sorted = await Promise.all(found.map((lockfile) => splitByPrivacy(host, client, lockfile)));
   const lockfiles = sorted.map(({ summary }) => summary);
   const subjects = sorted.flatMap(({ open }) => open);
   const advisories = await findAdvisories(client, subjects);

@@ -2,25 +2,34 @@ import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { distance } from "../../base/text/nearest.ts";
 import { oneLine } from "../../base/text/words.ts";
-import { Client } from "./client/client.ts";
+import { RegistryClient } from "./client/client.ts";
 import type { Advisory } from "./osv/advisory.ts";
 import { findAdvisories } from "./osv/query.ts";
 import type { Ecosystem } from "./packages/ecosystem.ts";
-import { highest } from "./packages/versions.ts";
+import { highestVersion } from "./packages/versions.ts";
 import { OTHER_REGISTRY } from "./privacy/index.ts";
 import { REGISTRIES } from "./registries/index.ts";
 import type { Release } from "./registries/registry.ts";
 import { advisoryLine, MIRROR_HINT } from "./text.ts";
-import { findWanted, type Wanted } from "./wanted.ts";
+import { findWanted, type RequestedPackage } from "./wanted.ts";
 
-type Standing =
+type RegistryStatus =
   | { private: true; version: string | undefined }
   | { not_found: true; suggestions: string[] | undefined }
   | { version_not_found: true; version: string; latest: string }
-  | Published;
-type Published = Release & { latest: string; registry_name: string | undefined; advisories?: Advisory[] | undefined };
-type About = { ecosystem: Ecosystem; name: string; lockfile: string | undefined; notes: string[] | undefined };
-type PackageInfo = About & Standing;
+  | PublishedPackage;
+type PublishedPackage = Release & {
+  latest: string;
+  registry_name: string | undefined;
+  advisories?: Advisory[] | undefined;
+};
+type PackageIdentity = {
+  ecosystem: Ecosystem;
+  name: string;
+  lockfile: string | undefined;
+  notes: string[] | undefined;
+};
+type PackageInfo = PackageIdentity & RegistryStatus;
 
 const MOST_EDITS = 2;
 /** A name with fewer may itself be squatting on a typo. */
@@ -28,7 +37,7 @@ const LEAST_DOWNLOADS = 10_000;
 
 const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
-const suggestionsFor = async (client: Client, { ecosystem, name }: Wanted): Promise<string[]> => {
+const suggestionsFor = async (client: RegistryClient, { ecosystem, name }: RequestedPackage): Promise<string[]> => {
   const found = await REGISTRIES[ecosystem].search?.(client, name).catch((error: unknown) => {
     // That the package does not exist is the answer, with or without these.
     if (error instanceof JouetError && error.code === "remote") return [];
@@ -43,8 +52,8 @@ const suggestionsFor = async (client: Client, { ecosystem, name }: Wanted): Prom
     .map((each) => each.name);
 };
 
-const standingOf = async (client: Client, wanted: Wanted): Promise<Standing> => {
-  const version = wanted.given ?? highest(wanted.lockedVersions);
+const registryStatusOf = async (client: RegistryClient, wanted: RequestedPackage): Promise<RegistryStatus> => {
+  const version = wanted.given ?? highestVersion(wanted.lockedVersions);
   if (wanted.whyPrivate) return { private: true, version };
   const listing = await REGISTRIES[wanted.ecosystem].lookUp(client, wanted.name, version);
   if (!listing) return { not_found: true, suggestions: unlessEmpty(await suggestionsFor(client, wanted)) };
@@ -53,7 +62,7 @@ const standingOf = async (client: Client, wanted: Wanted): Promise<Standing> => 
   return { latest, ...release, registry_name: name === wanted.name ? undefined : name };
 };
 
-const aboutOf = ({ ecosystem, name, lockfile, lockedVersions, whyPrivate }: Wanted): About => {
+const identityOf = ({ ecosystem, name, lockfile, lockedVersions, whyPrivate }: RequestedPackage): PackageIdentity => {
   const notes = [
     whyPrivate && `not looked up: ${whyPrivate}`,
     whyPrivate === OTHER_REGISTRY && MIRROR_HINT,
@@ -62,9 +71,9 @@ const aboutOf = ({ ecosystem, name, lockfile, lockedVersions, whyPrivate }: Want
   return { ecosystem, name, lockfile, notes: unlessEmpty(notes.filter((note) => typeof note === "string")) };
 };
 
-const isPublished = (info: PackageInfo): info is About & Published => "registry_name" in info;
+const isPublished = (info: PackageInfo): info is PackageIdentity & PublishedPackage => "registry_name" in info;
 
-const standingLines = (info: PackageInfo): string[] => {
+const statusLines = (info: PackageInfo): string[] => {
   const title = `${info.ecosystem}:${info.name}`;
   if ("private" in info) return [`${title}: private`];
   if ("not_found" in info)
@@ -87,10 +96,12 @@ const exitCodeOf = (info: PackageInfo): number => {
 };
 
 export const info = async (args: { packages: string[]; refresh: boolean }, host: Host): Promise<Outcome> => {
-  const client = new Client(host, args.refresh);
+  const client = new RegistryClient(host, args.refresh);
   const wanted = await findWanted(host, args.packages);
   const packages = await Promise.all(
-    wanted.map(async (each): Promise<PackageInfo> => ({ ...aboutOf(each), ...(await standingOf(client, each)) })),
+    wanted.map(
+      async (each): Promise<PackageInfo> => ({ ...identityOf(each), ...(await registryStatusOf(client, each)) }),
+    ),
   );
   const published = packages.filter(isPublished);
   const advisories = await findAdvisories(
@@ -98,6 +109,6 @@ export const info = async (args: { packages: string[]; refresh: boolean }, host:
     published.map((each) => ({ ...each, name: each.registry_name ?? each.name })),
   );
   for (const [at, each] of published.entries()) each.advisories = unlessEmpty(advisories[at] ?? []);
-  const lines = packages.flatMap((each) => [...standingLines(each), ...(each.notes ?? []).map((note) => `  ${note}`)]);
+  const lines = packages.flatMap((each) => [...statusLines(each), ...(each.notes ?? []).map((note) => `  ${note}`)]);
   return { exitCode: Math.max(...packages.map(exitCodeOf)), json: { packages }, text: lines.map(oneLine).join("\n") };
 };

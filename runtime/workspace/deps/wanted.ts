@@ -6,11 +6,11 @@ import { splitSpec } from "./lockfiles/npm-spec.ts";
 import type { LockedPackage } from "./lockfiles/package.ts";
 import { canonicalName, ECOSYSTEMS, type Ecosystem } from "./packages/ecosystem.ts";
 import { filesUpward } from "./packages/project-files.ts";
-import { type Privacy, privacyOf } from "./privacy/index.ts";
+import { type PrivacyCheck, privacyOf } from "./privacy/index.ts";
 import { REGISTRIES } from "./registries/index.ts";
 
 /** A package that someone asked about, and what the project knows of it. */
-export interface Wanted {
+export interface RequestedPackage {
   ecosystem: Ecosystem;
   name: string;
   given: string | undefined;
@@ -57,7 +57,7 @@ const memoized = <T>(make: (ecosystem: Ecosystem) => T): ((ecosystem: Ecosystem)
 
 /** A Go package is as private as the module that it is in. */
 const whyPrivateIn = (
-  privacy: Privacy,
+  privacy: PrivacyCheck,
   lockfile: Lockfile | undefined,
   name: string,
   entries: LockedPackage[],
@@ -68,7 +68,7 @@ const whyPrivateIn = (
 };
 
 /** Reads each `[ECOSYSTEM:]NAME[@VERSION]`. */
-export const findWanted = (host: Host, words: string[]): Promise<Wanted[]> => {
+export const findWanted = (host: Host, words: string[]): Promise<RequestedPackage[]> => {
   const { workTree } = host;
   const lockfileOf = memoized(async (ecosystem) => workTree && readLockfile(workTree, ecosystem));
   const privacyFor = memoized((ecosystem) => privacyOf(host, ecosystem));

@@ -6,9 +6,9 @@ import { checkFiles } from "./check/check.ts";
 import { hkProgram } from "./check/hk/config.ts";
 import { checkDeletion, checkWithBrokenImports } from "./deleted/lazy.ts";
 import { headOf } from "./delta/changes.ts";
-import { History } from "./delta/history.ts";
-import { type Selection, selectFiles } from "./model/files.ts";
-import type { Step } from "./model/findings.ts";
+import { CheckHistory } from "./delta/history.ts";
+import { type FileSelection, selectFiles } from "./model/files.ts";
+import type { DiagStep } from "./model/findings.ts";
 import { isComplete, withoutAnchor } from "./model/findings.ts";
 import { checkText, deltaText, fixText } from "./text.ts";
 
@@ -26,13 +26,13 @@ const EXIT_CODES = {
 };
 
 /** Beside the result, which a routine need not show. */
-const noteWrites = ({ output }: Host, steps: Step[]): void => {
+const noteWrites = ({ output }: Host, steps: DiagStep[]): void => {
   for (const { name } of steps.filter(({ writes }) => writes)) {
     output.note(`jouet: hk ran the check step ${name}, whose effect is \`write\``);
   }
 };
 
-export const check = async (args: Selection & { max: number }, host: Host): Promise<Outcome> => {
+export const check = async (args: FileSelection & { max: number }, host: Host): Promise<Outcome> => {
   const { files, deleted } = await selectFiles(host, args);
   const deletion = await checkDeletion(host, deleted);
   const [checked, head, record] = await Promise.all([
@@ -42,7 +42,7 @@ export const check = async (args: Selection & { max: number }, host: Host): Prom
   ]);
   const result = checkWithBrokenImports(checked, await deletion.brokenImports());
   if (isComplete(result)) {
-    new History(host, head).save(checked, host.clock.now());
+    new CheckHistory(host, head).save(checked, host.clock.now());
     record(EXIT_CODES[result.status], result.duration_ms);
   }
   noteWrites(host, result.steps);
@@ -52,7 +52,7 @@ export const check = async (args: Selection & { max: number }, host: Host): Prom
 };
 
 export const delta = async (
-  args: Selection & { max: number; base: string | undefined },
+  args: FileSelection & { max: number; base: string | undefined },
   host: Host,
 ): Promise<Outcome> => {
   const result = await (await import("./delta/delta.ts")).findDelta(host, args, args.base);
@@ -64,7 +64,7 @@ export const delta = async (
 /** Routines are trusted by their text, which no routine may change. */
 const isRoutines = (file: string): boolean => /(^|\/)\.jouet\//i.test(file);
 
-export const fix = async (args: Selection & { step: string[]; dry_run: boolean }, host: Host): Promise<Outcome> => {
+export const fix = async (args: FileSelection & { step: string[]; dry_run: boolean }, host: Host): Promise<Outcome> => {
   const { files: selected } = await selectFiles(host, args);
   const guarded = args.files.length > 0 ? selected.find(isRoutines) : undefined;
   if (guarded) throw new JouetError("precondition", `${guarded} is under .jouet/, where no fixer is run`);

@@ -5,7 +5,7 @@ import { type HkRun, hkArguments, ownFailure, runHk, stepFailed, wasCancelled } 
 import { changedFrom, readContents } from "./model/contents.ts";
 import { type DiagHost, TIME_LIMIT_MS } from "./model/programs.ts";
 
-export interface Fix {
+export interface FixResult {
   status: "ran" | "no_config" | "refused" | "timed_out" | "failed";
   files: string[];
   /** The files whose bytes changed, also when hk did not finish. */
@@ -21,7 +21,7 @@ export interface FixOptions {
   timeoutMs?: number | undefined;
 }
 
-type Ending = Pick<Fix, "status" | "failed_steps" | "reason">;
+type Ending = Pick<FixResult, "status" | "failed_steps" | "reason">;
 
 export const fixArguments = (steps: string[]): string[] =>
   hkArguments(
@@ -46,7 +46,7 @@ const runFixers = async (host: DiagHost, files: string[], options: FixOptions): 
 };
 
 /** Runs hk's fixers on those of `files` that exist; their paths are from the work tree's root. */
-export const fixFiles = async (host: DiagHost, given: string[], options: FixOptions = {}): Promise<Fix> => {
+export const fixFiles = async (host: DiagHost, given: string[], options: FixOptions = {}): Promise<FixResult> => {
   const { root } = workTreeOf(host);
   const startedAt = host.clock.now();
   const before = readContents(root, given);

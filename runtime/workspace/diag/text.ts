@@ -1,7 +1,15 @@
 import { indent, plural } from "../../base/text/words.ts";
 import type { Delta } from "./delta/delta.ts";
-import type { Fix } from "./fix.ts";
-import { bareFailures, type Check, type Finding, isComplete, nameList, placeOf, type Step } from "./model/findings.ts";
+import type { FixResult } from "./fix.ts";
+import {
+  bareFailures,
+  type CheckResult,
+  type DiagStep,
+  type Finding,
+  isComplete,
+  nameList,
+  placeOf,
+} from "./model/findings.ts";
 
 export const findingLine = (finding: Finding): string => {
   const { severity, message, rule, source_step } = finding;
@@ -17,22 +25,23 @@ const findingLines = (findings: Finding[], max: number, prefix = ""): string[] =
 const listLine = (label: string, names: string[]): string[] =>
   names.length > 0 ? [`${label}: ${nameList(names)}`] : [];
 
-const stepLines = ({ name, status, excerpt, failure_allowed }: Step): string[] => {
+const stepLines = ({ name, status, excerpt, failure_allowed }: DiagStep): string[] => {
   if (excerpt === undefined) return [];
   const heading = `step ${name} ${status}${failure_allowed ? ", as it may" : ""}`;
   return excerpt ? [`${heading}:`, indent(excerpt, 2)] : [`${heading}, with no output`];
 };
 
-const caveatLines = ({ unchecked, steps }: Check | Delta): string[] => {
+const caveatLines = ({ unchecked, steps }: CheckResult | Delta): string[] => {
   const unparsed = steps.flatMap(({ name, parse_warnings }) => (parse_warnings ? name : []));
   return [...listLine("output not wholly parsed", unparsed), ...listLine("unchecked", unchecked)];
 };
 
-const costOf = ({ source, duration_ms }: Check | Delta): string => `(${source}, ${duration_ms} ms)`;
+const costOf = ({ source, duration_ms }: CheckResult | Delta): string => `(${source}, ${duration_ms} ms)`;
 
-const checkedCount = ({ files, unchecked }: Check | Delta): string => plural(files.length - unchecked.length, "file");
+const checkedCount = ({ files, unchecked }: CheckResult | Delta): string =>
+  plural(files.length - unchecked.length, "file");
 
-const checkSummary = (check: Check): string => {
+const checkSummary = (check: CheckResult): string => {
   if (check.reason) return `${check.status}: ${check.reason}`;
   if (check.status === "clean") return `clean: ${checkedCount(check)} ${costOf(check)}`;
   const failed = bareFailures(check.steps).length;
@@ -40,7 +49,7 @@ const checkSummary = (check: Check): string => {
   return `${plural(check.findings.length, "finding")} in ${checkedCount(check)}${failures} ${costOf(check)}`;
 };
 
-export const checkText = (check: Check, max: number): string =>
+export const checkText = (check: CheckResult, max: number): string =>
   [
     ...findingLines(check.findings, max),
     ...check.steps.flatMap(stepLines),
@@ -56,7 +65,7 @@ const deltaSummary = (delta: Delta): string => {
 };
 
 export const deltaText = (delta: Delta, max: number): string => {
-  const isShown = ({ name }: Step): boolean =>
+  const isShown = ({ name }: DiagStep): boolean =>
     delta.new_failed_steps.includes(name) || delta.no_baseline.length > 0 || !isComplete(delta);
   return [
     ...findingLines(delta.new, max, "new: "),
@@ -68,7 +77,7 @@ export const deltaText = (delta: Delta, max: number): string => {
   ].join("\n");
 };
 
-export const fixText = ({ status, formatted, failed_steps = [], reason }: Fix): string => {
+export const fixText = ({ status, formatted, failed_steps = [], reason }: FixResult): string => {
   const names = formatted.length > 0 ? ` (${nameList(formatted)})` : "";
   const done = `hk fix formatted ${plural(formatted.length, "file")}${names}`;
   return [

@@ -1,7 +1,7 @@
 import { oneLine, plural, shorten } from "../../base/text/words.ts";
-import type { Surface } from "./search.ts";
-import type { Reader } from "./source/reader.ts";
-import type { Item, Place } from "./source/tree.ts";
+import type { PublicApi } from "./search.ts";
+import type { SourceReader } from "./source/reader.ts";
+import type { ApiItem, NamedItem } from "./source/tree.ts";
 
 const MOST_MATCHES = 3;
 const MOST_LISTED = 20;
@@ -9,7 +9,7 @@ const OUTLINE_WIDTH = 160;
 /** The share of an outline's budget that is kept for the bare names of what did not fit. */
 const FOR_NAMES = 0.3;
 
-export interface Answer {
+export interface DocsPage {
   json: Record<string, unknown>;
   lines: string[];
 }
@@ -43,14 +43,14 @@ const summaryOf = (doc: string): string => {
 };
 
 /** Its signature, led by whatever that does not say: its kind, or a name that it was given on the way. */
-const titleOf = ({ kind, signature }: Item, name: string): string => {
+const titleOf = ({ kind, signature }: ApiItem, name: string): string => {
   const head = shorten(signature.split("\n", 1)[0] ?? "", OUTLINE_WIDTH);
   const words = head.split(/[^\p{L}\p{N}_$]+/u);
   if (kind === "reexport" || !words.slice(0, 6).includes(name)) return `${kind} ${name}${head && `: ${head}`}`;
   return words[0] === name ? `${kind} ${head}` : head;
 };
 
-const outlineItem = async (surface: Surface, { path, item }: Place, name: string) => {
+const outlineItem = async (surface: PublicApi, { path, item }: NamedItem, name: string) => {
   const { kind, file, line, signature } = item;
   const [summary, members] = [summaryOf(item.doc), (await surface.names(item)).size];
   const count = members > 0 ? `  (${plural(members, "member")})` : "";
@@ -61,12 +61,12 @@ const outlineItem = async (surface: Surface, { path, item }: Place, name: string
 };
 
 /** A module's names in the order of its source. Only those that are shown are followed to their definitions. */
-export const outline = async (surface: Surface, module: Place, bytes: number): Promise<Answer> => {
+export const outline = async (surface: PublicApi, module: NamedItem, bytes: number): Promise<DocsPage> => {
   const names = [...(await surface.names(module.item))];
   const summary = summaryOf(module.item.doc);
   const lines = summary && sizeOf(summary) < bytes / 4 ? [summary, ""] : [];
   const items: unknown[] = [];
-  const shown = new Set<Item>();
+  const shown = new Set<ApiItem>();
   let left = bytes - sizeOf(...lines);
   let forNames = sizeOf(...names.map(([name]) => `${name},`));
   for (const [at, [name, bindings]] of names.entries()) {
@@ -96,7 +96,7 @@ const share = (doc: string, source: string, room: number): { doc: string; excerp
   return { doc: clipped, excerpt: clip(source, room - sizeOf(clipped)) };
 };
 
-const match = async (surface: Surface, reader: Reader, { path, item }: Place, bytes: number) => {
+const match = async (surface: PublicApi, reader: SourceReader, { path, item }: NamedItem, bytes: number) => {
   const { kind, file, line, endLine, signature } = item;
   const title = oneLine(`${kind} ${path} (${file}:${line}-${endLine})`);
   const [head = ""] = signature.split("\n", 1);
@@ -130,11 +130,11 @@ const match = async (surface: Surface, reader: Reader, { path, item }: Place, by
 
 /** The first matches share the budget, each leaving what it does not need to the next. */
 export const definitions = async (
-  surface: Surface,
-  reader: Reader,
-  places: Place[],
+  surface: PublicApi,
+  reader: SourceReader,
+  places: NamedItem[],
   bytes: number,
-): Promise<Answer> => {
+): Promise<DocsPage> => {
   const first = places.slice(0, MOST_MATCHES);
   const others = places.slice(MOST_MATCHES, MOST_MATCHES + MOST_LISTED).map(({ path }) => path);
   const unlisted = places.length - first.length - others.length;

@@ -5,28 +5,28 @@ import { lockfileNames, readLockfile } from "../deps/lockfiles/index.ts";
 import type { LockedPackage } from "../deps/lockfiles/package.ts";
 import type { Ecosystem } from "../deps/packages/ecosystem.ts";
 import { cargo } from "./installed/cargo.ts";
-import type { Finder, Installed, Meaning, Project } from "./installed/finder.ts";
+import type { InstalledPackage, PackageFinder, PackageMatch, Project } from "./installed/finder.ts";
 import { go } from "./installed/go.ts";
 import { npm } from "./installed/npm.ts";
 import { python } from "./installed/python.ts";
 import type { DocsLanguage } from "./languages.ts";
 import { DOCS_LANGUAGES } from "./languages.ts";
 
-const LANGUAGES: Record<DocsLanguage, { ecosystem: Ecosystem; finder: Finder }> = {
+const LANGUAGES: Record<DocsLanguage, { ecosystem: Ecosystem; finder: PackageFinder }> = {
   rust: { ecosystem: "cargo", finder: cargo },
   ts: { ecosystem: "npm", finder: npm },
   python: { ecosystem: "pypi", finder: python },
   go: { ecosystem: "go", finder: go },
 };
 
-interface Candidate extends Meaning {
+interface Candidate extends PackageMatch {
   language: DocsLanguage;
   lockfile: string | undefined;
   locked: LockedPackage[];
   project: Project;
 }
 
-export interface Located extends Omit<Installed, "note"> {
+export interface LocatedPackage extends Omit<InstalledPackage, "note"> {
   language: DocsLanguage;
   lockfile: string | undefined;
   inner: string;
@@ -99,7 +99,7 @@ export const locate = async (
   lang: DocsLanguage | undefined,
   workTree: WorkTree,
   env: Env,
-): Promise<Located> => {
+): Promise<LocatedPackage> => {
   const [, name, version] = pkg.match(/^(@?[^@]+)(?:@(.+))?$/) ?? [];
   if (!name) throw new JouetError("usage", `\`${pkg}\` is no package; write NAME or NAME@VERSION`);
   const tries = (lang ? [lang] : DOCS_LANGUAGES).map((language) => candidateIn(language, name, workTree, env));

@@ -5,9 +5,9 @@ import { nearest } from "../../base/text/nearest.ts";
 import { oneLine } from "../../base/text/words.ts";
 import { definitions, outline, sizeOf } from "./answer.ts";
 import type { DocsLanguage } from "./languages.ts";
-import { type Located, locate } from "./locate.ts";
-import { partsOf, Surface } from "./search.ts";
-import { Reader } from "./source/reader.ts";
+import { type LocatedPackage, locate } from "./locate.ts";
+import { PublicApi, partsOf } from "./search.ts";
+import { SourceReader } from "./source/reader.ts";
 
 const BYTES_PER_TOKEN = 4;
 const MOST_PARTS = 32;
@@ -20,7 +20,12 @@ interface Request {
   private: boolean;
 }
 
-const unknownSymbol = (symbol: string, { locked }: Located, surface: Surface, reader: Reader): JouetError => {
+const unknownSymbol = (
+  symbol: string,
+  { locked }: LocatedPackage,
+  surface: PublicApi,
+  reader: SourceReader,
+): JouetError => {
   const what = reader.showsPrivate ? "" : "public ";
   const missing = partsOf(symbol).find((part) => !surface.passed.has(part));
   const near = missing ? nearest(missing, surface.passed).map((name) => `\`${name}\``) : [];
@@ -42,8 +47,8 @@ export const lookup = async (request: Request, host: Host): Promise<Outcome> => 
     throw new JouetError("usage", `a symbol is 1 to ${MOST_PARTS} names joined by \`.\` or \`::\``);
   const located = await locate(request.pkg, request.lang, workTreeOf(host), host.env);
   const { locked, language, lockfile, sources } = located;
-  const reader = new Reader(sources, request.private, host.signal);
-  const surface = new Surface(language === "rust" ? "::" : ".", reader);
+  const reader = new SourceReader(sources, request.private, host.signal);
+  const surface = new PublicApi(language === "rust" ? "::" : ".", reader);
   const root = await located.root(reader, located.inner);
   const places = symbol ? await surface.find(root, symbol) : [root];
   const [first] = places;

@@ -1,5 +1,5 @@
-import type { Reader } from "./source/reader.ts";
-import { type Binding, bindingsOf, groupByName, type Item, itemsOf, type Place } from "./source/tree.ts";
+import type { SourceReader } from "./source/reader.ts";
+import { type ApiItem, type Binding, bindingsOf, groupByName, itemsOf, type NamedItem } from "./source/tree.ts";
 
 /** How much source a search of the whole package may parse. */
 const MOST_CHARACTERS = 8 * 1024 * 1024;
@@ -16,41 +16,41 @@ const endsWith = (parts: string[], ending: string[]): boolean =>
   ending.length <= parts.length && ending.every((part, at) => parts[parts.length - ending.length + at] === part);
 
 /** Each item once, under its first path. */
-const distinct = (places: Place[]): Place[] => {
-  const seen = new Set<Item>();
+const distinct = (places: NamedItem[]): NamedItem[] => {
+  const seen = new Set<ApiItem>();
   return places.filter(({ item }) => !seen.has(item) && seen.add(item));
 };
 
 /** What a package shows to its users, or with `--private` all that it has. */
-export class Surface {
+export class PublicApi {
   /** The names that the last search passed, to suggest from. */
   readonly passed = new Set<string>();
   readonly #separator: string;
-  readonly #reader: Reader;
+  readonly #reader: SourceReader;
 
-  constructor(separator: string, reader: Reader) {
+  constructor(separator: string, reader: SourceReader) {
     this.#separator = separator;
     this.#reader = reader;
   }
 
-  async names(item: Item, only?: string): Promise<Map<string, Binding[]>> {
+  async names(item: ApiItem, only?: string): Promise<Map<string, Binding[]>> {
     const shown = this.#reader.showsPrivate ? ["public", "private"] : ["public"];
     return groupByName(
       (await bindingsOf(item, new Map(), only)).filter(({ visibility }) => shown.includes(visibility)),
     );
   }
 
-  async places({ path }: Place, name: string, bindings: Binding[]): Promise<Place[]> {
+  async places({ path }: NamedItem, name: string, bindings: Binding[]): Promise<NamedItem[]> {
     const joint = path === "" || name.startsWith("/") ? "" : this.#separator;
     return (await itemsOf(bindings, new Map())).map((item) => ({ path: path + joint + name, item }));
   }
 
   /** What these parts name, starting at `from`. Several in a row may be one module's path. */
-  async walk(from: Place, parts: string[]): Promise<Place[]> {
+  async walk(from: NamedItem, parts: string[]): Promise<NamedItem[]> {
     const [first] = parts;
     if (first === undefined) return [from];
     const paths = from.item.kind === "module" ? parts.map((_, at) => `/${parts.slice(0, at + 1).join("/")}`) : [];
-    const found: Place[] = [];
+    const found: NamedItem[] = [];
     for (const name of [first, ...paths]) {
       const bindings = (await this.names(from.item, name)).get(name) ?? [];
       const rest = parts.slice(name.startsWith("/") ? partsOf(name).length : 1);
@@ -61,11 +61,11 @@ export class Surface {
   }
 
   /** Everything whose path ends with these parts, the shortest path first. */
-  async search(root: Place, parts: string[]): Promise<Place[]> {
+  async search(root: NamedItem, parts: string[]): Promise<NamedItem[]> {
     const [first = "", ...rest] = parts;
     const entered = new Set([root.item]);
     const queue = [root];
-    const found: Place[] = [];
+    const found: NamedItem[] = [];
     for (const from of queue) {
       if (this.#reader.parsedCharacters > MOST_CHARACTERS) {
         this.#reader.notes.push("the search stopped after 8 MiB of source; name the symbol's module");
@@ -85,7 +85,7 @@ export class Surface {
   }
 
   /** From the root, with or without the root's own name in front; failing that, anywhere. */
-  async find(root: Place, symbol: string): Promise<Place[]> {
+  async find(root: NamedItem, symbol: string): Promise<NamedItem[]> {
     const parts = partsOf(symbol);
     const own = partsOf(root.path.replace(/[/.]v\d+$/, ""));
     const full = partsOf(root.path);

@@ -5,12 +5,19 @@ import type { Host } from "../../base/host.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { holdingSignals } from "../../base/process/interrupt.ts";
 import type { Delta } from "../diag/delta/delta.ts";
-import type { Fix } from "../diag/index.ts";
+import type { FixResult } from "../diag/index.ts";
 import type { CheckReport } from "./check.ts";
 import type { Diagnosis } from "./diagnose.ts";
 import { openAnywhere } from "./disk.ts";
-import { type Plan, planEdit } from "./plan.ts";
-import { changedFiles, type EditReport, planExitCode, reportOf, reverted, unwritten } from "./report.ts";
+import { type EditPlan, planEdit } from "./plan.ts";
+import {
+  changedFiles,
+  type EditReport,
+  planExitCode,
+  reportAsReverted,
+  reportAsUnwritten,
+  reportOf,
+} from "./report.ts";
 import { readEditSettings } from "./settings.ts";
 import type { Operation } from "./spec/operation.ts";
 import { type UndoReport, withUndoReport } from "./undo.ts";
@@ -27,7 +34,7 @@ export interface RunOptions {
 
 /** What ran once the files were written. */
 interface Aftermath {
-  fix?: Fix | undefined;
+  fix?: FixResult | undefined;
   check?: CheckReport | undefined;
   diag?: Delta | undefined;
 }
@@ -39,7 +46,7 @@ interface Ended {
   report: RunReport;
 }
 
-const format = async (host: Host, plan: Plan): Promise<Fix | undefined> => {
+const format = async (host: Host, plan: EditPlan): Promise<FixResult | undefined> => {
   const settings = await readEditSettings(host.env, (line) => host.output.note(line));
   if (!settings.fixAfter) return undefined;
   const files = changedFiles(plan).flatMap(({ to, after }) => (after ? fromRoot(workTreeOf(host).root, to) : []));
@@ -55,7 +62,7 @@ const exitCodeOf = ({ check, diag }: Aftermath): number => {
 /** An error or an interruption at any step undoes the edit. A check that fails does so only when asked. */
 const writeAndCheck = async (
   host: Host,
-  plan: Plan,
+  plan: EditPlan,
   options: RunOptions,
   diagnosis: Diagnosis | undefined,
 ): Promise<Aftermath & { undo?: UndoReport }> => {
@@ -86,10 +93,10 @@ export const runEdit = async (host: Host, operations: Operation[], options: RunO
     ? await (await import("./diagnose.ts")).startDiagnosis(host, changedFiles(plan))
     : undefined;
   if (diagnosis?.refusal)
-    return { exitCode: EXIT.precondition, report: { ...unwritten(report), diag: diagnosis.refusal } };
+    return { exitCode: EXIT.precondition, report: { ...reportAsUnwritten(report), diag: diagnosis.refusal } };
   const { undo, ...aftermath } = await holdingSignals(() => writeAndCheck(host, plan, options, diagnosis));
   return {
     exitCode: exitCodeOf(aftermath),
-    report: { ...(undo ? reverted(report, plan, undo) : report), ...aftermath, ...undo },
+    report: { ...(undo ? reportAsReverted(report, plan, undo) : report), ...aftermath, ...undo },
   };
 };

@@ -5,7 +5,7 @@ import { occurrences } from "./search.ts";
 const LEAST_SIMILARITY = 0.5;
 const MAX_NEAR_MISSES = 20;
 
-export interface Closest {
+export interface ClosestMatch {
   line: number;
   similarity: number;
   diff: string;
@@ -18,7 +18,7 @@ export interface NearMiss {
 }
 
 /** How alike a fixed text and a moving window are: the share of their byte pairs that they have in common. */
-class Likeness {
+class SlidingSimilarity {
   readonly #wanted = new Int32Array(1 << 16);
   readonly #held = new Int32Array(1 << 16);
   #total = 0;
@@ -52,9 +52,9 @@ class Likeness {
 const plainLines = (bytes: Bytes): Bytes[] => splitLines(bytes).map((line) => line.replace(/\r?\n$|$/, "\n"));
 
 /** The run of lines most like `old`, found in one pass. */
-export const findClosest = (bytes: Bytes, old: Bytes): Closest | undefined => {
+export const findClosest = (bytes: Bytes, old: Bytes): ClosestMatch | undefined => {
   const [lines, wanted] = [splitLines(bytes), plainLines(old)];
-  const likeness = new Likeness(wanted);
+  const likeness = new SlidingSimilarity(wanted);
   let best = { start: 0, score: 0 };
   for (const [at, line] of lines.entries()) {
     likeness.count(line, 1);

@@ -5,12 +5,12 @@ import type { Host } from "../../base/host.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { checkDeletion } from "../diag/deleted/lazy.ts";
 import { headOf } from "../diag/delta/changes.ts";
-import { renamed } from "../diag/delta/compare.ts";
+import { withRenamedFiles } from "../diag/delta/compare.ts";
 import type { Delta } from "../diag/delta/delta.ts";
 import { deltaWithBrokenImports } from "../diag/delta/delta.ts";
-import { History } from "../diag/delta/history.ts";
+import { CheckHistory } from "../diag/delta/history.ts";
 import { compareWithBaselines } from "../diag/delta/merge.ts";
-import { type Check, checkFiles, compareChecks, isComplete } from "../diag/index.ts";
+import { type CheckResult, checkFiles, compareChecks, isComplete } from "../diag/index.ts";
 import type { PlannedFile } from "./plan.ts";
 
 /** `--diag`, between its two checks. */
@@ -23,7 +23,7 @@ export interface Diagnosis {
   remember(): Promise<void>;
 }
 
-const deltaOf = (before: Check, now: Check): Delta => {
+const deltaOf = (before: CheckResult, now: CheckResult): Delta => {
   const { source, files, unchecked, steps, log_path, duration_ms } = now;
   const judged = isComplete(now)
     ? compareWithBaselines(new Map(files.map((file) => [file, before])), now)
@@ -46,15 +46,15 @@ export const startDiagnosis = async (host: Host, files: PlannedFile[]): Promise<
     [...renames.keys()].filter((file) => !staying.has(file)),
   );
   const before = await checkFiles(host, [...renames.keys(), ...standIns]);
-  let after: Check | undefined;
+  let after: CheckResult | undefined;
   return {
     refusal: isComplete(before) ? undefined : deltaOf(before, before),
     async finish() {
       after = await checkFiles(host, [...afterwards, ...standIns]);
-      return deltaWithBrokenImports(deltaOf(renamed(before, renames), after), await brokenImports());
+      return deltaWithBrokenImports(deltaOf(withRenamedFiles(before, renames), after), await brokenImports());
     },
     async remember() {
-      const history = new History(host, await headOf(host));
+      const history = new CheckHistory(host, await headOf(host));
       history.save(before, host.clock.now() - 1);
       if (after && isComplete(after)) history.save(after, host.clock.now());
     },

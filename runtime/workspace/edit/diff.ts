@@ -42,12 +42,12 @@ export const countChanges = (before: Bytes, after: Bytes): { added: number; remo
   return { added: marked("+"), removed: marked("-") };
 };
 
-export interface Side {
+export interface DiffSide {
   name: string;
   bytes: Bytes;
 }
 
-export const unifiedDiff = (before: Side, after: Side): string => {
+export const unifiedDiff = (before: DiffSide, after: DiffSide): string => {
   const names = { oldFileName: before.name, newFileName: after.name, oldHeader: undefined, newHeader: undefined };
   return toText(formatPatch({ ...names, hunks: hunksOf(before.bytes, after.bytes) }, FILE_HEADERS_ONLY));
 };

@@ -12,17 +12,17 @@ export interface Content {
 }
 
 /** What is at a path. `other` is a directory, a device, or a link to nothing. */
-export type Entry = Content | "missing" | "other";
+export type PathState = Content | "missing" | "other";
 
-export interface Opened {
+export interface OpenedFile {
   /** Absolute, with links followed: the same for every spelling of one file. */
   real: string;
-  entry: Entry;
+  entry: PathState;
   isLink: boolean;
 }
 
 /** Where a plan gets its files. */
-export type Opener = (path: string, purpose: Purpose) => Promise<Opened>;
+export type FileOpener = (path: string, purpose: Purpose) => Promise<OpenedFile>;
 
 const statsOf = (path: string): Stats | undefined => {
   try {
@@ -33,12 +33,12 @@ const statsOf = (path: string): Stats | undefined => {
   }
 };
 
-export const isSame = (a: Entry, b: Entry): boolean =>
+export const isSame = (a: PathState, b: PathState): boolean =>
   typeof a === "string" || typeof b === "string" ? a === b : a.bytes === b.bytes && a.access?.mode === b.access?.mode;
 
 export const accessOf = ({ mode, uid, gid }: Stats): Content["access"] => ({ mode: mode & 0o7777, uid, gid });
 
-export const readEntry = (real: string): Entry => {
+export const readEntry = (real: string): PathState => {
   const stats = statsOf(real);
   if (stats && !stats.isFile()) return "other";
   const bytes = stats && readRegularFile(real)?.toString("latin1");
@@ -46,7 +46,7 @@ export const readEntry = (real: string): Entry => {
   return { bytes, access: accessOf(stats) };
 };
 
-export const openAt = (absolute: string, real: string): Opened => ({
+export const openAt = (absolute: string, real: string): OpenedFile => ({
   real,
   entry: readEntry(real),
   isLink: absolute !== real && statsOf(absolute)?.isSymbolicLink() === true,
@@ -54,7 +54,7 @@ export const openAt = (absolute: string, real: string): Opened => ({
 
 /** For a person's own command, which reaches whatever they can. */
 export const openAnywhere =
-  (cwd: string): Opener =>
+  (cwd: string): FileOpener =>
   async (path) => {
     const absolute = resolve(cwd, path);
     return openAt(absolute, followLinks(absolute));

@@ -1,4 +1,4 @@
-import { type DiagHost, type Fix, fixFiles, fixText, hasHkConfig } from "../diag/index.ts";
+import { type DiagHost, type FixResult, fixFiles, fixText, hasHkConfig } from "../diag/index.ts";
 import type { EditSettings } from "./settings.ts";
 
 /** Formats edited files, named from the work tree's root. Undefined when there is nothing to do that with. */
@@ -6,13 +6,13 @@ export const fixAfterEdit = async (
   host: DiagHost,
   files: string[],
   settings: EditSettings,
-): Promise<Fix | undefined> =>
+): Promise<FixResult | undefined> =>
   files.length > 0 && hasHkConfig(host)
     ? fixFiles(host, files, { steps: settings.fixSteps, timeoutMs: settings.fixTimeoutMs })
     : undefined;
 
 /** What to tell whoever made the edit; nothing when no file changed. */
-export const fixSummary = (fix: Fix): string | undefined =>
+export const fixSummary = (fix: FixResult): string | undefined =>
   fix.formatted.length > 0
     ? `${fixText({ ...fix, failed_steps: undefined, reason: undefined })}; reread before editing them again`
     : undefined;

@@ -2,20 +2,20 @@ import { JouetError } from "../../base/errors.ts";
 import { MAX_FILE_BYTES } from "../../base/fs/regular-file.ts";
 import { plural } from "../../base/text/words.ts";
 import { BYTE_ORDER_MARK, type Bytes, lineNumbers, toBytes } from "./bytes.ts";
-import { type Closest, findClosest, findNearMiss, type NearMiss } from "./closest.ts";
+import { type ClosestMatch, findClosest, findNearMiss, type NearMiss } from "./closest.ts";
 import { occurrences } from "./search.ts";
 import type { Count, Hunk, Replacement } from "./spec/operation.ts";
 
 const MAX_LISTED_LINES = 1000;
 
-export interface Match {
+export interface EditMatch {
   status: "ok" | "no_match" | "too_many_matches" | "too_few_matches" | "anchor_not_found";
   expected: Count;
   found: number;
   lines?: number[] | undefined;
   anchor?: string | undefined;
   message?: string | undefined;
-  closest?: Closest | undefined;
+  closest?: ClosestMatch | undefined;
   near_miss?: NearMiss | undefined;
 }
 
@@ -42,7 +42,7 @@ const lineEndsOf = (bytes: Bytes): [LineEnd, ...LineEnd[]] => {
 
 const withLineEnd = (text: string, end: LineEnd): Bytes => toBytes(end === "\n" ? text : text.replace(/\r?\n/g, end));
 
-const verdict = (found: number, expected: Count): Pick<Match, "status" | "message"> => {
+const verdict = (found: number, expected: Count): Pick<EditMatch, "status" | "message"> => {
   if (found === 0) return { status: "no_match", message: "the old text was not found" };
   if (expected === "all" || found === expected) return { status: "ok" };
   const message = `the old text was found ${plural(found, "time")}, not ${expected}`;
@@ -62,9 +62,9 @@ export class Draft {
     this.#mayExplain = mayExplain;
   }
 
-  replace(edit: Replacement): Match {
+  replace(edit: Replacement): EditMatch {
     const { count, wholeLines } = edit;
-    const apply = (): Match => {
+    const apply = (): EditMatch => {
       const found = this.#find(edit, (old) => occurrences(this.bytes, old, { atLineStart: wholeLines }));
       return this.#settle(found, count, wholeLines);
     };
@@ -72,9 +72,9 @@ export class Draft {
   }
 
   /** Each hunk is sought after the one before it. */
-  patch(hunks: Hunk[]): Match[] {
+  patch(hunks: Hunk[]): EditMatch[] {
     let cursor = 0;
-    const apply = (hunk: Hunk): Match => {
+    const apply = (hunk: Hunk): EditMatch => {
       let from = cursor;
       for (const anchor of hunk.anchors) {
         from = this.#afterAnchor(toBytes(anchor), from);
@@ -135,7 +135,7 @@ export class Draft {
     return loose;
   }
 
-  #settle(found: Found, expected: Count, wholeLines: boolean): Match {
+  #settle(found: Found, expected: Count, wholeLines: boolean): EditMatch {
     const { old, offsets } = found;
     const lines = offsets.length > 0 ? lineNumbers(this.bytes, offsets.slice(0, MAX_LISTED_LINES)) : undefined;
     const { status, message } = verdict(offsets.length, expected);
@@ -144,7 +144,7 @@ export class Draft {
     return status === "no_match" && this.#mayExplain() ? { ...match, ...this.#explain(old, wholeLines) } : match;
   }
 
-  #explain(old: Bytes, wholeLines: boolean): Partial<Match> {
+  #explain(old: Bytes, wholeLines: boolean): Partial<EditMatch> {
     // Only a hunk can miss text that is there.
     const lines = lineNumbers(this.bytes, occurrences(this.bytes, old, { atLineStart: wholeLines }).slice(0, 1));
     if (lines.length === 0) {

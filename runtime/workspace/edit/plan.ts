@@ -2,8 +2,8 @@ import { JouetError } from "../../base/errors.ts";
 import type { Purpose } from "../../base/fs/paths.ts";
 import { shorten } from "../../base/text/words.ts";
 import { sha256, toBytes } from "./bytes.ts";
-import type { Content, Entry, Opener } from "./disk.ts";
-import { Draft, type Match } from "./match.ts";
+import type { Content, FileOpener, PathState } from "./disk.ts";
+import { Draft, type EditMatch } from "./match.ts";
 import type { Operation } from "./spec/operation.ts";
 
 /** Each explanation reads the whole file again. */
@@ -23,30 +23,30 @@ export interface PlannedFile {
   to: string;
   before: Content | undefined;
   after: Content | undefined;
-  matches: Match[];
+  matches: EditMatch[];
   error?: FileError | undefined;
 }
 
 /** What a real path held when it was read, and what it is to hold. */
-export interface Change {
+export interface FileChange {
   real: string;
   path: string;
-  before: Entry;
-  after: Entry;
+  before: PathState;
+  after: PathState;
 }
 
-export interface Plan {
+export interface EditPlan {
   ok: boolean;
   files: PlannedFile[];
   /** One for each path that was read, even if it stays as it is. */
-  changes: Change[];
+  changes: FileChange[];
 }
 
 /** A real path, and the file that is there at this point of the spec. */
 interface Place {
   real: string;
   path: string;
-  entry: Entry;
+  entry: PathState;
   file: PlannedFile;
   draft?: Draft | undefined;
 }
@@ -76,20 +76,20 @@ const assertFileName = (path: string): void => {
 };
 
 class Planner {
-  readonly #open: Opener;
+  readonly #open: FileOpener;
   readonly #named = new Map<string, Named>();
   readonly #places = new Map<string, Place>();
   readonly #listed = new Set<PlannedFile>();
   #explained = 0;
 
-  constructor(open: Opener) {
+  constructor(open: FileOpener) {
     this.#open = open;
   }
 
-  get plan(): Plan {
+  get plan(): EditPlan {
     const files = [...this.#listed];
     const changes = [...this.#places.values()].map(
-      ({ real, path, entry, file }): Change => ({ real, path, before: entry, after: file.after ?? "missing" }),
+      ({ real, path, entry, file }): FileChange => ({ real, path, before: entry, after: file.after ?? "missing" }),
     );
     return { ok: !files.some(isFailed), files, changes };
   }
@@ -145,7 +145,7 @@ class Planner {
     else file.after = { bytes: toBytes(text), access: file.before?.access };
   }
 
-  #edit(place: Place, apply: (draft: Draft) => Match[]): void {
+  #edit(place: Place, apply: (draft: Draft) => EditMatch[]): void {
     const { file } = place;
     const { bytes = "", access } = file.after ?? {};
     if (!place.draft && bytes.includes("\0")) {
@@ -171,7 +171,11 @@ class Planner {
 }
 
 /** Applies a spec in memory. Every edit is tried, so that one report holds all that is wrong. */
-export const planEdit = async (operations: Operation[], hashes: [string, string][], open: Opener): Promise<Plan> => {
+export const planEdit = async (
+  operations: Operation[],
+  hashes: [string, string][],
+  open: FileOpener,
+): Promise<EditPlan> => {
   const planner = new Planner(open);
   for (const [path, hash] of hashes) {
     if (!/^[\da-f]{64}$/i.test(hash)) throw new JouetError("usage", `the hash for ${path} must be 64 hex digits`);

@@ -1,7 +1,7 @@
 import { isTable } from "../../base/collections.ts";
 import type { Host } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
-import { type Plan, planEdit } from "./plan.ts";
+import { type EditPlan, planEdit } from "./plan.ts";
 import { changedFiles, type EditReport, reportOf } from "./report.ts";
 import { routineOpener } from "./routine-files.ts";
 import { type Format, parseSpec } from "./spec/parse.ts";
@@ -24,10 +24,10 @@ const hashesOf = (table: unknown): [string, string][] => {
   throw new LuauArgumentError("`expect_hash` must be a table from each path to its SHA-256");
 };
 
-const planOf = async ({ spec, format, expect_hash }: EditArgs, host: Host): Promise<Plan> =>
+const planOf = async ({ spec, format, expect_hash }: EditArgs, host: Host): Promise<EditPlan> =>
   planEdit(await parseSpec(spec, format), hashesOf(expect_hash), routineOpener(host));
 
-const resultOf = (plan: Plan, diff: boolean, dryRun: boolean): EditResult => ({
+const resultOf = (plan: EditPlan, diff: boolean, dryRun: boolean): EditResult => ({
   ok: plan.ok,
   ...reportOf(plan, { diff, dryRun }),
 });

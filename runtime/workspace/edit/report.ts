@@ -1,15 +1,15 @@
 import { EXIT } from "../../base/errors.ts";
-import { countChanges, type Side, unifiedDiff } from "./diff.ts";
+import { countChanges, type DiffSide, unifiedDiff } from "./diff.ts";
 import type { Content } from "./disk.ts";
-import type { Match } from "./match.ts";
-import { type FileError, isFailed, type Plan, type PlannedFile } from "./plan.ts";
+import type { EditMatch } from "./match.ts";
+import { type EditPlan, type FileError, isFailed, type PlannedFile } from "./plan.ts";
 import type { UndoReport } from "./undo.ts";
 
-export interface FileReport {
+export interface EditedFile {
   path: string;
   status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed" | "reverted" | "left";
   moved_to?: string | undefined;
-  edits?: (Match & { index: number })[] | undefined;
+  edits?: (EditMatch & { index: number })[] | undefined;
   added?: number | undefined;
   removed?: number | undefined;
   diff?: string | undefined;
@@ -20,10 +20,10 @@ export interface EditReport {
   applied?: true | undefined;
   dry_run?: true | undefined;
   files_written: number;
-  files: FileReport[];
+  files: EditedFile[];
 }
 
-const outcomeOf = ({ before, after, movedTo }: PlannedFile): FileReport["status"] => {
+const outcomeOf = ({ before, after, movedTo }: PlannedFile): EditedFile["status"] => {
   if (!before) return after ? "created" : "not_written";
   if (!after) return "deleted";
   if (movedTo) return "moved";
@@ -31,13 +31,13 @@ const outcomeOf = ({ before, after, movedTo }: PlannedFile): FileReport["status"
 };
 
 /** The files that a plan would create, change, move or delete. */
-export const changedFiles = ({ files }: Plan): PlannedFile[] =>
+export const changedFiles = ({ files }: EditPlan): PlannedFile[] =>
   files.filter((file) => outcomeOf(file) !== "not_written");
 
-const sideOf = (name: string, content: Content | undefined): Side =>
+const sideOf = (name: string, content: Content | undefined): DiffSide =>
   content ? { name, bytes: content.bytes } : { name: "/dev/null", bytes: "" };
 
-const changesOf = ({ path, movedTo = path, before, after }: PlannedFile, withDiff: boolean): Partial<FileReport> => {
+const changesOf = ({ path, movedTo = path, before, after }: PlannedFile, withDiff: boolean): Partial<EditedFile> => {
   const [old, fresh] = [sideOf(`a/${path}`, before), sideOf(`b/${movedTo}`, after)];
   const { added, removed } = countChanges(old.bytes, fresh.bytes);
   return {
@@ -47,7 +47,7 @@ const changesOf = ({ path, movedTo = path, before, after }: PlannedFile, withDif
   };
 };
 
-const fileReport = (file: PlannedFile, isPlanOk: boolean, withDiff: boolean): FileReport => {
+const fileReport = (file: PlannedFile, isPlanOk: boolean, withDiff: boolean): EditedFile => {
   const { path, movedTo, matches, error } = file;
   const outcome = isFailed(file) ? "failed" : outcomeOf(file);
   return {
@@ -61,7 +61,7 @@ const fileReport = (file: PlannedFile, isPlanOk: boolean, withDiff: boolean): Fi
 };
 
 /** The report of a dry run, or else of the plan once it is written, if it can be. */
-export const reportOf = (plan: Plan, { diff, dryRun }: { diff: boolean; dryRun: boolean }): EditReport => {
+export const reportOf = (plan: EditPlan, { diff, dryRun }: { diff: boolean; dryRun: boolean }): EditReport => {
   const applied = plan.ok && !dryRun;
   return {
     applied: applied || undefined,
@@ -72,13 +72,13 @@ export const reportOf = (plan: Plan, { diff, dryRun }: { diff: boolean; dryRun: 
 };
 
 /** The report of a sound plan that was, after all, not written. */
-export const unwritten = ({ files }: EditReport): EditReport => ({
+export const reportAsUnwritten = ({ files }: EditReport): EditReport => ({
   files_written: 0,
   files: files.map((file) => ({ ...file, status: "not_written" })),
 });
 
 /** The report of a plan that was written and then undone. A moved file counts as left if either of its paths was. */
-export const reverted = (report: EditReport, plan: Plan, { left = [] }: UndoReport): EditReport => {
+export const reportAsReverted = (report: EditReport, plan: EditPlan, { left = [] }: UndoReport): EditReport => {
   const names = new Set(left.map(({ path }) => path));
   const reals = new Set(plan.changes.filter(({ path }) => names.has(path)).map(({ real }) => real));
   const wasLeft = plan.files.map(({ from, to }) => reals.has(from) || reals.has(to));
@@ -91,7 +91,7 @@ export const reverted = (report: EditReport, plan: Plan, { left = [] }: UndoRepo
 export const planExitCode = ({ files }: EditReport): number => {
   const failed = files.filter(({ status }) => status === "failed");
   if (failed.length === 0) return EXIT.ok;
-  const isOnlyMissing = ({ error, edits = [] }: FileReport): boolean =>
+  const isOnlyMissing = ({ error, edits = [] }: EditedFile): boolean =>
     error?.code === "not_found" && edits.every(({ status }) => status === "ok");
   return failed.every(isOnlyMissing) ? EXIT.not_found : EXIT.precondition;
 };

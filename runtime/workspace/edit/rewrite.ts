@@ -5,7 +5,7 @@ import { followLinks } from "../../base/fs/paths.ts";
 import type { Bytes } from "./bytes.ts";
 import { type Content, readEntry } from "./disk.ts";
 
-export const attempt = (action: () => void): void => {
+export const ignoringErrors = (action: () => void): void => {
   try {
     action();
   } catch {
@@ -21,7 +21,7 @@ export const writeNew = (path: string, { bytes, access }: Content, { mode = 0o66
   if (!access) return;
   const { uid, gid } = statSync(path);
   // Only root can give a file away, and the edit is of more use than the owner.
-  if (uid !== access.uid || gid !== access.gid) attempt(() => chownSync(path, access.uid, access.gid));
+  if (uid !== access.uid || gid !== access.gid) ignoringErrors(() => chownSync(path, access.uid, access.gid));
   chmodSync(path, access.mode);
 };
 
@@ -59,6 +59,6 @@ export const rewriteFile = (path: string, { before, after, mode }: Rewrite): voi
     else renameSync(temporary, real);
   } finally {
     // It is gone once renamed, and may never have been made.
-    attempt(() => rmSync(temporary));
+    ignoringErrors(() => rmSync(temporary));
   }
 };

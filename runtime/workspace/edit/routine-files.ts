@@ -3,19 +3,19 @@ import { assertInside, realPathInside } from "../../base/fs/paths.ts";
 import { tapedText } from "../../base/fs/read.ts";
 import { type Host, taped, type WorkTree, workTreeOf } from "../../base/host.ts";
 import { toBytes, toText } from "./bytes.ts";
-import { type Opener, openAt } from "./disk.ts";
+import { type FileOpener, openAt } from "./disk.ts";
 
 const fromRoot = (root: string, absolute: string): string => relative(root, absolute).replaceAll(sep, "/");
 
 const openInside =
-  ({ root, cwd }: WorkTree): Opener =>
+  ({ root, cwd }: WorkTree): FileOpener =>
   async (path, purpose) => {
     const absolute = resolve(cwd, path);
     return openAt(absolute, realPathInside(root, absolute, path, purpose));
   };
 
 /** Tells a recording of each file, so that its fixture needs no work tree. */
-const openAndRecord = (host: Host): Opener => {
+const openAndRecord = (host: Host): FileOpener => {
   const { root, cwd } = workTreeOf(host);
   return async (path, purpose) => {
     const opened = await openInside({ root, cwd })(path, purpose);
@@ -29,7 +29,7 @@ const openAndRecord = (host: Host): Opener => {
 };
 
 const openRecorded =
-  (host: Host, { root, cwd }: WorkTree): Opener =>
+  (host: Host, { root, cwd }: WorkTree): FileOpener =>
   async (path, purpose) => {
     const real = resolve(cwd, path);
     assertInside(root, real, path, purpose);
@@ -38,7 +38,7 @@ const openRecorded =
   };
 
 /** A routine's files: the work tree's, or under a fixture that holds files, those. */
-export const routineOpener = (host: Host): Opener => {
+export const routineOpener = (host: Host): FileOpener => {
   const { example } = host;
   if (example?.hasFiles) return openRecorded(host, workTreeOf(example));
   if (example) return openInside(workTreeOf(example));

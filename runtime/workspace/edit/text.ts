@@ -1,9 +1,9 @@
 import { indent, plural } from "../../base/text/words.ts";
 import type { Delta } from "../diag/delta/delta.ts";
-import type { Fix } from "../diag/index.ts";
+import type { FixResult } from "../diag/index.ts";
 import type { RunReport } from "./apply.ts";
 import type { CheckReport } from "./check.ts";
-import type { FileReport } from "./report.ts";
+import type { EditedFile } from "./report.ts";
 import { undoLines } from "./undo.ts";
 
 const SHOWN_LINES = 10;
@@ -20,7 +20,7 @@ const withoutEnd = (text: string): string => text.replace(/\n$/, "");
 const atLines = (lines: number[]): string =>
   `at line${lines.length > 1 ? "s" : ""} ${lines.slice(0, SHOWN_LINES).join(", ")}${lines.length > SHOWN_LINES ? ", ..." : ""}`;
 
-const failureLines = ({ error, edits = [] }: FileReport): string[] => [
+const failureLines = ({ error, edits = [] }: EditedFile): string[] => [
   ...(error ? [error.message] : []),
   ...edits
     .filter(({ status }) => status !== "ok")
@@ -31,7 +31,7 @@ const failureLines = ({ error, edits = [] }: FileReport): string[] => [
     ]),
 ];
 
-const fileLines = (file: FileReport): string[] => {
+const fileLines = (file: EditedFile): string[] => {
   const { path, status, moved_to, added, removed, diff } = file;
   if (status === "failed") return [`failed ${oneLine(path)}`, ...failureLines(file).map((line) => indent(line, 2))];
   const counts = [added && `+${added}`, removed && `-${removed}`].filter(Boolean).join(" ");
@@ -48,7 +48,7 @@ const checkLines = ({ command, passed, exit_code, output, output_truncated, log_
   ];
 };
 
-const fixLines = async (fix: Fix): Promise<string[]> => {
+const fixLines = async (fix: FixResult): Promise<string[]> => {
   const { fixSummary } = await import("./fix.ts");
   const trouble = fix.status === "ran" ? fix.failed_steps?.join(", ") : fix.reason;
   return [fixSummary(fix), trouble && `hk fix failed: ${trouble}`].filter((line) => line !== undefined);

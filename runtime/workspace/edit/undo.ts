@@ -5,14 +5,14 @@ import { keepCopy } from "../../base/fs/originals.ts";
 import { followLinks } from "../../base/fs/paths.ts";
 import type { Env } from "../../base/host.ts";
 import { oneLine } from "../../base/text/words.ts";
-import { type Content, type Entry, isSame, readEntry } from "./disk.ts";
-import type { Change } from "./plan.ts";
-import { attempt, temporaryBeside, writeNew } from "./rewrite.ts";
+import { type Content, isSame, type PathState, readEntry } from "./disk.ts";
+import type { FileChange } from "./plan.ts";
+import { ignoringErrors, temporaryBeside, writeNew } from "./rewrite.ts";
 
 /** A change that is on the disk. */
-export interface Written extends Change {
+export interface WrittenChange extends FileChange {
   /** What the edit, or its formatter, left at the path. */
-  ours: Entry;
+  ours: PathState;
 }
 
 /** A file that was not put back. */
@@ -35,18 +35,18 @@ export interface UndoReport {
   formatted_copies?: FormattedCopy[] | undefined;
 }
 
-const bytesOf = (entry: Entry): string | undefined => (typeof entry === "string" ? undefined : entry.bytes);
+const bytesOf = (entry: PathState): string | undefined => (typeof entry === "string" ? undefined : entry.bytes);
 
-const copyOf = (env: Env, real: string, entry: Entry): string | undefined =>
+const copyOf = (env: Env, real: string, entry: PathState): string | undefined =>
   typeof entry === "string" ? undefined : keepCopy(env, real, Buffer.from(entry.bytes, "latin1"));
 
-const whatHappened = (ours: Entry, now: Entry): string => {
+const whatHappened = (ours: PathState, now: PathState): string => {
   if (now === "missing") return "it was removed after the edit wrote it";
   return ours === "missing" ? "it was made again after the edit removed it" : "it changed after the edit wrote it";
 };
 
 /** Where only the mode is someone else's doing, the old text goes back under that mode. */
-const contentToRestore = ({ before, ours }: Written, now: Entry): Entry => {
+const contentToRestore = ({ before, ours }: WrittenChange, now: PathState): PathState => {
   if (isSame(now, ours)) return before;
   if (typeof now === "string" || typeof before === "string" || now.bytes !== bytesOf(ours)) {
     throw new Error(whatHappened(ours, now));
@@ -54,7 +54,7 @@ const contentToRestore = ({ before, ours }: Written, now: Entry): Entry => {
   return { bytes: before.bytes, access: now.access };
 };
 
-const putBack = (real: string, content: Content, seen: Entry): void => {
+const putBack = (real: string, content: Content, seen: PathState): void => {
   // A check may have removed the directory.
   mkdirSync(dirname(real), { recursive: true });
   const temporary = temporaryBeside(real);
@@ -66,13 +66,13 @@ const putBack = (real: string, content: Content, seen: Entry): void => {
     renameSync(temporary, real);
   } catch (error) {
     // It may never have been made.
-    attempt(() => rmSync(temporary));
+    ignoringErrors(() => rmSync(temporary));
     throw error;
   }
 };
 
 /** Throws the reason if the file must be left. */
-const restore = (written: Written): void => {
+const restore = (written: WrittenChange): void => {
   const { real, before } = written;
   if (followLinks(dirname(real)) !== dirname(real)) throw new Error("its directory has become a link");
   const now = readEntry(real);
@@ -83,7 +83,7 @@ const restore = (written: Written): void => {
 };
 
 /** Puts back each file that is still as the edit left it, the last first. Any other stays, and its original is kept. */
-export const undoChanges = (env: Env, changes: Written[]): UndoReport => {
+export const undoChanges = (env: Env, changes: WrittenChange[]): UndoReport => {
   const left: LeftFile[] = [];
   const copies: FormattedCopy[] = [];
   for (const written of changes.toReversed()) {

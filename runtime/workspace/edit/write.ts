@@ -5,10 +5,10 @@ import { JouetError, messageOf } from "../../base/errors.ts";
 import { followLinks } from "../../base/fs/paths.ts";
 import type { Env } from "../../base/host.ts";
 import { holdingSignals } from "../../base/process/interrupt.ts";
-import { accessOf, type Entry, isSame, readEntry } from "./disk.ts";
-import type { Change } from "./plan.ts";
-import { attempt, temporaryBeside, writeNew } from "./rewrite.ts";
-import { type UndoReport, undoChanges, type Written, withUndoReport } from "./undo.ts";
+import { accessOf, isSame, type PathState, readEntry } from "./disk.ts";
+import type { FileChange } from "./plan.ts";
+import { ignoringErrors, temporaryBeside, writeNew } from "./rewrite.ts";
+import { type UndoReport, undoChanges, type WrittenChange, withUndoReport } from "./undo.ts";
 
 const changedSince = (path: string): JouetError =>
   new JouetError("precondition", `${path} changed while the edit was being made, so the edit was not made`, {
@@ -24,16 +24,16 @@ const heedSignals = async (signal: AbortSignal): Promise<void> => {
 
 /** The writing of one plan, with all that it takes to undo it. */
 export class Transaction {
-  readonly #changes: Change[];
+  readonly #changes: FileChange[];
   readonly #env: Env;
-  readonly #temporaries = new Map<Change, string>();
+  readonly #temporaries = new Map<FileChange, string>();
   readonly #checkedDirectories = new Set<string>();
   readonly #newDirectories: string[] = [];
-  readonly #written: Written[] = [];
+  readonly #written: WrittenChange[] = [];
   #undone: UndoReport | undefined;
 
   /** `env` says where to keep the original of a file that cannot be put back. */
-  constructor(changes: Change[], env: Env = {}) {
+  constructor(changes: FileChange[], env: Env = {}) {
     this.#changes = changes;
     this.#env = env;
   }
@@ -72,15 +72,15 @@ export class Transaction {
   /** Puts back bytes and modes, and removes what was created, except where someone else has changed a file since. */
   revert(): UndoReport {
     // One that was never created cannot be removed.
-    for (const temporary of this.#temporaries.values()) attempt(() => rmSync(temporary));
+    for (const temporary of this.#temporaries.values()) ignoringErrors(() => rmSync(temporary));
     this.#temporaries.clear();
     this.#undone ??= undoChanges(this.#env, this.#written);
     // A directory stays if something else has put a file in it.
-    for (const directory of this.#newDirectories.splice(0).reverse()) attempt(() => rmdirSync(directory));
+    for (const directory of this.#newDirectories.splice(0).reverse()) ignoringErrors(() => rmdirSync(directory));
     return this.#undone;
   }
 
-  #forEach(step: (change: Change) => void): void {
+  #forEach(step: (change: FileChange) => void): void {
     for (const change of this.#changes) {
       try {
         step(change);
@@ -99,7 +99,7 @@ export class Transaction {
     this.#newDirectories.push(directory);
   }
 
-  #stage(change: Change): void {
+  #stage(change: FileChange): void {
     const { real, path, before, after } = change;
     if (isSame(before, after)) return;
     const directory = dirname(real);
@@ -116,11 +116,11 @@ export class Transaction {
   }
 
   /** Renames the change's temporary file into place; with none, removes the file. */
-  #swap(change: Change): void {
+  #swap(change: FileChange): void {
     const { real, path, before, after } = change;
     const temporary = this.#temporaries.get(change);
     // The mode is read from the disk, as the umask and the file system have a say in it.
-    const ours: Entry =
+    const ours: PathState =
       temporary && typeof after !== "string" ? { bytes: after.bytes, access: accessOf(statSync(temporary)) } : after;
     if (!isSame(readEntry(real), before)) throw changedSince(path);
     if (isSame(before, after)) return;

@@ -1,4 +1,4 @@
-import { type Config, lastValue } from "./config.ts";
+import { type GitConfig, lastValue } from "./config.ts";
 
 /** What git's configuration says of a local branch. Remotes are names or URLs. */
 export interface Branch {
@@ -12,7 +12,7 @@ export interface Branch {
 /** `.` stands for the local repository. */
 const elsewhere = (remote: string | undefined): string | undefined => (remote && remote !== "." ? remote : undefined);
 
-export const branchOf = (config: Config, name: string): Branch => {
+export const branchOf = (config: GitConfig, name: string): Branch => {
   const remote = elsewhere(lastValue(config, `branch.${name}.remote`));
   const ref = lastValue(config, `branch.${name}.merge`);
   return {

@@ -5,8 +5,8 @@ import { complaintOf } from "../../base/process/capture.ts";
 import { LaunchError } from "../../base/process/launch.ts";
 import { sameName } from "../../github/api/target.ts";
 import { type Branch, branchIn, branchOf } from "./branch.ts";
-import { type Config, LIST_CONFIG, parseConfig } from "./config.ts";
-import { type Hosts, hostsOf } from "./hosts.ts";
+import { type GitConfig, LIST_CONFIG, parseConfig } from "./config.ts";
+import { hostsOf, type RemoteHosts } from "./hosts.ts";
 import { pushedName } from "./pushed-name.ts";
 import { parseRemoteUrl, repoInPath } from "./remote-url.ts";
 import { type Remotes, remotesOf } from "./remotes.ts";
@@ -16,7 +16,7 @@ import { holdsGit } from "./work-tree.ts";
 type Place = GitHost & { webHost: string; note(line: string): void };
 
 interface Checkout {
-  config: Config;
+  config: GitConfig;
   /** Absent when HEAD is detached. */
   branch: Branch | undefined;
 }
@@ -46,7 +46,7 @@ const readCheckout = async (place: Place): Promise<Checkout> => {
 };
 
 /** gh's variable: `OWNER/NAME`, `HOST/OWNER/NAME` or a URL. */
-const parseGhRepo = async (value: string, hosts: Hosts, webHost: string): Promise<string> => {
+const parseGhRepo = async (value: string, hosts: RemoteHosts, webHost: string): Promise<string> => {
   const plain = repoInPath(value);
   if (plain) return plain;
   const url = (value.includes("://") ? undefined : parseRemoteUrl(`https://${value}`)) ?? parseRemoteUrl(value);

@@ -9,14 +9,14 @@ interface LogArgs {
   paths: string[];
 }
 
-interface Commit {
+interface GitCommit {
   sha: string;
   author: string;
   date: string;
   subject: string;
 }
 
-interface Ref {
+interface GitRef {
   name: string;
   sha: string;
 }
@@ -25,7 +25,7 @@ interface Ref {
 const MOST_COMMITS = 2 ** 31 - 1;
 const LOG = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%an%n%aI%n%s"];
 
-const readLog = async (host: Host, { range, max, paths }: LogArgs): Promise<Commit[]> => {
+const readLog = async (host: Host, { range, max, paths }: LogArgs): Promise<GitCommit[]> => {
   // Before the first commit there is no HEAD, and the history is simply empty.
   const revisions = range === undefined ? ["--ignore-missing", "HEAD"] : [range];
   const count = `--max-count=${Math.min(max, MOST_COMMITS)}`;
@@ -39,13 +39,13 @@ const readLog = async (host: Host, { range, max, paths }: LogArgs): Promise<Comm
     });
 };
 
-export const log = async (args: LogArgs, host: Host): Promise<Commit[]> => {
+export const log = async (args: LogArgs, host: Host): Promise<GitCommit[]> => {
   refuseOption("`range`", args.range);
   if (args.max < 0) throw new JouetError("usage", `\`max\` must be 0 or more, not ${args.max}`);
   return taped(host, ["git", "log"], () => readLog(host, args));
 };
 
-export const refs = async ({ pattern }: { pattern: string | undefined }, host: Host): Promise<Ref[]> => {
+export const refs = async ({ pattern }: { pattern: string | undefined }, host: Host): Promise<GitRef[]> => {
   refuseOption("the pattern", pattern);
   return taped(host, ["git", "refs"], async () => {
     const args = ["for-each-ref", "--format=%(objectname) %(refname)", ...(pattern ? [pattern] : [])];

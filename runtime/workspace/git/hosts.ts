@@ -5,7 +5,7 @@ import type { RemoteUrl } from "./remote-url.ts";
 const LOOPBACK = /^(127(\.\d+){3}|(.+\.)?localhost|\[::1\])$/;
 
 /** Tells the remotes on the GitHub in use from the others. */
-export interface Hosts {
+export interface RemoteHosts {
   isGitHub(url: RemoteUrl): Promise<boolean>;
   /** The host, and what ssh made of it. */
   describe(url: RemoteUrl): Promise<string>;
@@ -24,7 +24,7 @@ const askSsh = async (alias: string, launch: Launch): Promise<string> => {
   }
 };
 
-export const hostsOf = (webHost: string, launch: Launch): Hosts => {
+export const hostsOf = (webHost: string, launch: Launch): RemoteHosts => {
   const [, webName = "", webPort = "443"] = webHost.match(/^(.*?)(?::(\d+))?$/) ?? [];
   // A GitHub on loopback stands in for github.com, which is what its users' remotes name.
   const ours = LOOPBACK.test(webName) ? [webName, "github.com"] : [plainName(webName)];

@@ -1,5 +1,5 @@
 import { type Branch, branchIn, branchOf } from "./branch.ts";
-import { allValues, type Config, lastValue } from "./config.ts";
+import { allValues, type GitConfig, lastValue } from "./config.ts";
 import { remoteNames } from "./remotes.ts";
 import { type GitHost, tryGit } from "./run-git.ts";
 
@@ -23,7 +23,7 @@ const isOwnWork = ({ sha, message }: ReflogEntry): boolean =>
     (/\(finish\): .* onto \w+$/.test(message) && !message.endsWith(sha)));
 
 /** The branch's name under the first `remote.NAME.push` refspec that takes it. */
-const nameByRefspec = (config: Config, remote: string, name: string): string | undefined => {
+const nameByRefspec = (config: GitConfig, remote: string, name: string): string | undefined => {
   const qualify = (ref: string): string => (ref.startsWith("refs/") ? ref : `refs/heads/${ref}`);
   const ref = qualify(name);
   for (const refspec of allValues(config, `remote.${remote}.push`)) {
@@ -43,7 +43,7 @@ const nameByRefspec = (config: Config, remote: string, name: string): string | u
  */
 const isPushedTo = async (
   host: GitHost,
-  config: Config,
+  config: GitConfig,
   name: string,
   remote: string,
   other: string,
@@ -65,7 +65,7 @@ const isPushedTo = async (
 };
 
 /** The name that a local branch has on GitHub. When in doubt, its own: finding no PR is safer than the wrong one. */
-export const pushedName = async (host: GitHost, config: Config, branch: Branch): Promise<string> => {
+export const pushedName = async (host: GitHost, config: GitConfig, branch: Branch): Promise<string> => {
   const { name, tracks, pushRemote } = branch;
   const remote = pushRemote ?? tracks?.remote ?? "origin";
   const mapped = nameByRefspec(config, remote, name);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { JouetError } from "../../base/errors.ts";
 import { workTreeOf } from "../../base/host.ts";
-import { type Config, LIST_CONFIG, lastValue, parseConfig } from "./config.ts";
+import { type GitConfig, LIST_CONFIG, lastValue, parseConfig } from "./config.ts";
 import { type GitHost, git, tryGit } from "./run-git.ts";
 
 type Override = [key: string, value: string];
@@ -25,7 +25,7 @@ export const readOnly = ({ workTree, env, signal }: GitHost): GitHost =>
   ]);
 
 /** Takes back the repository's content filters. The user's own, such as Git LFS, stay. */
-const filterOverrides = (config: Config): Override[] => {
+const filterOverrides = (config: GitConfig): Override[] => {
   const filters = config.filter(({ key }) => key.startsWith("filter."));
   const users = filters.filter(({ scope }) => scope !== "local" && scope !== "worktree");
   return filters.filter((setting) => !users.includes(setting)).map(({ key }) => [key, lastValue(users, key) ?? ""]);
@@ -37,7 +37,7 @@ const listSubmoduleConfig = async (host: GitHost): Promise<string | undefined> =
     : undefined;
 
 /** A read-only host for commands that read files, but not those of submodules. */
-export const withoutFilters = async (given: GitHost): Promise<{ host: GitHost; config: Config }> => {
+export const withoutFilters = async (given: GitHost): Promise<{ host: GitHost; config: GitConfig }> => {
   const host = readOnly(given);
   const config = parseConfig(await git(host, LIST_CONFIG));
   return { host: withConfig(host, filterOverrides(config)), config };

@@ -1,4 +1,4 @@
-import { type Config, namedValues } from "./config.ts";
+import { type GitConfig, namedValues } from "./config.ts";
 
 /** A remote's URL, less its credentials, so that any part of it can be printed. */
 export interface RemoteUrl {
@@ -28,7 +28,7 @@ export const parseRemoteUrl = (url: string): RemoteUrl | undefined => {
 };
 
 /** The URL after the longest matching `url.BASE.insteadOf`, or undefined if none matches. */
-export const rewriteUrl = (config: Config, url: string, rule: "insteadof" | "pushinsteadof"): string | undefined => {
+export const rewriteUrl = (config: GitConfig, url: string, rule: "insteadof" | "pushinsteadof"): string | undefined => {
   const [longest] = namedValues(config, "url", rule)
     .filter(({ value }) => url.startsWith(value))
     .sort((a, b) => b.value.length - a.value.length);

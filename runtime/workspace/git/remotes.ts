@@ -1,5 +1,5 @@
-import { allValues, type Config, lastValue, namedValues } from "./config.ts";
-import type { Hosts } from "./hosts.ts";
+import { allValues, type GitConfig, lastValue, namedValues } from "./config.ts";
+import type { RemoteHosts } from "./hosts.ts";
 import { parseRemoteUrl, type RemoteUrl, repoInPath, rewriteUrl } from "./remote-url.ts";
 
 const PREFERRED = ["upstream", "github", "origin"];
@@ -13,7 +13,7 @@ export interface Remotes {
   describe(): Promise<string[]>;
 }
 
-export const remoteNames = (config: Config): string[] => {
+export const remoteNames = (config: GitConfig): string[] => {
   const names = namedValues(config, "remote", "url").map(({ name }) => name);
   return [...new Set([...PREFERRED.filter((name) => names.includes(name)), ...names])];
 };
@@ -24,17 +24,17 @@ const effectiveUrl = (written: string, rewritten: string = written): RemoteUrl |
   return url?.repo ? url : (parseRemoteUrl(written) ?? url);
 };
 
-const writtenUrls = (config: Config, remote: string): string[] => {
+const writtenUrls = (config: GitConfig, remote: string): string[] => {
   const urls = allValues(config, `remote.${remote}.url`);
   return urls.length > 0 ? urls : [remote];
 };
 
-const fetchUrl = (config: Config, remote: string): RemoteUrl | undefined => {
+const fetchUrl = (config: GitConfig, remote: string): RemoteUrl | undefined => {
   const [url = ""] = writtenUrls(config, remote);
   return effectiveUrl(url, rewriteUrl(config, url, "insteadof"));
 };
 
-const pushUrls = (config: Config, remote: string): (RemoteUrl | undefined)[] => {
+const pushUrls = (config: GitConfig, remote: string): (RemoteUrl | undefined)[] => {
   const explicit = allValues(config, `remote.${remote}.pushurl`);
   if (explicit.length > 0) return explicit.map((url) => effectiveUrl(url, rewriteUrl(config, url, "insteadof")));
   return writtenUrls(config, remote).map((url) =>
@@ -42,7 +42,7 @@ const pushUrls = (config: Config, remote: string): (RemoteUrl | undefined)[] => 
   );
 };
 
-export const remotesOf = (config: Config, hosts: Hosts): Remotes => {
+export const remotesOf = (config: GitConfig, hosts: RemoteHosts): Remotes => {
   const names = remoteNames(config);
   const repoAt = async (url: RemoteUrl | undefined): Promise<string | undefined> =>
     url?.repo && (await hosts.isGitHub(url)) ? url.repo : undefined;

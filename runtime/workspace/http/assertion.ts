@@ -4,7 +4,7 @@ import { JouetError } from "../../base/errors.ts";
 import { isLongInteger, parseExactly } from "../../base/text/exact-json.ts";
 import { compilePattern } from "../../base/text/pattern.ts";
 import { compileSelector } from "./select.ts";
-import type { View } from "./view.ts";
+import type { ResponseView } from "./view.ts";
 
 type Test = (actual: unknown) => boolean;
 
@@ -12,8 +12,8 @@ export interface Assertion {
   text: string;
   isOnStatus: boolean;
   /** What it looks at: nothing, one value, or the list of several. */
-  actual(view: View): unknown;
-  holds(view: View): boolean;
+  actual(view: ResponseView): unknown;
+  holds(view: ResponseView): boolean;
 }
 
 const LONGEST = 4000;
@@ -102,13 +102,13 @@ const takeOperand = (text: string): [string, string] => {
   ];
 };
 
-const PLAIN: Record<string, (view: View) => unknown> = {
+const PLAIN: Record<string, (view: ResponseView) => unknown> = {
   status: ({ status }) => status,
   duration: ({ elapsedMs }) => elapsedMs,
   body: ({ text }) => text(),
 };
 
-const queryOf = (kind: string, text: string): { find(view: View): unknown[]; rest: string } | undefined => {
+const queryOf = (kind: string, text: string): { find(view: ResponseView): unknown[]; rest: string } | undefined => {
   const plain = PLAIN[kind];
   if (plain) return { find: (view) => [plain(view)], rest: text };
   const [operand, rest] = takeOperand(text);
@@ -150,11 +150,11 @@ export const parseAssertion = (text: string): Assertion => {
   const isText = !counts && (kind === "header" || kind === "body");
   const test = WITH_VALUE[predicate]?.(wantedOf(value), isText) ?? (WITHOUT_VALUE[predicate] as Test);
 
-  const actual = (view: View): unknown => {
+  const actual = (view: ResponseView): unknown => {
     const found = find(view);
     return counts ? countOf(found) : found.length > 1 ? found : found[0];
   };
-  const holds = (view: View): boolean => {
+  const holds = (view: ResponseView): boolean => {
     const candidates =
       kind === "header" && !counts ? find(view) : [actual(view)].filter((found) => found !== undefined);
     // What is not there is not "other than 5" either.

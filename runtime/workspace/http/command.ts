@@ -9,10 +9,10 @@ import { fetchUrl, mostBodyMiB } from "./fetch.ts";
 import { type HttpArgs, requestOf, targetOf } from "./request.ts";
 import { Secrets } from "./secrets.ts";
 import { compileSelector } from "./select.ts";
-import { type Selected, type ShownBody, selections, shownBody } from "./shown-body.ts";
-import { redactedView, type View, viewOf } from "./view.ts";
+import { type BodyOutput, bodyWithinBudget, type SelectedValues, selections } from "./shown-body.ts";
+import { type ResponseView, redactedView, viewOf } from "./view.ts";
 
-interface Checked {
+interface HttpAssertion {
   assertion: string;
   passed: true | undefined;
   actual: unknown;
@@ -22,7 +22,7 @@ interface Checked {
 const LONGEST_ACTUAL = 500;
 
 /** It is judged on the real answer, and what it saw is told from the redacted one. */
-const check = (assertion: Assertion, real: View, shown: View, secrets: Secrets): Checked => {
+const check = (assertion: Assertion, real: ResponseView, shown: ResponseView, secrets: Secrets): HttpAssertion => {
   const actual = assertion.actual(shown);
   const text = typeof actual === "string" ? actual : (JSON.stringify(actual) ?? "");
   const passed = assertion.holds(real);
@@ -34,7 +34,7 @@ const check = (assertion: Assertion, real: View, shown: View, secrets: Secrets):
   };
 };
 
-const bodyLines = ({ body, body_text, omitted_bytes, body_file }: ShownBody): string[] => [
+const bodyLines = ({ body, body_text, omitted_bytes, body_file }: BodyOutput): string[] => [
   ...(body === undefined ? [] : [JSON.stringify(body)]),
   ...(body_text ? [body_text.trimEnd()] : []),
   ...(omitted_bytes
@@ -42,13 +42,13 @@ const bodyLines = ({ body, body_text, omitted_bytes, body_file }: ShownBody): st
     : []),
 ];
 
-const selectedLines = ({ path, values, omitted }: Selected): string[] => [
+const selectedLines = ({ path, values, omitted }: SelectedValues): string[] => [
   ...values.map((value) => `${path}: ${JSON.stringify(value)}`),
   ...(omitted ? [`${path}: ... ${omitted} more, past the budget`] : []),
   ...(values.length === 0 && !omitted ? [`${path}: nothing matches`] : []),
 ];
 
-const checkedLine = ({ assertion, passed, actual, reason }: Checked): string =>
+const checkedLine = ({ assertion, passed, actual, reason }: HttpAssertion): string =>
   passed ? `ok   ${assertion}` : `FAIL ${assertion}: ${reason ?? `got ${JSON.stringify(actual)}`}`;
 
 const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outcome> => {
@@ -73,7 +73,7 @@ const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): 
     check(one, real, view, secrets),
   );
   const budget = args.budget || Infinity;
-  const body = selectors.length === 0 || status >= 400 ? shownBody(context, answer, view, budget) : {};
+  const body = selectors.length === 0 || status >= 400 ? bodyWithinBudget(context, answer, view, budget) : {};
   const selected = selections(selectors, view, budget);
   const headers = joinedHeaders(view);
   const reason = secrets.hideInText(answer.reason);

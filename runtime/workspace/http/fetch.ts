@@ -1,10 +1,10 @@
 import { JouetError, messageOf } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { type Incoming, NoAnswerInTime, type Outgoing, send } from "../../base/http/send.ts";
+import { type HttpRequest, type HttpResponse, NoAnswerInTime, send } from "../../base/http/send.ts";
 import { VERSION } from "../../base/version.ts";
 import { assertReachable } from "./reach.ts";
 
-export interface Fetching {
+export interface FetchOptions {
   timeoutMs: number;
   mostMiB: number;
   follows: boolean;
@@ -19,7 +19,7 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 /** Any other header may be a credential, whatever its name, so it stays with the origin that it was meant for. */
 const HARMLESS = ["accept", "accept-language", "content-type", "user-agent"];
 
-const redirected = (request: Outgoing, { status }: Incoming, to: URL): Outgoing => {
+const redirected = (request: HttpRequest, { status }: HttpResponse, to: URL): HttpRequest => {
   const becomesGet = status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST";
   const isElsewhere = to.origin !== new URL(request.url).origin;
   const isKept = (name: string): boolean =>
@@ -31,7 +31,7 @@ const redirected = (request: Outgoing, { status }: Incoming, to: URL): Outgoing 
   };
 };
 
-const failureOf = (error: unknown, { host }: URL, { timeoutMs }: Fetching): JouetError => {
+const failureOf = (error: unknown, { host }: URL, { timeoutMs }: FetchOptions): JouetError => {
   if (error instanceof JouetError) return error;
   if (error instanceof NoAnswerInTime)
     return new JouetError("timeout", `no answer from ${host} in ${timeoutMs / 1000}s`);
@@ -42,15 +42,15 @@ const failureOf = (error: unknown, { host }: URL, { timeoutMs }: Fetching): Joue
 /** A request to anywhere that the host allows, which is checked again at each redirect. */
 export const fetchUrl = async (
   host: Pick<Host, "confinedTo" | "signal" | "clock">,
-  first: Outgoing,
-  fetching: Fetching,
-): Promise<Incoming> => {
+  first: HttpRequest,
+  fetching: FetchOptions,
+): Promise<HttpResponse> => {
   const { signal, clock } = host;
   const deadline = clock.now() + fetching.timeoutMs;
   let request = {
     ...first,
     headers: { "user-agent": `jouet/${VERSION}`, accept: "*/*", ...first.headers },
-  } as Outgoing;
+  } as HttpRequest;
   for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
     const url = new URL(request.url);
     assertReachable(host, url);

@@ -6,7 +6,7 @@ import { JouetError } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { workTreeOf } from "../../base/host.ts";
-import type { Outgoing } from "../../base/http/send.ts";
+import type { HttpRequest } from "../../base/http/send.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { parseUrl } from "./reach.ts";
 import type { Secrets } from "./secrets.ts";
@@ -30,7 +30,7 @@ const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 const OURS = ["content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding"];
 
 /** `${NAME}` from the host's environment. Whatever is put in counts as a secret from then on. */
-export const expand = (text: string, { env }: CallerHost, secrets: Secrets): string =>
+export const expandVariables = (text: string, { env }: CallerHost, secrets: Secrets): string =>
   text.replace(/\$\{([A-Za-z_]\w*)\}/g, (_, name: string) => {
     const value = Object.hasOwn(env, name) ? env[name] : undefined;
     if (value === undefined)
@@ -53,7 +53,7 @@ const headersOf = (lines: string[], context: CallerHost, secrets: Secrets): Reco
   const headers = new Map<string, string[]>();
   for (const line of lines) {
     const [, given = "", text = ""] = line.match(/^([^:]*):(.*)$/s) ?? [];
-    const [name, value] = [given.trim().toLowerCase(), expand(text.trim(), context, secrets)];
+    const [name, value] = [given.trim().toLowerCase(), expandVariables(text.trim(), context, secrets)];
     try {
       validateHeaderName(name);
       validateHeaderValue(name, value);
@@ -84,13 +84,13 @@ const readBodyFile = async (path: string, context: CallerHost): Promise<Buffer> 
 /** A routine's body is often made of other people's text, so no variable is expanded in it. */
 const bodyOf = async (text: string, context: CallerHost, secrets: Secrets): Promise<Buffer> => {
   if (text.startsWith("@")) return readBodyFile(text.slice(1), context);
-  return Buffer.from(context.caller ? text : expand(text, context, secrets));
+  return Buffer.from(context.caller ? text : expandVariables(text, context, secrets));
 };
 
 /** The request that the arguments describe. What is secret in it goes into `secrets`. */
-export const requestOf = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outgoing> => {
+export const requestOf = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<HttpRequest> => {
   const { method, url: given } = targetOf(args);
-  const url = parseUrl(expand(given, context, secrets), given);
+  const url = parseUrl(expandVariables(given, context, secrets), given);
   secrets.addUrl(url);
   const { host, ...headers } = headersOf(args.header, context, secrets);
   const request = { method, url: url.href, headers: { ...headers, ...(host?.[0] && { host: host[0] }) } };

@@ -1,18 +1,18 @@
 import { writeFileSync } from "node:fs";
 import type { Host } from "../../base/host.ts";
-import type { Incoming } from "../../base/http/send.ts";
+import type { HttpResponse } from "../../base/http/send.ts";
 import { createLogPath } from "../../base/process/log-file.ts";
 import type { Selector } from "./select.ts";
-import { isText, type View } from "./view.ts";
+import { isText, type ResponseView } from "./view.ts";
 
-export interface ShownBody {
+export interface BodyOutput {
   body?: unknown;
   body_text?: string;
   omitted_bytes?: number;
   body_file?: string | undefined;
 }
 
-export interface Selected {
+export interface SelectedValues {
   path: string;
   values: unknown[];
   omitted: number | undefined;
@@ -25,7 +25,7 @@ const saved = (host: Host, extension: string, content: string | Buffer): string 
 };
 
 /** The body within the budget. What does not fit is in a file, redacted like the rest. */
-export const shownBody = (host: Host, answer: Incoming, view: View, budget: number): ShownBody => {
+export const bodyWithinBudget = (host: Host, answer: HttpResponse, view: ResponseView, budget: number): BodyOutput => {
   if (answer.body.length === 0) return {};
   if (!isText(answer)) return { omitted_bytes: answer.body.length, body_file: saved(host, "bin", answer.body) };
   const bytes = Buffer.from(view.text());
@@ -41,7 +41,11 @@ export const shownBody = (host: Host, answer: Incoming, view: View, budget: numb
 };
 
 /** All paths share the budget, and the very first value always fits. */
-export const selections = (selectors: { path: string; select: Selector }[], view: View, budget: number): Selected[] => {
+export const selections = (
+  selectors: { path: string; select: Selector }[],
+  view: ResponseView,
+  budget: number,
+): SelectedValues[] => {
   let left: number | undefined;
   return selectors.map(({ path, select }) => {
     const found = select(view.json());

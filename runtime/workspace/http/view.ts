@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import type { Incoming } from "../../base/http/send.ts";
+import type { HttpResponse } from "../../base/http/send.ts";
 import { once } from "../../base/once.ts";
 import { parseExactly } from "../../base/text/exact-json.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** An answer as assertions and selections look at it. */
-export interface View {
+export interface ResponseView {
   status: number;
   elapsedMs: number;
   headers: NodeJS.Dict<string[]>;
@@ -14,7 +14,7 @@ export interface View {
   json(): unknown;
 }
 
-export const isText = ({ body }: Incoming): boolean => isUtf8(body) && !body.includes(0);
+export const isText = ({ body }: HttpResponse): boolean => isUtf8(body) && !body.includes(0);
 
 /** Nothing that walks a document is safe on one that nests deeper. */
 const DEEPEST = 200;
@@ -40,17 +40,17 @@ const parsed = (text: string): unknown => {
   }
 };
 
-export const viewOf = ({ status, headers, body }: Incoming, elapsedMs: number): View => {
+export const viewOf = ({ status, headers, body }: HttpResponse, elapsedMs: number): ResponseView => {
   const text = once(() => new TextDecoder().decode(body));
   return { status, elapsedMs, headers, text, json: once(() => parsed(text())) };
 };
 
 /** The same answer as it may be shown. */
-export const redactedView = (view: View, secrets: Secrets): View => {
+export const redactedView = (view: ResponseView, secrets: Secrets): ResponseView => {
   const json = once(() => secrets.hideIn(view.json()));
   return {
     ...view,
-    headers: secrets.hideIn({ ...view.headers }) as View["headers"],
+    headers: secrets.hideIn({ ...view.headers }) as ResponseView["headers"],
     json,
     text: once(() => (typeof view.json() === "object" ? JSON.stringify(json()) : secrets.hideInText(view.text()))),
   };

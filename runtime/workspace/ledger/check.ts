@@ -2,7 +2,7 @@ import { normalize } from "node:path";
 import type { RunKind } from "./entry.ts";
 
 /** What a command checks. */
-export interface Check {
+export interface CheckScope {
   kind: RunKind;
   full: boolean;
   /** Names a partial run's selection, where that can be known. */
@@ -16,11 +16,11 @@ export interface Check {
 export const DIAG_SHAPE = "jouet diag check";
 
 /** Full when nothing narrows it. */
-export const selecting = (kind: RunKind, tool: string, selection: string[]): Check =>
+export const scopeOfSelection = (kind: RunKind, tool: string, selection: string[]): CheckScope =>
   selection.length === 0 ? { kind, full: true } : { kind, full: false, selector: [tool, ...selection].join(" ") };
 
 /** A check by hk or `jouet diag` of these files, or of the changed ones. */
-export const filesCheck = (files: string[]): Check =>
+export const filesCheck = (files: string[]): CheckScope =>
   files.length === 0
     ? { kind: "lint", full: false, selector: "changed files", covers: "changed" }
-    : selecting("lint", "files", files.map(normalize).sort());
+    : scopeOfSelection("lint", "files", files.map(normalize).sort());

@@ -12,7 +12,7 @@ export interface SessionAt {
 }
 
 /** A session that has ended, kept for the next one to start. */
-export interface Ended extends SessionAt {
+export interface EndedSession extends SessionAt {
   text: string;
 }
 
@@ -31,7 +31,7 @@ export const endedFiles = (env: Env): string[] => {
     .map((name) => join(folder, name));
 };
 
-export const keepEnded = (env: Env, ended: Ended): void => {
+export const keepEnded = (env: Env, ended: EndedSession): void => {
   const folder = folderOf(env);
   if (!folder) return;
   const path = join(folder, `${ended.at}-${ended.session ?? "unnamed"}`);
@@ -41,11 +41,11 @@ export const keepEnded = (env: Env, ended: Ended): void => {
   renameSync(path, `${path}.json`);
 };
 
-const isEnded = (value: Partial<Ended> | undefined): value is Ended =>
+const isEnded = (value: Partial<EndedSession> | undefined): value is EndedSession =>
   typeof value?.cwd === "string" && typeof value.text === "string" && typeof value.at === "number";
 
 /** Removes them, so two callers must take turns. */
-export const takeEnded = (env: Env): Ended[] =>
+export const takeEnded = (env: Env): EndedSession[] =>
   endedFiles(env).flatMap((path) => {
     const value = parseObject(readFileSync(path, "utf8"));
     rmSync(path);

@@ -9,7 +9,7 @@ export interface Decision {
 }
 
 /** A line of the ledger. It never holds a path, an argument or any output. */
-export interface Entry {
+export interface LedgerEntry {
   /** Unix seconds. */
   ts: number;
   harness: string;
@@ -36,7 +36,7 @@ export const runDecision = (kind: RunKind, isFull: boolean): Decision => ({
 });
 
 /** The runs that an entry records. Its decisions are as the file had them, which may be anything. */
-export const runsIn = ({ event, decisions }: Entry): { kind: RunKind; full: boolean }[] =>
+export const runsIn = ({ event, decisions }: LedgerEntry): { kind: RunKind; full: boolean }[] =>
   (event === RUN_EVENT && Array.isArray(decisions) ? decisions : []).flatMap((decision) => {
     const kind = RUN_KINDS.find((each) => decision?.action === `record:${each}`);
     return kind ? { kind, full: decision.scope === "full" } : [];

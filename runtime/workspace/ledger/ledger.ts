@@ -1,8 +1,8 @@
 import { findDirectories } from "../../base/directories.ts";
 import type { Host } from "../../base/host.ts";
 import { shortDigest } from "../../base/text/digest.ts";
-import type { Entry } from "./entry.ts";
-import { appendNote, type Note, type NoteOf, readNotes } from "./session.ts";
+import type { LedgerEntry } from "./entry.ts";
+import { appendNote, type NoteOf, readNotes, type SessionNote } from "./session.ts";
 import { type HookSettings, readHookSettings } from "./settings.ts";
 import { appendEntry, readEntries } from "./store.ts";
 
@@ -45,7 +45,7 @@ export class Ledger {
     return this.#state !== undefined && (this.settings.ledger || this.settings.verify);
   }
 
-  add(root: string, fields: Omit<Entry, "ts" | "repo" | keyof Witness>): void {
+  add(root: string, fields: Omit<LedgerEntry, "ts" | "repo" | keyof Witness>): void {
     const [state, now] = [this.#state, this.host.clock.now()];
     if (!state || !this.settings.ledger) return;
     const entry = { ts: Math.floor(now / 1000), ...this.witness, repo: shortDigest(root), ...fields };
@@ -53,8 +53,8 @@ export class Ledger {
   }
 
   /** A work tree's entries since a time, newest first. */
-  since(root: string, time: number): Entry[] {
-    const found: Entry[] = [];
+  since(root: string, time: number): LedgerEntry[] {
+    const found: LedgerEntry[] = [];
     quietly(() => {
       for (const entry of this.#state ? readEntries(this.#state, shortDigest(root)) : []) {
         if (entry.ts < Math.floor(time / 1000)) break;
@@ -64,12 +64,12 @@ export class Ledger {
     return found;
   }
 
-  note(note: Note): void {
+  note(note: SessionNote): void {
     const [state, { session }] = [this.#state, this.witness];
     if (state && session) quietly(() => appendNote(state, session, note, this.host.clock.now()));
   }
 
-  notes<Type extends Note["type"]>(type: Type): NoteOf<Type>[] {
+  notes<Type extends SessionNote["type"]>(type: Type): NoteOf<Type>[] {
     const [state, { session }] = [this.#state, this.witness];
     return (state && session && quietly(() => readNotes(state, session, type))) || [];
   }

@@ -1,7 +1,7 @@
 import type { Host } from "../../base/host.ts";
 import type { TaskResult } from "../../base/process/task.ts";
 import { findWorkTree } from "../git/work-tree.ts";
-import { type Check, DIAG_SHAPE, filesCheck } from "./check.ts";
+import { type CheckScope, DIAG_SHAPE, filesCheck } from "./check.ts";
 import { Ledger, type Witness } from "./ledger.ts";
 import { addRuns, noteRun, treeToRecord } from "./runs.ts";
 import { sessionName } from "./session.ts";
@@ -22,7 +22,12 @@ const openOwn = async (host: RecordingHost): Promise<{ ledger: Ledger; root: str
 type Recorder = (exitCode: number, durationMs: number) => void;
 
 /** Looks at the work tree now, and gives the function that records how the run ended. */
-const recorderFor = async (host: RecordingHost, check: Check, words: string[], shape: string): Promise<Recorder> => {
+const recorderFor = async (
+  host: RecordingHost,
+  check: CheckScope,
+  words: string[],
+  shape: string,
+): Promise<Recorder> => {
   const { ledger, root } = (await openOwn(host)) ?? {};
   if (!ledger || !root) return () => {};
   const tree = await treeToRecord(ledger, root);

@@ -4,7 +4,7 @@ import { type Host, taped, workTreeOf } from "../../base/host.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { parseDuration } from "../../base/text/duration.ts";
 import { findWorkTree } from "../git/work-tree.ts";
-import { type Entry, type RunKind, runsIn } from "./entry.ts";
+import { type LedgerEntry, type RunKind, runsIn } from "./entry.ts";
 import { readEntries } from "./store.ts";
 import { readTree } from "./tree.ts";
 
@@ -28,7 +28,7 @@ export interface LastRun {
 const rootOf = (host: Host): string => findWorkTree(workTreeOf(host).root).root;
 
 /** Newest first. An entry with no `repo` belongs to every work tree. */
-function* stored(host: Host, allRepos: boolean, holding = ""): Generator<Entry> {
+function* stored(host: Host, allRepos: boolean, holding = ""): Generator<LedgerEntry> {
   const key = shortDigest(rootOf(host));
   const { state } = findDirectories(host.env);
   try {
@@ -40,9 +40,9 @@ function* stored(host: Host, allRepos: boolean, holding = ""): Generator<Entry> 
   }
 }
 
-const select = (from: Iterable<Entry>, { event, since, limit }: Query, now: number): Entry[] => {
+const select = (from: Iterable<LedgerEntry>, { event, since, limit }: Query, now: number): LedgerEntry[] => {
   const oldest = since === undefined ? -Infinity : Math.floor(now / 1000) - parseDuration(since);
-  const found: Entry[] = [];
+  const found: LedgerEntry[] = [];
   for (const entry of from) {
     if (found.length >= limit) break;
     if (entry.ts >= oldest && (event === undefined || entry.event === event)) found.push(entry);
@@ -50,17 +50,17 @@ const select = (from: Iterable<Entry>, { event, since, limit }: Query, now: numb
   return found;
 };
 
-export const entries = async (query: Query, host: Host): Promise<Entry[]> => {
-  if (host.ledger) return select((host.ledger as Entry[]).toReversed(), query, host.clock.now());
+export const entries = async (query: Query, host: Host): Promise<LedgerEntry[]> => {
+  if (host.ledger) return select((host.ledger as LedgerEntry[]).toReversed(), query, host.clock.now());
   const { event = "any", since = "any", limit, all_repos } = query;
   const key = `event=${event} since=${since} limit=${limit} all_repos=${all_repos}`;
   return taped(host, ["ledger", "entries", key], async () => select(stored(host, all_repos), query, host.clock.now()));
 };
 
 const newestRun = async (
-  from: Iterable<Entry>,
+  from: Iterable<LedgerEntry>,
   kind: RunKind | undefined,
-  hasChanged: (entry: Entry) => Promise<boolean>,
+  hasChanged: (entry: LedgerEntry) => Promise<boolean>,
 ): Promise<LastRun | undefined> => {
   for (const entry of from) {
     const run = runsIn(entry).findLast((each) => each.kind === (kind ?? each.kind));
@@ -73,7 +73,11 @@ const newestRun = async (
 /** A tree that cannot be compared counts as changed, so that a stale pass never looks current. */
 export const lastRun = ({ kind }: { kind: RunKind | undefined }, host: Host): Promise<LastRun | undefined> => {
   if (host.ledger)
-    return newestRun((host.ledger as Entry[]).toReversed(), kind, async (entry) => Object(entry).tree_changed === true);
+    return newestRun(
+      (host.ledger as LedgerEntry[]).toReversed(),
+      kind,
+      async (entry) => Object(entry).tree_changed === true,
+    );
   return taped(host, ["ledger", "last_run", kind ?? "any"], () =>
     newestRun(
       stored(host, false, `record:${kind ?? ""}`),

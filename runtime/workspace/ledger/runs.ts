@@ -1,21 +1,21 @@
 import { shortDigest } from "../../base/text/digest.ts";
 import { redactText } from "../../base/text/redact.ts";
 import { commandLine, shorten } from "../../base/text/words.ts";
-import type { Check } from "./check.ts";
-import { type Entry, RUN_EVENT, runDecision } from "./entry.ts";
+import type { CheckScope } from "./check.ts";
+import { type LedgerEntry, RUN_EVENT, runDecision } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
-import { readTree, type Tree } from "./tree.ts";
+import { readTree, type TreeDigests } from "./tree.ts";
 
 const QUOTED_WIDTH = 80;
 
 /** A test, lint or build run that has ended. */
-export interface Run extends Check {
+export interface FinishedRun extends CheckScope {
   words: string[];
   exitCode: number;
 }
 
 /** Keeps a run for the stop gate. */
-export const noteRun = (ledger: Ledger, root: string, run: Run, tree: Tree | undefined): void => {
+export const noteRun = (ledger: Ledger, root: string, run: FinishedRun, tree: TreeDigests | undefined): void => {
   if (!ledger.settings.verify) return;
   const { kind, full, covers, exitCode } = run;
   const selector = run.selector && shortDigest(run.selector);
@@ -24,13 +24,19 @@ export const noteRun = (ledger: Ledger, root: string, run: Run, tree: Tree | und
   ledger.note({ type: "run", id, root, kind, full, selector, covers, command, exitCode, tree });
 };
 
-export type CallFields = Pick<Entry, "tool" | "shape" | "exit_code" | "duration_ms">;
+export type CallFields = Pick<LedgerEntry, "tool" | "shape" | "exit_code" | "duration_ms">;
 
 /** One entry for the runs that one call made in a work tree. */
-export const addRuns = (ledger: Ledger, root: string, runs: Run[], tree: Tree | undefined, call: CallFields): void => {
+export const addRuns = (
+  ledger: Ledger,
+  root: string,
+  runs: FinishedRun[],
+  tree: TreeDigests | undefined,
+  call: CallFields,
+): void => {
   const decisions = runs.map(({ kind, full }) => runDecision(kind, full));
   ledger.add(root, { event: RUN_EVENT, ...call, ...(runs.length > 0 && { tree: tree?.all, decisions }) });
 };
 
-export const treeToRecord = async (ledger: Ledger, root: string): Promise<Tree | undefined> =>
+export const treeToRecord = async (ledger: Ledger, root: string): Promise<TreeDigests | undefined> =>
   ledger.isKept ? readTree(ledger.host, root) : undefined;

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { RunKind } from "./entry.ts";
 import { appendLine, dropOlder, readLines } from "./lines.ts";
-import type { Tree } from "./tree.ts";
+import type { TreeDigests } from "./tree.ts";
 
 const IDLE_MS = 7 * 24 * 3600 * 1000;
 
@@ -18,11 +18,11 @@ export interface RunNote {
   /** For the agent to know it by. */
   command: string;
   exitCode: number;
-  tree: Tree | undefined;
+  tree: TreeDigests | undefined;
 }
 
 /** What the hooks remember of one agent session. Unlike the ledger it holds paths, and no routine can read it. */
-export type Note =
+export type SessionNote =
   | RunNote
   /** A tool call that is about to run, and the work tree's code if the call only formats or commits it. */
   | { type: "call"; id: string; cwd: string; code: string | undefined }
@@ -35,13 +35,16 @@ export const sessionName = (id: unknown): string | undefined =>
 
 const pathOf = (state: string, session: string): string => join(state, "sessions", `${session}.jsonl`);
 
-export const appendNote = (state: string, session: string, note: Note, now: number): void => {
+export const appendNote = (state: string, session: string, note: SessionNote, now: number): void => {
   const path = pathOf(state, session);
   if (appendLine(path, note) === 0) dropOlder(dirname(path), /\.jsonl$/, now - IDLE_MS);
 };
 
-export type NoteOf<Type extends Note["type"]> = Extract<Note, { type: Type }>;
+export type NoteOf<Type extends SessionNote["type"]> = Extract<SessionNote, { type: Type }>;
 
 /** Oldest first. */
-export const readNotes = <Type extends Note["type"]>(state: string, session: string, type: Type): NoteOf<Type>[] =>
-  [...readLines(pathOf(state, session), `{"type":"${type}"`)].reverse() as NoteOf<Type>[];
+export const readNotes = <Type extends SessionNote["type"]>(
+  state: string,
+  session: string,
+  type: Type,
+): NoteOf<Type>[] => [...readLines(pathOf(state, session), `{"type":"${type}"`)].reverse() as NoteOf<Type>[];

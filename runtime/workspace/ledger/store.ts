@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { Entry } from "./entry.ts";
+import type { LedgerEntry } from "./entry.ts";
 import { appendLine, dropOlder, readLines } from "./lines.ts";
 
 const CURRENT = "ledger.jsonl";
@@ -17,18 +17,18 @@ const rotate = (directory: string, now: number): void => {
   dropOlder(directory, ROTATED, now - KEEP_MS);
 };
 
-export const appendEntry = (state: string, entry: Entry, now: number): void => {
+export const appendEntry = (state: string, entry: LedgerEntry, now: number): void => {
   const directory = join(state, "ledger");
   if (appendLine(join(directory, CURRENT), entry) >= ROTATE_AT_BYTES) rotate(directory, now);
 };
 
 /** Newest first, and on into the rotated files for as long as the caller asks. `holding` is as for `readLines`. */
-export function* readEntries(state: string, holding = ""): Generator<Entry> {
+export function* readEntries(state: string, holding = ""): Generator<LedgerEntry> {
   const directory = join(state, "ledger");
   const rotated = existsSync(directory) ? readdirSync(directory).filter((name) => ROTATED.test(name)) : [];
   for (const name of [CURRENT, ...rotated.sort().reverse().slice(0, MOST_ROTATED_READ)]) {
     for (const value of readLines(join(directory, name), holding)) {
-      if (typeof value.ts === "number" && typeof value.event === "string") yield value as unknown as Entry;
+      if (typeof value.ts === "number" && typeof value.event === "string") yield value as unknown as LedgerEntry;
     }
   }
 }

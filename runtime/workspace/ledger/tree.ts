@@ -9,7 +9,7 @@ import { type GitHost, git } from "../git/run-git.ts";
 import { holdsGit } from "../git/work-tree.ts";
 
 /** Digests of what a work tree holds. Staging and committing change neither. */
-export interface Tree {
+export interface TreeDigests {
   all: string;
   /** Without the prose, which no test is expected to read. */
   code: string;
@@ -89,7 +89,7 @@ const digestOf = (files: Map<string, File>, names: string[]): string =>
     .digest("hex")
     .slice(0, 32);
 
-const measure = async (given: GitHost, root: string): Promise<Tree | undefined> => {
+const measure = async (given: GitHost, root: string): Promise<TreeDigests | undefined> => {
   const { host, config } = await withoutFilters(given);
   const files = listFiles(root, await git(host, LIST_FILES), lastValue(config, "core.filemode") !== "false");
   if (!files) return undefined;
@@ -110,7 +110,7 @@ const measure = async (given: GitHost, root: string): Promise<Tree | undefined> 
 export const readTree = async (
   { env, signal }: Pick<Host, "env" | "signal">,
   root: string,
-): Promise<Tree | undefined> =>
+): Promise<TreeDigests | undefined> =>
   holdsGit(root)
     ? withinTime(LIMIT_MS, signal, (limited) =>
         measure({ workTree: { root, cwd: root }, env, signal: limited }, root),

@@ -1,27 +1,27 @@
 import type { NoteOf, RunNote } from "./session.ts";
-import type { Tree } from "./tree.ts";
+import type { TreeDigests } from "./tree.ts";
 
 const MOST_FAILURES = 16;
 
 /** One work tree as a session left it. */
-export interface Standing {
+export interface WorkTreeRecord {
   /** Oldest first. */
   runs: RunNote[];
   rewrites: NoteOf<"rewrite">[];
   /** Undefined where it cannot be known. */
-  tree: Tree | undefined;
+  tree: TreeDigests | undefined;
   usesHk: boolean;
 }
 
 /** Why an agent should not stop yet. `cause` is the same each time that the same run gives rise to it. */
-export interface Objection {
+export interface StopObjection {
   cause: string;
   reason: string;
 }
 
 const passed = ({ exitCode }: RunNote): boolean => exitCode === 0;
 
-const isAt = (run: RunNote, tree: Tree | undefined): boolean => tree !== undefined && run.tree?.all === tree.all;
+const isAt = (run: RunNote, tree: TreeDigests | undefined): boolean => tree !== undefined && run.tree?.all === tree.all;
 
 const isSameSelection = (one: RunNote, other: RunNote): boolean =>
   one.kind === other.kind &&
@@ -31,7 +31,7 @@ const isSameSelection = (one: RunNote, other: RunNote): boolean =>
 const clears = (run: RunNote, failure: RunNote): boolean =>
   passed(run) && run.kind === failure.kind && (run.full || isSameSelection(run, failure));
 
-const unclearedFailures = ({ runs, tree }: Standing): RunNote[] => {
+const unclearedFailures = ({ runs, tree }: WorkTreeRecord): RunNote[] => {
   let failures: RunNote[] = [];
   for (const run of runs) {
     failures = failures.filter((failure) => !clears(run, failure) && !isSameSelection(run, failure));
@@ -42,7 +42,7 @@ const unclearedFailures = ({ runs, tree }: Standing): RunNote[] => {
   return failures.filter((failure) => isAt(failure, tree) || !current.some((run) => clears(run, failure)));
 };
 
-const failed = (standing: Standing): Objection[] =>
+const failed = (standing: WorkTreeRecord): StopObjection[] =>
   unclearedFailures(standing)
     .reverse()
     .map((run) => {
@@ -55,10 +55,10 @@ const failed = (standing: Standing): Objection[] =>
     });
 
 /** The code as it is, and as it was before formatters and commit hooks rewrote it. */
-const sameCode = (code: string, rewrites: Standing["rewrites"]): Set<string> =>
+const sameCode = (code: string, rewrites: WorkTreeRecord["rewrites"]): Set<string> =>
   rewrites.reduceRight((known, { from, to }) => (known.has(to) ? known.add(from) : known), new Set([code]));
 
-const untested = ({ runs, rewrites, tree }: Standing): Objection[] => {
+const untested = ({ runs, rewrites, tree }: WorkTreeRecord): StopObjection[] => {
   const tests = runs.filter(({ kind }) => kind === "test");
   const last = tests.at(-1);
   if (!tree || !last?.tree || !passed(last)) return [];
@@ -68,7 +68,7 @@ const untested = ({ runs, rewrites, tree }: Standing): Objection[] => {
   return [{ cause: `untested ${last.id}`, reason }];
 };
 
-const unchecked = ({ runs, tree, usesHk }: Standing): Objection[] => {
+const unchecked = ({ runs, tree, usesHk }: WorkTreeRecord): StopObjection[] => {
   const checks = runs.filter(({ kind, full, covers }) => kind === "lint" && (full || covers));
   const last = checks.findLast(({ covers }) => covers);
   if (!usesHk || !tree || !last?.tree || !passed(last) || last.covers !== "changed") return [];
@@ -77,11 +77,11 @@ const unchecked = ({ runs, tree, usesHk }: Standing): Objection[] => {
   return [{ cause: `unchecked ${last.id}`, reason }];
 };
 
-export const objectionsTo = (standing: Standing): Objection[] =>
+export const objectionsTo = (standing: WorkTreeRecord): StopObjection[] =>
   [failed, untested, unchecked].flatMap((rule) => rule(standing));
 
 /** Whether hk's own stop hook would only repeat a check that has passed. */
-export const hasPassedHk = ({ runs, tree, usesHk }: Standing): boolean => {
+export const hasPassedHk = ({ runs, tree, usesHk }: WorkTreeRecord): boolean => {
   const last = runs.findLast(({ covers }) => covers);
   return usesHk && last !== undefined && passed(last) && isAt(last, tree);
 };

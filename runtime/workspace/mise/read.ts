@@ -1,9 +1,9 @@
 import { JouetError } from "../../base/errors.ts";
 import { type Host, taped, workTreeOf } from "../../base/host.ts";
-import { type Captured, capture, complaintOf } from "../../base/process/capture.ts";
+import { type CapturedOutput, capture, complaintOf } from "../../base/process/capture.ts";
 import { shorten } from "../../base/text/words.ts";
 
-export const askMise = (host: Host, words: string[]): Promise<Captured> =>
+export const askMise = (host: Host, words: string[]): Promise<CapturedOutput> =>
   capture("mise", [...words, "--json"], { cwd: workTreeOf(host).root, env: host.env, signal: host.signal });
 
 const readJson = async (host: Host, words: string[]): Promise<unknown> => {

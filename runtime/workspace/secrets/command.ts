@@ -3,7 +3,7 @@ import type { CallerHost } from "../../base/capabilities.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
-import { reachOf } from "./rules/reach.ts";
+import { fileAccessOf } from "./rules/reach.ts";
 import { loadRuleSet, type RuleSet } from "./rules/rule-set.ts";
 import { Scanner, type SecretFinding } from "./scanner/scanner.ts";
 import { scanFiles } from "./sources/files.ts";
@@ -47,7 +47,7 @@ export const scan = async (args: ScanArgs, context: CallerHost): Promise<Outcome
   // An unset variable in a script must not pass as an empty range.
   if (args.diff === "") throw new JouetError("usage", "--diff needs a commit, or a range such as main..topic");
   const source = args.diff ? "commits" : args.staged ? "staged" : "files";
-  const reach = reachOf(context);
+  const reach = fileAccessOf(context);
   const set = await loadRuleSet(context, reach, args.config);
   const scanner = new Scanner(set, reach.read(join(reach.root, ".gitleaksignore")) ?? "");
   const commits = await (source === "files"

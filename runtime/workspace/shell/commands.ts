@@ -1,10 +1,10 @@
 import { isAbsolute, resolve } from "node:path";
 import { type AndOr, type Command, forEachChild, type Redirection, type Statement, type SyntaxNode } from "unbash";
 import { baseName, parseScript, type Word, wordsOf } from "./parse.ts";
-import { unwrap } from "./wrappers.ts";
+import { withoutWrappers } from "./wrappers.ts";
 
 /** One program that a command line starts. */
-export interface Invocation {
+export interface ProgramCall {
   words: string[];
   /** Undefined after a `cd` that cannot be followed. */
   cwd: string | undefined;
@@ -12,15 +12,15 @@ export interface Invocation {
   exitCode: number | undefined;
 }
 
-export interface Line {
-  invocations: Invocation[];
+export interface CommandLine {
+  invocations: ProgramCall[];
   changesDirectory: boolean;
   redirectsToFile: boolean;
 }
 
 /** A subshell gets a copy. */
 interface Shell {
-  line: Line;
+  line: CommandLine;
   home: string | undefined;
   cwd: string | undefined;
   pipefail: boolean;
@@ -61,7 +61,7 @@ const visitInnerShell = (words: string[], shell: Shell, code: Code): void => {
 
 const visitCommand = (command: Command, shell: Shell, exitCode: Code): void => {
   forEachChild(command, (child) => visit(child, { ...shell }, undefined));
-  const parsed = unwrap(wordsOf(command));
+  const parsed = withoutWrappers(wordsOf(command));
   const words = parsed.map(({ value }) => value);
   if (words[0] === undefined) return;
   const program = baseName(words[0]);
@@ -135,7 +135,7 @@ const visit = (node: SyntaxNode, shell: Shell, code: Code): void => {
   }
 };
 
-export interface Start {
+export interface ShellState {
   cwd: string;
   home?: string | undefined;
   /** The whole line's, once it has run. */
@@ -143,8 +143,8 @@ export interface Start {
 }
 
 /** The programs in a command line, in order, also those inside `$(...)` and `sh -c`. None if it does not parse. */
-export const readLine = (text: string, { cwd, home, exitCode }: Start): Line => {
-  const line: Line = { invocations: [], changesDirectory: false, redirectsToFile: false };
+export const readLine = (text: string, { cwd, home, exitCode }: ShellState): CommandLine => {
+  const line: CommandLine = { invocations: [], changesDirectory: false, redirectsToFile: false };
   const script = parseScript(text);
   if (script) visit(script, { line, home, cwd, pipefail: false, depth: 0 }, exitCode);
   return line;

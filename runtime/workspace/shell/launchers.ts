@@ -27,7 +27,7 @@ const toolName = (word: string): string =>
     .replace(/^python[\d.]+$/, "python");
 
 /** `npx vitest@3 run` as `vitest run`. */
-export const launched = ([first = "", ...args]: string[], depth = 0): string[] => {
+export const withoutLauncher = ([first = "", ...args]: string[], depth = 0): string[] => {
   const words = [toolName(first), ...args];
   if (depth === MOST_LAUNCHERS) return words;
   const pair = words.slice(0, 2).join(" ");
@@ -35,5 +35,5 @@ export const launched = ([first = "", ...args]: string[], depth = 0): string[] =
   const name = LAUNCHERS.has(pair) ? pair : (words[0] ?? "");
   const launcher = LAUNCHERS.get(name);
   const at = launcher && wrappedAt(words, name.split(" ").length, launcher);
-  return at === undefined ? words : launched(words.slice(at), depth + 1);
+  return at === undefined ? words : withoutLauncher(words.slice(at), depth + 1);
 };

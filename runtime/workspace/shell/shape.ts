@@ -1,7 +1,7 @@
 import type { CompoundList, If, Statement, SyntaxNode } from "unbash";
 import { baseName, parseScript, type Word, wordsOf } from "./parse.ts";
 import { isSubcommand } from "./subcommands.ts";
-import { unwrap } from "./wrappers.ts";
+import { withoutWrappers } from "./wrappers.ts";
 
 const ARG = "<arg>";
 const UNPARSED = "<unparsed>";
@@ -68,7 +68,7 @@ const ifShape = (node: If): string => {
 const nodeShape = (node: SyntaxNode): string => {
   switch (node.type) {
     case "Command":
-      return commandShape(unwrap(wordsOf(node)));
+      return commandShape(withoutWrappers(wordsOf(node)));
     case "AndOr":
       return joined(node.commands, node.operators);
     case "Pipeline":

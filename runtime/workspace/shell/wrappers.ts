@@ -48,7 +48,7 @@ const innerAt = (words: string[]): number | undefined => {
 };
 
 /** The command that `env`, `sudo`, `timeout` and their like would run. */
-export const unwrap = (given: Word[]): Word[] => {
+export const withoutWrappers = (given: Word[]): Word[] => {
   let words = given;
   for (let count = 0; count < MOST_WRAPPERS; count++) {
     const at = innerAt(words.map(({ value }) => value));

@@ -9,7 +9,7 @@ import { workTreeOf } from "../../base/host.ts";
 import { plural } from "../../base/text/words.ts";
 import type { PrHost } from "../../github/pr/host.ts";
 import { LineScanner, type Matcher } from "./lines.ts";
-import { type LocalArgs, type Sight, watch } from "./watch.ts";
+import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 const matcherOf = async (pattern: string, flag: string): Promise<Matcher> =>
   (await import("../../base/text/pattern.ts")).compilePattern(pattern, flag);
@@ -18,9 +18,9 @@ const matcherOf = async (pattern: string, flag: string): Promise<Matcher> =>
 const lookAt = (
   host: PrHost,
   given: string,
-  look: (path: string) => Promise<Sight>,
-  missing: () => Promise<Sight>,
-): (() => Promise<Sight>) => {
+  look: (path: string) => Promise<Observation>,
+  missing: () => Promise<Observation>,
+): (() => Promise<Observation>) => {
   const { root, cwd, isOpen } = workTreeOf(host);
   const path = resolve(cwd, given);
   return async () => {
@@ -43,7 +43,7 @@ const openFile = async (path: string): Promise<{ file: FileHandle; stats: Stats 
   throw new Error("it is not a file");
 };
 
-const matched = (line: string): Sight => ({ state: "matched", isMet: true, line });
+const matched = (line: string): Observation => ({ state: "matched", isMet: true, line });
 
 /** `jouet wait file`. */
 export const waitFile = async (
@@ -52,7 +52,7 @@ export const waitFile = async (
 ): Promise<Outcome> => {
   const matches = args.contains === undefined ? undefined : await matcherOf(args.contains, "--contains");
   let searched = "";
-  const look = async (path: string): Promise<Sight> => {
+  const look = async (path: string): Promise<Observation> => {
     await lstat(path);
     if (!matches) return { state: "exists", isMet: !args.gone };
     const { file, stats } = await openFile(path);
@@ -67,7 +67,7 @@ export const waitFile = async (
       await file.close();
     }
   };
-  const missing = async (): Promise<Sight> => ({ state: "missing", isMet: args.gone });
+  const missing = async (): Promise<Observation> => ({ state: "missing", isMet: args.gone });
   return watch(host, args, { subject: "file", target: args.path, look: lookAt(host, args.path, look, missing) });
 };
 
@@ -83,8 +83,9 @@ export const waitLog = async (
 
   const drain = async (): Promise<string | undefined> =>
     followed?.scanner.find(followed.file, (await followed.file.stat()).size, matches, host.signal);
-  const orElse = (line: string | undefined, state: string): Sight => (line === undefined ? { state } : matched(line));
-  const look = async (path: string): Promise<Sight> => {
+  const orElse = (line: string | undefined, state: string): Observation =>
+    line === undefined ? { state } : matched(line);
+  const look = async (path: string): Promise<Observation> => {
     const isIntact = await followed?.scanner.isIntact(followed.file);
     const earlier = isIntact ? await drain() : undefined;
     if (earlier !== undefined) return matched(earlier);
@@ -102,7 +103,7 @@ export const waitLog = async (
       rotations > 0 ? `following, reopened after ${plural(rotations, "rotation")}` : "following",
     );
   };
-  const missing = async (): Promise<Sight> => {
+  const missing = async (): Promise<Observation> => {
     skipsOld = false;
     return { state: "missing" };
   };

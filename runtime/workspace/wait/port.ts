@@ -5,7 +5,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import type { PrHost } from "../../github/pr/host.ts";
 import { assertReachable } from "../http/reach.ts";
-import { type LocalArgs, type Sight, watch } from "./watch.ts";
+import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 const ATTEMPT_MS = 5000;
 /** What a machine with no IPv6 says of `::1`. Nothing can listen there, so it says nothing of the port. */
@@ -39,7 +39,7 @@ const knock = async (address: string, port: number, signal: AbortSignal): Promis
 export const waitPort = (args: LocalArgs & { addr: string; closed: boolean }, host: PrHost): Promise<Outcome> => {
   const { url, port } = parseAddress(args.addr);
   assertReachable(host, url);
-  const look = async (): Promise<Sight> => {
+  const look = async (): Promise<Observation> => {
     const found = await lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true }).catch(codeOf);
     if (typeof found === "string") return { state: `unresolved: ${found}` };
     const answers = await Promise.all(found.map(({ address }) => knock(address, port, host.signal)));

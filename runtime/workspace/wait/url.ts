@@ -6,11 +6,11 @@ import type { PrHost } from "../../github/pr/host.ts";
 import { parseAssertion } from "../http/assertion.ts";
 import { fetchUrl, mostBodyMiB } from "../http/fetch.ts";
 import { parseUrl } from "../http/reach.ts";
-import { expand } from "../http/request.ts";
+import { expandVariables } from "../http/request.ts";
 import { Secrets } from "../http/secrets.ts";
 import { viewOf } from "../http/view.ts";
 import { firstMatch } from "./lines.ts";
-import { type LocalArgs, type Sight, watch } from "./watch.ts";
+import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 interface UrlArgs extends LocalArgs {
   url: string;
@@ -29,7 +29,7 @@ export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<O
   if (wanted !== undefined && (wanted < 100 || wanted > 599))
     throw new JouetError("usage", `--status takes 100 to 599, not ${wanted}`);
   const secrets = new Secrets(context.env);
-  const url = parseUrl(expand(args.url, context, secrets), args.url);
+  const url = parseUrl(expandVariables(args.url, context, secrets), args.url);
   secrets.addUrl(url);
   const matches = args.contains === undefined ? undefined : compilePattern(args.contains, "--contains");
   const assertions = args.expect.map(parseAssertion);
@@ -37,7 +37,7 @@ export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<O
   const { clock } = context;
   const deadline = clock.now() + args.timeout * 1000;
 
-  const look = async (): Promise<Sight> => {
+  const look = async (): Promise<Observation> => {
     const startedAt = clock.now();
     const timeoutMs = Math.min(REQUEST_MS, Math.max(LAST_REQUEST_MS, deadline - startedAt));
     const fetching = { timeoutMs, mostMiB: Math.min(16, mostBodyMiB(context)), follows };
@@ -57,7 +57,7 @@ export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<O
     if (line === undefined) return { state: `status ${status}, no match`, status };
     return { state: `status ${status}, matched`, status, isMet: true, line: secrets.hideInText(line) };
   };
-  const unreachable = (error: unknown): Sight => {
+  const unreachable = (error: unknown): Observation => {
     if (!(error instanceof JouetError) || error.fatal || !["remote", "timeout"].includes(error.code)) throw error;
     return { state: `unreachable: ${secrets.hideInText(error.message.replace(/^cannot reach \S+ /, ""))}` };
   };

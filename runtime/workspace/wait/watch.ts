@@ -7,7 +7,7 @@ import type { PrHost } from "../../github/pr/host.ts";
 export type LocalArgs = Omit<WaitArgs, "interval"> & { interval: number | undefined };
 
 /** What one look at a file, a port, a URL or a process saw. */
-export interface Sight {
+export interface Observation {
   state: string;
   isMet?: boolean;
   line?: string | undefined;
@@ -17,7 +17,7 @@ export interface Sight {
 interface Subject {
   subject: string;
   target: string;
-  look(): Promise<Sight> | Sight;
+  look(): Promise<Observation> | Observation;
 }
 
 const QUICK_INTERVAL_S = 0.15;
@@ -29,7 +29,7 @@ export const watch = async (host: PrHost, args: LocalArgs, { subject, target, lo
     args.interval === undefined ? { interval: QUICK_INTERVAL_S, isSteady: true } : { interval: args.interval };
   const wait = new Wait(host, { ...args, ...times }, `${subject} ${target}`);
   let checks = 0;
-  let last!: Sight;
+  let last!: Observation;
   const met = await wait.until(async () => {
     checks++;
     last = await look();

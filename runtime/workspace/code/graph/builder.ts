@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { oneLine, shorten } from "../../../base/text/words.ts";
 import type { Definition, LanguageName } from "../syntax/facts.ts";
-import { EDGE_KINDS, type EdgeKind, type Row, type SymbolKind, type Tables } from "./graph.ts";
+import { EDGE_KINDS, type EdgeKind, type GraphTables, type SymbolDetails, type SymbolKind } from "./graph.ts";
 
 const LONGEST_DOC = 1000;
 
 export class GraphBuilder {
-  readonly #files: Tables["files"] = [];
+  readonly #files: GraphTables["files"] = [];
   readonly #names: string[] = [];
   readonly #fileOf: number[] = [];
   readonly #parents: number[] = [];
@@ -44,7 +44,7 @@ export class GraphBuilder {
     this.#edges.push(from, to, EDGE_KINDS.indexOf(kind), line);
   }
 
-  finish(): Tables {
+  finish(): GraphTables {
     return {
       files: this.#files,
       qualifiedNames: this.#names.join("\n"),
@@ -56,7 +56,7 @@ export class GraphBuilder {
     };
   }
 
-  #add(name: string, row: Row): number {
+  #add(name: string, row: SymbolDetails): number {
     const json = JSON.stringify(row);
     this.#rows.push(json);
     this.#rowEnds.push((this.#rowEnds.at(-1) ?? 0) + Buffer.byteLength(json));

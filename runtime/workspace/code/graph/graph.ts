@@ -20,7 +20,7 @@ export interface CodeSymbol {
 }
 
 /** What only some queries need of a symbol. `twin` tells apart those of one name in one file. */
-export type Row = [
+export type SymbolDetails = [
   kind: SymbolKind,
   start: number,
   end: number,
@@ -36,7 +36,7 @@ export const EDGE_WIDTH = 4;
  * The graph as columns, which load without an object being made for each symbol.
  * A symbol is its place in them. Each file's symbols are together, the file's own first.
  */
-export interface Tables {
+export interface GraphTables {
   files: { path: string; language: LanguageName; symbol: number }[];
   /** One to a line. */
   qualifiedNames: string;
@@ -82,19 +82,19 @@ export const lastName = (qualifiedName: string): string => {
 
 export class Graph {
   readonly qualifiedNames: string[];
-  readonly #tables: Tables;
+  readonly #tables: GraphTables;
 
-  constructor(tables: Tables) {
+  constructor(tables: GraphTables) {
     this.#tables = tables;
     this.qualifiedNames = tables.files.length > 0 ? tables.qualifiedNames.split("\n") : [];
   }
 
-  get files(): Tables["files"] {
+  get files(): GraphTables["files"] {
     return this.#tables.files;
   }
 
-  fileOf(symbol: number): Tables["files"][number] {
-    return this.files[this.#tables.fileOf[symbol] as number] as Tables["files"][number];
+  fileOf(symbol: number): GraphTables["files"][number] {
+    return this.files[this.#tables.fileOf[symbol] as number] as GraphTables["files"][number];
   }
 
   /** The symbols that fit, in the order of their files and lines. */
@@ -112,7 +112,9 @@ export class Graph {
   }
 
   describe(symbol: number): CodeSymbol {
-    const [kind, start_line, end_line, twin, exported, signature, doc] = JSON.parse(this.rowText(symbol)) as Row;
+    const [kind, start_line, end_line, twin, exported, signature, doc] = JSON.parse(
+      this.rowText(symbol),
+    ) as SymbolDetails;
     const [{ path, language }, qualified_name = ""] = [this.fileOf(symbol), this.qualifiedNames[symbol]];
     const id = kind === "file" ? path : `${path}#${qualified_name}${twin > 1 ? `@${twin}` : ""}`;
     const described = {

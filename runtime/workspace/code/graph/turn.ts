@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 
 /** Awaited between two files, so that a service goes on answering and an interrupt is heard. */
-export type Turn = () => Promise<void>;
+export type YieldToEventLoop = () => Promise<void>;
 
 export const turnsUntil =
-  (signal: AbortSignal): Turn =>
+  (signal: AbortSignal): YieldToEventLoop =>
   async () => {
     await setImmediate();
     signal.throwIfAborted();

@@ -7,19 +7,19 @@ import { findDirectories } from "../../../base/directories.ts";
 import { messageOf } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
 import { workTreeOf } from "../../../base/host.ts";
-import type { Tables } from "../graph/graph.ts";
+import type { GraphTables } from "../graph/graph.ts";
 
 export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 /** A file as the index last saw it. */
-export interface Seen {
+export interface IndexedFile {
   stamp: string;
   digest: string;
 }
 
 interface Contents {
   /** All that a query needs. */
-  graph: { seen: Map<string, Seen>; tables: Tables };
+  graph: { seen: Map<string, IndexedFile>; tables: GraphTables };
   /** Each file's `Extraction` as JSON, so that only the files that changed are parsed again. */
   facts: Map<string, { digest: string; json: Buffer }>;
 }
@@ -28,7 +28,7 @@ interface Contents {
  * A work tree's index. Each part says what it was made from and is replaced whole,
  * so processes that refresh at once need no lock: whichever writes last leaves a true one.
  */
-export class Store {
+export class IndexStore {
   readonly #host: Host;
   readonly #stem: string | undefined;
   readonly #build = readAsset("grammars/digest").toString();

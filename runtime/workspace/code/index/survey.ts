@@ -6,7 +6,7 @@ import { workTreeOf } from "../../../base/host.ts";
 import { textOf } from "../../../base/text/encoding.ts";
 import { git, splitNames } from "../../git/run-git.ts";
 import { repositoryRoot } from "../../git/work-tree.ts";
-import type { Turn } from "../graph/turn.ts";
+import type { YieldToEventLoop } from "../graph/turn.ts";
 import { fileTypeOf } from "../syntax/file-types.ts";
 
 const LARGEST_SOURCE = 1024 * 1024;
@@ -28,7 +28,7 @@ const statOf = (path: string): Stats | undefined => {
 };
 
 /** The source files and manifests that git does not ignore, each with a stamp that changes when it does. */
-export const survey = async (host: Host, turn: Turn): Promise<Map<string, string>> => {
+export const listSourceFiles = async (host: Host, turn: YieldToEventLoop): Promise<Map<string, string>> => {
   const workTree = workTreeOf(host);
   if (!repositoryRoot(workTree)) {
     throw new JouetError("precondition", `${workTree.root} is in no git repository`, { hint: "run `git init` there" });

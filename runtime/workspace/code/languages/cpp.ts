@@ -1,7 +1,14 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
 import type { Import } from "../syntax/facts.ts";
-import { type ImportRule, type Language, lineOf, type Project, type Syntax, unquoted } from "../syntax/language.ts";
+import {
+  type ImportRule,
+  type Language,
+  lineOf,
+  type ProjectLayout,
+  type Syntax,
+  unquoted,
+} from "../syntax/language.ts";
 import { closestTo } from "../syntax/tree-paths.ts";
 
 /** The source of a `using` begins with `::`. */
@@ -18,7 +25,7 @@ const isPublic: Syntax["isPublic"] = ({ signature }, _node, { parent, section })
   return section ? section === "public" : parent.kind === "struct";
 };
 
-const importRule = (project: Project): ImportRule => ({
+const importRule = (project: ProjectLayout): ImportRule => ({
   global: true,
   implicitSelf: true,
   locate(source, from) {

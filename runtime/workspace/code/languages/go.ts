@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
 import type { Import } from "../syntax/facts.ts";
-import { fieldText, type ImportRule, type Language, lineOf, type Project, unquoted } from "../syntax/language.ts";
+import { fieldText, type ImportRule, type Language, lineOf, type ProjectLayout, unquoted } from "../syntax/language.ts";
 
 const { basename, dirname, join } = posix;
 
@@ -11,7 +11,7 @@ const imports = (node: Node): Import[] => {
   return [local === "." ? { ...origin, kind: "all" } : { ...origin, kind: "module", local }];
 };
 
-const importRule = (project: Project): ImportRule => {
+const importRule = (project: ProjectLayout): ImportRule => {
   const modules = [...project.manifests]
     .flatMap(([path, text]) => {
       const name = basename(path) === "go.mod" && /^\s*module\s+"?([^\s"]+)/m.exec(text)?.[1];

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import type { Import } from "../syntax/facts.ts";
-import { type ImportRule, type Language, lineOf, type Project, type Syntax } from "../syntax/language.ts";
+import { type ImportRule, type Language, lineOf, type ProjectLayout, type Syntax } from "../syntax/language.ts";
 
 const imports = (node: Node): Import[] => {
   const [line, names] = [lineOf(node), node.firstNamedChild?.text.split(".") ?? []];
@@ -12,7 +12,7 @@ const imports = (node: Node): Import[] => {
 const isPublic: Syntax["isPublic"] = ({ kind, signature }, _node, { parent }) =>
   kind === "variant" || parent?.kind === "interface" || /\bpublic /.test(signature);
 
-const importRule = (project: Project): ImportRule => ({
+const importRule = (project: ProjectLayout): ImportRule => ({
   implicitSelf: true,
   locate(source) {
     const names = source.split(".");

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parse } from "jsonc-parser";
-import type { ImportRule, Project } from "../syntax/language.ts";
+import type { ImportRule, ProjectLayout } from "../syntax/language.ts";
 import { ancestors } from "../syntax/tree-paths.ts";
 
 const { basename, dirname, join } = posix;
@@ -30,7 +30,7 @@ const mapped = (map: unknown, name: string): string[] =>
     });
 
 /** Relative paths, tsconfig's `paths` and `baseUrl`, package.json's `imports`, and the repository's own packages. */
-export const nodeImportRule = (project: Project): ImportRule => {
+export const nodeImportRule = (project: ProjectLayout): ImportRule => {
   const manifests = new Map<string, Table>();
   const packages = new Map<unknown, string>();
   for (const [path, text] of project.manifests) {

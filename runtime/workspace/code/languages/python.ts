@@ -6,7 +6,7 @@ import {
   type ImportRule,
   type Language,
   lineOf,
-  type Project,
+  type ProjectLayout,
   type Syntax,
   unquoted,
 } from "../syntax/language.ts";
@@ -39,7 +39,7 @@ const isPublic: Syntax["isPublic"] = ({ name }, _node, { parent, listed }) => {
   return listed.size > 0 ? listed.has(name) : !name.startsWith("_");
 };
 
-const importRule = (project: Project): ImportRule => {
+const importRule = (project: ProjectLayout): ImportRule => {
   const moduleAt = (stem: string): string | undefined =>
     MODULE_ENDINGS.map((ending) => join(stem + ending)).find(project.has);
   const isPackage = (directory: string): boolean => project.has(join(directory, "__init__.py"));

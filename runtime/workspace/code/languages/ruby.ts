@@ -6,7 +6,7 @@ import {
   type ImportRule,
   type Language,
   lineOf,
-  type Project,
+  type ProjectLayout,
   type Syntax,
   unquoted,
 } from "../syntax/language.ts";
@@ -24,7 +24,7 @@ const isPublic: Syntax["isPublic"] = ({ name }, node, { section }) => {
   return !/^(private|protected)$/.test((call ? fieldText(call, "method") : section) ?? "");
 };
 
-const importRule = (project: Project): ImportRule => ({
+const importRule = (project: ProjectLayout): ImportRule => ({
   global: true,
   implicitSelf: true,
   locate(source, from) {

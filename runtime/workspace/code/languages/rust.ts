@@ -1,7 +1,14 @@
 import { posix } from "node:path";
 import type { Node } from "web-tree-sitter";
 import type { Import } from "../syntax/facts.ts";
-import { fieldText, type ImportRule, type Language, lineOf, type Project, type Syntax } from "../syntax/language.ts";
+import {
+  fieldText,
+  type ImportRule,
+  type Language,
+  lineOf,
+  type ProjectLayout,
+  type Syntax,
+} from "../syntax/language.ts";
 import { ancestors } from "../syntax/tree-paths.ts";
 
 const { basename, dirname, join } = posix;
@@ -42,7 +49,7 @@ const isPublic: Syntax["isPublic"] = ({ kind, signature, attributes }, _node, { 
   return isOfTrait || kind === "variant" || kind === "impl" || signature.startsWith("pub ");
 };
 
-const importRule = (project: Project): ImportRule => {
+const importRule = (project: ProjectLayout): ImportRule => {
   const crates = new Map<string, string>();
   for (const [path, text] of project.manifests) {
     const name = basename(path) === "Cargo.toml" && /^\s*name\s*=\s*["']([^"']+)/m.exec(text)?.[1];

@@ -1,29 +1,29 @@
 import { GraphBuilder } from "../graph/builder.ts";
-import type { EdgeKind, Tables } from "../graph/graph.ts";
-import type { Turn } from "../graph/turn.ts";
+import type { EdgeKind, GraphTables } from "../graph/graph.ts";
+import type { YieldToEventLoop } from "../graph/turn.ts";
 import { LANGUAGES } from "../languages/index.ts";
-import { type Extraction, isType, SUPER } from "../syntax/facts.ts";
+import { type FileFacts, isType, SUPER } from "../syntax/facts.ts";
 import { fileTypeOf, type Grammar } from "../syntax/file-types.ts";
 import type { Language } from "../syntax/language.ts";
 import { projectOf } from "./project.ts";
 import { Resolver } from "./resolver.ts";
 import { targetsOf } from "./targets.ts";
-import { type Entity, type Family, isEntity, type Unit, unitOf } from "./unit.ts";
+import { isEntity, type LanguageFiles, type LinkedDefinition, type LinkedFile, unitOf } from "./unit.ts";
 
 const CONSTRUCTORS = ["constructor", "__init__", "initialize"];
 
 class Linker {
   readonly builder = new GraphBuilder();
   readonly resolver: Resolver;
-  readonly #units: Map<string, Unit>;
-  readonly #symbols = new Map<Unit | Entity, number>();
+  readonly #units: Map<string, LinkedFile>;
+  readonly #symbols = new Map<LinkedFile | LinkedDefinition, number>();
 
-  constructor(units: Map<string, Unit>) {
+  constructor(units: Map<string, LinkedFile>) {
     this.#units = units;
     this.resolver = new Resolver(units);
   }
 
-  addSymbols(unit: Unit): void {
+  addSymbols(unit: LinkedFile): void {
     const { path, extraction } = unit;
     const file = this.builder.addFile(path, extraction.language, extraction.lines);
     this.#symbols.set(unit, file);
@@ -33,7 +33,7 @@ class Linker {
     }
   }
 
-  addEdges(unit: Unit): void {
+  addEdges(unit: LinkedFile): void {
     for (const entity of unit.entities) this.#addMembership(entity);
     for (const reference of unit.extraction.references) {
       const from = unit.entities[reference.from ?? -1] ?? unit;
@@ -47,12 +47,12 @@ class Linker {
     this.#addImports(unit);
   }
 
-  #constructorsOf(type: Entity): Entity[] {
+  #constructorsOf(type: LinkedDefinition): LinkedDefinition[] {
     const names = type.unit.family.rule.implicitSelf ? [...CONSTRUCTORS, type.definition.name] : CONSTRUCTORS;
     return names.flatMap((name) => this.resolver.member(type, name)).filter(isEntity);
   }
 
-  #addMembership(entity: Entity): void {
+  #addMembership(entity: LinkedDefinition): void {
     const symbol = this.#symbols.get(entity);
     if (symbol === undefined) return;
     const { name, kind, startLine } = entity.definition;
@@ -63,7 +63,7 @@ class Linker {
     for (const base of inherited.filter(isEntity)) this.#link(entity, base, "overrides", startLine);
   }
 
-  #addImports(unit: Unit): void {
+  #addImports(unit: LinkedFile): void {
     for (const statement of unit.extraction.imports) {
       const meanings = [...this.resolver.locate(statement, unit), ...this.resolver.imported(statement, unit)];
       for (const meaning of meanings) {
@@ -78,15 +78,15 @@ class Linker {
   }
 
   /** An `impl` block counts as its type, and a prototype as its function. */
-  #symbolOf(item: Unit | Entity): number {
+  #symbolOf(item: LinkedFile | LinkedDefinition): number {
     const own = this.#symbols.get(item);
     if (own !== undefined) return own;
-    const entity = item as Entity;
+    const entity = item as LinkedDefinition;
     const standIn = this.resolver.implementationOf(entity) ?? this.resolver.ownerOf(entity)[0];
     return this.#symbols.get(standIn ?? entity.unit) ?? this.#symbolOf(entity.unit);
   }
 
-  #link(from: Unit | Entity, to: Unit | Entity, kind: EdgeKind, line: number): void {
+  #link(from: LinkedFile | LinkedDefinition, to: LinkedFile | LinkedDefinition, kind: EdgeKind, line: number): void {
     const [source, target] = [this.#symbolOf(from), this.#symbolOf(to)];
     if (source !== target || kind === "calls") this.builder.addEdge(source, target, kind, line);
   }
@@ -94,13 +94,13 @@ class Linker {
 
 /** Joins what each file says into one graph. */
 export const link = async (
-  sources: Map<string, Extraction>,
+  sources: Map<string, FileFacts>,
   manifests: Map<string, string>,
-  turn: Turn,
-): Promise<Tables> => {
+  turn: YieldToEventLoop,
+): Promise<GraphTables> => {
   const project = projectOf(sources, manifests);
-  const families = new Map<Language, Family>();
-  const units = new Map<string, Unit>();
+  const families = new Map<Language, LanguageFiles>();
+  const units = new Map<string, LinkedFile>();
   for (const [path, extraction] of sources) {
     const language = LANGUAGES[fileTypeOf(path)?.grammar as Grammar];
     const family = families.get(language) ?? {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Extraction } from "../syntax/facts.ts";
-import type { Project } from "../syntax/language.ts";
+import type { FileFacts } from "../syntax/facts.ts";
+import type { ProjectLayout } from "../syntax/language.ts";
 
 export const addTo = <Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Value): void => {
   const group = groups.get(key);
@@ -8,7 +8,7 @@ export const addTo = <Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Va
   else groups.set(key, [value]);
 };
 
-export const projectOf = (sources: Map<string, Partial<Extraction>>, manifests: Map<string, string>): Project => {
+export const projectOf = (sources: Map<string, Partial<FileFacts>>, manifests: Map<string, string>): ProjectLayout => {
   const [byDirectory, byName, byPackage] = [
     new Map<string, string[]>(),
     new Map<string, string[]>(),

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { type Import, isType, type Path, SUPER } from "../syntax/facts.ts";
+import { type Import, isType, type NamePath, SUPER } from "../syntax/facts.ts";
 import { Memo } from "./memo.ts";
-import { addMember, type Entity, isEntity, type Meaning, type Module, type Unit } from "./unit.ts";
+import { addMember, isEntity, type LinkedDefinition, type LinkedFile, type Module, type NameTarget } from "./unit.ts";
 
 /** The first answer that is not empty. */
 const firstOf = <Item, Answer>(items: Iterable<Item>, answer: (item: Item) => Answer[] | undefined): Answer[] => {
@@ -17,16 +17,16 @@ const or = <Answer>(found: Answer[] | undefined, otherwise: () => Answer[]): Ans
 
 /** Follows names from file to file. Every answer is a list, since overloads share a name; empty means unknown. */
 export class Resolver {
-  readonly #units: Map<string, Unit>;
+  readonly #units: Map<string, LinkedFile>;
   readonly #modules = new Map<string, Module>();
-  readonly #memo = new Memo<Meaning>();
+  readonly #memo = new Memo<NameTarget>();
 
-  constructor(units: Map<string, Unit>) {
+  constructor(units: Map<string, LinkedFile>) {
     this.#units = units;
   }
 
   /** Gives types the members and bases that are written elsewhere. Every unit needs this before any is evaluated. */
-  attach(unit: Unit): void {
+  attach(unit: LinkedFile): void {
     for (const entity of unit.entities) {
       const [owner] = this.ownerOf(entity);
       const members = entity.definition.kind === "impl" ? [...(entity.members?.values() ?? [])].flat() : [entity];
@@ -47,13 +47,13 @@ export class Resolver {
   }
 
   /** What `path` means when it is written in `unit`, inside `from`. */
-  evaluate([head, ...names]: Path, unit: Unit, from: Entity | undefined): Meaning[] {
+  evaluate([head, ...names]: NamePath, unit: LinkedFile, from: LinkedDefinition | undefined): NameTarget[] {
     if (typeof head === "string") return this.#follow(this.#lookUp(head, unit, from), names);
-    const entity = unit.entities[head] as Entity;
+    const entity = unit.entities[head] as LinkedDefinition;
     return this.#follow(entity.definition.kind === "impl" ? or(this.ownerOf(entity), () => [entity]) : [entity], names);
   }
 
-  member(holder: Meaning, name: string): Meaning[] {
+  member(holder: NameTarget, name: string): NameTarget[] {
     return this.#memo.answer(holder, `.${name}`, () =>
       isEntity(holder)
         ? this.#memberOfEntity(holder, name)
@@ -61,7 +61,7 @@ export class Resolver {
     );
   }
 
-  ownerOf({ definition: { owner }, unit, parent }: Entity): Entity[] {
+  ownerOf({ definition: { owner }, unit, parent }: LinkedDefinition): LinkedDefinition[] {
     return owner
       ? this.evaluate(owner, unit, parent)
           .filter(isEntity)
@@ -70,44 +70,44 @@ export class Resolver {
   }
 
   /** The type or the namespace that something is a member of. */
-  holderOf(entity: Entity): Entity | undefined {
+  holderOf(entity: LinkedDefinition): LinkedDefinition | undefined {
     const { parent } = entity;
     return this.ownerOf(parent?.definition.kind === "impl" ? parent : entity)[0] ?? parent;
   }
 
   /** The module that an import's source names. */
-  locate({ source }: Pick<Import, "source">, unit: Unit): Meaning[] {
+  locate({ source }: Pick<Import, "source">, unit: LinkedFile): NameTarget[] {
     return this.#memo.answer(unit, `from ${source}`, () => {
       const { files, rest = [] } = unit.family.rule.locate(source, unit.path);
       return this.#follow(this.#moduleOf(files), rest);
     });
   }
 
-  imported(statement: Import, unit: Unit): Meaning[] {
+  imported(statement: Import, unit: LinkedFile): NameTarget[] {
     return this.#follow(this.locate(statement, unit), statement.kind === "name" ? [statement.name] : []);
   }
 
   /** What a prototype or an overload's signature stands for. */
-  implementationOf(entity: Entity): Entity | undefined {
+  implementationOf(entity: LinkedDefinition): LinkedDefinition | undefined {
     const { definition, unit, parent } = entity;
     if (!definition.bodiless) return undefined;
     const { byQualifiedName } = unit.family;
     const namesakes =
       byQualifiedName.get(definition.qualifiedName) ?? (parent ? parent.members : unit.top)?.get(definition.name);
-    const hasBody = (other: Entity): boolean => !other.definition.bodiless && !isType(other.definition.kind);
+    const hasBody = (other: LinkedDefinition): boolean => !other.definition.bodiless && !isType(other.definition.kind);
     const bodies = this.#memo.answer(parent ?? unit, `body of ${definition.name}`, () =>
       this.#narrow(namesakes?.filter(hasBody) ?? [], unit),
     );
-    return bodies[0] as Entity | undefined;
+    return bodies[0] as LinkedDefinition | undefined;
   }
 
-  importsFile(unit: Unit, other: Unit): boolean {
+  importsFile(unit: LinkedFile, other: LinkedFile): boolean {
     return this.#memo
       .answer(unit, "imports", () => unit.extraction.imports.flatMap((statement) => this.locate(statement, unit)))
       .some((meaning) => !isEntity(meaning) && meaning.units.includes(other));
   }
 
-  #follow(start: Meaning[], names: string[]): Meaning[] {
+  #follow(start: NameTarget[], names: string[]): NameTarget[] {
     return names.reduce((holders, name) => firstOf(holders, (holder) => this.member(holder, name)), start);
   }
 
@@ -119,7 +119,7 @@ export class Resolver {
     return [module];
   }
 
-  #lookUp(name: string, unit: Unit, from: Entity | undefined): Meaning[] {
+  #lookUp(name: string, unit: LinkedFile, from: LinkedDefinition | undefined): NameTarget[] {
     const { implicitSelf } = unit.family.rule;
     for (let inner = from; inner; inner = inner.parent) {
       const { kind, owner } = inner.definition;
@@ -135,7 +135,7 @@ export class Resolver {
     return this.#memo.answer(unit, name, () => this.#lookUpInFile(name, unit));
   }
 
-  #lookUpInFile(name: string, unit: Unit): Meaning[] {
+  #lookUpInFile(name: string, unit: LinkedFile): NameTarget[] {
     const { rule } = unit.family;
     const [own, statement] = [unit.top.get(name), unit.imports.get(name)];
     if (own) return own;
@@ -148,18 +148,18 @@ export class Resolver {
     return or(found, () => (rule.inlineModules ? this.#inlineModule(name, unit) : this.#global(name, unit)));
   }
 
-  #inlineModule(name: string, unit: Unit): Meaning[] {
+  #inlineModule(name: string, unit: LinkedFile): NameTarget[] {
     const { files, rest } = unit.family.rule.locate(name, unit.path);
     return rest?.length ? [] : this.#moduleOf(files);
   }
 
-  #wildcards(unit: Unit): Meaning[] {
+  #wildcards(unit: LinkedFile): NameTarget[] {
     return this.#memo.answer(unit, "import *", () =>
       unit.extraction.imports.flatMap((statement) => (statement.kind === "all" ? this.locate(statement, unit) : [])),
     );
   }
 
-  #exported(unit: Unit, name: string): Meaning[] {
+  #exported(unit: LinkedFile, name: string): NameTarget[] {
     const { rule } = unit.family;
     if (rule.explicitExports) return this.#explicitlyExported(unit, name);
     if (rule.global) return this.#global(name, unit);
@@ -173,8 +173,8 @@ export class Resolver {
     });
   }
 
-  #explicitlyExported(unit: Unit, name: string): Meaning[] {
-    const listed = (wanted: string): Meaning[] =>
+  #explicitlyExported(unit: LinkedFile, name: string): NameTarget[] {
+    const listed = (wanted: string): NameTarget[] =>
       firstOf(unit.extraction.exports, (entry) =>
         entry.name === wanted ? this.#lookUp(entry.local, unit, undefined) : [],
       );
@@ -190,7 +190,7 @@ export class Resolver {
     );
   }
 
-  #memberOfEntity(holder: Entity, name: string): Meaning[] {
+  #memberOfEntity(holder: LinkedDefinition, name: string): NameTarget[] {
     const { definition, unit, members, bases = [] } = holder;
     if (name === SUPER)
       return bases.flatMap(({ reference, from }) => this.evaluate(reference.path, from.unit, from.parent));
@@ -200,15 +200,16 @@ export class Resolver {
     return firstOf([...this.member(holder, SUPER), ...type], (other) => this.member(other, name));
   }
 
-  #global(qualifiedName: string, unit: Unit): Entity[] {
+  #global(qualifiedName: string, unit: LinkedFile): LinkedDefinition[] {
     const namesakes = unit.family.byQualifiedName.get(qualifiedName) ?? [];
     return this.#narrow([...new Set(namesakes.map((entity) => this.implementationOf(entity) ?? entity))], unit);
   }
 
   /** The namesakes in the closest file that has any. None, if two files are equally close. */
-  #narrow(namesakes: Entity[], unit: Unit): Entity[] {
-    const isVisible = ({ definition }: Entity): boolean => definition.exported || definition.kind !== "function";
-    const circles: ((entity: Entity) => boolean)[] = [
+  #narrow(namesakes: LinkedDefinition[], unit: LinkedFile): LinkedDefinition[] {
+    const isVisible = ({ definition }: LinkedDefinition): boolean =>
+      definition.exported || definition.kind !== "function";
+    const circles: ((entity: LinkedDefinition) => boolean)[] = [
       (entity) => entity.unit === unit,
       (entity) => this.importsFile(unit, entity.unit),
       (entity) => isVisible(entity) && posix.dirname(entity.unit.path) === posix.dirname(unit.path),

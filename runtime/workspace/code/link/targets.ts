@@ -1,6 +1,6 @@
-import { isType, type Path, type Reference, UNKNOWN } from "../syntax/facts.ts";
+import { isType, type NamePath, type Reference, UNKNOWN } from "../syntax/facts.ts";
 import type { Resolver } from "./resolver.ts";
-import { type Entity, isEntity, type Meaning, type Unit } from "./unit.ts";
+import { isEntity, type LinkedDefinition, type LinkedFile, type NameTarget } from "./unit.ts";
 
 const MOST_NAMESAKES = 100;
 const SEVERAL_WORDS = /[a-z\d][A-Z]|[a-z\d]_[a-z]/;
@@ -8,33 +8,38 @@ const SEVERAL_WORDS = /[a-z\d][A-Z]|[a-z\d]_[a-z]/;
 const COMMON_METHOD =
   /^(to|as|into|is|get|set|has|find|for|each|value|index|last|starts?|ends?|hash|compare|flat|add|remove)_?([A-Z]+|[A-Za-z][a-z]*)\??$/;
 
-const isOnlyAType = ({ definition: { kind } }: Entity): boolean => kind === "interface" || kind === "type";
+const isOnlyAType = ({ definition: { kind } }: LinkedDefinition): boolean => kind === "interface" || kind === "type";
 
 /** A type and a value may share a name. */
-const fitting = (entities: Entity[], { kind }: Reference): Entity[] => {
+const fitting = (entities: LinkedDefinition[], { kind }: Reference): LinkedDefinition[] => {
   const types = entities.filter(({ definition }) => isType(definition.kind));
   if (kind === "type_of" || kind === "returns") return types;
   const preferred = kind === "extends" || kind === "implements" ? types : entities.filter((each) => !isOnlyAType(each));
   return preferred.length > 0 ? preferred : entities;
 };
 
-const isUntyped = (meaning: Meaning): boolean =>
+const isUntyped = (meaning: NameTarget): boolean =>
   isEntity(meaning) && !meaning.definition.type && !meaning.members && !isType(meaning.definition.kind);
 
 /**
  * A call on a value of unknown type is linked only if the method's name is a distinctive one,
  * the project has no other method of that name, and the caller's file holds or imports it.
  */
-const soleMethod = (resolver: Resolver, { path }: Reference, unit: Unit, from: Entity | undefined): Entity[] => {
+const soleMethod = (
+  resolver: Resolver,
+  { path }: Reference,
+  unit: LinkedFile,
+  from: LinkedDefinition | undefined,
+): LinkedDefinition[] => {
   const name = String(path.at(-1));
   const [method, rival] = unit.family.methods.get(name) ?? [];
   if (!method || rival || path.length < 2 || !SEVERAL_WORDS.test(name) || COMMON_METHOD.test(name)) return [];
-  const isUnknown = path[0] === UNKNOWN || resolver.evaluate(path.slice(0, -1) as Path, unit, from).some(isUntyped);
+  const isUnknown = path[0] === UNKNOWN || resolver.evaluate(path.slice(0, -1) as NamePath, unit, from).some(isUntyped);
   return isUnknown && (method.unit === unit || resolver.importsFile(unit, method.unit)) ? [method] : [];
 };
 
 /** The definitions that a reference surely means. */
-export const targetsOf = (resolver: Resolver, reference: Reference, unit: Unit): Entity[] => {
+export const targetsOf = (resolver: Resolver, reference: Reference, unit: LinkedFile): LinkedDefinition[] => {
   const from = unit.entities[reference.from ?? -1];
   const isCall = reference.kind === "calls" || reference.kind === "instantiates";
   const isWhole = isCall || reference.kind === "extends";

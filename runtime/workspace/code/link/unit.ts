@@ -1,50 +1,50 @@
-import type { Definition, Extraction, Import, Reference } from "../syntax/facts.ts";
+import type { Definition, FileFacts, Import, Reference } from "../syntax/facts.ts";
 import type { ImportRule } from "../syntax/language.ts";
 import { addTo } from "./project.ts";
 
 /** The files of one language. */
-export interface Family {
+export interface LanguageFiles {
   rule: ImportRule;
   /** Filled only where the names are global. */
-  byQualifiedName: Map<string, Entity[]>;
-  methods: Map<string, Entity[]>;
+  byQualifiedName: Map<string, LinkedDefinition[]>;
+  methods: Map<string, LinkedDefinition[]>;
 }
 
 /** A source file while it is being linked. */
-export interface Unit {
+export interface LinkedFile {
   path: string;
-  extraction: Extraction;
-  family: Family;
-  entities: Entity[];
-  top: Map<string, Entity[]>;
+  extraction: FileFacts;
+  family: LanguageFiles;
+  entities: LinkedDefinition[];
+  top: Map<string, LinkedDefinition[]>;
   /** By the name that each binds. */
   imports: Map<string, Import>;
 }
 
-export interface Entity {
+export interface LinkedDefinition {
   definition: Definition;
-  unit: Unit;
-  parent: Entity | undefined;
-  members?: Map<string, Entity[]>;
+  unit: LinkedFile;
+  parent: LinkedDefinition | undefined;
+  members?: Map<string, LinkedDefinition[]>;
   /** The references that name its bases, and what each is written in. */
-  bases?: { reference: Reference; from: Entity }[];
+  bases?: { reference: Reference; from: LinkedDefinition }[];
 }
 
 /** What an import names: a file, or a package of several. */
 export interface Module {
-  units: Unit[];
+  units: LinkedFile[];
 }
 
-export type Meaning = Entity | Module;
+export type NameTarget = LinkedDefinition | Module;
 
-export const isEntity = (meaning: Meaning): meaning is Entity => "definition" in meaning;
+export const isEntity = (meaning: NameTarget): meaning is LinkedDefinition => "definition" in meaning;
 
-export const addMember = (holder: Entity, member: Entity): void => {
+export const addMember = (holder: LinkedDefinition, member: LinkedDefinition): void => {
   holder.members ??= new Map();
   addTo(holder.members, member.definition.name, member);
 };
 
-const register = (entity: Entity): void => {
+const register = (entity: LinkedDefinition): void => {
   const { definition, unit, parent } = entity;
   const { kind, name, qualifiedName, owner, bodiless } = definition;
   const { rule, byQualifiedName, methods } = unit.family;
@@ -59,8 +59,8 @@ const register = (entity: Entity): void => {
   if (rule.global && !isReopened) addTo(byQualifiedName, qualifiedName, entity);
 };
 
-export const unitOf = (path: string, extraction: Extraction, family: Family): Unit => {
-  const unit: Unit = { path, extraction, family, entities: [], top: new Map(), imports: new Map() };
+export const unitOf = (path: string, extraction: FileFacts, family: LanguageFiles): LinkedFile => {
+  const unit: LinkedFile = { path, extraction, family, entities: [], top: new Map(), imports: new Map() };
   for (const definition of extraction.definitions) {
     const entity = { definition, unit, parent: unit.entities[definition.parent ?? -1] };
     unit.entities.push(entity);

@@ -6,7 +6,7 @@ import type { CodeSymbol, Edge, Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { readSource } from "../index/survey.ts";
 import { isTest } from "../syntax/tree-paths.ts";
-import { required, wordsOf } from "./find.ts";
+import { requireText, wordsOf } from "./find.ts";
 import { type Paging, paginate, symbolLine } from "./page.ts";
 import { CALLS } from "./traverse.ts";
 
@@ -82,7 +82,7 @@ const neighbourLine = (label: string, names: string[] | undefined, count: number
   names ? [`  ${label}: ${names.join(", ")}${count > names.length ? ` and ${count - names.length} more` : ""}`] : [];
 
 export const explore = async ({ query: parts, source_budget, ...paging }: Request, host: Host): Promise<Outcome> => {
-  const query = required(parts.join(" "), "the query");
+  const query = requireText(parts.join(" "), "the query");
   const telling = wordsOf(query).filter((word) => !FILLER.has(word));
   const words = [...new Set((telling.length > 0 ? telling : wordsOf(query)).map(stem))].slice(0, MOST_WORDS);
   const graph = await freshGraph(host);

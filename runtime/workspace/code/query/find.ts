@@ -13,7 +13,7 @@ export const readingsOf = ({ root, cwd }: WorkTree, path: string): string[] => [
 export const wordsOf = (text: string): string[] =>
   text.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}]+|\d+/gu)?.map((word) => word.toLowerCase()) ?? [];
 
-export const required = (text: string, what: string): string => {
+export const requireText = (text: string, what: string): string => {
   if (text.trim() === "") throw new JouetError("usage", `${what} is empty`);
   return text.trim();
 };

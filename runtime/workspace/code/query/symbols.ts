@@ -3,7 +3,7 @@ import type { Host, Outcome } from "../../../base/host.ts";
 import { workTreeOf } from "../../../base/host.ts";
 import { type Graph, lastName } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
-import { nameTest, readingsOf, required, wordsOf } from "./find.ts";
+import { nameTest, readingsOf, requireText, wordsOf } from "./find.ts";
 import { type Paging, paginate, symbolLine } from "./page.ts";
 
 interface Search extends Paging {
@@ -35,7 +35,7 @@ const filesUnder = (graph: Graph, host: Host, path: string): Set<unknown> => {
 };
 
 export const symbols = async ({ query, kind, path, ...paging }: Search, host: Host): Promise<Outcome> => {
-  const wanted = query === undefined ? undefined : required(query, "the query");
+  const wanted = query === undefined ? undefined : requireText(query, "the query");
   const graph = await freshGraph(host);
   const files = path === undefined ? undefined : filesUnder(graph, host, path);
   const fits = (symbol: number): boolean => {

@@ -4,7 +4,7 @@ import { workTreeOf } from "../../../base/host.ts";
 import { plural } from "../../../base/text/words.ts";
 import { type CodeSymbol, type Direction, EDGE_KINDS, type Edge, type EdgeKind, type Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
-import { findSymbols, required } from "./find.ts";
+import { findSymbols, requireText } from "./find.ts";
 import { MOST_RESULTS, type Paging, paginate, placeOf, symbolLine } from "./page.ts";
 
 const MOST_SYMBOLS = 5;
@@ -63,7 +63,7 @@ const itemLine = (item: Item, { direction }: Walk): string => {
 const traversal =
   (walk: Walk) =>
   async ({ symbol: text, depth, budget, page }: Request, host: Host): Promise<Outcome> => {
-    const wanted = required(text, "the symbol");
+    const wanted = requireText(text, "the symbol");
     if (depth === 0) throw new JouetError("usage", "--depth must be 1 or more");
     const graph = await freshGraph(host);
     const found = findSymbols(graph, workTreeOf(host), wanted);

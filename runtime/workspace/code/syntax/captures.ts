@@ -3,13 +3,13 @@ import { type DefinitionKind, REFERENCE_KINDS, type ReferenceKind } from "./fact
 import type { Span } from "./nesting.ts";
 
 /** A name that is bound, with what tells its type. */
-export interface Binding {
+export interface LocalBinding {
   name: Node;
   type?: Node | undefined;
   value?: Node | undefined;
 }
 
-export interface Declared extends Binding {
+export interface CapturedDefinition extends LocalBinding {
   kind: DefinitionKind;
   node: Node;
   /** Of several patterns that match one name, the first decides the kind. */
@@ -19,7 +19,7 @@ export interface Declared extends Binding {
   bodiless: boolean;
 }
 
-export interface Mention {
+export interface CapturedReference {
   kind: ReferenceKind;
   node: Node;
   receiver?: Node | undefined;
@@ -41,32 +41,32 @@ export interface Mention {
  * | `@section` | A word such as `private` that holds for the members after it |
  */
 export interface Captures {
-  declared: Declared[];
-  locals: Binding[];
+  declared: CapturedDefinition[];
+  locals: LocalBinding[];
   scopes: (Span & { unbound: boolean })[];
-  mentions: Mention[];
+  mentions: CapturedReference[];
   plain: Record<"import" | "export" | "package" | "comment" | "attribute" | "docstring" | "section", Node[]>;
 }
 
 export const spanOf = (node: Node): Span => ({ start: node.startIndex, end: node.endIndex });
 
-const mergeDeclared = (known: Declared | undefined, found: Declared): Declared => {
+const mergeDeclared = (known: CapturedDefinition | undefined, found: CapturedDefinition): CapturedDefinition => {
   if (!known) return found;
   const [first, second] = known.pattern <= found.pattern ? [known, found] : [found, known];
   return { ...first, type: first.type ?? second.type };
 };
 
 /** `a.b` and its `b` end at the same place, and are one mention. */
-const outranks = (found: Mention, known: Mention | undefined): boolean => {
+const outranks = (found: CapturedReference, known: CapturedReference | undefined): boolean => {
   if (!known) return true;
   const longer = (known.receiver ?? known.node).startIndex - (found.receiver ?? found.node).startIndex;
   return longer === 0 ? REFERENCE_KINDS.indexOf(found.kind) < REFERENCE_KINDS.indexOf(known.kind) : longer > 0;
 };
 
 export const sortCaptures = (matches: QueryMatch[]): Captures => {
-  const declared = new Map<number, Declared>();
-  const locals = new Map<number, Binding>();
-  const mentions = new Map<number, Mention>();
+  const declared = new Map<number, CapturedDefinition>();
+  const locals = new Map<number, LocalBinding>();
+  const mentions = new Map<number, CapturedReference>();
   const ignored = new Set<number>();
   const scopes: Captures["scopes"] = [];
   const plain: Captures["plain"] = {

@@ -1,6 +1,6 @@
 import type { Node, Point } from "web-tree-sitter";
 import { shorten } from "../../../base/text/words.ts";
-import type { Captures, Declared } from "./captures.ts";
+import type { CapturedDefinition, Captures } from "./captures.ts";
 
 const LONGEST_SIGNATURE = 400;
 const DEEPEST_INDENT = 200;
@@ -46,7 +46,10 @@ const withoutComments = (text: string, node: Node, end: number, endPosition: Poi
   return kept + text.slice(at, end);
 };
 
-const signatureOf = (text: string, { node, body = node.childForFieldName("body") ?? undefined }: Declared): string => {
+const signatureOf = (
+  text: string,
+  { node, body = node.childForFieldName("body") ?? undefined }: CapturedDefinition,
+): string => {
   const end = Math.min(body?.startIndex ?? node.endIndex, node.startIndex + 4 * LONGEST_SIGNATURE);
   const head = withoutComments(text, node, end, body?.startPosition ?? node.endPosition)
     .replace(/\s+/g, " ")
@@ -55,7 +58,7 @@ const signatureOf = (text: string, { node, body = node.childForFieldName("body")
 };
 
 /** Reads what is written above a definition and at its head. */
-export const describer = (text: string, { plain }: Captures): ((declared: Declared) => Description) => {
+export const createDescriber = (text: string, { plain }: Captures): ((declared: CapturedDefinition) => Description) => {
   const opensLine = ({ startIndex, startPosition: { column } }: Node): boolean =>
     column < DEEPEST_INDENT && text.slice(startIndex - column, startIndex).trim() === "";
   const byLastRow = (nodes: Node[]): Map<number, Node> =>

@@ -1,5 +1,5 @@
 /** What one file says, read without looking at any other. */
-export interface Extraction {
+export interface FileFacts {
   language: LanguageName;
   lines: number;
   /** In the order of the text, so a parent comes before its members. */
@@ -41,9 +41,9 @@ export interface Definition {
   /** Its place in `definitions`. */
   parent?: number | undefined;
   /** The type that it belongs to without being written inside it: a Go receiver, a Rust `impl`, `A::f` in C++. */
-  owner?: Path | undefined;
+  owner?: NamePath | undefined;
   /** What it holds, returns or stands for. */
-  type?: Path | undefined;
+  type?: NamePath | undefined;
   /** A prototype or an overload's signature. */
   bodiless?: true | undefined;
 }
@@ -57,7 +57,7 @@ export const SUPER = "^";
  * `a.b().c` is `["a", "b", "c"]`. A local variable at the head is replaced by its type or its value,
  * and a number there is a place in `definitions`.
  */
-export type Path = [head: string | number, ...names: string[]];
+export type NamePath = [head: string | number, ...names: string[]];
 
 export type Import = { source: string; line: number; reexported?: boolean } & (
   | { kind: "module"; local?: string | undefined }
@@ -87,7 +87,7 @@ export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
 
 export interface Reference {
   kind: ReferenceKind;
-  path: Path;
+  path: NamePath;
   line: number;
   /** The innermost definition around it. */
   from?: number | undefined;

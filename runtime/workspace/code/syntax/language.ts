@@ -23,7 +23,7 @@ interface Surroundings {
 }
 
 /** The work tree, as an import rule sees it. Paths are from its root. */
-export interface Project {
+export interface ProjectLayout {
   has(path: string): boolean;
   /** The source files directly in a directory. */
   filesIn(directory: string): string[];
@@ -36,14 +36,14 @@ export interface Project {
 }
 
 /** The files of a module, and the names to follow from there. */
-export interface Located {
+export interface ResolvedImport {
   files: string[];
   rest?: string[];
 }
 
 /** How the files of a language find each other. */
 export interface ImportRule {
-  locate(source: string, from: string): Located;
+  locate(source: string, from: string): ResolvedImport;
   /** The module that is a member of this one by its place on disk. */
   submodule?(file: string, name: string): string | undefined;
   /** The files whose names this one sees without an import. */
@@ -62,7 +62,7 @@ export interface ImportRule {
 
 export interface Language {
   syntax: Syntax;
-  importRule(project: Project): ImportRule;
+  importRule(project: ProjectLayout): ImportRule;
 }
 
 export const lineOf = (node: Node): number => node.startPosition.row + 1;

@@ -1,18 +1,18 @@
 import type { Node } from "web-tree-sitter";
-import { type Captures, type Declared, spanOf } from "./captures.ts";
-import { describer, lastRow } from "./describe.ts";
-import { type Definition, isType, type Path, SUPER, UNKNOWN } from "./facts.ts";
+import { type CapturedDefinition, type Captures, spanOf } from "./captures.ts";
+import { createDescriber, lastRow } from "./describe.ts";
+import { type Definition, isType, type NamePath, SUPER, UNKNOWN } from "./facts.ts";
 import type { Syntax } from "./language.ts";
 import { Nesting, type Span } from "./nesting.ts";
 import { type Scope, Scopes, spellBinding } from "./scopes.ts";
-import { spell } from "./spelling.ts";
+import { namePathOf } from "./spelling.ts";
 
 const HOLDS_VALUE = new Set(["variable", "constant", "field"]);
 
 interface Placed extends Span {
   index: number;
   definition: Definition;
-  declared: Declared;
+  declared: CapturedDefinition;
   parent: Placed | undefined;
 }
 
@@ -36,7 +36,7 @@ export class Outline {
   constructor(text: string, captures: Captures, syntax: Syntax, listed: Set<string>) {
     this.#syntax = syntax;
     this.scopes = new Scopes(captures.scopes, (word, position) => this.#selfAt(word, position));
-    const describe = describer(text, captures);
+    const describe = createDescriber(text, captures);
     const enclosing: Placed[] = [];
     let last: Placed | undefined;
     for (const declared of captures.declared) {
@@ -79,12 +79,16 @@ export class Outline {
   }
 
   /** The scope between a definition and its parent, if there is one. */
-  #ownScope(declared: Declared, parent: Placed | undefined): Scope | undefined {
+  #ownScope(declared: CapturedDefinition, parent: Placed | undefined): Scope | undefined {
     const scope = this.scopes.around(spanOf(declared.node));
     return scope && scope.start >= (parent?.start ?? 0) ? scope : undefined;
   }
 
-  #place(declared: Declared, around: Placed | undefined, describe: ReturnType<typeof describer>): Placed | undefined {
+  #place(
+    declared: CapturedDefinition,
+    around: Placed | undefined,
+    describe: ReturnType<typeof createDescriber>,
+  ): Placed | undefined {
     const { node } = declared;
     const isField = declared.kind === "field";
     const parent = isField ? closest(around, holdsMembers) : around;
@@ -92,9 +96,9 @@ export class Outline {
     const isInBlock = scope && !(parent?.definition.kind === "namespace" && scope.end === parent.end);
     if (isInBlock && HOLDS_VALUE.has(declared.kind)) return void this.scopes.bindLocal(declared);
 
-    const spelled = spell(declared.name);
+    const spelled = namePathOf(declared.name);
     const name = spelled.at(-1) === UNKNOWN ? declared.name.text.replace(/^["':]|["']$/g, "") : (spelled.at(-1) ?? "");
-    const written = declared.owner ? spell(declared.owner) : spelled.slice(0, -1);
+    const written = declared.owner ? namePathOf(declared.owner) : spelled.slice(0, -1);
     const qualifiedName = [parent?.definition.qualifiedName ?? [], written, name].flat().join("::");
     if (HOLDS_VALUE.has(declared.kind)) {
       if ((isField && !parent) || this.#valueNames.has(qualifiedName)) return undefined;
@@ -115,7 +119,7 @@ export class Outline {
       endLine: lastRow(node) + 1,
       exported: false,
       parent: parent?.index,
-      owner: owner.length > 0 ? (owner as Path) : undefined,
+      owner: owner.length > 0 ? (owner as NamePath) : undefined,
       bodiless: declared.bodiless || undefined,
     };
     const placed = { start, end: node.endIndex, index: this.#placed.length, definition, declared, parent };
@@ -124,7 +128,7 @@ export class Outline {
     return placed;
   }
 
-  #selfAt(word: string, position: number): Path | undefined {
+  #selfAt(word: string, position: number): NamePath | undefined {
     const isSuper = word === this.#syntax.super;
     if (!isSuper && !this.#syntax.self.includes(word)) return undefined;
     const holder = closest(this.#nesting.at(position), (definition) => holdsMembers(definition) || definition.owner);
@@ -136,7 +140,7 @@ export class Outline {
     ) {
       if (scope.unbound) return [UNKNOWN];
     }
-    const self: Path = holdsMembers(holder.definition) ? [holder.index] : (holder.definition.owner as Path);
+    const self: NamePath = holdsMembers(holder.definition) ? [holder.index] : (holder.definition.owner as NamePath);
     return isSuper ? [...self, SUPER] : self;
   }
 }

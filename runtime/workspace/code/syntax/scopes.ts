@@ -1,13 +1,13 @@
-import type { Binding, Captures } from "./captures.ts";
-import { type Path, UNKNOWN } from "./facts.ts";
+import type { Captures, LocalBinding } from "./captures.ts";
+import { type NamePath, UNKNOWN } from "./facts.ts";
 import { Nesting, type Span } from "./nesting.ts";
-import { spell } from "./spelling.ts";
+import { namePathOf } from "./spelling.ts";
 
 const LONGEST_PATH = 12;
 const MOST_HOPS = 6;
 
 /** A number is a place among the file's definitions. */
-type Meaning = Binding | number;
+type Meaning = LocalBinding | number;
 
 export interface Scope extends Span {
   unbound: boolean;
@@ -15,21 +15,21 @@ export interface Scope extends Span {
 }
 
 /** What a binding holds: its declared type, or else its first value. */
-export const spellBinding = ({ type, value }: Binding): string[] =>
-  spell(type && !/^(var|auto)$/.test(type.text) ? type : value);
+export const spellBinding = ({ type, value }: LocalBinding): string[] =>
+  namePathOf(type && !/^(var|auto)$/.test(type.text) ? type : value);
 
 /** The names that are bound inside functions and blocks. */
 export class Scopes extends Nesting<Scope> {
-  readonly #selfAt: (word: string, position: number) => Path | undefined;
+  readonly #selfAt: (word: string, position: number) => NamePath | undefined;
 
   /** `selfAt` gives the meaning of `this`, `self` and `super`. */
-  constructor(scopes: Captures["scopes"], selfAt: (word: string, position: number) => Path | undefined) {
+  constructor(scopes: Captures["scopes"], selfAt: (word: string, position: number) => NamePath | undefined) {
     super(scopes.map((scope) => ({ ...scope, names: new Map() })));
     this.#selfAt = selfAt;
   }
 
   /** A variable that is given values of different types has none that we can trust. */
-  bindLocal(local: Binding): void {
+  bindLocal(local: LocalBinding): void {
     const names = this.at(local.name.startIndex)?.names;
     const known = names?.get(local.name.text);
     if (typeof known === "number") return;
@@ -42,13 +42,13 @@ export class Scopes extends Nesting<Scope> {
   }
 
   /** Replaces the head of some names by what it means at a position. */
-  resolve([head = UNKNOWN, ...rest]: string[], position: number, hops = 0): Path {
+  resolve([head = UNKNOWN, ...rest]: string[], position: number, hops = 0): NamePath {
     const path = this.#resolveHead(head, position, hops);
     const isLost = rest.includes(UNKNOWN) || path.length + rest.length > LONGEST_PATH;
     return isLost || path[0] === UNKNOWN ? [UNKNOWN, ...rest.slice(-1)] : [...path, ...rest];
   }
 
-  #resolveHead(head: string, position: number, hops: number): Path {
+  #resolveHead(head: string, position: number, hops: number): NamePath {
     const self = this.#selfAt(head, position);
     if (self) return self;
     const meaning = this.#meaningOf(head, position) ?? head;

@@ -61,32 +61,33 @@ const CONTAINERS = /^(Promise|Readonly|Optional|Box|Rc|Arc|Result|unique_ptr|sha
 const NOTHING = /^(undefined|null|None)$/;
 
 const spellGeneric = (node: Node, depth: number): string[] => {
-  const outer = spell(node.firstNamedChild, depth);
-  return CONTAINERS.test(outer.at(-1) ?? "") ? spell(node.lastNamedChild?.firstNamedChild, depth) : outer;
+  const outer = namePathOf(node.firstNamedChild, depth);
+  return CONTAINERS.test(outer.at(-1) ?? "") ? namePathOf(node.lastNamedChild?.firstNamedChild, depth) : outer;
 };
 
 const spellFields = (node: Node, fields: string[], depth: number): string[] => {
   const names = fields.flatMap((field) => {
     const child = node.childForFieldName(field);
-    return child ? spell(child, depth) : [];
+    return child ? namePathOf(child, depth) : [];
   });
   // Ruby's `A.new` is an A.
   return node.type === "call" && names.length > 1 && names.at(-1) === "new" ? names.slice(0, -1) : names;
 };
 
 /** The names that an expression or a type goes through. What is no name is `UNKNOWN`. */
-export const spell = (node: Node | null | undefined, depth = 0): string[] => {
+export const namePathOf = (node: Node | null | undefined, depth = 0): string[] => {
   if (!node || depth > DEEPEST) return [UNKNOWN];
   const { type } = node;
-  if (type === "qualified_identifier" && /^std::\w+_ptr</.test(node.text)) return spell(node.lastNamedChild, depth + 1);
+  if (type === "qualified_identifier" && /^std::\w+_ptr</.test(node.text))
+    return namePathOf(node.lastNamedChild, depth + 1);
   const fields = FIELDS[type];
   if (fields) return spellFields(node, fields, depth + 1);
-  if (type === "scoped_type_identifier") return node.namedChildren.flatMap((child) => spell(child, depth + 1));
+  if (type === "scoped_type_identifier") return node.namedChildren.flatMap((child) => namePathOf(child, depth + 1));
   if (WORD.test(type)) return [node.text];
-  if (WRAPPERS.has(type)) return spell(node.lastNamedChild, depth + 1);
+  if (WRAPPERS.has(type)) return namePathOf(node.lastNamedChild, depth + 1);
   if (GENERICS.has(type)) return spellGeneric(node, depth + 1);
   const isOptional = /^(union_type|binary_operator)$/.test(type) && NOTHING.test(node.lastNamedChild?.text ?? "");
-  return isOptional ? spell(node.firstNamedChild, depth + 1) : [UNKNOWN];
+  return isOptional ? namePathOf(node.firstNamedChild, depth + 1) : [UNKNOWN];
 };
 
 /** The path that ends at a word in a Rust macro's arguments, which the grammar leaves as bare tokens. */

@@ -2,12 +2,12 @@ import pLimit from "p-limit";
 import type { $ZodType, output } from "zod/v4/core";
 import { JouetError, messageOf } from "../../../base/errors.ts";
 import type { Host } from "../../../base/host.ts";
-import type { Incoming, Outgoing } from "../../../base/http/send.ts";
+import type { HttpRequest, HttpResponse } from "../../../base/http/send.ts";
 import { parseJson, validate } from "../../../base/text/json.ts";
 import { fetchUrl, mostBodyMiB } from "../../http/fetch.ts";
 import { parseUrl } from "../../http/reach.ts";
 import { type Cache, cacheOf, DAY_MS } from "./cache.ts";
-import { paced } from "./pace.ts";
+import { throttleByOrigin } from "./pace.ts";
 
 export const SERVICES = {
   npm: { variable: "JOUET_NPM_URL", url: "https://registry.npmjs.org" },
@@ -30,7 +30,7 @@ const GAPS_MS: Partial<Record<Service, number>> = { cargo: 1000 };
 const isPassing = (status: number): boolean => status === 429 || status >= 500;
 
 /** Asks the registries and OSV. What a service does not have is undefined. */
-export class Client {
+export class RegistryClient {
   readonly #host: ClientHost;
   readonly #cache: Cache;
   readonly #limit = pLimit(AT_ONCE);
@@ -71,7 +71,7 @@ export class Client {
     const { variable, url: usual } = SERVICES[service];
     const base = parseUrl(this.#host.env[variable] || usual, `$${variable}`);
     const url = `${base.href.replace(/\/$/, "")}/${path}`;
-    const request: Outgoing = body
+    const request: HttpRequest = body
       ? { method: "POST", url, body, headers: { "content-type": "application/json" } }
       : { method: "GET", url, headers: {} };
     return this.#cache(`${url} ${body}`, service === "osv" ? DAY_MS : REGISTRY_LIFE_MS, async () => {
@@ -82,15 +82,15 @@ export class Client {
     });
   }
 
-  async #send(request: Outgoing, gapMs: number | undefined): Promise<Incoming> {
+  async #send(request: HttpRequest, gapMs: number | undefined): Promise<HttpResponse> {
     const fetching = { timeoutMs: TIMEOUT_MS, mostMiB: mostBodyMiB(this.#host), follows: true };
-    const send = async (): Promise<Incoming> => {
+    const send = async (): Promise<HttpResponse> => {
       // The command must not wait for each of the rest to time out.
       if (this.#silence) throw this.#silence;
       return fetchUrl(this.#host, request, fetching);
     };
-    const attempt = (): Promise<Incoming> =>
-      gapMs ? paced(this.#host, new URL(request.url).origin, gapMs, send) : send();
+    const attempt = (): Promise<HttpResponse> =>
+      gapMs ? throttleByOrigin(this.#host, new URL(request.url).origin, gapMs, send) : send();
     try {
       const first = await attempt().catch((error: unknown) => {
         if (error instanceof JouetError && error.code === "remote" && error !== this.#silence) return undefined;

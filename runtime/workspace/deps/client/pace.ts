@@ -5,7 +5,7 @@ import type { Host } from "../../../base/host.ts";
 const lastEnds = new WeakMap<Clock, Map<string, Promise<number>>>();
 
 /** Sends one request at a time to an origin, each at least `gapMs` after the end of the one before. */
-export const paced = <T>(
+export const throttleByOrigin = <T>(
   { clock, signal }: Pick<Host, "clock" | "signal">,
   origin: string,
   gapMs: number,

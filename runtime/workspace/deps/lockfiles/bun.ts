@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { JouetError } from "../../../base/errors.ts";
 import { validate } from "../../../base/text/json.ts";
 import { installedAs, isVersion, sourceOf, splitSpec } from "./npm-spec.ts";
-import type { Parser } from "./package.ts";
+import type { LockfileParser } from "./package.ts";
 
 const Lock = z.object({ packages: z.record(z.string(), z.tuple([z.string()], z.unknown())) });
 
@@ -13,7 +13,7 @@ const lastName = (key: string): string => {
   return name === undefined ? key : scope?.startsWith("@") ? `${scope}/${name}` : name;
 };
 
-export const parseBunLock: Parser = ({ text, path }) => {
+export const parseBunLock: LockfileParser = ({ text, path }) => {
   const errors: ParseError[] = [];
   const document: unknown = parse(text, errors, { allowTrailingComma: true });
   if (errors[0])

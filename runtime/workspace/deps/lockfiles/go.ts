@@ -2,7 +2,7 @@ import { relative, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import type { WorkTree } from "../../../base/host.ts";
 import { filesUpward, type ProjectFile, readProjectFile } from "../packages/project-files.ts";
-import type { LockedPackage, Parser, Source } from "./package.ts";
+import type { LockedPackage, LockfileParser, PackageSource } from "./package.ts";
 
 /** Each directive's words, its verb first, whether or not it stands in a block. */
 export const directivesOf = (text: string): string[][] => {
@@ -33,7 +33,7 @@ const membersOf = ({ root }: WorkTree, work: ProjectFile): LockedPackage[] =>
   });
 
 /** By `MODULE` or `MODULE@VERSION`. */
-const replacementsOf = (directives: string[][]): Map<string, Source> =>
+const replacementsOf = (directives: string[][]): Map<string, PackageSource> =>
   new Map(
     withVerb(directives, "replace").map((words) => {
       const [from = "", location = ""] = words.join("@").split("@=>@");
@@ -41,7 +41,7 @@ const replacementsOf = (directives: string[][]): Map<string, Source> =>
     }),
   );
 
-export const parseGoMod: Parser = ({ text, path }, workTree) => {
+export const parseGoMod: LockfileParser = ({ text, path }, workTree) => {
   const directives = directivesOf(text);
   if (directives.some(([verb = ""]) => !/^[a-z]+$/.test(verb)))
     throw new JouetError("usage", `${path} has a line that is no directive`);

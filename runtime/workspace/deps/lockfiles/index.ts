@@ -1,7 +1,7 @@
 import type { WorkTree } from "../../../base/host.ts";
 import type { Ecosystem } from "../packages/ecosystem.ts";
 import { filesUpward, type ProjectFile, readProjectFile } from "../packages/project-files.ts";
-import type { LockedPackage, Parser } from "./package.ts";
+import type { LockedPackage, LockfileParser } from "./package.ts";
 
 export interface Lockfile {
   ecosystem: Ecosystem;
@@ -13,7 +13,7 @@ export interface Lockfile {
 }
 
 /** Of two in one directory, the first here gives a package's version. */
-const PARSERS: Record<Ecosystem, Record<string, () => Promise<Parser>>> = {
+const PARSERS: Record<Ecosystem, Record<string, () => Promise<LockfileParser>>> = {
   npm: {
     "package-lock.json": async () => (await import("./npm.ts")).parsePackageLock,
     "pnpm-lock.yaml": async () => (await import("./pnpm.ts")).parsePnpmLock,
@@ -36,7 +36,7 @@ const distinct = (packages: LockedPackage[]): LockedPackage[] => [
 ];
 
 const parseLockfile = async (workTree: WorkTree, ecosystem: Ecosystem, file: ProjectFile): Promise<Lockfile> => {
-  const parse = await (PARSERS[ecosystem][file.name] as () => Promise<Parser>)();
+  const parse = await (PARSERS[ecosystem][file.name] as () => Promise<LockfileParser>)();
   return { ecosystem, path: file.path, directory: file.directory, packages: distinct(parse(file, workTree)) };
 };
 

@@ -1,4 +1,4 @@
-import type { LockedPackage, Source } from "./package.ts";
+import type { LockedPackage, PackageSource } from "./package.ts";
 
 /** `@scope/name@REST` as its name and the rest. */
 export const splitSpec = (spec: string): [name: string, rest: string] => {
@@ -9,7 +9,7 @@ export const splitSpec = (spec: string): [name: string, rest: string] => {
 export const isVersion = (text: string): boolean => /^\d+\.\d+\.\d+[\w.+-]*$/.test(text);
 
 /** Where a package comes from, by what a lockfile has in place of its version or as its address. */
-export const sourceOf = (location: string): Source => {
+export const sourceOf = (location: string): PackageSource => {
   if (isVersion(location)) return { kind: "registry" };
   if (/^(workspace|root):/.test(location)) return { kind: "workspace", location };
   if (/^(git|ssh|bitbucket|gist)|^https:\/\/codeload\.|\.git(#|$)|#commit=/.test(location))

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { parseJson, validate } from "../../../base/text/json.ts";
 import { installedAs, isVersion, sourceOf, splitSpec } from "./npm-spec.ts";
-import type { LockedPackage, Parser, Source } from "./package.ts";
+import type { LockedPackage, LockfileParser, PackageSource } from "./package.ts";
 
 const Entry = z.object({
   name: z.optional(z.string()),
@@ -20,13 +20,16 @@ const Lock = z.object({ lockfileVersion: z.number(), packages: Entries, dependen
 const MODULES = "node_modules/";
 
 /** A bundled package has no address: it came in its parent's tarball, and is as private as that. */
-const sourceOfEntry = ({ link, resolved, version = "", inBundle, bundled }: Entry, parent?: Source): Source => {
+const sourceOfEntry = (
+  { link, resolved, version = "", inBundle, bundled }: Entry,
+  parent?: PackageSource,
+): PackageSource => {
   if (link) return { kind: "workspace", location: resolved || "" };
   return !resolved && (inBundle || bundled) && parent ? parent : sourceOf(resolved || version);
 };
 
 const fromPaths = (entries: Record<string, Entry>): LockedPackage[] => {
-  const sources = new Map<string, Source>();
+  const sources = new Map<string, PackageSource>();
   return Object.entries(entries).flatMap(([path, entry]) => {
     const at = path.lastIndexOf(MODULES);
     if (at < 0) return [];
@@ -38,7 +41,7 @@ const fromPaths = (entries: Record<string, Entry>): LockedPackage[] => {
 };
 
 /** The form that npm 6 wrote. */
-const fromTree = (entries: Record<string, Entry> | undefined, place: string, parent?: Source): LockedPackage[] =>
+const fromTree = (entries: Record<string, Entry> | undefined, place: string, parent?: PackageSource): LockedPackage[] =>
   Object.entries(entries ?? {}).flatMap(([alias, entry]) => {
     const given = entry.version ?? "";
     const [name, version] = given.startsWith("npm:") ? splitSpec(given.slice("npm:".length)) : [alias, given];
@@ -49,7 +52,7 @@ const fromTree = (entries: Record<string, Entry> | undefined, place: string, par
     ];
   });
 
-export const parsePackageLock: Parser = ({ text, path }) => {
+export const parsePackageLock: LockfileParser = ({ text, path }) => {
   const { packages, dependencies } = validate(Lock, parseJson(text, path), path);
   return packages ? fromPaths(packages) : fromTree(dependencies, path);
 };

@@ -1,7 +1,7 @@
 import type { WorkTree } from "../../../base/host.ts";
 import type { ProjectFile } from "../packages/project-files.ts";
 
-export type Source =
+export type PackageSource =
   /** Without a URL where the lockfile leaves the choice of registry to the package manager's settings. */
   | { kind: "registry"; url?: string | undefined }
   /** `location` is a URL or a path, as the lockfile has it. A replaced Go module's is a path or `MODULE@VERSION`. */
@@ -12,9 +12,9 @@ export interface LockedPackage {
   name: string;
   /** Empty where the lockfile has none, as for most workspace members. */
   version: string;
-  source: Source;
+  source: PackageSource;
   /** The name that it is installed under, where an npm alias makes that another. */
   alias?: string | undefined;
 }
 
-export type Parser = (file: ProjectFile, workTree: WorkTree) => LockedPackage[];
+export type LockfileParser = (file: ProjectFile, workTree: WorkTree) => LockedPackage[];

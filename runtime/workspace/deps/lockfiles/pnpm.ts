@@ -3,7 +3,7 @@ import { JouetError, messageOf } from "../../../base/errors.ts";
 import { validate } from "../../../base/text/json.ts";
 import { parseYaml } from "../../../base/text/yaml.ts";
 import { sourceOf, splitSpec } from "./npm-spec.ts";
-import type { LockedPackage, Parser, Source } from "./package.ts";
+import type { LockedPackage, LockfileParser, PackageSource } from "./package.ts";
 
 const text = z.optional(z.string());
 const Entry = z.object({
@@ -27,7 +27,7 @@ const splitKey = (key: string): [name: string, rest: string] => {
   return name && version ? [name, version] : splitSpec(key.replace(/^\//, "").split("(")[0] ?? "");
 };
 
-const sourceOfEntry = (key: string, rest: string, { resolution, name }: Entry): Source => {
+const sourceOfEntry = (key: string, rest: string, { resolution, name }: Entry): PackageSource => {
   if (resolution?.repo) return { kind: "git", location: resolution.repo };
   if (resolution?.directory) return { kind: "path", location: resolution.directory };
   // Before version 9, an entry has a name only if its key is an address, and so not the default registry's.
@@ -54,7 +54,7 @@ const parseDocument = (document: string, path: string): unknown => {
   }
 };
 
-export const parsePnpmLock: Parser = ({ text: whole, path }) => {
+export const parsePnpmLock: LockfileParser = ({ text: whole, path }) => {
   // A document before the last one locks pnpm itself.
   const lock = validate(Lock, parseDocument(whole.split(/^---$/m).at(-1) ?? "", path), path);
   const importers = [lock, ...Object.values(lock.importers ?? {})];

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { validate } from "../../../base/text/json.ts";
 import { parseToml } from "../../../base/text/toml.ts";
-import type { Parser, Source } from "./package.ts";
+import type { LockfileParser, PackageSource } from "./package.ts";
 
 type Table = Record<string, string>;
 
@@ -13,19 +13,21 @@ const Entry = z.object({
 const Lock = z.object({ package: z._default(z.array(Entry), []) });
 
 const parserOf =
-  (sourceOf: (source: Table | undefined) => Source): Parser =>
+  (sourceOf: (source: Table | undefined) => PackageSource): LockfileParser =>
   ({ text, path }) =>
     validate(Lock, parseToml(text, path), path).package.map((each) => ({ ...each, source: sourceOf(each.source) }));
 
-export const parseUvLock: Parser = parserOf(({ registry, git, url, editable, virtual, path, directory } = {}) => {
-  if (registry) return { kind: "registry", url: registry };
-  if (git) return { kind: "git", location: git };
-  if (url) return { kind: "url", location: url };
-  const member = editable ?? virtual;
-  return member ? { kind: "workspace", location: member } : { kind: "path", location: path ?? directory ?? "" };
-});
+export const parseUvLock: LockfileParser = parserOf(
+  ({ registry, git, url, editable, virtual, path, directory } = {}) => {
+    if (registry) return { kind: "registry", url: registry };
+    if (git) return { kind: "git", location: git };
+    if (url) return { kind: "url", location: url };
+    const member = editable ?? virtual;
+    return member ? { kind: "workspace", location: member } : { kind: "path", location: path ?? directory ?? "" };
+  },
+);
 
-export const parsePoetryLock: Parser = parserOf((source) => {
+export const parsePoetryLock: LockfileParser = parserOf((source) => {
   if (!source) return { kind: "registry", url: "https://pypi.org/simple" };
   const { type, url = "" } = source;
   if (type === "legacy") return { kind: "registry", url };

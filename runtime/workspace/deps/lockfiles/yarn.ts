@@ -1,6 +1,6 @@
 import { JouetError } from "../../../base/errors.ts";
 import { installedAs, sourceOf, splitSpec } from "./npm-spec.ts";
-import type { LockedPackage, Parser } from "./package.ts";
+import type { LockedPackage, LockfileParser } from "./package.ts";
 
 interface Block {
   /** The first of the specs that resolve to it. */
@@ -41,7 +41,7 @@ const fromBerry = ({ spec, fields }: Block): LockedPackage[] => {
   return [installedAs(splitSpec(spec)[0], { name, version: fields.get("version") ?? "", source })];
 };
 
-export const parseYarnLock: Parser = ({ text, path }) => {
+export const parseYarnLock: LockfileParser = ({ text, path }) => {
   const blocks = blocksOf(text, path);
   return /^__metadata:/m.test(text) ? blocks.flatMap(fromBerry) : blocks.map(fromClassic);
 };

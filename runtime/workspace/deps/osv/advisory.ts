@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import { shorten } from "../../../base/text/words.ts";
 import { canonicalName, type Ecosystem } from "../packages/ecosystem.ts";
-import { compareVersions, highest } from "../packages/versions.ts";
+import { compareVersions, highestVersion } from "../packages/versions.ts";
 import { someText } from "../registries/registry.ts";
 import { baseScore, SEVERITIES, type Severity, severityOfScore } from "./cvss.ts";
 
 export const OSV_NAMES: Record<Ecosystem, string> = { npm: "npm", cargo: "crates.io", pypi: "PyPI", go: "Go" };
 
-export interface Versioned {
+export interface PackageVersion {
   ecosystem: Ecosystem;
   name: string;
   version: string;
@@ -55,21 +55,21 @@ const scoredOf = ({ severity }: OsvRecord): Severity | undefined => {
   return vector ? severityOfScore(baseScore(vector)) : undefined;
 };
 
-const entriesFor = ({ affected }: OsvRecord, { ecosystem, name }: Versioned): OsvRecord["affected"] =>
+const entriesFor = ({ affected }: OsvRecord, { ecosystem, name }: PackageVersion): OsvRecord["affected"] =>
   affected.filter(
     ({ package: it }) =>
       it?.ecosystem === OSV_NAMES[ecosystem] && canonicalName(ecosystem, it.name) === canonicalName(ecosystem, name),
   );
 
 /** The first fix after this version. A git range's fix is a commit. */
-const fixOf = (record: OsvRecord, subject: Versioned): string | undefined =>
+const fixOf = (record: OsvRecord, subject: PackageVersion): string | undefined =>
   entriesFor(record, subject)
     .flatMap(({ ranges }) => ranges.filter(({ type }) => type !== "GIT"))
     .flatMap(({ events }) => events.flatMap(({ fixed }) => fixed ?? []))
     .filter((fixed) => compareVersions(fixed, subject.version) > 0)
     .sort(compareVersions)[0];
 
-const kindOf = (record: OsvRecord, subject: Versioned): string | undefined =>
+const kindOf = (record: OsvRecord, subject: PackageVersion): string | undefined =>
   record.id.startsWith("MAL-") ? "malicious" : entriesFor(record, subject)[0]?.database_specific?.informational;
 
 const namesOf = ({ id, aliases }: OsvRecord): string[] => [id, ...aliases];
@@ -84,12 +84,12 @@ const groupByAlias = (records: OsvRecord[]): OsvRecord[][] => {
   return [...new Set(groupOf.values())];
 };
 
-const advisoryOf = (group: OsvRecord[], subject: Versioned): Advisory => {
+const advisoryOf = (group: OsvRecord[], subject: PackageVersion): Advisory => {
   const first = <T>(of: (record: OsvRecord) => T | undefined): T | undefined => group.map(of).find(Boolean);
   const worst = (of: (record: OsvRecord) => Severity | undefined): Severity | undefined =>
     SEVERITIES.findLast((level) => group.some((record) => of(record) === level));
   const { id } = group.find((record) => record.id.startsWith("GHSA-")) ?? (group[0] as OsvRecord);
-  const fixed = highest(group.flatMap((record) => fixOf(record, subject) ?? []));
+  const fixed = highestVersion(group.flatMap((record) => fixOf(record, subject) ?? []));
   return {
     id,
     aliases: [...new Set(group.flatMap(namesOf))].filter((name) => name !== id).sort(),
@@ -108,7 +108,7 @@ const rankOf = ({ severity, informational }: Advisory): number =>
   informational === "malicious" ? SEVERITIES.length : SEVERITIES.indexOf(severity as Severity);
 
 /** One advisory for each fault, the worst first. */
-export const advisoriesOf = (records: OsvRecord[], subject: Versioned): Advisory[] =>
+export const advisoriesOf = (records: OsvRecord[], subject: PackageVersion): Advisory[] =>
   groupByAlias(records.filter(({ withdrawn }) => !withdrawn))
     .map((group) => advisoryOf(group, subject))
     .sort((a, b) => rankOf(b) - rankOf(a) || a.id.localeCompare(b.id));

@@ -20,4 +20,4 @@ export const compareVersions = (first: string, second: string): number => {
   return stageOf(a.suffix) - stageOf(b.suffix) || a.suffix.localeCompare(b.suffix, "en", { numeric: true });
 };
 
-export const highest = (versions: string[]): string | undefined => versions.toSorted(compareVersions).at(-1);
+export const highestVersion = (versions: string[]): string | undefined => versions.toSorted(compareVersions).at(-1);

@@ -1,13 +1,13 @@
 import type { Host } from "../../../base/host.ts";
 import { fitsWildcard } from "../../../base/text/glob.ts";
-import type { Source } from "../lockfiles/package.ts";
+import type { PackageSource } from "../lockfiles/package.ts";
 import { canonicalName, type Ecosystem } from "../packages/ecosystem.ts";
 import { privateModules } from "./go.ts";
 import { registrySettings } from "./npm.ts";
 import { listIn } from "./settings.ts";
 
 /** Why a package must not be named to any service, or nothing if it is public. */
-export type Privacy = (name: string, source: Source) => string | undefined;
+export type PrivacyCheck = (name: string, source: PackageSource) => string | undefined;
 
 export const OTHER_REGISTRY = "it is from another registry";
 
@@ -18,7 +18,7 @@ const PUBLIC_REGISTRIES: Record<Ecosystem, string[]> = {
   go: [],
 };
 
-const BY_SOURCE: Record<Source["kind"], string | undefined> = {
+const BY_SOURCE: Record<PackageSource["kind"], string | undefined> = {
   registry: undefined,
   git: "it is from git",
   url: "it is from a URL",
@@ -29,7 +29,7 @@ const BY_SOURCE: Record<Source["kind"], string | undefined> = {
 
 const asPrefix = (url: string): string => url.replace(/^https?:\/\//, "").replace(/\/?$/, "/");
 
-export const privacyOf = async (host: Pick<Host, "env" | "workTree">, ecosystem: Ecosystem): Promise<Privacy> => {
+export const privacyOf = async (host: Pick<Host, "env" | "workTree">, ecosystem: Ecosystem): Promise<PrivacyCheck> => {
   const prefixes = [...PUBLIC_REGISTRIES[ecosystem], ...listIn(host.env.JOUET_DEPS_MIRRORS)].map(asPrefix);
   const isPublic = (url: string): boolean => prefixes.some((prefix) => asPrefix(url).startsWith(prefix));
   const listed = listIn(host.env.JOUET_DEPS_PRIVATE).map((pattern) => canonicalName(ecosystem, pattern));

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import type { Client } from "../client/client.ts";
+import type { RegistryClient } from "../client/client.ts";
 import { directivesOf, withVerb } from "../lockfiles/go.ts";
-import { compareVersions, highest, isPrerelease } from "../packages/versions.ts";
+import { compareVersions, highestVersion, isPrerelease } from "../packages/versions.ts";
 import { type Registry, someText } from "./registry.ts";
 
 const Info = z.object({ Version: z.string(), Origin: z.nullish(z.object({ URL: someText })) });
@@ -12,7 +12,9 @@ const escaped = (text: string): string => text.replace(/[A-Z]/g, (letter) => `!$
 /** As the go command prefers: a release, else a prerelease, and one from before the module had a go.mod last. */
 const latestOf = (versions: string[]): string | undefined => {
   const modern = versions.filter((each) => !each.endsWith("+incompatible"));
-  return highest(modern.filter((each) => !isPrerelease(each))) ?? highest(modern) ?? highest(versions);
+  return (
+    highestVersion(modern.filter((each) => !isPrerelease(each))) ?? highestVersion(modern) ?? highestVersion(versions)
+  );
 };
 
 const retractionsOf = (goMod: string): ((version: string) => boolean) => {
@@ -33,7 +35,7 @@ const deprecationOf = (goMod: string): string | undefined => {
   return after === undefined ? undefined : after.split("\n\n")[0]?.trim().replaceAll("\n", " ") || "deprecated";
 };
 
-const versionsOf = async (client: Client, module: string): Promise<string[]> => {
+const versionsOf = async (client: RegistryClient, module: string): Promise<string[]> => {
   const listed = (await client.text("go", `${module}/@v/list`))?.match(/^v\d[\w.+-]*/gm);
   // A module with no tag has only a pseudo-version.
   return listed ?? (await client.json("go", `${module}/@latest`, Info))?.Version.match(/^v\d[\w.+-]*$/) ?? [];

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Client } from "../client/client.ts";
+import type { RegistryClient } from "../client/client.ts";
 
 export interface Release {
   version: string;
@@ -10,7 +10,7 @@ export interface Release {
   deprecated?: string | undefined;
 }
 
-export interface Listing {
+export interface RegistryListing {
   /** As the registry spells it. */
   name: string;
   latest: string;
@@ -21,8 +21,8 @@ export interface Listing {
 export interface Registry {
   /** What a package's name can be. Nothing else gets into a URL. */
   names: RegExp;
-  lookUp(client: Client, name: string, version: string | undefined): Promise<Listing | undefined>;
-  search?(client: Client, name: string): Promise<{ name: string; recentDownloads: number }[]>;
+  lookUp(client: RegistryClient, name: string, version: string | undefined): Promise<RegistryListing | undefined>;
+  search?(client: RegistryClient, name: string): Promise<{ name: string; recentDownloads: number }[]>;
 }
 
 /** Authors fill these fields in, so anything but text with something in it counts as nothing. */

@@ -1,13 +1,13 @@
 import { workTreeOf } from "../../../base/host.ts";
-import { type Contents, readContents, sha256 } from "../model/contents.ts";
-import type { Anchored, Check, CheckOptions } from "../model/findings.ts";
-import { type Finding, hasFailed, nameList, type Report, sortFindings } from "../model/findings.ts";
+import { type FileContents, readContents, sha256 } from "../model/contents.ts";
+import type { AnchoredFinding, CheckOptions, CheckResult } from "../model/findings.ts";
+import { type CheckerReport, type Finding, hasFailed, nameList, sortFindings } from "../model/findings.ts";
 import { isProseOrData } from "../model/kinds.ts";
 import type { DiagHost } from "../model/programs.ts";
 import { hasHkConfig } from "./hk/config.ts";
 
 /** `findings` are sorted, so each file is split into lines once. */
-const anchor = (findings: Finding[], contents: Contents): Anchored[] => {
+const anchor = (findings: Finding[], contents: FileContents): AnchoredFinding[] => {
   let open = { file: "", lines: [] as string[], digests: [] as string[] };
   return findings.map((finding) => {
     const { file, line = 0 } = finding;
@@ -19,7 +19,11 @@ const anchor = (findings: Finding[], contents: Contents): Anchored[] => {
   });
 };
 
-const judge = (report: Report, contents: Contents, named: boolean): Pick<Check, "status" | "reason"> => {
+const judge = (
+  report: CheckerReport,
+  contents: FileContents,
+  named: boolean,
+): Pick<CheckResult, "status" | "reason"> => {
   if (report.fault) return report.fault;
   const needed = report.unchecked.filter((file) => {
     const content = contents.get(file);
@@ -33,7 +37,7 @@ const judge = (report: Report, contents: Contents, named: boolean): Pick<Check, 
   return { status: "skipped", reason: `no file needs a checker${why}` };
 };
 
-const runCheckers = async (host: DiagHost, contents: Contents): Promise<Report> => {
+const runCheckers = async (host: DiagHost, contents: FileContents): Promise<CheckerReport> => {
   if (contents.size === 0) return { source: "none", findings: [], steps: [], unchecked: [] };
   if (hasHkConfig(host)) return (await import("./hk/check.ts")).checkWithHk(host, contents);
   return (await import("./fallback/check.ts")).checkWithFallbacks(host, contents);
@@ -44,7 +48,7 @@ export const checkFiles = async (
   host: DiagHost,
   given: string[],
   { named = false }: CheckOptions = {},
-): Promise<Check> => {
+): Promise<CheckResult> => {
   const startedAt = host.clock.now();
   const contents = readContents(workTreeOf(host).root, given);
   const files = [...contents.keys()];

@@ -1,5 +1,5 @@
 import type { Finding } from "../model/findings.ts";
-import { type Check, isComplete } from "../model/findings.ts";
+import { type CheckResult, isComplete } from "../model/findings.ts";
 import type { DiagHost } from "../model/programs.ts";
 import type { Deletion } from "./index.ts";
 
@@ -9,7 +9,7 @@ export const checkDeletion = async (host: DiagHost, deleted: string[]): Promise<
     ? (await import("./index.ts")).deletionOf(host, deleted)
     : { standIns: [], brokenImports: async () => [] };
 
-export const checkWithBrokenImports = (check: Check, broken: Finding[]): Check =>
+export const checkWithBrokenImports = (check: CheckResult, broken: Finding[]): CheckResult =>
   broken.length === 0
     ? check
     : {

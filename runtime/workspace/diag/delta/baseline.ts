@@ -4,13 +4,13 @@ import { isAbsolute, join } from "node:path";
 import { fromRoot } from "../../../base/fs/paths.ts";
 import { workTreeOf } from "../../../base/host.ts";
 import { checkFiles } from "../check/check.ts";
-import type { Check } from "../model/findings.ts";
+import type { CheckResult } from "../model/findings.ts";
 import type { DiagHost } from "../model/programs.ts";
-import { renamed } from "./compare.ts";
-import { inCopy, type Snapshot } from "./copy.ts";
+import { withRenamedFiles } from "./compare.ts";
+import { inCopy, type TreeSnapshot } from "./copy.ts";
 
 /** Checks the commit's version of `files`, and answers with today's paths. */
-export const checkCommit = async (host: DiagHost, snapshot: Snapshot, files: string[]): Promise<Check> => {
+export const checkCommit = async (host: DiagHost, snapshot: TreeSnapshot, files: string[]): Promise<CheckResult> => {
   const { root } = workTreeOf(host);
   const { origins } = snapshot.changes;
   const renames = new Map([...origins].map(([file, origin]) => [origin ?? file, file]));
@@ -25,7 +25,7 @@ export const checkCommit = async (host: DiagHost, snapshot: Snapshot, files: str
       message: finding.message.replaceAll(scratch, ""),
     }));
     const hashes = new Map([...check.hashes].map(([file, hash]) => [renames.get(file) ?? file, hash]));
-    return renamed({ ...check, findings, hashes }, renames);
+    return withRenamedFiles({ ...check, findings, hashes }, renames);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

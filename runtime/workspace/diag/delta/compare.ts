@@ -1,5 +1,12 @@
-import { bareFailures, type Check, type Finding, isComplete, type Step, withoutAnchor } from "../model/findings.ts";
-import { unpaired } from "./pair.ts";
+import {
+  bareFailures,
+  type CheckResult,
+  type DiagStep,
+  type Finding,
+  isComplete,
+  withoutAnchor,
+} from "../model/findings.ts";
+import { newFindings } from "./pair.ts";
 
 export interface Comparison {
   status: "clean" | "introduced" | "skipped" | "refused" | "unavailable";
@@ -11,18 +18,18 @@ export interface Comparison {
   reason?: string | undefined;
 }
 
-export type Compared = Pick<Check, "status" | "findings" | "steps" | "reason">;
+export type ComparedCheck = Pick<CheckResult, "status" | "findings" | "steps" | "reason">;
 
 /** From a file's old path to its new one. */
 export type Renames = ReadonlyMap<string, string>;
 
 /** A step that gave findings and now only fails, as a checker that crashes does, has failed in a new way. */
-const newFailures = (before: Step[], after: Step[]): string[] => {
+const newFailures = (before: DiagStep[], after: DiagStep[]): string[] => {
   const known = new Set(bareFailures(before).map(({ name }) => name));
   return bareFailures(after).flatMap(({ name }) => (known.has(name) ? [] : name));
 };
 
-export const renamed = <C extends Pick<Check, "findings">>(check: C, renames: Renames): C => ({
+export const withRenamedFiles = <C extends Pick<CheckResult, "findings">>(check: C, renames: Renames): C => ({
   ...check,
   findings: check.findings.map((finding) => {
     const file = renames.get(finding.file);
@@ -31,13 +38,17 @@ export const renamed = <C extends Pick<Check, "findings">>(check: C, renames: Re
 });
 
 /** What `after` has that `before` had not, in any file. An incomplete check is not compared. */
-export const compareChecks = (before: Compared, after: Compared, renames: Renames = new Map()): Comparison => {
+export const compareChecks = (
+  before: ComparedCheck,
+  after: ComparedCheck,
+  renames: Renames = new Map(),
+): Comparison => {
   const incomplete = [after, before].find((check) => !isComplete(check));
   if (incomplete) {
     const status = incomplete.status === "refused" ? "refused" : "unavailable";
     return { status, new: [], new_failed_steps: [], kept: 0, fixed: 0, reason: incomplete.reason };
   }
-  const introduced = unpaired(renamed(before, renames).findings, after.findings).map(withoutAnchor);
+  const introduced = newFindings(withRenamedFiles(before, renames).findings, after.findings).map(withoutAnchor);
   const failures = newFailures(before.steps, after.steps);
   const kept = after.findings.length - introduced.length;
   const otherwise = after.status === "skipped" ? "skipped" : "clean";

@@ -110,7 +110,7 @@ const borrowCargoTarget = (scratch: string, root: string): { path: string; giveB
   };
 };
 
-export interface Snapshot {
+export interface TreeSnapshot {
   commit: string;
   changes: Changes;
   submodules: string[];
@@ -120,7 +120,7 @@ export interface Snapshot {
 export const inCopy = async <T>(
   host: DiagHost,
   scratch: string,
-  { commit, changes, submodules }: Snapshot,
+  { commit, changes, submodules }: TreeSnapshot,
   use: (copy: DiagHost) => Promise<T>,
 ): Promise<T> => {
   const workTree = workTreeOf(host);

@@ -3,17 +3,18 @@ import type { Host } from "../../../base/host.ts";
 import { workTreeOf } from "../../../base/host.ts";
 import { checkFiles } from "../check/check.ts";
 import { checkDeletion } from "../deleted/lazy.ts";
-import { type Selection, selectedAmong, selectFiles } from "../model/files.ts";
-import { bareFailures, type Check, type Finding, isComplete, withoutAnchor } from "../model/findings.ts";
+import { type FileSelection, selectedAmong, selectFiles } from "../model/files.ts";
+import { bareFailures, type CheckResult, type Finding, isComplete, withoutAnchor } from "../model/findings.ts";
 import { changesSince, filesOf, headOf, mergeBaseWith, pathsOf } from "./changes.ts";
 import { compareChecks } from "./compare.ts";
-import type { Snapshot } from "./copy.ts";
-import { type Earlier, History } from "./history.ts";
-import { type Baselines, compareWithBaselines, type Judged } from "./merge.ts";
+import type { TreeSnapshot } from "./copy.ts";
+import { CheckHistory, type EarlierCheck } from "./history.ts";
+import { type BaselineComparison, type Baselines, compareWithBaselines } from "./merge.ts";
 
-export type Delta = Judged & Pick<Check, "source" | "files" | "unchecked" | "steps" | "log_path" | "duration_ms">;
+export type Delta = BaselineComparison &
+  Pick<CheckResult, "source" | "files" | "unchecked" | "steps" | "log_path" | "duration_ms">;
 
-interface Past extends Snapshot {
+interface Past extends TreeSnapshot {
   /** Whether the commit has this file, under its name or an earlier one. */
   has(file: string): boolean;
 }
@@ -24,13 +25,13 @@ const pastAt = async (host: Host, commit: string): Promise<Past> => {
   return { commit, changes, submodules, has: (file) => files.has(changes.origins.get(file) ?? file) };
 };
 
-const uncompared = (now: Check, incomplete: Check): Judged => ({
+const uncompared = (now: CheckResult, incomplete: CheckResult): BaselineComparison => ({
   ...compareChecks(incomplete, now),
   no_baseline: [],
   unknown: now.findings.map(withoutAnchor),
 });
 
-const checkPast = async (host: Host, past: Past, files: string[]): Promise<Check> => {
+const checkPast = async (host: Host, past: Past, files: string[]): Promise<CheckResult> => {
   const check = await (await import("./baseline.ts")).checkCommit(host, past, files);
   if (isComplete(check)) return check;
   const said = check.steps.find(({ excerpt }) => excerpt)?.excerpt;
@@ -39,7 +40,7 @@ const checkPast = async (host: Host, past: Past, files: string[]): Promise<Check
 };
 
 /** Of the files that were checked: those that are as the commit has them, and the hashes of the others. */
-const sortOut = (now: Check, past: Past | undefined): { unchanged: string[]; changed: Map<string, string> } => {
+const sortOut = (now: CheckResult, past: Past | undefined): { unchanged: string[]; changed: Map<string, string> } => {
   const unchecked = new Set(now.unchecked);
   const isUnchanged = (file: string): boolean => Boolean(past?.has(file) && !past.changes.origins.has(file));
   const checked = [...now.hashes].filter(([file]) => !unchecked.has(file));
@@ -51,11 +52,11 @@ const sortOut = (now: Check, past: Past | undefined): { unchanged: string[]; cha
 
 const sinceLastCheck = async (
   host: Host,
-  now: Check,
-  history: History,
+  now: CheckResult,
+  history: CheckHistory,
   past: Past | undefined,
   standIns: string[],
-): Promise<Judged> => {
+): Promise<BaselineComparison> => {
   const { unchanged, changed } = sortOut(now, past);
   const baselines: Baselines = history.baselines(changed);
   const unseen = [...changed.keys()].filter((file) => !baselines.has(file) && past?.has(file));
@@ -74,17 +75,17 @@ const sinceLastCheck = async (
   return compareWithBaselines(baselines, now);
 };
 
-const sinceCommit = async (host: Host, now: Check, past: Past): Promise<Judged> => {
+const sinceCommit = async (host: Host, now: CheckResult, past: Past): Promise<BaselineComparison> => {
   const old = now.files.filter(past.has);
-  const check: Check | undefined = old.length > 0 ? await checkPast(host, past, old) : undefined;
+  const check: CheckResult | undefined = old.length > 0 ? await checkPast(host, past, old) : undefined;
   if (check && !isComplete(check) && now.status === "findings") return uncompared(now, check);
   // A file that the commit lacks had no findings there.
-  const before: Earlier = check ?? { findings: [], steps: [] };
+  const before: EarlierCheck = check ?? { findings: [], steps: [] };
   return compareWithBaselines(new Map(now.files.map((file) => [file, before])), now);
 };
 
 /** What is new in the selected files: since their last check, else since HEAD, or since the merge base with `base`. */
-export const findDelta = async (host: Host, selection: Selection, base: string | undefined): Promise<Delta> => {
+export const findDelta = async (host: Host, selection: FileSelection, base: string | undefined): Promise<Delta> => {
   const { root } = workTreeOf(host);
   const startedAt = host.clock.now();
   const named = selection.files.length > 0;
@@ -98,8 +99,8 @@ export const findDelta = async (host: Host, selection: Selection, base: string |
   const { standIns, brokenImports } = await checkDeletion(host, deleted);
 
   const now = await checkFiles(host, [...files, ...standIns], { named });
-  const history = new History(host, head);
-  const compare = (): Promise<Judged> =>
+  const history = new CheckHistory(host, head);
+  const compare = (): Promise<BaselineComparison> =>
     atBase ? sinceCommit(host, now, atBase) : sinceLastCheck(host, now, history, past, standIns);
   const judged = isComplete(now) ? await compare() : uncompared(now, now);
   if (isComplete(now)) history.save(now, host.clock.now());

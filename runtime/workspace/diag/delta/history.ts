@@ -6,15 +6,15 @@ import type { Host } from "../../../base/host.ts";
 import { workTreeOf } from "../../../base/host.ts";
 import { sha256 } from "../model/contents.ts";
 import { namesIn } from "../model/files.ts";
-import type { Check } from "../model/findings.ts";
+import type { CheckResult } from "../model/findings.ts";
 import { setupReader } from "./setup.ts";
 
 const MOST_CHECKS = 100;
 const FORMAT = 1;
 
-export type Earlier = Pick<Check, "findings" | "steps">;
+export type EarlierCheck = Pick<CheckResult, "findings" | "steps">;
 
-interface Saved extends Earlier {
+interface Saved extends EarlierCheck {
   versions: [file: string, hash: string, setup: string][];
 }
 
@@ -22,7 +22,7 @@ interface Saved extends Earlier {
  * The checks of one work tree, at one HEAD: what a pull or another branch brought is no edit's doing.
  * Each check is a file of its own that is never changed, so runs side by side need no lock.
  */
-export class History {
+export class CheckHistory {
   readonly #host: Host;
   readonly #directory: string | undefined;
   readonly #scope: string;
@@ -54,8 +54,8 @@ export class History {
   }
 
   /** For each file that has one, the newest check of another version of it under today's configuration. */
-  baselines(hashes: ReadonlyMap<string, string>): Map<string, Earlier> {
-    const found = new Map<string, Earlier>();
+  baselines(hashes: ReadonlyMap<string, string>): Map<string, EarlierCheck> {
+    const found = new Map<string, EarlierCheck>();
     if (hashes.size === 0) return found;
     for (const saved of this.#saved()) {
       for (const [file, hash, setup] of saved.versions) {
@@ -68,7 +68,7 @@ export class History {
   }
 
   /** `at` orders it among the others. A failure costs only time later, so it is noted and no more. */
-  save({ hashes, findings, steps }: Earlier & Pick<Check, "hashes">, at: number): void {
+  save({ hashes, findings, steps }: EarlierCheck & Pick<CheckResult, "hashes">, at: number): void {
     const directory = this.#directory;
     if (!directory || hashes.size === 0) return;
     const versions = [...hashes].map(([file, hash]): Saved["versions"][number] => [file, hash, this.#setupOf(file)]);

@@ -1,9 +1,9 @@
 import TinyQueue from "tinyqueue";
-import type { Anchored } from "../model/findings.ts";
+import type { AnchoredFinding } from "../model/findings.ts";
 
 /** A finding in a list that is ordered by place, and from which pairs are taken out. */
 interface Link {
-  finding: Anchored;
+  finding: AnchoredFinding;
   isOld: boolean;
   line: number;
   col: number;
@@ -14,7 +14,7 @@ interface Link {
 
 interface Pass {
   /** What two findings must share, besides their file, rule and step. Undefined keeps one out of this pass. */
-  key(finding: Anchored): string | undefined;
+  key(finding: AnchoredFinding): string | undefined;
   mostLines: number;
 }
 
@@ -66,8 +66,8 @@ const groupsOf = (links: Link[], { key }: Pass): Iterable<Link[]> => {
 };
 
 /** The findings of `after` that are no finding of `before`, in their order. */
-export const unpaired = (before: Anchored[], after: Anchored[]): Anchored[] => {
-  const linksOf = (findings: Anchored[], isOld: boolean): Link[] =>
+export const newFindings = (before: AnchoredFinding[], after: AnchoredFinding[]): AnchoredFinding[] => {
+  const linksOf = (findings: AnchoredFinding[], isOld: boolean): Link[] =>
     findings.map((finding) => ({ finding, isOld, line: finding.line ?? 0, col: finding.col ?? 0, paired: false }));
   let left = [...linksOf(before, true), ...linksOf(after, false)];
   for (const pass of PASSES) {

@@ -5,17 +5,17 @@ import { MAX_FILE_BYTES, readRegularFile } from "../../../base/fs/regular-file.t
 
 export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
-export interface Content {
+export interface FileContent {
   /** Absent for a file too large to hold. */
   bytes: Buffer | undefined;
   hash: string;
 }
 
-export type Contents = Map<string, Content>;
+export type FileContents = Map<string, FileContent>;
 
 /** The regular files among these, as they are now. */
-export const readContents = (root: string, files: string[]): Contents => {
-  const contents: Contents = new Map();
+export const readContents = (root: string, files: string[]): FileContents => {
+  const contents: FileContents = new Map();
   for (const file of files) {
     const stats = statSync(join(root, file), { throwIfNoEntry: false });
     if (!stats?.isFile()) continue;
@@ -26,5 +26,5 @@ export const readContents = (root: string, files: string[]): Contents => {
 };
 
 /** The files that are no longer as `contents` has them. */
-export const changedFrom = (root: string, contents: Contents): string[] =>
+export const changedFrom = (root: string, contents: FileContents): string[] =>
   [...contents].flatMap(([file, { hash }]) => (readContents(root, [file]).get(file)?.hash === hash ? [] : file));

@@ -41,19 +41,19 @@ export const regularFiles = (root: string, files: Iterable<string>): string[] =>
   });
 
 /** What a command is about, from the work tree's root. */
-export interface Selected {
+export interface SelectedFiles {
   files: string[];
   deleted: string[];
 }
 
 /** Sorts changed paths into the regular files and those that are gone. */
-export const selectedAmong = (root: string, paths: string[]): Selected => ({
+export const selectedAmong = (root: string, paths: string[]): SelectedFiles => ({
   files: regularFiles(root, paths),
   deleted: [...new Set(paths)].filter((path) => !existsSync(join(root, path))),
 });
 
 /** The files that differ from the index or from HEAD, and the untracked ones that git does not ignore. */
-const changedFiles = async (host: GitHost): Promise<Selected> => {
+const changedFiles = async (host: GitHost): Promise<SelectedFiles> => {
   const workTree = workTreeOf(host);
   const top = repositoryRoot(workTree);
   if (!top) {
@@ -66,12 +66,12 @@ const changedFiles = async (host: GitHost): Promise<Selected> => {
   return selectedAmong(workTree.root, files);
 };
 
-export interface Selection {
+export interface FileSelection {
   files: string[];
   changed: boolean;
 }
 
-export const selectFiles = async (host: GitHost, { files, changed }: Selection): Promise<Selected> => {
+export const selectFiles = async (host: GitHost, { files, changed }: FileSelection): Promise<SelectedFiles> => {
   const workTree = workTreeOf(host);
   if (files.length === 0) return changedFiles(host);
   if (changed) throw new JouetError("usage", "name files or give --changed, not both");

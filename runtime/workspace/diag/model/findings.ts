@@ -15,7 +15,7 @@ export interface Finding {
   source_step: string;
 }
 
-export interface Step {
+export interface DiagStep {
   name: string;
   status: string;
   findings: number;
@@ -29,10 +29,10 @@ export interface Step {
 }
 
 /** What hk or the fallback checkers made of some files. */
-export interface Report {
+export interface CheckerReport {
   source: string;
   findings: Finding[];
-  steps: Step[];
+  steps: DiagStep[];
   /** The files that nothing looked at. */
   unchecked: string[];
   /** Those that the project told its checker to leave out. */
@@ -56,10 +56,11 @@ const SEVERITIES = new Map<string, Severity>([
 
 export const severityOf = (level: string | null | undefined): Severity => SEVERITIES.get(level ?? "") ?? "error";
 
-export const hasFailed = ({ status, failure_allowed }: Step): boolean => status === "failed" && !failure_allowed;
+export const hasFailed = ({ status, failure_allowed }: DiagStep): boolean => status === "failed" && !failure_allowed;
 
 /** The steps whose failure no finding explains. */
-export const bareFailures = (steps: Step[]): Step[] => steps.filter((step) => hasFailed(step) && step.findings === 0);
+export const bareFailures = (steps: DiagStep[]): DiagStep[] =>
+  steps.filter((step) => hasFailed(step) && step.findings === 0);
 
 /** `fromRoot` for the paths that a checker printed in `cwd`, most of which it prints many times. */
 export const pathMapper = (root: string, cwd: string): ((printed: string) => string) => {
@@ -100,18 +101,18 @@ export const nameList = (files: string[]): string =>
   (files.length > MOST_NAMES ? ` and ${files.length - MOST_NAMES} more` : "");
 
 /** A finding, and a digest of the line that it is on, by which it is known again after that line has moved. */
-export interface Anchored extends Finding {
+export interface AnchoredFinding extends Finding {
   anchor?: string | undefined;
 }
 
-export interface Check {
+export interface CheckResult {
   /** `skipped`: nothing was checked, and nothing had to be. */
   status: "clean" | "findings" | "skipped" | "refused" | "unavailable";
   source: string;
   files: string[];
   unchecked: string[];
-  findings: Anchored[];
-  steps: Step[];
+  findings: AnchoredFinding[];
+  steps: DiagStep[];
   reason?: string | undefined;
   log_path?: string | undefined;
   duration_ms: number;
@@ -124,6 +125,6 @@ export interface CheckOptions {
   named?: boolean;
 }
 
-export const withoutAnchor = ({ anchor: _, ...finding }: Anchored): Finding => finding;
+export const withoutAnchor = ({ anchor: _, ...finding }: AnchoredFinding): Finding => finding;
 
 export const isComplete = ({ status }: { status: string }): boolean => status !== "refused" && status !== "unavailable";

@@ -1,12 +1,12 @@
 import { once } from "../../../base/once.ts";
-import type { Definition, Import, Path } from "../../code/syntax/facts.ts";
-import { remembered, type SourceFile } from "../source/reader.ts";
+import type { Definition, Import, NamePath } from "../../code/syntax/facts.ts";
+import { memoize, type SourceFile } from "../source/reader.ts";
 import {
+  type ApiItem,
   type Binding,
   bind,
-  follow,
-  type Glob,
-  type Item,
+  followNames,
+  type GlobImport,
   inherit,
   itemsOf,
   publicIf,
@@ -15,12 +15,12 @@ import {
 } from "../source/tree.ts";
 
 /** How one language's definitions become items. */
-export interface Rules {
+export interface DefinitionRules {
   /** What a name means at the top of a file. */
-  surroundings(file: SourceFile, definition: Definition): Promise<Item[]>;
+  surroundings(file: SourceFile, definition: Definition): Promise<ApiItem[]>;
   isPublic?(file: SourceFile, definition: Definition): boolean;
   /** Members that are written outside their type. */
-  detached?(file: SourceFile, definition: Definition, item: Item): Promise<Binding[]>;
+  detached?(file: SourceFile, definition: Definition, item: ApiItem): Promise<Binding[]>;
 }
 
 const isCallable = ({ kind }: Definition): boolean => kind === "function" || kind === "method";
@@ -40,15 +40,15 @@ const withOverloads = (definitions: Definition[]): Definition[][] => {
 };
 
 export class Definitions {
-  readonly #rules: Rules;
-  readonly #items = new Map<Definition, Item>();
+  readonly #rules: DefinitionRules;
+  readonly #items = new Map<Definition, ApiItem>();
 
-  constructor(rules: Rules) {
+  constructor(rules: DefinitionRules) {
     this.#rules = rules;
   }
 
-  readonly #bases = remembered((file: SourceFile) => {
-    const paths = remembered((_definition: Definition | undefined): Path[] => []);
+  readonly #bases = memoize((file: SourceFile) => {
+    const paths = memoize((_definition: Definition | undefined): NamePath[] => []);
     for (const { kind, from = -1, path } of file.references)
       if (kind === "extends") paths(file.definitions[from]).push(path);
     return paths;
@@ -65,8 +65,8 @@ export class Definitions {
     });
   }
 
-  #itemOf(file: SourceFile, first: Definition, group: Definition[]): Item {
-    const item: Item = {
+  #itemOf(file: SourceFile, first: Definition, group: Definition[]): ApiItem {
+    const item: ApiItem = {
       kind: first.kind,
       file: file.path,
       line: first.startLine,
@@ -78,7 +78,7 @@ export class Definitions {
     return item;
   }
 
-  async #scopeOf(file: SourceFile, definition: Definition, item: Item): Promise<Scope> {
+  async #scopeOf(file: SourceFile, definition: Definition, item: ApiItem): Promise<Scope> {
     const own = isCallable(definition) ? [] : this.bindings(file, file.within(definition));
     const detached = (await this.#rules.detached?.(file, definition, item)) ?? [];
     // An alias and a variable have the members of their type.
@@ -87,11 +87,11 @@ export class Definitions {
     return scopeOf([...own, ...detached], bases);
   }
 
-  #base(file: SourceFile, definition: Definition, [head, ...rest]: Path): Glob {
+  #base(file: SourceFile, definition: Definition, [head, ...rest]: NamePath): GlobImport {
     const inner = typeof head === "number" ? file.definitions[head] : undefined;
     return inherit(async (trail) => {
-      if (inner) return follow(await itemsOf(this.bindings(file, [inner]), trail), rest, trail);
-      const items = await follow(await this.#rules.surroundings(file, definition), [String(head), ...rest], trail);
+      if (inner) return followNames(await itemsOf(this.bindings(file, [inner]), trail), rest, trail);
+      const items = await followNames(await this.#rules.surroundings(file, definition), [String(head), ...rest], trail);
       return items.filter(({ kind }) => kind !== "module");
     });
   }

@@ -2,9 +2,18 @@ import { posix } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import { once } from "../../../base/once.ts";
 import { type Definition, isType } from "../../code/syntax/facts.ts";
-import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { memoize, type SourceFile, type SourceReader } from "../source/reader.ts";
 import { foldersUnder } from "../source/sources.ts";
-import { type Binding, bind, type Item, inherit, moduleItem, type Place, publicIf, scopeOf } from "../source/tree.ts";
+import {
+  type ApiItem,
+  type Binding,
+  bind,
+  inherit,
+  moduleItem,
+  type NamedItem,
+  publicIf,
+  scopeOf,
+} from "../source/tree.ts";
 import { Definitions } from "./definitions.ts";
 
 const { dirname, join } = posix;
@@ -15,25 +24,25 @@ const RECEIVER = /^func ?\((?:\w+ )?\*?(\w+)/gm;
 
 /** A module's packages, by their folders. */
 class Packages {
-  readonly #reader: Reader;
+  readonly #reader: SourceReader;
   readonly #definitions = new Definitions({
     surroundings: async ({ path }) => [this.at(dirname(path))],
     detached: (file, definition) => this.#methodsOf(file, definition),
   });
 
-  constructor(reader: Reader) {
+  constructor(reader: SourceReader) {
     this.#reader = reader;
   }
 
-  readonly filesIn = remembered((folder: string): string[] =>
+  readonly filesIn = memoize((folder: string): string[] =>
     this.#reader.sources
       .files(folder)
       .filter((name) => /^[^._].*\.go$/.test(name) && (this.#reader.showsPrivate || !name.endsWith("_test.go")))
       .map((name) => join(folder, name)),
   );
 
-  readonly at = remembered((folder: string): Item => {
-    const scopeFor = remembered(async (only: string | undefined) => {
+  readonly at = memoize((folder: string): ApiItem => {
+    const scopeFor = memoize(async (only: string | undefined) => {
       const paths = this.filesIn(folder).filter((path) => only === undefined || this.#reader.text(path).includes(only));
       return scopeOf(await this.#bindingsIn(paths, ({ owner }) => !owner));
     });
@@ -53,7 +62,7 @@ class Packages {
     return bindings.flat().filter(({ name }) => name !== "_");
   }
 
-  readonly #receiversIn = remembered(
+  readonly #receiversIn = memoize(
     (path: string) => new Set([...this.#reader.text(path).matchAll(RECEIVER)].map(([, type]) => type)),
   );
 
@@ -66,7 +75,7 @@ class Packages {
   }
 }
 
-export const goRoot = async (module: string, inner: string, reader: Reader): Promise<Place> => {
+export const goRoot = async (module: string, inner: string, reader: SourceReader): Promise<NamedItem> => {
   const { sources } = reader;
   const packages = new Packages(reader);
   const top = inner || ".";

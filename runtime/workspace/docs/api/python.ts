@@ -1,15 +1,15 @@
 import { once } from "../../../base/once.ts";
 import type { Import } from "../../code/syntax/facts.ts";
 import { canonicalName } from "../../deps/packages/ecosystem.ts";
-import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { memoize, type SourceFile, type SourceReader } from "../source/reader.ts";
 import {
+  type ApiItem,
   type Binding,
-  follow,
+  followNames,
   foreignItem,
-  type Glob,
-  type Item,
+  type GlobImport,
   moduleItem,
-  type Place,
+  type NamedItem,
   publicIf,
   type Resolve,
   type Scope,
@@ -40,12 +40,12 @@ const docstringOf = (text: string): string =>
 
 /** A distribution's modules, by their dotted names. The empty name is what holds the top ones. */
 class Modules {
-  readonly #reader: Reader;
+  readonly #reader: SourceReader;
   readonly #files = new Map<string, string>();
   readonly #definitions = new Definitions({ surroundings: async ({ path }) => [this.at(dottedName(path))] });
-  readonly childrenOf = remembered((_module: string) => new Set<string>());
+  readonly childrenOf = memoize((_module: string) => new Set<string>());
 
-  constructor(paths: string[], reader: Reader) {
+  constructor(paths: string[], reader: SourceReader) {
     this.#reader = reader;
     for (const path of paths) {
       const module = dottedName(path);
@@ -58,7 +58,7 @@ class Modules {
     return this.#files.has(module);
   }
 
-  readonly at = remembered((module: string): Item => {
+  readonly at = memoize((module: string): ApiItem => {
     const path = this.#files.get(module);
     const scope = once(async () =>
       this.#scopeOf(module, path === undefined ? undefined : await this.#reader.file(path)),
@@ -81,7 +81,7 @@ class Modules {
   #resolverOf(file: SourceFile, imported: Import): Resolve {
     const module = this.#absolute(file, imported.source);
     const target = once(() => (this.#isOurs(module) ? this.at(module) : foreignItem(file.path, imported.line, module)));
-    return (trail) => follow([target()], imported.kind === "name" ? [imported.name] : [], trail);
+    return (trail) => followNames([target()], imported.kind === "name" ? [imported.name] : [], trail);
   }
 
   #scopeOf(module: string, file: SourceFile | undefined): Scope {
@@ -108,7 +108,7 @@ class Modules {
     const stars = imports
       .filter(({ kind }) => kind === "all")
       .map(
-        (each): Glob => ({
+        (each): GlobImport => ({
           resolve: this.#resolverOf(file, each),
           visibility: ({ name, visibility }) => (visibility === "public" ? visibilityOf(name, each) : undefined),
         }),
@@ -126,7 +126,12 @@ const mainModule = (modules: Modules, distribution: string, from = ""): string =
   return only ? mainModule(modules, distribution, only) : from;
 };
 
-export const pythonRoot = async (name: string, files: string[], module: string, reader: Reader): Promise<Place> => {
+export const pythonRoot = async (
+  name: string,
+  files: string[],
+  module: string,
+  reader: SourceReader,
+): Promise<NamedItem> => {
   const modules = new Modules(files, reader);
   const path = module || mainModule(modules, name);
   return { path, item: modules.at(path) };

@@ -1,22 +1,22 @@
 import { posix } from "node:path";
 import { once } from "../../../base/once.ts";
 import { type Definition, type Import, isType } from "../../code/syntax/facts.ts";
-import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { memoize, type SourceFile, type SourceReader } from "../source/reader.ts";
 import { foldersUnder } from "../source/sources.ts";
 import {
+  type ApiItem,
   type Binding,
-  follow,
+  followNames,
   foreignItem,
-  type Glob,
-  type Item,
+  type GlobImport,
   itemsOf,
   moduleItem,
-  type Place,
+  type NamedItem,
   publicIf,
+  type ResolutionCache,
   type Resolve,
   type Scope,
   scopeOf,
-  type Trail,
 } from "../source/tree.ts";
 import { Definitions, importsIn } from "./definitions.ts";
 import { exportedMacros, implWords, unwrapMacros } from "./rust-macros.ts";
@@ -34,7 +34,7 @@ interface Module {
   inline: Definition | undefined;
   /** Where the files of its submodules are. */
   folder: string;
-  parent: Item | undefined;
+  parent: ApiItem | undefined;
   depth: number;
   isTest: boolean;
 }
@@ -60,19 +60,19 @@ const isPublic = (file: SourceFile, definition: Definition): boolean =>
 const innerDoc = (text: string): string => [...text.matchAll(/^\/\/! ?(.*)/gm)].map(([, line]) => line).join("\n");
 
 class Crate {
-  readonly root: Item;
-  readonly #reader: Reader;
+  readonly root: ApiItem;
+  readonly #reader: SourceReader;
   readonly #folder: string;
-  readonly #modules = new Map<Item, Module>();
+  readonly #modules = new Map<ApiItem, Module>();
   /** The module that each definition at the top of one stands in. */
-  readonly #homes = new Map<Definition, Item>();
+  readonly #homes = new Map<Definition, ApiItem>();
   readonly #definitions = new Definitions({
     isPublic,
     surroundings: async (_file, definition) => [this.#homes.get(definition) ?? []].flat(),
     detached: (_file, definition, item) => this.#implemented(definition, item),
   });
 
-  constructor(path: string, reader: Reader) {
+  constructor(path: string, reader: SourceReader) {
     this.#reader = reader;
     this.#folder = dirname(path);
     this.root = this.#moduleItem({
@@ -96,7 +96,7 @@ class Crate {
       .filter((path) => path.endsWith(".rs"));
   });
 
-  #moduleItem(module: Module, doc?: string): Item {
+  #moduleItem(module: Module, doc?: string): ApiItem {
     const scope = once(async (): Promise<Scope> => this.#scopeOf(item, module, await this.#file(module.path)));
     const own = module.inline ? "" : innerDoc(this.#reader.text(module.path));
     const item = { ...moduleItem(module.path, scope, doc || own), line: module.inline?.startLine ?? 1 };
@@ -104,7 +104,7 @@ class Crate {
     return item;
   }
 
-  #submodule(parent: Item, module: Module, file: SourceFile, definition: Definition): Item[] {
+  #submodule(parent: ApiItem, module: Module, file: SourceFile, definition: Definition): ApiItem[] {
     const { name, bodiless, doc } = definition;
     const attributes = attributesOf(file, definition);
     const isTest = module.isTest || attributes.some((each) => TEST_ONLY.test(each));
@@ -122,18 +122,18 @@ class Crate {
   }
 
   /** What a path means in a module. Before the 2018 edition, one in a `use` began at the root. */
-  async #reach(from: Item, [first = "", ...rest]: string[], trail: Trail): Promise<Item[]> {
+  async #reach(from: ApiItem, [first = "", ...rest]: string[], trail: ResolutionCache): Promise<ApiItem[]> {
     const { parent, inline } = this.#modules.get(from) ?? {};
-    if (first === "crate") return follow([this.root], rest, trail);
+    if (first === "crate") return followNames([this.root], rest, trail);
     if (first === "super")
       return parent ? this.#reach(parent, rest[0] === "super" ? rest : ["self", ...rest], trail) : [];
     // In an inline module the extraction writes `super` as `self`.
-    if (first === "self") return follow(inline && parent ? [from, parent] : [from], rest, trail);
-    const near = await follow([from], [first, ...rest], trail);
-    return near.length > 0 ? near : follow([this.root], [first, ...rest], trail);
+    if (first === "self") return followNames(inline && parent ? [from, parent] : [from], rest, trail);
+    const near = await followNames([from], [first, ...rest], trail);
+    return near.length > 0 ? near : followNames([this.root], [first, ...rest], trail);
   }
 
-  #resolverOf(module: Item, imported: Import): Resolve {
+  #resolverOf(module: ApiItem, imported: Import): Resolve {
     const names = [...imported.source.split("::"), ...(imported.kind === "name" ? [imported.name] : [])];
     const foreign = /^(crate|self|super)$/.test(names[0] ?? "")
       ? []
@@ -160,7 +160,7 @@ class Crate {
     );
   }
 
-  #scopeOf(item: Item, module: Module, file: SourceFile): Scope {
+  #scopeOf(item: ApiItem, module: Module, file: SourceFile): Scope {
     const own = file.within(module.inline);
     for (const definition of own) this.#homes.set(definition, item);
     const declared = this.#definitions.bindings(file, own).map((binding): Binding => {
@@ -170,7 +170,7 @@ class Crate {
       return { ...binding, resolve: once(async () => this.#submodule(item, module, file, definition)) };
     });
     const imported: Binding[] = [];
-    const globs: Glob[] = [];
+    const globs: GlobImport[] = [];
     for (const each of importsIn(file, module.inline)) {
       const resolve = this.#resolverOf(item, each);
       const visibility = each.reexported ? publicIf(isShown(marksAbove(file, each.line))) : "local";
@@ -186,17 +186,17 @@ class Crate {
     return scopeOf([...declared, ...imported.filter(({ name }) => name !== "_"), ...macros], globs);
   }
 
-  readonly #implWords = remembered((path: string) => implWords(this.#reader.text(path)));
+  readonly #implWords = memoize((path: string) => implWords(this.#reader.text(path)));
 
   /** The module that a file is by its place on disk. */
-  #moduleAt(path: string): Promise<Item[]> {
+  #moduleAt(path: string): Promise<ApiItem[]> {
     if (path === this.root.file) return Promise.resolve([this.root]);
     const stem = basename(path) === "mod.rs" ? dirname(path) : path.slice(0, -".rs".length);
-    return follow([this.root], relative(join("/", this.#folder), join("/", stem)).split("/"), new Map());
+    return followNames([this.root], relative(join("/", this.#folder), join("/", stem)).split("/"), new Map());
   }
 
   /** What the crate's `impl` blocks add to a type, wherever they stand. */
-  async #implemented(type: Definition, item: Item): Promise<Binding[]> {
+  async #implemented(type: Definition, item: ApiItem): Promise<Binding[]> {
     if (!isType(type.kind) || type.kind === "trait") return [];
     const modules = new Set([this.#homes.get(type) ?? []].flat());
     for (const path of this.#allFiles().filter((each) => each !== item.file && this.#implWords(each).has(type.name)))
@@ -218,7 +218,7 @@ class Crate {
   }
 }
 
-export const rustRoot = async (name: string, path: string, reader: Reader): Promise<Place> => ({
+export const rustRoot = async (name: string, path: string, reader: SourceReader): Promise<NamedItem> => ({
   path: name,
   item: new Crate(join(path), reader).root,
 });

@@ -2,18 +2,18 @@ import { posix } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import { once } from "../../../base/once.ts";
 import type { Definition, Import } from "../../code/syntax/facts.ts";
-import { type Reader, remembered, type SourceFile } from "../source/reader.ts";
+import { memoize, type SourceFile, type SourceReader } from "../source/reader.ts";
 import { foldersUnder } from "../source/sources.ts";
 import {
+  type ApiItem,
   type Binding,
   bind,
-  follow,
+  followNames,
   foreignItem,
-  type Glob,
-  type Item,
+  type GlobImport,
   inherit,
   moduleItem,
-  type Place,
+  type NamedItem,
   type Resolve,
   type Scope,
   scopeOf,
@@ -38,7 +38,7 @@ const publicRuleOf = (file: SourceFile): ((definition: Definition) => boolean) =
   };
 };
 
-const starExport = (resolve: Resolve): Glob => ({
+const starExport = (resolve: Resolve): GlobImport => ({
   resolve,
   visibility: ({ name, visibility }) => (name !== "default" && visibility === "public" ? "public" : undefined),
 });
@@ -47,21 +47,21 @@ const starExport = (resolve: Resolve): Glob => ({
 class Modules {
   readonly #npm: NpmPackage;
   readonly #name: string;
-  readonly #reader: Reader;
-  readonly #isPublic = remembered(publicRuleOf);
+  readonly #reader: SourceReader;
+  readonly #isPublic = memoize(publicRuleOf);
   readonly #definitions = new Definitions({
     isPublic: (file, definition) => this.#isPublic(file)(definition),
     surroundings: async (file) => [this.#inside(file)],
   });
 
-  constructor(name: string, npm: NpmPackage, reader: Reader) {
+  constructor(name: string, npm: NpmPackage, reader: SourceReader) {
     this.#name = name;
     this.#npm = npm;
     this.#reader = reader;
   }
 
-  readonly at = remembered(
-    (path: string): Item =>
+  readonly at = memoize(
+    (path: string): ApiItem =>
       moduleItem(
         path,
         once(async () => this.#exportsOf(await this.#reader.file(path))),
@@ -69,19 +69,19 @@ class Modules {
   );
 
   /** The names that the file's own code sees. */
-  readonly #inside = remembered((file: SourceFile): Item => {
+  readonly #inside = memoize((file: SourceFile): ApiItem => {
     const imported = file.imports.flatMap((each) => (each.reexported ? [] : this.#bindingsOf(file, each)));
     const scope = scopeOf([...this.#definitions.bindings(file, file.within(undefined)), ...imported]);
     return moduleItem(file.path, async () => scope);
   });
 
   #resolverOf(file: SourceFile, imported: Import): Resolve {
-    const target = once((): Item[] => {
+    const target = once((): ApiItem[] => {
       const path = importedFile(this.#npm, imported.source, file.path);
       if (path) return [this.at(path)];
       return imported.source.startsWith(".") ? [] : [foreignItem(file.path, imported.line, imported.source)];
     });
-    return (trail) => follow(target(), imported.kind === "name" ? [imported.name] : [], trail);
+    return (trail) => followNames(target(), imported.kind === "name" ? [imported.name] : [], trail);
   }
 
   #bindingsOf(file: SourceFile, imported: Import): Binding[] {
@@ -93,7 +93,7 @@ class Modules {
     const local =
       (name: string): Resolve =>
       (trail) =>
-        follow([this.#inside(file)], [name], trail);
+        followNames([this.#inside(file)], [name], trail);
     const declared = this.#definitions.bindings(file, file.within(undefined));
     const reexports = file.imports.filter(({ reexported }) => reexported);
     const listed = file.exports.flatMap((each): Binding[] => {
@@ -129,8 +129,8 @@ export const typescriptRoot = async (
   name: string,
   npm: NpmPackage,
   subpath: string,
-  reader: Reader,
-): Promise<Place> => {
+  reader: SourceReader,
+): Promise<NamedItem> => {
   const modules = new Modules(name, npm, reader);
   const entry = entryOf(npm, subpath);
   if (subpath) {
@@ -140,7 +140,7 @@ export const typescriptRoot = async (
   const subpaths = subpathsOf(npm)
     .filter((each) => !/\.(json|css)$/.test(each))
     .map((each): Binding => {
-      const resolve = async (): Promise<Item[]> => [entryOf(npm, each) ?? []].flat().map(modules.at);
+      const resolve = async (): Promise<ApiItem[]> => [entryOf(npm, each) ?? []].flat().map(modules.at);
       return { name: `/${each}`, visibility: "public", resolve };
     });
   const hidden = reader.showsPrivate ? allFiles(npm, hasOwnTypes(npm)) : [];

@@ -7,7 +7,7 @@ import type { LockedPackage } from "../../deps/lockfiles/package.ts";
 import { canonicalName } from "../../deps/packages/ecosystem.ts";
 import { rustRoot } from "../api/rust.ts";
 import { foldersUnder, namesIn, sourcesIn } from "../source/sources.ts";
-import { assertPlain, type Finder, notInstalled, type Project } from "./finder.ts";
+import { assertPlain, notInstalled, type PackageFinder, type Project } from "./finder.ts";
 
 const text = z.catch(z.optional(z.string()), undefined);
 const Manifest = z.object({
@@ -42,7 +42,7 @@ function* placesOf({ name, version, source }: LockedPackage, { env, directory }:
   else yield* namesIn(registries).map((registry) => join(registries, registry, `${name}-${version}`));
 }
 
-export const cargo: Finder = {
+export const cargo: PackageFinder = {
   meaning(name, locked) {
     const versions = locked.filter((each) => canonicalName("cargo", each.name) === canonicalName("cargo", name));
     return { versions, inner: "" };

@@ -1,9 +1,9 @@
 import { JouetError } from "../../../base/errors.ts";
 import type { Env, WorkTree } from "../../../base/host.ts";
 import type { LockedPackage } from "../../deps/lockfiles/package.ts";
-import type { Reader } from "../source/reader.ts";
+import type { SourceReader } from "../source/reader.ts";
 import type { Sources } from "../source/sources.ts";
-import type { Place } from "../source/tree.ts";
+import type { NamedItem } from "../source/tree.ts";
 
 export interface Project {
   workTree: WorkTree;
@@ -13,28 +13,28 @@ export interface Project {
 }
 
 /** What a name means in one ecosystem. */
-export interface Meaning {
+export interface PackageMatch {
   /** Each version that is locked. */
   versions: LockedPackage[];
   /** The rest of a name that goes on into the package, as `cors` in `hono/cors`. */
   inner: string;
 }
 
-export interface Installed {
+export interface InstalledPackage {
   locked: LockedPackage;
   sources: Sources;
   note?: string | undefined;
   /** The package, or the module in it that `inner` names, as its users' code sees it. */
-  root(reader: Reader, inner: string): Promise<Place>;
+  root(reader: SourceReader, inner: string): Promise<NamedItem>;
 }
 
 /** Where one ecosystem installs its packages. */
-export interface Finder {
+export interface PackageFinder {
   /** What stands in for a lockfile, where there can be none. */
   unlocked?(project: Project): LockedPackage[];
-  meaning(name: string, locked: LockedPackage[], project: Project): Meaning;
+  meaning(name: string, locked: LockedPackage[], project: Project): PackageMatch;
   /** One of these versions of a package. It throws if none is installed. */
-  find(versions: LockedPackage[], project: Project, locked: LockedPackage[]): Installed;
+  find(versions: LockedPackage[], project: Project, locked: LockedPackage[]): InstalledPackage;
 }
 
 export const notInstalled = (versions: LockedPackage[], others: string[], install: string): JouetError => {

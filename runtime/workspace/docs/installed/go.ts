@@ -7,7 +7,7 @@ import type { LockedPackage } from "../../deps/lockfiles/package.ts";
 import { savedSettings } from "../../deps/privacy/go.ts";
 import { goRoot } from "../api/go.ts";
 import { namesIn, type Sources, sourcesIn } from "../source/sources.ts";
-import { assertPlain, type Finder, notInstalled, type Project } from "./finder.ts";
+import { assertPlain, notInstalled, type PackageFinder, type Project } from "./finder.ts";
 
 const MODULE = /^[\w.~/-]+$/;
 
@@ -52,7 +52,7 @@ const inVendor = ({ name, version }: LockedPackage, { directory }: Project, othe
   return sourcesIn(folder, (file) => !nested.some(({ path }) => `${name}/${file}/`.startsWith(`${path}/`)));
 };
 
-export const go: Finder = {
+export const go: PackageFinder = {
   meaning(given, locked) {
     const [longest] = locked
       .filter(({ name }) => `${given}/`.startsWith(`${name}/`))

@@ -7,7 +7,7 @@ import type { NpmPackage } from "../api/npm-package.ts";
 import { Manifest } from "../api/npm-package.ts";
 import { typescriptRoot } from "../api/typescript.ts";
 import { foldersUnder, namesIn, sourcesIn } from "../source/sources.ts";
-import { assertPlain, type Finder, type Installed, notInstalled, type Project } from "./finder.ts";
+import { assertPlain, type InstalledPackage, notInstalled, type PackageFinder, type Project } from "./finder.ts";
 
 const NAME = /^(@[\w.~-]+\/)?[\w.~!*'()-]+$/;
 
@@ -56,14 +56,14 @@ const lockedAs = (name: string, locked: LockedPackage[]): LockedPackage[] =>
 
 const typesName = (name: string): string => `@types/${name.replace(/^@(.*)\//, "$1__")}`;
 
-const installed = (own: NpmPackage, read: NpmPackage): Installed => ({
+const installed = (own: NpmPackage, read: NpmPackage): InstalledPackage => ({
   locked: own.locked,
   sources: read.sources,
   note: read === own ? undefined : `the types are from ${read.locked.name} ${read.locked.version}`,
   root: (reader, inner) => typescriptRoot(folderOf(own.locked), read, inner, reader),
 });
 
-export const npm: Finder = {
+export const npm: PackageFinder = {
   meaning(given, locked) {
     const parts = given.split("/");
     const name = parts.splice(0, given.startsWith("@") ? 2 : 1).join("/");

@@ -5,7 +5,7 @@ import { canonicalName } from "../../deps/packages/ecosystem.ts";
 import { directoriesUpward } from "../../deps/packages/project-files.ts";
 import { pythonRoot } from "../api/python.ts";
 import { namesIn, sourcesIn } from "../source/sources.ts";
-import { type Finder, notInstalled, type Project } from "./finder.ts";
+import { notInstalled, type PackageFinder, type Project } from "./finder.ts";
 
 interface Distribution {
   name: string;
@@ -43,7 +43,7 @@ const filesOf = ({ sitePackages, info }: Distribution): string[] => {
 const provides = (distribution: Distribution, module: string): boolean =>
   filesOf(distribution).some((path) => path.startsWith(`${module}/`) || path.startsWith(`${module}.py`));
 
-export const python: Finder = {
+export const python: PackageFinder = {
   unlocked: (project) =>
     distributionsOf(project)
       .filter((each, _, all) => all.find(({ name }) => name === each.name) === each)

@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { extract } from "../../code/extract.ts";
-import type { Definition, Extraction } from "../../code/syntax/facts.ts";
+import type { Definition, FileFacts } from "../../code/syntax/facts.ts";
 import type { Sources } from "./sources.ts";
 
 const LONGEST_FILE = 4 * 1024 * 1024;
 
-type Facts = Pick<Extraction, "definitions" | "imports" | "exports" | "references">;
+type Facts = Pick<FileFacts, "definitions" | "imports" | "exports" | "references">;
 
 export interface SourceFile extends Facts {
   path: string;
@@ -16,7 +16,7 @@ export interface SourceFile extends Facts {
 }
 
 /** A function that works out its answer once for each key. */
-export const remembered = <K, V>(make: (key: K) => V): ((key: K) => V) => {
+export const memoize = <K, V>(make: (key: K) => V): ((key: K) => V) => {
   const made = new Map<K, V>();
   return (key) => {
     if (!made.has(key)) made.set(key, make(key));
@@ -27,7 +27,7 @@ export const remembered = <K, V>(make: (key: K) => V): ((key: K) => V) => {
 const NOTHING: Facts = { definitions: [], imports: [], exports: [], references: [] };
 
 /** Reads and parses each of a package's files at most once. */
-export class Reader {
+export class SourceReader {
   readonly sources: Sources;
   readonly showsPrivate: boolean;
   /** What the answer may lack, and why. */
@@ -42,7 +42,7 @@ export class Reader {
     this.#signal = signal;
   }
 
-  readonly text = remembered((path: string): string => this.sources.text(path) ?? "");
+  readonly text = memoize((path: string): string => this.sources.text(path) ?? "");
 
   /** `prepare` may change the text that is parsed, as long as each line stays in its place. */
   file(path: string, prepare = (text: string): string => text): Promise<SourceFile> {
@@ -60,7 +60,7 @@ export class Reader {
     const text = isTooLong ? "" : this.text(path);
     this.parsedCharacters += text.length;
     const extraction = (await extract(path, prepare(text))) ?? NOTHING;
-    const members = remembered((_parent: Definition | undefined): Definition[] => []);
+    const members = memoize((_parent: Definition | undefined): Definition[] => []);
     for (const each of extraction.definitions) members(extraction.definitions[each.parent ?? -1]).push(each);
     return { ...extraction, path, text, lines: text.split("\n"), within: members };
   }

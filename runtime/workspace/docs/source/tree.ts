@@ -1,5 +1,5 @@
 /** A definition or a module. The same one is always the same object. */
-export interface Item {
+export interface ApiItem {
   kind: string;
   file: string;
   line: number;
@@ -11,9 +11,9 @@ export interface Item {
 }
 
 /** What one question has resolved so far. An answer that is still being sought is empty, which ends any cycle. */
-export type Trail = Map<Resolve, Item[]>;
+export type ResolutionCache = Map<Resolve, ApiItem[]>;
 
-export type Resolve = (trail: Trail) => Promise<Item[]>;
+export type Resolve = (trail: ResolutionCache) => Promise<ApiItem[]>;
 
 /** A `local` name, such as a plain import, serves only to follow others. */
 export type Visibility = "public" | "private" | "local";
@@ -26,7 +26,7 @@ export interface Binding {
 }
 
 /** Names that are taken over wholesale: by `export *` and its kin, or from a base type. */
-export interface Glob {
+export interface GlobImport {
   resolve: Resolve;
   /** Undefined for a name that is not taken. */
   visibility(binding: Binding): Visibility | undefined;
@@ -34,13 +34,13 @@ export interface Glob {
 
 export interface Scope {
   bindings: Map<string, Binding[]>;
-  globs: Glob[];
+  globs: GlobImport[];
 }
 
 /** An item, and how a user's code names it. */
-export interface Place {
+export interface NamedItem {
   path: string;
-  item: Item;
+  item: ApiItem;
 }
 
 export const groupByName = <T extends { name: string }>(named: T[]): Map<string, T[]> => {
@@ -49,19 +49,22 @@ export const groupByName = <T extends { name: string }>(named: T[]): Map<string,
   return groups;
 };
 
-export const scopeOf = (bindings: Binding[], globs: Glob[] = []): Scope => ({ bindings: groupByName(bindings), globs });
+export const scopeOf = (bindings: Binding[], globs: GlobImport[] = []): Scope => ({
+  bindings: groupByName(bindings),
+  globs,
+});
 
 export const publicIf = (isPublic: boolean): Visibility => (isPublic ? "public" : "private");
 
-export const bind = (name: string, visibility: Visibility, item: Item): Binding => ({
+export const bind = (name: string, visibility: Visibility, item: ApiItem): Binding => ({
   name,
   visibility,
   resolve: async () => [item],
 });
 
-export const inherit = (resolve: Resolve): Glob => ({ resolve, visibility: ({ visibility }) => visibility });
+export const inherit = (resolve: Resolve): GlobImport => ({ resolve, visibility: ({ visibility }) => visibility });
 
-export const moduleItem = (file: string, scope: Item["scope"], doc = ""): Item => ({
+export const moduleItem = (file: string, scope: ApiItem["scope"], doc = ""): ApiItem => ({
   kind: "module",
   file,
   line: 1,
@@ -72,7 +75,7 @@ export const moduleItem = (file: string, scope: Item["scope"], doc = ""): Item =
 });
 
 /** Stands for what another package defines, whose sources are not ours to read. */
-export const foreignItem = (file: string, line: number, origin: string): Item => ({
+export const foreignItem = (file: string, line: number, origin: string): ApiItem => ({
   kind: "reexport",
   file,
   line,
@@ -82,7 +85,7 @@ export const foreignItem = (file: string, line: number, origin: string): Item =>
   scope: async () => scopeOf([]),
 });
 
-export const resolved = async (resolve: Resolve, trail: Trail): Promise<Item[]> => {
+export const resolveOnce = async (resolve: Resolve, trail: ResolutionCache): Promise<ApiItem[]> => {
   const known = trail.get(resolve);
   if (known) return known;
   trail.set(resolve, []);
@@ -95,10 +98,10 @@ const isPublic = ({ visibility }: Binding): boolean => visibility === "public";
 
 /** An item's names, its own first and then those that it takes over; with `only`, just that one. */
 export const bindingsOf = async (
-  item: Item,
-  trail: Trail,
+  item: ApiItem,
+  trail: ResolutionCache,
   only?: string,
-  seen = new Set<Item>(),
+  seen = new Set<ApiItem>(),
 ): Promise<Binding[]> => {
   if (seen.has(item)) return [];
   seen.add(item);
@@ -106,7 +109,7 @@ export const bindingsOf = async (
   let found = only === undefined ? [...bindings.values()].flat() : (bindings.get(only) ?? []);
   for (const glob of globs) {
     if (only !== undefined && found.some(isPublic)) break;
-    for (const target of await resolved(glob.resolve, trail)) {
+    for (const target of await resolveOnce(glob.resolve, trail)) {
       const shadowed = new Set(found.filter(isPublic).map(({ name }) => name));
       const isForeign = target.kind === "reexport" && item.kind === "module" && only === undefined;
       const offered = isForeign ? [bind("*", "public", target)] : await bindingsOf(target, trail, only, seen);
@@ -120,17 +123,21 @@ export const bindingsOf = async (
   return found;
 };
 
-export const itemsOf = async (bindings: Binding[], trail: Trail): Promise<Item[]> => {
-  const items: Item[] = [];
-  for (const { resolve } of bindings) items.push(...(await resolved(resolve, trail)));
+export const itemsOf = async (bindings: Binding[], trail: ResolutionCache): Promise<ApiItem[]> => {
+  const items: ApiItem[] = [];
+  for (const { resolve } of bindings) items.push(...(await resolveOnce(resolve, trail)));
   return [...new Set(items)];
 };
 
 /** Follows names as the package's own code would, to whom nothing is private. */
-export const follow = async (from: Item[], names: readonly string[], trail: Trail): Promise<Item[]> => {
+export const followNames = async (
+  from: ApiItem[],
+  names: readonly string[],
+  trail: ResolutionCache,
+): Promise<ApiItem[]> => {
   let items = from;
   for (const name of names) {
-    const next: Item[] = [];
+    const next: ApiItem[] = [];
     for (const item of items) {
       if (item.kind === "reexport") next.push(item);
       else next.push(...(await itemsOf(await bindingsOf(item, trail, name), trail)));

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { type Arguments, hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
-import { type Check, selecting } from "../check.ts";
+import { type CheckScope, scopeOfSelection } from "../check.ts";
 import type { RunKind } from "../entry.ts";
 
 const PACKAGES = "-p --package";
@@ -24,7 +24,7 @@ const filtersIn = (read: Arguments, ownWords: number): string[] => [
   ...optionsAmong(read, `${FILTERS} ${FILTER_SWITCHES}`).map(optionText),
 ];
 
-export const classifyCargo = async (args: string[], cwd: string): Promise<Check | undefined> => {
+export const classifyCargo = async (args: string[], cwd: string): Promise<CheckScope | undefined> => {
   const read = readArguments(args[0]?.startsWith("+") ? args.slice(1) : args, VALUED);
   const kind = kindOf(read);
   if (!kind) return undefined;
@@ -40,5 +40,5 @@ export const classifyCargo = async (args: string[], cwd: string): Promise<Check 
     ...filtersIn(read, command === "nextest" ? 2 : 1),
     ...(kind === "test" ? filtersIn(readArguments(read.rest, VALUED), 0) : []),
   ];
-  return { ...selecting(kind, kind === "lint" ? `cargo ${command}` : "cargo", selection), directory };
+  return { ...scopeOfSelection(kind, kind === "lint" ? `cargo ${command}` : "cargo", selection), directory };
 };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { directoriesUpward } from "../../deps/packages/project-files.ts";
-import type { Check } from "../check.ts";
+import type { CheckScope } from "../check.ts";
 
 /** Whether the program, started in a subdirectory, works on the project that is at the root. */
 const reachesRoot = (program: string, root: string, cwd: string): boolean => {
@@ -13,7 +13,7 @@ const reachesRoot = (program: string, root: string, cwd: string): boolean => {
 };
 
 /** A run in one part of a work tree says nothing of the rest, and only another there can stand for it. */
-export const placed = (check: Check, program: string, root: string, cwd: string): Check => {
+export const narrowToDirectory = (check: CheckScope, program: string, root: string, cwd: string): CheckScope => {
   const inner = relative(root, cwd);
   if (inner === "" || reachesRoot(program, root, cwd)) return check;
   const selection = check.full ? "everything" : check.selector;

@@ -1,5 +1,5 @@
-import type { Line } from "../../shell/commands.ts";
-import { launched } from "../../shell/launchers.ts";
+import type { CommandLine } from "../../shell/commands.ts";
+import { withoutLauncher } from "../../shell/launchers.ts";
 import { taskOf } from "./tasks.ts";
 
 const REWRITES = [
@@ -16,9 +16,9 @@ const rewrites = (words: string[]): boolean =>
   REWRITES.some((pattern) => pattern.test(startOf(words))) || REWRITING_TASK.test(taskOf(words)?.name ?? "");
 
 /** Whether all that a line can change in files is the doing of a formatter or a commit hook. */
-export const onlyRewrites = ({ invocations, redirectsToFile }: Line): boolean => {
+export const onlyRewrites = ({ invocations, redirectsToFile }: CommandLine): boolean => {
   const changing = invocations
-    .map(({ words }) => launched(words))
+    .map(({ words }) => withoutLauncher(words))
     .filter((words) => !CHANGES_NO_FILE.test(startOf(words)));
   return !redirectsToFile && changing.length > 0 && changing.every(rewrites);
 };

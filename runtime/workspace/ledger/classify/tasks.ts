@@ -1,6 +1,6 @@
 import { hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
 import { setOf } from "../../shell/parse.ts";
-import { type Check, selecting } from "../check.ts";
+import { type CheckScope, scopeOfSelection } from "../check.ts";
 import type { RunKind } from "../entry.ts";
 
 export interface Task {
@@ -47,10 +47,10 @@ const KINDS: [RegExp, RunKind][] = [
   [/^(build|b|compile)([:_-]|$)/, "build"],
 ];
 
-export const classifyTask = (words: string[]): Check | undefined => {
+export const classifyTask = (words: string[]): CheckScope | undefined => {
   const task = taskOf(words);
   const [, kind] = (task && KINDS.find(([names]) => names.test(task.name))) ?? [];
   if (!task || !kind || task.args.includes("--fix")) return undefined;
   const isWhole = /^[a-z\d]+$/.test(task.name) && task.args.length === 0;
-  return { ...selecting(kind, "task", isWhole ? [] : [task.name, ...task.args]), directory: task.directory };
+  return { ...scopeOfSelection(kind, "task", isWhole ? [] : [task.name, ...task.args]), directory: task.directory };
 };

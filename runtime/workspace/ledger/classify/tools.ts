@@ -1,5 +1,5 @@
 import { hasOption, optionsAmong, optionText, readArguments } from "../../shell/options.ts";
-import { type Check, selecting } from "../check.ts";
+import { type CheckScope, scopeOfSelection } from "../check.ts";
 import type { RunKind } from "../entry.ts";
 
 /** Each list of options is their names with spaces between them. */
@@ -74,17 +74,17 @@ const normalized = (words: string[]): string[] =>
     ? ["node", "--test", ...words.slice(1).filter((word) => word !== "--test")]
     : words;
 
-const checkOf = (tool: Tool, name: string, args: string[]): Check | undefined => {
+const checkOf = (tool: Tool, name: string, args: string[]): CheckScope | undefined => {
   const { kind, selectors = "", switches = "", valued = "", idle = "", whole, full } = tool;
   const read = readArguments(args, `${selectors} ${valued}`);
   if (hasOption(read, idle)) return undefined;
   const named = [...read.positionals, ...read.rest].sort();
   const isWhole = full !== "never" && (named.length === 0 ? full !== "named" : named.every((word) => word === whole));
   const places = isWhole ? [] : named.length > 0 ? named : ["."];
-  return selecting(kind, name, [...places, ...optionsAmong(read, `${selectors} ${switches}`).map(optionText)]);
+  return scopeOfSelection(kind, name, [...places, ...optionsAmong(read, `${selectors} ${switches}`).map(optionText)]);
 };
 
-export const classifyTool = (given: string[]): Check | undefined => {
+export const classifyTool = (given: string[]): CheckScope | undefined => {
   const words = normalized(given);
   const start = `${words.slice(0, 2).join(" ")} `;
   for (const tool of TOOLS) {

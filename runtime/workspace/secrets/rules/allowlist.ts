@@ -1,7 +1,7 @@
 import type { AllowlistEntry } from "./config-file.ts";
 import { patternOf } from "./pattern.ts";
 
-export interface Place {
+export interface FileLocation {
   path: string;
   commit?: string | undefined;
 }
@@ -17,10 +17,10 @@ export interface Allowlist {
   /** Empty for every rule. */
   targetRules: string[];
   /** Without a candidate: whether everything at this place is allowed. */
-  allows(place: Place, candidate?: Candidate): boolean;
+  allows(place: FileLocation, candidate?: Candidate): boolean;
 }
 
-type Check = (place: Place, candidate: Candidate | undefined) => boolean;
+type Check = (place: FileLocation, candidate: Candidate | undefined) => boolean;
 
 const anyOf = (sources: string[], place: string): ((text: string) => boolean) => {
   const patterns = sources.map((source, index) => patternOf(source, `${place}[${index}]`));

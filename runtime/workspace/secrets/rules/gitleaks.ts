@@ -3,7 +3,7 @@ import { JouetError } from "../../../base/errors.ts";
 import { type Allowlist, allowlistOf } from "./allowlist.ts";
 import { type ConfigFile, parseConfigFile, type RuleEntry } from "./config-file.ts";
 import { patternOf, searcherOf } from "./pattern.ts";
-import type { Reach } from "./reach.ts";
+import type { FileAccess } from "./reach.ts";
 import { isGeneric, type Rule } from "./rule.ts";
 import type { RuleSet } from "./rule-set.ts";
 
@@ -25,7 +25,7 @@ const mergeRules = (entries: RuleEntry[]): RuleEntry[] => {
   return [...byId.values()];
 };
 
-const readMerged = (reach: Reach, path: string, depth: number): Merged => {
+const readMerged = (reach: FileAccess, path: string, depth: number): Merged => {
   const name = reach.shown(path);
   const text = reach.read(path);
   if (text === undefined) throw new JouetError(depth > 0 ? "precondition" : "not_found", `${name} does not exist`);
@@ -72,7 +72,7 @@ const ruleOf = ({ id, description = id, regex, path, secretgroup, entropy, keywo
 const hasPattern = ({ regex, path }: RuleEntry): boolean => Boolean(regex || path);
 
 /** The rules and allowlists of a file in gitleaks' format, and of the files that it extends. */
-export const readRuleSet = async (reach: Reach, path: string, note: (line: string) => void): Promise<RuleSet> => {
+export const readRuleSet = async (reach: FileAccess, path: string, note: (line: string) => void): Promise<RuleSet> => {
   const { usesDefaults, disabled, ...config } = readMerged(reach, path, 0);
   const entries = mergeRules(config.rules);
   const own = entries.filter((entry) => hasPattern(entry) && !entry.skipreport).map(ruleOf);

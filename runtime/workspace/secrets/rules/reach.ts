@@ -5,7 +5,7 @@ import { workTreeOf } from "../../../base/host.ts";
 import { decodeText } from "../../../base/text/words.ts";
 
 /** The files that a scan may open: any for a person at the command line, and the work tree's for a routine. */
-export interface Reach {
+export interface FileAccess {
   root: string;
   cwd: string;
   /** From the root, or absolute if it is outside. */
@@ -15,7 +15,7 @@ export interface Reach {
   read(path: string): string | undefined;
 }
 
-export const reachOf = (context: CallerHost): Reach => {
+export const fileAccessOf = (context: CallerHost): FileAccess => {
   const { root, cwd } = workTreeOf(context);
   const shown = (path: string): string => fromRoot(root, path) || ".";
   const real = (path: string): string =>

@@ -1,7 +1,7 @@
 type Test = (line: string) => boolean;
 
 /** Tells which line a place in a text is on. A test is run once for each line, which may be megabytes long. */
-export class Lines {
+export class LineIndex {
   readonly #text: string;
   readonly #starts = [0];
   readonly #verdicts = new Map<Test, Map<number, boolean>>();

@@ -1,10 +1,10 @@
 import { JouetError } from "../../../base/errors.ts";
 import { encodingOf } from "../../../base/text/encoding.ts";
-import type { Allowlist, Place } from "../rules/allowlist.ts";
+import type { Allowlist, FileLocation } from "../rules/allowlist.ts";
 import { keywordFilter } from "../rules/keywords.ts";
 import { type Fragment, type Hit, isGeneric, type TextRule } from "../rules/rule.ts";
 import type { RuleSet } from "../rules/rule-set.ts";
-import { Lines } from "./lines.ts";
+import { LineIndex } from "./lines.ts";
 import { excerptOf, KnownSecrets } from "./redact.ts";
 
 export interface SecretFinding {
@@ -21,12 +21,12 @@ export interface SecretFinding {
 type Found = Omit<SecretFinding, "fingerprint">;
 type RuleHit = Hit & { rule: string };
 
-export interface Skipped {
+export interface SkippedFile {
   path: string;
   reason: string;
 }
 
-export type Content =
+export type ScanInput =
   | { kind: "text"; parts: Pick<Fragment, "text" | "firstLine">[] }
   | { kind: "binary" }
   /** It holds nothing of this repository's. */
@@ -35,7 +35,7 @@ export type Content =
   | { kind: "unread"; reason: string };
 
 /** A file that starts with these bytes, and is too large to scan. */
-export const oversized = (start: Buffer): Content =>
+export const oversizedInput = (start: Buffer): ScanInput =>
   encodingOf(start) ? { kind: "unread", reason: "larger than 64 MiB" } : { kind: "binary" };
 
 const fingerprintOf = ({ commit, path, rule, line = 0 }: Found): string =>
@@ -69,8 +69,8 @@ export class Scanner {
   readonly #ignoredPrints: Set<string>;
   readonly #secrets = new KnownSecrets();
   readonly #found: Found[] = [];
-  readonly #skipped: Skipped[] = [];
-  readonly #unread: Skipped[] = [];
+  readonly #skipped: SkippedFile[] = [];
+  readonly #unread: SkippedFile[] = [];
   readonly #scanned = new Set<string>();
   readonly #binary = new Set<string>();
   #ignored = 0;
@@ -81,7 +81,7 @@ export class Scanner {
     this.#ignoredPrints = new Set(ignoreFile.split("\n").map((line) => line.trim()));
   }
 
-  scan(place: Place, read: () => Content): void {
+  scan(place: FileLocation, read: () => ScanInput): void {
     if (this.#set.allowlists.some((list) => list.targetRules.length === 0 && list.allows(place))) return;
     this.#scanName(place);
     const content = read();
@@ -103,7 +103,7 @@ export class Scanner {
       };
       return { ...found, fingerprint: fingerprintOf(found) };
     });
-    const shown = (each: Skipped): Skipped => ({ ...each, path: this.#secrets.hideInPath(each.path) });
+    const shown = (each: SkippedFile): SkippedFile => ({ ...each, path: this.#secrets.hideInPath(each.path) });
     const skipped = [...this.#unread, ...this.#skipped].map(shown);
     return {
       findings,
@@ -125,7 +125,7 @@ export class Scanner {
     else this.#found.push(found);
   }
 
-  #scanName(place: Place): void {
+  #scanName(place: FileLocation): void {
     for (const rule of this.#set.rules) {
       if (rule.kind !== "name" || !rule.fits(place.path)) continue;
       if (this.#allowlistsFor(rule.id).some((list) => list.allows(place))) continue;
@@ -133,7 +133,7 @@ export class Scanner {
     }
   }
 
-  #isAllowed(fragment: Fragment, lines: Lines, { rule, start, end, whole = { start, end } }: RuleHit): boolean {
+  #isAllowed(fragment: Fragment, lines: LineIndex, { rule, start, end, whole = { start, end } }: RuleHit): boolean {
     const candidate = {
       secret: fragment.text.slice(start, end),
       match: fragment.text.slice(whole.start, whole.end).replace(/\n$/, ""),
@@ -146,7 +146,7 @@ export class Scanner {
     const { text, path, commit, firstLine } = fragment;
     const all = this.#rulesFor(text).flatMap((rule) => hitsOf(rule, fragment));
     if (all.length === 0) return;
-    const lines = new Lines(text);
+    const lines = new LineIndex(text);
     const covered = coverageOf(text, all);
     const givesWay = ({ rule, start, end }: RuleHit): boolean =>
       isGeneric(rule) && covered.subarray(start, end).includes(SPECIFIC);

@@ -2,8 +2,8 @@ import { MAX_FILE_BYTES } from "../../../base/fs/regular-file.ts";
 import { textOf } from "../../../base/text/encoding.ts";
 import { readOnly } from "../../git/read-only.ts";
 import { type GitHost, git } from "../../git/run-git.ts";
-import { type Content, oversized } from "../scanner/scanner.ts";
-import { addLine, type Blobs, partsOf, type Run } from "./patch.ts";
+import { oversizedInput, type ScanInput } from "../scanner/scanner.ts";
+import { addLine, type Blobs, type LineRun, partsOf } from "./patch.ts";
 
 /** It stops keeping bytes once past the limit. */
 const readBlob = async (host: GitHost, id: string): Promise<Buffer> => {
@@ -34,15 +34,15 @@ const markWholeBlocks = (lines: string[], isAdded: boolean[]): void => {
 };
 
 /** The lines that a file has more often than each of its earlier versions, where the patch does not show enough. */
-export const addedToBlob = async (host: GitHost, { before, after }: Blobs): Promise<Content> => {
+export const addedToBlob = async (host: GitHost, { before, after }: Blobs): Promise<ScanInput> => {
   const bytes = await readBlob(host, after);
-  if (bytes.length > MAX_FILE_BYTES) return oversized(bytes);
+  if (bytes.length > MAX_FILE_BYTES) return oversizedInput(bytes);
   const lines = textOf(bytes)?.split("\n");
   if (!lines) return { kind: "binary" };
   const earlier: Map<string, number>[] = [];
   for (const id of before) earlier.push(countLines(textOf(await readBlob(host, id))?.split("\n") ?? []));
   const counts = countLines(lines);
-  const runs: Run[] = [];
+  const runs: LineRun[] = [];
   const isAdded = lines.map((line) => earlier.every((old) => (old.get(line) ?? 0) < (counts.get(line) ?? 0)));
   markWholeBlocks(lines, isAdded);
   for (const [at, line] of lines.entries()) if (isAdded[at]) addLine(runs, at + 1, line);

@@ -6,8 +6,8 @@ import { PLAIN } from "../../git/diff.ts";
 import { readOnly } from "../../git/read-only.ts";
 import { git, tryGit } from "../../git/run-git.ts";
 import { repositoryRoot } from "../../git/work-tree.ts";
-import type { Place } from "../rules/allowlist.ts";
-import type { Reach } from "../rules/reach.ts";
+import type { FileLocation } from "../rules/allowlist.ts";
+import type { FileAccess } from "../rules/reach.ts";
 import type { Scanner } from "../scanner/scanner.ts";
 import { addedToBlob } from "./blobs.ts";
 import { type Blobs, PatchReader } from "./patch.ts";
@@ -46,7 +46,7 @@ const rangeOf = async (host: Host, given: string): Promise<string> => {
   return (await Promise.all([from, to].map((ref) => commitOf(host, ref || "HEAD")))).join("..");
 };
 
-const filterOf = (reach: Reach, given: string): string => {
+const filterOf = (reach: FileAccess, given: string): string => {
   const path = reach.shown(resolve(reach.cwd, given));
   if (isAbsolute(path)) throw new JouetError("precondition", `${given} is outside the work tree`);
   return path;
@@ -55,7 +55,7 @@ const filterOf = (reach: Reach, given: string): string => {
 /** Scans the lines that the index adds, or with a range those that each of its commits adds, and counts the commits. */
 export const scanChanges = async (
   host: Host,
-  reach: Reach,
+  reach: FileAccess,
   scanner: Scanner,
   { paths, diff }: { paths: string[]; diff: string | undefined },
 ): Promise<number> => {
@@ -63,7 +63,7 @@ export const scanChanges = async (
   const filters = paths.map((path) => filterOf(reach, path));
   const command = diff === undefined ? ["diff", "--cached"] : ["log", ...LOG, await rangeOf(host, diff)];
   let unknown = filters.filter((path) => !existsSync(join(reach.root, path)));
-  const toRead: [Place, Blobs][] = [];
+  const toRead: [FileLocation, Blobs][] = [];
   const reader = new PatchReader((place, added) => {
     unknown = unknown.filter((path) => !`${place.path}/`.startsWith(`${path}/`));
     if (added.kind === "blobs") toRead.push([place, added]);

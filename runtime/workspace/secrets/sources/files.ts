@@ -9,13 +9,13 @@ import { SNIFFED_BYTES, textOf } from "../../../base/text/encoding.ts";
 import { readOnly } from "../../git/read-only.ts";
 import { outputOf, runGit, splitNames, tryGit } from "../../git/run-git.ts";
 import { repositoryRoot } from "../../git/work-tree.ts";
-import type { Reach } from "../rules/reach.ts";
-import { type Content, oversized, type Scanner } from "../scanner/scanner.ts";
+import type { FileAccess } from "../rules/reach.ts";
+import { oversizedInput, type ScanInput, type Scanner } from "../scanner/scanner.ts";
 
 const FILES_BETWEEN_BREAKS = 200;
 const UNLISTED_DIRECTORY = /^warning: could not open directory '(.*)'/gm;
 
-const contentOf = (bytes: Buffer): Content => {
+const contentOf = (bytes: Buffer): ScanInput => {
   const text = textOf(bytes);
   return text === undefined ? { kind: "binary" } : { kind: "text", parts: [{ text, firstLine: 1 }] };
 };
@@ -29,12 +29,12 @@ const startOf = (path: string): Buffer => {
   }
 };
 
-const unreadable = (error: unknown): Content => ({
+const unreadable = (error: unknown): ScanInput => ({
   kind: "unread",
   reason: `cannot be read: ${(error as NodeJS.ErrnoException).code}`,
 });
 
-const read = (path: string, stats: Stats): Content => {
+const read = (path: string, stats: Stats): ScanInput => {
   try {
     if (stats.isDirectory()) {
       // git names a directory when it is a repository, or when it cannot be listed.
@@ -42,7 +42,7 @@ const read = (path: string, stats: Stats): Content => {
       return { kind: "skipped", reason: "another repository" };
     }
     if (!stats.isFile()) return { kind: "skipped", reason: "not a regular file" };
-    return stats.size > MAX_FILE_BYTES ? oversized(startOf(path)) : contentOf(readFileSync(path));
+    return stats.size > MAX_FILE_BYTES ? oversizedInput(startOf(path)) : contentOf(readFileSync(path));
   } catch (error) {
     return unreadable(error);
   }
@@ -76,7 +76,7 @@ const withoutLinkedParents = (files: string[]): string[] => {
   return files.filter((file) => real.has(dirname(file)));
 };
 
-const filesIn = async (given: Host, reach: Reach, directory: string): Promise<string[]> => {
+const filesIn = async (given: Host, reach: FileAccess, directory: string): Promise<string[]> => {
   const name = reach.shown(directory);
   const top = repositoryRoot(reach);
   if (isAbsolute(name) || !top) return walk(directory);
@@ -97,7 +97,7 @@ const filesIn = async (given: Host, reach: Reach, directory: string): Promise<st
   return [...withoutLinkedParents(files), ...unlisted];
 };
 
-const filesAt = async (host: Host, reach: Reach, given: string): Promise<string[]> => {
+const filesAt = async (host: Host, reach: FileAccess, given: string): Promise<string[]> => {
   const path = reach.real(resolve(reach.cwd, given));
   try {
     if (!lstatSync(path).isDirectory()) return [path];
@@ -107,7 +107,7 @@ const filesAt = async (host: Host, reach: Reach, given: string): Promise<string[
   return filesIn(host, reach, path);
 };
 
-export const scanFiles = async (host: Host, reach: Reach, scanner: Scanner, paths: string[]): Promise<void> => {
+export const scanFiles = async (host: Host, reach: FileAccess, scanner: Scanner, paths: string[]): Promise<void> => {
   const files = new Set<string>();
   for (const path of paths.length > 0 ? paths : ["."]) {
     for (const file of await filesAt(host, reach, path)) files.add(file);

@@ -2,12 +2,12 @@ import { StringDecoder } from "node:string_decoder";
 import { MAX_FILE_BYTES } from "../../../base/fs/regular-file.ts";
 import { encodingOf, SNIFFED_BYTES } from "../../../base/text/encoding.ts";
 import { unquote } from "../../git/numstat.ts";
-import type { Place } from "../rules/allowlist.ts";
+import type { FileLocation } from "../rules/allowlist.ts";
 import type { Fragment } from "../rules/rule.ts";
-import { type Content, oversized } from "../scanner/scanner.ts";
+import { oversizedInput, type ScanInput } from "../scanner/scanner.ts";
 
 /** Neighbouring lines. */
-export interface Run {
+export interface LineRun {
   firstLine: number;
   lines: string[];
 }
@@ -19,7 +19,7 @@ export interface Blobs {
 }
 
 /** `blobs`: the patch does not tell what was added, and the versions themselves must be read. */
-export type Added = Content | ({ kind: "blobs" } & Blobs);
+export type AddedContent = ScanInput | ({ kind: "blobs" } & Blobs);
 
 interface AddedFile {
   path: string;
@@ -28,16 +28,16 @@ interface AddedFile {
   /** The first of the added text. */
   start: string;
   hasNul: boolean;
-  runs: Run[];
+  runs: LineRun[];
 }
 
-export const addLine = (runs: Run[], number: number, text: string): void => {
+export const addLine = (runs: LineRun[], number: number, text: string): void => {
   const last = runs.at(-1);
   if (last && last.firstLine + last.lines.length === number) last.lines.push(text);
   else runs.push({ firstLine: number, lines: [text] });
 };
 
-export const partsOf = (runs: Run[]): Pick<Fragment, "text" | "firstLine">[] =>
+export const partsOf = (runs: LineRun[]): Pick<Fragment, "text" | "firstLine">[] =>
   runs.map(({ firstLine, lines }) => ({ firstLine, text: lines.join("\n") }));
 
 /** From `index OLD..NEW MODE`, or a merge's `index OLD,OLD..NEW`. An ID of zeros stands for no file. */
@@ -47,13 +47,13 @@ const blobsIn = (line: string): Blobs => {
 };
 
 /** Whether these lines may be the inside of a key whose BEGIN line was there before, as when a key is replaced. */
-const mayBeKeyBody = ({ firstLine, lines }: Run): boolean =>
+const mayBeKeyBody = ({ firstLine, lines }: LineRun): boolean =>
   firstLine > 1 && /^\s*[\w+/]{60,76}={0,2}$/.test(lines[0] ?? "");
 
-const addedTo = ({ blobs, size, start, hasNul, runs }: AddedFile): Added => {
+const addedTo = ({ blobs, size, start, hasNul, runs }: AddedFile): AddedContent => {
   // It may be UTF-16. That never has three NULs in a row, as most binary files do, so few of those are read again.
   if (hasNul && !start.includes("\0\0\0")) return { kind: "blobs", ...blobs };
-  if (size > MAX_FILE_BYTES) return oversized(Buffer.from(start));
+  if (size > MAX_FILE_BYTES) return oversizedInput(Buffer.from(start));
   if (runs.some(mayBeKeyBody)) return { kind: "blobs", ...blobs };
   // NULs in a later hunk must not hide the lines around them.
   const parts = partsOf(runs);
@@ -64,7 +64,7 @@ const addedTo = ({ blobs, size, start, hasNul, runs }: AddedFile): Added => {
 /** Reads `git diff` or `git log --patch` as it comes, and hands on the lines that are added to each file. */
 export class PatchReader {
   commits = 0;
-  readonly #onFile: (place: Place, added: Added) => void;
+  readonly #onFile: (place: FileLocation, added: AddedContent) => void;
   readonly #decoder = new StringDecoder();
   #unfinished = "";
   #commit: string | undefined;
@@ -74,7 +74,7 @@ export class PatchReader {
   #marks = 0;
   #line = 0;
 
-  constructor(onFile: (place: Place, added: Added) => void) {
+  constructor(onFile: (place: FileLocation, added: AddedContent) => void) {
     this.#onFile = onFile;
   }
 

@@ -1,24 +1,24 @@
 import { workTreeOf } from "../../../../base/host.ts";
-import type { Contents } from "../../model/contents.ts";
-import type { Report, Step } from "../../model/findings.ts";
+import type { FileContents } from "../../model/contents.ts";
+import type { CheckerReport, DiagStep } from "../../model/findings.ts";
 import type { DiagHost } from "../../model/programs.ts";
-import { CHECKERS, type Checker, locator } from "./checkers.ts";
-import { type Job, type JobResult, runJob } from "./run-checker.ts";
+import { CHECKERS, type Checker, cachedLocator } from "./checkers.ts";
+import { type CheckerJob, type JobResult, runJob } from "./run-checker.ts";
 
 /** Of file names on one command line: well within what every system allows. */
 const MOST_CHARACTERS = process.platform === "win32" ? 24_000 : 100_000;
 
 interface Plan {
   checker: Checker;
-  jobs: Job[];
+  jobs: CheckerJob[];
   /** The files that it would check if it could run, with what is missing. */
   blocked: [file: string, why: string][];
 }
 
-const planFor = (host: DiagHost, checker: Checker, contents: Contents): Plan => {
-  const locate = locator(checker, workTreeOf(host).root, host.env);
+const planFor = (host: DiagHost, checker: Checker, contents: FileContents): Plan => {
+  const locate = cachedLocator(checker, workTreeOf(host).root, host.env);
   const plan: Plan = { checker, jobs: [], blocked: [] };
-  const filling = new Map<string, { job: Job; characters: number }>();
+  const filling = new Map<string, { job: CheckerJob; characters: number }>();
   for (const [file, content] of contents) {
     if (!checker.covers(file, content)) continue;
     const located = locate(file);
@@ -38,7 +38,7 @@ const planFor = (host: DiagHost, checker: Checker, contents: Contents): Plan => 
   return plan;
 };
 
-const runPlan = async (host: DiagHost, { checker, jobs }: Plan): Promise<{ step: Step; results: JobResult[] }> => {
+const runPlan = async (host: DiagHost, { checker, jobs }: Plan): Promise<{ step: DiagStep; results: JobResult[] }> => {
   const results: JobResult[] = [];
   for (const job of jobs) results.push(await runJob(host, job));
   const step = {
@@ -51,7 +51,7 @@ const runPlan = async (host: DiagHost, { checker, jobs }: Plan): Promise<{ step:
 };
 
 /** Each language's own checker, side by side. */
-export const checkWithFallbacks = async (host: DiagHost, contents: Contents): Promise<Report> => {
+export const checkWithFallbacks = async (host: DiagHost, contents: FileContents): Promise<CheckerReport> => {
   const plans = CHECKERS.map((checker) => planFor(host, checker, contents));
   const runs = await Promise.all(plans.filter(({ jobs }) => jobs.length > 0).map((plan) => runPlan(host, plan)));
   const steps = runs.map(({ step }) => step);

@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { upFrom } from "../../../../base/fs/paths.ts";
 import type { Env } from "../../../../base/host.ts";
-import type { Content } from "../../model/contents.ts";
+import type { FileContent } from "../../model/contents.ts";
 import { isShellScript, isWorkflow } from "../../model/kinds.ts";
 import { findOnPath } from "../../model/programs.ts";
 
 /** How to start a checker, or why it cannot be. */
-export type Located = { program: string; cwd: string } | { missing: string };
+export type CheckerLocation = { program: string; cwd: string } | { missing: string };
 
 export interface Checker {
   name: "cargo clippy" | "ruff" | "shellcheck" | "eslint" | "biome" | "actionlint";
-  covers(file: string, content: Content): boolean;
+  covers(file: string, content: FileContent): boolean;
   /** For the files in `directory`. */
-  locate(directory: string, root: string, env: Env): Located;
+  locate(directory: string, root: string, env: Env): CheckerLocation;
   args: string[];
   /** It is given no file names. */
   wholeProject?: true;
@@ -78,8 +78,8 @@ export const CHECKERS: Checker[] = [
 ];
 
 /** `locate` for a file, looking once for each directory. */
-export const locator = (checker: Checker, root: string, env: Env): ((file: string) => Located) => {
-  const known = new Map<string, Located>();
+export const cachedLocator = (checker: Checker, root: string, env: Env): ((file: string) => CheckerLocation) => {
+  const known = new Map<string, CheckerLocation>();
   return (file) => {
     const directory = dirname(join(root, file));
     const located = known.get(directory) ?? checker.locate(directory, root, env);

@@ -11,7 +11,7 @@ import { sourcesOf } from "./dep-info.ts";
 /** What became of a file that a checker was given. `ignored` is by the project's own choice. */
 export type Coverage = "checked" | "ignored" | "unread";
 
-export interface Parsed {
+export interface ParsedOutput {
   /** With paths as the checker printed them. */
   findings: Omit<Finding, "source_step">[];
   /** By absolute path. Absent for a checker that reads all that it is given. */
@@ -32,7 +32,7 @@ const RUFF = z.array(
   }),
 );
 
-const ruff = (stdout: string): Parsed => ({
+const ruff = (stdout: string): ParsedOutput => ({
   findings: read(RUFF, stdout).map(({ filename, location, code, message }) => ({
     file: filename,
     line: location?.row,
@@ -49,7 +49,7 @@ const SHELLCHECK = z.object({
   comments: z.array(z.object({ file: z.string(), ...AT, level: z.string(), code: z.number(), message: z.string() })),
 });
 
-const shellcheck = (stdout: string): Parsed => ({
+const shellcheck = (stdout: string): ParsedOutput => ({
   findings: read(SHELLCHECK, stdout).comments.map(({ file, line, column, level, code, message }) => ({
     file,
     line,
@@ -62,7 +62,7 @@ const shellcheck = (stdout: string): Parsed => ({
 
 const ACTIONLINT = z.array(z.object({ filepath: z.string(), ...AT, kind: z.string(), message: z.string() }));
 
-const actionlint = (stdout: string): Parsed => ({
+const actionlint = (stdout: string): ParsedOutput => ({
   findings: read(ACTIONLINT, stdout).map(({ filepath, line, column, kind, message }) => ({
     file: filepath,
     line,
@@ -88,10 +88,10 @@ const ESLINT = z.array(
   }),
 );
 
-const eslint = (stdout: string): Parsed => {
+const eslint = (stdout: string): ParsedOutput => {
   const passedOver = new Map<string, Coverage>();
   const findings = read(ESLINT, stdout).flatMap(({ filePath, messages }) =>
-    messages.flatMap(({ ruleId, severity, message, line, column }): Parsed["findings"] => {
+    messages.flatMap(({ ruleId, severity, message, line, column }): ParsedOutput["findings"] => {
       if (!ruleId && message.startsWith("File ignored")) {
         passedOver.set(filePath, message.includes("no matching configuration") ? "unread" : "ignored");
         return [];
@@ -115,7 +115,7 @@ const BIOME = z.object({
   ),
 });
 
-const biome = (stdout: string): Parsed => {
+const biome = (stdout: string): ParsedOutput => {
   const { summary, diagnostics } = read(BIOME, stdout);
   return {
     findings: diagnostics.map(({ location, severity, category, message }) => ({
@@ -160,10 +160,10 @@ const closestManifest = (path: string): string =>
     .map((directory) => join(directory, "Cargo.toml"))
     .find(existsSync) ?? "";
 
-const clippy = (stdout: string): Parsed => {
+const clippy = (stdout: string): ParsedOutput => {
   const lines = stdout.split("\n").flatMap(cargoMessage);
   // A file that is part of several targets is reported once for each.
-  const findings = new Map<string, Parsed["findings"][number]>();
+  const findings = new Map<string, ParsedOutput["findings"][number]>();
   for (const { message } of lines) {
     const span = message?.spans.find(({ is_primary }) => is_primary);
     if (!message || !span) continue;
@@ -190,7 +190,7 @@ const clippy = (stdout: string): Parsed => {
 };
 
 /** Each throws on output that is not its checker's. */
-export const PARSERS: Record<Checker["name"], (stdout: string) => Parsed> = {
+export const PARSERS: Record<Checker["name"], (stdout: string) => ParsedOutput> = {
   "cargo clippy": clippy,
   ruff,
   shellcheck,

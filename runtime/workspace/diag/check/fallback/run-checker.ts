@@ -10,7 +10,7 @@ import type { Checker } from "./checkers.ts";
 import type { Coverage } from "./parsers.ts";
 
 /** One start of a checker. */
-export interface Job {
+export interface CheckerJob {
   checker: Checker;
   program: string;
   cwd: string;
@@ -26,7 +26,7 @@ export interface JobResult {
 }
 
 /** For a checker that only counts what it read: halves the files until it reads all of a group, or none. */
-const coverageByCount = async (host: DiagHost, job: Job, filesRead: number): Promise<JobResult["coverage"]> => {
+const coverageByCount = async (host: DiagHost, job: CheckerJob, filesRead: number): Promise<JobResult["coverage"]> => {
   const { files } = job;
   if (filesRead === 0 || filesRead >= files.length)
     return files.map((file) => [file, filesRead ? "checked" : "ignored"]);
@@ -36,7 +36,7 @@ const coverageByCount = async (host: DiagHost, job: Job, filesRead: number): Pro
   return [...first.coverage, ...rest];
 };
 
-const attempt = async (host: DiagHost, job: Job): Promise<JobResult> => {
+const attempt = async (host: DiagHost, job: CheckerJob): Promise<JobResult> => {
   const { checker, program, cwd, files } = job;
   const { root } = workTreeOf(host);
   const names = checker.wholeProject ? [] : ["--", ...files.map((file) => asArgument(fromRoot(cwd, join(root, file))))];
@@ -66,7 +66,7 @@ const attempt = async (host: DiagHost, job: Job): Promise<JobResult> => {
   };
 };
 
-export const runJob = (host: DiagHost, job: Job): Promise<JobResult> =>
+export const runJob = (host: DiagHost, job: CheckerJob): Promise<JobResult> =>
   attempt(host, job).catch((error: unknown) => {
     if (host.signal.aborted || !(error instanceof JouetError)) throw error;
     return { findings: [], coverage: [], failed: true, error: excerptOf(error.message) };

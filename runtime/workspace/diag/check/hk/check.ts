@@ -1,14 +1,14 @@
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../../../base/errors.ts";
 import { workTreeOf } from "../../../../base/host.ts";
-import type { Contents } from "../../model/contents.ts";
+import type { FileContents } from "../../model/contents.ts";
 import {
+  type CheckerReport,
+  type DiagStep,
   excerptOf,
   type Finding,
   hasFailed,
   pathMapper,
-  type Report,
-  type Step,
   severityOf,
 } from "../../model/findings.ts";
 import { type DiagHost, TIME_LIMIT_MS } from "../../model/programs.ts";
@@ -37,7 +37,7 @@ const findingsOf = ({ name, diagnostics }: HkStep, mapPath: (path: string) => st
     source_step: step ?? name,
   }));
 
-const stepOf = (step: HkStep, logPath: string | undefined): Step => {
+const stepOf = (step: HkStep, logPath: string | undefined): DiagStep => {
   const findings = step.diagnostics?.length ?? 0;
   const parse_warnings = step.parse_warnings?.length ? step.parse_warnings : undefined;
   const isUnexplained = findings === 0 && (step.status === "failed" || parse_warnings);
@@ -53,7 +53,7 @@ const stepOf = (step: HkStep, logPath: string | undefined): Step => {
   };
 };
 
-const faultOf = (result: HkResult, steps: Step[]): Report["fault"] => {
+const faultOf = (result: HkResult, steps: DiagStep[]): CheckerReport["fault"] => {
   const failure = ownFailure(result);
   if (wasCancelled(result)) return { status: "unavailable", reason: "hk was cancelled before every step had run" };
   if (failure) return { status: "refused", reason: failure };
@@ -71,7 +71,7 @@ const coverageOf = async (
   host: DiagHost,
   result: HkResult,
   files: string[],
-): Promise<Pick<Report, "unchecked" | "reason" | "fault">> => {
+): Promise<Pick<CheckerReport, "unchecked" | "reason" | "fault">> => {
   const ran = result.steps.filter(({ status }) => status === "passed" || status === "failed");
   if (ran.length === 0) {
     const whyNot = result.reason ?? result.steps[0]?.skip_reason;
@@ -88,7 +88,7 @@ const coverageOf = async (
   }
 };
 
-export const checkWithHk = async (host: DiagHost, contents: Contents): Promise<Report> => {
+export const checkWithHk = async (host: DiagHost, contents: FileContents): Promise<CheckerReport> => {
   const files = [...contents.keys()];
   const run = await runHk(host, hkArguments("check"), files, TIME_LIMIT_MS);
   const common = { source: "hk", log_path: run.logPath };

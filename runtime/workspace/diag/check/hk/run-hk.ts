@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { withinTime } from "../../../../base/clock.ts";
 import { messageOf } from "../../../../base/errors.ts";
 import { workTreeOf } from "../../../../base/host.ts";
-import { type Captured, capture, complaintOf } from "../../../../base/process/capture.ts";
+import { type CapturedOutput, capture, complaintOf } from "../../../../base/process/capture.ts";
 import { LaunchError } from "../../../../base/process/launch.ts";
 import { createLogPath } from "../../../../base/process/log-file.ts";
 import { asArgument, type DiagHost } from "../../model/programs.ts";
@@ -21,7 +21,7 @@ export const hkArguments = (hook: "check" | "fix", more: string[] = []): string[
 
 export const stepFailed = ({ status, failure_allowed }: HkStep): boolean => status === "failed" && !failure_allowed;
 
-const interpret = (host: DiagHost, captured: Captured, parse: (stdout: string) => HkResult): HkRun => {
+const interpret = (host: DiagHost, captured: CapturedOutput, parse: (stdout: string) => HkResult): HkRun => {
   const printed = captured.stdout.trim() !== "";
   const logPath = printed ? createLogPath(host, "diag", "json") : undefined;
   if (logPath) writeFileSync(logPath, captured.stdout);
@@ -39,7 +39,7 @@ export const startHk = (
   args: string[],
   files: string[],
   limitMs: number,
-): Promise<Captured | undefined> => {
+): Promise<CapturedOutput | undefined> => {
   const input = files.map((file) => `${asArgument(file)}\0`).join("");
   const cwd = workTreeOf(host).root;
   return withinTime(limitMs, host.signal, (signal) =>
