@@ -1,17 +1,15 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Core } from "../engine/core.ts";
-import type { Dispatcher } from "../engine/runs/dispatcher.ts";
+import type { Engine } from "../engine/index.ts";
 import { openRunCounts } from "../engine/store/history.ts";
 import { inboxSize } from "../engine/store/inbox.ts";
 
 export interface Metrics {
   registry: Registry;
   deliveries: Counter<"result">;
-  runs: Counter<"status">;
-  durations: Histogram;
 }
 
-export const createMetrics = ({ sql, pool, registry: automations }: Core, dispatcher: Dispatcher): Metrics => {
+export const createMetrics = (engine: Engine): Metrics => {
+  const { sql, pool, dispatcher, registry: automations } = engine.parts;
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
@@ -34,25 +32,27 @@ export const createMetrics = ({ sql, pool, registry: automations }: Core, dispat
   gauge("jouet_runs_waiting", "This service's runs that are waiting", () => dispatcher.counts.waiting);
   gauge("jouet_vm_memory_bytes", "The memory that this service's VMs hold", () => pool.usedBytes);
   gauge("jouet_definition_problems", "Mistakes in automations files", () => automations.problems().length);
-  return {
-    registry,
-    deliveries: new Counter({
-      name: "jouet_deliveries_total",
-      help: "Webhooks that were answered 202",
-      labelNames: ["result"],
-      registers,
-    }),
-    runs: new Counter({
-      name: "jouet_runs_total",
-      help: "Runs that this service saw to an end",
-      labelNames: ["status"],
-      registers,
-    }),
-    durations: new Histogram({
-      name: "jouet_run_seconds",
-      help: "How long runs took",
-      buckets: [0.01, 0.1, 1, 10, 60, 600, 3600],
-      registers,
-    }),
-  };
+  const deliveries = new Counter({
+    name: "jouet_deliveries_total",
+    help: "Webhooks that were answered 202",
+    labelNames: ["result"],
+    registers,
+  });
+  const runs = new Counter({
+    name: "jouet_runs_total",
+    help: "Runs that this service saw to an end",
+    labelNames: ["status"],
+    registers,
+  });
+  const durations = new Histogram({
+    name: "jouet_run_seconds",
+    help: "How long runs took",
+    buckets: [0.01, 0.1, 1, 10, 60, 600, 3600],
+    registers,
+  });
+  engine.onRunEnded(({ status, ms }) => {
+    runs.inc({ status });
+    durations.observe(ms / 1000);
+  });
+  return { registry, deliveries };
 };

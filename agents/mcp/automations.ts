@@ -4,7 +4,7 @@ import { type Desk, findAutomation, needsApproval } from "../../engine/admin/des
 import { resumeAutomation } from "../../engine/admin/pause.ts";
 import type { Automation } from "../../engine/automation/automation.ts";
 import { createCore } from "../../engine/core.ts";
-import { readSettings } from "../../engine/settings.ts";
+import { readSettings } from "../../engine/settings/settings.ts";
 import { holdForApproval } from "../../engine/store/approval.ts";
 import { savedStates, stateKey } from "../../engine/store/state.ts";
 import { JouetError } from "../../runtime/base/errors.ts";

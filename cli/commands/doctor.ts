@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { checkAutomations } from "../../engine/doctor/automations.ts";
-import { savedAppPath } from "../../engine/settings.ts";
+import { savedAppPath } from "../../engine/settings/app.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
 import { type Finding, failureFrom } from "../../runtime/doctor/finding.ts";
@@ -27,7 +27,7 @@ const hasToken = ({ connection }: GitHub): Promise<boolean> =>
 const startAppChecks = async (host: RoutineHost, github: GitHub, repo: string | undefined): Promise<AppChecks> => {
   if (!hasApp(host)) return { github, findings: Promise.resolve([]) };
   try {
-    const { AppDoctor } = await import("../../engine/doctor/app.ts");
+    const { AppDoctor } = await import("../../service/doctor/app.ts");
     const app = await AppDoctor.open(host.env, github, repo);
     const findings = app.check();
     const credentials = (await hasToken(github)) ? undefined : await app.readCredentials();

@@ -1,10 +1,10 @@
 import type { Desk } from "../../engine/admin/desk.ts";
 import type { ExportFormat } from "../../engine/admin/export/index.ts";
 import type { TokenAction } from "../../engine/admin/tokens.ts";
-import type { ServeFlags } from "../../engine/settings.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
+import type { ServeFlags } from "../../service/settings.ts";
 import type { Command } from "../program/command.ts";
 import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 
@@ -59,11 +59,11 @@ export const SERVICE_COMMANDS: Command[] = [
         flags.sign_in && (await (await import("../../service/dashboard/link.ts")).linkToRunning(process.env, flags));
       if (link) return { exitCode: 0, json: { url: link }, text: `${link}` };
       const stopping = interruptSignal();
-      const [{ serve }, { readSettings }] = await Promise.all([
+      const [{ serve }, { readServiceSettings }] = await Promise.all([
         import("../../service/serve.ts"),
-        import("../../engine/settings.ts"),
+        import("../../service/settings.ts"),
       ]);
-      await serve(readSettings({ ...process.env }, flags), stopping);
+      await serve(readServiceSettings({ ...process.env }, flags), stopping);
       return { exitCode: 0, json: { stopped: true }, text: "" };
     },
   },

@@ -9,7 +9,7 @@ import { pinnedSource, remotePins } from "../../runtime/routine/sources/pinned.t
 import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import type { Access } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
-import type { Settings } from "../settings.ts";
+import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
@@ -27,7 +27,7 @@ export interface Loaded {
 /** An edit to one of the operator's routines is seen this soon. */
 const LOCAL_FRESH_MS = 1000;
 
-export const assertAllowed = ({ name, header }: Routine, { allowed }: Pick<Settings, "allowed">): void => {
+export const assertAllowed = ({ name, header }: Routine, { allowed }: Pick<EngineSettings, "allowed">): void => {
   const beyond = header.capabilities.filter((capability) => !allowed.includes(capability));
   if (beyond.length === 0) return;
   throw new JouetError(
@@ -45,14 +45,14 @@ export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, c
 
 /** Reads repositories' automations from their default branches, and finds each automation's routine. */
 export class Loader {
-  readonly #parts: { settings: Settings; sql: Sql; access: Access; registry: Registry };
+  readonly #parts: { settings: EngineSettings; sql: Sql; access: Access; registry: Registry };
   /** What was stored before this process began is read again before anything acts on it. */
   readonly #read: Cache<void>;
   readonly #local = new Cache<Loaded>(LOCAL_FRESH_MS);
   readonly #remote = new Cache<Loaded>(60 * MINUTE_MS);
   readonly #lastReads = new Map<number, symbol>();
 
-  constructor(parts: { settings: Settings; sql: Sql; access: Access; registry: Registry }) {
+  constructor(parts: { settings: EngineSettings; sql: Sql; access: Access; registry: Registry }) {
     this.#parts = parts;
     this.#read = new Cache(parts.settings.sweepMs);
   }

@@ -1,3 +1,5 @@
+import { redactText } from "../../runtime/base/text/redact.ts";
+
 interface LogMethod {
   (message: string): void;
   (fields: object, message: string): void;
@@ -10,3 +12,18 @@ export interface Log {
   warn: LogMethod;
   error: LogMethod;
 }
+
+/** Wraps a log so that no secret reaches it, in a message or in any field. An error becomes plain fields. */
+export const redactingLog = (log: Log, secrets: string[]): Log => {
+  const redactValue = (_key: string, value: unknown): unknown => {
+    if (value instanceof Error) return { type: value.name, message: value.message, stack: value.stack };
+    return typeof value === "string" ? redactText(value, secrets) : value;
+  };
+  const method =
+    (level: keyof Log): LogMethod =>
+    (first: string | object, message: string = "") =>
+      typeof first === "string"
+        ? log[level](redactText(first, secrets))
+        : log[level](JSON.parse(JSON.stringify(first, redactValue)), redactText(message, secrets));
+  return { debug: method("debug"), info: method("info"), warn: method("warn"), error: method("error") };
+};

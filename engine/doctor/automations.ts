@@ -14,7 +14,7 @@ import { operatorFilePath, readOperatorFile } from "../automation/operator-file.
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
-import { ALLOWABLE } from "../settings.ts";
+import { ALLOWABLE } from "../settings/settings.ts";
 
 /** One automations file, and where its routines are found. */
 interface AutomationsFile extends Parsed {

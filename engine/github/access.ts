@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import { Cache } from "../../runtime/base/cache.ts";
-import { systemClock } from "../../runtime/base/clock.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
@@ -10,9 +9,8 @@ import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
 import type { Transport } from "../../runtime/github/api/transport.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import { readViewer } from "../../runtime/github/api/viewer.ts";
-import type { Identity } from "../../service/github/probot.ts";
-import type { Logger } from "../../service/log.ts";
-import type { Settings } from "../settings.ts";
+import type { Background } from "../background/chore.ts";
+import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { App } from "./app.ts";
 import { Pacer } from "./pacer.ts";
@@ -34,20 +32,18 @@ const OWN_READS: Permissions = { contents: "read", pull_requests: "read", issues
 export class Access {
   readonly app: App | undefined;
   readonly endpoints: Endpoints;
-  readonly #settings: Settings;
-  readonly #log: Logger;
-  readonly #signal: AbortSignal;
+  readonly #settings: EngineSettings;
+  readonly #background: Background;
   readonly #accounts = new Map<number | undefined, Account>();
   /** Looked for again now and then, so that a token that was missing or rejected can be mended without a restart. */
   readonly #userCredentials = new Cache<Credentials>(MINUTE_MS);
   readonly #userLogin = new Cache<string>(60 * MINUTE_MS);
 
-  constructor(settings: Settings, identity: Identity | undefined, log: Logger, signal: AbortSignal) {
+  constructor({ settings, log, clock, signal }: Background & { settings: EngineSettings }) {
     this.#settings = settings;
-    this.#log = log;
-    this.#signal = signal;
+    this.#background = { log, clock, signal };
     this.endpoints = findEndpoints(settings.env);
-    this.app = settings.app && identity && new App(identity, (credentials) => this.#connect(credentials, 0));
+    this.app = settings.app && new App(settings.app, (credentials) => this.#connect(credentials, 0));
   }
 
   /** A new client, which remembers nothing of earlier ones. */
@@ -59,7 +55,12 @@ export class Access {
     const { env } = this.#settings;
     const user = (): Promise<Credentials> =>
       this.#userCredentials.get("", async () =>
-        userCredentials({ env, endpoints: this.endpoints, signal: this.#signal, note: (line) => this.#log.warn(line) }),
+        userCredentials({
+          env,
+          endpoints: this.endpoints,
+          signal: this.#background.signal,
+          note: (line) => this.#background.log.warn(line),
+        }),
       );
     return this.#connect(
       { token: async () => (await user()).token(), rejected: async (token) => (await user()).rejected(token) },
@@ -73,7 +74,7 @@ export class Access {
 
   /** For the service's own writes, which take their turn with the routines'. */
   writer(repo: Repo, permissions: Permissions): GitHub {
-    const sleep = (ms: number): Promise<void> => systemClock.sleep(ms, this.#signal);
+    const sleep = (ms: number): Promise<void> => this.#background.clock.sleep(ms, this.#background.signal);
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> =>
       void (await this.pacer(repo).turn(method, sleep));
     return this.client({ repo, permissions }).with({ beforeWrite });
@@ -125,9 +126,9 @@ export class Access {
       endpoints: this.endpoints,
       credentials,
       transport,
-      clock: systemClock,
-      signal: this.#signal,
-      note: (line) => this.#log.warn(line),
+      clock: this.#background.clock,
+      signal: this.#background.signal,
+      note: (line) => this.#background.log.warn(line),
     });
   }
 }

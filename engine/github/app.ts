@@ -1,10 +1,11 @@
+import githubAppJwt from "universal-github-app-jwt";
 import { Cache } from "../../runtime/base/cache.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { bodyOrThrow, TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-import type { Identity } from "../../service/github/probot.ts";
+import type { AppCredentials } from "../settings/app.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Grant, Permissions, Repo } from "./repo.ts";
 
@@ -48,6 +49,9 @@ const within = (granted: Installation["permissions"], wanted: Permissions): Perm
     ),
   );
 
+const createJwt = async (app: AppCredentials, nowMs: number): Promise<string> =>
+  "createJwt" in app ? app.createJwt() : (await githubAppJwt({ ...app, now: Math.floor(nowMs / 1000) })).token;
+
 /** The GitHub App: where it is installed, and tokens for it. */
 export class App {
   /** Speaks as the App itself. */
@@ -56,9 +60,9 @@ export class App {
   readonly #installations = new Cache<Installation[]>(FRESH_MS);
   readonly #tokens = new Cache<InstallationToken>(60 * MINUTE_MS);
 
-  constructor(identity: Identity, clientWith: (credentials: Credentials) => GitHub) {
+  constructor(app: AppCredentials, clientWith: (credentials: Credentials) => GitHub) {
     this.github = clientWith({
-      token: identity.appToken,
+      token: () => createJwt(app, this.github.connection.clock.now()),
       rejected: () =>
         Promise.reject(
           new JouetError("remote", "GitHub rejected the App's key", {

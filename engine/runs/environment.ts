@@ -2,7 +2,7 @@ import type { Env } from "../../runtime/base/host.ts";
 import { withoutTokens } from "../../runtime/github/api/tokens.ts";
 import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import type { Automation } from "../automation/automation.ts";
-import { SECRET_VARIABLES, type Settings } from "../settings.ts";
+import { type EngineSettings, SECRET_VARIABLES } from "../settings/settings.ts";
 
 /** What a program needs to start at all. */
 const BASICS = [
@@ -20,7 +20,7 @@ const BASICS = [
 ];
 
 /** A repository's run gets no variable. The operator's gets those it names, and never a token or a secret of the service's. */
-export const environmentOf = ({ env }: Pick<Settings, "env">, { home, env: named = [] }: Automation): Env => {
+export const environmentOf = ({ env }: Pick<EngineSettings, "env">, { home, env: named = [] }: Automation): Env => {
   if (home) return {};
   const names = [...BASICS, AGENT_RUN, ...named].filter(
     (name) => env[name] !== undefined && !SECRET_VARIABLES.includes(name),

@@ -43,7 +43,7 @@ export const afterMerges = async (core: Core, { observer, repo }: Attempt): Prom
     result === "merged" ? (observer.judged.get(ref)?.pr ?? []) : [],
   );
   for (const pr of merged) core.bus.send("wake", { repo: pr.repo, base: pr.base });
-  if (!repo || (core.settings.webhookSecret && repo.installation)) return [];
+  if (!repo || (core.settings.receivesWebhooks && repo.installation)) return [];
   const fires: Fire[] = [];
   try {
     for (const base of new Set(merged.filter((pr) => pr.repo === repo.name).map((pr) => pr.base))) {

@@ -6,6 +6,7 @@ import { sameSecret } from "../../engine/store/tokens.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
+import type { ServiceSettings } from "../settings.ts";
 import { CONTENT_SECURITY_POLICY } from "./layout.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
 import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "./sessions.ts";
@@ -32,7 +33,7 @@ export const fieldOf = async (c: RequestContext, name: string): Promise<string> 
 };
 
 /** A link from elsewhere may be followed, and nothing more. Another port of this host is elsewhere too. */
-const isCrossSite = ({ settings }: Core, { req }: RequestContext): boolean => {
+const isCrossSite = ({ settings }: Core & { settings: ServiceSettings }, { req }: RequestContext): boolean => {
   const [site = "none", origin] = [req.header("sec-fetch-site"), req.header("origin")];
   if (req.method === "GET" && req.header("sec-fetch-dest") === "document") return false;
   const own = [`http://${req.header("host")}`, settings.publicUrl?.origin];
@@ -41,7 +42,7 @@ const isCrossSite = ({ settings }: Core, { req }: RequestContext): boolean => {
 
 /** For every page, signed in or not. */
 export const sameOriginOnly =
-  (core: Core): MiddlewareHandler<Bindings> =>
+  (core: Core & { settings: ServiceSettings }): MiddlewareHandler<Bindings> =>
   (c, next) => {
     if (isCrossSite(core, c)) throw refusal(403, "the dashboard takes no requests from other sites");
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
@@ -65,7 +66,7 @@ export const formToken = (c: RequestContext): string | undefined => {
 };
 
 export const adminOnly =
-  (core: Core): MiddlewareHandler<Bindings> =>
+  (core: Core & { settings: ServiceSettings }): MiddlewareHandler<Bindings> =>
   async (c, next) => {
     if (await isAdminToken(core, bearerOf(c))) return next();
     const session = sessionOf(c);
@@ -76,13 +77,19 @@ export const adminOnly =
     return next();
   };
 
-export const signIn = async ({ sql, settings }: Core, c: RequestContext): Promise<boolean> => {
+export const signIn = async (
+  { sql, settings }: Core & { settings: ServiceSettings },
+  c: RequestContext,
+): Promise<boolean> => {
   const session = await redeem(sql, await fieldOf(c, "code"), settings.adminToken);
   if (session) setCookie(c, COOKIE, session, { ...cookieOptions(c), maxAge: SESSION_MS / 1000 });
   return session !== undefined;
 };
 
-export const signOut = async ({ sql, settings }: Core, c: RequestContext): Promise<void> => {
+export const signOut = async (
+  { sql, settings }: Core & { settings: ServiceSettings },
+  c: RequestContext,
+): Promise<void> => {
   await endSession(sql, sessionOf(c) ?? "", settings.adminToken);
   deleteCookie(c, COOKIE, cookieOptions(c));
 };

@@ -1,10 +1,11 @@
 import { coalesced, repeat } from "../../engine/background/chore.ts";
 import type { Core } from "../../engine/core.ts";
-import { readSettings, type ServeFlags } from "../../engine/settings.ts";
 import { Entries, MINUTE_MS } from "../../engine/store/entries.ts";
 import { withStore } from "../../engine/store/open.ts";
 import type { Sql } from "../../engine/store/sql.ts";
 import type { Env } from "../../runtime/base/host.ts";
+import type { ServiceSettings } from "../settings.ts";
+import { readServiceSettings, type ServeFlags } from "../settings.ts";
 import { makeCode } from "./sessions.ts";
 
 /** When each service last said that it was at this origin. */
@@ -13,7 +14,10 @@ const origins = new Entries<number>("origin", 3 * MINUTE_MS);
 const linkTo = async (sql: Sql, origin: string): Promise<string> => `${origin}/sign-in?code=${await makeCode(sql)}`;
 
 /** Tells other processes where the dashboard is, and prints a link to it if one was asked for. */
-export const announceDashboard = async (core: Core, listeningAt: string): Promise<void> => {
+export const announceDashboard = async (
+  core: Core & { settings: ServiceSettings },
+  listeningAt: string,
+): Promise<void> => {
   const { sql, settings } = core;
   const origin = settings.publicUrl?.origin ?? listeningAt.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//127.0.0.1:");
   const note = (): Promise<void> => sql.write((query) => origins.set(query, origin, Date.now()));
@@ -25,7 +29,7 @@ export const announceDashboard = async (core: Core, listeningAt: string): Promis
 
 /** A link to a service that is running on the store, if one is. Of several, `--public-url` or `--port` chooses. */
 export const linkToRunning = async (env: Env, flags: ServeFlags): Promise<string | undefined> => {
-  const { publicUrl, port } = readSettings(env, flags);
+  const { publicUrl, port } = readServiceSettings(env, flags);
   return withStore(env, async (sql) => {
     if (!(await sql.hasService())) return undefined;
     const known = [...(await origins.all(sql.read))].sort(([, a], [, b]) => b - a).map(([origin]) => origin);

@@ -5,6 +5,7 @@ import { firesByHand } from "../../engine/automation/fires.ts";
 import type { Core } from "../../engine/core.ts";
 import { enqueueAll } from "../../engine/store/queue.ts";
 import type { Bindings, RequestContext } from "../http/refuse.ts";
+import type { ServiceSettings } from "../settings.ts";
 import { adminOnly, fieldOf, formToken, sameOriginOnly, signIn, signOut } from "./access.ts";
 import { layout, missingPage, type Page, type Visit } from "./layout.ts";
 import { automationPage, automationsPage } from "./pages/automations.ts";
@@ -52,7 +53,7 @@ const show = (c: RequestContext, page: Page | undefined): Response | Promise<Res
 const backOf = async (c: RequestContext): Promise<string | undefined> =>
   (await fieldOf(c, "back")).match(/^\/(automations[!-~]*|\?[!-~]*)?$/)?.[0];
 
-export const dashboardRoutes = (core: Core): Hono<Bindings> => {
+export const dashboardRoutes = (core: Core & { settings: ServiceSettings }): Hono<Bindings> => {
   const [sameOrigin, admin] = [sameOriginOnly(core), adminOnly(core)];
   const app = new Hono<Bindings>()
     // Only the button spends the code: a chat's link preview makes this request too.

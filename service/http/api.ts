@@ -10,6 +10,7 @@ import { enqueueAll } from "../../engine/store/queue.ts";
 import { isTokenOf } from "../../engine/store/tokens.ts";
 import { RateWindow } from "../../runtime/base/rate.ts";
 import { parseDuration } from "../../runtime/base/text/duration.ts";
+import type { ServiceSettings } from "../settings.ts";
 import { bearerOf, isAdminToken, unauthorized } from "./auth.ts";
 import { readBody } from "./body.ts";
 import { type Bindings, type RequestContext, refusal } from "./refuse.ts";
@@ -21,7 +22,7 @@ const LONGEST_WAIT_S = 300;
 const calls = new Entries<string[]>("call", 7 * DAY_MS);
 
 /** The routes that an automation's own token opens. `stopping` ends the requests that wait. */
-export const apiRoutes = (core: Core, stopping: AbortSignal): Hono<Bindings> => {
+export const apiRoutes = (core: Core & { settings: ServiceSettings }, stopping: AbortSignal): Hono<Bindings> => {
   const { sql, registry, settings, bus } = core;
   const windows = new Map<string, RateWindow>();
   const count = (key: string): void => {

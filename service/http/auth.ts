@@ -1,11 +1,14 @@
-import type { Core } from "../../engine/core.ts";
+import type { Sql } from "../../engine/store/sql.ts";
 import { ADMIN, isTokenOf, sameSecret } from "../../engine/store/tokens.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
 export const bearerOf = (c: RequestContext): string =>
   c.env.incoming.headers.authorization?.match(/^bearer +(\S+)$/i)?.[1] ?? "";
 
-export const isAdminToken = async ({ settings, sql }: Core, token: string): Promise<boolean> =>
+export const isAdminToken = async (
+  { settings, sql }: { settings: { adminToken: string | undefined }; sql: Sql },
+  token: string,
+): Promise<boolean> =>
   (settings.adminToken !== undefined && sameSecret(settings.adminToken, token)) || isTokenOf(sql.read, ADMIN, token);
 
 /** The same for a wrong token and for something that is not there, so that it tells nothing of what is. */
@@ -15,8 +18,8 @@ export const unauthorized = (): Error =>
 export const isLocalHost = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/.test(host);
 
 /** A page on another site can point its own name at this machine, and the browser would then let it read our answers. */
-export const assertOwnHost = ({ settings }: Core, c: RequestContext): void => {
+export const assertOwnHost = (publicUrl: URL | undefined, c: RequestContext): void => {
   const host = c.env.incoming.headers.host?.toLowerCase().replace(/:\d+$/, "") ?? "";
-  if (isLocalHost(host) || host === settings.publicUrl?.hostname) return;
+  if (isLocalHost(host) || host === publicUrl?.hostname) return;
   throw refusal(403, "this Host is neither local nor the one in --public-url");
 };

@@ -1,5 +1,6 @@
-import type { Core } from "../../engine/core.ts";
-import { accept } from "../../engine/store/inbox.ts";
+import { createHmac, timingSafeEqual } from "node:crypto";
+import type { Engine } from "../../engine/index.ts";
+import type { Metrics } from "../metrics.ts";
 import { BodyRoom, readBody } from "./body.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
@@ -8,12 +9,17 @@ const MOST_BYTES = 25 * 1024 * 1024;
 /** Anyone can send a body, since its signature can only be checked once all of it is here. */
 const unverified = new BodyRoom(4 * MOST_BYTES);
 
+const isSigned = (body: Buffer, signature: string, secret: string): boolean => {
+  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const given = Buffer.from(signature);
+  return body.length > 0 && given.length === expected.length && timingSafeEqual(given, expected);
+};
+
 /** Verifies, stores, and only then answers 202. The work comes after. */
 export const webhookRoute =
-  ({ settings, identity, sql }: Core, onAccepted: (isNew: boolean) => void) =>
+  (engine: Engine, secret: string | undefined, { deliveries }: Metrics) =>
   async (c: RequestContext): Promise<Response> => {
-    if (!settings.webhookSecret || !identity)
-      throw refusal(401, "webhooks are closed: the service has no WEBHOOK_SECRET");
+    if (!secret) throw refusal(401, "webhooks are closed: the service has no WEBHOOK_SECRET");
     const {
       "x-hub-signature-256": signature,
       "x-github-event": event,
@@ -21,7 +27,7 @@ export const webhookRoute =
     } = c.env.incoming.headers;
     if (typeof signature !== "string") throw refusal(401, "the request has no X-Hub-Signature-256");
     const body = await readBody(c, MOST_BYTES, unverified);
-    if (!(await identity.isSigned(body, signature))) throw refusal(401, "the signature does not match");
+    if (!isSigned(body, signature, secret)) throw refusal(401, "the signature does not match");
     if (
       typeof event !== "string" ||
       typeof guid !== "string" ||
@@ -30,7 +36,7 @@ export const webhookRoute =
     ) {
       throw refusal(400, "a webhook needs X-GitHub-Event and X-GitHub-Delivery");
     }
-    const isNew = await accept(sql, { guid, event, body }, signature);
-    onAccepted(isNew);
-    return c.json(isNew ? { id: guid } : { id: guid, duplicate: true }, 202);
+    const { isDuplicate } = await engine.accept({ id: guid, event, body, signature });
+    deliveries.inc({ result: isDuplicate ? "duplicate" : "stored" });
+    return c.json(isDuplicate ? { id: guid, duplicate: true } : { id: guid }, 202);
   };

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { SavedApp, savedAppPath } from "../../engine/settings.ts";
+import { SavedApp, savedAppPath } from "../../engine/settings/app.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import { validate } from "../../runtime/base/text/json.ts";

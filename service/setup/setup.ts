@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { readSettings, type ServeFlags, type Settings } from "../../engine/settings.ts";
 import { sameSecret } from "../../engine/store/tokens.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env, Outcome } from "../../runtime/base/host.ts";
@@ -11,11 +10,12 @@ import { document, type Html } from "../dashboard/layout.ts";
 import { isLocalHost } from "../http/auth.ts";
 import { listen } from "../http/listen.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
+import { readServiceSettings, type ServeFlags, type ServiceSettings } from "../settings.ts";
 import { type NewApp, placeForCredentials, redeem, saveCredentials } from "./credentials.ts";
 import { manifestOf } from "./manifest.ts";
 
 interface Flow {
-  settings: Settings;
+  settings: ServiceSettings;
   org: string | undefined;
   path: string;
   /** It opens the first page too, so that nobody else on this machine can learn it there. */
@@ -68,7 +68,7 @@ const routes = (flow: Flow): Hono<Bindings> => {
     });
 };
 
-const outcomeOf = (app: NewApp, path: string, { publicUrl }: Settings): Outcome => ({
+const outcomeOf = (app: NewApp, path: string, { publicUrl }: ServiceSettings): Outcome => ({
   exitCode: 0,
   json: { id: app.id, slug: app.slug, path, install_url: installUrlOf(app) },
   text: [
@@ -86,7 +86,7 @@ export const setUp = async (
 ): Promise<Outcome> => {
   const { org } = flags;
   const path = placeForCredentials(env);
-  const settings = readSettings(env, flags);
+  const settings = readServiceSettings(env, flags);
   if (org !== undefined && !/^[\w-]+$/.test(org))
     throw new JouetError("usage", `--org takes an organisation's name, not \`${org}\``);
   if (settings.publicUrl && isLocalHost(settings.publicUrl.hostname))

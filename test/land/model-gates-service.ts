@@ -7,7 +7,7 @@ import { createCore } from "../../engine/core.ts";
 import { fireForPr } from "../../engine/gates/find.ts";
 import { execute } from "../../engine/runs/execute.ts";
 import { Live } from "../../engine/runs/live.ts";
-import { readSettings } from "../../engine/settings.ts";
+import { readSettings } from "../../engine/settings/settings.ts";
 import { findRun, viewOf } from "../../engine/store/history.ts";
 import { claimById, reclaim } from "../../engine/store/leases.ts";
 import { openStore } from "../../engine/store/open.ts";

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createCore } from "../../engine/core.ts";
-import { readSettings } from "../../engine/settings.ts";
+import { readSettings } from "../../engine/settings/settings.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
 import { startPolling } from "../../engine/triggers/poll/poller.ts";

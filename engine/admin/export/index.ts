@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { systemClock } from "../../../runtime/base/clock.ts";
 import { JouetError } from "../../../runtime/base/errors.ts";
 import type { Outcome } from "../../../runtime/base/host.ts";
 import { stripControls } from "../../../runtime/base/text/words.ts";
@@ -6,7 +7,7 @@ import type { Routine } from "../../../runtime/routine/routine.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { Loader } from "../../automation/loader.ts";
 import { Access } from "../../github/access.ts";
-import { readSettings } from "../../settings.ts";
+import { readSettings } from "../../settings/settings.ts";
 import { type Desk, findAutomation } from "../desk.ts";
 import { Inexact } from "./calendar.ts";
 import { crontabOf, plistOf } from "./local.ts";
@@ -33,8 +34,8 @@ const commandOf = ({ registry: { env } }: Desk, automation: Automation, program:
 
 /** A repository's own is read from GitHub, with the user's token. */
 const routineOf = async (desk: Desk, automation: Automation, signal: AbortSignal): Promise<Routine> => {
-  const settings = readSettings(desk.registry.env);
-  const access = new Access(settings, undefined, pino({ level: "silent" }), signal);
+  const settings = { ...readSettings(desk.registry.env), app: undefined };
+  const access = new Access({ settings, log: pino({ level: "silent" }), clock: systemClock, signal });
   return (await new Loader({ ...desk, settings, access }).routineOf(automation)).routine;
 };
 

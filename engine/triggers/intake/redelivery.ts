@@ -39,7 +39,7 @@ const attemptsSince = async (github: GitHub, since: number): Promise<Attempt[]> 
 /** GitHub never retries a webhook by itself, so it is asked to for each one that we did not accept. */
 export const redeliver = async ({ access, sql, log, settings, signal }: Core): Promise<void> => {
   const github = access.app?.github;
-  if (!github || !settings.webhookSecret) return;
+  if (!github || !settings.receivesWebhooks) return;
   const now = Date.now();
   const attempts = await attemptsSince(
     github,
@@ -50,6 +50,7 @@ export const redeliver = async ({ access, sql, log, settings, signal }: Core): P
   const settled = new Set(
     attempts
       .filter(({ status_code: code }) => (code >= 200 && code < 300) || code === TOO_LARGE)
+      .filter(({ status_code: code }) => !(code === 202 && settings.mayAcknowledgeUnstored))
       .map(({ guid }) => guid),
   );
   const pacer = new Pacer(settings.writesPerMinute);

@@ -1,3 +1,4 @@
+import { App } from "../../engine/github/app.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
@@ -18,11 +19,8 @@ import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
 import { READ_PERMISSIONS } from "../../runtime/workflows/write.ts";
-import { openProbot } from "../../service/github/probot.ts";
-import { createLog } from "../../service/log.ts";
-import { APP_EVENTS, APP_PERMISSIONS } from "../../service/setup/manifest.ts";
-import { App } from "../github/app.ts";
-import { readSettings, type Settings } from "../settings.ts";
+import { readServiceSettings, type ServiceSettings } from "../settings.ts";
+import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 
 const Held = is.record(is.string);
@@ -60,7 +58,7 @@ const checkPermissions = (
   return [(isFatal ? failure : warning)(name, `${subject} lacks ${codeList(missing)}`, fix)];
 };
 
-const checkWebhook = ({ events }: Registration, { webhookSecret }: Settings): Finding[] => {
+const checkWebhook = ({ events }: Registration, { webhookSecret }: ServiceSettings): Finding[] => {
   if (events.length === 0) {
     const fix = "give the App a webhook and its events, unless every automation polls or runs on a schedule";
     return [warning("app", "the App subscribes to no event", fix)];
@@ -90,7 +88,7 @@ const checkWebhook = ({ events }: Registration, { webhookSecret }: Settings): Fi
 };
 
 /** `--owner` is a flag of the running service, which is not known here. */
-const checkOwner = ({ owner }: Registration, { owners }: Settings, repo: string): Finding[] => {
+const checkOwner = ({ owner }: Registration, { owners }: ServiceSettings, repo: string): Finding[] => {
   const served = owners.length > 0 ? owners : [owner?.login ?? owner?.slug ?? ""];
   const wanted = splitRepo(repo).owner;
   if (served.some((name) => sameName(name, wanted))) return [];
@@ -106,11 +104,11 @@ const checkOwner = ({ owner }: Registration, { owners }: Settings, repo: string)
 
 /** The service's GitHub App, as doctor sees it. All that it checks is read with the App's JWT. */
 export class AppDoctor {
-  readonly #settings: Settings;
+  readonly #settings: ServiceSettings;
   readonly #app: App;
   readonly #repo: string | undefined;
 
-  private constructor(settings: Settings, app: App, repo: string | undefined) {
+  private constructor(settings: ServiceSettings, app: App, repo: string | undefined) {
     this.#settings = settings;
     this.#app = app;
     this.#repo = repo;
@@ -118,15 +116,15 @@ export class AppDoctor {
 
   /** It throws if the App's settings are unusable. `github` only lends its address and transport. */
   static async open(env: Env, github: GitHub, repo: string | undefined): Promise<AppDoctor> {
-    const settings = readSettings(env);
-    const identity = await openProbot(settings, createLog({ ...settings, logLevel: "silent" }));
+    const settings = readServiceSettings(env);
+    if (!settings.app) throw new JouetError("usage", "app.json is not a regular file");
+    const app = new App(settings.app, (credentials) => readOnlyClient(github).with({ credentials }));
     // Inside a request, a key that cannot sign would pass for a network failure.
-    await identity.appToken().catch(() => {
+    await app.github.connection.credentials.token().catch(() => {
       throw new JouetError("usage", "the App's private key is damaged: nothing can be signed with it", {
         hint: "make a new key in the App's settings, and put it in PRIVATE_KEY or app.json",
       });
     });
-    const app = new App(identity, (credentials) => readOnlyClient(github).with({ credentials }));
     return new AppDoctor(settings, app, repo);
   }
 

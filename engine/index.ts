@@ -1,0 +1,199 @@
+import { createHash } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { Agent } from "../runtime/base/agent.ts";
+import { type Clock, systemClock } from "../runtime/base/clock.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { once } from "../runtime/base/once.ts";
+import { commandAgent } from "../runtime/workspace/agent/command-agent.ts";
+import { addAutomation, removeAutomation } from "./admin/define.ts";
+import { findAutomation } from "./admin/desk.ts";
+import { type AutomationSummary, summariesOf } from "./admin/list.ts";
+import { pauseAutomation, resumeAutomation } from "./admin/pause.ts";
+import { firesByHand } from "./automation/fires.ts";
+import { followDefinitions } from "./automation/follow.ts";
+import { chore, logFailure, repeat } from "./background/chore.ts";
+import { type Log, redactingLog } from "./background/log.ts";
+import { type Core, createCore } from "./core.ts";
+import { startGateChores } from "./gates/chores.ts";
+import { awaitRun } from "./runs/await-run.ts";
+import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
+import type { EngineSettings } from "./settings/settings.ts";
+import { MINUTE_MS } from "./store/entries.ts";
+import { type RunView, viewOf } from "./store/history.ts";
+import { accept, offerAll } from "./store/inbox.ts";
+import { reclaim } from "./store/leases.ts";
+import { prune } from "./store/prune.ts";
+import { enqueueAll } from "./store/queue.ts";
+import { saveScope } from "./store/scope.ts";
+import type { Sql } from "./store/sql.ts";
+import { redeliver } from "./triggers/intake/redelivery.ts";
+import { Router } from "./triggers/intake/router.ts";
+import { sweep } from "./triggers/intake/sweep.ts";
+import { startPolling } from "./triggers/poll/poller.ts";
+import { startSchedules } from "./triggers/schedule/scheduler.ts";
+
+export { readSettings } from "./settings/settings.ts";
+export { openStore } from "./store/open.ts";
+export type { Agent, Clock, EngineSettings, Log, RunView };
+
+export interface EngineOptions {
+  /** From `readSettings`, changed as you like. Its `app` is how the engine signs in to GitHub. */
+  settings: EngineSettings;
+  /** From `openStore`, on the same clock. Whoever opens it closes it, once the engine has stopped. */
+  store: Sql;
+  /** Secrets are taken out of whatever is written to it. */
+  log: Log;
+  /** The system's unless given. */
+  clock?: Clock;
+  /** Answers `agent.prompt`. It is the command in the user's configuration unless given. */
+  agent?: Agent;
+}
+
+/** A webhook whose signature the caller has checked. */
+export interface WebhookDelivery {
+  /** `X-GitHub-Delivery` and `X-GitHub-Event`. */
+  id: string;
+  event: string;
+  body: Buffer;
+  /** `X-Hub-Signature-256`, which saves hashing the body again to recognise a replay. */
+  signature?: string;
+}
+
+export interface EndedRun {
+  id: string;
+  automation: string;
+  trigger: string;
+  repo: string | undefined;
+  pr: number | undefined;
+  /** As in the history, unless the run went back to the queue. */
+  status: string;
+  ms: number;
+}
+
+/** Runs automations from webhooks, schedules and polling, and keeps every run in the store. */
+export interface Engine {
+  /** Begins the work. Until then, deliveries and fires are only stored. */
+  start(): void;
+  /** Starts no more runs. Working runs get `settings.drainMs` to end, and waiting ones go back to the queue. */
+  drain(): Promise<void>;
+  /** Drains, and then ends every timer and thread. A stopped engine cannot start again. */
+  stop(): Promise<void>;
+  /** Resolves once the delivery is on disk, and rejects if it may not be. A duplicate is not stored again. */
+  accept(delivery: WebhookDelivery): Promise<{ isDuplicate: boolean }>;
+  /** Queues an automation, paused or not, once for each of its repositories. Gives the runs' IDs. */
+  fire(name: string): Promise<string[]>;
+  /** Fires an automation and waits for its runs. If the engine stops first, it gives them as they stand. */
+  run(name: string): Promise<RunView[]>;
+  /** What the `jouet automation` commands of these names do. */
+  automations: {
+    list(): Promise<AutomationSummary[]>;
+    /** `definition` has the keys of a table in automations.toml. */
+    add(name: string, definition: Record<string, unknown>): Promise<void>;
+    remove(name: string): Promise<void>;
+    pause(name: string): Promise<void>;
+    resume(name: string): Promise<void>;
+  };
+  /** Tells `listener` of each run that ends in this engine. Gives a function that stops telling it. */
+  onRunEnded(listener: (run: EndedRun) => void): () => void;
+  /** @internal For the API, the metrics and the dashboard of `jouet serve`. */
+  parts: Core & { dispatcher: Dispatcher };
+}
+
+/** The inbox is polled for deliveries that were postponed, or that another engine stored and left. */
+const INBOX_POLL_MS = 500;
+
+/** An engine that is alone on its store takes back whatever an earlier one held, without waiting for its leases. */
+const joinStore = async ({ sql, bus, settings }: Core): Promise<void> => {
+  const { isAlone } = await sql.serve(bus.receive);
+  if (isAlone) await Promise.all([reclaim(sql, SERVICE_OWNER), offerAll(sql)]);
+  await saveScope(sql, settings);
+};
+
+const startChores = (parts: Core): void => {
+  const { settings, sql, bus, directory } = parts;
+  const sweepNow = chore(parts, "looking over the repositories", settings.sweepMs, () => sweep(parts));
+  chore(parts, "asking for failed deliveries", settings.sweepMs, () => redeliver(parts));
+  chore(parts, "pruning history", Math.min(settings.sweepMs, 5 * MINUTE_MS), () => prune(sql, settings.retention));
+  bus.on("installations", () => {
+    directory.forget();
+    sweepNow();
+  });
+};
+
+/** Makes an engine and joins it to the store. It rejects if the store is SQLite and has an engine already. */
+export const createEngine = async (options: EngineOptions): Promise<Engine> => {
+  const { settings, store: sql, clock = systemClock, agent = commandAgent } = options;
+  const lifetime = new AbortController();
+  const { signal } = lifetime;
+  setMaxListeners(0, signal);
+  const log = redactingLog(options.log, settings.secrets);
+  const parts = await createCore({ settings, sql, log, clock, agent, signal });
+  await joinStore(parts);
+  followDefinitions(parts);
+
+  const router = new Router(parts);
+  const dispatcher = new Dispatcher(parts, SERVICE_OWNER);
+  const listeners = new Set<(run: EndedRun) => void>();
+  dispatcher.onEnd = ({ id, automation, trigger_kind: trigger, repo, pr, started_at }, status) => {
+    const ms = clock.now() - started_at;
+    const details = { automation, trigger, repo: repo ?? undefined, pr: pr ?? undefined, status, ms };
+    log.info({ run: id, ...details }, "run ended");
+    for (const listener of listeners) {
+      (async () => listener({ id, ...details }))().catch((error) => logFailure(parts, "a listener for runs", error));
+    }
+  };
+
+  let state: "created" | "started" | "stopping" = "created";
+  const drain = once(() => {
+    state = "stopping";
+    return dispatcher.drain(settings.drainMs);
+  });
+  const fire = async (name: string): Promise<string[]> => {
+    const fires = await firesByHand(parts.directory, findAutomation(parts, name));
+    const ids = await sql.write((query) => enqueueAll(query, fires));
+    parts.bus.send("queued", undefined);
+    return ids;
+  };
+
+  return {
+    start() {
+      if (state !== "created") throw new JouetError("precondition", "an engine can be started only once");
+      state = "started";
+      dispatcher.start();
+      repeat(parts, INBOX_POLL_MS, router.kick);
+      startChores(parts);
+      startGateChores(parts);
+      startSchedules(parts);
+      startPolling(parts);
+    },
+    drain,
+    stop: once(async () => {
+      await drain();
+      lifetime.abort();
+      await parts.pool.close();
+    }),
+    async accept({ id, event, body, signature = createHash("sha256").update(body).digest("hex") }) {
+      const isNew = await accept(sql, { guid: id, event, body }, signature);
+      if (state === "started") router.hear();
+      return { isDuplicate: !isNew };
+    },
+    fire,
+    async run(name) {
+      if (state !== "started") throw new JouetError("precondition", "the engine is not running");
+      const rows = await Promise.all((await fire(name)).map((id) => awaitRun(parts, id, Infinity, signal)));
+      return Promise.all(rows.flatMap((row) => (row ? viewOf(sql.read, row) : [])));
+    },
+    automations: {
+      list: () => summariesOf(parts, parts.registry.all()),
+      add: async (name, definition) => void (await addAutomation(parts, name, definition)),
+      remove: async (name) => void (await removeAutomation(parts, name)),
+      pause: async (name) => void (await pauseAutomation(parts, name)),
+      resume: async (name) => void (await resumeAutomation(parts, name)),
+    },
+    onRunEnded(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+    parts: { ...parts, dispatcher },
+  };
+};
