@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { Cache } from "../../runtime/base/cache.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
@@ -10,43 +11,50 @@ import type { Transport } from "../../runtime/github/api/transport.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import { readViewer } from "../../runtime/github/api/viewer.ts";
 import type { Background } from "../background/chore.ts";
+import type { Log } from "../background/log.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { App } from "./app.ts";
 import { Pacer } from "./pacer.ts";
 import type { Grant, Permissions, Repo } from "./repo.ts";
 
-/** One installation of the App, or the user. GitHub's limits count for each. */
+/** One installation of the App, or the user. GitHub counts its rate limits for each account apart. */
 interface Account {
   transport: Transport;
   pacer: Pacer;
 }
 
-/** Half of GitHub's limit. */
+/** Half of GitHub's limit on concurrent requests. */
 const MOST_REQUESTS_AT_ONCE = 50;
 
-/** What the service itself reads of a repository. */
+/** What the engine itself, rather than a routine, reads of a repository. */
 const OWN_READS: Permissions = { contents: "read", pull_requests: "read", issues: "read" };
 
-/** The service's way to GitHub: as the App where it is installed, else as the user. */
+/** Makes the engine's GitHub clients. They sign in as the App where it is installed, and otherwise as the user. */
 export class Access {
   readonly app: App | undefined;
   readonly endpoints: Endpoints;
+  readonly clock: Clock;
   readonly #settings: EngineSettings;
-  readonly #background: Background;
+  readonly #log: Log;
+  readonly #signal: AbortSignal;
   readonly #accounts = new Map<number | undefined, Account>();
-  /** Looked for again now and then, so that a token that was missing or rejected can be mended without a restart. */
-  readonly #userCredentials = new Cache<Credentials>(MINUTE_MS);
-  readonly #userLogin = new Cache<string>(60 * MINUTE_MS);
+  /** The user's token is looked up every minute, so that a missing or rejected one can be replaced without a restart. */
+  readonly #userCredentials: Cache<Credentials>;
+  readonly #userLogin: Cache<string>;
 
   constructor({ settings, log, clock, signal }: Background & { settings: EngineSettings }) {
     this.#settings = settings;
-    this.#background = { log, clock, signal };
+    this.clock = clock;
+    this.#log = log;
+    this.#signal = signal;
+    this.#userCredentials = new Cache(MINUTE_MS, clock);
+    this.#userLogin = new Cache(60 * MINUTE_MS, clock);
     this.endpoints = findEndpoints(settings.env);
     this.app = settings.app && new App(settings.app, (credentials) => this.#connect(credentials, 0));
   }
 
-  /** A new client, which remembers nothing of earlier ones. */
+  /** A new client for what `grant` allows. It shares no cached response with earlier ones. */
   client(grant: Grant): GitHub {
     const { repo } = grant;
     const installation = this.app && repo?.installation;
@@ -58,8 +66,8 @@ export class Access {
         userCredentials({
           env,
           endpoints: this.endpoints,
-          signal: this.#background.signal,
-          note: (line) => this.#background.log.warn(line),
+          signal: this.#signal,
+          note: (line) => this.#log.warn(line),
         }),
       );
     return this.#connect(
@@ -72,9 +80,9 @@ export class Access {
     return this.client({ repo, permissions: OWN_READS });
   }
 
-  /** For the service's own writes, which take their turn with the routines'. */
+  /** A client for the engine's own writes, which share the account's write limit with those of routines. */
   writer(repo: Repo, permissions: Permissions): GitHub {
-    const sleep = (ms: number): Promise<void> => this.#background.clock.sleep(ms, this.#background.signal);
+    const sleep = (ms: number): Promise<void> => this.clock.sleep(ms, this.#signal);
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> =>
       void (await this.pacer(repo).turn(method, sleep));
     return this.client({ repo, permissions }).with({ beforeWrite });
@@ -84,13 +92,13 @@ export class Access {
     return this.#account(this.app && repo?.installation).pacer;
   }
 
-  /** Who our own writes to this repository come from. */
+  /** The login that GitHub shows on our own writes to this repository. */
   async ownLogin(repo: Repo): Promise<string> {
     if (this.app && repo.installation) return `${(await this.app.info()).slug}[bot]`;
     return this.#userLogin.get("", async () => readViewer(this.reader(undefined)));
   }
 
-  /** With no token of the user's, nothing was written as the user. */
+  /** Whether `login` is the one that we write as. If there is no token to ask with, we wrote nothing, so it is not. */
   async isUs(repo: Repo, login: string): Promise<boolean> {
     const own = await this.ownLogin(repo).catch((error: unknown) => {
       if (error instanceof TransientError) throw error;
@@ -126,9 +134,9 @@ export class Access {
       endpoints: this.endpoints,
       credentials,
       transport,
-      clock: this.#background.clock,
-      signal: this.#background.signal,
-      note: (line) => this.#background.log.warn(line),
+      clock: this.clock,
+      signal: this.#signal,
+      note: (line) => this.#log.warn(line),
     });
   }
 }

@@ -1,5 +1,6 @@
 import githubAppJwt from "universal-github-app-jwt";
 import { Cache } from "../../runtime/base/cache.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
@@ -28,21 +29,21 @@ const NewToken = is.object({ token: is.string, expires_at: is.time });
 
 interface InstallationToken {
   token: string;
-  madeAt: number;
+  createdAt: number;
   renewAt: number;
-  /** Made because GitHub rejected the one before it. */
+  /** Whether it was created because GitHub rejected the one before it. */
   isReplacement: boolean;
 }
 
-const FRESH_MS = 10 * MINUTE_MS;
+const INSTALLATIONS_FRESH_MS = 10 * MINUTE_MS;
 /** A token is replaced this long before its end, so that none runs out between being taken and being used. */
 const RENEW_AHEAD_MS = 5 * MINUTE_MS;
 /** A new token can be rejected for this long, until it has reached all of GitHub's servers. */
-const SPREAD_MS = 5000;
-const SPREAD_PAUSE_MS = 1000;
+const REPLICATION_MS = 5000;
+const REPLICATION_PAUSE_MS = 1000;
 
 /** GitHub refuses a token outright if it asks for anything that the installation lacks. */
-const within = (granted: Installation["permissions"], wanted: Permissions): Permissions =>
+const narrowToGranted = (granted: Installation["permissions"], wanted: Permissions): Permissions =>
   Object.fromEntries(
     Object.entries({ metadata: "read", ...wanted } as Permissions).flatMap(([name, level]) =>
       granted[name] || name === "metadata" ? [[name, granted[name] === "read" ? "read" : level]] : [],
@@ -52,17 +53,18 @@ const within = (granted: Installation["permissions"], wanted: Permissions): Perm
 const createJwt = async (app: AppCredentials, nowMs: number): Promise<string> =>
   "createJwt" in app ? app.createJwt() : (await githubAppJwt({ ...app, now: Math.floor(nowMs / 1000) })).token;
 
-/** The GitHub App: where it is installed, and tokens for it. */
+/** The engine's GitHub App. It lists the App's installations, and creates and renews their tokens. */
 export class App {
-  /** Speaks as the App itself. */
+  /** A client that signs in with the App's JWT, for the `/app` routes. */
   readonly github: GitHub;
+  readonly #clock: Clock;
   readonly #info = new Cache<AppInfo>(Infinity);
-  readonly #installations = new Cache<Installation[]>(FRESH_MS);
-  readonly #tokens = new Cache<InstallationToken>(60 * MINUTE_MS);
+  readonly #installations: Cache<Installation[]>;
+  readonly #tokens: Cache<InstallationToken>;
 
   constructor(app: AppCredentials, clientWith: (credentials: Credentials) => GitHub) {
     this.github = clientWith({
-      token: () => createJwt(app, this.github.connection.clock.now()),
+      token: () => createJwt(app, this.#clock.now()),
       rejected: () =>
         Promise.reject(
           new JouetError("remote", "GitHub rejected the App's key", {
@@ -70,6 +72,9 @@ export class App {
           }),
         ),
     });
+    this.#clock = this.github.connection.clock;
+    this.#installations = new Cache(INSTALLATIONS_FRESH_MS, this.#clock);
+    this.#tokens = new Cache(60 * MINUTE_MS, this.#clock);
   }
 
   info(): Promise<AppInfo> {
@@ -87,7 +92,7 @@ export class App {
     });
   }
 
-  /** Undefined once it is removed or suspended. One that is not in the list may be newer than the list. */
+  /** Undefined once it is removed or suspended. The list is read again first, since the installation may be new. */
   async installation(wanted: number): Promise<Installation | undefined> {
     const find = async (): Promise<Installation | undefined> =>
       (await this.installations()).find(({ id }) => id === wanted);
@@ -97,28 +102,28 @@ export class App {
     return find();
   }
 
-  /** After an installation was made, changed or removed. */
+  /** Drops what is cached, for when an installation was created, changed or removed. */
   forget(): void {
     this.#installations.forget();
     this.#tokens.forget();
   }
 
-  /** Tokens that are renewed before they end, and once more if GitHub rejects one. */
+  /** Installation tokens for `grant`. Each is renewed before it expires, and replaced if GitHub rejects it. */
   credentials(grant: Grant & { repo: Repo }, installationId: number): Credentials {
     const key = `${JSON.stringify([installationId, grant.isWide || grant.repo.id, grant.permissions])};`;
     const current = (isReplacement = false): Promise<InstallationToken> =>
-      this.#tokens.get(key, async () => ({ ...(await this.#mint(grant, installationId)), isReplacement }));
+      this.#tokens.get(key, async () => ({ ...(await this.#createToken(grant, installationId)), isReplacement }));
     return {
       token: async () => {
-        if ((await current()).renewAt <= Date.now()) this.#tokens.forget(key);
+        if ((await current()).renewAt <= this.#clock.now()) this.#tokens.forget(key);
         return (await current()).token;
       },
       rejected: async (token) => {
         const used = await current();
         if (used.token !== token) return;
         const { clock, signal } = this.github.connection;
-        const ageMs = Date.now() - used.madeAt;
-        if (used.isReplacement && ageMs < SPREAD_MS) return clock.sleep(SPREAD_PAUSE_MS, signal);
+        const ageMs = clock.now() - used.createdAt;
+        if (used.isReplacement && ageMs < REPLICATION_MS) return clock.sleep(REPLICATION_PAUSE_MS, signal);
         if (used.isReplacement && ageMs < MINUTE_MS)
           throw new TransientError("outage", "GitHub rejected a new token of the App's");
         this.#tokens.forget(key);
@@ -127,7 +132,7 @@ export class App {
     };
   }
 
-  async #mint(
+  async #createToken(
     { repo, isWide, permissions }: Grant & { repo: Repo },
     installationId: number,
   ): Promise<Omit<InstallationToken, "isReplacement">> {
@@ -135,12 +140,13 @@ export class App {
     if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
     const scope = {
       repository_ids: isWide ? undefined : [repo.id],
-      permissions: within(installation.permissions, permissions),
+      permissions: narrowToGranted(installation.permissions, permissions),
     };
     const path = `/app/installations/${installationId}/access_tokens`;
     const answer = await this.github.write("POST", path, scope, { changesNothing: true });
     const { token, expires_at } = is.checked(NewToken, bodyOrThrow(answer), `POST ${path}`);
-    const leftMs = Date.parse(expires_at) - Date.now();
-    return { token, madeAt: Date.now(), renewAt: Date.now() + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
+    const createdAt = this.#clock.now();
+    const leftMs = Date.parse(expires_at) - createdAt;
+    return { token, createdAt, renewAt: createdAt + Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2) };
   }
 }

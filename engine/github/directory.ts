@@ -18,13 +18,14 @@ const OWNED = `query($o:String!,$c:String){repositoryOwner(login:$o){
 const OwnedRepo = is.object({ databaseId: is.number, nameWithOwner: is.string });
 const Owned = is.object({ repositoryOwner: is.nullable(is.object({ repositories: connectionOf(OwnedRepo) })) });
 
-/** Finds repositories by name, and those that the App is installed on. */
+/** Looks repositories up on GitHub, by name or by where the App is installed, and caches them for a while. */
 export class Directory {
   readonly #access: Access;
-  readonly #lists = new Cache<Repo[]>(5 * MINUTE_MS);
+  readonly #lists: Cache<Repo[]>;
 
   constructor(access: Access) {
     this.#access = access;
+    this.#lists = new Cache(5 * MINUTE_MS, access.clock);
   }
 
   forget(): void {
@@ -34,7 +35,7 @@ export class Directory {
 
   /** The owners who have installed the App, among those that the operator serves. */
   async servedOwners(): Promise<string[]> {
-    // What is missing from an owner's list is dropped, so it must not be an old one.
+    // The sweep drops the repositories that are missing from an owner's list, so those lists must be fresh.
     this.#lists.forget("installed ");
     const owners = ((await this.#access.app?.installations()) ?? []).flatMap(({ account }) => account?.login ?? []);
     const served: string[] = [];
@@ -43,7 +44,7 @@ export class Directory {
   }
 
   /**
-   * A webhook's repository, with the installation that it has now. The repository's own hook names none,
+   * A webhook's repository, with the installation that it has now. The repository's own webhook names none,
    * and a late delivery may name one that is gone. Undefined if the App has been removed from it.
    */
   async confirm(repo: Repo): Promise<Repo | undefined> {

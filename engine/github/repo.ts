@@ -2,16 +2,16 @@ export interface Repo {
   id: number;
   /** `owner/name`, which can change. */
   name: string;
-  /** Where the App is installed on it. */
+  /** The ID of the App's installation that covers it, if one does. */
   installation?: number | undefined;
 }
 
 export type Permissions = Record<string, "read" | "write">;
 
-/** What a client is for. With an App, its token can do this and no more. */
+/** The repository and permissions that a client needs. With an App, its token has these and no more. */
 export interface Grant {
   repo: Repo | undefined;
   permissions: Permissions;
-  /** Lets it reach the installation's other repositories too. */
+  /** Lets the token reach the installation's other repositories too. */
   isWide?: boolean;
 }

@@ -23,18 +23,18 @@ import { readServiceSettings, type ServiceSettings } from "../settings.ts";
 import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 
-const Held = is.record(is.string);
+const HeldPermissions = is.record(is.string);
 
 const Registration = is.object({
   slug: is.string,
   html_url: is.string,
   owner: is.nullable(is.object({ login: is.optional(is.string), slug: is.optional(is.string) })),
-  permissions: Held,
+  permissions: HeldPermissions,
   events: is.array(is.string),
 });
 type Registration = is.Infer<typeof Registration>;
 
-const Installation = is.object({ id: is.number, permissions: Held, suspended_at: is.nullish(is.string) });
+const Installation = is.object({ id: is.number, permissions: HeldPermissions, suspended_at: is.nullish(is.string) });
 type Installation = is.Infer<typeof Installation>;
 
 /** Without these, the service does not hear that a PR became ready, or that its automations changed. */
@@ -87,7 +87,7 @@ const checkWebhook = ({ events }: Registration, { webhookSecret }: ServiceSettin
   ];
 };
 
-/** `--owner` is a flag of the running service, which is not known here. */
+/** This is only a warning, because doctor cannot see the `--owner` flag of the running service. */
 const checkOwner = ({ owner }: Registration, { owners }: ServiceSettings, repo: string): Finding[] => {
   const served = owners.length > 0 ? owners : [owner?.login ?? owner?.slug ?? ""];
   const wanted = splitRepo(repo).owner;
@@ -102,7 +102,7 @@ const checkOwner = ({ owner }: Registration, { owners }: ServiceSettings, repo: 
   ];
 };
 
-/** The service's GitHub App, as doctor sees it. All that it checks is read with the App's JWT. */
+/** The checks of `jouet doctor` on the service's GitHub App. They read only what the App's JWT can. */
 export class AppDoctor {
   readonly #settings: ServiceSettings;
   readonly #app: App;
@@ -114,12 +114,12 @@ export class AppDoctor {
     this.#repo = repo;
   }
 
-  /** It throws if the App's settings are unusable. `github` only lends its address and transport. */
+  /** It throws if the App's settings are unusable. Of `github`, it uses only the address and the transport. */
   static async open(env: Env, github: GitHub, repo: string | undefined): Promise<AppDoctor> {
     const settings = readServiceSettings(env);
     if (!settings.app) throw new JouetError("usage", "app.json is not a regular file");
     const app = new App(settings.app, (credentials) => readOnlyClient(github).with({ credentials }));
-    // Inside a request, a key that cannot sign would pass for a network failure.
+    // The key is tried here because, inside a request, a failure to sign would look like a network failure.
     await app.github.connection.credentials.token().catch(() => {
       throw new JouetError("usage", "the App's private key is damaged: nothing can be signed with it", {
         hint: "make a new key in the App's settings, and put it in PRIVATE_KEY or app.json",
@@ -148,7 +148,7 @@ export class AppDoctor {
       ),
       attempt("deliveries", checkDeliveries(this.#app.github)),
     ]);
-    // Where GitHub does not take the key, the other two only say so again.
+    // If GitHub rejects the key, the other two checks would only repeat that.
     const registration = await registered.catch(() => undefined);
     if (!registration) return app;
     return [...app, ...installation, ...(registration.events.length > 0 ? deliveries : [])];

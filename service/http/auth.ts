@@ -11,13 +11,13 @@ export const isAdminToken = async (
 ): Promise<boolean> =>
   (settings.adminToken !== undefined && sameSecret(settings.adminToken, token)) || isTokenOf(sql.read, ADMIN, token);
 
-/** The same for a wrong token and for something that is not there, so that it tells nothing of what is. */
+/** A wrong token and an unknown automation or run get this same refusal, so that it does not reveal what exists. */
 export const unauthorized = (): Error =>
   refusal(401, "this needs a bearer token that is good for it", { "www-authenticate": "Bearer" });
 
 export const isLocalHost = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/.test(host);
 
-/** A page on another site can point its own name at this machine, and the browser would then let it read our answers. */
+/** Guards against DNS rebinding: a site can point its own name at this machine, and its page could then read ours. */
 export const assertOwnHost = (publicUrl: URL | undefined, c: RequestContext): void => {
   const host = c.env.incoming.headers.host?.toLowerCase().replace(/:\d+$/, "") ?? "";
   if (isLocalHost(host) || host === publicUrl?.hostname) return;

@@ -17,7 +17,7 @@ const CODES: Partial<Record<ContentfulStatusCode, string>> = {
   503: "unavailable",
 };
 
-/** An answer that ends the request when it is thrown, in the shape of every other error of ours. */
+/** An error response, as `{ error: { code, message } }`. Throwing it ends the request. */
 export const refusal = (
   status: ContentfulStatusCode,
   message: string,

@@ -1,13 +1,13 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import type { Engine } from "../../engine/index.ts";
 import type { Metrics } from "../metrics.ts";
-import { BodyRoom, readBody } from "./body.ts";
+import { BodyBudget, readBody } from "./body.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
 /** GitHub sends nothing larger. */
-const MOST_BYTES = 25 * 1024 * 1024;
+const MAX_BYTES = 25 * 1024 * 1024;
 /** Anyone can send a body, since its signature can only be checked once all of it is here. */
-const unverified = new BodyRoom(4 * MOST_BYTES);
+const unverifiedBodies = new BodyBudget(4 * MAX_BYTES);
 
 const isSigned = (body: Buffer, signature: string, secret: string): boolean => {
   const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
@@ -15,7 +15,7 @@ const isSigned = (body: Buffer, signature: string, secret: string): boolean => {
   return body.length > 0 && given.length === expected.length && timingSafeEqual(given, expected);
 };
 
-/** Verifies, stores, and only then answers 202. The work comes after. */
+/** Verifies a delivery, has the engine store it, and only then answers 202. */
 export const webhookRoute =
   (engine: Engine, secret: string | undefined, { deliveries }: Metrics) =>
   async (c: RequestContext): Promise<Response> => {
@@ -26,7 +26,7 @@ export const webhookRoute =
       "x-github-delivery": guid,
     } = c.env.incoming.headers;
     if (typeof signature !== "string") throw refusal(401, "the request has no X-Hub-Signature-256");
-    const body = await readBody(c, MOST_BYTES, unverified);
+    const body = await readBody(c, MAX_BYTES, unverifiedBodies);
     if (!isSigned(body, signature, secret)) throw refusal(401, "the signature does not match");
     if (
       typeof event !== "string" ||

@@ -14,7 +14,7 @@ const NewApp = z.extend(SavedApp, { slug: z.string(), html_url: z.string() });
 export type NewApp = z.infer<typeof NewApp>;
 
 /** GitHub gives the key only once, so whatever would keep it from being saved is found first. */
-export const placeForCredentials = (env: Env): string => {
+export const prepareCredentialsPath = (env: Env): string => {
   const path = savedAppPath(env);
   if (!path) throw new JouetError("precondition", "the App's credentials need a place: set HOME or XDG_CONFIG_HOME");
   if (env.APP_ID)
@@ -32,8 +32,8 @@ export const placeForCredentials = (env: Env): string => {
   return path;
 };
 
-/** The code is the only proof that GitHub asks for, so no token goes with it. */
-export const redeem = async ({ rest }: Endpoints, code: string, signal: AbortSignal): Promise<NewApp> => {
+/** Trades the manifest flow's one-time code for the new App's credentials. GitHub asks for no token here. */
+export const exchangeCode = async ({ rest }: Endpoints, code: string, signal: AbortSignal): Promise<NewApp> => {
   const url = `${rest}/app-manifests/${encodeURIComponent(code)}/conversions`;
   const headers = { accept: "application/vnd.github+json", "user-agent": `jouet/${VERSION}` };
   const answer = await httpTransport({ method: "POST", url, headers, body: "" }, signal);

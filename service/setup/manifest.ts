@@ -18,7 +18,7 @@ export const APP_PERMISSIONS: Permissions = {
   workflows: "write",
 };
 
-/** What `pr.changed`, comments, reloading and the templates go by. An App hears of its installations unasked. */
+/** The events that triggers, templates and reloading need. GitHub sends an App its installation events unasked. */
 export const APP_EVENTS = [
   "check_run",
   "check_suite",

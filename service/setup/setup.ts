@@ -11,14 +11,14 @@ import { isLocalHost } from "../http/auth.ts";
 import { listen } from "../http/listen.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
 import { readServiceSettings, type ServeFlags, type ServiceSettings } from "../settings.ts";
-import { type NewApp, placeForCredentials, redeem, saveCredentials } from "./credentials.ts";
+import { exchangeCode, type NewApp, prepareCredentialsPath, saveCredentials } from "./credentials.ts";
 import { manifestOf } from "./manifest.ts";
 
-interface Flow {
+interface ManifestFlow {
   settings: ServiceSettings;
   org: string | undefined;
   path: string;
-  /** It opens the first page too, so that nobody else on this machine can learn it there. */
+  /** GitHub's `state` parameter. The first page asks for it too, or another user of this machine could read it there. */
   state: string;
   /** Emits `done` with the App, or `error`. */
   end: EventEmitter;
@@ -33,7 +33,7 @@ const page = (c: RequestContext, title: string, body: Html, status: 200 | 502 = 
     "referrer-policy": "no-referrer",
   });
 
-const form = ({ settings, org, state }: Flow, origin: string): Html => {
+const form = ({ settings, org, state }: ManifestFlow, origin: string): Html => {
   const { rest, webHost } = findEndpoints(settings.env);
   const action = `${new URL(rest).protocol}//${webHost}${org ? `/organizations/${org}` : ""}/settings/apps/new?state=${state}`;
   // An App's name is unique on all of GitHub, and can be changed on the next page.
@@ -43,7 +43,7 @@ const form = ({ settings, org, state }: Flow, origin: string): Html => {
 <form method="post" action="${action}"><input type="hidden" name="manifest" value="${manifest}"><button>Continue to GitHub</button></form>`;
 };
 
-const routes = (flow: Flow): Hono<Bindings> => {
+const routes = (flow: ManifestFlow): Hono<Bindings> => {
   const { settings, path, state, end, signal } = flow;
   return new Hono<Bindings>()
     .use((c, next) => {
@@ -55,10 +55,10 @@ const routes = (flow: Flow): Hono<Bindings> => {
     .get("/setup/done", async (c) => {
       let app: NewApp | undefined;
       try {
-        app = await redeem(findEndpoints(settings.env), c.req.query("code") ?? "", signal);
+        app = await exchangeCode(findEndpoints(settings.env), c.req.query("code") ?? "", signal);
         saveCredentials(path, app);
       } catch (error) {
-        // Until GitHub has taken the code, the page can be loaded again.
+        // A failure ends the set-up only once GitHub has used up the code. Before that, a reload tries again.
         if (app) end.emit("error", error);
         return page(c, "The App is not set up", html`<p>${messageOf(error)}</p>`, 502);
       }
@@ -85,7 +85,7 @@ export const setUp = async (
   { signal, note }: { signal: AbortSignal; note(line: string): void },
 ): Promise<Outcome> => {
   const { org } = flags;
-  const path = placeForCredentials(env);
+  const path = prepareCredentialsPath(env);
   const settings = readServiceSettings(env, flags);
   if (org !== undefined && !/^[\w-]+$/.test(org))
     throw new JouetError("usage", `--org takes an organisation's name, not \`${org}\``);
