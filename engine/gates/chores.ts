@@ -1,17 +1,29 @@
 import { groupBy } from "../../runtime/base/collections.ts";
-import { chore, coalesced, logFailure, repeat } from "../background/chore.ts";
-import type { Core } from "../core.ts";
+import { type Background, chore, coalesced, logFailure, repeat } from "../background/chore.ts";
+import type { Directory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
 import { DAY_MS } from "../store/entries.ts";
 import { type CheckPlace, gateResults, placeKey, releaseLandings } from "../store/gate-results.ts";
+import type { Sql } from "../store/sql.ts";
 import { removeUnposted, unpostedChecks } from "../store/unposted-checks.ts";
-import { reportOnGroups } from "./merge-groups.ts";
+import type { PrIndex } from "../triggers/intake/pr-index.ts";
+import { type MergeGroupDependencies, reportOnGroups } from "./merge-groups.ts";
 import { SHARE_EVERY_MS, shareGates } from "./other-machines.ts";
-import { postUnposted } from "./repost.ts";
+import { postUnposted, type RepostDependencies } from "./repost.ts";
+
+interface PruneDependencies extends Background {
+  sql: Sql;
+  directory: Directory;
+  prs: PrIndex;
+}
 
 const TICK_MS = 1000;
 
-const pruneRepository = async ({ sql, directory, prs }: Core, stored: Repo, places: CheckPlace[]): Promise<void> => {
+const pruneRepository = async (
+  { sql, directory, prs }: PruneDependencies,
+  stored: Repo,
+  places: CheckPlace[],
+): Promise<void> => {
   const repo = await directory.confirm(stored);
   const heads = new Set((repo ? await prs.open(repo) : []).map(({ number, head }) => `${number} ${head?.sha}`));
   await sql.write(async (query) => {
@@ -23,31 +35,37 @@ const pruneRepository = async ({ sql, directory, prs }: Core, stored: Repo, plac
 };
 
 /** Drops the results and unposted checks, over a day old, of commits that are no open PR's head. */
-const pruneGateResults = async (core: Core): Promise<void> => {
-  const { read } = core.sql;
+const pruneGateResults = async (dependencies: PruneDependencies): Promise<void> => {
+  const { read } = dependencies.sql;
   const stored = [...(await gateResults.all(read)).values(), ...(await unpostedChecks.all(read)).values()];
-  const old = stored.filter(({ at }) => at < Date.now() - DAY_MS);
+  const old = stored.filter(({ at }) => at < dependencies.clock.now() - DAY_MS);
   for (const places of groupBy(old, ({ repo }) => repo.id).values()) {
     const [{ repo }] = places;
-    await pruneRepository(core, repo, places).catch((error: unknown) =>
-      logFailure(core, `pruning the gates' results in ${repo.name}`, error),
+    await pruneRepository(dependencies, repo, places).catch((error: unknown) =>
+      logFailure(dependencies, `pruning the gates' results in ${repo.name}`, error),
     );
   }
 };
 
-/** What gates need done between runs. */
-export const startGateChores = (core: Core): void => {
-  const post = coalesced(core, "posting checks", () => postUnposted(core));
-  const report = coalesced(core, "reporting on merge groups", () => reportOnGroups(core));
-  const share = coalesced(core, "sharing the operator's gates", () => shareGates(core));
-  repeat(core, SHARE_EVERY_MS, share);
-  core.registry.on("change", share);
-  repeat(core, TICK_MS, report);
-  repeat(core, TICK_MS, post);
-  chore(core, "pruning the gates' results", DAY_MS, () => pruneGateResults(core));
+/** Starts the background work that gates need between runs. */
+export const startGateChores = (
+  dependencies: PruneDependencies & MergeGroupDependencies & RepostDependencies,
+): void => {
+  const post = coalesced(dependencies, "posting checks", () => postUnposted(dependencies));
+  const report = coalesced(dependencies, "reporting on merge groups", () => reportOnGroups(dependencies));
+  const share = coalesced(dependencies, "sharing the operator's gates", () =>
+    shareGates(dependencies.sql, dependencies.registry),
+  );
+  repeat(dependencies, SHARE_EVERY_MS, share);
+  dependencies.registry.on("change", share);
+  repeat(dependencies, TICK_MS, report);
+  repeat(dependencies, TICK_MS, post);
+  chore(dependencies, "pruning the gates' results", DAY_MS, () => pruneGateResults(dependencies));
   // A gate may have been mended or removed.
-  core.registry.on(
+  dependencies.registry.on(
     "change",
-    coalesced(core, "looking at held landings again", () => core.sql.write((query) => releaseLandings(query))),
+    coalesced(dependencies, "looking at held landings again", () =>
+      dependencies.sql.write((query) => releaseLandings(query)),
+    ),
   );
 };

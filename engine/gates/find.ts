@@ -5,37 +5,42 @@ import * as is from "../../runtime/github/api/shape.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/automation.ts";
 import { fireOf, prChangedFire } from "../automation/fires.ts";
+import type { Loader } from "../automation/loader.ts";
 import { type DefinitionProblem, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
 import { type Trigger, triggersOf } from "../automation/triggers.ts";
-import type { Core } from "../core.ts";
+import type { Access } from "../github/access.ts";
 import { passesFilters } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED } from "../github/webhook-payload.ts";
 import type { Fire } from "../store/queue.ts";
+import type { Sql } from "../store/sql.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
 import { gatesOfOtherMachines, type SharedGate } from "./other-machines.ts";
 import type { GatedPr } from "./subject.ts";
 
-interface Named {
+/** Where gates are defined: the automations of this machine and of the repository, and those of other machines. */
+export type GateSources = Parameters<typeof automationsFor>[0] & { sql: Sql };
+
+interface GateIdentity {
   key: string;
   /** As the `jouet automation` commands take it. */
   name: string;
-  /** Absent for a mistake that is in no one automation. */
+  /** The name of its check. Absent for a mistake in a file that belongs to no one automation. */
   check: string | undefined;
 }
 
-export interface WorkingGate extends Named {
+export interface WorkingGate extends GateIdentity {
   kind: "working";
   automation: Automation;
   version: string;
-  /** The trigger by which it has to pass on every head. Without one, only the runs that it happens to make count. */
+  /** The event that makes the gate run, and so have to pass, on every head. Without one, only runs that happen count. */
   headEvent: string | undefined;
   /** Whether its routine could turn out to land the PR. */
   canWrite: boolean;
 }
 
-export type Gate = WorkingGate | (Named & { kind: "broken"; problem: string });
+export type Gate = WorkingGate | (GateIdentity & { kind: "broken"; problem: string });
 
 /** These fire on any change to a PR, and not only on a new head. */
 export const CHANGE_EVENTS = [PR_CHANGED, "pull_request"];
@@ -59,7 +64,7 @@ export const NO_VERSION = "";
 export const versionOf = ({ args }: Automation, { source }: Routine): string =>
   shortDigest(JSON.stringify([args, source]));
 
-const loadGate = async ({ loader }: Core, automation: Automation, triggers: Trigger[]): Promise<Gate[]> => {
+const loadGate = async (loader: Loader, automation: Automation, triggers: Trigger[]): Promise<Gate[]> => {
   const named = { key: automation.key, name: automation.name, check: checkName(automation) };
   const headEvent = headEventOf(triggers);
   try {
@@ -73,7 +78,7 @@ const loadGate = async ({ loader }: Core, automation: Automation, triggers: Trig
   }
 };
 
-/** Whether one of the PR's events would have fired a gate that cannot run. Nobody waits for a comment or a call unawares. */
+/** Whether one of the PR's own events would have fired a gate that cannot run. Comments and API calls do not count. */
 const mayHaveFired = (pr: GatedPr, on: Trigger[] | undefined): boolean =>
   on?.some((trigger) => trigger.kind === "github" && appliesTo(pr, trigger)) ?? true;
 
@@ -101,23 +106,23 @@ const foreignGate = (pr: GatedPr, { name, repo, on }: SharedGate): Gate[] => {
   return [{ kind: "broken", key: name, name, check: checkName({ name, home: undefined }), problem }];
 };
 
-/** The gates that apply to a PR: the automations with a check that one of its events can fire, less declared landers. */
-export const findGates = async (core: Core, pr: GatedPr): Promise<Gate[]> => {
+/** The gates that apply to a PR: the automations with a check that one of its events can fire, except declared landers. */
+export const findGates = async (sources: GateSources, pr: GatedPr): Promise<Gate[]> => {
   const gates: Gate[] = [];
-  const { registry } = core;
+  const { registry } = sources;
   // A command that lacks the App cannot read a repository's automations, and goes by those that the service stored.
   const stored = pr.repo.installation ? [] : (registry.repository(pr.repo.id)?.automations ?? []);
   const onApiCalls = registry.operator.filter(
     (automation) => triggersOf(automation, "api").length > 0 && fitsRepo(automation.repo ?? [], pr.repo.name),
   );
-  for (const automation of new Set([...(await automationsFor(core, pr.repo)), ...onApiCalls, ...stored])) {
+  for (const automation of new Set([...(await automationsFor(sources, pr.repo)), ...onApiCalls, ...stored])) {
     if (!mayBeGate(automation)) continue;
     const triggers = automation.on.filter((trigger) => appliesTo(pr, trigger));
-    if (triggers.length > 0) gates.push(...(await loadGate(core, automation, triggers)));
+    if (triggers.length > 0) gates.push(...(await loadGate(sources.loader, automation, triggers)));
   }
   return [
     ...gates,
-    ...(await gatesOfOtherMachines(core)).flatMap((gate) => foreignGate(pr, gate)),
+    ...(await gatesOfOtherMachines(sources.sql, registry)).flatMap((gate) => foreignGate(pr, gate)),
     ...registry.operatorProblems.flatMap((problem) => brokenGate(pr, problem, undefined)),
     ...(registry.repository(pr.repo.id)?.problems ?? []).flatMap((problem) => brokenGate(pr, problem, pr.repo)),
   ];
@@ -131,7 +136,7 @@ const PullRequest = is.object({ base: is.object({ repo: is.object({}) }) });
 
 /** A fire for a PR as it is now, with the kind of event that the automation's routine is written for. */
 export const fireForPr = async (
-  { access }: Core,
+  { access }: { access: Access },
   automation: Automation,
   { repo, number }: Pick<GatedPr, "repo" | "number">,
   event = headEventOf(automation.on) ?? otherPrEventOf(automation),

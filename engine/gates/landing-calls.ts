@@ -1,13 +1,13 @@
 import { EXIT } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
-import type { Args, Primitive } from "../../runtime/primitives/declaration.ts";
+import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 
 type Engine = NonNullable<RoutineHost["engine"]>;
 
 /**
- * Follows a run into and out of the two ways to land a PR: the primitive `jouet.pr_land`, and the built-in routine
- * `land`, whose name no other routine can take. A run is told from a gate by making one of these calls.
+ * Follows a run into and out of the two ways to land a PR: a primitive that is declared as a landing, and the built-in
+ * routine `land`, whose name no other routine can take. Making one of these calls is what tells a lander from a gate.
  */
 export class LandingCalls {
   /** For each call that is under way, whether it can merge. */
@@ -19,7 +19,7 @@ export class LandingCalls {
     return this.#open.length > 0;
   }
 
-  /** Inside a call that is no preview. */
+  /** Whether the run is inside a landing that is not a preview. */
   get canMerge(): boolean {
     return this.#open.at(-1) ?? false;
   }
@@ -30,13 +30,13 @@ export class LandingCalls {
     return own !== undefined && (own === EXIT.ok || own === this.#lastExitCode);
   }
 
-  primitive({ name }: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown> {
-    if (name !== "jouet.pr_land") return call();
-    return this.#track(!args.dry_run, call, (outcome) => (outcome as Outcome).exitCode);
+  trackPrimitive(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown> {
+    if (primitive.effects.reportedAs !== "landing") return call();
+    return this.#track(effectOf(primitive, args) !== "read", call, (outcome) => (outcome as Outcome).exitCode);
   }
 
   /** Each routine of a run, the called ones too, gets a VM from the engine. The outermost is the last to end. */
-  watching(engine: Engine): Engine {
+  trackRoutines(engine: Engine): Engine {
     return async (program, bridge) => {
       const run = (): Promise<unknown[]> => engine(program, bridge);
       if (!("call" in program.entry)) return run();

@@ -2,8 +2,8 @@ import { hostname } from "node:os";
 import { mayBeGate } from "../automation/automation.ts";
 import type { Registry } from "../automation/registry.ts";
 import type { Trigger } from "../automation/triggers.ts";
-import type { Core } from "../core.ts";
 import { Entries, MINUTE_MS } from "../store/entries.ts";
+import type { Sql } from "../store/sql.ts";
 
 /** One of the operator's gates, as far as it takes to tell which PRs it applies to. */
 export interface SharedGate {
@@ -28,11 +28,11 @@ const ownGates = ({ operator, operatorProblems }: Registry): SharedGate[] => [
 ];
 
 /** Machines that share a store each read their own automations file, and one that lacks a gate must not merge past it. */
-export const shareGates = ({ sql, registry }: Core): Promise<void> =>
+export const shareGates = (sql: Sql, registry: Registry): Promise<void> =>
   sql.write((query) => sharedGates.set(query, fileKey(registry), ownGates(registry)));
 
 /** The gates that another service has in its operator's file, and this machine lacks. */
-export const gatesOfOtherMachines = async ({ sql, registry }: Core): Promise<SharedGate[]> => {
+export const gatesOfOtherMachines = async (sql: Sql, registry: Registry): Promise<SharedGate[]> => {
   const files = await sharedGates.all(sql.read);
   files.delete(fileKey(registry));
   const own = new Set(ownGates(registry).map(({ name }) => name));

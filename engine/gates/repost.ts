@@ -1,12 +1,13 @@
-import { systemClock } from "../../runtime/base/clock.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
-import type { Core } from "../core.ts";
+import type { Bus } from "../background/bus.ts";
+import type { Background } from "../background/chore.ts";
+import type { Access } from "../github/access.ts";
 import { putCheckRun } from "../github/check-run.ts";
 import type { Pacer } from "../github/pacer.ts";
 import { announceResult, gateResults, heldLandings, placeKey, prPrefix } from "../store/gate-results.ts";
 import { isLaneBusy } from "../store/queue.ts";
-import type { Query } from "../store/sql.ts";
+import type { Query, Sql } from "../store/sql.ts";
 import {
   postponeUnposted,
   removeUnposted,
@@ -19,23 +20,34 @@ import {
 /** A longer wait for one account's write limit would hold up the checks of the others. */
 const LONGEST_WAIT_MS = 5000;
 /** Few enough that an urgent check does not wait behind a backlog. */
-const MOST_IN_A_ROUND = 10;
+const MAX_IN_A_ROUND = 10;
 
-class NoRoom extends Error {}
+export interface RepostDependencies extends Background {
+  sql: Sql;
+  access: Access;
+  bus: Bus;
+  settings: { app?: { id: number } | undefined };
+}
+
+class WriteLimitReached extends Error {}
 class Superseded extends Error {}
 
 const isStillUnposted = async (query: Query, check: UnpostedCheck): Promise<boolean> =>
   (await unpostedChecks.get(query, placeKey(check)))?.id === check.id;
 
-/** A run in its lane is about to post a newer one, which an old pass must not land on top of. */
+/** False if a run in the check's lane is about to post a newer one, which an old pass must not overwrite. */
 const isLatest = async (query: Query, check: UnpostedCheck): Promise<boolean> =>
   !(check.lane && (await isLaneBusy(query, check.lane))) && isStillUnposted(query, check);
 
-const send = async ({ sql, access, signal }: Core, appId: number, check: UnpostedCheck): Promise<void> => {
+const send = async (
+  { sql, access, clock, signal }: RepostDependencies,
+  appId: number,
+  check: UnpostedCheck,
+): Promise<void> => {
   const { repo, head } = check;
   const sleep = (ms: number): Promise<void> =>
-    ms > LONGEST_WAIT_MS ? Promise.reject(new NoRoom("GitHub asks for a pause")) : systemClock.sleep(ms, signal);
-  // Taken first, so that nothing is read from GitHub for a check that cannot be written yet.
+    ms > LONGEST_WAIT_MS ? Promise.reject(new WriteLimitReached("GitHub asks for a pause")) : clock.sleep(ms, signal);
+  // The turn to write is taken first, so that nothing is read from GitHub for a check that cannot be written yet.
   await access.pacer(repo).turn("POST", sleep);
   const beforeWrite = async (): Promise<undefined> => {
     if (!(await isLatest(sql.read, check))) throw new Superseded();
@@ -44,20 +56,20 @@ const send = async ({ sql, access, signal }: Core, appId: number, check: Unposte
   if (!text) throw new Superseded();
   const github = access
     .client({ repo, permissions: { checks: "write" } })
-    .with({ clock: { now: Date.now, sleep }, deadline: Date.now() + LONGEST_WAIT_MS, beforeWrite });
+    .with({ clock: { now: () => clock.now(), sleep }, deadline: clock.now() + LONGEST_WAIT_MS, beforeWrite });
   await putCheckRun(github, repo.name, head, appId, text);
 };
 
 const notePosted = async (query: Query, check: UnpostedCheck): Promise<void> => {
-  // If a run got ahead of it after all, that lane's next run has to post again.
+  // If a run posted meanwhile, this check may have overwritten the newer one, so the lane's next run must post again.
   if (!(await isStillUnposted(query, check))) return reported.delete(query, check.lane ?? "");
   await removeUnposted(query, check);
   await announceResult(query, check, (await gateResults.get(query, placeKey(check)))?.outcome === "passed");
 };
 
-/** Those that a merge is waiting for come first. */
+/** The unposted checks that are due, starting with those that a merge is waiting for. */
 const dueChecks = async (query: Query): Promise<UnpostedCheck[]> => {
-  const due = [...(await unpostedChecks.all(query)).values()].filter(({ dueAt }) => dueAt <= Date.now());
+  const due = [...(await unpostedChecks.all(query)).values()].filter(({ dueAt }) => dueAt <= query.clock.now());
   if (due.length < 2) return due;
   const held = new Set([...(await heldLandings.all(query)).keys()].map((key) => key.replace(/\S+$/, "")));
   const isUrgent = ({ repo, pr }: UnpostedCheck): number => Number(pr === 0 || held.has(prPrefix(repo, pr)));
@@ -65,32 +77,32 @@ const dueChecks = async (query: Query): Promise<UnpostedCheck[]> => {
 };
 
 /** Posts the checks that their runs could not, as the write limit and GitHub allow. */
-export const postUnposted = async (core: Core): Promise<void> => {
-  const { sql, settings, access, bus } = core;
+export const postUnposted = async (dependencies: RepostDependencies): Promise<void> => {
+  const { sql, settings, access, bus } = dependencies;
   const appId = settings.app?.id;
   if (appId === undefined) return;
   const exhausted = new Set<Pacer>();
   let tried = 0;
   for (const check of await dueChecks(sql.read)) {
-    if (tried === MOST_IN_A_ROUND) return;
+    if (tried === MAX_IN_A_ROUND) return;
     const pacer = access.pacer(check.repo);
     if (!check.repo.installation || exhausted.has(pacer) || !(await isLatest(sql.read, check))) continue;
-    // Of several services, the one that puts the next try off makes this one.
+    // Postponing the next try claims this one, so that only one of several services posts the check.
     const isOurs = await sql.write(async (query) => {
       const stored = await unpostedChecks.get(query, placeKey(check));
       if (stored?.id !== check.id || stored.dueAt !== check.dueAt) return false;
-      await unpostedChecks.set(query, placeKey(check), { ...check, dueAt: Date.now() + 2 * LONGEST_WAIT_MS });
+      await unpostedChecks.set(query, placeKey(check), { ...check, dueAt: query.clock.now() + 2 * LONGEST_WAIT_MS });
       return true;
     });
     if (!isOurs) continue;
     tried++;
     try {
-      await send(core, appId, check);
+      await send(dependencies, appId, check);
       await sql.write((query) => notePosted(query, check));
       bus.send("queued", undefined);
     } catch (error) {
-      if (error instanceof NoRoom) exhausted.add(pacer);
-      if (error instanceof NoRoom || error instanceof Superseded) continue;
+      if (error instanceof WriteLimitReached) exhausted.add(pacer);
+      if (error instanceof WriteLimitReached || error instanceof Superseded) continue;
       const retryAt = error instanceof TransientError ? error.retryAt : undefined;
       await sql.write(async (query) => {
         if (await isStillUnposted(query, check)) await postponeUnposted(query, check, messageOf(error), retryAt);

@@ -1,18 +1,21 @@
-import type { Core } from "../core.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
+import type { Bus } from "../background/bus.ts";
+import { waitAtMost } from "../background/timer.ts";
 import { findRun, isOver } from "../store/history.ts";
 import type { RunRow } from "../store/run-row.ts";
+import type { Sql } from "../store/sql.ts";
 
-/** Another process may be the one to end it. */
+/** The store is polled too, because another process may end the run. */
 const POLL_MS = 200;
 
 /** The run once it is over, or as it is when the time is up. */
 export const awaitRun = async (
-  { sql, bus }: Pick<Core, "sql" | "bus">,
+  { sql, bus, clock }: { sql: Sql; bus: Bus; clock: Clock },
   id: string,
   ms: number,
   signal: AbortSignal,
 ): Promise<RunRow | undefined> => {
-  const deadline = Date.now() + ms;
+  const deadline = clock.now() + ms;
   let wake = (): void => {};
   const stop = bus.on("finished", (finished) => finished === id && wake());
   try {
@@ -21,10 +24,8 @@ export const awaitRun = async (
         wake = resolve;
       });
       const run = await findRun(sql.read, id);
-      if (!run || isOver(run) || Date.now() >= deadline || signal.aborted) return run;
-      const timer = setTimeout(wake, Math.min(POLL_MS, deadline - Date.now()));
-      await woken;
-      clearTimeout(timer);
+      if (!run || isOver(run) || clock.now() >= deadline || signal.aborted) return run;
+      await waitAtMost(clock, Math.min(POLL_MS, deadline - clock.now()), woken);
     }
   } finally {
     stop();

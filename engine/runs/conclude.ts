@@ -2,26 +2,27 @@ import { EXIT } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run.ts";
-import type { Core } from "../core.ts";
 import { controls } from "../store/controls.ts";
 import type { Result } from "../store/history.ts";
 import type { Claimed, Finish } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";
 import type { Ending } from "../store/run-row.ts";
-import type { Query } from "../store/sql.ts";
+import type { Query, Sql } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import type { Attempt } from "./attempt.ts";
-import { afterMerges, laterLook } from "./follow-ups.ts";
-import { notify } from "./notify.ts";
+import { afterMerges, type FollowUpDependencies, recheckFires } from "./follow-ups.ts";
+import { type NotifyDependencies, notify } from "./notify.ts";
 import { noteWatched } from "./watched.ts";
 
+export type ConcludeDependencies = FollowUpDependencies & NotifyDependencies & { sql: Sql };
+
 /** A run's end, and what goes into the store in the same transaction. */
-export interface Concluded extends Finish {
+export interface Conclusion extends Finish {
   alongside?(query: Query): Promise<void>;
 }
 
-/** Of the output, and again of the JSON document. */
-const MOST_KEPT_CHARACTERS = 256 * 1024;
+/** The limit applies to the output and to the JSON document separately. */
+const MAX_KEPT_CHARACTERS = 256 * 1024;
 
 const STATUSES: Record<number, Ending> = { [EXIT.ok]: "ok", [EXIT.act]: "act", [EXIT.waiting]: "waiting" };
 
@@ -35,29 +36,34 @@ const statusOf = ({ exitCode }: RunReport, output: string, { automation, observe
 
 export const outputOf = ({ printed, planned, error, notices }: RunReport): string => {
   const kept =
-    printed.length > MOST_KEPT_CHARACTERS
-      ? `${printed.slice(0, MOST_KEPT_CHARACTERS)}\n(the rest was not kept)\n`
+    printed.length > MAX_KEPT_CHARACTERS
+      ? `${printed.slice(0, MAX_KEPT_CHARACTERS)}\n(the rest was not kept)\n`
       : printed;
   const rest = plannedText(planned) + (error?.text ?? "") + notices.map((notice) => `jouet: ${notice}\n`).join("");
-  return redactText(kept + rest.slice(0, MOST_KEPT_CHARACTERS), []);
+  return redactText(kept + rest.slice(0, MAX_KEPT_CHARACTERS), []);
 };
 
 const resultText = (output: string, document: unknown): string => {
-  const isKept = JSON.stringify(document).length <= MOST_KEPT_CHARACTERS;
+  const isKept = JSON.stringify(document).length <= MAX_KEPT_CHARACTERS;
   return JSON.stringify({ output, json: isKept ? document : undefined } satisfies Result);
 };
 
 /** Reports a run that came to its own end, and works out what follows from it. */
-export const conclude = async (core: Core, run: Claimed, attempt: Attempt, report: RunReport): Promise<Concluded> => {
+export const conclude = async (
+  dependencies: ConcludeDependencies,
+  run: Claimed,
+  attempt: Attempt,
+  report: RunReport,
+): Promise<Conclusion> => {
   const { automation, observer, reporter, newState, wantsToStop } = attempt;
   const output = outputOf(report);
   const status = statusOf(report, output, attempt);
   const wasSkipped =
     observer.landed.size > 0 && [...observer.landed.values()].every(({ result }) => result === "skipped");
   await reporter?.publish(report, status === "silent" || wasSkipped);
-  await noteWatched(core, run, observer);
-  const unnotified = status === "silent" ? undefined : await notify(core, automation, run, status, output);
-  const fires = [...laterLook(run, attempt), ...(await afterMerges(core, attempt))];
+  await noteWatched(dependencies.sql, run, observer);
+  const unnotified = status === "silent" ? undefined : await notify(dependencies, automation, run, status, output);
+  const fires = [...recheckFires(run, attempt), ...(await afterMerges(dependencies, attempt))];
 
   const late = run.missed ? `late; ${plural(run.missed, "other slot")} missed` : run.missed === 0 && "late";
   const reason = [report.error?.message, late, reporter?.failure, unnotified].filter(Boolean).join("; ");
@@ -72,7 +78,7 @@ export const conclude = async (core: Core, run: Claimed, attempt: Attempt, repor
       timeline: steps.length > 0 ? JSON.stringify(steps) : undefined,
     },
     async alongside(query) {
-      await attempt.storeGateResult(query, report);
+      if (reporter) await attempt.role.storeResult(query, reporter.resultOf(report));
       if (newState) await savedStates.set(query, newState.key, newState.value);
       if (wantsToStop && !report.error)
         await controls.set(query, run.key, {

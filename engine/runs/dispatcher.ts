@@ -1,71 +1,73 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { coalesced, persist, repeat } from "../background/chore.ts";
-import type { Core } from "../core.ts";
+import { startTimer, waitAtMost } from "../background/timer.ts";
 import { type Claimed, claim, fullTenants, LEASE_MS, nextDueAt, type Room, reclaim, renew } from "../store/leases.ts";
-import { execute, type Settlement } from "./execute.ts";
-import { Live } from "./live.ts";
+import { ActiveRun } from "./active-run.ts";
+import { type ExecuteDependencies, execute, type Settlement } from "./execute.ts";
 
 /** The start of a service's name as the owner of a run. A command's runs have another. */
 export const SERVICE_OWNER = "service ";
 
-/** Runs that are working, and runs in all, waiting ones included. One repository never gets all of either. */
-const MOST_WORKING = 48;
-const MOST_WORKING_OF_ONE = 16;
-const MOST_LIVE = 4000;
-const MOST_LIVE_OF_ONE = 2000;
+/** Limits on working runs, and on all active runs, waiting ones included. One tenant never gets all of either. */
+const MAX_WORKING = 48;
+const MAX_WORKING_PER_TENANT = 16;
+const MAX_ACTIVE = 4000;
+const MAX_ACTIVE_PER_TENANT = 2000;
 
-/** Commands and other services queue runs without a word. */
+/** The store is polled, because commands and other services queue runs without telling this process. */
 const POLL_MS = 500;
 /** A run that could not be renewed stops this far into its lease, so that it has ended when another service takes it. */
-const HELD_PART = 0.9;
+const SAFE_LEASE_SHARE = 0.9;
 
-/** Holds the leases of this process's runs, and sees each to its end in the store. */
+/** Claims queued runs, executes them while it renews their leases, and stores how each ended. */
 export class Dispatcher {
   readonly owner: string;
   /** Told of each run that ends. */
   onEnd: (run: Claimed, status: Settlement["status"]) => void = () => {};
-  readonly #core: Core;
-  readonly #live = new Set<Live>();
-  readonly #ending = new Map<Live, Promise<void>>();
-  readonly #kick: () => void;
+  readonly #dependencies: ExecuteDependencies;
+  readonly #active = new Set<ActiveRun>();
+  readonly #ending = new Map<ActiveRun, Promise<void>>();
+  readonly #requestClaim: () => void;
   #isClaiming = false;
   #isDraining = false;
-  #timer: NodeJS.Timeout | undefined;
+  #cancelTimer: (() => void) | undefined;
 
-  constructor(core: Core, ownerKind: string) {
-    this.#core = core;
+  constructor(dependencies: ExecuteDependencies, ownerKind: string) {
+    this.#dependencies = dependencies;
     this.owner = ownerKind + randomUUID();
-    this.#kick = coalesced(core, "starting runs", () => this.#claim());
+    this.#requestClaim = coalesced(dependencies, "starting runs", () => this.#claim());
     repeat(
-      core,
-      Math.min(core.settings.leaseMs, LEASE_MS) / 3,
-      coalesced(core, "renewing leases", () => this.#renew()),
+      dependencies,
+      Math.min(dependencies.settings.leaseMs, LEASE_MS) / 3,
+      coalesced(dependencies, "renewing leases", () => this.#renew()),
     );
   }
 
   get counts(): { working: number; waiting: number } {
-    const waiting = [...this.#live].filter(({ isWaiting }) => isWaiting).length;
-    return { working: this.#live.size - waiting, waiting };
+    const waiting = [...this.#active].filter(({ isWaiting }) => isWaiting).length;
+    return { working: this.#active.size - waiting, waiting };
   }
 
   /** Starts queued runs from now on. */
   start(): void {
-    const core = this.#core;
+    const dependencies = this.#dependencies;
     this.#isClaiming = true;
-    core.bus.on("queued", this.#kick);
+    dependencies.bus.on("queued", this.#requestClaim);
     const poll = async (): Promise<void> => {
-      if (((await nextDueAt(core.sql.read, [])) ?? Infinity) <= Date.now() + POLL_MS) this.#kick();
+      if (((await nextDueAt(dependencies.sql.read, [])) ?? Infinity) <= dependencies.clock.now() + POLL_MS)
+        this.#requestClaim();
     };
-    repeat(core, POLL_MS, coalesced(core, "looking for queued runs", poll));
+    repeat(dependencies, POLL_MS, coalesced(dependencies, "looking for queued runs", poll));
   }
 
-  /** `heldMs` is what is left of its lease. */
-  launch(run: Claimed, heldMs = LEASE_MS * HELD_PART): Promise<void> {
-    const live: Live = new Live(run, () => (this.#isDraining ? this.#handOver(live) : this.#kick()));
-    live.holdFor(heldMs);
-    const ending = this.#see(live).finally(() => this.#ending.delete(live));
-    this.#ending.set(live, ending);
+  /** Executes a claimed run. `heldMs` is what is left of its lease. */
+  launch(run: Claimed, heldMs = LEASE_MS * SAFE_LEASE_SHARE): Promise<void> {
+    const active: ActiveRun = new ActiveRun(run, this.#dependencies.clock, () =>
+      this.#isDraining ? this.#handOver(active) : this.#requestClaim(),
+    );
+    active.expireLeaseIn(heldMs);
+    const ending = this.#runToEnd(active).finally(() => this.#ending.delete(active));
+    this.#ending.set(active, ending);
     return ending;
   }
 
@@ -73,95 +75,100 @@ export class Dispatcher {
   async drain(graceMs: number): Promise<void> {
     this.#isClaiming = false;
     this.#isDraining = true;
-    clearTimeout(this.#timer);
+    this.#cancelTimer?.();
     // A claim that is on its way to the store is launched first.
-    await this.#core.sql.write(async () => {}).catch(() => {});
-    for (const live of this.#live) if (live.isWaiting) this.#handOver(live);
+    await this.#dependencies.sql.write(async () => {}).catch(() => {});
+    for (const active of this.#active) if (active.isWaiting) this.#handOver(active);
     const within = (ms: number): Promise<unknown> =>
-      Promise.race([Promise.all(this.#ending.values()), sleep(ms, undefined, { ref: false })]);
+      waitAtMost(this.#dependencies.clock, ms, Promise.all(this.#ending.values()));
     await within(graceMs);
-    for (const live of this.#live) this.#stop(live);
+    for (const active of this.#active) this.#stop(active);
     await within(3000);
   }
 
-  /** One that has written cannot be run again, so it gets its chance to end. */
-  #handOver(live: Live): void {
-    if (!live.hasWritten) this.#stop(live);
+  /** Gives a run back to its queue. One that has written cannot be retried, so it is left to finish. */
+  #handOver(active: ActiveRun): void {
+    if (!active.hasWritten) this.#stop(active);
   }
 
-  /** Called before a lease is asked for. Gives what is surely left of it at any later time. */
-  #startLease(): () => number {
-    const until = performance.now() + this.#core.settings.leaseMs * HELD_PART;
+  /**
+   * Called before a lease is asked for. Gives a function that says how much of the lease is surely left.
+   * It measures how long the store took in real time, which a change of the date cannot shorten.
+   */
+  #startLeaseCountdown(): () => number {
+    const until = performance.now() + this.#dependencies.settings.leaseMs * SAFE_LEASE_SHARE;
     return () => until - performance.now();
   }
 
-  #stop(live: Live): void {
-    live.cut("shutdown", "the service was stopped");
+  #stop(active: ActiveRun): void {
+    active.cancel("shutdown", "the service was stopped");
   }
 
-  #room(): Room {
-    const tenants = new Map<string, { working: number; live: number }>();
+  #capacity(): Room {
+    const tenants = new Map<string, { working: number; active: number }>();
     let working = 0;
-    for (const { run, isWaiting } of this.#live) {
-      const tenant = tenants.get(run.tenant) ?? { working: 0, live: 0 };
-      tenants.set(run.tenant, { working: tenant.working + Number(!isWaiting), live: tenant.live + 1 });
+    for (const { run, isWaiting } of this.#active) {
+      const tenant = tenants.get(run.tenant) ?? { working: 0, active: 0 };
+      tenants.set(run.tenant, { working: tenant.working + Number(!isWaiting), active: tenant.active + 1 });
       working += Number(!isWaiting);
     }
-    const { pool } = this.#core;
+    const { pool } = this.#dependencies;
     const left = [...tenants].map(([name, used]): [string, number] => [
       name,
-      pool.hasRoom(name) ? Math.min(MOST_WORKING_OF_ONE - used.working, MOST_LIVE_OF_ONE - used.live) : 0,
+      pool.hasRoom(name) ? Math.min(MAX_WORKING_PER_TENANT - used.working, MAX_ACTIVE_PER_TENANT - used.active) : 0,
     ]);
     const isOpen = this.#isClaiming && pool.hasRoom();
     return {
-      total: isOpen ? Math.min(MOST_WORKING - working, MOST_LIVE - this.#live.size) : 0,
+      total: isOpen ? Math.min(MAX_WORKING - working, MAX_ACTIVE - this.#active.size) : 0,
       left: new Map(left),
-      each: MOST_WORKING_OF_ONE,
+      each: MAX_WORKING_PER_TENANT,
     };
   }
 
   async #claim(): Promise<void> {
     if (!this.#isClaiming) return;
-    const { claimed, dueAt, heldMs } = await this.#core.sql.write(async (query) => {
-      const room = this.#room();
-      const heldMs = this.#startLease();
-      const claimed = await claim(query, this.owner, room, this.#core.settings.leaseMs);
-      for (const { tenant } of claimed) room.left.set(tenant, (room.left.get(tenant) ?? room.each) - 1);
-      const dueAt = claimed.length < room.total ? await nextDueAt(query, fullTenants(room)) : undefined;
+    const { claimed, dueAt, heldMs } = await this.#dependencies.sql.write(async (query) => {
+      const capacity = this.#capacity();
+      const heldMs = this.#startLeaseCountdown();
+      const claimed = await claim(query, this.owner, capacity, this.#dependencies.settings.leaseMs);
+      for (const { tenant } of claimed) capacity.left.set(tenant, (capacity.left.get(tenant) ?? capacity.each) - 1);
+      const dueAt = claimed.length < capacity.total ? await nextDueAt(query, fullTenants(capacity)) : undefined;
       return { claimed, dueAt, heldMs };
     });
     for (const run of claimed) void this.launch(run, heldMs());
-    clearTimeout(this.#timer);
-    if (dueAt !== undefined && dueAt - Date.now() < POLL_MS) this.#timer = setTimeout(this.#kick, dueAt - Date.now());
+    this.#cancelTimer?.();
+    const { clock } = this.#dependencies;
+    const dueInMs = (dueAt ?? Infinity) - clock.now();
+    if (dueInMs < POLL_MS && this.#isClaiming) this.#cancelTimer = startTimer(clock, dueInMs, this.#requestClaim);
   }
 
-  async #see(live: Live): Promise<void> {
-    const { sql, bus } = this.#core;
-    this.#live.add(live);
-    const { status, store } = await execute(this.#core, live);
-    this.#live.delete(live);
-    live.holdFor(undefined);
-    // A primitive outlives a VM whose thread ended.
-    if (status === "given back") live.cut("lease", "the run was given back");
-    await persist(this.#core, `storing the end of run ${live.run.id}`, () => {
+  async #runToEnd(active: ActiveRun): Promise<void> {
+    const { sql, bus } = this.#dependencies;
+    this.#active.add(active);
+    const { status, store } = await execute(this.#dependencies, active);
+    this.#active.delete(active);
+    active.expireLeaseIn(undefined);
+    // A primitive may still be at work after its VM's thread has died, and has to be stopped.
+    if (status === "given back") active.cancel("lease", "the run was given back");
+    await persist(this.#dependencies, `storing the end of run ${active.run.id}`, () => {
       const stored = sql.write(store);
-      // Asked for now, the lane's next run is claimed in the same commit.
-      this.#kick();
+      // Asking now lets the lane's next run be claimed in the same commit.
+      this.#requestClaim();
       return stored;
     });
-    bus.send("finished", live.run.id);
-    this.onEnd(live.run, status);
+    bus.send("finished", active.run.id);
+    this.onEnd(active.run, status);
   }
 
   async #renew(): Promise<void> {
-    const { sql, settings } = this.#core;
-    const lives = [...this.#ending.keys()];
-    const runs = lives.map(({ run }) => run);
-    const heldMs = this.#startLease();
+    const { sql, settings } = this.#dependencies;
+    const activeRuns = [...this.#ending.keys()];
+    const runs = activeRuns.map(({ run }) => run);
+    const heldMs = this.#startLeaseCountdown();
     const lost = new Set(runs.length > 0 ? await renew(sql, runs, settings.leaseMs) : []);
-    for (const live of lives) {
-      if (lost.has(live.run)) live.cut("lease", "the run's lease was lost");
-      else if (this.#live.has(live)) live.holdFor(heldMs());
+    for (const active of activeRuns) {
+      if (lost.has(active.run)) active.cancel("lease", "the run's lease was lost");
+      else if (this.#active.has(active)) active.expireLeaseIn(heldMs());
     }
     await reclaim(sql);
   }

@@ -6,9 +6,10 @@ import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
 import { problemText } from "../automation/parse.ts";
+import type { Registry } from "../automation/registry.ts";
 import { withSessionWorkTree } from "../automation/session.ts";
 import { triggersOf } from "../automation/triggers.ts";
-import type { Core } from "../core.ts";
+import { startTimer } from "../background/timer.ts";
 import { gatedFromRest } from "../gates/subject.ts";
 import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
@@ -21,10 +22,12 @@ import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
 import { WorkerDied } from "../workers/thread.ts";
-import { Attempt, type Checked } from "./attempt.ts";
-import { type Concluded, conclude } from "./conclude.ts";
-import { Cut, type Live } from "./live.ts";
+import { type ActiveRun, RunCancelled } from "./active-run.ts";
+import { Attempt, type AttemptDependencies, type CheckSubject } from "./attempt.ts";
+import { type ConcludeDependencies, type Conclusion, conclude } from "./conclude.ts";
 import { redactReport } from "./redaction.ts";
+
+export type ExecuteDependencies = AttemptDependencies & ConcludeDependencies;
 
 /** What becomes of a run, ready to be stored. */
 export interface Settlement {
@@ -38,31 +41,34 @@ const LONGEST_RETRY_MS = 600_000;
 /** The longest that a timer can be set for. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-const ended = (run: Claimed, concluded: Concluded): Settlement => ({
-  status: concluded.status,
+const ended = (run: Claimed, conclusion: Conclusion): Settlement => ({
+  status: conclusion.status,
   async store(query) {
-    if (await finish(query, run, concluded)) await concluded.alongside?.(query);
+    if (await finish(query, run, conclusion)) await conclusion.alongside?.(query);
   },
 });
 
-const again = (run: Claimed, why: string, delayMs = 0): Settlement => ({
+const requeue = (run: Claimed, why: string, delayMs = 0): Settlement => ({
   status: "given back",
   async store(query) {
     if (await holds(query, run)) await giveBack(query, run, why, delayMs);
   },
 });
 
-const isSetAside = (reason: unknown): reason is Cut => reason instanceof Cut && reason.why !== "deadline";
+const isRetryableCancellation = (reason: unknown): reason is RunCancelled =>
+  reason instanceof RunCancelled && reason.why !== "deadline";
 
-const afterCut = (run: Claimed, { why, message }: Cut): Settlement =>
-  why === "shutdown" ? { status: "given back", store: (query) => handOver(query, run, message) } : again(run, message);
+const afterCancellation = (run: Claimed, { why, message }: RunCancelled): Settlement =>
+  why === "shutdown"
+    ? { status: "given back", store: (query) => handOver(query, run, message) }
+    : requeue(run, message);
 
-const afterOutage = (run: Claimed, why: string, error: unknown): Settlement => {
+const afterOutage = (run: Claimed, why: string, error: unknown, now: number): Settlement => {
   const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
-  return again(run, why, Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - Date.now()));
+  return requeue(run, why, Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - now));
 };
 
-const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
+const goneReason = (registry: Registry, { automation }: Claimed): string => {
   const problem = registry.problems().find((found) => found.automation === automation);
   return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
 };
@@ -70,14 +76,14 @@ const goneReason = ({ registry }: Core, { automation }: Claimed): string => {
 type PrReader = () => Promise<RestPrOrIssue | undefined>;
 
 /** A webhook can be late or out of order, so what it said of the PR is read again. */
-const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader): Promise<boolean> => {
+const stillPassesFilters = async (run: Claimed, automation: Automation, readPr: PrReader): Promise<boolean> => {
   const { event } = run;
   if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
   const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
   const triggers = triggersOf(automation, "github").filter(({ github }) => names.includes(github));
   if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
   const pr = await readPr();
-  // Other events are about their moment, and only a label is a standing consent that can be taken back.
+  // Other events are about their moment, and only a label is a lasting consent that can be taken back.
   return (
     pr !== undefined &&
     triggers.some((trigger) =>
@@ -87,7 +93,7 @@ const stillFits = async (run: Claimed, automation: Automation, readPr: PrReader)
 };
 
 /** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
-const checkedOf = async ({ event }: Claimed, repo: Repo, readPr: PrReader): Promise<Checked> => {
+const checkSubjectOf = async ({ event }: Claimed, repo: Repo, readPr: PrReader): Promise<CheckSubject> => {
   const hook = event?.payload as WebhookPayload | undefined;
   if (event?.name === "merge_group" && event.action === "checks_requested")
     return { head: hook?.merge_group?.head_sha };
@@ -104,66 +110,71 @@ const failedReport = (error: JouetError): RunReport => ({
   notices: [],
 });
 
-const attemptRun = async (core: Core, live: Live, automation: Automation): Promise<Settlement> => {
-  const { run } = live;
-  // Once, so that the routine that is found to only read is the one that runs.
-  const load = once(() => core.loader.routineOf(automation));
-  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(core.sql.read, automation));
+const attemptRun = async (
+  dependencies: ExecuteDependencies,
+  active: ActiveRun,
+  automation: Automation,
+): Promise<Settlement> => {
+  const { run } = active;
+  // The routine is loaded once, so that the one that is found to only read is the one that runs.
+  const load = once(() => dependencies.loader.routineOf(automation));
+  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(dependencies.sql.read, automation));
   if (isUnapproved && (await canChange(automation, load)))
     return ended(run, { status: "skipped", reason: AWAITS_APPROVAL, alongside: (query) => refund(query, run.key) });
 
-  const repo = automation.home ?? (run.repo ? await core.directory.locate(run.repo) : undefined);
+  const repo = automation.home ?? (run.repo ? await dependencies.directory.locate(run.repo) : undefined);
   const readPr: PrReader = once(async () =>
-    repo && run.pr ? core.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
+    repo && run.pr ? dependencies.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
   );
-  if (!(await stillFits(run, automation, readPr))) {
-    // The API may only be behind the webhook, so its first no is not the last word.
-    if (run.attempts === 1 && Date.now() - run.queued_at < LAG_MS)
-      return again(run, "GitHub does not show what the event said yet", LAG_MS);
+  if (!(await stillPassesFilters(run, automation, readPr))) {
+    // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
+    if (run.attempts === 1 && active.clock.now() - run.queued_at < LAG_MS)
+      return requeue(run, "GitHub does not show what the event said yet", LAG_MS);
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
 
-  const stranger = await untrustedAuthorReason(core, automation, { event: run.event, repo }, readPr);
-  if (stranger)
-    return ended(run, { status: "skipped", reason: stranger, alongside: (query) => refund(query, run.key) });
+  const untrusted = await untrustedAuthorReason(dependencies, automation, { event: run.event, repo }, readPr);
+  if (untrusted)
+    return ended(run, { status: "skipped", reason: untrusted, alongside: (query) => refund(query, run.key) });
 
-  const checked = repo && automation.report === "check" ? await checkedOf(run, repo, readPr) : {};
-  const attempt = new Attempt(core, live, automation, repo, checked);
+  const subject = repo && automation.report === "check" ? await checkSubjectOf(run, repo, readPr) : {};
+  const attempt = new Attempt(dependencies, active, automation, repo, subject);
   const report = await load()
     .then((loaded) => attempt.run(withSessionWorkTree(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
   const { error } = report;
-  if (isSetAside(error)) return afterCut(run, error);
-  if (error instanceof WorkerDied) return again(run, error.message);
+  if (isRetryableCancellation(error)) return afterCancellation(run, error);
+  if (error instanceof WorkerDied) return requeue(run, error.message);
   if (error instanceof StoreFailure) throw error;
-  const isPassing = error instanceof TransientError || (report.exitCode === EXIT.remote && attempt.metOutage);
-  if (isPassing && !attempt.guard.hasWritten)
-    return afterOutage(run, error?.message ?? "GitHub was not answering", error);
-  const concluded = await conclude(core, run, attempt, redactReport(report, core.settings.secrets));
-  // A check that was never posted would stop no merge.
-  const { reason } = live.signal;
-  const isUnreported = attempt.reporter?.failure && !attempt.guard.hasWritten;
-  return isUnreported && isSetAside(reason) ? afterCut(run, reason) : ended(run, concluded);
+  const isTransient = error instanceof TransientError || (report.exitCode === EXIT.remote && attempt.isGitHubDown);
+  if (isTransient && !active.hasWritten)
+    return afterOutage(run, error?.message ?? "GitHub was not answering", error, active.clock.now());
+  const conclusion = await conclude(dependencies, run, attempt, redactReport(report, dependencies.settings.secrets));
+  // A check that was never posted would stop no merge, so a run that was cancelled before posting it is retried.
+  const { reason } = active.signal;
+  const isUnreported = attempt.reporter?.failure && !active.hasWritten;
+  return isUnreported && isRetryableCancellation(reason) ? afterCancellation(run, reason) : ended(run, conclusion);
 };
 
 /** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */
-export const execute = async (core: Core, live: Live): Promise<Settlement> => {
-  const { run } = live;
-  let deadline: NodeJS.Timeout | undefined;
+export const execute = async (dependencies: ExecuteDependencies, active: ActiveRun): Promise<Settlement> => {
+  const { run } = active;
+  let cancelDeadline: (() => void) | undefined;
   try {
-    const automation = await core.loader.current(run.key);
-    if (!automation) return ended(run, { status: "skipped", reason: goneReason(core, run) });
+    const automation = await dependencies.loader.current(run.key);
+    if (!automation) return ended(run, { status: "skipped", reason: goneReason(dependencies.registry, run) });
     const overdue = (): void =>
-      live.cut("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
-    deadline = setTimeout(overdue, Math.min(automation.timeout, LONGEST_TIMEOUT_MS));
-    return await attemptRun(core, live, automation);
+      active.cancel("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
+    cancelDeadline = startTimer(dependencies.clock, Math.min(automation.timeout, LONGEST_TIMEOUT_MS), overdue);
+    return await attemptRun(dependencies, active, automation);
   } catch (thrown) {
     if (!(thrown instanceof JouetError))
-      core.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
+      dependencies.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
     const error = toJouetError(thrown);
-    if (error instanceof TransientError || error instanceof StoreFailure) return afterOutage(run, error.message, error);
+    if (error instanceof TransientError || error instanceof StoreFailure)
+      return afterOutage(run, error.message, error, active.clock.now());
     return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
   } finally {
-    clearTimeout(deadline);
+    cancelDeadline?.();
   }
 };

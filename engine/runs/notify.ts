@@ -1,19 +1,24 @@
 import { messageOf } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
 import { shorten, stripControls } from "../../runtime/base/text/words.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import type { Automation } from "../automation/automation.ts";
-import type { Core } from "../core.ts";
 import type { RunRow } from "../store/run-row.ts";
 
-const MOST_CHARACTERS = 3000;
+export interface NotifyDependencies {
+  settings: { env: Env };
+  signal: AbortSignal;
+}
+
+const MAX_CHARACTERS = 3000;
 
 /** To Slack, `<!channel>` and `<url|text>` are commands. */
-const plain = (text: string): string =>
+const escapeForSlack = (text: string): string =>
   stripControls(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** Posts a run's end to the automation's Slack-compatible URL. Gives why it could not, if it could not. */
 export const notify = async (
-  { settings, signal }: Core,
+  { settings, signal }: NotifyDependencies,
   automation: Automation,
   run: RunRow,
   status: string,
@@ -24,8 +29,8 @@ export const notify = async (
   if (!url || !/^https?:\/\//.test(url) || !URL.canParse(url))
     return `nobody was notified: ${automation.notify} holds no URL`;
   const subject = run.repo ? ` on ${run.repo}${run.pr ? `#${run.pr}` : ""}` : "";
-  const text = plain(
-    `${automation.name}${subject}: ${status}\n${shorten(output.slice(0, MOST_CHARACTERS * 2).trim(), MOST_CHARACTERS)}`.trim(),
+  const text = escapeForSlack(
+    `${automation.name}${subject}: ${status}\n${shorten(output.slice(0, MAX_CHARACTERS * 2).trim(), MAX_CHARACTERS)}`.trim(),
   );
   try {
     const request = {
@@ -34,8 +39,8 @@ export const notify = async (
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ text, mrkdwn: false }),
     };
-    const answer = await httpTransport(request, signal);
-    return answer.status < 300 ? undefined : `nobody was notified: ${automation.notify} answered ${answer.status}`;
+    const response = await httpTransport(request, signal);
+    return response.status < 300 ? undefined : `nobody was notified: ${automation.notify} answered ${response.status}`;
   } catch (error) {
     // The URL is itself the secret.
     return `nobody was notified: ${messageOf(error).replaceAll(url, automation.notify)}`;

@@ -14,7 +14,7 @@ export interface Recording {
   answers?: Record<string, unknown> | undefined;
 }
 
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 
 /** The host to run on, and a way to the run's `recording` part once it has ended. */
 export const recordOn = (
@@ -24,14 +24,14 @@ export const recordOn = (
   words: string[],
   secrets: string[],
 ): { host: RoutineHost; text(): string } => {
-  const recorder = new Recorder(real, MOST_BYTES, secrets);
+  const recorder = new Recorder(real, MAX_BYTES, secrets);
   const text = (): string => {
     const { answers } = recorder;
     const mise = answers?.mise as { env?: object } | undefined;
     if (mise?.env) mise.env = {};
     const source = home && routine.path ? routine.source : undefined;
     const whole = recorder.json({ routine: routine.name, words, cwd, source, answers } satisfies Recording);
-    return Buffer.byteLength(whole) <= MOST_BYTES
+    return Buffer.byteLength(whole) <= MAX_BYTES
       ? whole
       : JSON.stringify({ routine: routine.name, words: [] } satisfies Recording);
   };

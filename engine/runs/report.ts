@@ -1,4 +1,4 @@
-import { systemClock } from "../../runtime/base/clock.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten, stripControls } from "../../runtime/base/text/words.ts";
@@ -12,24 +12,27 @@ import type { Judged, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { checkName, commentMarker } from "../automation/report-names.ts";
-import type { Core } from "../core.ts";
+import type { RunResult } from "../gates/result-recorder.ts";
 import { type CheckRun, putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
-import { type CheckPlace, type GateOutcome, placeKey } from "../store/gate-results.ts";
+import { type CheckPlace, placeKey } from "../store/gate-results.ts";
 import { extend, holds } from "../store/leases.ts";
 import { StoreFailure } from "../store/sql.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
-import { Cut, type Live } from "./live.ts";
+import { type ActiveRun, RunCancelled } from "./active-run.ts";
+import type { GuardDependencies } from "./write-guard.ts";
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
-const MOST_BYTES = 60_000;
+const MAX_BYTES = 60_000;
 
-/** A last report is tried for this long. The lane's next run waits for it, so one that may yet land gives up sooner.
- * So does a check, which the service goes on trying to post after its run has ended. */
-const PATIENCE_MS = 30 * MINUTE_MS;
-const SHORT_PATIENCE_MS = 15_000;
+/**
+ * How long a final report is retried. The lane's next run waits for it, so a lander's report gives up sooner.
+ * So does a check, which the engine goes on trying to post after its run has ended.
+ */
+const RETRY_FOR_MS = 30 * MINUTE_MS;
+const RETRY_BRIEFLY_FOR_MS = 15_000;
 const FIRST_RETRY_MS = 1000;
 
 const STILL_RUNNING: RunReport = {
@@ -41,9 +44,15 @@ const STILL_RUNNING: RunReport = {
   notices: [],
 };
 
+export type ReporterDependencies = GuardDependencies & {
+  clock: Clock;
+  signal: AbortSignal;
+  settings: { app?: { id: number } | undefined };
+};
+
 type Sleep = (ms: number) => Promise<void>;
 
-interface Subject {
+interface ReportSubject {
   automation: Automation;
   repo: Repo;
   /** 0 for a merge group. */
@@ -51,24 +60,24 @@ interface Subject {
   /** The head as the run began. A later one is not what the routine saw. */
   head: string | undefined;
   observer: Observer;
-  /** Its check says why the PR has not merged, and must never be a reason itself. */
-  lands(): boolean;
+  /** A lander's check says why the PR has not merged, and must never be a reason itself. */
+  role: { readonly isLander: boolean };
 }
 
 /** Keeps an automation's one check, or one comment, on a PR up to date. */
 export class Reporter {
   /** Why the last report could not be made. */
   failure: string | undefined;
-  readonly #core: Core;
-  readonly #live: Live;
-  readonly #subject: Subject;
-  readonly #over = new AbortController();
+  readonly #dependencies: ReporterDependencies;
+  readonly #active: ActiveRun;
+  readonly #subject: ReportSubject;
+  readonly #closed = new AbortController();
   #interim: Promise<unknown> = Promise.resolve();
   #isInterimQueued = false;
 
-  constructor(core: Core, live: Live, subject: Subject) {
-    this.#core = core;
-    this.#live = live;
+  constructor(dependencies: ReporterDependencies, active: ActiveRun, subject: ReportSubject) {
+    this.#dependencies = dependencies;
+    this.#active = active;
     this.#subject = subject;
   }
 
@@ -78,50 +87,60 @@ export class Reporter {
     this.#isInterimQueued = true;
     const post = (): Promise<void> => {
       this.#isInterimQueued = false;
-      const { signal } = this.#over;
+      const { signal } = this.#closed;
       signal.throwIfAborted();
-      return this.#publish(STILL_RUNNING, false, (ms) => systemClock.sleep(ms, signal), this.#live.signal);
+      return this.#publish(
+        STILL_RUNNING,
+        false,
+        (ms) => this.#dependencies.clock.sleep(ms, signal),
+        this.#active.signal,
+      );
     };
     this.#interim = this.#interim.then(post).catch(() => {});
     return this.#interim;
   }
 
-  /** Drops an interim report that is only waiting its turn. One that is on its way must not overtake the last. */
+  /** Drops an interim report that is not sent yet, and waits for one that is, so that none overtakes the final report. */
   async close(): Promise<void> {
-    this.#over.abort();
+    this.#closed.abort();
     await this.#interim;
   }
 
-  /** The run's last word, through an outage if need be. `isMinor` changes a comment that is there and makes none. */
-  async publish(report: RunReport, isMinor = false): Promise<void> {
-    const live = this.#live;
-    // A run that was too slow still has to say so.
-    const isOverdue = live.signal.reason instanceof Cut && live.signal.reason.why === "deadline";
-    const signal = isOverdue ? this.#core.signal : live.signal;
+  /** Posts the final report, retrying through an outage. With `onlyUpdates`, it edits an existing comment but adds none. */
+  async publish(report: RunReport, onlyUpdates = false): Promise<void> {
+    const active = this.#active;
+    const { clock } = active;
+    // A run that passed its timeout still has to report that, although its own signal has aborted.
+    const isOverdue = active.signal.reason instanceof RunCancelled && active.signal.reason.why === "deadline";
+    const signal = isOverdue ? this.#dependencies.signal : active.signal;
     const isShort = this.#subject.automation.report === "check" || this.#conclusion(report) === "neutral";
-    const deadline = Date.now() + (isShort ? SHORT_PATIENCE_MS : PATIENCE_MS);
+    const deadline = clock.now() + (isShort ? RETRY_BRIEFLY_FOR_MS : RETRY_FOR_MS);
     const sleep = async (ms: number): Promise<void> => {
-      if (Date.now() + ms > deadline) throw new Error("GitHub, or the limit on writes, did not let it through in time");
-      await live.sleep(ms, signal);
+      if (clock.now() + ms > deadline)
+        throw new Error("GitHub, or the limit on writes, did not let it through in time");
+      await active.sleep(ms, signal);
     };
     const post = (retryMs: number): Promise<void> =>
-      this.#publish(report, isMinor, sleep, signal).catch(async (error: unknown) => {
+      this.#publish(report, onlyUpdates, sleep, signal).catch(async (error: unknown) => {
         if (!(error instanceof TransientError || error instanceof StoreFailure)) throw error;
-        await sleep(Math.max(retryMs, ((error instanceof TransientError && error.retryAt) || 0) - Date.now()));
+        await sleep(Math.max(retryMs, ((error instanceof TransientError && error.retryAt) || 0) - clock.now()));
         return post(Math.min(retryMs * 2, MINUTE_MS));
       });
     await post(FIRST_RETRY_MS).catch(async (error: unknown) => {
       this.failure = `its report could not be posted: ${messageOf(error)}`;
-      await this.#noteUnposted(redactText(messageOf(error), this.#core.settings.secrets));
+      await this.#noteUnposted(redactText(messageOf(error), this.#dependencies.settings.secrets));
     });
   }
 
-  /** What the run comes to as a gate, and the head that it last saw. */
-  resultOf(report: RunReport): { outcome: GateOutcome; title: string; head: string | undefined } {
+  resultOf(report: RunReport): RunResult {
     const conclusion = this.#conclusion(report);
     const waiting = this.#judged?.next.action === "queued" ? "queued" : "pending";
     const own = conclusion === undefined ? waiting : conclusion === "success" ? "passed" : "failed";
-    return { outcome: this.#subject.lands() ? "landing" : own, title: this.#title(report), head: this.#place?.head };
+    return {
+      outcome: this.#subject.role.isLander ? "landing" : own,
+      title: this.#title(report),
+      head: this.#place?.head,
+    };
   }
 
   /** Absent for a comment. */
@@ -134,7 +153,7 @@ export class Reporter {
   async #noteUnposted(reason: string): Promise<void> {
     const place = this.#place;
     if (!place) return;
-    await this.#core.sql.write(async (query) => {
+    await this.#dependencies.sql.write(async (query) => {
       const unposted = await unpostedChecks.get(query, placeKey(place));
       if (unposted) await postponeUnposted(query, unposted, reason);
     });
@@ -145,13 +164,13 @@ export class Reporter {
     return observer.judged.get(prRef({ repo: repo.name, number: pr }));
   }
 
-  async #publish(report: RunReport, isMinor: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
-    const { sql, settings, access } = this.#core;
+  async #publish(report: RunReport, onlyUpdates: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
+    const { sql, settings, access } = this.#dependencies;
     const { automation, repo, pr, observer } = this.#subject;
-    const { run } = this.#live;
+    const { run } = this.#active;
     const title = this.#title(report);
     const summary =
-      redactText(asMarkdown(runBlocks(report, observer), MOST_BYTES), settings.secrets) || "It printed nothing.";
+      redactText(asMarkdown(runBlocks(report, observer), MAX_BYTES), settings.secrets) || "It printed nothing.";
     const isCheck = automation.report === "check";
     const place = this.#place;
     const sha = isCheck ? place?.head : "";
@@ -163,9 +182,9 @@ export class Reporter {
     await sql.write(async (query) => {
       // If the answer is lost, GitHub may be showing either report.
       await reported.delete(query, run.lane);
-      const isLast = report !== STILL_RUNNING;
-      if (place && isLast && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
-      // A report is an event to other automations, and so can be a link in a loop.
+      const isFinal = report !== STILL_RUNNING;
+      if (place && isFinal && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
+      // A report can trigger other automations, so it counts as our own write when loops are detected.
       await recordOwnWrite(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
@@ -174,8 +193,8 @@ export class Reporter {
     };
     const github = access
       .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } })
-      .with({ signal, clock: { now: Date.now, sleep }, beforeWrite });
-    await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, isMinor));
+      .with({ signal, clock: { ...this.#active.clock, sleep }, beforeWrite });
+    await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, onlyUpdates));
     await sql.write(async (query) => {
       await reported.set(query, run.lane, digest);
       if (place && (await holds(query, run))) await removeUnposted(query, place);
@@ -184,10 +203,10 @@ export class Reporter {
 
   /** A report from a run that was taken over could put an old pass on top of a new failure. */
   async #assertLease(): Promise<void> {
-    const { sql, settings } = this.#core;
-    if (await sql.write((query) => extend(query, this.#live.run, settings.leaseMs))) return;
-    this.#live.cut("lease", "the run's lease was lost");
-    throw this.#live.signal.reason;
+    const { sql, settings } = this.#dependencies;
+    if (await sql.write((query) => extend(query, this.#active.run, settings.leaseMs))) return;
+    this.#active.cancel("lease", "the run's lease was lost");
+    throw this.#active.signal.reason;
   }
 
   #title(report: RunReport): string {
@@ -205,22 +224,22 @@ export class Reporter {
 
   #conclusion({ exitCode }: RunReport): CheckRun["conclusion"] {
     const judged = this.#judged;
-    if (this.#subject.lands())
+    if (this.#subject.role.isLander)
       return judged && verdictOf(this.#subject.observer, judged).action === "merged" ? "success" : "neutral";
     if (exitCode === EXIT.waiting) return undefined;
     return exitCode === EXIT.ok ? "success" : "failure";
   }
 
   async #putCheck(github: GitHub, sha: string, check: CheckRun): Promise<void> {
-    const { app } = this.#core.settings;
+    const { app } = this.#dependencies.settings;
     const { repo } = this.#subject;
     if (!app || !repo.installation) throw new Error('only an App can make a check; use report = "comment"');
     await putCheckRun(github, repo.name, sha, app.id, check);
   }
 
-  async #putComment(github: GitHub, summary: string, isMinor: boolean): Promise<void> {
+  async #putComment(github: GitHub, summary: string, onlyUpdates: boolean): Promise<void> {
     const { automation, repo, pr } = this.#subject;
-    const [marker, us] = [commentMarker(automation), await this.#core.access.ownLogin(repo)];
+    const [marker, us] = [commentMarker(automation), await this.#dependencies.access.ownLogin(repo)];
     const body = `${marker}\n${withoutMentions(summary)}`;
     const comments = is.array(
       is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
@@ -237,6 +256,6 @@ export class Reporter {
       if (ours)
         return bodyOrThrow(await github.write("PATCH", `/repos/${repo.name}/issues/comments/${ours.id}`, { body }));
     }
-    if (!isMinor) bodyOrThrow(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
+    if (!onlyUpdates) bodyOrThrow(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
   }
 }

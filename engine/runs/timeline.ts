@@ -1,3 +1,4 @@
+import type { Clock } from "../../runtime/base/clock.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 
@@ -11,41 +12,43 @@ export interface Step {
   error?: string;
 }
 
-const MOST_STEPS = 200;
-const MOST_CHARACTERS = 300;
+const MAX_STEPS = 200;
+const MAX_CHARACTERS = 300;
 
-/** These can hold credentials of any shape. */
-const BODIES = ["header", "data", "json_body", "url"];
+/** These arguments can hold credentials of any shape. */
+const SENSITIVE_ARGS = ["header", "data", "json_body", "url"];
 
 /** Enough to tell one call from another. Bodies are left to the journal of writes. */
 const describe = (args: Record<string, unknown>): string =>
   Object.entries(args)
-    .flatMap(([name, value]) => (BODIES.includes(name) ? [] : value))
+    .flatMap(([name, value]) => (SENSITIVE_ARGS.includes(name) ? [] : value))
     .filter((value) => typeof value === "string")
-    .map((value) => value.slice(0, MOST_CHARACTERS))
+    .map((value) => value.slice(0, MAX_CHARACTERS))
     .slice(0, 10)
     .join(" ");
 
 /** What a run did and when, for the dashboard. */
 export class Timeline {
   readonly steps: Step[] = [];
+  readonly #clock: Clock;
   readonly #startedAt: number;
   readonly #secrets: string[];
 
-  constructor(startedAt: number, secrets: string[]) {
+  constructor(clock: Clock, startedAt: number, secrets: string[]) {
+    this.#clock = clock;
     this.#secrets = secrets;
     this.#startedAt = startedAt;
   }
 
   add(name: string, detail?: string): Step {
-    const step = { at_ms: Date.now() - this.#startedAt, name, detail: detail ? this.#brief(detail) : undefined };
-    if (this.steps.length < MOST_STEPS) this.steps.push(step);
-    else if (this.steps.length === MOST_STEPS) this.steps.push({ at_ms: step.at_ms, name: "later steps are not kept" });
+    const step = { at_ms: this.#clock.now() - this.#startedAt, name, detail: detail ? this.#brief(detail) : undefined };
+    if (this.steps.length < MAX_STEPS) this.steps.push(step);
+    else if (this.steps.length === MAX_STEPS) this.steps.push({ at_ms: step.at_ms, name: "later steps are not kept" });
     return step;
   }
 
   #brief(text: string): string {
-    return redactText(text.slice(0, MOST_CHARACTERS * 4), this.#secrets).slice(0, MOST_CHARACTERS);
+    return redactText(text.slice(0, MAX_CHARACTERS * 4), this.#secrets).slice(0, MAX_CHARACTERS);
   }
 
   async time<T>(name: string, args: Record<string, unknown>, call: () => Promise<T>): Promise<T> {
@@ -56,7 +59,7 @@ export class Timeline {
       step.error = this.#brief(messageOf(error));
       throw error;
     } finally {
-      step.duration_ms = Date.now() - this.#startedAt - step.at_ms;
+      step.duration_ms = this.#clock.now() - this.#startedAt - step.at_ms;
     }
   }
 }

@@ -1,82 +1,97 @@
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten } from "../../runtime/base/text/words.ts";
 import type { GitHubRequest } from "../../runtime/github/api/exchange.ts";
-import type { Core } from "../core.ts";
+import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
+import type { Access } from "../github/access.ts";
 import type { Pacer } from "../github/pacer.ts";
+import type { Repo } from "../github/repo.ts";
 import { extend } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
 import { storable } from "../store/run-row.ts";
+import type { Sql } from "../store/sql.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
-import type { Live } from "./live.ts";
+import type { ActiveRun } from "./active-run.ts";
+
+export interface GuardDependencies {
+  sql: Sql;
+  access: Access;
+  settings: { leaseMs: number; secrets: string[] };
+}
 
 const LOCK_POLL_MS = 100;
 
 /** Stands between a run and each of its writes: paced, journalled, and sent only while the run holds its lease. */
 export class WriteGuard {
-  readonly #core: Core;
-  readonly #live: Live;
+  readonly #dependencies: GuardDependencies;
+  readonly #active: ActiveRun;
   readonly #pacer: Pacer;
   #hasTurn = false;
 
-  constructor(core: Core, live: Live, pacer: Pacer) {
-    this.#core = core;
-    this.#live = live;
-    this.#pacer = pacer;
+  constructor(dependencies: GuardDependencies, active: ActiveRun, repo: Repo | undefined) {
+    this.#dependencies = dependencies;
+    this.#active = active;
+    this.#pacer = dependencies.access.pacer(repo);
   }
 
-  get hasWritten(): boolean {
-    return this.#live.hasWritten;
+  /** Journals a call that must happen only once. GitHub's writes are journalled request by request, in `beforeWrite`. */
+  async aroundCall<T>(primitive: Primitive, args: Args, call: () => Promise<T>): Promise<T> {
+    if (effectOf(primitive, args) !== "once" || primitive.capability === "github.write") return call();
+    const noteOutcome = await this.#journal(`${primitive.name} ${args.task ?? args.method ?? ""}`.trimEnd());
+    return call().finally(() => noteOutcome("ended"));
   }
 
-  /** Resolves once the entry is on disk, with the way to note what came of it. */
-  async journal(entry: string, url?: string): Promise<(outcome: string) => void> {
-    const { sql, settings } = this.#core;
-    const { run, signal } = this.#live;
+  /** Resolves once the entry is on disk, with a function that records the write's outcome. */
+  async #journal(entry: string, url?: string): Promise<(outcome: string) => void> {
+    const { sql, settings } = this.#dependencies;
+    const { run, signal } = this.#active;
     signal.throwIfAborted();
     const id = await sql.write(async (query) => {
-      // With a whole lease ahead, the write is over before anyone else can start in its lane.
+      // Extending the lease makes sure that the write is over before another run can start in this lane.
       if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
       if (url) await recordOwnWrite(query, url, run);
-      const text = storable(shorten(redactText(entry.slice(0, 2000), this.#core.settings.secrets), 500));
+      const text = storable(shorten(redactText(entry.slice(0, 2000), this.#dependencies.settings.secrets), 500));
       return (
         await query<{ id: number }>(
           "INSERT INTO writes (seq, at, entry) VALUES (?, ?, ?) RETURNING id",
           run.seq,
-          Date.now(),
+          query.clock.now(),
           text,
         )
       )[0]?.id;
     });
-    if (id === undefined) this.#live.cut("lease", "the run's lease was lost");
+    if (id === undefined) this.#active.cancel("lease", "the run's lease was lost");
     signal.throwIfAborted();
-    this.#live.hasWritten = true;
+    this.#active.hasWritten = true;
     // If this is lost, the write only reads as unanswered.
     return (outcome) =>
       void sql.write((query) => query("UPDATE writes SET outcome = ? WHERE id = ?", outcome, id ?? 0)).catch(() => {});
   }
 
   readonly beforeWrite = async ({ method, url, body = "" }: GitHubRequest): Promise<(outcome: string) => void> => {
-    if (!this.#hasTurn) await this.#pacer.turn(method, this.#live.sleep);
+    if (!this.#hasTurn) await this.#pacer.turn(method, this.#active.sleep);
     this.#hasTurn = false;
-    return this.journal(`${method} ${url.replace(this.#core.access.endpoints.rest, "")} ${body}`.trimEnd(), url);
+    return this.#journal(
+      `${method} ${url.replace(this.#dependencies.access.endpoints.rest, "")} ${body}`.trimEnd(),
+      url,
+    );
   };
 
-  /** The turn to write is taken first, so that no pause comes between a last judgement and its merge. */
+  /** Runs `work` under a lock. The turn to write is taken first, so no pause comes between a judgement and its merge. */
   readonly exclusive = async <T>(key: string, work: () => Promise<T>): Promise<T> => {
-    const { sql } = this.#core;
-    const { run, sleep } = this.#live;
+    const { sql } = this.#dependencies;
+    const { run, sleep } = this.#active;
     const take = async (): Promise<void> => {
       do await sleep(LOCK_POLL_MS);
       while (!(await tryLock(sql, key, run)));
     };
-    if (!(await tryLock(sql, key, run))) await this.#live.waiting(take());
+    if (!(await tryLock(sql, key, run))) await this.#active.waiting(take());
     try {
       await this.#pacer.turn("PUT", sleep);
       this.#hasTurn = true;
       return await work();
     } finally {
       this.#hasTurn = false;
-      // It ends with the run at the latest.
+      // If this fails, the lock is released when the run ends.
       await unlock(sql, key, run).catch(() => {});
     }
   };

@@ -1,5 +1,5 @@
+import { unlessAborted } from "../base/abort.ts";
 import { JouetError } from "../base/errors.ts";
-import { unlessAborted } from "./abort.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
 import { uncaughtError } from "./errors.ts";

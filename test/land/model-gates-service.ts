@@ -5,8 +5,8 @@ import { pino } from "pino";
 import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
 import { createCore } from "../../engine/core.ts";
 import { fireForPr } from "../../engine/gates/find.ts";
+import { ActiveRun } from "../../engine/runs/active-run.ts";
 import { execute } from "../../engine/runs/execute.ts";
-import { Live } from "../../engine/runs/live.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { findRun, viewOf } from "../../engine/store/history.ts";
 import { claimById, reclaim } from "../../engine/store/leases.ts";
@@ -42,10 +42,10 @@ export const steppedService = async (pool) => {
   const runQueued = async (id, diesAt?) => {
     const run = await core.sql.write((query) => claimById(query, "service", id));
     if (!run) return;
-    const live = new Live(run);
-    if (diesAt) sim.before(diesAt, () => live.cut("shutdown", "the process died"));
-    const { store } = await execute(core, live);
-    if (!live.signal.aborted) await core.sql.write(store);
+    const active = new ActiveRun(run, core.clock);
+    if (diesAt) sim.before(diesAt, () => active.cancel("shutdown", "the process died"));
+    const { store } = await execute(core, active);
+    if (!active.signal.aborted) await core.sql.write(store);
   };
 
   const runLane = async (lane) => {

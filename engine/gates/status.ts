@@ -11,8 +11,8 @@ import { unpostedChecks } from "../store/unposted-checks.ts";
 import { CHANGE_EVENTS, type Gate, type WorkingGate } from "./find.ts";
 import type { GatedPr } from "./subject.ts";
 
-/** Where one gate stands on one head. `due` is a gate that a new run would settle. */
-export type Standing =
+/** The status of one gate on one head. A gate is `due` when it only needs a new run. */
+export type GateStatus =
   { state: "passed" | "no objection" } | { state: "running" | "due" | "holding" | "queued"; verdict: Verdict };
 
 export const GATE_PENDING = "gate_pending";
@@ -26,7 +26,7 @@ const objections = (gate: Gate, pr: GatedPr) => {
   const history = `jouet automation runs ${gate.name}`;
   const objection =
     (state: "running" | "due" | "holding" | "queued", action: string, kind: Verdict["kind"], command: string) =>
-    (cause: string): Standing => ({
+    (cause: string): GateStatus => ({
       state,
       verdict: { action, kind, reason: `The gate ${gate.check ?? gate.name} ${cause}`, command },
     });
@@ -45,15 +45,15 @@ const objections = (gate: Gate, pr: GatedPr) => {
   };
 };
 
-const PASSED: Standing = { state: "passed" };
-const NO_OBJECTION: Standing = { state: "no objection" };
+const PASSED: GateStatus = { state: "passed" };
+const NO_OBJECTION: GateStatus = { state: "no objection" };
 
 /** Whether the result is about the gate and the PR as they are now. */
 const isCurrent = ({ headEvent, version }: WorkingGate, pr: GatedPr, result: GateResult): boolean =>
   headEvent === undefined ||
   (result.version === version && (!CHANGE_EVENTS.includes(headEvent) || result.fingerprint === pr.fingerprint));
 
-const standingOfWorking = async (query: Query, gate: WorkingGate, pr: GatedPr): Promise<Standing> => {
+const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): Promise<GateStatus> => {
   const { automation, headEvent } = gate;
   const objection = objections(gate, pr);
   const key = placeKey({ repo: pr.repo, pr: pr.number, head: pr.head, automationKey: gate.key });
@@ -66,14 +66,14 @@ const standingOfWorking = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   if (result?.outcome === "landing" && (await findRun(query, result.run))?.status === "running") return NO_OBJECTION;
   if (!headEvent && !result && !missed && !isBusy) return NO_OBJECTION;
 
-  const switches = (await controls.get(query, gate.key)) ?? {};
+  const control = (await controls.get(query, gate.key)) ?? {};
   if (await awaitsApproval(query, automation)) return objection.paused(`is paused: ${AWAITS_APPROVAL}`);
-  if (switches.isPaused) return objection.paused("is paused");
+  if (control.isPaused) return objection.paused("is paused");
   if (isBusy) return objection.running("is still running");
 
   const { max_runs = null, max_runs_per_day = null } = automation;
-  const cap = holdOf(switches, { max_runs, max_runs_per_day }, query.clock.now());
-  // Most fires change nothing, so a gate's last allowed run stands for as long as nobody touches the PR.
+  const cap = holdOf(control, { max_runs, max_runs_per_day }, query.clock.now());
+  // Most fires change nothing, so a capped gate's last result counts for as long as nobody touches the PR.
   const hasMissedNothing = !missed || (cap !== undefined && result?.prUpdatedAt === pr.updatedAt);
   if (!result || !isCurrent(gate, pr, result) || !hasMissedNothing) {
     const lack = result ? "has not run since the last change" : "has not run on this head";
@@ -83,7 +83,7 @@ const standingOfWorking = async (query: Query, gate: WorkingGate, pr: GatedPr): 
 
   switch (result.outcome) {
     case "started":
-      // Any other event may have led to a write, which is not made twice unasked.
+      // Only a `pr.changed` run is safe to start again: another may have made a write that must not be repeated.
       return (headEvent === PR_CHANGED && !cap ? objection.due : objection.interrupted)("was interrupted");
     case "failed":
       return objection.failed(`failed: ${result.title}`);
@@ -102,13 +102,13 @@ const standingOfWorking = async (query: Query, gate: WorkingGate, pr: GatedPr): 
 };
 
 /** What the store says of a gate on this head. Only a pass that is on record, and posted, lets the PR through. */
-export const standingOf = async (query: Query, gate: Gate, pr: GatedPr): Promise<Standing> => {
+export const gateStatus = async (query: Query, gate: Gate, pr: GatedPr): Promise<GateStatus> => {
   if (gate.kind === "broken") return objections(gate, pr).broken(`is broken: ${gate.problem}`);
-  const standing = await standingOfWorking(query, gate, pr);
+  const status = await workingGateStatus(query, gate, pr);
   // `pr-next` only repeats the judgement that a landing makes for itself, so its silence hides nothing.
   const isSilentReporter =
     gate.automation.routine === "pr-next" &&
-    "verdict" in standing &&
-    ![GATE_PENDING, "gate_failed"].includes(standing.verdict.action);
-  return isSilentReporter ? NO_OBJECTION : standing;
+    "verdict" in status &&
+    ![GATE_PENDING, "gate_failed"].includes(status.verdict.action);
+  return isSilentReporter ? NO_OBJECTION : status;
 };

@@ -12,8 +12,16 @@ import type { Query, Sql } from "../store/sql.ts";
 import { unpostedChecks } from "../store/unposted-checks.ts";
 import type { GatedPr } from "./subject.ts";
 
+/** What a run came to as a gate. */
+export interface RunResult {
+  outcome: GateOutcome;
+  title: string;
+  /** The head that the run saw last. */
+  head: string | undefined;
+}
+
 /** Keeps the store's record of one run of a possible gate, from before its routine starts. */
-export class GateRun {
+export class GateResultRecorder {
   readonly #sql: Sql;
   readonly #run: Claimed;
   readonly #result: GateResult;
@@ -31,11 +39,11 @@ export class GateRun {
       version,
       fingerprint: pr.fingerprint,
       prUpdatedAt: pr.updatedAt,
-      at: Date.now(),
+      at: sql.clock.now(),
     };
   }
 
-  /** Takes back an earlier pass, so that a run that never ends leaves none. */
+  /** Replaces any earlier pass with `started`, so that a run that never ends leaves no pass behind. */
   begin(): Promise<void> {
     return this.#whileHeld(async (query) => {
       await missedFires.delete(query, this.#run.lane);
@@ -50,7 +58,7 @@ export class GateRun {
   }
 
   /** Goes in the transaction that ends the run. A run that saw two heads has a result for neither. */
-  async end(query: Query, outcome: GateOutcome, title: string, lastHead: string | undefined): Promise<void> {
+  async end(query: Query, { outcome, title, head: lastHead }: RunResult): Promise<void> {
     const result = { ...this.#result, outcome, title };
     const key = placeKey(result);
     for (const head of new Set([result.head, lastHead ?? result.head]))

@@ -1,0 +1,56 @@
+import type { Agent } from "../../runtime/base/agent.ts";
+import { findDirectories } from "../../runtime/base/directories.ts";
+import type { Env } from "../../runtime/base/host.ts";
+import { currentOf } from "../../runtime/github/event/event.ts";
+import type { RoutineHost } from "../../runtime/routine/host.ts";
+import { checkoutCurrent } from "../../runtime/workspace/git/current.ts";
+import type { Automation } from "../automation/automation.ts";
+import type { Access } from "../github/access.ts";
+import type { Repo } from "../github/repo.ts";
+import type { ActiveRun } from "./active-run.ts";
+import { environmentOf } from "./environment.ts";
+import type { Timeline } from "./timeline.ts";
+
+export interface HostDependencies {
+  agent: Agent;
+  access: Access;
+  settings: { env: Env; allowedHosts: string[] };
+}
+
+interface HostedRun {
+  active: ActiveRun;
+  automation: Automation;
+  repo: Repo | undefined;
+  timeline: Timeline;
+}
+
+/** The part of a run's host that follows from its automation and its event alone. `Attempt` adds GitHub and the hooks. */
+export const baseHost = (
+  { agent, access, settings }: HostDependencies,
+  { active: { run, signal, clock }, automation, repo, timeline }: HostedRun,
+  workTree: RoutineHost["workTree"],
+): Omit<RoutineHost, "github"> => {
+  const env = environmentOf(settings, automation);
+  return {
+    workTree,
+    current:
+      repo || !workTree
+        ? currentOf({ repo: repo?.name, pr: run.pr ?? undefined })
+        : checkoutCurrent({ env, signal, workTree, webHost: access.endpoints.webHost, note: () => {} }),
+    event: run.event && { ...run.event, repo: repo?.name, count: run.number ?? undefined },
+    env,
+    clock,
+    output: {
+      print: () => {},
+      note: (line) => void timeline.add("note", line),
+      progress: (progress) => void (progress && timeline.add("waiting", `${progress.label}: ${progress.state}`)),
+    },
+    signal,
+    logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
+    ...(automation.home && { confinedTo: settings.allowedHosts }),
+    agent,
+    automation: automation.name,
+    // Later events join a run that collapses, so the time of its first one does not say what was asked for.
+    ...(!run.collapses && { requestedAt: run.queued_at }),
+  };
+};
