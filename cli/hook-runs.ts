@@ -1,6 +1,6 @@
 import { withDesk } from "../engine/admin/desk.ts";
 import { runHooked } from "../engine/admin/hooked.ts";
-import type { SessionMoment } from "../engine/automation/triggers.ts";
+import type { SessionMoment } from "../engine/automation/trigger-kinds/hook.ts";
 import { messageOf } from "../runtime/base/errors.ts";
 import { interruptSignal } from "../runtime/base/process/interrupt.ts";
 import { STDOUT, writeRaw } from "../runtime/base/process/streams.ts";

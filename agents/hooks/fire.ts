@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { SessionMoment } from "../../engine/automation/triggers.ts";
+import type { SessionMoment } from "../../engine/automation/trigger-kinds/hook.ts";
 import { assetPath } from "../../runtime/base/assets.ts";
 import { keepEnded, type SessionAt } from "../../runtime/workspace/ledger/ended.ts";
 import type { HookCall } from "./call.ts";

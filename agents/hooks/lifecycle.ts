@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { SessionMoment } from "../../engine/automation/triggers.ts";
+import type { SessionMoment } from "../../engine/automation/trigger-kinds/hook.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
 import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";

@@ -3,6 +3,7 @@ import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import type { Desk } from "../../engine/admin/desk.ts";
+import { kindsInHelpOrder } from "../../engine/automation/triggers.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { type CallableTool, resultOf } from "./tool.ts";
@@ -18,6 +19,7 @@ const Folder = z
   .string()
   .check(z.refine((path) => isAbsolute(path) || /^~(\/|$)/.test(path), "expected an absolute path"));
 const Table = z.record(z.string(), z.unknown());
+const EXAMPLES = kindsInHelpOrder().flatMap(([, { example }]) => (example ? JSON.stringify(example) : []));
 const NAME = { name: about(z.string(), "The automation's name") };
 
 /** The only keys that an agent may set. `env`, `notify`, `permissions` and `allow_anyone` are a person's. */
@@ -26,10 +28,7 @@ const Definition = z.partial(
     routine: about(z.string(), "The routine to run, as `joue` names it"),
     args: about(z.array(z.string()), 'Its command line, such as ["--mine"]. It only previews without "--yes"'),
     prompt: about(z.string(), "A prompt for the user's agent, in place of a routine"),
-    on: about(
-      z.array(Table),
-      'Triggers, such as {"cron":"0 9 * * 1-5","timezone":"Europe/Paris"}, {"every":"2h"}, {"at":"2030-03-01T09:00:00Z"}, {"github":"pr.changed","poll":"1m","labels":["automerge"]}, {"comment":"/land"} or {"hook":"session_start"}',
-    ),
+    on: about(z.array(Table), `Triggers, such as ${EXAMPLES.slice(0, -1).join(", ")} or ${EXAMPLES.at(-1)}`),
     repo: about(z.array(z.string()), "The repositories to run for, as OWNER/NAME or OWNER/*"),
     cwd: about(Folder, "The absolute path of a work tree to run in"),
     report: about(z.enum(["check", "comment", "none"]), "How to show the result on the PR"),

@@ -44,7 +44,7 @@ const forJouet = async (before: string[], current: string): Promise<Candidate[]>
     const [word, ...more] = command.split(" ").slice(before.length);
     return word ? [[word, more.length > 0 ? { word } : { word, help: about }] as const] : [];
   });
-  const found = findCommand(before);
+  const found = await findCommand(before);
   // Reversed, so that a word which is a command and a group too keeps its description.
   return [
     ...new Map(nextWords.reverse()).values(),

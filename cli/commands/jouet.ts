@@ -83,10 +83,11 @@ export const commandsUnder = (words: string[]): Pick<Command, "command" | "about
 export const isJouetWord = (word: string): boolean => commandsUnder([word]).length > 0;
 
 /** The longest command that the words begin with, and the words after it. */
-export const findCommand = (words: string[]): { command: Command; rest: string[] } | undefined => {
+export const findCommand = async (words: string[]): Promise<{ command: Command; rest: string[] } | undefined> => {
   const matching = COMMANDS.filter((command) => startsWith(words, wordsOf(command)));
   const [command] = matching.sort((a, b) => b.command.length - a.command.length);
-  return command && { command, rest: words.slice(wordsOf(command).length) };
+  const flags = await command?.loadFlags?.();
+  return command && { command: flags ? { ...command, flags } : command, rest: words.slice(wordsOf(command).length) };
 };
 
 const unknownCommand = async (words: string[]): Promise<JouetError> => {
@@ -116,7 +117,7 @@ export const jouet = async (typed: string[]): Promise<number> => {
   if (first === "__complete") return (await import("./complete.ts")).complete("jouet", rest);
   if (first === "--version" || first === "-V") return show(textOutcome(`jouet ${VERSION}`), false);
   if (first === "help") return jouet([...rest, "--help"]);
-  const found = findCommand(words);
+  const found = await findCommand(words);
   if (found) return runCommand("jouet", found.command, [...flags, ...found.rest]);
   const group = words.filter((word) => word !== "--help" && word !== "-h");
   if (commandsUnder(group).length === 0) throw await unknownCommand(words);

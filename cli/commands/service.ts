@@ -6,7 +6,6 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import type { ServeFlags } from "../../service/settings.ts";
 import type { Command } from "../program/command.ts";
-import { ADD_ARGS, ADD_FLAGS, definitionOf } from "./automation-add.ts";
 
 const NAME = {
   name: { type: "string", required: true, help: "The automation: NAME, or OWNER/REPO/NAME for a repository's" },
@@ -75,11 +74,19 @@ export const SERVICE_COMMANDS: Command[] = [
   {
     command: "automation add",
     about: "Add an automation to your automations.toml",
-    args: ADD_ARGS,
-    flags: ADD_FLAGS,
+    args: {
+      name: { type: "string", required: true, help: "What to call the automation" },
+      routine: { type: "string", help: "The routine that it runs, unless it has a --prompt" },
+      args: { type: "list", help: "The routine's arguments, after --" },
+    },
+    loadFlags: async () => (await import("./automation-add.ts")).ADD_FLAGS,
     run: (given) =>
       atDesk(async (desk) =>
-        (await import("../../engine/admin/define.ts")).addAutomation(desk, given.name as string, definitionOf(given)),
+        (await import("../../engine/admin/define.ts")).addAutomation(
+          desk,
+          given.name as string,
+          (await import("./automation-add.ts")).definitionOf(given),
+        ),
       ),
   },
   {
@@ -92,7 +99,7 @@ export const SERVICE_COMMANDS: Command[] = [
     flags: {
       set: { type: "list", placeholder: "INPUT=VALUE", help: "One of the template's inputs, such as at=2h" },
       name: { type: "string", help: "What to call the automation; the template's name unless given" },
-      notify: ADD_FLAGS.notify,
+      notify: { type: "string", placeholder: "NAME", help: "A variable that holds a Slack-compatible URL" },
     },
     run: (given) =>
       atDesk(async (desk) => (await import("../../engine/admin/install.ts")).installTemplate(desk, given)),

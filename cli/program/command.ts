@@ -11,6 +11,8 @@ export interface Command extends Signature {
   /** The words after the program's name. */
   command: string;
   about: string;
+  /** In place of `flags`, where they derive from modules that are too heavy to load at every start. */
+  loadFlags?(): Promise<Params>;
   run(args: Args, json: boolean): Promise<Outcome>;
 }
 

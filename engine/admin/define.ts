@@ -9,7 +9,7 @@ import { localRoutine } from "../automation/local-routine.ts";
 import { parseOperatorFile } from "../automation/operator-file.ts";
 import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
-import { triggersOf } from "../automation/triggers.ts";
+import { kindOf, triggersOf } from "../automation/triggers.ts";
 import { invocationOf } from "../runs/arguments.ts";
 import { environmentOf } from "../runs/environment.ts";
 import { approve, holdForApproval, keepPaused, markUnapproved } from "../store/approval.ts";
@@ -78,8 +78,7 @@ const forget = async (query: Query, key: string): Promise<void> => {
 
 const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<void> => {
   const { routine } = await localRoutine(registry, automation);
-  // A call may bring the arguments that are missing.
-  if (triggersOf(automation, "api").some(({ allow_args }) => allow_args)) return;
+  if (automation.on.some((trigger) => kindOf(trigger).bringsArguments?.(trigger))) return;
   invocationOf(routine, automation.args, {}, environmentOf(registry, automation));
 };
 
@@ -143,13 +142,14 @@ export const addAutomation = async (
   registry.readOperator();
 
   const [listed] = await summariesOf(desk, [automation]);
-  const isIdle = automation.on.some(({ kind }) => kind !== "hook") && !(await sql.hasService());
+  const sources = new Set(automation.on.map((trigger) => kindOf(trigger).firesFrom));
+  const isIdle = sources.has(undefined) && !(await sql.hasService());
   const lines = [
     replaces ? `changed ${name} in ${path}` : `added ${name} to ${path}`,
     listed?.held ? `${listed.held}; \`jouet automation resume ${name}\` starts it` : "",
     listed?.next_fire ? `it first fires at ${withoutMilliseconds(listed.next_fire)}` : "",
     isIdle ? "no service is running; `jouet serve` starts one" : "",
-    triggersOf(automation, "hook").length > 0 ? "it fires from the hooks that `jouet setup claude` installs" : "",
+    ...[...sources].map((source) => source && `it fires from ${source}`),
   ];
   return { exitCode: 0, json: { ...listed, file: path }, text: lines.filter(Boolean).join("\n") };
 };

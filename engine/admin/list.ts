@@ -1,10 +1,9 @@
 import type { Outcome } from "../../runtime/base/host.ts";
-import { formatElapsed } from "../../runtime/base/text/duration.ts";
 import { alignColumns, commandLine } from "../../runtime/base/text/words.ts";
 import type { Automation } from "../automation/automation.ts";
 import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
-import type { Trigger } from "../automation/triggers.ts";
+import { describeTrigger } from "../automation/triggers.ts";
 import { type Controls, controls, holdOf } from "../store/controls.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
@@ -25,25 +24,6 @@ export interface AutomationSummary {
   next_fire: string | undefined;
   last_run: { id: string; status: Status; at: string } | undefined;
 }
-
-export const describeTrigger = (trigger: Trigger): string => {
-  switch (trigger.kind) {
-    case "github":
-      return `${trigger.github}${trigger.poll ? ` (polled every ${formatElapsed(trigger.poll)})` : ""}`;
-    case "comment":
-      return `comment ${trigger.comment}`;
-    case "api":
-      return "api";
-    case "hook":
-      return `hook ${trigger.hook}${trigger.once ? ` (once ${trigger.once.replace("_", " ")})` : ""}`;
-    case "every":
-      return `every ${formatElapsed(trigger.every)}`;
-    case "cron":
-      return `cron ${trigger.cron}${trigger.timezone ? ` ${trigger.timezone}` : ""}`;
-    case "at":
-      return `at ${new Date(trigger.at).toISOString().replace(".000", "")}`;
-  }
-};
 
 export const summaryOf = async (
   { sql }: Desk,

@@ -3,7 +3,7 @@ import { splitWords } from "../../runtime/base/text/split-words.ts";
 import { fullNameProblem } from "../../runtime/routine/routine.ts";
 import type { Repo } from "../github/repo.ts";
 import { interval, Names, readAs } from "./trigger-kinds/values.ts";
-import type { Trigger } from "./triggers.ts";
+import { kindOf, type Trigger } from "./triggers.ts";
 
 /** What a repository may ask for. Each is about that repository alone, and none changes its settings. */
 export const REPO_PERMISSIONS = [
@@ -106,6 +106,10 @@ export const isDeclaredLander = ({ routine, lands }: Pick<Automation, "routine" 
 
 export const mayBeGate = (automation: Automation): boolean =>
   automation.report === "check" && !isDeclaredLander(automation);
+
+/** Whether it has a kind of trigger whose fires can supply arguments, so that its own `args` may be incomplete. */
+export const mayBeGivenArguments = ({ on }: Automation): boolean =>
+  on.some((trigger) => kindOf(trigger).bringsArguments);
 
 export const fitsRepo = (patterns: string[], repo: string): boolean =>
   patterns.some((pattern) =>

@@ -1,6 +1,7 @@
 import { onlyReads } from "../../runtime/base/capabilities.ts";
 import type { Automation } from "./automation.ts";
 import type { Loaded } from "./loader.ts";
+import { kindOf } from "./triggers.ts";
 
 /**
  * Whether it can change anything, send anything anywhere, or put other conversations in its history.
@@ -13,5 +14,5 @@ export const canChange = async (
   home !== undefined ||
   prompt !== undefined ||
   report !== "none" ||
-  on.some((trigger) => trigger.kind === "hook" && trigger.hook === "session_shutdown") ||
+  on.some((trigger) => kindOf(trigger).isPrivate?.(trigger)) ||
   !onlyReads((await load()).routine.header.capabilities);

@@ -1,10 +1,10 @@
 import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Directory } from "../github/directory.ts";
-import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { type Controls, endingOf } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { Automation } from "./automation.ts";
+import { prChanged } from "./trigger-kinds/github.ts";
 
 export const fireOf = (automation: Automation, event: RoutineEvent, more: Partial<Fire> = {}): Fire => ({
   automation,
@@ -15,15 +15,16 @@ export const fireOf = (automation: Automation, event: RoutineEvent, more: Partia
   ...more,
 });
 
-/** It carries no payload: several are joined into one run, which has to look for itself. `cause` is the last of them. */
 export const prChangedFire = (
   automation: Automation,
   repo: string,
   pr: number,
   cause: string,
   more: Partial<Fire> = {},
-): Fire =>
-  fireOf(automation, { kind: "github", name: PR_CHANGED, action: cause, repo, pr }, { collapses: true, ...more });
+): Fire => {
+  const { event, ...options } = prChanged(repo, pr, cause);
+  return fireOf(automation, event, { ...options, ...more });
+};
 
 /** Why an automation will not run again until it is resumed, pauses apart. */
 export const endReason = ({ max_runs }: Automation, state: Controls = {}): string | undefined =>

@@ -14,7 +14,7 @@ import {
   PROMPT_ROUTINE,
   REPO_PERMISSIONS,
 } from "./automation.ts";
-import { polledTriggers, TRIGGERS, type Trigger, type TriggerKind } from "./triggers.ts";
+import { kindOf, TRIGGER_KINDS, type Trigger } from "./triggers.ts";
 
 /** A mistake in an automations file. It disables the automation that it is in, and no other. */
 export interface DefinitionProblem {
@@ -43,7 +43,6 @@ class Mistake extends Error {
 
 const MAX_BYTES = 4 * 1024 * 1024;
 const MOST_TRIGGERS = 32;
-const SHORTEST_REPOSITORY_POLL_MS = 30_000;
 const MOST_IN_A_REPOSITORY = 100;
 
 export const problemText = ({ file, line, message }: DefinitionProblem): string => `${file}:${line}: ${message}`;
@@ -72,13 +71,14 @@ const check = <Schema extends z.ZodMiniObject>(
 };
 
 const triggerOf = (table: Record<string, unknown>): Trigger => {
-  const all = Object.keys(TRIGGERS) as TriggerKind[];
-  const [kind, second] = all.filter((name) => name in table);
+  const all = [...TRIGGER_KINDS.keys()];
+  const [name = "", second] = all.filter((known) => known in table);
+  const kind = TRIGGER_KINDS.get(name);
   const [first = ""] = Object.keys(table);
   if (!kind)
     throw new Mistake(["on", first], first ? unknownKey(first, all) : `a trigger needs one of ${all.join(", ")}`);
-  if (second) throw new Mistake(["on", second], `a trigger is \`${kind}\` or \`${second}\`; give each its own { }`);
-  return { kind, ...check(TRIGGERS[kind], table, ["on"]) } as Trigger;
+  if (second) throw new Mistake(["on", second], `a trigger is \`${name}\` or \`${second}\`; give each its own { }`);
+  return { kind: name, ...check(kind.schema, table, ["on"]) } as Trigger;
 };
 
 const assertRepositoryMay = (definition: z.infer<typeof Definition>): void => {
@@ -114,12 +114,13 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   if (definition.on.length > MOST_TRIGGERS)
     throw new Mistake(["on"], `an automation can have ${MOST_TRIGGERS} triggers`);
   const on = definition.on.map(triggerOf);
-  if (home && on.some(({ kind }) => kind === "hook"))
-    throw new Mistake(["on", "hook"], "only the operator's automations can have a `hook` trigger");
-  if (!home && !definition.repo && on.some((trigger) => "poll" in trigger))
-    throw new Mistake(["on", "poll"], "a polled trigger needs `repo`");
-  if (home && polledTriggers({ on }).some(({ poll }) => poll < SHORTEST_REPOSITORY_POLL_MS))
-    throw new Mistake(["on", "poll"], "a repository's automation can poll every 30s at most");
+  const reserved = home && on.find((trigger) => kindOf(trigger).isOperatorOnly)?.kind;
+  if (reserved)
+    throw new Mistake(["on", reserved], `only the operator's automations can have a \`${reserved}\` trigger`);
+  for (const trigger of on) {
+    const mistake = kindOf(trigger).mistakeIn?.(trigger, { isOperators: !home, hasRepo: Boolean(definition.repo) });
+    if (mistake) throw new Mistake(["on", mistake.key], mistake.text);
+  }
   return {
     ...definition,
     ...work,

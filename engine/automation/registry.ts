@@ -6,6 +6,7 @@ import type { Automation } from "./automation.ts";
 import { operatorFilePath, readOperatorFile } from "./operator-file.ts";
 import { type DefinitionProblem, type Parsed, parseAutomations } from "./parse.ts";
 import { REPOSITORY_FILE, type RepositoryFile, repositoryFiles } from "./repository-file.ts";
+import { kindOf } from "./triggers.ts";
 
 export type RepositoryDefinitions = RepositoryFile & Parsed;
 
@@ -73,7 +74,7 @@ export class Registry extends EventEmitter<{ change: [DefinitionProblem[]] }> {
   readOperator(): void {
     this.#operator = readOperatorFile(this.operatorPath);
     this.#byName = new Map(this.operator.map((automation) => [automation.name, automation]));
-    this.listening = this.operator.filter(({ on }) => on.some(({ kind }) => kind === "github" || kind === "comment"));
+    this.listening = this.operator.filter(({ on }) => on.some((trigger) => kindOf(trigger).matchEvent));
     this.emit("change", this.#operator.problems);
   }
 

@@ -7,7 +7,7 @@ import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { type Invocation, parseInvocation } from "../../runtime/routine/invocation.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { ArgvError } from "../../runtime/usage/errors.ts";
-import { type Automation, fitsRepo } from "../automation/automation.ts";
+import { type Automation, fitsRepo, mayBeGivenArguments } from "../automation/automation.ts";
 import { assertAllowed } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { operatorFilePath, readOperatorFile } from "../automation/operator-file.ts";
@@ -52,12 +52,12 @@ const operatorFile = async (env: Env): Promise<AutomationsFile> => {
 };
 
 /** None where an API call may fill what the arguments lack, or the service's own environment may. */
-const invocationsOf = (routine: Routine, { args, on }: Automation, env: Env): Invocation[] => {
+const invocationsOf = (routine: Routine, automation: Automation, env: Env): Invocation[] => {
   try {
-    return [parseInvocation(routine, args, env)];
+    return [parseInvocation(routine, automation.args, env)];
   } catch (error) {
     const isIncomplete = error instanceof ArgvError && /^(missing_required|var_too_few)/.test(error.kind);
-    if (isIncomplete && on.some(({ kind }) => kind === "api")) return [];
+    if (isIncomplete && mayBeGivenArguments(automation)) return [];
     throw error;
   }
 };

@@ -16,6 +16,15 @@ export interface WebhookPayload extends Payload {
   after?: string;
 }
 
+/** Something that happened on GitHub. */
+export interface GitHubEvent {
+  name: string;
+  payload: WebhookPayload;
+  repo: Repo;
+  /** Triggers with `poll` get the events that polling found, and the others those that webhooks brought. */
+  isPolled: boolean;
+}
+
 export const repoOf = ({ repository, installation }: WebhookPayload): Repo | undefined =>
   repository?.id && typeof repository.full_name === "string"
     ? { id: repository.id, name: repository.full_name, installation: installation?.id }
@@ -24,19 +33,19 @@ export const repoOf = ({ repository, installation }: WebhookPayload): Repo | und
 export const pushedBranch = (name: string, { ref, deleted }: WebhookPayload): string | undefined =>
   name === "push" && !deleted ? ref?.match(/^refs\/heads\/(.+)/)?.[1] : undefined;
 
-export const isPushToDefault = (name: string, hook: WebhookPayload): boolean =>
-  pushedBranch(name, hook) === (hook.repository?.default_branch ?? "");
+export const isPushToDefault = (name: string, payload: WebhookPayload): boolean =>
+  pushedBranch(name, payload) === (payload.repository?.default_branch ?? "");
 
 /** The commit that a check, a status or a workflow run is about. */
-export const commitOf = (hook: WebhookPayload): string | undefined =>
-  (hook.check_run ?? hook.check_suite ?? hook.workflow_run)?.head_sha ?? hook.sha;
+export const commitOf = (payload: WebhookPayload): string | undefined =>
+  (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.head_sha ?? payload.sha;
 
 /** The facts of an event that is about no PR. */
-export const ownFacts = (name: string, hook: WebhookPayload): FilterFacts => {
-  if (hook.issue) return factsOf(hook.issue);
-  const ref = name === "push" ? hook.ref : hook.merge_group?.base_ref;
-  const branch = ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? (hook.workflow_run ?? hook.check_suite)?.head_branch;
-  return { branch: branch ?? undefined, author: hook.sender?.login };
+export const ownFacts = (name: string, payload: WebhookPayload): FilterFacts => {
+  if (payload.issue) return factsOf(payload.issue);
+  const ref = name === "push" ? payload.ref : payload.merge_group?.base_ref;
+  const branch = ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? (payload.workflow_run ?? payload.check_suite)?.head_branch;
+  return { branch: branch ?? undefined, author: payload.sender?.login };
 };
 
 const UNRELATED_ACTIONS = /^(un)?(assigned|locked)$|milestoned$/;

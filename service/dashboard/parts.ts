@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { TRIGGER_KINDS } from "../../engine/automation/triggers.ts";
 import { BY_HAND, type Status } from "../../engine/store/run-row.ts";
 import { formatAge } from "../../runtime/base/text/duration.ts";
 import { stripControls } from "../../runtime/base/text/words.ts";
@@ -19,9 +20,8 @@ export const STATUSES: Record<Status, { mark: string; label: string }> = {
   running: { mark: "▸", label: "Running" },
 };
 
-const TRIGGER_NAMES: Record<string, string> = { every: "interval", at: "one-off", [BY_HAND]: "by hand" };
-
-export const triggerName = (kind: string): string => TRIGGER_NAMES[kind] ?? kind;
+export const triggerName = (kind: string): string =>
+  kind === BY_HAND ? "by hand" : (TRIGGER_KINDS.get(kind)?.label ?? kind);
 
 export const automationPath = (name: string): string => `/automations/${encodeURI(name)}`;
 export const runPath = (id: string): string => `/history/${id}`;

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeTrigger } from "../../engine/admin/list.ts";
 import { parseOperatorFile } from "../../engine/automation/operator-file.ts";
 import { parseAutomations, problemText } from "../../engine/automation/parse.ts";
+import { describeTrigger } from "../../engine/automation/triggers.ts";
 import { nextFire } from "../../engine/triggers/schedule/slots.ts";
 import { sectionText, withoutSection, withSection } from "../../runtime/base/text/toml-edit.ts";
 import { routine } from "../support/cli.ts";

@@ -6,7 +6,7 @@ afterEach(() => vi.unstubAllEnvs());
 const cronOn = (hostZone) => {
   vi.stubEnv("TZ", hostZone);
   vi.resetModules();
-  return import("../../engine/triggers/schedule/cron.ts");
+  return import("../../engine/automation/trigger-kinds/cron.ts");
 };
 
 describe.each(["UTC", "America/New_York", "Europe/London", "Australia/Lord_Howe"])("on a host in %s", (hostZone) => {

@@ -1,8 +1,8 @@
 import { CronPattern } from "croner";
-import type { Trigger } from "../../automation/triggers.ts";
+import { allowedIn } from "../../automation/trigger-kinds/cron.ts";
+import type { Timetable } from "../../automation/trigger-kinds/kind.ts";
+import { describeTrigger, kindOf, type Trigger } from "../../automation/triggers.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
-import { allowedIn } from "../../triggers/schedule/cron.ts";
-import { describeTrigger } from "../list.ts";
 
 /** Why an automation has no exact equivalent in a format. */
 export class Inexact extends Error {}
@@ -29,10 +29,13 @@ const patternOfInterval = (ms: number): string | undefined => {
 const unlessAll = (field: number[], first: number): number[] | undefined =>
   field.every(Boolean) ? undefined : allowedIn(field).map((value) => value + first);
 
+export const exportedForm = (trigger: Trigger): Timetable["exported"] => kindOf(trigger).timetable?.(trigger).exported;
+
 export const calendarOf = (trigger: Trigger): Calendar => {
   const name = `\`${describeTrigger(trigger)}\``;
-  if (trigger.kind !== "cron" && trigger.kind !== "every") throw new Inexact(`it has nothing like ${name}`);
-  const text = trigger.kind === "cron" ? trigger.cron : patternOfInterval(trigger.every);
+  const times = exportedForm(trigger);
+  if (!times) throw new Inexact(`it has nothing like ${name}`);
+  const text = times.form === "cron" ? times.pattern : patternOfInterval(times.ms);
   if (!text) throw new Inexact(`${name} is not whole minutes that divide an hour, or whole hours that divide a day`);
   if (!text.startsWith("@") && /[^\d\s*,/?-]/.test(text.replace(/[a-z]{3}/gi, "")))
     throw new Inexact(`it has no L, W, # or + as in ${name}`);

@@ -1,14 +1,15 @@
 import { commandLine } from "../../../runtime/base/text/words.ts";
 import type { Automation } from "../../automation/automation.ts";
 import type { Trigger } from "../../automation/triggers.ts";
-import { type Calendar, calendarOf, cronText, Inexact, machineZone } from "./calendar.ts";
+import { type Calendar, calendarOf, cronText, exportedForm, Inexact, machineZone } from "./calendar.ts";
 
 const MOST_CALENDAR_ENTRIES = 1000;
 
 const localCalendar = (trigger: Trigger): Calendar => {
   const zone = machineZone();
-  if (trigger.kind === "cron" && (trigger.timezone ?? zone) !== zone)
-    throw new Inexact(`it goes by this machine's time zone, which is ${zone} and not ${trigger.timezone}`);
+  const times = exportedForm(trigger);
+  if (times?.form === "cron" && (times.timezone ?? zone) !== zone)
+    throw new Inexact(`it goes by this machine's time zone, which is ${zone} and not ${times.timezone}`);
   return calendarOf(trigger);
 };
 
@@ -49,10 +50,12 @@ const arrayLines = (key: string, items: string[]): string[] =>
   items.length > 0 ? [`<key>${key}</key>`, "<array>", ...items.map((item) => `  ${item}`), "</array>"] : [];
 
 export const plistOf = ({ name, on }: Automation, command: string[]): string => {
-  const seconds = on.flatMap((trigger) => (trigger.kind === "every" ? trigger.every / 1000 : []));
+  const seconds = on.map(exportedForm).flatMap((times) => (times?.form === "interval" ? times.ms / 1000 : []));
   if (seconds.length > 1 || !seconds.every(Number.isInteger))
     throw new Inexact("it takes one interval, in whole seconds");
-  const entries = on.flatMap((trigger) => (trigger.kind === "every" ? [] : calendarEntries(localCalendar(trigger))));
+  const entries = on.flatMap((trigger) =>
+    exportedForm(trigger)?.form === "interval" ? [] : calendarEntries(localCalendar(trigger)),
+  );
   const body = [
     `<key>Label</key><string>jouet.automation.${xmlText(name.replaceAll("/", "."))}</string>`,
     ...arrayLines(

@@ -13,7 +13,7 @@ import { hasFilters } from "../../github/filters.ts";
 import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { invocationOf } from "../../runs/arguments.ts";
 import { permissionsOf } from "../../runs/permissions.ts";
-import { calendarOf, cronText, Inexact, machineZone } from "./calendar.ts";
+import { calendarOf, cronText, exportedForm, Inexact, machineZone } from "./calendar.ts";
 
 const PULL_ACTIONS =
   "opened edited closed reopened synchronize labeled unlabeled assigned unassigned converted_to_draft ready_for_review review_requested review_request_removed";
@@ -45,7 +45,8 @@ const scheduleOf = (trigger: Trigger): object => {
   const { minutes = [0, 1] } = calendar;
   const gaps = minutes.map((minute, at) => (minutes[at + 1] ?? 60 + (minutes[0] ?? 0)) - minute);
   if (Math.min(...gaps) < SHORTEST_GAP_MINUTES) throw new Inexact("it runs at most every 5 minutes");
-  const timezone = trigger.kind === "cron" ? (trigger.timezone ?? machineZone()) : "UTC";
+  const times = exportedForm(trigger);
+  const timezone = times?.form === "cron" ? (times.timezone ?? machineZone()) : "UTC";
   return { cron: cronText(calendar), ...(timezone !== "UTC" && { timezone }) };
 };
 

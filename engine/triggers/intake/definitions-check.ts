@@ -9,6 +9,7 @@ import { asMarkdown, html } from "../../../runtime/report/markup.ts";
 import { type Catalog, findRoutine } from "../../../runtime/routine/catalog.ts";
 import { parseInvocation } from "../../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../../runtime/routine/routine.ts";
+import { mayBeGivenArguments } from "../../automation/automation.ts";
 import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
 import { type DefinitionProblem, parseAutomations, problemText } from "../../automation/parse.ts";
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
@@ -62,12 +63,12 @@ const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]):
   );
   const names = paths.flatMap((path) => path.match(/^\.jouet\/routines\/([^/]+)\.luau$/)?.[1] ?? []);
   for (const name of names.slice(0, MOST_ROUTINES)) problems.push(...(await routineProblems(core, catalog, name)));
-  for (const { name, routine: wanted, args, on, line } of automations) {
+  for (const automation of automations) {
+    const { name, routine: wanted, args, line } = automation;
     try {
       const routine = await findRoutine(catalog, wanted);
       assertAllowed(routine, core.settings);
-      // An API call may fill what the arguments lack.
-      if (!on.some(({ kind }) => kind === "api")) parseInvocation(routine, args, {});
+      if (!mayBeGivenArguments(automation)) parseInvocation(routine, args, {});
     } catch (error) {
       if (!(error instanceof JouetError) || error.code === "remote") throw error;
       problems.push({ automation: name, file: REPOSITORY_FILE, line, message: error.message });

@@ -45,10 +45,10 @@ const parse = ({ body }: Taken): WebhookPayload | undefined => {
   try {
     const text = body.toString();
     // A repository's own webhook sends a form unless told otherwise.
-    const hook: unknown = JSON.parse(
+    const payload: unknown = JSON.parse(
       text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text,
     );
-    return isTable(hook) ? hook : undefined;
+    return isTable(payload) ? payload : undefined;
   } catch {
     return undefined;
   }
@@ -125,16 +125,16 @@ export class Router {
   async #settle(delivery: Taken): Promise<void> {
     const core = this.#core;
     const { event: name } = delivery;
-    const hook = parse(delivery) ?? {};
-    const named = repoOf(hook);
+    const payload = parse(delivery) ?? {};
+    const named = repoOf(payload);
     if ((this.#lines.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
 
-    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(delivery, hook, named));
-    if (repo && name === "pull_request") await checkDefinitions(core, repo, hook);
+    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(delivery, payload, named));
+    if (repo && name === "pull_request") await checkDefinitions(core, repo, payload);
     const settled = core.sql.write(async (query) => {
       if (!(await settle(query, delivery))) return;
       await enqueueAll(query, fires);
-      if (repo && name === "merge_group") await noteMergeGroup(query, repo, hook, fires);
+      if (repo && name === "merge_group") await noteMergeGroup(query, repo, payload, fires);
     });
     if (fires.length > 0) core.bus.send("queued", undefined);
     await settled;
@@ -142,12 +142,12 @@ export class Router {
 
   async #match(
     { event: name, tries }: Taken,
-    hook: WebhookPayload,
+    payload: WebhookPayload,
     named: Repo | undefined,
   ): Promise<{ repo?: Repo; fires: Fire[] }> {
     const core = this.#core;
     if (INSTALLATION_EVENTS.includes(name)) core.bus.send("installations", undefined);
-    const isGone = name === "repository" && hook.action === "deleted";
+    const isGone = name === "repository" && payload.action === "deleted";
     const repo = named && !isGone ? await core.directory.confirm(named) : undefined;
     // A new installation's first webhooks can come before GitHub lists it.
     if (named && !isGone && !repo && tries < UNLISTED_TRIES)
@@ -158,11 +158,11 @@ export class Router {
       const { owner } = splitRepo(repo.name);
       await this.#noteDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
     }
-    this.#tellOfChange(name, hook, repo);
-    const fires = await firesOf(core, { name, hook, repo, isPolled: false });
+    this.#tellOfChange(name, payload, repo);
+    const fires = await firesOf(core, { name, payload, repo, isPolled: false });
     // The API can be behind its own webhook, and what was just read is kept for minutes.
-    const read = isPushToDefault(name, hook) ? core.registry.repository(repo.id)?.commit : undefined;
-    if (read && read !== hook.after) setTimeout(() => core.bus.send("repository", repo), API_LAG_MS).unref();
+    const read = isPushToDefault(name, payload) ? core.registry.repository(repo.id)?.commit : undefined;
+    if (read && read !== payload.after) setTimeout(() => core.bus.send("repository", repo), API_LAG_MS).unref();
     return { repo, fires };
   }
 
@@ -170,13 +170,13 @@ export class Router {
     return this.#dropNotices.get(source, async () => this.#core.log.warn(`dropping deliveries from ${source}: ${why}`));
   }
 
-  #tellOfChange(name: string, hook: WebhookPayload, repo: Repo): void {
+  #tellOfChange(name: string, payload: WebhookPayload, repo: Repo): void {
     const { bus, prs } = this.#core;
-    const base = pushedBranch(name, hook);
+    const base = pushedBranch(name, payload);
     if (name === "pull_request") prs.forget(repo);
-    if (name === "repository" || isPushToDefault(name, hook)) bus.send("repository", repo);
-    if (base || changesVerdict(name, hook) || name === "merge_group") {
-      bus.send("wake", { repo: repo.name, number: hook.pull_request?.number, commit: commitOf(hook), base });
+    if (name === "repository" || isPushToDefault(name, payload)) bus.send("repository", repo);
+    if (base || changesVerdict(name, payload) || name === "merge_group") {
+      bus.send("wake", { repo: repo.name, number: payload.pull_request?.number, commit: commitOf(payload), base });
     }
   }
 

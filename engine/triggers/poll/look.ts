@@ -31,8 +31,15 @@ const READS: Permissions = {
 };
 
 /** The other automations have cursors of their own. */
-const ownFires = async (core: Core, { automation, repo }: Look, name: string, hook: WebhookPayload): Promise<Fire[]> =>
-  (await firesOf(core, { name, hook, repo, isPolled: true })).filter((fire) => fire.automation.key === automation.key);
+const ownFires = async (
+  core: Core,
+  { automation, repo }: Look,
+  name: string,
+  payload: WebhookPayload,
+): Promise<Fire[]> =>
+  (await firesOf(core, { name, payload, repo, isPolled: true })).filter(
+    (fire) => fire.automation.key === automation.key,
+  );
 
 const RestRepository = is.object({ id: is.number, full_name: is.string, default_branch: is.string });
 
@@ -43,8 +50,8 @@ const findEvents = async (core: Core, github: GitHub, look: Look, old: PollCurso
   if (!read) return undefined;
   const repository = read.hooks.length > 0 ? await github.find(`/repos/${repo.name}`, RestRepository) : undefined;
   const fires: Fire[] = [];
-  for (const hook of read.hooks)
-    fires.push(...(await ownFires(core, look, feed.name, { ...hook, ...(repository && { repository }) })));
+  for (const payload of read.hooks)
+    fires.push(...(await ownFires(core, look, feed.name, { ...payload, ...(repository && { repository }) })));
   return { moved: { feed: read.cursor }, fires: fires.filter(({ collapses }) => !collapses) };
 };
 

@@ -1,17 +1,17 @@
 import { plural } from "../../../runtime/base/text/words.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { endReason, fireOf } from "../../automation/fires.ts";
+import type { PassedSlots } from "../../automation/trigger-kinds/kind.ts";
+import { TRIGGER_KINDS } from "../../automation/triggers.ts";
 import { controls } from "../../store/controls.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 import { recentRuns } from "../../store/history.ts";
 import { enqueue, type Fire, laneOf } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
-import type { Passed } from "./cron.ts";
-import { type Schedule, type SlotCursor, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
+import { type Schedule, type SlotCursor, slotCursors, slotsPassed } from "./slots.ts";
 
 /** One schedule of one automation. */
 export interface Plan {
-  id: string;
   automation: Automation;
   schedule: Schedule;
   /** When this process first had it. A slot before that passed with nobody watching. */
@@ -22,7 +22,7 @@ export interface Plan {
 const LATE_MS = MINUTE_MS;
 const CLOCK_SKEW_MS = 1000;
 
-const firesOfSlot = (plan: Plan, { count, last }: Passed, repos: (string | undefined)[], now: number): Fire[] => {
+const firesOfSlot = (plan: Plan, { count, last }: PassedSlots, repos: (string | undefined)[], now: number): Fire[] => {
   const { automation, schedule, knownSince } = plan;
   const late = count > 1 || now - last > LATE_MS || last < knownSince - CLOCK_SKEW_MS;
   const payload = { scheduled_at: new Date(last).toISOString(), late, missed: count - 1 };
@@ -41,7 +41,8 @@ const firesOfSlot = (plan: Plan, { count, last }: Passed, repos: (string | undef
 const crowdingOf = async (query: Query, fire: Fire): Promise<string | undefined> => {
   const text = `SELECT 1 FROM runs WHERE lane = ? AND status = 'queued' AND status IN ('queued', 'running')
     AND trigger_kind = ? LIMIT 1`;
-  const isCrowded = fire.trigger !== "at" && (await query(text, laneOf(fire), fire.trigger)).length > 0;
+  const isCrowded =
+    !TRIGGER_KINDS.get(fire.trigger)?.isOneOff && (await query(text, laneOf(fire), fire.trigger)).length > 0;
   return isCrowded ? "an earlier slot is still waiting for its turn" : undefined;
 };
 
@@ -65,7 +66,7 @@ const dueFires = (
   if (!firedAhead) return firesOfSlot(plan, slotsPassed(plan.schedule, first, now), repos, now);
   return repos.flatMap((repo) => {
     const last = firedAhead[repo?.toLowerCase() ?? ""];
-    const next = last === undefined ? first : slotAfter(plan.schedule, last);
+    const next = last === undefined ? first : plan.schedule.after(last);
     if (next === undefined || next > now) return [];
     return firesOfSlot(plan, slotsPassed(plan.schedule, next, now), [repo], now);
   });
@@ -82,17 +83,17 @@ export const fireSlot = async (
   repos: (string | undefined)[],
   hasAllRepos = true,
 ): Promise<number | undefined> => {
-  const { id, automation, schedule } = plan;
+  const { automation, schedule } = plan;
   const now = Date.now();
-  const cursor = (await slotCursors.get(query, id)) ?? { next: slot, setAt: now };
+  const cursor = (await slotCursors.get(query, schedule.cursorId)) ?? { next: slot, setAt: now };
   if (cursor.next !== slot || slot > now) return cursor.next;
   if (!hasAllRepos && repos.length === 0) return slot;
   const { last } = slotsPassed(schedule, slot, now);
   const fired = Object.fromEntries(repos.map((repo) => [repo?.toLowerCase(), last]));
   const moved = hasAllRepos
-    ? { next: slotAfter(schedule, last), setAt: now }
+    ? { next: schedule.after(last), setAt: now }
     : { next: slot, setAt: now, firedAhead: { ...cursor.firedAhead, ...fired } };
-  await slotCursors.set(query, id, moved);
+  await slotCursors.set(query, schedule.cursorId, moved);
   await enqueueSlot(query, automation, dueFires(plan, slot, repos, cursor, now));
   return moved.next;
 };

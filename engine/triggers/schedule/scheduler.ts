@@ -3,7 +3,7 @@ import { listableRepos, reposOf } from "../../automation/fires.ts";
 import { coalesced, logFailure, persist } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
 import { fireSlot, type Plan } from "./fire.ts";
-import { cursorOf, isOneOff, isSchedule, scheduleId, slotAfter, slotCursors, slotsPassed } from "./slots.ts";
+import { cursorOf, isOneOff, schedulesOf, slotCursors, slotsPassed } from "./slots.ts";
 
 type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "clock" | "signal">;
 
@@ -46,9 +46,9 @@ class Scheduler {
     const plans = new Map<string, Plan>();
     const now = Date.now();
     for (const automation of this.#core.registry.all()) {
-      for (const schedule of automation.on.filter(isSchedule)) {
-        const id = scheduleId(automation, schedule);
-        plans.set(id, { id, automation, schedule, knownSince: this.#plans.get(id)?.knownSince ?? now });
+      for (const schedule of schedulesOf(automation)) {
+        const id = schedule.cursorId;
+        plans.set(id, { automation, schedule, knownSince: this.#plans.get(id)?.knownSince ?? now });
       }
     }
     return plans;
@@ -104,7 +104,7 @@ class Scheduler {
       logFailure(this.#core, `firing ${plan.automation.name}`, error);
       const now = Date.now();
       // The repositories that can be listed keep to their slots.
-      const nextSlot = slot > now ? slot : slotAfter(plan.schedule, slotsPassed(plan.schedule, slot, now).last);
+      const nextSlot = slot > now ? slot : plan.schedule.after(slotsPassed(plan.schedule, slot, now).last);
       const wakeAt = Math.min(now + Math.min(LOOK_MS * 2 ** failures, LONGEST_RETRY_MS), nextSlot ?? Infinity);
       this.#wait({ plan, slot, wakeAt, failures: failures + 1 });
     }
@@ -112,7 +112,7 @@ class Scheduler {
 
   #wait(waiting: Waiting): void {
     // The schedules were read again meanwhile, and this one has its place already.
-    if (this.#plans.get(waiting.plan.id) !== waiting.plan) return;
+    if (this.#plans.get(waiting.plan.schedule.cursorId) !== waiting.plan) return;
     this.#queue.push(waiting);
     if (this.#queue.peek() === waiting) this.#arm();
   }

@@ -1,10 +1,14 @@
 import type { Automation } from "../../automation/automation.ts";
 import { Cursors } from "../../automation/cursors.ts";
-import type { Trigger, TriggerOf } from "../../automation/triggers.ts";
-import { MINUTE_MS } from "../../store/entries.ts";
-import { cronSlotsPassed, nextCronSlot, type Passed } from "./cron.ts";
+import type { PassedSlots, Timetable } from "../../automation/trigger-kinds/kind.ts";
+import { kindOf, TRIGGER_KINDS } from "../../automation/triggers.ts";
 
-export type Schedule = TriggerOf<"every" | "cron" | "at">;
+/** The timetable of one of an automation's triggers. */
+export interface Schedule extends Timetable {
+  kind: string;
+  /** Made from what the trigger says and not its place in the list, so that editing another leaves its cursor alone. */
+  cursorId: string;
+}
 
 export interface SlotCursor {
   /** The first slot that has not fired. Absent when none is left. */
@@ -20,41 +24,33 @@ export interface SlotCursor {
 
 export const slotCursors = new Cursors<SlotCursor>("slot");
 
-export const isSchedule = (trigger: Trigger): trigger is Schedule => ["every", "cron", "at"].includes(trigger.kind);
+export const schedulesOf = ({ key, on }: Automation): Schedule[] =>
+  on.flatMap((trigger) => {
+    const timetable = kindOf(trigger).timetable?.(trigger);
+    return timetable ? { ...timetable, kind: trigger.kind, cursorId: `${key} ${trigger.kind} ${timetable.id}` } : [];
+  });
 
-/** By what it says and not by its place in the list, so that editing another trigger leaves it alone. */
-export const scheduleId = ({ key }: Automation, schedule: Schedule): string =>
-  schedule.kind === "cron"
-    ? `${key} cron ${schedule.cron.toLowerCase()} ${schedule.timezone ?? ""}`
-    : `${key} ${schedule.kind} ${schedule.kind === "at" ? schedule.at : schedule.every}`;
+export const isOneOff = (cursorId: string): boolean =>
+  Boolean(TRIGGER_KINDS.get(cursorId.split(" ")[1] ?? "")?.isOneOff);
 
-export const isOneOff = (id: string): boolean => id.split(" ")[1] === "at";
-
-export const slotAfter = (schedule: Schedule, time: number): number | undefined => {
-  if (schedule.kind === "cron") return nextCronSlot(schedule, time);
-  return schedule.kind === "every" ? time + schedule.every : undefined;
+export const slotsPassed = (schedule: Schedule, first: number, now: number): PassedSlots => {
+  if (schedule.passed) return schedule.passed(first, now);
+  let passed = { count: 1, last: first };
+  for (let slot = schedule.after(first); slot !== undefined && slot <= now; slot = schedule.after(slot))
+    passed = { count: passed.count + 1, last: slot };
+  return passed;
 };
 
-export const slotsPassed = (schedule: Schedule, first: number, now: number): Passed => {
-  if (schedule.kind === "cron") return cronSlotsPassed(schedule, first, now);
-  if (schedule.kind === "at") return { count: 1, last: first };
-  const more = Math.floor((now - first) / schedule.every);
-  return { count: 1 + more, last: first + more * schedule.every };
-};
-
-/** A clock that is put back by less is waited for, so nothing fires twice. By more, it was wrong. */
-const LONGEST_STEP_BACK_MS = { every: MINUTE_MS, cron: 180 * MINUTE_MS, at: Infinity };
-
-/** The stored cursor if it still holds, or else a new one. */
+/** The stored cursor, or a new one if there is none or the clock has been put back too far. */
 export const cursorOf = (schedule: Schedule, stored: SlotCursor | undefined, now: number): SlotCursor =>
-  stored && stored.setAt - now <= LONGEST_STEP_BACK_MS[schedule.kind]
+  stored && stored.setAt - now <= schedule.longestStepBackMs
     ? stored
-    : { next: schedule.kind === "at" ? schedule.at : slotAfter(schedule, now), setAt: now };
+    : { next: schedule.first ?? schedule.after(now), setAt: now };
 
 /** When an automation's schedules next fire. It is past while no service runs. `stored` is every cursor. */
 export const nextFire = (automation: Automation, stored: Map<string, SlotCursor>, now: number): number | undefined => {
-  const slots = automation.on
-    .filter(isSchedule)
-    .flatMap((schedule) => cursorOf(schedule, stored.get(scheduleId(automation, schedule)), now).next ?? []);
+  const slots = schedulesOf(automation).flatMap(
+    (schedule) => cursorOf(schedule, stored.get(schedule.cursorId), now).next ?? [],
+  );
   return slots.length > 0 ? Math.min(...slots) : undefined;
 };

@@ -3,6 +3,7 @@ import { type AutomationSummary, summaryOf } from "../../../engine/admin/list.ts
 import type { Automation } from "../../../engine/automation/automation.ts";
 import { endReason } from "../../../engine/automation/fires.ts";
 import { type DefinitionProblem, problemText } from "../../../engine/automation/parse.ts";
+import { kindOf } from "../../../engine/automation/triggers.ts";
 import type { Core } from "../../../engine/core.ts";
 import { controls } from "../../../engine/store/controls.ts";
 import { recentRuns } from "../../../engine/store/history.ts";
@@ -62,7 +63,11 @@ const nextFire = ({ paused, held, hasEnded, next_fire }: Standing, { on }: Autom
   if (paused) return html`<span class="badge act"><i aria-hidden="true">‖</i>Paused</span>`;
   if (held) return html`${badge("skipped", hasEnded ? "Ended" : "Capped")}<small>${held}</small>`;
   if (next_fire) return when(next_fire);
-  const waitsFor = on.some(({ kind }) => kind !== "at") ? "on an event" : on.length > 0 ? "never again" : "by hand";
+  const waitsFor = on.some((trigger) => !kindOf(trigger).isOneOff)
+    ? "on an event"
+    : on.length > 0
+      ? "never again"
+      : "by hand";
   return html`<span class="quiet">${waitsFor}</span>`;
 };
 

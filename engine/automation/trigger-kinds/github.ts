@@ -1,0 +1,70 @@
+import { emitterEventNames } from "@octokit/webhooks";
+import * as z from "zod/mini";
+import { formatElapsed } from "../../../runtime/base/text/duration.ts";
+import { nearest } from "../../../runtime/base/text/nearest.ts";
+import { passesFilters } from "../../github/filters.ts";
+import { changesVerdict, PR_CHANGED } from "../../github/webhook-payload.ts";
+import { type EventMatch, triggerKind } from "./kind.ts";
+import { FILTER_FLAGS, FILTER_KEYS, interval, readAs } from "./values.ts";
+
+const EVENTS: readonly string[] = [PR_CHANGED, ...emitterEventNames];
+const POLLED = [PR_CHANGED, "pull_request.opened", "pull_request.closed", "issues.opened", "push"];
+const SHORTEST_REPOSITORY_POLL_MS = 30_000;
+
+/** GitHub adds events, so an unknown one is only refused where it looks like a typing mistake. */
+const EventName = readAs((value) => {
+  const name = String(value).trim().toLowerCase();
+  const [near] = EVENTS.includes(name) ? [] : nearest(name, EVENTS, 1);
+  if (near || !/^[a-z_\d]+(\.[a-z_\d]+)?$/.test(name))
+    throw new Error(`no event \`${value}\`${near ? `; did you mean \`${near}\`?` : ""}`);
+  return name;
+});
+
+/** `pr.changed` has no payload, because several are joined into one run. `cause` names the last event behind them. */
+export const prChanged = (repo: string, pr: number, cause: string): EventMatch => ({
+  event: { kind: "github", name: PR_CHANGED, action: cause, repo, pr },
+  collapses: true,
+});
+
+/** An event on GitHub, from a webhook or, with `poll`, found by polling. */
+export const github = triggerKind({
+  schema: z.strictObject({ github: EventName, poll: z.optional(interval(1)), ...FILTER_KEYS }).check(
+    z.refine(({ github, poll }) => !poll || POLLED.includes(github), {
+      path: ["poll"],
+      error: `only these can be polled: ${POLLED.join(", ")}`,
+    }),
+  ),
+  flags: {
+    github: { type: "list", placeholder: "EVENT", help: "Fire on a GitHub event, such as pr.changed" },
+    poll: { type: "string", placeholder: "INTERVAL", help: "Ask GitHub for --github this often, with no webhook" },
+    ...FILTER_FLAGS,
+  },
+  example: { github: PR_CHANGED, poll: "1m", labels: ["automerge"] },
+  describe: ({ github, poll }) => `${github}${poll ? ` (polled every ${formatElapsed(poll)})` : ""}`,
+  mistakeIn({ poll }, { isOperators, hasRepo }) {
+    if (!poll) return false;
+    if (isOperators) return !hasRepo && { key: "poll", text: "a polled trigger needs `repo`" };
+    const text = "a repository's automation can poll every 30s at most";
+    return poll < SHORTEST_REPOSITORY_POLL_MS && { key: "poll", text };
+  },
+  appliesToPr: (trigger, { facts, headBranch }) =>
+    trigger.github !== "pull_request.closed" &&
+    passesFilters(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts),
+  async matchEvent(triggers, { name, payload, repo, isPolled }, lookups) {
+    const prsFor = (...names: string[]): Promise<(number | undefined)[]> =>
+      lookups.matchingPrs(triggers.filter(({ github, poll }) => names.includes(github) && Boolean(poll) === isPolled));
+    const { action, comment } = payload;
+    const cause = action ? `${name}.${action}` : name;
+    // A repository that has a webhook of its own beside the App's sends each comment twice, in different bodies.
+    const once = action === "created" && comment?.id ? `${name} ${comment.id}` : undefined;
+    const named = await prsFor(name, cause);
+    const changed = changesVerdict(name, payload) ? await prsFor(PR_CHANGED) : [];
+    const event = { kind: "github", name, action, repo: repo.name, payload };
+    // The run checks the author again. Checking here too keeps a flood of such events from using up the run limits.
+    const skip = named.length > 0 ? await lookups.untrustedAuthorReason(event) : undefined;
+    return [
+      ...named.map((pr) => ({ event: { ...event, pr }, once, skip })),
+      ...changed.flatMap((pr) => (pr === undefined ? [] : prChanged(repo.name, pr, cause))),
+    ];
+  },
+});
