@@ -1,4 +1,4 @@
-import { withDesk } from "../engine/admin/desk.ts";
+import { withAutomationAdmin } from "../engine/admin/desk.ts";
 import { runHooked } from "../engine/admin/hooked.ts";
 import type { SessionMoment } from "../engine/automation/trigger-kinds/hook.ts";
 import { messageOf } from "../runtime/base/errors.ts";
@@ -10,7 +10,7 @@ import { start } from "./program/process.ts";
 const tell = (text: string): void => writeRaw(STDOUT, `${JSON.stringify(text)}\n`);
 
 start(async ([moment, session = ""]) => {
-  await withDesk({ ...process.env }, (desk) =>
+  await withAutomationAdmin({ ...process.env }, (desk) =>
     runHooked(desk, { moment: moment as SessionMoment, ...JSON.parse(session) }, interruptSignal(), tell),
   ).catch((error) => tell(`jouet could not run its automations: ${messageOf(error)}`));
   return 0;

@@ -1,8 +1,8 @@
 import type { Agent } from "../runtime/base/agent.ts";
 import { type Clock, systemClock } from "../runtime/base/clock.ts";
 import { commandAgent } from "../runtime/workspace/agent/command-agent.ts";
-import { Loader } from "./automation/loader.ts";
-import { Registry } from "./automation/registry.ts";
+import { AutomationLoader } from "./automation/loader.ts";
+import { AutomationRegistry } from "./automation/registry.ts";
 import { Bus } from "./background/bus.ts";
 import type { Log } from "./background/log.ts";
 import { Access } from "./github/access.ts";
@@ -26,8 +26,8 @@ export interface Core {
   access: Access;
   directory: Directory;
   prs: PrIndex;
-  registry: Registry;
-  loader: Loader;
+  registry: AutomationRegistry;
+  loader: AutomationLoader;
   pool: Pool;
   wakes: Wakes;
 }
@@ -37,7 +37,7 @@ export const createCore = async (
 ): Promise<Core> => {
   const { settings, sql } = given;
   const access = new Access({ clock: systemClock, ...given });
-  const registry = await Registry.open(settings.env, sql);
+  const registry = await AutomationRegistry.open(settings.env, sql);
   const bus = new Bus(sql);
   return {
     clock: systemClock,
@@ -50,6 +50,6 @@ export const createCore = async (
     directory: new Directory(access),
     prs: new PrIndex(access),
     registry,
-    loader: new Loader({ settings, sql, access, registry }),
+    loader: new AutomationLoader({ settings, sql, access, registry }),
   };
 };

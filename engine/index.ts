@@ -27,7 +27,7 @@ import { enqueueAll } from "./store/queue.ts";
 import { saveScope } from "./store/scope.ts";
 import type { Sql } from "./store/sql.ts";
 import { redeliver } from "./triggers/intake/redelivery.ts";
-import { Router } from "./triggers/intake/router.ts";
+import { DeliveryRouter } from "./triggers/intake/router.ts";
 import { sweep } from "./triggers/intake/sweep.ts";
 import { startPolling } from "./triggers/poll/poller.ts";
 import { startSchedules } from "./triggers/schedule/scheduler.ts";
@@ -131,7 +131,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
   await joinStore(parts);
   followDefinitions(parts);
 
-  const router = new Router(parts);
+  const router = new DeliveryRouter(parts);
   const dispatcher = new Dispatcher(parts, SERVICE_OWNER);
   const listeners = new Set<(run: EndedRun) => void>();
   dispatcher.onEnd = ({ id, automation, trigger_kind: trigger, repo, pr, started_at }, status) => {

@@ -18,7 +18,7 @@ import { routineName } from "./routine-schema.ts";
 import type { Input } from "./tool.ts";
 
 export { removeAutomation } from "../../engine/admin/define.ts";
-export { withDesk } from "../../engine/admin/desk.ts";
+export { withAutomationAdmin as withDesk } from "../../engine/admin/desk.ts";
 export { listAutomations } from "../../engine/admin/list.ts";
 export { pauseAutomation } from "../../engine/admin/pause.ts";
 export { listRuns } from "../../engine/admin/runs.ts";

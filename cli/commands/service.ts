@@ -12,7 +12,7 @@ const NAME = {
 } as const;
 
 const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
-  (await import("../../engine/admin/desk.ts")).withDesk(process.env, work);
+  (await import("../../engine/admin/desk.ts")).withAutomationAdmin(process.env, work);
 
 const setUp = async (flags: ServeFlags): Promise<Outcome> =>
   (await import("../../service/setup/setup.ts")).setUp({ ...process.env }, flags, {

@@ -7,7 +7,7 @@ import { type Rewrite, rewriteFile } from "../../runtime/workspace/edit/rewrite.
 import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { parseOperatorFile } from "../automation/operator-file.ts";
-import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
+import { type ParsedAutomations, parseAutomations, problemText } from "../automation/parse.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
 import { kindOf, triggersOf } from "../automation/triggers.ts";
 import { invocationOf } from "../runs/arguments.ts";
@@ -23,11 +23,11 @@ import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
 import { summariesOf } from "./list.ts";
 import { withoutMilliseconds } from "./runs.ts";
 
-const mentions = ({ automations, problems }: Parsed, name: string): boolean =>
+const mentions = ({ automations, problems }: ParsedAutomations, name: string): boolean =>
   automations.some((found) => found.name === name) || problems.some(({ automation }) => automation === name);
 
 /** All that a file says, but for one automation and for where things are in it. */
-const besides = ({ automations, problems }: Parsed, name: string): unknown[] => [
+const besides = ({ automations, problems }: ParsedAutomations, name: string): unknown[] => [
   ...automations.filter((found) => found.name !== name).map((found) => ({ ...found, line: 0 })),
   ...problems.filter(({ automation }) => automation !== name).map((found) => ({ ...found, line: 0 })),
 ];

@@ -6,22 +6,22 @@ import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { problemText } from "../automation/parse.ts";
-import { Registry } from "../automation/registry.ts";
+import { AutomationRegistry } from "../automation/registry.ts";
 import { withStore } from "../store/open.ts";
 import type { Sql } from "../store/sql.ts";
 
 /** What controlling automations takes: the store and the definitions, with or without a service running. */
 export interface Desk {
   sql: Sql;
-  registry: Registry;
+  registry: AutomationRegistry;
 }
 
 export const openAutomationAdmin = async (env: Env, sql: Sql): Promise<Desk> => ({
   sql,
-  registry: await Registry.open(env, sql),
+  registry: await AutomationRegistry.open(env, sql),
 });
 
-export const withDesk = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
+export const withAutomationAdmin = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
   withStore(env, async (sql) => work(await openAutomationAdmin(env, sql)));
 
 /** An agent that jouet started is known to be no person, even at the command line. */

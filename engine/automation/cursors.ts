@@ -1,6 +1,6 @@
 import { Entries, MINUTE_MS } from "../store/entries.ts";
 import type { Query } from "../store/sql.ts";
-import type { Registry } from "./registry.ts";
+import type { AutomationRegistry } from "./registry.ts";
 
 /** Long enough to outlast an editor's save, or one service reading a change before another. */
 const FADE_MS = 5 * MINUTE_MS;
@@ -8,7 +8,7 @@ const FADE_MS = 5 * MINUTE_MS;
 const keyOf = (id: string): string => id.slice(0, id.indexOf(" "));
 
 /** Tells the automations that a mistake may only have put out of action. They catch up once it is mended. */
-const brokenIn = (registry: Registry): ((key: string) => boolean) => {
+const brokenIn = (registry: AutomationRegistry): ((key: string) => boolean) => {
   const names = new Set(registry.problems().map(({ automation }) => automation));
   return (key) => {
     const home = key.includes("/") ? registry.repository(Number.parseInt(key, 10)) : undefined;
@@ -33,7 +33,7 @@ export class Cursors<T extends object> extends Entries<T & { isFading?: boolean 
    */
   async keepOnly(
     query: Query,
-    registry: Registry,
+    registry: AutomationRegistry,
     isWanted: (id: string, cursor: T) => boolean,
   ): Promise<Map<string, T>> {
     const stored = await this.all(query);

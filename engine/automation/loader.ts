@@ -14,7 +14,7 @@ import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { localRoutine } from "./local-routine.ts";
-import type { Registry } from "./registry.ts";
+import type { AutomationRegistry } from "./registry.ts";
 import { fetchRepositoryFile, repositoryFiles } from "./repository-file.ts";
 
 /** An automation's routine, and where it runs. */
@@ -44,15 +44,15 @@ export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, c
 ];
 
 /** Reads repositories' automations from their default branches, and finds each automation's routine. */
-export class Loader {
-  readonly #parts: { settings: EngineSettings; sql: Sql; access: Access; registry: Registry };
+export class AutomationLoader {
+  readonly #parts: { settings: EngineSettings; sql: Sql; access: Access; registry: AutomationRegistry };
   /** What was stored before this process began is read again before anything acts on it. */
   readonly #read: Cache<void>;
   readonly #local = new Cache<Loaded>(LOCAL_FRESH_MS);
   readonly #remote = new Cache<Loaded>(60 * MINUTE_MS);
   readonly #lastReads = new Map<number, symbol>();
 
-  constructor(parts: { settings: EngineSettings; sql: Sql; access: Access; registry: Registry }) {
+  constructor(parts: { settings: EngineSettings; sql: Sql; access: Access; registry: AutomationRegistry }) {
     this.#parts = parts;
     this.#read = new Cache(parts.settings.sweepMs);
   }

@@ -5,9 +5,9 @@ import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { type Automation, PROMPT_ROUTINE } from "./automation.ts";
 import type { Loaded } from "./loader.ts";
 import { promptRoutine } from "./prompt.ts";
-import type { Registry } from "./registry.ts";
+import type { AutomationRegistry } from "./registry.ts";
 
-type Operator = Pick<Registry, "env" | "operatorPath">;
+type Operator = Pick<AutomationRegistry, "env" | "operatorPath">;
 
 /** An automation's `cwd`, which may start with `~` and is otherwise read from the automations file's folder. */
 export const resolveFolder = ({ env, operatorPath }: Operator, cwd: string): string =>

@@ -4,7 +4,7 @@ import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import { decodeText } from "../../runtime/base/text/words.ts";
-import { type Parsed, parseAutomations } from "./parse.ts";
+import { type ParsedAutomations, parseAutomations } from "./parse.ts";
 
 export const operatorFilePath = (env: Env): string => {
   const { config } = findDirectories(env);
@@ -12,9 +12,10 @@ export const operatorFilePath = (env: Env): string => {
   throw new JouetError("precondition", "automations need a place: set HOME or XDG_CONFIG_HOME");
 };
 
-export const parseOperatorFile = (bytes: Uint8Array, path: string): Parsed => parseAutomations(decodeText(bytes), path);
+export const parseOperatorFile = (bytes: Uint8Array, path: string): ParsedAutomations =>
+  parseAutomations(decodeText(bytes), path);
 
-export const readOperatorFile = (path: string): Parsed => {
+export const readOperatorFile = (path: string): ParsedAutomations => {
   try {
     return parseOperatorFile(readRegularFile(path) ?? new Uint8Array(), path);
   } catch (error) {

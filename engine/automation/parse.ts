@@ -27,7 +27,7 @@ export interface DefinitionProblem {
   possibleGate?: { repo?: string[] | undefined; on?: Trigger[] | undefined } | undefined;
 }
 
-export interface Parsed {
+export interface ParsedAutomations {
   automations: Automation[];
   problems: DefinitionProblem[];
 }
@@ -201,8 +201,8 @@ const readTables = (lines: string[], sections: Map<string, Section>, report: Rep
 };
 
 /** `home` is the repository that the file is in; the operator's has none. */
-export const parseAutomations = (text: string, file: string, home?: Repo): Parsed => {
-  const parsed: Parsed = { automations: [], problems: [] };
+export const parseAutomations = (text: string, file: string, home?: Repo): ParsedAutomations => {
+  const parsed: ParsedAutomations = { automations: [], problems: [] };
   const report: Report = (line, message, name, possibleGate) =>
     parsed.problems.push({ automation: name && fullName(name, home), file, line, message, possibleGate });
   if (text.length > MAX_BYTES || text.includes("\0")) {

@@ -4,19 +4,19 @@ import { sameName } from "../../runtime/github/api/target.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { operatorFilePath, readOperatorFile } from "./operator-file.ts";
-import { type DefinitionProblem, type Parsed, parseAutomations } from "./parse.ts";
+import { type DefinitionProblem, type ParsedAutomations, parseAutomations } from "./parse.ts";
 import { REPOSITORY_FILE, type RepositoryFile, repositoryFiles } from "./repository-file.ts";
 import { kindOf } from "./triggers.ts";
 
-export type RepositoryDefinitions = RepositoryFile & Parsed;
+export type RepositoryDefinitions = RepositoryFile & ParsedAutomations;
 
 /** Every automation that is known, the operator's and the repositories'. It emits `change` with the new problems. */
-export class Registry extends EventEmitter<{ change: [DefinitionProblem[]] }> {
+export class AutomationRegistry extends EventEmitter<{ change: [DefinitionProblem[]] }> {
   readonly env: Env;
   readonly operatorPath: string;
   /** The operator's automations that something on GitHub can fire. */
   listening: Automation[] = [];
-  #operator!: Parsed;
+  #operator!: ParsedAutomations;
   #byName = new Map<string, Automation>();
   readonly #repositories = new Map<number, RepositoryDefinitions>();
 
@@ -27,8 +27,8 @@ export class Registry extends EventEmitter<{ change: [DefinitionProblem[]] }> {
     this.readOperator();
   }
 
-  static async open(env: Env, sql: Sql): Promise<Registry> {
-    const registry = new Registry(env);
+  static async open(env: Env, sql: Sql): Promise<AutomationRegistry> {
+    const registry = new AutomationRegistry(env);
     for (const file of (await repositoryFiles.all(sql.read)).values()) registry.setRepository(file.repo.id, file);
     return registry;
   }

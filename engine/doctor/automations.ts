@@ -11,13 +11,13 @@ import { type Automation, fitsRepo, mayBeGivenArguments } from "../automation/au
 import { assertAllowed } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { operatorFilePath, readOperatorFile } from "../automation/operator-file.ts";
-import { type Parsed, parseAutomations, problemText } from "../automation/parse.ts";
+import { type ParsedAutomations, parseAutomations, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
 import { REPOSITORY_FILE } from "../automation/repository-file.ts";
 import { ALLOWABLE } from "../settings/settings.ts";
 
 /** One automations file, and where its routines are found. */
-interface AutomationsFile extends Parsed {
+interface AutomationsFile extends ParsedAutomations {
   path: string;
   routineOf(automation: Automation): Promise<Routine>;
 }

@@ -5,7 +5,7 @@ import * as is from "../../runtime/github/api/shape.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type Automation, fitsRepo, mayBeGate, shortName } from "../automation/automation.ts";
 import { fireOf, prChangedFire } from "../automation/fires.ts";
-import type { Loader } from "../automation/loader.ts";
+import type { AutomationLoader } from "../automation/loader.ts";
 import { type DefinitionProblem, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
 import { type Trigger, triggersOf } from "../automation/triggers.ts";
@@ -64,7 +64,7 @@ export const NO_VERSION = "";
 export const versionOf = ({ args }: Automation, { source }: Routine): string =>
   shortDigest(JSON.stringify([args, source]));
 
-const loadGate = async (loader: Loader, automation: Automation, triggers: Trigger[]): Promise<Gate[]> => {
+const loadGate = async (loader: AutomationLoader, automation: Automation, triggers: Trigger[]): Promise<Gate[]> => {
   const named = { key: automation.key, name: automation.name, check: checkName(automation) };
   const headEvent = headEventOf(triggers);
   try {

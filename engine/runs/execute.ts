@@ -6,7 +6,7 @@ import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
 import { problemText } from "../automation/parse.ts";
-import type { Registry } from "../automation/registry.ts";
+import type { AutomationRegistry } from "../automation/registry.ts";
 import { withSessionWorkTree } from "../automation/session.ts";
 import { triggersOf } from "../automation/triggers.ts";
 import { startTimer } from "../background/timer.ts";
@@ -68,7 +68,7 @@ const afterOutage = (run: Claimed, why: string, error: unknown, now: number): Se
   return requeue(run, why, Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - now));
 };
 
-const goneReason = (registry: Registry, { automation }: Claimed): string => {
+const goneReason = (registry: AutomationRegistry, { automation }: Claimed): string => {
   const problem = registry.problems().find((found) => found.automation === automation);
   return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
 };

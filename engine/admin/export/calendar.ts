@@ -5,7 +5,7 @@ import { describeTrigger, kindOf, type Trigger } from "../../automation/triggers
 import { MINUTE_MS } from "../../store/entries.ts";
 
 /** Why an automation has no exact equivalent in a format. */
-export class Inexact extends Error {}
+export class NoEquivalent extends Error {}
 
 /** A schedule as plain lists of values, which every cron reads alike. A field that is absent allows any. */
 export interface Calendar {
@@ -34,11 +34,12 @@ export const exportedForm = (trigger: Trigger): Timetable["exported"] => kindOf(
 export const calendarOf = (trigger: Trigger): Calendar => {
   const name = `\`${describeTrigger(trigger)}\``;
   const times = exportedForm(trigger);
-  if (!times) throw new Inexact(`it has nothing like ${name}`);
+  if (!times) throw new NoEquivalent(`it has nothing like ${name}`);
   const text = times.form === "cron" ? times.pattern : patternOfInterval(times.ms);
-  if (!text) throw new Inexact(`${name} is not whole minutes that divide an hour, or whole hours that divide a day`);
+  if (!text)
+    throw new NoEquivalent(`${name} is not whole minutes that divide an hour, or whole hours that divide a day`);
   if (!text.startsWith("@") && /[^\d\s*,/?-]/.test(text.replace(/[a-z]{3}/gi, "")))
-    throw new Inexact(`it has no L, W, # or + as in ${name}`);
+    throw new NoEquivalent(`it has no L, W, # or + as in ${name}`);
   const { minute, hour, day, month, dayOfWeek, starDOM, starDOW } = new CronPattern(text);
   const [days, weekdays] = [unlessAll(day, 1), unlessAll(dayOfWeek, 0)];
   // With both given either will do, so if one of them allows every day, so does the pattern.

@@ -5,11 +5,11 @@ import type { Outcome } from "../../../runtime/base/host.ts";
 import { stripControls } from "../../../runtime/base/text/words.ts";
 import type { Routine } from "../../../runtime/routine/routine.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { Loader } from "../../automation/loader.ts";
+import { AutomationLoader } from "../../automation/loader.ts";
 import { Access } from "../../github/access.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { type Desk, findAutomation } from "../desk.ts";
-import { Inexact } from "./calendar.ts";
+import { NoEquivalent } from "./calendar.ts";
 import { crontabOf, plistOf } from "./local.ts";
 import { workflowOf } from "./workflow.ts";
 
@@ -22,13 +22,13 @@ const PLACES = ["PATH", "HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
 /** It goes through `automation run`, which keeps the history, the state and the repositories. */
 const commandOf = ({ registry: { env } }: Desk, automation: Automation, program: string[]): string[] => {
   const variable = automation.notify ?? automation.env?.[0];
-  if (automation.home) throw new Inexact("a repository's automation runs only with the service's App");
-  if (automation.on.length === 0) throw new Inexact("the automation has no trigger");
-  if (variable) throw new Inexact(`the value of ${variable} would have to be written into it`);
+  if (automation.home) throw new NoEquivalent("a repository's automation runs only with the service's App");
+  if (automation.on.length === 0) throw new NoEquivalent("the automation has no trigger");
+  if (variable) throw new NoEquivalent(`the value of ${variable} would have to be written into it`);
   const places = PLACES.flatMap((name) => (env[name] ? `${name}=${env[name]}` : []));
   const command = ["/usr/bin/env", ...places, ...program, "automation", "run", automation.name];
   if (command.some((word) => stripControls(word) !== word || word.includes("\n")))
-    throw new Inexact("a path in its command holds a control character");
+    throw new NoEquivalent("a path in its command holds a control character");
   return command;
 };
 
@@ -36,7 +36,7 @@ const commandOf = ({ registry: { env } }: Desk, automation: Automation, program:
 const routineOf = async (desk: Desk, automation: Automation, signal: AbortSignal): Promise<Routine> => {
   const settings = { ...readSettings(desk.registry.env), app: undefined };
   const access = new Access({ settings, log: pino({ level: "silent" }), clock: systemClock, signal });
-  return (await new Loader({ ...desk, settings, access }).routineOf(automation)).routine;
+  return (await new AutomationLoader({ ...desk, settings, access }).routineOf(automation)).routine;
 };
 
 /** `jouet automation export`. `program` is the words that start `jouet` on this machine. */
@@ -48,14 +48,14 @@ export const exportAutomation = async (
   const automation = findAutomation(desk, name);
   try {
     const cap = (["max_runs", "max_runs_per_day"] as const).find((key) => automation[key] !== undefined);
-    if (cap) throw new Inexact(`it has nothing like \`${cap}\``);
+    if (cap) throw new NoEquivalent(`it has nothing like \`${cap}\``);
     const text =
       format === "github"
         ? workflowOf(automation, await routineOf(desk, automation, signal))
         : (format === "cron" ? crontabOf : plistOf)(automation, commandOf(desk, automation, program));
     return { exitCode: 0, json: { name: automation.name, format, text: `${text}\n` }, text };
   } catch (error) {
-    if (!(error instanceof Inexact)) throw error;
+    if (!(error instanceof NoEquivalent)) throw error;
     throw new JouetError("precondition", `${FORMATS[format]} cannot do exactly what ${name} does: ${error.message}`);
   }
 };

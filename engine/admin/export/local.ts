@@ -1,7 +1,7 @@
 import { commandLine } from "../../../runtime/base/text/words.ts";
 import type { Automation } from "../../automation/automation.ts";
 import type { Trigger } from "../../automation/triggers.ts";
-import { type Calendar, calendarOf, cronText, exportedForm, Inexact, machineZone } from "./calendar.ts";
+import { type Calendar, calendarOf, cronText, exportedForm, machineZone, NoEquivalent } from "./calendar.ts";
 
 const MOST_CALENDAR_ENTRIES = 1000;
 
@@ -9,13 +9,13 @@ const localCalendar = (trigger: Trigger): Calendar => {
   const zone = machineZone();
   const times = exportedForm(trigger);
   if (times?.form === "cron" && (times.timezone ?? zone) !== zone)
-    throw new Inexact(`it goes by this machine's time zone, which is ${zone} and not ${times.timezone}`);
+    throw new NoEquivalent(`it goes by this machine's time zone, which is ${zone} and not ${times.timezone}`);
   return calendarOf(trigger);
 };
 
 /** cron reads `%` as a line end, and its versions differ on a backslash. */
 export const crontabOf = ({ on }: Automation, command: string[]): string => {
-  if (command.some((word) => word.includes("\\"))) throw new Inexact("a path in its command holds a backslash");
+  if (command.some((word) => word.includes("\\"))) throw new NoEquivalent("a path in its command holds a backslash");
   // Outside the quotes, where the shell drops the backslash that some versions leave in.
   const line = command
     .map((word) =>
@@ -42,7 +42,7 @@ const calendarEntries = ({ minutes, hours, days, months, weekdays }: Calendar): 
     choices("Minute", minutes),
   ];
   if (fields.reduce((count, field) => count * field.length, 1) > MOST_CALENDAR_ENTRIES)
-    throw new Inexact(`its pattern would take more than ${MOST_CALENDAR_ENTRIES} entries`);
+    throw new NoEquivalent(`its pattern would take more than ${MOST_CALENDAR_ENTRIES} entries`);
   return fields.reduce((entries, field) => entries.flatMap((entry) => field.map((choice) => entry + choice)));
 };
 
@@ -52,7 +52,7 @@ const arrayLines = (key: string, items: string[]): string[] =>
 export const plistOf = ({ name, on }: Automation, command: string[]): string => {
   const seconds = on.map(exportedForm).flatMap((times) => (times?.form === "interval" ? times.ms / 1000 : []));
   if (seconds.length > 1 || !seconds.every(Number.isInteger))
-    throw new Inexact("it takes one interval, in whole seconds");
+    throw new NoEquivalent("it takes one interval, in whole seconds");
   const entries = on.flatMap((trigger) =>
     exportedForm(trigger)?.form === "interval" ? [] : calendarEntries(localCalendar(trigger)),
   );

@@ -13,7 +13,7 @@ import { hasFilters } from "../../github/filters.ts";
 import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { invocationOf } from "../../runs/arguments.ts";
 import { permissionsOf } from "../../runs/permissions.ts";
-import { calendarOf, cronText, exportedForm, Inexact, machineZone } from "./calendar.ts";
+import { calendarOf, cronText, exportedForm, machineZone, NoEquivalent } from "./calendar.ts";
 
 const PULL_ACTIONS =
   "opened edited closed reopened synchronize labeled unlabeled assigned unassigned converted_to_draft ready_for_review review_requested review_request_removed";
@@ -44,7 +44,7 @@ const scheduleOf = (trigger: Trigger): object => {
   const calendar = calendarOf(trigger);
   const { minutes = [0, 1] } = calendar;
   const gaps = minutes.map((minute, at) => (minutes[at + 1] ?? 60 + (minutes[0] ?? 0)) - minute);
-  if (Math.min(...gaps) < SHORTEST_GAP_MINUTES) throw new Inexact("it runs at most every 5 minutes");
+  if (Math.min(...gaps) < SHORTEST_GAP_MINUTES) throw new NoEquivalent("it runs at most every 5 minutes");
   const times = exportedForm(trigger);
   const timezone = times?.form === "cron" ? (times.timezone ?? machineZone()) : "UTC";
   return { cron: cronText(calendar), ...(timezone !== "UTC" && { timezone }) };
@@ -56,10 +56,10 @@ const eventsOf = (triggers: TriggerOf<"github">[]): Record<string, { types?: str
     const [name = "", action] = trigger.github.split(".");
     const actions = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.split(" ").filter(Boolean) : undefined;
     if (trigger.github === PR_CHANGED)
-      throw new Inexact("no event stands for `pr.changed`; `jouet init` writes workflows that come close");
+      throw new NoEquivalent("no event stands for `pr.changed`; `jouet init` writes workflows that come close");
     if (!actions || (action && !actions.includes(action)))
-      throw new Inexact(`it has nothing like \`${trigger.github}\``);
-    if (hasFilters(trigger)) throw new Inexact(`it cannot filter \`${trigger.github}\` in the same way`);
+      throw new NoEquivalent(`it has nothing like \`${trigger.github}\``);
+    if (hasFilters(trigger)) throw new NoEquivalent(`it cannot filter \`${trigger.github}\` in the same way`);
     const types = [...new Set([...(events[name]?.types ?? []), ...(action ? [action] : actions)])];
     events[name] = types.length > 0 ? { types } : {};
   }
@@ -67,17 +67,17 @@ const eventsOf = (triggers: TriggerOf<"github">[]): Record<string, { types?: str
 };
 
 const assertExact = (automation: Automation, routine: Routine): void => {
-  if (routine.header.capabilities.includes("agent")) throw new Inexact("a runner does not have your agent");
+  if (routine.header.capabilities.includes("agent")) throw new NoEquivalent("a runner does not have your agent");
   const { repo = [], args, report, notify, env, timeout, permissions } = automation;
   const [key] = Object.entries({ report: report !== "none", notify, env }).find(([, value]) => value) ?? [];
   const beyond = Object.keys(permissions).find((name) => name === "workflows" || !REPO_PERMISSIONS.includes(name));
   const [memory] = routine.source.match(/\bjoue\.(state|stop)\b/) ?? [];
-  if (key) throw new Inexact(`it has nothing like \`${key}\``);
-  if (beyond) throw new Inexact(`its token cannot have \`${beyond}\``);
-  if (memory) throw new Inexact(`it remembers nothing between runs, and ${routine.name} uses ${memory}`);
-  if (repo.length > 1 || repo[0]?.endsWith("*")) throw new Inexact("it runs for the one repository that it is in");
-  if (args.some(holdsExpression)) throw new Inexact("it would expand the `${{` in `args`");
-  if (timeout > LONGEST_JOB_MINUTES * 60_000) throw new Inexact("a job lasts 6 hours at most");
+  if (key) throw new NoEquivalent(`it has nothing like \`${key}\``);
+  if (beyond) throw new NoEquivalent(`its token cannot have \`${beyond}\``);
+  if (memory) throw new NoEquivalent(`it remembers nothing between runs, and ${routine.name} uses ${memory}`);
+  if (repo.length > 1 || repo[0]?.endsWith("*")) throw new NoEquivalent("it runs for the one repository that it is in");
+  if (args.some(holdsExpression)) throw new NoEquivalent("it would expand the `${{` in `args`");
+  if (timeout > LONGEST_JOB_MINUTES * 60_000) throw new NoEquivalent("a job lasts 6 hours at most");
 };
 
 export const workflowOf = (automation: Automation, routine: Routine): string => {

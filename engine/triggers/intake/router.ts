@@ -55,7 +55,7 @@ const parse = ({ body }: Taken): WebhookPayload | undefined => {
 };
 
 /** Turns stored webhooks into queued runs. One leaves the inbox only in the transaction that queues its fires. */
-export class Router {
+export class DeliveryRouter {
   readonly #core: Core;
   /** Each repository's deliveries are matched in order, so that their runs are queued in order. */
   readonly #lines = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
