@@ -89,9 +89,9 @@ export interface Progress {
 }
 
 /** What a `jouet` command comes to. */
-export interface Outcome {
+export interface Outcome<Json = unknown> {
   exitCode: number;
-  json: unknown;
+  json: Json;
   /** Without the last newline. */
   text: string;
 }

@@ -13,6 +13,7 @@ const TAIL_LINES = 30;
 
 export type Command = [program: string, ...args: string[]];
 
+/** @luau */
 export interface TaskResult {
   ok: boolean;
   /** 1 when a signal ended the task. */

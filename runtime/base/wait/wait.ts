@@ -85,7 +85,7 @@ export class Wait {
     }
   }
 
-  outcome(outcome: Outcome & { json: object }): Outcome {
+  outcome<const Json extends object>(outcome: Outcome<Json>): Outcome<Json> {
     return this.#args.jsonl ? { ...outcome, text: JSON.stringify({ event: "result", ...outcome.json }) } : outcome;
   }
 

@@ -44,13 +44,23 @@ const FileEntry = is.object({
   patch: is.nullish(is.string),
 });
 
+/** @luau */
+interface ChangedFile {
+  path: string;
+  status?: string;
+  additions?: number;
+  deletions?: number;
+  previous_path?: string | null;
+  patch?: string | null;
+}
+
 const MOST_LISTED = 3000;
 
 /** `github.files`. */
 export const changedFiles = async (
   args: { pr: unknown; repo: string | undefined },
   host: GitHubHost,
-): Promise<unknown[]> => {
+): Promise<ChangedFile[]> => {
   const target = await targetOf(host, { pr: prWord(args.pr), repo: args.repo });
   const missing = new JouetError("not_found", `no PR for ${describeTarget(target)}`);
   const number = await resolveNumber(host, target);

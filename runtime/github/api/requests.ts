@@ -6,6 +6,7 @@ import type { GitHubResponse } from "./exchange.ts";
 import type { GitHubHost } from "./host.ts";
 import { splitRepo } from "./target.ts";
 
+/** @luau Response */
 export interface RestResult {
   status: number;
   body: unknown;
@@ -76,10 +77,13 @@ export const paginate = async (
   return pages.flat();
 };
 
-export const currentRepo = async (_: unknown, host: GitHubHost): Promise<unknown> => {
-  const named = async (): Promise<unknown> => {
+/** @luau Repo */
+type RepoNames = { owner: string; name: string; repo: string };
+
+export const currentRepo = async (_: unknown, host: GitHubHost): Promise<RepoNames | undefined> => {
+  const named = async (): Promise<RepoNames | undefined> => {
     const repo = await host.current.repo();
-    return repo && { ...splitRepo(repo), repo };
+    return repo ? { ...splitRepo(repo), repo } : undefined;
   };
   return host.event ? named() : taped(host, ["git", "repo"], named);
 };

@@ -104,6 +104,7 @@ const CONCERNS = {
 
 export type AttentionCode = keyof typeof CONCERNS;
 
+/** @luau */
 export interface Attention {
   code: AttentionCode;
   message: string;

@@ -1,6 +1,7 @@
 import { type CommitNode, type ContextNode, nodesOf, type SuiteNode } from "./wire.ts";
 
 export type CheckState = "pass" | "fail" | "pending" | "skipped" | "cancelled";
+/** @luau CheckCounts */
 export type Counts = Record<CheckState, number>;
 
 export interface Run {

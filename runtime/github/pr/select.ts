@@ -14,8 +14,9 @@ export interface SelectArgs {
   settle: number;
 }
 
-export interface Selected {
-  prs: PrView[];
+/** @luau */
+export interface Selected<Entry = PrView> {
+  prs: Entry[];
   not_found: string[] | undefined;
   incomplete: Search[] | undefined;
   unreadable: Read["unreadable"] | undefined;

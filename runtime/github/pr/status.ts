@@ -55,7 +55,10 @@ const exitCodeOf = ({ prs, not_found, unreadable }: Selected, failOnAttention: b
 };
 
 /** `jouet pr status`. */
-export const prStatus = async (args: SelectArgs & { fail_on_attention: boolean }, host: PrHost): Promise<Outcome> => {
+export const prStatus = async (
+  args: SelectArgs & { fail_on_attention: boolean },
+  host: PrHost,
+): Promise<Outcome<Selected>> => {
   const selected = await selectPrs(args, host);
   return { exitCode: exitCodeOf(selected, args.fail_on_attention), json: selected, text: statusText(selected) };
 };

@@ -7,12 +7,30 @@ import type { Tally } from "./tally.ts";
 
 type Maybe<T> = T | undefined;
 
+/** @luau Checks */
 type ChecksView = Record<"pass" | "fail" | "pending" | "skipped", Maybe<number>> &
   Record<"failing" | "missing" | "ignored", Maybe<string[]>>;
 
-/** A PR as routines and `--json` get it. What is zero, false or empty is left out. */
+/** A PR as routines and `--json` get it. What is zero, false or empty is left out. @luau Pr */
 export interface PrView
-  extends Pick<Snapshot, "repo" | "number" | "title" | "url" | "state" | "base" | "head" | "mergeable" | "review"> {
+  extends Pick<
+    Snapshot,
+    | "repo"
+    | "number"
+    | "title"
+    | "url"
+    | "state"
+    | "base"
+    | "head"
+    | "mergeable"
+    | "review"
+    | "author"
+    | "labels"
+    | "fork"
+    | "additions"
+    | "deletions"
+    | "reviewers"
+  > {
   head_sha: string;
   merge_state: string;
   checks: Maybe<ChecksView>;
@@ -20,7 +38,9 @@ export interface PrView
   auto_merge: Maybe<true>;
   attention: Maybe<Attention[]>;
   next: Verdict;
-  [more: string]: unknown;
+  head_oid: string;
+  pushed_at: Maybe<string>;
+  created_at: Maybe<string>;
 }
 
 export const shortSha = (sha: string): string => sha.slice(0, 10);

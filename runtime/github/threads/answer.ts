@@ -84,7 +84,7 @@ export const answerThreads = async (
   discussion: Discussion,
   threads: ReviewThread[],
   answer: Answer,
-): Promise<Outcome> => {
+): Promise<Outcome<Results>> => {
   const body = answer.text && (await composeReply(host, discussion, answer.text));
   const reply = body ? { body, author: discussion.viewer } : undefined;
   const github = await host.github();

@@ -1,6 +1,7 @@
 import { stripTags, visibleBlocks, visibleLines } from "./markdown.ts";
 import type { Comment } from "./thread.ts";
 
+/** @luau ThreadComment */
 export interface ShownComment extends Comment {
   body_truncated?: true | undefined;
   /** The lines that its first suggestion block proposes; empty if it proposes deleting them. */

@@ -32,7 +32,7 @@ const countsOf = (threads: Thread[]): Listing["counts"] => {
 };
 
 /** `jouet pr threads`. */
-export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Outcome> => {
+export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Outcome<Listing>> => {
   const { context } = args;
   const since = args.since === undefined ? undefined : parseSince(args.since, host.clock.now());
 

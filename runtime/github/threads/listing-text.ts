@@ -4,8 +4,10 @@ import { prRef } from "../api/target.ts";
 import type { ShownComment } from "./condense.ts";
 import type { Thread } from "./thread.ts";
 
+/** @luau Thread */
 export type ShownThread = Omit<Thread, "comments"> & { comments: ShownComment[] };
 
+/** @luau ThreadListing */
 export interface Listing {
   repo: string;
   pr: number;

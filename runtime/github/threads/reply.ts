@@ -5,6 +5,7 @@ import { targetOf } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { parseId, pickThreads } from "./pick.ts";
+import type { Results } from "./results.ts";
 
 interface ReplyArgs extends Omit<Answer, "text"> {
   id: string;
@@ -22,7 +23,7 @@ const textOf = async ({ body, body_file }: ReplyArgs, { output }: GitHubHost): P
 };
 
 /** `jouet pr threads reply`. */
-export const replyToThread = async (args: ReplyArgs, host: GitHubHost): Promise<Outcome> => {
+export const replyToThread = async (args: ReplyArgs, host: GitHubHost): Promise<Outcome<Results>> => {
   const id = parseId(args.id);
   const text = await textOf(args, host);
   const discussion = await readDiscussion(host, await targetOf(host, args));

@@ -5,6 +5,7 @@ import { targetOf, whyNoPr } from "../api/target.ts";
 import { type Answer, answerThreads } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { findThread, isId, parseId, pickThreads } from "./pick.ts";
+import type { Results } from "./results.ts";
 
 interface ResolveArgs extends Omit<Answer, "text" | "resolve"> {
   ids: string[];
@@ -18,7 +19,7 @@ const HOW_TO_NAME =
 const noId = (): JouetError => new JouetError("usage", "no thread ID given", { hint: HOW_TO_NAME });
 
 /** `jouet pr threads resolve`. */
-export const resolveThreads = async (args: ResolveArgs, host: GitHubHost): Promise<Outcome> => {
+export const resolveThreads = async (args: ResolveArgs, host: GitHubHost): Promise<Outcome<Results>> => {
   const numbers = args.ids.filter(isId).map(parseId);
   const [pr, otherPr] = args.ids.filter((word) => !isId(word));
   if (otherPr !== undefined) {

@@ -1,5 +1,6 @@
 import { indent } from "../../base/text/words.ts";
 
+/** @luau ThreadResult */
 export interface Result {
   id: number;
   replied?: true | undefined;
@@ -13,6 +14,7 @@ export interface Result {
   failed?: string | undefined;
 }
 
+/** @luau ThreadResults */
 export interface Results {
   repo: string;
   pr: number;

@@ -3,6 +3,7 @@ import type { Check, CheckState, Counts } from "../pr/checks.ts";
 import type { PrHost } from "../pr/host.ts";
 import type { JobFailure } from "./logs/failure.ts";
 
+/** @luau Check */
 export interface CheckReport extends JobFailure {
   name: string;
   workflow: string | undefined;
@@ -12,6 +13,16 @@ export interface CheckReport extends JobFailure {
   url: string | undefined;
   run_id: number | undefined;
   job_id: number | undefined;
+}
+
+/** What a wait for a PR's checks and a wait for a workflow run both give. */
+export interface ChecksResult {
+  repo: string;
+  head_sha: string;
+  result: string;
+  elapsed_s: number;
+  counts: Counts;
+  checks?: CheckReport[];
 }
 
 export interface LogArgs {

@@ -10,9 +10,19 @@ import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { CheckFilter, Tally } from "../pr/tally.ts";
+import type { ChecksResult } from "./check-report.ts";
 import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
 import { PrWatch } from "./pr-watch.ts";
+
+/** @luau */
+export interface CiResult extends ChecksResult {
+  pr: number;
+  head_changed?: true;
+  message?: string;
+  missing?: string[];
+  ignored?: string[];
+}
 
 export interface CiArgs extends WaitArgs, CheckFilter, LogArgs {
   pr: string | undefined;
@@ -63,7 +73,7 @@ const stateOf = ({ counts, total, missing }: Tally): string =>
   `${total > 0 ? countsText(counts) : "no checks yet"}${missing.length > 0 ? `; not started: ${missing.join(", ")}` : ""}`;
 
 /** `jouet wait ci`. */
-export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome> => {
+export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiResult>> => {
   const commit = checkSha(args.sha);
   const target = await targetOf(given, args);
   const wait = new Wait(given, args, describeTarget(target));

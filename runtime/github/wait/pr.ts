@@ -3,10 +3,21 @@ import { EXIT } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
+import type { Attention } from "../pr/attention.ts";
 import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import { lookFor, type PrLook, type Seen, type Until } from "./pr-conditions.ts";
 import { PrWatch } from "./pr-watch.ts";
+
+/** @luau */
+interface PrWaitResult extends Pick<PrLook, "state" | "change"> {
+  repo: string;
+  pr: number;
+  until: Until;
+  result: keyof typeof EXIT_CODES;
+  elapsed_s: number;
+  attention?: Attention[];
+}
 
 interface PrArgs extends WaitArgs {
   pr: string | undefined;
@@ -20,7 +31,7 @@ export const THREAD_READ_MS = 60_000;
 const EXIT_CODES = { met: EXIT.ok, failed: EXIT.failed, timeout: EXIT.timeout };
 
 /** `jouet wait pr`. */
-export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome> => {
+export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWaitResult>> => {
   const { until } = args;
   const target = await targetOf(given, args);
   const wait = new Wait(given, args, describeTarget(target));

@@ -8,6 +8,7 @@ import * as is from "../api/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../api/target.ts";
 import { countStates, isFailing, stateOf } from "../pr/checks.ts";
 import type { PrHost } from "../pr/host.ts";
+import type { ChecksResult } from "./check-report.ts";
 import {
   type CheckReport,
   countsText,
@@ -17,6 +18,9 @@ import {
   unfinishedLines,
 } from "./check-report.ts";
 import { CI_RESULTS } from "./ci.ts";
+
+/** @luau */
+type RunResult = ChecksResult & { run_id: number; workflow?: string | null };
 
 interface RunArgs extends WaitArgs, LogArgs {
   run: string;
@@ -65,7 +69,7 @@ const resultOf = (run: Work, jobs: CheckReport[]): "failure" | "success" | undef
 };
 
 /** `jouet wait run`. */
-export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome> => {
+export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome<RunResult>> => {
   const { repo, id } = await parseRun(given, args);
   const wait = new Wait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();

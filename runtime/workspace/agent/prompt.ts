@@ -4,12 +4,15 @@ import { taped } from "../../base/host.ts";
 import { commandAgent } from "./command-agent.ts";
 import { assertOutsideAgent } from "./recursion.ts";
 
+/** A preview has `dry_run` and no `text`. @luau */
+type AgentAnswer = { text?: string; dry_run?: true };
+
 interface Question {
   text: string;
   timeout: number | undefined;
 }
 
-const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<{ text: string }> => {
+const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<AgentAnswer> => {
   const { agent = commandAgent, env, signal, workTree } = context;
   assertOutsideAgent(env, "ask an agent");
   const askedBy = context.automation ?? context.caller?.name ?? "jouet agent prompt";
@@ -23,7 +26,7 @@ const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<{ 
   }
 };
 
-export const prompt = async (question: Question, context: CallerHost): Promise<{ text: string }> => {
+export const prompt = async (question: Question, context: CallerHost): Promise<AgentAnswer> => {
   if (question.text.trim() === "") throw new JouetError("usage", "the prompt is empty");
   return taped(context, ["agent", "prompt"], () => ask(question, context));
 };

@@ -6,6 +6,16 @@ import { CUT_MARK, type Database, MOST_COUNTED, type Rows, refusedWrite, textOf 
 import { type DatabaseArgs, findDatabase } from "./find.ts";
 import { assertNoEffects } from "./postgres-effects.ts";
 
+/** @luau */
+interface DbRows {
+  columns: string[];
+  rows: unknown[][];
+  more_rows?: number;
+  more_rows_at_least?: true;
+  over_budget?: true;
+  cut_values?: number;
+}
+
 interface QueryArgs extends DatabaseArgs {
   sql: string;
   limit: number;
@@ -50,7 +60,7 @@ export const countWithinBudget = (sizes: number[], budget: number): number => {
 };
 
 /** `jouet db query`. */
-export const dbQuery = async (args: QueryArgs, context: CallerHost): Promise<Outcome> => {
+export const dbQuery = async (args: QueryArgs, context: CallerHost): Promise<Outcome<DbRows>> => {
   const { sql, limit, width, budget, timeout } = args;
   if (timeout === 0) throw new JouetError("usage", "--timeout must be more than 0");
   const { database } = await findDatabase(args, context);

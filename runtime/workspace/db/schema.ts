@@ -9,6 +9,17 @@ import type { Database } from "./database.ts";
 import { type DatabaseArgs, findDatabase } from "./find.ts";
 import { countWithinBudget } from "./query.ts";
 
+/** @luau */
+interface DbSchema {
+  database: string;
+  kind: Database["kind"];
+  source: string;
+  tables: TableView[];
+  omitted_tables?: string[];
+  budget?: number;
+}
+
+/** @luau DbColumn */
 interface ColumnView {
   name: string;
   type: string;
@@ -18,6 +29,7 @@ interface ColumnView {
   references: string | undefined;
 }
 
+/** @luau DbTable */
 interface TableView extends Pick<CatalogTable, "name" | "kind"> {
   columns: ColumnView[];
   primary_key: string[] | undefined;
@@ -122,7 +134,7 @@ const oneTable = async (database: Database, tables: CatalogTable[], given: strin
 export const dbSchema = async (
   args: DatabaseArgs & { table: string | undefined; budget: number },
   context: CallerHost,
-): Promise<Outcome> => {
+): Promise<Outcome<DbSchema>> => {
   const { database, source } = await findDatabase(args, context);
   const tables = await readTables(database, (line) => context.output.note(line));
   const views = args.table === undefined ? tables.map(viewOf) : [await oneTable(database, tables, args.table)];

@@ -4,13 +4,20 @@ import { oneLine, plural } from "../../base/text/words.ts";
 import { RegistryClient } from "./client/client.ts";
 import { type Lockfile, lockfileNames, readLockfiles } from "./lockfiles/index.ts";
 import type { LockedPackage } from "./lockfiles/package.ts";
-import type { PackageVersion } from "./osv/advisory.ts";
+import type { Advisory, PackageVersion } from "./osv/advisory.ts";
 import { findAdvisories } from "./osv/query.ts";
 import { ECOSYSTEMS, type Ecosystem } from "./packages/ecosystem.ts";
 import { OTHER_REGISTRY, privacyOf } from "./privacy/index.ts";
 import { hasNpmLogin } from "./privacy/npm.ts";
 import { REGISTRIES } from "./registries/index.ts";
 import { advisoryLine, MIRROR_HINT } from "./text.ts";
+
+/** @luau */
+interface DepsAudit {
+  lockfiles: SplitLockfile["summary"][];
+  checked: number;
+  affected: (PackageVersion & { lockfile: string; advisories: Advisory[] })[];
+}
 
 interface SplitLockfile {
   summary: { ecosystem: Ecosystem; path: string; packages: number; private: number };
@@ -62,7 +69,7 @@ const findLockfiles = async ({ workTree }: Host, ecosystems: readonly Ecosystem[
 export const audit = async (
   args: { ecosystem: Ecosystem | undefined; refresh: boolean },
   host: Host,
-): Promise<Outcome> => {
+): Promise<Outcome<DepsAudit>> => {
   const found = await findLockfiles(host, args.ecosystem ? [args.ecosystem] : ECOSYSTEMS);
   const client = new RegistryClient(host, args.refresh);
   const sorted = await Promise.all(found.map((lockfile) => splitByPrivacy(host, client, lockfile)));

@@ -1,3 +1,4 @@
+import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { distance } from "../../base/text/nearest.ts";
@@ -12,6 +13,9 @@ import { REGISTRIES } from "./registries/index.ts";
 import type { Release } from "./registries/registry.ts";
 import { advisoryLine, MIRROR_HINT } from "./text.ts";
 import { findWanted, type RequestedPackage } from "./wanted.ts";
+
+/** @luau */
+type DepsInfo = { packages: PackageInfo[] };
 
 type RegistryStatus =
   | { private: true; version: string | undefined }
@@ -29,13 +33,12 @@ type PackageIdentity = {
   lockfile: string | undefined;
   notes: string[] | undefined;
 };
+/** @luau */
 type PackageInfo = PackageIdentity & RegistryStatus;
 
 const MOST_EDITS = 2;
 /** A name with fewer may itself be squatting on a typo. */
 const LEAST_DOWNLOADS = 10_000;
-
-const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
 const suggestionsFor = async (client: RegistryClient, { ecosystem, name }: RequestedPackage): Promise<string[]> => {
   const found = await REGISTRIES[ecosystem].search?.(client, name).catch((error: unknown) => {
@@ -56,7 +59,7 @@ const registryStatusOf = async (client: RegistryClient, wanted: RequestedPackage
   const version = wanted.given ?? highestVersion(wanted.lockedVersions);
   if (wanted.whyPrivate) return { private: true, version };
   const listing = await REGISTRIES[wanted.ecosystem].lookUp(client, wanted.name, version);
-  if (!listing) return { not_found: true, suggestions: unlessEmpty(await suggestionsFor(client, wanted)) };
+  if (!listing) return { not_found: true, suggestions: nonEmpty(await suggestionsFor(client, wanted)) };
   const { name, latest, release } = listing;
   if (!release) return { version_not_found: true, version: version ?? latest, latest };
   return { latest, ...release, registry_name: name === wanted.name ? undefined : name };
@@ -68,7 +71,7 @@ const identityOf = ({ ecosystem, name, lockfile, lockedVersions, whyPrivate }: R
     whyPrivate === OTHER_REGISTRY && MIRROR_HINT,
     lockedVersions.length > 1 && `locked at ${lockedVersions.join(", ")}`,
   ];
-  return { ecosystem, name, lockfile, notes: unlessEmpty(notes.filter((note) => typeof note === "string")) };
+  return { ecosystem, name, lockfile, notes: nonEmpty(notes.filter((note) => typeof note === "string")) };
 };
 
 const isPublished = (info: PackageInfo): info is PackageIdentity & PublishedPackage => "registry_name" in info;
@@ -95,7 +98,7 @@ const exitCodeOf = (info: PackageInfo): number => {
   return "private" in info ? EXIT.ok : EXIT.not_found;
 };
 
-export const info = async (args: { packages: string[]; refresh: boolean }, host: Host): Promise<Outcome> => {
+export const info = async (args: { packages: string[]; refresh: boolean }, host: Host): Promise<Outcome<DepsInfo>> => {
   const client = new RegistryClient(host, args.refresh);
   const wanted = await findWanted(host, args.packages);
   const packages = await Promise.all(
@@ -108,7 +111,7 @@ export const info = async (args: { packages: string[]; refresh: boolean }, host:
     client,
     published.map((each) => ({ ...each, name: each.registry_name ?? each.name })),
   );
-  for (const [at, each] of published.entries()) each.advisories = unlessEmpty(advisories[at] ?? []);
+  for (const [at, each] of published.entries()) each.advisories = nonEmpty(advisories[at] ?? []);
   const lines = packages.flatMap((each) => [...statusLines(each), ...(each.notes ?? []).map((note) => `  ${note}`)]);
   return { exitCode: Math.max(...packages.map(exitCodeOf)), json: { packages }, text: lines.map(oneLine).join("\n") };
 };

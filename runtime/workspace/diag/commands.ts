@@ -6,11 +6,22 @@ import { checkFiles } from "./check/check.ts";
 import { hkProgram } from "./check/hk/config.ts";
 import { checkDeletion, checkWithBrokenImports } from "./deleted/lazy.ts";
 import { headOf } from "./delta/changes.ts";
+import type { Delta } from "./delta/delta.ts";
 import { CheckHistory } from "./delta/history.ts";
+import type { FixResult } from "./fix.ts";
 import { type FileSelection, selectFiles } from "./model/files.ts";
-import type { DiagStep } from "./model/findings.ts";
+import type { CheckResult, DiagStep, Finding } from "./model/findings.ts";
 import { isComplete, withoutAnchor } from "./model/findings.ts";
 import { checkText, deltaText, fixText } from "./text.ts";
+
+/** What a check and a delta both give. `omitted` counts the findings that the text leaves out. @luau */
+type DiagRun = Omit<CheckResult, "status" | "findings" | "hashes"> & { omitted: number };
+/** @luau */
+type DiagCheck = DiagRun & Pick<CheckResult, "status"> & { findings: Finding[] };
+/** @luau */
+type DiagDelta = DiagRun & Delta;
+/** @luau */
+type DiagFix = FixResult | { files: string[]; dry_run: true };
 
 const EXIT_CODES = {
   clean: EXIT.ok,
@@ -32,7 +43,7 @@ const noteWrites = ({ output }: Host, steps: DiagStep[]): void => {
   }
 };
 
-export const check = async (args: FileSelection & { max: number }, host: Host): Promise<Outcome> => {
+export const check = async (args: FileSelection & { max: number }, host: Host): Promise<Outcome<DiagCheck>> => {
   const { files, deleted } = await selectFiles(host, args);
   const deletion = await checkDeletion(host, deleted);
   const [checked, head, record] = await Promise.all([
@@ -54,7 +65,7 @@ export const check = async (args: FileSelection & { max: number }, host: Host): 
 export const delta = async (
   args: FileSelection & { max: number; base: string | undefined },
   host: Host,
-): Promise<Outcome> => {
+): Promise<Outcome<DiagDelta>> => {
   const result = await (await import("./delta/delta.ts")).findDelta(host, args, args.base);
   noteWrites(host, result.steps);
   const json = { ...result, omitted: Math.max(0, result.new.length + result.unknown.length - args.max) };
@@ -64,7 +75,10 @@ export const delta = async (
 /** Routines are trusted by their text, which no routine may change. */
 const isRoutines = (file: string): boolean => /(^|\/)\.jouet\//i.test(file);
 
-export const fix = async (args: FileSelection & { step: string[]; dry_run: boolean }, host: Host): Promise<Outcome> => {
+export const fix = async (
+  args: FileSelection & { step: string[]; dry_run: boolean },
+  host: Host,
+): Promise<Outcome<DiagFix>> => {
   const { files: selected } = await selectFiles(host, args);
   const guarded = args.files.length > 0 ? selected.find(isRoutines) : undefined;
   if (guarded) throw new JouetError("precondition", `${guarded} is under .jouet/, where no fixer is run`);

@@ -9,8 +9,26 @@ const OUTLINE_WIDTH = 160;
 /** The share of an outline's budget that is kept for the bare names of what did not fit. */
 const FOR_NAMES = 0.3;
 
+/** @luau */
+type DocsItem = Pick<ApiItem, "kind" | "signature" | "file" | "line"> & {
+  path: string;
+  summary: string;
+  members: number;
+};
+
+/** @luau */
+type DocsMatch = Pick<ApiItem, "kind" | "signature" | "file" | "line" | "doc"> & {
+  path: string;
+  end_line: number;
+  excerpt: string;
+  excerpt_line: number;
+};
+
+/** A module's outline or some definitions, as JSON and as text. */
 export interface DocsPage {
-  json: Record<string, unknown>;
+  json:
+    | { items: DocsItem[]; more_items?: number }
+    | { matches: DocsMatch[]; more_matches?: string[]; unlisted_matches?: number };
   lines: string[];
 }
 
@@ -65,7 +83,7 @@ export const outline = async (surface: PublicApi, module: NamedItem, bytes: numb
   const names = [...(await surface.names(module.item))];
   const summary = summaryOf(module.item.doc);
   const lines = summary && sizeOf(summary) < bytes / 4 ? [summary, ""] : [];
-  const items: unknown[] = [];
+  const items: DocsItem[] = [];
   const shown = new Set<ApiItem>();
   let left = bytes - sizeOf(...lines);
   let forNames = sizeOf(...names.map(([name]) => `${name},`));

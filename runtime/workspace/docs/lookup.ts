@@ -3,11 +3,22 @@ import type { Host, Outcome } from "../../base/host.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { nearest } from "../../base/text/nearest.ts";
 import { oneLine } from "../../base/text/words.ts";
-import { definitions, outline, sizeOf } from "./answer.ts";
+import { type DocsPage, definitions, outline, sizeOf } from "./answer.ts";
 import type { DocsLanguage } from "./languages.ts";
 import { type LocatedPackage, locate } from "./locate.ts";
 import { PublicApi, partsOf } from "./search.ts";
 import { SourceReader } from "./source/reader.ts";
+
+/** @luau */
+type Docs = DocsPage["json"] & {
+  package: string;
+  version: string;
+  language: DocsLanguage;
+  lockfile?: string;
+  source: string;
+  symbol?: string;
+  notes?: string[];
+};
 
 const BYTES_PER_TOKEN = 4;
 const MOST_PARTS = 32;
@@ -41,7 +52,7 @@ const unknownSymbol = (
 };
 
 /** `jouet docs`. */
-export const lookup = async (request: Request, host: Host): Promise<Outcome> => {
+export const lookup = async (request: Request, host: Host): Promise<Outcome<Docs>> => {
   const { symbol } = request;
   if (symbol && (partsOf(symbol).length === 0 || partsOf(symbol).length > MOST_PARTS))
     throw new JouetError("usage", `a symbol is 1 to ${MOST_PARTS} names joined by \`.\` or \`::\``);

@@ -15,6 +15,7 @@ interface EditArgs {
   expect_hash: unknown;
 }
 
+/** @luau EditReport */
 export type EditResult = EditReport & { ok: boolean };
 
 const hashesOf = (table: unknown): [string, string][] => {

@@ -5,11 +5,15 @@ import type { EditMatch } from "./match.ts";
 import { type EditPlan, type FileError, isFailed, type PlannedFile } from "./plan.ts";
 import type { UndoReport } from "./undo.ts";
 
+/** @luau EditMatch */
+type NumberedMatch = EditMatch & { index: number };
+
+/** @luau */
 export interface EditedFile {
   path: string;
   status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed" | "reverted" | "left";
   moved_to?: string | undefined;
-  edits?: (EditMatch & { index: number })[] | undefined;
+  edits?: NumberedMatch[] | undefined;
   added?: number | undefined;
   removed?: number | undefined;
   diff?: string | undefined;

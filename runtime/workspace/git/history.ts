@@ -9,6 +9,7 @@ interface LogArgs {
   paths: string[];
 }
 
+/** @luau */
 interface GitCommit {
   sha: string;
   author: string;
@@ -16,6 +17,7 @@ interface GitCommit {
   subject: string;
 }
 
+/** @luau */
 interface GitRef {
   name: string;
   sha: string;

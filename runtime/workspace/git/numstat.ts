@@ -1,6 +1,7 @@
 import { JouetError } from "../../base/errors.ts";
 import { shorten } from "../../base/text/words.ts";
 
+/** @luau GitFileStat */
 export interface FileStat {
   path: string;
   /** The old path of a renamed file. */

@@ -1,6 +1,7 @@
 import { type Host, taped } from "../../base/host.ts";
 import { compareFiles } from "./read-only.ts";
 
+/** @luau GitChangedFile */
 interface ChangedFile {
   path: string;
   status: "added" | "modified" | "deleted" | "renamed" | "copied" | "untracked" | "conflicted";
@@ -9,6 +10,7 @@ interface ChangedFile {
   from?: string;
 }
 
+/** @luau */
 interface GitState {
   head?: string;
   branch?: string;

@@ -12,6 +12,21 @@ import { compileSelector } from "./select.ts";
 import { type BodyOutput, bodyWithinBudget, type SelectedValues, selections } from "./shown-body.ts";
 import { type ResponseView, redactedView, viewOf } from "./view.ts";
 
+/** @luau */
+interface HttpResult extends BodyOutput {
+  method: string;
+  url: string;
+  status: number;
+  reason?: string;
+  elapsed_ms: number;
+  content_type?: string;
+  body_bytes: number;
+  headers: Record<string, string>;
+  selected?: SelectedValues[];
+  assertions?: HttpAssertion[];
+}
+
+/** @luau */
 interface HttpAssertion {
   assertion: string;
   passed: true | undefined;
@@ -51,7 +66,7 @@ const selectedLines = ({ path, values, omitted }: SelectedValues): string[] => [
 const checkedLine = ({ assertion, passed, actual, reason }: HttpAssertion): string =>
   passed ? `ok   ${assertion}` : `FAIL ${assertion}: ${reason ?? `got ${JSON.stringify(actual)}`}`;
 
-const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outcome> => {
+const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): Promise<Outcome<HttpResult>> => {
   if (args.timeout === 0) throw new JouetError("usage", "--timeout must be more than 0");
   const selectors = args.select.map((path) => ({ path, select: compileSelector(path) }));
   const assertions = args.expect.map(parseAssertion);
@@ -103,7 +118,7 @@ const exchange = async (args: HttpArgs, context: CallerHost, secrets: Secrets): 
 };
 
 /** `jouet http`. */
-export const httpCommand = (args: HttpArgs, context: CallerHost): Promise<Outcome> => {
+export const httpCommand = (args: HttpArgs, context: CallerHost): Promise<Outcome<HttpResult>> => {
   const secrets = new Secrets(context.env);
   return exchange(args, context, secrets).catch((error: unknown) => {
     if (!(error instanceof JouetError) || error.fatal) throw error;

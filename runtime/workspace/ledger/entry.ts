@@ -8,7 +8,7 @@ export interface Decision {
   scope?: string | undefined;
 }
 
-/** A line of the ledger. It never holds a path, an argument or any output. */
+/** A line of the ledger. It never holds a path, an argument or any output. @luau */
 export interface LedgerEntry {
   /** Unix seconds. */
   ts: number;

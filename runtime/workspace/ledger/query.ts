@@ -15,6 +15,7 @@ interface Query {
   all_repos: boolean;
 }
 
+/** @luau LedgerRun */
 export interface LastRun {
   kind: RunKind;
   ok: boolean;

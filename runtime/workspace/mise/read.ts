@@ -17,14 +17,28 @@ const readJson = async (host: Host, words: string[]): Promise<unknown> => {
   }
 };
 
-type Reader = (args: unknown, host: Host) => Promise<unknown>;
+/** These have the fields that mise documents, and any others that it prints. @luau */
+type MiseTask = {
+  name: string;
+  description: string;
+  source: string;
+  depends: unknown[];
+  run: unknown[];
+  [more: string]: unknown;
+};
+/** @luau */
+type MiseConfig = { path: string; tools: string[] };
+/** @luau */
+type MiseTool = { version: string; requested_version?: string; installed: boolean; [more: string]: unknown };
+
+type Reader<Json> = (args: unknown, host: Host) => Promise<Json>;
 
 const reader =
-  (key: string, words: string[]): Reader =>
+  <Json>(key: string, words: string[]): Reader<Json> =>
   (_args, host) =>
-    taped(host, ["mise", key], () => readJson(host, words));
+    taped(host, ["mise", key], () => readJson(host, words) as Promise<Json>);
 
-export const tasks: Reader = reader("tasks", ["tasks", "ls"]);
-export const config: Reader = reader("config", ["config", "ls"]);
-export const tools: Reader = reader("tools", ["ls", "--current"]);
-export const env: Reader = reader("env", ["env"]);
+export const tasks: Reader<MiseTask[]> = reader("tasks", ["tasks", "ls"]);
+export const config: Reader<MiseConfig[]> = reader("config", ["config", "ls"]);
+export const tools: Reader<Record<string, MiseTool[]>> = reader("tools", ["ls", "--current"]);
+export const env: Reader<Record<string, string>> = reader("env", ["env"]);

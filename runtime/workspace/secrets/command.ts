@@ -8,6 +8,14 @@ import { loadRuleSet, type RuleSet } from "./rules/rule-set.ts";
 import { Scanner, type SecretFinding } from "./scanner/scanner.ts";
 import { scanFiles } from "./sources/files.ts";
 
+/** @luau */
+type SecretsScan = ReturnType<Scanner["result"]> & {
+  source: "files" | "staged" | "commits";
+  commits_scanned?: number;
+  rules: number;
+  config: string;
+};
+
 interface ScanArgs {
   paths: string[];
   staged: boolean;
@@ -43,7 +51,7 @@ const scanText = (result: ReturnType<Scanner["result"]>, commits: number | undef
     .join("\n");
 };
 
-export const scan = async (args: ScanArgs, context: CallerHost): Promise<Outcome> => {
+export const scan = async (args: ScanArgs, context: CallerHost): Promise<Outcome<SecretsScan>> => {
   // An unset variable in a script must not pass as an empty range.
   if (args.diff === "") throw new JouetError("usage", "--diff needs a commit, or a range such as main..topic");
   const source = args.diff ? "commits" : args.staged ? "staged" : "files";

@@ -9,6 +9,7 @@ import { workTreeOf } from "../../base/host.ts";
 import { plural } from "../../base/text/words.ts";
 import type { PrHost } from "../../github/pr/host.ts";
 import { LineScanner, type Matcher } from "./lines.ts";
+import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 const matcherOf = async (pattern: string, flag: string): Promise<Matcher> =>
@@ -49,7 +50,7 @@ const matched = (line: string): Observation => ({ state: "matched", isMet: true,
 export const waitFile = async (
   args: LocalArgs & { path: string; contains: string | undefined; gone: boolean },
   host: PrHost,
-): Promise<Outcome> => {
+): Promise<Outcome<WaitResult>> => {
   const matches = args.contains === undefined ? undefined : await matcherOf(args.contains, "--contains");
   let searched = "";
   const look = async (path: string): Promise<Observation> => {
@@ -75,7 +76,7 @@ export const waitFile = async (
 export const waitLog = async (
   args: LocalArgs & { path: string; match: string; from_start: boolean },
   host: PrHost,
-): Promise<Outcome> => {
+): Promise<Outcome<WaitResult>> => {
   const matches = await matcherOf(args.match, "--match");
   let followed: { file: FileHandle; ino: number; scanner: LineScanner } | undefined;
   let skipsOld = !args.from_start;

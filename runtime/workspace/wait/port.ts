@@ -5,6 +5,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import type { PrHost } from "../../github/pr/host.ts";
 import { assertReachable } from "../http/reach.ts";
+import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 const ATTEMPT_MS = 5000;
@@ -36,7 +37,10 @@ const knock = async (address: string, port: number, signal: AbortSignal): Promis
 };
 
 /** `jouet wait port`. */
-export const waitPort = (args: LocalArgs & { addr: string; closed: boolean }, host: PrHost): Promise<Outcome> => {
+export const waitPort = (
+  args: LocalArgs & { addr: string; closed: boolean },
+  host: PrHost,
+): Promise<Outcome<WaitResult>> => {
   const { url, port } = parseAddress(args.addr);
   assertReachable(host, url);
   const look = async (): Promise<Observation> => {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import type { PrHost } from "../../github/pr/host.ts";
+import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, watch } from "./watch.ts";
 
 /** It has ended, and its parent has not collected it. In a container, nothing may ever do so. */
@@ -24,7 +25,7 @@ const isRunning = (pid: number): boolean => {
 };
 
 /** `jouet wait pid`. */
-export const waitPid = (args: LocalArgs & { pid: number }, host: PrHost): Promise<Outcome> => {
+export const waitPid = (args: LocalArgs & { pid: number }, host: PrHost): Promise<Outcome<WaitResult>> => {
   const { pid } = args;
   if (host.confinedTo)
     throw new JouetError("precondition", "a repository's routine cannot see the service's processes");

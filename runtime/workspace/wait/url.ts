@@ -10,6 +10,7 @@ import { expandVariables } from "../http/request.ts";
 import { Secrets } from "../http/secrets.ts";
 import { viewOf } from "../http/view.ts";
 import { firstMatch } from "./lines.ts";
+import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, type Observation, watch } from "./watch.ts";
 
 interface UrlArgs extends LocalArgs {
@@ -24,7 +25,7 @@ const REQUEST_MS = 30_000;
 const LAST_REQUEST_MS = 2000;
 
 /** `jouet wait http`. */
-export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<Outcome> => {
+export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<Outcome<WaitResult>> => {
   const { status: wanted } = args;
   if (wanted !== undefined && (wanted < 100 || wanted > 599))
     throw new JouetError("usage", `--status takes 100 to 599, not ${wanted}`);

@@ -4,6 +4,15 @@ import { shorten } from "../../base/text/words.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
 import type { PrHost } from "../../github/pr/host.ts";
 
+/** @luau */
+export interface WaitResult extends Omit<Observation, "isMet"> {
+  subject: string;
+  target: string;
+  result: "met" | "timeout";
+  elapsed_s: number;
+  checks: number;
+}
+
 export type LocalArgs = Omit<WaitArgs, "interval"> & { interval: number | undefined };
 
 /** What one look at a file, a port, a URL or a process saw. */
@@ -24,7 +33,11 @@ const QUICK_INTERVAL_S = 0.15;
 const LONGEST_LINE = 2000;
 
 /** Looks until the subject is as it is wanted, or the time is up. */
-export const watch = async (host: PrHost, args: LocalArgs, { subject, target, look }: Subject): Promise<Outcome> => {
+export const watch = async (
+  host: PrHost,
+  args: LocalArgs,
+  { subject, target, look }: Subject,
+): Promise<Outcome<WaitResult>> => {
   const times =
     args.interval === undefined ? { interval: QUICK_INTERVAL_S, isSteady: true } : { interval: args.interval };
   const wait = new Wait(host, { ...args, ...times }, `${subject} ${target}`);

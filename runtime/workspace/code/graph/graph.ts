@@ -5,6 +5,7 @@ export const EDGE_KINDS = [...REFERENCE_KINDS, "overrides", "imports"] as const;
 export type EdgeKind = (typeof EDGE_KINDS)[number];
 export type SymbolKind = (typeof SYMBOL_KINDS)[number];
 
+/** @luau */
 export interface CodeSymbol {
   id: string;
   kind: SymbolKind;

@@ -7,6 +7,9 @@ import { freshGraph } from "../index/refresh.ts";
 import { isTest } from "../syntax/tree-paths.ts";
 import { readingsOf } from "./find.ts";
 
+/** @luau */
+type CodeAffected = { tests: { path: string; via: string[] }[]; unknown?: string[] };
+
 /** Every file that depends on these, with the one through which it was first reached. */
 const dependents = (graph: Graph, changed: number[]): Map<number, number | undefined> => {
   const edgesOf = graph.edges("backward", true);
@@ -18,7 +21,7 @@ const dependents = (graph: Graph, changed: number[]): Map<number, number | undef
   return reachedFrom;
 };
 
-export const affected = async ({ files }: { files: string[] }, host: Host): Promise<Outcome> => {
+export const affected = async ({ files }: { files: string[] }, host: Host): Promise<Outcome<CodeAffected>> => {
   if (files.length === 0) throw new JouetError("usage", "name the files that changed");
   const graph = await freshGraph(host);
   const byPath = new Map(graph.files.map(({ path, symbol }) => [path, symbol]));

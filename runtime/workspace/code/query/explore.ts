@@ -7,8 +7,11 @@ import { freshGraph } from "../index/refresh.ts";
 import { readSource } from "../index/survey.ts";
 import { isTest } from "../syntax/tree-paths.ts";
 import { requireText, wordsOf } from "./find.ts";
-import { type Paging, paginate, symbolLine } from "./page.ts";
+import { type Page, type Paging, paginate, symbolLine } from "./page.ts";
 import { CALLS } from "./traverse.ts";
+
+/** @luau */
+type CodeExploration = Page<Item> & { query: string };
 
 const MOST_WORDS = 32;
 const MOST_ITEMS = 200;
@@ -23,6 +26,7 @@ interface Request extends Paging {
   source_budget: number;
 }
 
+/** @luau CodeMatch */
 type Item = CodeSymbol & {
   score: number;
   callers: string[] | undefined;
@@ -81,7 +85,10 @@ const excerptOf = (lines: string[], { start_line, end_line }: CodeSymbol, budget
 const neighbourLine = (label: string, names: string[] | undefined, count: number): string[] =>
   names ? [`  ${label}: ${names.join(", ")}${count > names.length ? ` and ${count - names.length} more` : ""}`] : [];
 
-export const explore = async ({ query: parts, source_budget, ...paging }: Request, host: Host): Promise<Outcome> => {
+export const explore = async (
+  { query: parts, source_budget, ...paging }: Request,
+  host: Host,
+): Promise<Outcome<CodeExploration>> => {
   const query = requireText(parts.join(" "), "the query");
   const telling = wordsOf(query).filter((word) => !FILLER.has(word));
   const words = [...new Set((telling.length > 0 ? telling : wordsOf(query)).map(stem))].slice(0, MOST_WORDS);

@@ -10,6 +10,7 @@ export interface Paging {
   page: number;
 }
 
+/** @luau CodePage */
 export interface Page<Item> {
   items: Item[];
   total: number;

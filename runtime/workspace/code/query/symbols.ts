@@ -1,10 +1,13 @@
 import { EXIT, JouetError } from "../../../base/errors.ts";
 import type { Host, Outcome } from "../../../base/host.ts";
 import { workTreeOf } from "../../../base/host.ts";
-import { type Graph, lastName } from "../graph/graph.ts";
+import { type CodeSymbol, type Graph, lastName } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { nameTest, readingsOf, requireText, wordsOf } from "./find.ts";
-import { type Paging, paginate, symbolLine } from "./page.ts";
+import { type Page, type Paging, paginate, symbolLine } from "./page.ts";
+
+/** @luau */
+type CodeSymbols = Page<CodeSymbol> & { query?: string };
 
 interface Search extends Paging {
   query: string | undefined;
@@ -34,7 +37,7 @@ const filesUnder = (graph: Graph, host: Host, path: string): Set<unknown> => {
   return new Set(under.find((files) => files.length > 0));
 };
 
-export const symbols = async ({ query, kind, path, ...paging }: Search, host: Host): Promise<Outcome> => {
+export const symbols = async ({ query, kind, path, ...paging }: Search, host: Host): Promise<Outcome<CodeSymbols>> => {
   const wanted = query === undefined ? undefined : requireText(query, "the query");
   const graph = await freshGraph(host);
   const files = path === undefined ? undefined : filesUnder(graph, host, path);

@@ -5,7 +5,10 @@ import { plural } from "../../../base/text/words.ts";
 import { type CodeSymbol, type Direction, EDGE_KINDS, type Edge, type EdgeKind, type Graph } from "../graph/graph.ts";
 import { freshGraph } from "../index/refresh.ts";
 import { findSymbols, requireText } from "./find.ts";
-import { MOST_RESULTS, type Paging, paginate, placeOf, symbolLine } from "./page.ts";
+import { MOST_RESULTS, type Page, type Paging, paginate, placeOf, symbolLine } from "./page.ts";
+
+/** @luau */
+type CodeTraversal = { symbols: (Page<Item> & { symbol: CodeSymbol })[]; more_symbols?: number };
 
 const MOST_SYMBOLS = 5;
 
@@ -26,6 +29,7 @@ interface Request extends Paging {
 }
 
 type Reached = Edge & { depth: number };
+/** @luau CodeReached */
 type Item = CodeSymbol & { depth: number; via: EdgeKind; line: number | undefined };
 
 const withMembers = (graph: Graph, symbol: number): number[] => {
@@ -62,7 +66,7 @@ const itemLine = (item: Item, { direction }: Walk): string => {
 
 const traversal =
   (walk: Walk) =>
-  async ({ symbol: text, depth, budget, page }: Request, host: Host): Promise<Outcome> => {
+  async ({ symbol: text, depth, budget, page }: Request, host: Host): Promise<Outcome<CodeTraversal>> => {
     const wanted = requireText(text, "the symbol");
     if (depth === 0) throw new JouetError("usage", "--depth must be 1 or more");
     const graph = await freshGraph(host);

@@ -13,6 +13,7 @@ export interface PackageVersion {
   version: string;
 }
 
+/** @luau */
 export interface Advisory {
   id: string;
   aliases: string[];

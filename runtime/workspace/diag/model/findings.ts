@@ -4,6 +4,7 @@ import { stripControls } from "../../../base/text/words.ts";
 
 export type Severity = "error" | "warning" | "note" | "help";
 
+/** @luau */
 export interface Finding {
   /** From the work tree's root; absolute if outside it, and empty if the checker named none. */
   file: string;
@@ -15,6 +16,7 @@ export interface Finding {
   source_step: string;
 }
 
+/** @luau */
 export interface DiagStep {
   name: string;
   status: string;

@@ -7,6 +7,7 @@ import type { RuleSet } from "../rules/rule-set.ts";
 import { LineIndex } from "./lines.ts";
 import { excerptOf, KnownSecrets } from "./redact.ts";
 
+/** @luau */
 export interface SecretFinding {
   rule: string;
   description: string;
