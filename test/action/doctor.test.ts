@@ -68,28 +68,22 @@ test("it takes no arguments but --json", async () => {
   expect(JSON.parse((await step(SCHEDULE, { ...DOCTOR, args: "--json" })).log)).toHaveProperty("checks");
 });
 
-needs("act")(
-  "under act, the documented workflow reports a broken set-up with the job's token",
-  async () => {
-    const { sim, url, repo } = await healthyRunner();
-    repo.ruleset("main", { checks: ["land"] });
-    const [action, project] = [scratch(), scratch()];
-    for (const name of ["action.yml", "action", "dist"])
-      cpSync(join(ROOT, name), join(action, name), { recursive: true });
-    const [, documented] = readFileSync(join(ROOT, "docs/doctor.md"), "utf8").match(/^```yaml\n(.*?)^```/ms);
-    const workflow = parse(documented);
-    const { steps } = workflow.jobs.doctor;
-    steps[0].uses = "./action";
-    steps.unshift({ run: `cp -R "${action}" action` });
-    write(join(project, ".github/workflows/doctor.yml"), stringify(workflow));
-    commitAll(project);
-    sim.token(TOKEN, { kind: "installation", unlisted: "read" });
+needs("act")("under act, the documented workflow reports a broken set-up with the job's token", async () => {
+  const { sim, url, repo } = await healthyRunner();
+  repo.ruleset("main", { checks: ["land"] });
+  const [action, project] = [scratch(), scratch()];
+  for (const name of ["action.yml", "action", "dist"])
+    cpSync(join(ROOT, name), join(action, name), { recursive: true });
+  const [, documented] = readFileSync(join(ROOT, "docs/doctor.md"), "utf8").match(/^```yaml\n(.*?)^```/ms);
+  const workflow = parse(documented);
+  const { steps } = workflow.jobs.doctor;
+  steps[0].uses = "./action";
+  steps.unshift({ run: `cp -R "${action}" action` });
+  write(join(project, ".github/workflows/doctor.yml"), stringify(workflow));
+  commitAll(project);
+  sim.token(TOKEN, { kind: "installation", unlisted: "read" });
 
-    const { code, stdout } = await runAct({ project, url, repo, event: { name: "workflow_dispatch", payload: {} } });
-    expect(stdout).toMatch(
-      /failure +required-checks: `land` is a required check.*Summary.*doctor: failed.*Job failed/s,
-    );
-    expect([code, nonReads(sim)]).toEqual([1, []]);
-  },
-  120_000,
-);
+  const { code, stdout } = await runAct({ project, url, repo, event: { name: "workflow_dispatch", payload: {} } });
+  expect(stdout).toMatch(/failure +required-checks: `land` is a required check.*Summary.*doctor: failed.*Job failed/s);
+  expect([code, nonReads(sim)]).toEqual([1, []]);
+});

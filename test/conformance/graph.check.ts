@@ -10,7 +10,7 @@ import { needs } from "../support/tools.ts";
 
 const SAMPLE = 100;
 const SEED = 1;
-const LONG = 300_000;
+const LONG = 600_000;
 
 const sample = (items) =>
   fc.sample(fc.shuffledSubarray(items, { minLength: SAMPLE, maxLength: SAMPLE }), {

@@ -94,7 +94,6 @@ test.each(Object.entries(SITUATIONS))(
     expect(faults).toEqual([]);
     expect(named).toBeGreaterThan(10);
   },
-  120_000,
 );
 
 test.each(["labels", "reviewDecision", "baseRef"])("a PR that comes without `%s` is not merged", async (field) => {

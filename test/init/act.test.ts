@@ -96,7 +96,6 @@ needs("act")(
 
     expect(sim.merges).toMatchObject([own, fork, update].map(({ sha }) => ({ sha })));
   },
-  180_000,
 );
 
 needs("act")(
@@ -117,5 +116,4 @@ needs("act")(
     expect(await fire("workflow_run", "requested", wake.finish("action_required"))).toEqual(["jouet-land"]);
     expect([first.state, second.state]).toEqual(["merged", "merged"]);
   },
-  180_000,
 );

@@ -7,8 +7,8 @@ import { steppedService } from "./model-gates-service.ts";
 
 // A history here runs real VMs and a real store, and takes far longer than one of model.test.ts.
 const HISTORIES = Math.max(24, Math.round(Number(process.env.JOUET_MODEL_HISTORIES ?? 0) / 80));
-const OPTIONS = { seed: Number(process.env.JOUET_MODEL_SEED ?? 1), numRuns: HISTORIES, unbiased: true };
-const TIMEOUT_MS = 120_000 + HISTORIES * 5000;
+const OPTIONS = { seed: Number(process.env.JOUET_SEED ?? 1), numRuns: HISTORIES, unbiased: true };
+const TIMEOUT_MS = 180_000 + HISTORIES * 5000;
 
 const pool = new Pool(1024 ** 3);
 afterAll(() => pool.close());

@@ -5,8 +5,8 @@ import { isMerge } from "./model-oracle.ts";
 import { MOMENTS, play } from "./model-play.ts";
 
 const HISTORIES = Number(process.env.JOUET_MODEL_HISTORIES ?? 300);
-const OPTIONS = { seed: Number(process.env.JOUET_MODEL_SEED ?? 1), numRuns: HISTORIES, unbiased: true };
-const TIMEOUT_MS = 60_000 + HISTORIES * 500;
+const OPTIONS = { seed: Number(process.env.JOUET_SEED ?? 1), numRuns: HISTORIES, unbiased: true };
+const TIMEOUT_MS = 180_000 + HISTORIES * 500;
 
 // The client's pauses are jittered, and a history must replay the same.
 beforeAll(() => void vi.spyOn(Math, "random").mockReturnValue(0.5));

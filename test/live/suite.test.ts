@@ -36,7 +36,7 @@ test("a whole run agrees with the simulator, keeps under an hour's 500 writes, a
   expect(sim.writes.length).toBeLessThan(250);
   expect(sim.githubApps[0].tokens).toHaveLength(sim.sent({ method: "DELETE", path: "/installation/token" }).length);
   for (const token of new Set(sim.requests.map(({ token }) => token))) expect(stdout).not.toContain(token);
-}, 180_000);
+});
 
 test("a private repository with no commit is asked the rest, and what lacks a setting is not asked", async () => {
   const facts = { ...NOTHING_OPTIONAL, isPrivate: true, hasRules: false, requiredWorkflow: "Policy" };

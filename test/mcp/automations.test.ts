@@ -41,7 +41,7 @@ test("an agent's automation that reads fires, and one that lands waits for a per
   await me.automation("resume", "merge");
   await eventually(async () => expect((await me.runs("merge"))[0]).toMatchObject({ exit_code: 0 }));
   expect((await me.agent.call("pr-next", { prs: [pr] })).output).toContain("merged");
-}, 30_000);
+});
 
 test("whatever can change things starts paused, and the agent cannot resume it", async () => {
   const me = await setUp();
@@ -108,28 +108,24 @@ test("an agent's automation stops when its routine starts to change things, unti
   expect((await me.runs("a"))[0]).toMatchObject({ status: "skipped", reason: expect.stringContaining("no person") });
   await me.automation("resume", "a");
   expect(await me.startSession()).toContain("sent");
-}, 30_000);
+});
 
 test.each([
   ["delete", {}],
   ["update", { routine: "pr-next" }],
-])(
-  "a writer that a person paused is not set going by an agent's %s",
-  async (verb, changes) => {
-    const me = await setUp();
-    me.save("poke", routine('print("sent")', { capabilities: "net" }));
-    const text = '[automation.a]\nroutine = "poke"\non = { hook = "session_start" }\n';
-    me.define(text);
-    await me.automation("pause", "a");
-    await me.ask(verb, { name: "a", ...changes });
-    await me.ask("resume", { name: "a" });
-    // As a service sees it until it next reads the file.
-    me.define(text);
-    await me.startSession();
-    expect(await me.runs("a")).toMatchObject([{ status: "skipped", reason: expect.stringContaining("no person") }]);
-  },
-  30_000,
-);
+])("a writer that a person paused is not set going by an agent's %s", async (verb, changes) => {
+  const me = await setUp();
+  me.save("poke", routine('print("sent")', { capabilities: "net" }));
+  const text = '[automation.a]\nroutine = "poke"\non = { hook = "session_start" }\n';
+  me.define(text);
+  await me.automation("pause", "a");
+  await me.ask(verb, { name: "a", ...changes });
+  await me.ask("resume", { name: "a" });
+  // As a service sees it until it next reads the file.
+  me.define(text);
+  await me.startSession();
+  expect(await me.runs("a")).toMatchObject([{ status: "skipped", reason: expect.stringContaining("no person") }]);
+});
 
 test("a prompt's agent keeps a note for its next run without pausing it, but cannot steer another", async () => {
   const me = await operator({ app: false, env: { JOUET_AGENT_RUN: "mine" } });

@@ -33,7 +33,7 @@ const withAgent = async (script = 'printf %s "$prompt"', { settings = "", ...opt
 const served = async (me) => {
   const { token } = await me.automation("token", "generate", "ask");
   const service = await me.serve();
-  return (body = {}) => service.call("/routines/ask/trigger?wait=30s", { token, body });
+  return (body = {}) => service.call("/routines/ask/trigger?wait=90s", { token, body });
 };
 
 describe("agent.prompt", () => {

@@ -16,7 +16,7 @@ const withJob = async ({ source = ECHO, on = API, more = "", env = {}, words = [
   me.define(`${entry("job", on, more)}[automation.other]\nroutine = "job"`);
   const { token } = await me.automation("token", "generate", "job");
   const service = await me.serve(...words);
-  const fire = (body = "", options = {}) => service.call("/routines/job/trigger?wait=20s", { token, body, ...options });
+  const fire = (body = "", options = {}) => service.call("/routines/job/trigger?wait=90s", { token, body, ...options });
   return { ...me, token, service, fire };
 };
 

@@ -22,7 +22,7 @@ test("a run that surprised is made again with GitHub gone, tried with a fix, and
   );
   const { token } = await me.automation("token", "generate", "greet");
   const service = await me.serve();
-  const fire = () => service.call("/routines/greet/trigger?wait=10s", { token, body: { args: { pr: 1 }, text: "hi" } });
+  const fire = () => service.call("/routines/greet/trigger?wait=90s", { token, body: { args: { pr: 1 }, text: "hi" } });
   await fire();
   const { id, output } = (await fire()).json;
   expect(output).toBe("Add a widget\thi\t2\t1\n");

@@ -20,7 +20,7 @@ const withJob = async (body, keys = "", prepare = () => {}) => {
   const prepared = prepare(me);
   const { token } = await me.automation("token", "generate", "job");
   const service = await me.serve();
-  const call = (body = {}) => service.call("/routines/job/trigger?wait=10s", { token, body });
+  const call = (body = {}) => service.call("/routines/job/trigger?wait=90s", { token, body });
   return { ...me, prepared, service, call, fire: async (body) => (await call(body)).json };
 };
 

@@ -40,10 +40,10 @@ test(
     await eventually(async () => {
       const runs = await site.ended(1);
       expectEachOnce(acknowledged(), runs, site.said());
-    }, 40_000);
+    });
     expect(new Set(acknowledged()).size).toBeGreaterThan(KILLS);
   },
-  60_000 + KILLS * 15_000,
+  180_000 + KILLS * 15_000,
 );
 
 test("after a kill, a run that had not written runs again, and one that had begun to is interrupted", async () => {

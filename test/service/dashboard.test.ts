@@ -169,30 +169,26 @@ test("long lists are paged and searched, the chart counts them, and a mistake is
   expect(await me.page("/?span=week")).toContain("1 run, 1 failed");
 });
 
-withPostgres(
-  "services on one Postgres share a link, a session and every page",
-  async () => {
-    const me = await served(HELLO, { env: { JOUET_DATABASE_URL: await (await postgres()).database() } });
-    const other = await me.serve();
-    const link = new URL((await me.jouet("serve", "--sign-in", "--port", new URL(me.url).port)).stdout.trim());
-    expect(link.origin).toBe(me.url);
-    const answers = await Promise.all(
-      [me, other].map(({ url }) =>
-        fetch(`${url}/sign-in`, { method: "POST", redirect: "manual", body: link.searchParams }),
-      ),
-    );
-    expect(answers.map(({ status }) => status).sort()).toEqual([303, 401]);
+withPostgres("services on one Postgres share a link, a session and every page", async () => {
+  const me = await served(HELLO, { env: { JOUET_DATABASE_URL: await (await postgres()).database() } });
+  const other = await me.serve();
+  const link = new URL((await me.jouet("serve", "--sign-in", "--port", new URL(me.url).port)).stdout.trim());
+  expect(link.origin).toBe(me.url);
+  const answers = await Promise.all(
+    [me, other].map(({ url }) =>
+      fetch(`${url}/sign-in`, { method: "POST", redirect: "manual", body: link.searchParams }),
+    ),
+  );
+  expect(answers.map(({ status }) => status).sort()).toEqual([303, 401]);
 
-    const { cookie, token } = await me.signIn();
-    const run = (await me.post("/automations/hello/run", { token }, { cookie })).headers.get("location");
-    const page = async (path) => (await other.call(path, { headers: { cookie } })).text;
-    await eventually(async () => expect(await page(run)).toContain("<pre>Hello"));
-    expect(await page("/")).toContain("1 run, 0 failed");
-    for (const path of ["/history", "/automations/hello"]) expect(await page(path)).toContain("<bdi>Hello</bdi>");
-    expect(await page("/history?status=failed")).toContain("No such runs");
-  },
-  60_000,
-);
+  const { cookie, token } = await me.signIn();
+  const run = (await me.post("/automations/hello/run", { token }, { cookie })).headers.get("location");
+  const page = async (path) => (await other.call(path, { headers: { cookie } })).text;
+  await eventually(async () => expect(await page(run)).toContain("<pre>Hello"));
+  expect(await page("/")).toContain("1 run, 0 failed");
+  for (const path of ["/history", "/automations/hello"]) expect(await page(path)).toContain("<bdi>Hello</bdi>");
+  expect(await page("/history?status=failed")).toContain("No such runs");
+});
 
 const browse = async (link, options) => {
   const browser = await openBrowser();
@@ -207,45 +203,41 @@ const browse = async (link, options) => {
   return { page, press, complaints, text: () => page.locator("main").innerText() };
 };
 
-needs("chromium")(
-  "in a browser, the buttons work, and a page on another port cannot press them",
-  async () => {
-    const me = await served("");
-    me.repo.writeFile(".jouet/routines/hello.luau", routine('print("Hello")'));
-    const { page, press, text } = await browse(await me.link());
-    expect(await text()).toContain("No automations yet");
-    me.repo.writeFile(".jouet/automations.toml", HELLO.replace("automation.hello", "automation.run"));
-    await eventually(async () => expect(await me.page("/")).toContain("acme/widgets/run"));
-    await page.reload();
-    expect(await text()).toMatch(/in (59m|1h)/);
+needs("chromium")("in a browser, the buttons work, and a page on another port cannot press them", async () => {
+  const me = await served("");
+  me.repo.writeFile(".jouet/routines/hello.luau", routine('print("Hello")'));
+  const { page, press, text } = await browse(await me.link());
+  expect(await text()).toContain("No automations yet");
+  me.repo.writeFile(".jouet/automations.toml", HELLO.replace("automation.hello", "automation.run"));
+  await eventually(async () => expect(await me.page("/")).toContain("acme/widgets/run"));
+  await page.reload();
+  expect(await text()).toMatch(/in (59m|1h)/);
 
-    await press("Pause acme/widgets/run");
-    expect([await me.isPaused(), page.url(), await text()]).toEqual([
-      true,
-      `${me.url}/`,
-      expect.stringContaining("Paused"),
-    ]);
-    await press("Run acme/widgets/run");
-    await page.getByText("Hello", { exact: true }).waitFor();
-    expect(await me.runs()).toMatchObject([{ trigger: "manual", status: "ok" }]);
+  await press("Pause acme/widgets/run");
+  expect([await me.isPaused(), page.url(), await text()]).toEqual([
+    true,
+    `${me.url}/`,
+    expect.stringContaining("Paused"),
+  ]);
+  await press("Run acme/widgets/run");
+  await page.getByText("Hello", { exact: true }).waitFor();
+  expect(await me.runs()).toMatchObject([{ trigger: "manual", status: "ok" }]);
 
-    const token = await page.locator("[name=token]").inputValue();
-    const form = `<form method=post action="${me.url}/automations/acme/widgets/run/resume"><button name=token value=${token}>Go`;
-    const neighbour = createServer((_, response) => response.setHeader("content-type", "text/html").end(form));
-    await new Promise((resolve) => neighbour.listen(0, "127.0.0.1", resolve));
-    onTestFinished(() => void neighbour.close());
-    await page.goto(`http://127.0.0.1:${neighbour.address().port}`);
-    await press("Go");
-    expect([await page.content(), await me.isPaused()]).toEqual([expect.stringContaining("other sites"), true]);
+  const token = await page.locator("[name=token]").inputValue();
+  const form = `<form method=post action="${me.url}/automations/acme/widgets/run/resume"><button name=token value=${token}>Go`;
+  const neighbour = createServer((_, response) => response.setHeader("content-type", "text/html").end(form));
+  await new Promise((resolve) => neighbour.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void neighbour.close());
+  await page.goto(`http://127.0.0.1:${neighbour.address().port}`);
+  await press("Go");
+  expect([await page.content(), await me.isPaused()]).toEqual([expect.stringContaining("other sites"), true]);
 
-    await page.goto(`${me.url}/automations/acme/widgets/run`);
-    await press("Resume");
-    expect(await me.isPaused()).toBe(false);
-    await press("Sign out");
-    expect(await text()).toContain("jouet serve --sign-in");
-  },
-  60_000,
-);
+  await page.goto(`${me.url}/automations/acme/widgets/run`);
+  await press("Resume");
+  expect(await me.isPaused()).toBe(false);
+  await press("Sign out");
+  expect(await text()).toContain("jouet serve --sign-in");
+});
 
 needs("chromium")(
   "on a phone in the dark, HTML in a title, a check, an output, a write and a reason is text, and every page fits",
@@ -284,5 +276,4 @@ needs("chromium")(
     expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(15, 17, 22)");
     expect(complaints).toEqual([]);
   },
-  60_000,
 );

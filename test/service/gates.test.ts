@@ -33,13 +33,13 @@ const gated = async (toml, routines, env = {}) => {
     return service;
   };
   const heldFor = async (pr, reason) => {
-    await eventually(() => expect(checkOn(pr, "jouet / auto-land")?.output.title).toMatch(reason), 40_000);
+    await eventually(() => expect(checkOn(pr, "jouet / auto-land")?.output.title).toMatch(reason));
     expect(pr.state).toBe("open");
   };
   return { ...me, ready, known, heldFor };
 };
 
-const merged = (pr) => eventually(() => expect(pr.state).toBe("merged"), 40_000);
+const merged = (pr) => eventually(() => expect(pr.state).toBe("merged"));
 
 test("a paused gate holds the merge and is named, and resuming it lands the PR with no other event", async () => {
   const { ready, known, automation, heldFor, app } = await gated(AUTO_LAND + POLICY, { policy: PASSES });
@@ -166,7 +166,7 @@ test("the operator's gate that only a call fires holds the merge once it has fai
   define(entry("policy", '{ api = true, allow_args = ["pr"] }', `${CHECK}\nrepo = "acme/widgets"`));
   const pr = ready({ labels: [] });
   const { token } = await automation("token", "generate", "policy");
-  await (await known()).call("/routines/policy/trigger?wait=10s", { token, body: { args: { pr: "1" } } });
+  await (await known()).call("/routines/policy/trigger?wait=90s", { token, body: { args: { pr: "1" } } });
   pr.label("automerge");
   await heldFor(pr, /policy \(operator\) failed: not on Fridays/);
 });
@@ -316,7 +316,7 @@ for (const [how, body] of Object.entries(LANDERS)) {
     const job = pr.check("test", "in_progress");
     await serve();
     for (const name of ["one", "two", "policy"])
-      await eventually(() => expect(checkOn(pr, `jouet / ${name}`)).toBeDefined(), 40_000);
+      await eventually(() => expect(checkOn(pr, `jouet / ${name}`)).toBeDefined());
     job.finish();
     await merged(pr);
     expect(sim.sent({ path: "/merge" })).toHaveLength(1);
@@ -349,13 +349,13 @@ test("a merge group's head gets each check: a gate's result on the PR, a lander'
   repo.ruleset("main", { mergeQueue: true });
   const [good, bad] = [ready(), ready({ labels: [] })];
   await serve();
-  await eventually(() => expect(good.queueEntry).toBeDefined(), 40_000);
+  await eventually(() => expect(good.queueEntry).toBeDefined());
   repo.queue.add(bad);
   const states = ({ queueEntry }) =>
     ["policy", "auto-land", "own", "next"].map((name) => checkOn(queueEntry.group, `jouet / ${name}`)?.state);
   const passes = expect.stringMatching(/neutral|success/);
-  await eventually(() => expect(states(good)).toEqual(["success", "neutral", "success", passes]), 40_000);
-  await eventually(() => expect(states(bad).slice(0, 3)).toEqual(["failure", "neutral", "success"]), 40_000);
+  await eventually(() => expect(states(good)).toEqual(["success", "neutral", "success", passes]));
+  await eventually(() => expect(states(bad).slice(0, 3)).toEqual(["failure", "neutral", "success"]));
 });
 
 test("only a landing's token may write workflows", async () => {

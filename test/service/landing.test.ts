@@ -13,7 +13,7 @@ const landing = async (env = {}) => {
     const pr = me.repo.openPr({ labels: ["automerge"], ...options });
     return { pr, job: pr.check("test", state) };
   };
-  const merged = (count = 1) => eventually(() => expect(me.sim.merges).toHaveLength(count), 40_000);
+  const merged = (count = 1) => eventually(() => expect(me.sim.merges).toHaveLength(count));
   return { ...me, labelled, merged };
 };
 

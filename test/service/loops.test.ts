@@ -20,7 +20,7 @@ const cutOff = async ({ runs }) =>
     const all = await runs();
     expect(all.map(({ reason }) => reason)).toContain(LOOP);
     return all;
-  }, 40_000);
+  });
 
 const LOOPS = {
   "a comment that answers comments": [

@@ -94,7 +94,7 @@ test("token and state follow a renamed repository, and the one that takes its na
   const me = await serving(entry("count", API), { count: COUNT });
   const { repo, sim, service, automation } = me;
   const { token } = await automation("token", "generate", "acme/widgets/count");
-  const fire = (name) => service.call(`/routines/${name}/count/fire?wait=20s`, { token, body: "" });
+  const fire = (name) => service.call(`/routines/${name}/count/fire?wait=90s`, { token, body: "" });
   expect((await fire("acme/widgets")).json.output).toBe("1\n");
   repo.rename("gadgets");
   give(sim.repo("acme/widgets"), entry("count", API), { count: COUNT });

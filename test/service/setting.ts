@@ -49,7 +49,7 @@ export const ended = (service, count = 1, wanted = {}) =>
     const isWanted = (line) => Object.entries(wanted).every(([key, value]) => line[key] === value);
     const found = logOf(service).filter((line) => line.msg === "run ended" && isWanted(line));
     expect(found.length, service.output.stdout).toBeGreaterThanOrEqual(count);
-  }, 40_000);
+  });
 
 export const ADMIN = "admin-token-0123456789";
 export const WATCHED = { ...UNPACED, JOUET_ADMIN_TOKEN: ADMIN };
@@ -65,7 +65,7 @@ export const atRest = (service, app) =>
     for (const name of ["inbox_deliveries", "runs_queued", "runs_working", "runs_waiting", "runs_queued"])
       expect(await gauge(service, name), `${name}\n${service.output.stdout}`).toBe(0);
     expect([app.deliveries.length, service.output.stdout]).toEqual(before);
-  }, 40_000);
+  });
 
 /** Waits until the service has read a repository's automation. */
 export const known = ({ automation }, name) =>

@@ -56,7 +56,7 @@ withPostgres("one of three services is killed mid-run: each delivery runs once, 
     expect(await Promise.all(answers)).toEqual([202, 202]);
   }
 
-  const runs = await site.ended(74, 45_000);
+  const runs = await site.ended(74);
   expectEachOnce(marksOf.flat(), runs, site.said());
   expect(runs.filter((run) => ["reader", "writer"].includes(markOf(run)))).toMatchObject([
     { status: "ok" },
@@ -78,7 +78,7 @@ withPostgres("one of three services is killed between schedule slots: each slot 
   await eventually(() => expect(site.said().length).toBeGreaterThan(2));
   await services[0].stop("SIGKILL");
 
-  const runs = await site.ended(slots.length, 45_000);
+  const runs = await site.ended(slots.length);
   expect(runs.map(({ writes }) => writes[0].entry.match(/"body":"(.*)"/)[1]).sort()).toEqual(slots);
   expect(new Set(site.said()).size).toBe(site.said().length);
   expect(runs.filter(({ status }) => status === "ok").length).toBeGreaterThanOrEqual(slots.length - 1);

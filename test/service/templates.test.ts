@@ -40,7 +40,7 @@ describe("installing", () => {
     for (const name of TEMPLATES) expect(tested.stdout).toContain(`ok   ${name}:`);
     expect((await me.automation("list")).problems).toBeUndefined();
     expect(readFileSync(definitions(me), "utf8")).not.toMatch(/\{\w+\}/);
-  }, 120_000);
+  });
 
   test.each([
     [["ci-wach"], 3, /did you mean `ci-watch`.*backport.*\(writes\)/s],
@@ -89,7 +89,7 @@ describe("installing", () => {
     for (const pr of prs) pr.updatedAt -= 40 * DAY_MS;
     const { token } = await me.automation("token", "generate", "stale-prs");
     const body = { args: { exempt: ["a", "b"] } };
-    await (await me.serve()).call("/routines/stale-prs/trigger?wait=10s", { token, body });
+    await (await me.serve()).call("/routines/stale-prs/trigger?wait=90s", { token, body });
     expect(prs.map(({ comments }) => comments.length)).toEqual([0, 0, 0, 1]);
   });
 
@@ -185,7 +185,7 @@ describe("templates that only tell", () => {
     repo.openPr().check("test", "failure");
     const { token } = await automation("token", "generate", "api-webhook");
     const body = { text: "The preview is up", args: { pr: 1 } };
-    const { json } = await (await serve()).call("/routines/api-webhook/trigger?wait=10s", { token, body });
+    const { json } = await (await serve()).call("/routines/api-webhook/trigger?wait=90s", { token, body });
     expect(json.json).toMatchObject({ text: "The preview is up", pr: 1, next: { action: "checks_failing" } });
   });
 

@@ -31,13 +31,13 @@ export const worksite = async (body, { env = {}, keys = "" } = {}) => {
     waiting: (times) =>
       eventually(() => expect(me.sim.sent({ body: "statusCheckRollup" }).length).toBeGreaterThanOrEqual(times)),
     /** The history, oldest first, once it holds at least `count` runs and all have ended. */
-    ended: (count, timeout = 30_000) =>
+    ended: (count) =>
       eventually(async () => {
         const runs = await history();
         expect(runs.filter(({ status }) => ["queued", "running"].includes(status))).toEqual([]);
         expect(runs.length).toBeGreaterThanOrEqual(count);
         return runs;
-      }, timeout),
+      }),
   };
 };
 

@@ -50,7 +50,7 @@ const createPostgres = async (folder) => {
         ...options,
         stdio: "ignore",
       });
-      await eventually(() => ask(urlOf("postgres"), "SELECT 1"), 60_000);
+      await eventually(() => ask(urlOf("postgres"), "SELECT 1"));
     },
     /** With no checkpoint and no goodbye, as in a crash. */
     async stop() {

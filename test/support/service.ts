@@ -1,9 +1,29 @@
 import { join } from "node:path";
-import { expect, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
 import { user, write } from "./cli.ts";
 
-/** Waits until `check` stops throwing, and gives what it returns. */
-export const eventually = (check, timeout = 15_000) => vi.waitFor(check, { timeout, interval: 25 });
+/** Far above what a right test waits on a busy machine, and below the limit on a whole test. */
+const PATIENCE_MS = 90_000;
+const SHORTEST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 500;
+
+/**
+ * Waits until `check` stops throwing, and gives what it returns. It pauses for as long as the last try took, so that a
+ * check that starts a program leaves the processor to the work that it is waiting for.
+ */
+export const eventually = async (check) => {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (;;) {
+    const startedAt = performance.now();
+    try {
+      return await check();
+    } catch (error) {
+      if (startedAt > deadline) throw error;
+    }
+    await sleep(Math.min(Math.max(performance.now() - startedAt, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS));
+  }
+};
 
 /**
  * An operator with the built `jouet serve`. With `app`, a GitHub App is installed for acme and its webhooks go to the
