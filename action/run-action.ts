@@ -8,10 +8,10 @@ import { currentOf, routineEvents } from "../runtime/github/event/event.ts";
 import { numberOf } from "../runtime/github/pr/read.ts";
 import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
-import type { Stage } from "../runtime/routine/frame.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
 import { type Invocation, parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
 import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
+import type { RunSetup } from "../runtime/routine/setup.ts";
 import { chooseRoutine, hasOwnDoctor, ownCatalog } from "./catalog.ts";
 import { actionHost, type Workflow } from "./host.ts";
 import type { Inputs } from "./inputs.ts";
@@ -69,9 +69,11 @@ const hasMergedSilently = async (host: RoutineHost, { landed }: Observer): Promi
   return isActionsBot(await readViewer(await host.github()).catch(() => undefined));
 };
 
-const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promise<ActionRun> => {
+const runOnce = async (setup: RunSetup, invocation: Invocation): Promise<ActionRun> => {
+  const { host } = setup;
   const observer = new Observer();
-  const report = await runRoutine({ host: { ...host, ...observer.hooks }, catalog }, invocation);
+  const hooks = { ...setup.hooks, onJudged: observer.onJudged };
+  const report = await runRoutine({ ...setup, hooks, interceptors: [observer.interceptor] }, invocation);
   if (invocation.json) log(JSON.stringify(report.document));
   // The log file goes with the runner, so its end is shown here.
   for (const { command, tail } of observer.failedTasks)
@@ -91,11 +93,11 @@ const runOnce = async ({ host, catalog }: Stage, invocation: Invocation): Promis
   };
 };
 
-const runExamples = async (stage: Stage, [name, ...rest]: string[]): Promise<ActionRun> => {
+const runExamples = async (setup: RunSetup, [name, ...rest]: string[]): Promise<ActionRun> => {
   if (rest.length > 0 || name?.startsWith("-"))
     throw new JouetError("usage", "with the routine `test`, the input args takes one routine's name or nothing");
   const { testRoutines } = await import("../runtime/routine/examples/test.ts");
-  return printedRun(await testRoutines(stage, name));
+  return printedRun(await testRoutines(setup, name));
 };
 
 const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[]): Promise<ActionRun> => {
@@ -126,10 +128,10 @@ export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<Actio
   const events = await routineEvents(base.github, eventName, payload, repo);
   const runs: ActionRun[] = [];
   for (const event of events) {
-    const host = { ...base, ownCheck, event, current: currentOf(event) };
+    const host = { ...base, event, current: currentOf(event) };
     if (invocation.yes && !invocation.dryRun) await assertMayWrite(host, repo);
     if (events.length > 1) log(`${inputs.routine} on #${event.pr}:`);
-    runs.push(await runOnce({ host, catalog }, invocation));
+    runs.push(await runOnce({ host, catalog, hooks: { ownCheck } }, invocation));
     if (workflow.signal.aborted) break;
   }
   return runs;

@@ -65,7 +65,7 @@ const hostOf = (options: RunOptions): RoutineHost => {
     output: { print: options.onPrint ?? ignore, note: ignore, progress: ignore },
     signal,
     logDirectory: undefined,
-    engine: pool.engineOf("library"),
+    runLuau: pool.engineOf("library"),
   };
 };
 

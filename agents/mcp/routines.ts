@@ -12,6 +12,7 @@ import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import type { StateStore } from "../../runtime/routine/state.ts";
 import { routineName, toolOf } from "./routine-schema.ts";
 import { type CallableTool, type Input, resultOf, type ToolCall } from "./tool.ts";
 
@@ -53,7 +54,8 @@ const reportResult = (report: RunReport, notes: string[]): CallToolResult => {
 /** The routines and the host of whoever started the server. */
 export interface LocalUser {
   catalog(): Catalog;
-  host(routine: string, call: ToolCall & { credentials: Credentials }): RoutineHost;
+  host(call: ToolCall & { credentials: Credentials }): RoutineHost;
+  state(host: RoutineHost, routine: string): StateStore;
 }
 
 /** The routines as tools. They are looked for anew each time, so that one just saved or trusted is found. */
@@ -86,7 +88,7 @@ export class RoutineTools {
     return { tool: toolOf(routine), call: (input, call) => this.#run(catalog, routine, input, call) };
   }
 
-  async #host(routine: string, { signal, output }: ToolCall, notes: string[]): Promise<RoutineHost> {
+  async #host({ signal, output }: ToolCall, notes: string[]): Promise<RoutineHost> {
     const credentials = await this.#credentials.get("user", async () => {
       const env = { ...process.env };
       return userCredentials({
@@ -96,7 +98,7 @@ export class RoutineTools {
         note: this.#life.output.note,
       });
     });
-    const host = this.#user.host(routine, {
+    const host = this.#user.host({
       signal,
       credentials,
       output: { ...output, note: (line) => void notes.push(line) },
@@ -107,8 +109,9 @@ export class RoutineTools {
 
   async #run(catalog: Catalog, routine: Routine, input: Input, call: ToolCall): Promise<CallToolResult> {
     const notes: string[] = [];
-    const host = await this.#host(routine.name, call, notes);
-    const report = await runRoutine({ host, catalog }, invocationFor(routine, input, host));
+    const host = await this.#host(call, notes);
+    const state = this.#user.state(host, routine.name);
+    const report = await runRoutine({ host, catalog, state }, invocationFor(routine, input, host));
     // The user may now log in, and try again.
     if (report.error) this.#credentials.forget();
     return reportResult(report, notes);

@@ -5,9 +5,9 @@ import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { exampleFor, type Recording } from "../../runtime/routine/examples/example-text.ts";
 import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
-import type { Stage } from "../../runtime/routine/frame.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import type { RunSetup } from "../../runtime/routine/setup.ts";
 
 /** The words less the door's own flags, which an example cannot have. */
 const exampleWords = (words: string[], { door }: Invocation): string[] => {
@@ -37,7 +37,7 @@ export const prepareFixture = (path: string): Promise<void> =>
 
 /** Saves a run's fixture. Gives the example that replays it, and what to tell the user. */
 export const saveFixture = async (
-  stage: Stage,
+  setup: RunSetup,
   run: Omit<Recording, "fixture">,
   { path, text }: Recording["fixture"],
 ): Promise<{ example: string; notes: string[] }> => {
@@ -47,7 +47,7 @@ export const saveFixture = async (
   const isBeside = !fromRoutine.startsWith("..") && !isAbsolute(fromRoutine);
   const fixture = isBeside ? fromRoutine.replaceAll(sep, "/") : `fixtures/${basename(path)}`;
   const move = isBeside ? "" : `move it to ${resolve(directory, fixture)} and `;
-  const { text: example, problem } = await exampleFor(stage, { ...run, fixture: { text, path: fixture } });
+  const { text: example, problem } = await exampleFor(setup, { ...run, fixture: { text, path: fixture } });
   const notes = [
     `saved ${path}; to replay it, ${move}add this to \`examples\`:\n${example}`,
     ...(problem ? [`jouet: the example does not replay as it is: ${problem}`] : []),
@@ -57,23 +57,23 @@ export const saveFixture = async (
 
 /** `joue NAME --record FILE`. */
 export const recordRun = async (
-  stage: Stage,
+  setup: RunSetup,
   invocation: Invocation,
   { path, words }: { path: string; words: string[] },
   show: (report: RunReport) => number,
 ): Promise<number> => {
   await prepareFixture(path);
-  const recorder = new Recorder(stage.host);
-  const report = await runRoutine({ ...stage, host: recorder.host }, invocation, { isRecording: true });
+  const recorder = new Recorder(setup);
+  const report = await runRoutine(recorder.setup, invocation, { isRecording: true });
   const exitCode = show(report);
   // A run that was cut short, or never began, must not replace a good fixture.
-  if (stage.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
+  if (setup.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
   const run = {
     routine: invocation.routine,
     words: exampleWords(words, invocation).map((word) => recorder.redact(word)),
     report,
   };
-  const { notes } = await saveFixture(stage, run, { path, text: recorder.fixture() });
-  for (const note of notes) stage.host.output.note(note);
+  const { notes } = await saveFixture(setup, run, { path, text: recorder.fixture() });
+  for (const note of notes) setup.host.output.note(note);
   return exitCode;
 };

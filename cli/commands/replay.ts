@@ -6,10 +6,10 @@ import { prepareFixture, saveFixture } from "./record.ts";
 
 /** `jouet automation replay RUN [--save FILE]`. */
 export const replayCommand = async (desk: Desk, id: string, path: string | undefined): Promise<Outcome> => {
-  const { outcome, stage, fixture, ...run } = await replayRun(desk, id, interruptSignal());
+  const { outcome, setup, fixture, ...run } = await replayRun(desk, id, interruptSignal());
   if (path === undefined) return outcome;
   await prepareFixture(path);
-  const { example, notes } = await saveFixture(stage, run, { path, text: fixture });
+  const { example, notes } = await saveFixture(setup, run, { path, text: fixture });
   return {
     ...outcome,
     json: { ...outcome.json, saved: path, example },

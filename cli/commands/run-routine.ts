@@ -8,7 +8,7 @@ import { parseInvocation, routineHelp } from "../../runtime/routine/invocation.t
 import { load } from "../../runtime/routine/routine.ts";
 import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import { userCatalog } from "../host/catalog.ts";
-import { cliHost, withState } from "../host/host.ts";
+import { cliHost, stateStoreOf } from "../host/host.ts";
 import { DISPLAY_FLAG, hiddenFlags, textOutcome } from "../program/command.ts";
 import { show, showJson } from "../program/process.ts";
 
@@ -42,7 +42,8 @@ export const runNamed = async (name: string, words: string[]): Promise<number> =
   if (!file) throw await unknownRoutine(catalog, name, words);
   const routine = await load(file);
 
-  const byHand = withState(cliHost(), name);
+  const byHand = cliHost();
+  const state = stateStoreOf(byHand, name);
   const invocation = parseInvocation(routine, words, byHand.env, hiddenFlags({ ...RUN_FLAGS, ...DISPLAY_FLAG }));
   if (invocation.wantsHelp) return show(textOutcome(await routineHelp(routine)), false);
 
@@ -53,9 +54,9 @@ export const runNamed = async (name: string, words: string[]): Promise<number> =
     if (hosts.length > 1)
       throw new JouetError("usage", `a fixture holds one run, and ${event} is about ${hosts.length} PRs`);
     const { recordRun } = await import("./record.ts");
-    return recordRun({ host: hosts[0] ?? byHand, catalog }, invocation, { path: record, words }, showIt);
+    return recordRun({ host: hosts[0] ?? byHand, catalog, state }, invocation, { path: record, words }, showIt);
   }
   const codes: number[] = [];
-  for (const host of hosts) codes.push(showIt(await runRoutine({ host, catalog }, invocation)));
+  for (const host of hosts) codes.push(showIt(await runRoutine({ host, catalog, state }, invocation)));
   return worstExitCode(codes);
 };

@@ -9,6 +9,7 @@ import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import { withoutTokens } from "../../runtime/github/api/tokens.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
+import type { StateStore } from "../../runtime/routine/state.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { terminalOutput } from "../program/terminal.ts";
 
@@ -57,10 +58,7 @@ export const cliHost = (door: Door = { signal: interruptSignal(), output: termin
   };
 };
 
-export const withState = (host: RoutineHost, routine: string): RoutineHost => ({
-  ...host,
-  state: {
-    load: async () => (await import("./state.ts")).loadState(host, routine),
-    save: async (value) => (await import("./state.ts")).saveState(host, routine, value),
-  },
+export const stateStoreOf = (host: RoutineHost, routine: string): StateStore => ({
+  load: async () => (await import("./state.ts")).loadState(host, routine),
+  save: async (value) => (await import("./state.ts")).saveState(host, routine, value),
 });

@@ -4,11 +4,11 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { redactedJson, secretsIn } from "../../runtime/base/text/redact.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { parseFixture } from "../../runtime/routine/examples/fixture.ts";
-import { fixtureHost } from "../../runtime/routine/examples/fixture-host.ts";
+import { replaySetup } from "../../runtime/routine/examples/fixture-host.ts";
 import { replay } from "../../runtime/routine/examples/replay.ts";
-import type { Stage } from "../../runtime/routine/frame.ts";
 import { load, type Routine } from "../../runtime/routine/routine.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
+import type { RunSetup } from "../../runtime/routine/setup.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
@@ -22,7 +22,7 @@ import type { Desk } from "./desk.ts";
 /** A run made again, with what it takes to make an example of it. */
 export interface ReplayedRun {
   outcome: Outcome & { json: object };
-  stage: Stage;
+  setup: RunSetup;
   routine: Routine;
   words: string[];
   report: RunReport;
@@ -57,8 +57,8 @@ export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Pr
   const fixture = `${redactedJson({ event, ...answers }, secretsIn(desk.registry.env))}\n`;
   const { routine, catalog } = await routineOf(desk, run, recording);
   const parsed = parseFixture(fixture, "the recording");
-  const stage = { host: fixtureHost(parsed, { clock: systemClock, signal, workTree: undefined }).host, catalog };
-  const { report } = await replay(stage, routine, parsed, words);
+  const { setup } = replaySetup(parsed, { clock: systemClock, signal, workTree: undefined }, catalog);
+  const { report } = await replay(setup, routine, parsed, words);
 
   const then = await viewOf(desk.sql.read, run);
   const { exitCode, document } = report;
@@ -70,5 +70,5 @@ export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Pr
     json: { id, automation: run.automation, exit_code: exitCode, output, json: document, same },
     text: `${output}${same ? "" : `jouet: the run itself ${difference}`}`.trimEnd(),
   };
-  return { outcome, stage, routine, words, report, fixture };
+  return { outcome, setup, routine, words, report, fixture };
 };

@@ -3,7 +3,7 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 
-type Engine = NonNullable<RoutineHost["engine"]>;
+type Engine = NonNullable<RoutineHost["runLuau"]>;
 
 /**
  * Follows a run into and out of the two ways to land a PR: a primitive that is declared as a landing, and the built-in

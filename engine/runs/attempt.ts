@@ -4,9 +4,11 @@ import { prRef } from "../../runtime/github/api/target.ts";
 import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import { Observer } from "../../runtime/report/observer.ts";
+import type { Catalog } from "../../runtime/routine/catalog.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import type { RunSetup } from "../../runtime/routine/setup.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
@@ -108,11 +110,17 @@ export class Attempt {
     const values = automation.prompt ? promptValues(automation.prompt, run, workTree) : run.values;
     const invocation = invocationOf(routine, automation.args, values, base.env);
     await this.#keeper.assertUnforgeable();
-    const hooked = this.#withHooks(base, routine, invocation.yes && !invocation.dryRun);
-    const { host, text } = recordOn(hooked, automation, routine, invocation.words, this.#dependencies.settings.secrets);
+    const unrecorded = this.#setup(base, routine, catalog, invocation.yes && !invocation.dryRun);
+    const { setup, text } = recordOn(
+      unrecorded,
+      automation,
+      routine,
+      invocation.words,
+      this.#dependencies.settings.secrets,
+    );
     this.recording = text;
     try {
-      const report = await runRoutine({ host, catalog }, invocation);
+      const report = await runRoutine(setup, invocation);
       await this.#landing.startBlockingGates();
       return report;
     } finally {
@@ -123,40 +131,51 @@ export class Attempt {
     }
   }
 
-  #withHooks(base: Omit<RoutineHost, "github">, routine: Routine, isActing: boolean): RoutineHost {
+  #setup(base: Omit<RoutineHost, "github">, routine: Routine, catalog: Catalog, isActing: boolean): RunSetup {
     const { automation, observer, timeline, role } = this;
     const { settings, sql, pool } = this.#dependencies;
     const { run } = this.active;
     const appId = automation.report === "check" ? settings.app?.id : undefined;
     const key = stateKey(automation.key, this.repo?.id, run.pr);
     return {
-      ...base,
-      github: once(async () => this.#client(routine, isActing)),
-      engine: role.calls.trackRoutines(pool.engineOf(run.tenant)),
+      host: {
+        ...base,
+        github: once(async () => this.#client(routine, isActing)),
+        runLuau: role.calls.trackRoutines(pool.engineOf(run.tenant)),
+      },
+      catalog,
+      interceptors: [
+        observer.interceptor,
+        ({ primitive, args }, next) => this.#guard.aroundCall(primitive, args, next),
+        ({ primitive, args }, next) => timeline.time(primitive.name, args, next),
+        ({ primitive, args }, next) => role.calls.trackPrimitive(primitive, args, next),
+      ],
       state: {
         load: () => savedStates.get(sql.read, key),
         save: async (value) => {
           this.newState = { key, value };
         },
       },
-      stop: () => {
-        this.wantsToStop = true;
+      automation: {
+        name: automation.name,
+        stop: () => {
+          this.wantsToStop = true;
+        },
       },
-      ...(appId && { ownCheck: () => this.#ownCheck(appId, isActing) }),
-      onResult: observer.hooks.onResult,
-      onJudged: (pr, judgement) => {
-        // A report that listed its own check would change by being posted.
-        observer.hooks.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
-        this.#landing.noteJudged(pr);
-        this.#watch.follow(pr);
+      hooks: {
+        // Later events join a run that collapses, so its first one says nothing of what was asked for.
+        ...(!run.collapses && { requestedAt: run.queued_at }),
+        ...(appId && { ownCheck: () => this.#ownCheck(appId, isActing) }),
+        onJudged: (pr, judgement) => {
+          // A report that listed its own check would change by being posted.
+          observer.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
+          this.#landing.noteJudged(pr);
+          this.#watch.follow(pr);
+        },
+        gateVerdict: (pr) => this.#landing.verdict(pr),
+        exclusive: (key, work) => this.#guard.exclusive(key, () => this.#landing.underMergeLock(work)),
+        pause: (pr, ms, leftMs) => this.#pause(pr, ms, leftMs),
       },
-      around: (primitive, args, call) =>
-        this.#guard.aroundCall(primitive, args, () =>
-          timeline.time(primitive.name, args, () => role.calls.trackPrimitive(primitive, args, call)),
-        ),
-      gateVerdict: (pr) => this.#landing.verdict(pr),
-      exclusive: (key, work) => this.#guard.exclusive(key, () => this.#landing.underMergeLock(work)),
-      pause: (pr, ms, leftMs) => this.#pause(pr, ms, leftMs),
     };
   }
 

@@ -49,8 +49,5 @@ export const baseHost = (
     logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
     ...(automation.home && { confinedTo: settings.allowedHosts }),
     agent,
-    automation: automation.name,
-    // Later events join a run that collapses, so the time of its first one does not say what was asked for.
-    ...(!run.collapses && { requestedAt: run.queued_at }),
   };
 };

@@ -1,6 +1,6 @@
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
-import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
+import type { RunSetup } from "../../runtime/routine/setup.ts";
 import type { Automation } from "../automation/automation.ts";
 
 /** What it takes to run a run again, beside its event, which its fire holds already. */
@@ -16,14 +16,14 @@ export interface Recording {
 
 const MAX_BYTES = 1024 * 1024;
 
-/** The host to run on, and a way to the run's `recording` part once it has ended. */
+/** The setup to run on, and a way to the run's `recording` part once it has ended. */
 export const recordOn = (
-  real: RoutineHost,
+  real: RunSetup,
   { cwd, home }: Automation,
   routine: Routine,
   words: string[],
   secrets: string[],
-): { host: RoutineHost; text(): string } => {
+): { setup: RunSetup; text(): string } => {
   const recorder = new Recorder(real, MAX_BYTES, secrets);
   const text = (): string => {
     const { answers } = recorder;
@@ -35,5 +35,5 @@ export const recordOn = (
       ? whole
       : JSON.stringify({ routine: routine.name, words: [] } satisfies Recording);
   };
-  return { host: recorder.host, text };
+  return { setup: recorder.setup, text };
 };

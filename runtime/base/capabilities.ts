@@ -23,7 +23,7 @@ export interface CallerHost extends Host {
   /** The routine that is calling. Absent on a command line. */
   caller?: { name: string; capabilities: readonly Capability[] };
   /** The name of the automation that started the run. */
-  automation?: string;
+  automation?: string | undefined;
 }
 
 export const isCapability = (name: string): name is Capability => (CAPABILITIES as readonly string[]).includes(name);

@@ -19,17 +19,6 @@ export interface Host {
   agent?: Agent;
   /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
   confinedTo?: string[];
-  /** Replays or records the answers that do not come over HTTP. */
-  tape?: Tape;
-  /** Set under a fixture. Edits are planned on the files that it holds, or if it has none on this work tree's. */
-  example?: { hasFiles: boolean; workTree: WorkTree | undefined };
-  /** A fixture's ledger entries, oldest first, to be read in place of the real ones. */
-  ledger?: unknown[] | undefined;
-}
-
-export interface RoutineState {
-  load(): Promise<unknown>;
-  save(value: unknown): Promise<void>;
 }
 
 export interface WorkTree {
@@ -95,15 +84,6 @@ export interface Outcome<Json = unknown> {
   /** Without the last newline. */
   text: string;
 }
-
-export interface Tape {
-  /** `key` is the answer's place in a fixture, such as `["mise", "run", "lint"]`. */
-  answer<T>(key: string[], live: () => Promise<T>): Promise<T>;
-  command(primitive: string, words: string[], live: () => Promise<Outcome>): Promise<Outcome>;
-}
-
-export const taped = <T>(host: Host, key: string[], live: () => Promise<T>): Promise<T> =>
-  host.tape ? host.tape.answer(key, live) : live();
 
 export const workTreeOf = ({ workTree }: Pick<Host, "workTree">): WorkTree => {
   if (workTree) return workTree;

@@ -1,3 +1,4 @@
+import { JouetError } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
 export const AGENT_PRIMITIVES: Primitive[] = [
@@ -13,6 +14,10 @@ export const AGENT_PRIMITIVES: Primitive[] = [
     },
     returns: "AgentAnswer",
     preview: ({ text }) => ({ entry: "ask the agent", body: text }),
+    validate({ text }) {
+      if (text.trim() === "") throw new JouetError("usage", "the prompt is empty");
+    },
+    fixture: { key: () => ["agent", "prompt"] },
     load: async () => (await import("../workspace/agent/prompt.ts")).prompt,
   }),
 ];

@@ -1,6 +1,7 @@
 import type { CallerHost, Capability } from "../base/capabilities.ts";
 import type { Outcome } from "../base/host.ts";
 import type { LandingHost } from "../landing/host.ts";
+import type { EditHost } from "../workspace/edit/primitives.ts";
 
 interface ParamTypes {
   string: string;
@@ -52,11 +53,7 @@ export type ArgsOf<Ps extends Params> = {
 export type Args = Record<string, unknown>;
 
 /** The host, and what only the caller of a primitive can do for it. */
-export interface Context extends LandingHost, CallerHost {
-  /** Stands around each primitive's call. */
-  around?(primitive: Primitive, args: Args, call: () => Promise<unknown>): Promise<unknown>;
-  /** Told of each primitive's result: a function's value, or a command's outcome. */
-  onResult?(primitive: Primitive, result: unknown): void;
+export interface Context extends LandingHost, CallerHost, EditHost {
   runRoutine(name: string, words: string[]): Promise<Outcome>;
 }
 
@@ -121,7 +118,24 @@ type Handler<A extends Params, F extends Params, Result> = (
   context: Context,
 ) => Promise<Result>;
 
+/** How a fixture holds a function's answers, where that is not the usual way: see `fixtureKey`. */
+interface FixtureForm<Given> {
+  /** The answer's place. With none, the handler itself runs, on the fixture's GitHub and files. */
+  key?(args: Given, context: Context): string[] | undefined;
+  /** The fixture lists only the names that exist, so any other is nil and not a missing answer. */
+  isSparse?: true;
+  /** The answer is a table of environment variables, of which only the names are recorded. */
+  isEnvironment?: true;
+  /** Works the answer out, where the fixture's section is a list written by hand. */
+  fromList?(list: never[], args: Given, context: Context): Promise<unknown>;
+}
+
 interface FunctionDeclaration<A extends Params, F extends Params> extends Declared<A, F> {
+  /** Throws for arguments that the handler must never get. A replayed call is refused in the same way. */
+  validate?(args: ArgsOf<A> & ArgsOf<F>): void;
+  /** Turns the handler's answer, which is what a fixture holds, into the result. */
+  toResult?(answer: never, args: ArgsOf<A> & ArgsOf<F>): unknown;
+  fixture?: FixtureForm<NoInfer<ArgsOf<A> & ArgsOf<F>>>;
   /** Marks a write, and describes it for a run that is not acting. */
   preview?(args: ArgsOf<A> & ArgsOf<F>): PlannedWrite;
   /** Marks a write to the work tree, and stands in for it in a run that is not acting and in every example. */

@@ -39,6 +39,7 @@ const SIGNATURE = {
     expect_hash: { type: "json", luau: "{ [string]: string }", help: "The SHA-256 that each of these paths must have" },
   },
   returns: "EditReport",
+  fixture: { key: (): undefined => undefined },
   exitCode: ({ ok }: EditResult): number => (ok ? EXIT.ok : EXIT.precondition),
 } as const;
 

@@ -38,6 +38,8 @@ export const FILE_PRIMITIVES: Primitive[] = [
     args: { path: { type: "string", required: true, help: "From the work tree's root" } },
     returns: "string?",
     exitCode,
+    // A fixture keeps the byte-order mark, since edits are planned on the same text.
+    toResult: (text: string | undefined) => text?.replace(/^\ufeff/, ""),
     load: async () => (await import("../base/fs/read.ts")).readFile,
   }),
 ];

@@ -1,9 +1,15 @@
-import { EXIT } from "../base/errors.ts";
+import { EXIT, JouetError } from "../base/errors.ts";
+import { parseNumstat } from "../workspace/git/numstat.ts";
 import { declareFunction, type Params, type Primitive } from "./declaration.ts";
 
 const PATHS = {
   paths: { type: "list", placeholder: "PATH", help: "Only these paths, from the root of the work tree" },
 } as const satisfies Params;
+
+/** git would read the word as an option, and some options write files or run programs. */
+const refuseOption = (what: string, word: string | undefined): void => {
+  if (word?.startsWith("-")) throw new JouetError("failed", `${what} cannot start with \`-\`: \`${word}\``);
+};
 
 export const GIT_PRIMITIVES: Primitive[] = [
   declareFunction({
@@ -26,6 +32,12 @@ export const GIT_PRIMITIVES: Primitive[] = [
       ...PATHS,
     },
     returns: "string | { GitFileStat }",
+    validate: ({ base }) => refuseOption("`base`", base),
+    fixture: { key: () => ["git", "diff"] },
+    toResult(text: unknown, { stat }) {
+      if (typeof text === "string") return stat ? parseNumstat(text) : text;
+      throw new JouetError("failed", "the fixture's git.diff must be git's output, as a string");
+    },
     load: async () => (await import("../workspace/git/diff.ts")).diff,
   }),
   declareFunction({
@@ -39,6 +51,11 @@ export const GIT_PRIMITIVES: Primitive[] = [
       ...PATHS,
     },
     returns: "{ GitCommit }",
+    validate({ range, max }) {
+      refuseOption("`range`", range);
+      if (max < 0) throw new JouetError("usage", `\`max\` must be 0 or more, not ${max}`);
+    },
+    fixture: { key: () => ["git", "log"] },
     load: async () => (await import("../workspace/git/history.ts")).log,
   }),
   declareFunction({
@@ -48,6 +65,8 @@ export const GIT_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { pattern: { type: "string", help: "A prefix or a glob, such as refs/tags or refs/heads/fix-*" } },
     returns: "{ GitRef }",
+    validate: ({ pattern }) => refuseOption("the pattern", pattern),
+    fixture: { key: () => ["git", "refs"] },
     load: async () => (await import("../workspace/git/history.ts")).refs,
   }),
   declareFunction({
@@ -59,6 +78,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     args: { pattern: { type: "string", help: "Only tags that fit this glob, such as v*" } },
     returns: "string?",
     exitCode: (tag: string | undefined) => (tag ? EXIT.ok : EXIT.not_found),
+    fixture: { key: () => ["git", "last_tag"] },
     load: async () => (await import("../workspace/git/history.ts")).lastTag,
   }),
   declareFunction({
@@ -69,6 +89,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
     args: { name: { type: "string", required: true, help: "A branch, a tag, or a revision such as HEAD~2" } },
     returns: "string?",
     exitCode: (sha: string | undefined) => (sha ? EXIT.ok : EXIT.not_found),
+    fixture: { isSparse: true },
     load: async () => (await import("../workspace/git/history.ts")).rev,
   }),
 ];

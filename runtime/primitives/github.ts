@@ -89,6 +89,7 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     returns: "Repo?",
     exitCode: (repo: unknown) => (repo ? EXIT.ok : EXIT.not_found),
+    fixture: { key: (_, { event }) => (event ? undefined : ["git", "repo"]) },
     load: async () => (await requests()).currentRepo,
   }),
   declareFunction({

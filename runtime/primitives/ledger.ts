@@ -2,6 +2,8 @@ import { EXIT } from "../base/errors.ts";
 import { RUN_KINDS } from "../workspace/ledger/entry.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
+const queries = (): Promise<typeof import("../workspace/ledger/query.ts")> => import("../workspace/ledger/query.ts");
+
 export const LEDGER_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "ledger.entries",
@@ -15,7 +17,8 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
       all_repos: { type: "switch", help: "Every work tree's entries" },
     },
     returns: "{ LedgerEntry }",
-    load: async () => (await import("../workspace/ledger/query.ts")).entries,
+    fixture: { fromList: async (list, query, { clock }) => (await queries()).entriesIn(list, query, clock.now()) },
+    load: async () => (await queries()).entries,
   }),
   declareFunction({
     name: "ledger.last_run",
@@ -26,7 +29,8 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
     returns: "LedgerRun?",
     exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),
-    load: async () => (await import("../workspace/ledger/query.ts")).lastRun,
+    fixture: { fromList: async (list, { kind }) => (await queries()).lastRunIn(list, kind) },
+    load: async () => (await queries()).lastRun,
   }),
 ];
 

@@ -1,4 +1,4 @@
-import { EXIT } from "../base/errors.ts";
+import { EXIT, JouetError } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 
 // Even reading runs the project's code: mise's configuration has templates and scripts that it evaluates as it loads.
@@ -38,6 +38,7 @@ export const MISE_PRIMITIVES: Primitive[] = [
     name: "mise.env",
     about: "The environment variables that mise sets here",
     returns: "{ [string]: string }",
+    fixture: { isEnvironment: true },
     load: async () => (await import("../workspace/mise/read.ts")).env,
   }),
   declareFunction({
@@ -47,6 +48,11 @@ export const MISE_PRIMITIVES: Primitive[] = [
     effects: { kind: "once", runsProjectCode: true, reportedAs: "task" },
     args: { task: { type: "string", required: true, help: "The task's name" } },
     flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
+    validate({ task }) {
+      if (task.trim() === "" || task.startsWith("-"))
+        throw new JouetError("failed", `\`${task}\` is not the name of a task`);
+    },
+    fixture: { key: ({ task }) => ["mise", "run", task] },
     load: async () => (await import("../workspace/mise/run-task.ts")).run,
   }),
   declareFunction({

@@ -19,15 +19,29 @@ export const failedOutcome = (error: JouetError): Outcome => ({
 export const isAnswer = (error: unknown): error is JouetError =>
   error instanceof JouetError && !error.fatal && error.code !== "interrupted";
 
-/** Runs a primitive's handler. Every call passes here, from Luau or from a command line. */
-export async function perform(primitive: CommandPrimitive, args: Args, context: Context): Promise<Outcome>;
-export async function perform(primitive: FunctionPrimitive, args: Args, context: Context): Promise<unknown>;
-export async function perform(primitive: Primitive, args: Args, context: Context): Promise<unknown> {
+type Wrapper = (runHandler: () => Promise<unknown>) => Promise<unknown>;
+
+/** Runs a primitive's handler, inside `wrap`. Every call passes here, from Luau or from a command line. */
+export async function perform(
+  primitive: CommandPrimitive,
+  args: Args,
+  context: Context,
+  wrap?: Wrapper,
+): Promise<Outcome>;
+export async function perform(
+  primitive: FunctionPrimitive,
+  args: Args,
+  context: Context,
+  wrap?: Wrapper,
+): Promise<unknown>;
+export async function perform(primitive: Primitive, args: Args, context: Context, wrap?: Wrapper): Promise<unknown> {
   if (primitive.effects.runsProjectCode) await context.workTree?.assertRunnable?.();
+  if (primitive.kind === "function") primitive.validate?.(args as never);
   const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
-  const handler = await primitive.load();
-  const call = (): Promise<unknown> => handler(args as never, mayWrite ? context : withoutWrites(context));
-  const result = await (context.around ? context.around(primitive, args, call) : call());
-  context.onResult?.(primitive, result);
-  return result;
+  const runHandler = async (): Promise<unknown> =>
+    (await primitive.load())(args as never, mayWrite ? context : withoutWrites(context));
+  const answer = await (wrap ? wrap(runHandler) : runHandler());
+  return primitive.kind === "function" && primitive.toResult
+    ? primitive.toResult(answer as never, args as never)
+    : answer;
 }

@@ -6,7 +6,7 @@ import { summarize } from "../github/threads/condense.ts";
 import type { Thread } from "../github/threads/thread.ts";
 import type { CheckReport } from "../github/wait/check-report.ts";
 import type { ReportSection } from "../primitives/declaration.ts";
-import type { RoutineHost } from "../routine/host.ts";
+import type { Interceptor } from "../routine/interceptor.ts";
 import type { Finding } from "../workspace/diag/model/findings.ts";
 import type { SecretFinding } from "../workspace/secrets/scanner/scanner.ts";
 import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
@@ -55,10 +55,16 @@ export class Observer {
   #diagnostics: Finding[] = [];
   #secrets: Finding[] = [];
 
-  /** Goes into the run's host. */
-  readonly hooks: Required<Pick<RoutineHost, "onJudged" | "onResult">> = {
-    onJudged: (pr, judgement) => void this.judged.set(prRef(pr), { pr, ...judgement }),
-    onResult: ({ effects: { reportedAs } }, result) => reportedAs && this.#sections[reportedAs](result as never),
+  readonly onJudged = (pr: Snapshot, judgement: Judgement): void => {
+    this.judged.set(prRef(pr), { pr, ...judgement });
+  };
+
+  /** Keeps each result in the section that its primitive declares. */
+  readonly interceptor: Interceptor = async ({ primitive }, next) => {
+    const result = await next();
+    const { reportedAs } = primitive.effects;
+    if (reportedAs) this.#sections[reportedAs](result as never);
+    return result;
   };
 
   get findings(): Finding[] {

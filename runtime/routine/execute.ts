@@ -6,11 +6,12 @@ import type { Context } from "../primitives/declaration.ts";
 import { asJson, asList } from "../primitives/from-luau.ts";
 import { withoutWrites } from "../primitives/perform.ts";
 import { findRoutine } from "./catalog.ts";
-import type { Frame, Returned, Stage } from "./frame.ts";
+import type { Frame, Returned } from "./frame.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
 import { Journal } from "./journal.ts";
 import { enter } from "./program.ts";
 import type { Routine } from "./routine.ts";
+import type { RunSetup } from "./setup.ts";
 
 const MAX_CALL_DEPTH = 8;
 
@@ -22,12 +23,15 @@ interface Start {
 }
 
 /** What a command gets besides the host. `jouet pr next` is a routine under another name. */
-export const contextOf = (stage: Stage): Context => ({
-  ...stage.host,
+export const contextOf = (setup: RunSetup): Context => ({
+  ...setup.host,
+  ...setup.hooks,
+  automation: setup.automation?.name,
+  openFile: setup.openFile,
   async runRoutine(name, words): Promise<Outcome> {
-    const invocation = parseInvocation(await findRoutine(stage.catalog, name), words, stage.host.env);
+    const invocation = parseInvocation(await findRoutine(setup.catalog, name), words, setup.host.env);
     const lines: string[] = [];
-    const { value, exitCode } = await execute(stage, {
+    const { value, exitCode } = await execute(setup, {
       invocation,
       journal: new Journal(),
       print: (line) => lines.push(line),
@@ -37,7 +41,7 @@ export const contextOf = (stage: Stage): Context => ({
 });
 
 const callFrom = async (
-  stage: Stage,
+  setup: RunSetup,
   callers: Frame[],
   caller: Frame,
   name: string,
@@ -50,7 +54,7 @@ const callFrom = async (
       `${calling.name} cannot call ${name}: calls nest at most ${MAX_CALL_DEPTH} deep`,
     );
   }
-  const routine = await findRoutine(stage.catalog, name);
+  const routine = await findRoutine(setup.catalog, name);
   const lacking = routine.header.capabilities.filter((capability) => !calling.header.capabilities.includes(capability));
   if (lacking.length > 0) {
     throw new JouetError(
@@ -61,38 +65,39 @@ const callFrom = async (
       },
     );
   }
-  const invocation = parseInvocation(routine, words, stage.host.env);
+  const invocation = parseInvocation(routine, words, setup.host.env);
   if (invocation.wantsHelp) throw new JouetError("usage", `joue.call cannot ask ${name} for help`);
-  await assertTested(stage, routine);
-  return execute(stage, { invocation, journal: caller.journal, print: () => {}, callers });
+  await assertTested(setup, routine);
+  return execute(setup, { invocation, journal: caller.journal, print: () => {}, callers });
 };
 
-const frameOf = (stage: Stage, { invocation, journal, print, callers = [] }: Start): Frame => {
+const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: Start): Frame => {
   const { routine } = invocation;
   if (routine.untrusted) throw routine.untrusted;
   const caller = callers.at(-1);
   const dryRun = invocation.dryRun || (caller?.dryRun ?? false);
   const acting = invocation.yes && !dryRun && (caller?.acting ?? true);
-  const context = { ...contextOf(stage), caller: { name: routine.name, capabilities: routine.header.capabilities } };
+  const context = { ...contextOf(setup), caller: { name: routine.name, capabilities: routine.header.capabilities } };
   const frame: Frame = {
     invocation,
     acting,
     dryRun,
     journal,
+    setup,
     context: acting ? context : withoutWrites(context),
     print(line) {
       journal.countOutput(routine.name, line);
       print(line);
     },
-    call: (name, words) => callFrom(stage, [...callers, frame], frame, name, words),
+    call: (name, words) => callFrom(setup, [...callers, frame], frame, name, words),
   };
   return frame;
 };
 
 /** The routine's `examples`, unchecked. Only its top level runs, and that reaches nothing. */
-export const readExamples = async (stage: Stage, routine: Routine): Promise<unknown[]> => {
+export const readExamples = async (setup: RunSetup, routine: Routine): Promise<unknown[]> => {
   const invocation = { routine, wantsHelp: false, values: {}, json: false, yes: false, dryRun: false, door: {} };
-  const [examples] = await enter(frameOf(stage, { invocation, journal: new Journal(), print: () => {} }), {
+  const [examples] = await enter(frameOf(setup, { invocation, journal: new Journal(), print: () => {} }), {
     read: "examples",
   });
   return asList(asJson(examples));
@@ -101,17 +106,17 @@ export const readExamples = async (stage: Stage, routine: Routine): Promise<unkn
 const tested = new WeakSet<Routine>();
 
 /** A routine that writes must carry examples. */
-export const assertTested = async (stage: Stage, routine: Routine): Promise<void> => {
+export const assertTested = async (setup: RunSetup, routine: Routine): Promise<void> => {
   const isBuiltin = routine.path === undefined;
   if (isBuiltin || !canWrite(routine.header.capabilities) || tested.has(routine)) return;
-  if ((await readExamples(stage, routine)).some(isTable)) return void tested.add(routine);
+  if ((await readExamples(setup, routine)).some(isTable)) return void tested.add(routine);
   throw new JouetError("precondition", `${routine.name} writes and has no examples, so it does not run`, {
     hint: `\`joue ${routine.name} --record FILE\`, without --yes, previews it and prints an example to add`,
   });
 };
 
-export const execute = async (stage: Stage, start: Start): Promise<Returned> => {
-  const frame = frameOf(stage, start);
+export const execute = async (setup: RunSetup, start: Start): Promise<Returned> => {
+  const frame = frameOf(setup, start);
   const { routine, values } = start.invocation;
   const [returned, exitCode = 0] = await enter(frame, { call: "run", args: [values] });
   if (typeof exitCode !== "number" || !Number.isInteger(exitCode) || exitCode < 0 || exitCode > 255) {

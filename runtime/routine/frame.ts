@@ -1,14 +1,7 @@
 import type { Context } from "../primitives/declaration.ts";
-import type { Catalog } from "./catalog.ts";
-import type { RoutineHost } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 import type { Journal } from "./journal.ts";
-
-/** Where routines run, and which ones there are. */
-export interface Stage {
-  host: RoutineHost;
-  catalog: Catalog;
-}
+import type { RunSetup } from "./setup.ts";
 
 /** What a routine's `run` came to. */
 export interface Returned {
@@ -22,7 +15,8 @@ export interface Frame {
   /** Whether writes are made: it was given `--yes`, and so was every routine above it. */
   acting: boolean;
   dryRun: boolean;
-  context: Context & RoutineHost;
+  setup: RunSetup;
+  context: Context;
   journal: Journal;
   print(line: string): void;
   call(name: string, words: string[]): Promise<Returned>;

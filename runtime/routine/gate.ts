@@ -4,13 +4,29 @@ import type { Outcome } from "../base/host.ts";
 import { commandLine } from "../base/text/words.ts";
 import type { Returns } from "../luau/program.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
-import type { Args, CommandPrimitive, FunctionPrimitive, Primitive, WriteFailure } from "../primitives/declaration.ts";
+import type {
+  Args,
+  CommandPrimitive,
+  FunctionPrimitive,
+  PlannedWrite,
+  Primitive,
+  WriteFailure,
+} from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";
 import { failedOutcome, isAnswer, perform } from "../primitives/perform.ts";
 import { parseArgv } from "../usage/argv.ts";
 import type { Frame } from "./frame.ts";
+import { intercept } from "./interceptor.ts";
 
 type Table = Record<string, unknown>;
+
+/** Hands a call to the run's interceptors, of which the last hands it to the handler. */
+const intercepted =
+  ({ setup, context, journal, invocation }: Frame, primitive: Primitive, args: Args, words: string[] = []) =>
+  (runHandler: () => Promise<unknown>): Promise<unknown> => {
+    const plan = (write: PlannedWrite): void => journal.plan(invocation.routine.name, write);
+    return intercept(setup.interceptors ?? [], { primitive, args, words, context, plan }, runHandler);
+  };
 
 /** Gives a function's result to the routine, which has to look at it if it tells of a failed write. */
 const functionReturns = (
@@ -26,7 +42,7 @@ const functionReturns = (
 const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<Returns> => {
   const { journal, invocation } = frame;
   const args = functionArgs(primitive, values);
-  if (primitive.rehearse && (!frame.acting || frame.context.example)) {
+  if (primitive.rehearse && !frame.acting) {
     const { result, write } = await primitive.rehearse(args as never, frame.context);
     if (write) journal.plan(invocation.routine.name, write);
     return functionReturns(frame, primitive, args, result);
@@ -38,7 +54,8 @@ const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: 
     return [{ dry_run: true }];
   }
   try {
-    return functionReturns(frame, primitive, args, await perform(primitive, args, frame.context));
+    const result = await perform(primitive, args, frame.context, intercepted(frame, primitive, args));
+    return functionReturns(frame, primitive, args, result);
   } catch (error) {
     // The routine may catch this, and the run still has to tell.
     if (write && isAnswer(error)) journal.failedWrites.addRaised(`${write.entry}: ${error.message}`);
@@ -52,19 +69,17 @@ const lastWords = ({ writes }: CommandPrimitive, acting: boolean): string[] => {
   return writes === "with --yes" ? ["--yes"] : [];
 };
 
-const answered = (run: () => Promise<Outcome>): Promise<Outcome> =>
-  run().catch((error: unknown) => {
+const runCommand = async (frame: Frame, primitive: CommandPrimitive, words: string[]): Promise<Outcome> => {
+  try {
+    // Parsed before the interceptors get it, so that an example fails on a command line that would not work.
+    const args = argsOf(primitive, parseArgv(usageOf(primitive), words, {}));
+    const line = [...primitive.command.split(" "), ...words];
+    return await perform(primitive, args, frame.context, intercepted(frame, primitive, args, line));
+  } catch (error) {
     if (isAnswer(error)) return failedOutcome(error);
     throw error;
-  });
-
-const runCommand = ({ context }: Frame, primitive: CommandPrimitive, words: string[]): Promise<Outcome> =>
-  answered(async () => {
-    // Parsed before the tape is asked, so that an example fails on a command line that would not work.
-    const args = argsOf(primitive, parseArgv(usageOf(primitive), words, {}));
-    const live = (): Promise<Outcome> => answered(() => perform(primitive, args, context));
-    return context.tape?.command(primitive.name, [...primitive.command.split(" "), ...words], live) ?? live();
-  });
+  }
+};
 
 interface CommandJson {
   error?: { message?: string };

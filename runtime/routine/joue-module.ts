@@ -83,7 +83,7 @@ export const HOST_FUNCTIONS: JoueFunction[] = [
     name: "joue.state.get",
     about: "The table that the last run saved; empty at first",
     type: "() -> any",
-    call: async ({ journal, context }) => [await journal.state.get(context)],
+    call: async ({ journal, setup }) => [await journal.state.get(setup.state)],
   },
   {
     name: "joue.state.set",

@@ -63,7 +63,7 @@ export const enter = async (frame: Frame, entry: Program["entry"]): Promise<unkn
   const functions = frame.context.event ? [...FUNCTIONS, EVENT] : FUNCTIONS;
   const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions, helpers: "joue" };
   try {
-    return await (frame.context.engine ?? runProgram)(program, bridgeOf(frame, "call" in entry));
+    return await (frame.setup.host.runLuau ?? runProgram)(program, bridgeOf(frame, "call" in entry));
   } catch (error) {
     throw error instanceof LuauError ? luauFailure(name, error) : error;
   }

@@ -5,9 +5,10 @@ import type { PlannedWrite } from "../primitives/declaration.ts";
 import { isAnswer } from "../primitives/perform.ts";
 import { assertTested, execute } from "./execute.ts";
 import { failedWriteNotice, passesForSuccess } from "./failed-writes.ts";
-import type { Returned, Stage } from "./frame.ts";
+import type { Returned } from "./frame.ts";
 import type { Invocation } from "./invocation.ts";
 import { Journal } from "./journal.ts";
+import type { RunSetup } from "./setup.ts";
 
 /** All that a run came to. A door only has to show it. */
 export interface RunReport {
@@ -66,7 +67,7 @@ interface RunOptions {
 
 /** Runs a routine to its end. It never throws: a failure is part of the report. */
 export const runRoutine = async (
-  stage: Stage,
+  setup: RunSetup,
   invocation: Invocation,
   options: RunOptions = {},
 ): Promise<RunReport> => {
@@ -76,14 +77,14 @@ export const runRoutine = async (
   let printed = "";
   const print = (line: string): void => {
     printed += `${line}\n`;
-    if (!json) stage.host.output.print(line);
+    if (!json) setup.host.output.print(line);
   };
 
   let returned: Returned;
   let error: JouetError | undefined;
   try {
-    if (!options.isRecording || acting) await assertTested(stage, routine);
-    returned = await execute(stage, { invocation, journal, print });
+    if (!options.isRecording || acting) await assertTested(setup, routine);
+    returned = await execute(setup, { invocation, journal, print });
     if (isTable(returned.value)) journal.countOutput(routine.name, JSON.stringify(returned.value));
     const { ignoredError } = journal.failedWrites;
     if (ignoredError && passesForSuccess(returned.exitCode)) {
@@ -92,8 +93,8 @@ export const runRoutine = async (
     }
     // After a preview or a failure that went unnoticed, the next run must not think that the work is done.
     if (!ignoredError && !dryRun && (acting || journal.planned.length === 0)) {
-      await journal.state.save(stage.host);
-      if (journal.wantsToStop) stage.host.stop?.();
+      await journal.state.save(setup.state);
+      if (journal.wantsToStop) setup.automation?.stop();
     }
   } catch (thrown) {
     error = !acting && journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);

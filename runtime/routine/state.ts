@@ -1,16 +1,21 @@
 import { isTable } from "../base/collections.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { asJson, wrongType } from "../primitives/from-luau.ts";
-import type { RoutineHost } from "./host.ts";
 
 export const MAX_STATE_BYTES = 64 * 1024;
+
+/** Where `joue.state` is kept between runs. */
+export interface StateStore {
+  load(): Promise<unknown>;
+  save(value: unknown): Promise<void>;
+}
 
 /** `joue.state` during one run. It is only read if asked for, and only saved when the run has ended well. */
 export class RunState {
   #changed: { value: unknown } | undefined;
 
-  async get({ state }: RoutineHost): Promise<unknown> {
-    return (this.#changed ? this.#changed.value : await state?.load()) ?? {};
+  async get(store: StateStore | undefined): Promise<unknown> {
+    return (this.#changed ? this.#changed.value : await store?.load()) ?? {};
   }
 
   set(given: unknown): void {
@@ -22,7 +27,7 @@ export class RunState {
     this.#changed = { value };
   }
 
-  async save({ state }: RoutineHost): Promise<void> {
-    if (this.#changed) await state?.save(this.#changed.value);
+  async save(store: StateStore | undefined): Promise<void> {
+    if (this.#changed) await store?.save(this.#changed.value);
   }
 }

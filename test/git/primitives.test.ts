@@ -1,11 +1,15 @@
 import { existsSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { diff as readDiff } from "../../runtime/workspace/git/diff.ts";
-import { log as readLog, refs, rev } from "../../runtime/workspace/git/history.ts";
+import { PRIMITIVES } from "../../runtime/primitives/index.ts";
+import { perform } from "../../runtime/primitives/perform.ts";
 import { state } from "../../runtime/workspace/git/state.ts";
 import { checkout } from "./checkout.ts";
 
+const [readDiff, readLog, refs, rev] = ["git.diff", "git.log", "git.refs", "git.rev"].map((wanted) => {
+  const primitive = PRIMITIVES.find(({ name }) => name === wanted);
+  return (args, host) => perform(primitive, args, host);
+});
 const diff = (repo, args = {}) => readDiff({ staged: false, stat: false, paths: [], ...args }, repo.host());
 const log = (repo, args = {}) => readLog({ max: 20, paths: [], ...args }, repo.host());
 

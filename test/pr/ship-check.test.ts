@@ -4,7 +4,7 @@ import { eventOf, withGreenPr } from "../land/setup.ts";
 /** A host on which the project's tests have this result. */
 const tested = (commit, result = {}) => {
   const answer = { ok: true, exit_code: 0, command: ["npm", "test"], log: "test.log", commits: [commit], ...result };
-  return { tape: { answer: async () => answer } };
+  return { interceptors: [async ({ primitive }, next) => (primitive.name === "mise.test" ? answer : next())] };
 };
 
 test("it says when the tests ran on another commit than the PR's head", async () => {

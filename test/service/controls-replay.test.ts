@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recordOn } from "../../engine/runs/recording.ts";
+import { PRIMITIVES } from "../../runtime/primitives/index.ts";
 import { routine, TOKEN } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 
@@ -88,9 +89,11 @@ test("a recording holds no credential, and one past 1 MiB is refused by name whi
 
 test("a recording leaves out mise.env, a secret of it that a task printed, and the event", async () => {
   const real = { env: {}, clock: { now: () => 0 }, event: { payload: "stored with the fire" } };
-  const { host, text } = recordOn(real, {}, { name: "deploy" }, []);
-  await host.tape.answer(["mise", "env"], async () => ({ REGION: "north", API_KEY: "swordfish-42" }));
-  await host.tape.answer(["mise", "run", "deploy"], async () => ({ output: "using swordfish-42" }));
+  const { setup, text } = recordOn({ host: real }, {}, { name: "deploy" }, []);
+  const answer = (name, args, result) =>
+    setup.interceptors[0]({ primitive: PRIMITIVES.find((each) => each.name === name), args }, async () => result);
+  await answer("mise.env", {}, { REGION: "north", API_KEY: "swordfish-42" });
+  await answer("mise.run", { task: "deploy" }, { output: "using swordfish-42" });
   expect(JSON.parse(text()).answers).toEqual({
     now: "1970-01-01T00:00:00.000Z",
     mise: { env: {}, run: { deploy: { output: "using [redacted]" } } },

@@ -18,19 +18,20 @@ const REPO = "acme/widgets";
 
 /**
  * The built-in routines and the `jouet` commands in this process, against a simulated GitHub on a simulated clock,
- * so that half an hour's wait takes no time. A last object argument sets `token`, `routines` (sources by name)
- * or parts of the host for one run.
+ * so that half an hour's wait takes no time. A last object argument sets `token`, `routines` (sources by name),
+ * `interceptors` or parts of the host for one run.
  */
 export const session = () => {
   const clock = simulatedClock(Date.parse("2027-01-04T09:00:00Z"));
   const { signal } = new AbortController();
   const sim = new Simulator({ clock });
 
-  const stageFor = (words) => {
+  const setupFor = (words) => {
     const {
       token = "token",
       transport = sim.transport,
       routines = {},
+      interceptors,
       ...overrides
     } = typeof words.at(-1) === "object" ? words.pop() : {};
     const [notes, lines] = [[], []];
@@ -60,7 +61,7 @@ export const session = () => {
       names: () => Object.keys(routines),
       open: (name) => routines[name] && { name, read: () => routines[name], readBeside: () => undefined },
     };
-    return { stage: { host, catalog: [builtinSource, own] }, notes, lines };
+    return { setup: { host, catalog: [builtinSource, own], interceptors }, notes, lines };
   };
   const plain = (document) => JSON.parse(JSON.stringify(document));
 
@@ -68,14 +69,14 @@ export const session = () => {
     sim,
     clock,
     repo: sim.repo(REPO),
-    host: (options = {}) => stageFor([options]).stage.host,
+    host: (options = {}) => setupFor([options]).setup.host,
     pass: (seconds) => clock.sleep(seconds * 1000, signal),
 
     async joue(name, ...words) {
-      const { stage, notes } = stageFor(words);
+      const { setup, notes } = setupFor(words);
       const report = await runRoutine(
-        stage,
-        parseInvocation(await findRoutine(stage.catalog, name), words.map(String), {}),
+        setup,
+        parseInvocation(await findRoutine(setup.catalog, name), words.map(String), {}),
       );
       const text = report.printed + plannedText(report.planned) + (report.error?.text ?? "");
       return { code: report.exitCode, text, json: plain(report.document), notes };
@@ -83,10 +84,10 @@ export const session = () => {
 
     /** `jouet("wait ci", 1, "--all")`. */
     async jouet(command, ...words) {
-      const { stage, notes, lines } = stageFor(words);
+      const { setup, notes, lines } = setupFor(words);
       const primitive = PRIMITIVES.find((candidate) => candidate.command === command);
       const run = async () =>
-        perform(primitive, argsOf(primitive, parseArgv(usageOf(primitive), words.map(String), {})), contextOf(stage));
+        perform(primitive, argsOf(primitive, parseArgv(usageOf(primitive), words.map(String), {})), contextOf(setup));
       const { exitCode, json, text } = await run().catch((error) => {
         if (!isAnswer(error)) throw error;
         return { ...failedOutcome(error), text: error.text };

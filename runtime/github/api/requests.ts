@@ -1,5 +1,4 @@
 import { JouetError } from "../../base/errors.ts";
-import { taped } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
 import { nextLink, type Variables } from "./client.ts";
 import type { GitHubResponse } from "./exchange.ts";
@@ -81,9 +80,6 @@ export const paginate = async (
 type RepoNames = { owner: string; name: string; repo: string };
 
 export const currentRepo = async (_: unknown, host: GitHubHost): Promise<RepoNames | undefined> => {
-  const named = async (): Promise<RepoNames | undefined> => {
-    const repo = await host.current.repo();
-    return repo ? { ...splitRepo(repo), repo } : undefined;
-  };
-  return host.event ? named() : taped(host, ["git", "repo"], named);
+  const repo = await host.current.repo();
+  return repo ? { ...splitRepo(repo), repo } : undefined;
 };

@@ -1,7 +1,7 @@
 import { isAnswer } from "../../primitives/perform.ts";
-import type { Stage } from "../frame.ts";
 import type { Routine } from "../routine.ts";
 import type { RunReport } from "../run.ts";
+import type { RunSetup } from "../setup.ts";
 import { outputOf } from "./expectations.ts";
 import { parseFixture } from "./fixture.ts";
 import { replay } from "./replay.ts";
@@ -45,12 +45,12 @@ const exampleText = ({ words, fixture, report }: Recording, replayed: RunReport 
 
 /** The entry of `examples` for a recorded run. It is tried first, and `problem` says why it will not pass as it is. */
 export const exampleFor = async (
-  stage: Stage,
+  setup: RunSetup,
   recording: Recording,
 ): Promise<{ text: string; problem: string | undefined }> => {
   const { routine, words, fixture, report } = recording;
   try {
-    const { report: replayed } = await replay(stage, routine, parseFixture(fixture.text, fixture.path), words);
+    const { report: replayed } = await replay(setup, routine, parseFixture(fixture.text, fixture.path), words);
     const differs = replayed.exitCode !== report.exitCode;
     return { text: exampleText(recording, replayed), problem: differs ? `it exits ${replayed.exitCode}` : undefined };
   } catch (error) {

@@ -2,21 +2,27 @@ import { resolve } from "node:path";
 import { simulatedClock } from "../../base/clock.ts";
 import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
-import type { Current, Tape } from "../../base/host.ts";
+import { assertInside, fromRoot } from "../../base/fs/paths.ts";
+import { type Current, type Outcome, workTreeOf } from "../../base/host.ts";
 import { parseTime } from "../../base/text/time.ts";
 import { shorten } from "../../base/text/words.ts";
 import { GitHub } from "../../github/api/client.ts";
 import { endpointsAt } from "../../github/api/endpoints.ts";
 import type { Transport } from "../../github/api/transport.ts";
 import { BATCH_SIZE } from "../../github/pr/batch.ts";
+import { toBytes } from "../../workspace/edit/bytes.ts";
+import { type FileOpener, openInside } from "../../workspace/edit/disk.ts";
+import type { Catalog } from "../catalog.ts";
 import type { RoutineHost } from "../host.ts";
-import type { Fixture, GitHubAnswer } from "./fixture.ts";
+import type { Interceptor } from "../interceptor.ts";
+import type { RunSetup } from "../setup.ts";
+import { type Fixture, fixtureKey, type GitHubAnswer } from "./fixture.ts";
 
 /** The API root that a fixture's `link` headers are written for. */
 export const FIXTURE_API = "https://api.github.com";
 
 /** A missing answer ends the example, so that `pcall` cannot turn it into a pass. */
-export class Unanswered extends JouetError {
+export class MissingAnswerError extends JouetError {
   constructor(message: string) {
     super("failed", message, { fatal: true });
   }
@@ -28,7 +34,8 @@ const MAX_ANSWERS = 10_000;
 const answerCounter = (): ((asked: string) => void) => {
   let count = 0;
   return (asked) => {
-    if (++count > MAX_ANSWERS) throw new Unanswered(`it still asks for ${asked} after the limit of 10,000 answers`);
+    if (++count > MAX_ANSWERS)
+      throw new MissingAnswerError(`it still asks for ${asked} after the limit of 10,000 answers`);
   };
 };
 
@@ -49,7 +56,7 @@ const replayGitHub = (answers: GitHubAnswer[], requests: string[]): Transport =>
     const answer = fitting.find((candidate) => !used.has(candidate)) ?? fitting.at(-1);
     if (!answer) {
       const variables = body.match(/"variables":.*(?=}$)/)?.[0];
-      throw new Unanswered(
+      throw new MissingAnswerError(
         `the fixture records no response for ${method} ${path}${variables ? ` with ${shorten(variables, 200)}` : ""}`,
       );
     }
@@ -70,29 +77,50 @@ const lookUp = (fixture: Fixture, key: string[]): unknown =>
     fixture,
   );
 
-const replayTape = (fixture: Fixture, requests: string[]): Tape => {
-  const commands = [...(fixture.jouet ?? [])];
+type ReadAnswer = (key: string[], isSparse?: boolean) => unknown;
+
+const answerReader = (fixture: Fixture): ReadAnswer => {
   const count = answerCounter();
-  return {
-    async answer<T>(key: string[]): Promise<T> {
-      count(key.join("."));
-      const value = lookUp(fixture, key);
-      // `git.rev` maps the names that exist: any other is simply nil.
-      const isKnownAbsent = key[1] === "rev" && lookUp(fixture, key.slice(0, 2)) !== undefined;
-      if (value === undefined && !isKnownAbsent)
-        throw new Unanswered(`the fixture records no answer for ${key.join(".")}`);
-      return (value ?? undefined) as T;
-    },
-    async command(primitive, words) {
-      const line = words.join(" ");
-      requests.push(`jouet ${line}`);
-      const at = commands.findIndex(({ command }) => line.startsWith(command));
-      if (at < 0) throw new Unanswered(`${primitive}: the fixture records no answer for \`jouet ${line}\``);
-      const [answer] = commands.splice(at, 1);
-      return { exitCode: answer?.exit_code ?? 0, json: answer?.json, text: "" };
-    },
+  return (key, isSparse) => {
+    count(key.join("."));
+    if (lookUp(fixture, isSparse ? key.slice(0, -1) : key) === undefined)
+      throw new MissingAnswerError(`the fixture records no answer for ${key.join(".")}`);
+    return lookUp(fixture, key) ?? undefined;
   };
 };
+
+/** Each of a fixture's commands answers once. */
+const replayCommands = (fixture: Fixture, requests: string[]): Interceptor => {
+  const unused = [...(fixture.jouet ?? [])];
+  return async ({ primitive, words }, next) => {
+    if (primitive.kind !== "command") return next();
+    const line = words.join(" ");
+    requests.push(`jouet ${line}`);
+    const at = unused.findIndex(({ command }) => line.startsWith(command));
+    if (at < 0) throw new MissingAnswerError(`${primitive.name}: the fixture records no answer for \`jouet ${line}\``);
+    const [answer] = unused.splice(at, 1);
+    return { exitCode: answer?.exit_code ?? 0, json: answer?.json, text: "" } satisfies Outcome;
+  };
+};
+
+const replayFunctions =
+  (fixture: Fixture, readAnswer: ReadAnswer): Interceptor =>
+  async ({ primitive, args, context, plan }, next) => {
+    if (primitive.kind !== "function") return next();
+    // A fixture can answer a write to GitHub. One to the work tree is only ever planned, even with `--yes`.
+    if (primitive.rehearse) {
+      const { result, write } = await primitive.rehearse(args as never, context);
+      if (write) plan(write);
+      return result;
+    }
+    const key = fixtureKey(primitive, args, context);
+    if (!key) return next();
+    const { fromList, isSparse } = primitive.fixture ?? {};
+    const section = lookUp(fixture, key.slice(0, 1));
+    return fromList && Array.isArray(section)
+      ? fromList(section as never[], args as never, context)
+      : readAnswer(key, isSparse);
+  };
 
 const replayCurrent = ({ git, event }: Fixture): Current => ({
   repo: async () => event?.repo ?? git?.repo?.repo,
@@ -105,19 +133,29 @@ const replayCurrent = ({ git, event }: Fixture): Current => ({
   headRepos: async () => git?.head_repos ?? [],
 });
 
-type Real = Pick<RoutineHost, "clock" | "signal" | "workTree">;
+type RealHost = Pick<RoutineHost, "clock" | "signal" | "workTree">;
 
-const startOf = ({ now }: Fixture, real: Real): number =>
+const startOf = ({ now }: Fixture, real: RealHost): number =>
   typeof now === "string" ? parseTime(now) : now === undefined ? real.clock.now() : now * 1000;
 
-const exampleFiles = ({ fs }: Fixture, { workTree }: Real): NonNullable<RoutineHost["example"]> => {
-  if (!fs) return { hasFiles: false, workTree };
-  const root = workTree?.root ?? resolve("/work-tree");
-  return { hasFiles: true, workTree: { root, cwd: resolve(root, fs.cwd ?? "") } };
-};
+/** Edits are planned on the fixture's files, or if it holds none on the real work tree's. */
+const replayFiles =
+  ({ fs }: Fixture, real: RealHost, readAnswer: ReadAnswer): FileOpener =>
+  async (path, purpose) => {
+    if (!fs) return openInside(workTreeOf(real))(path, purpose);
+    const root = real.workTree?.root ?? resolve("/work-tree");
+    const absolute = resolve(root, fs.cwd ?? "", path);
+    assertInside(root, absolute, path, purpose);
+    const text = readAnswer(["fs", "read", fromRoot(root, absolute)]) as string | undefined;
+    return { real: absolute, entry: text === undefined ? "missing" : { bytes: toBytes(text) }, isLink: false };
+  };
 
-/** A host that changes nothing real. `requests` fills with a line for each request and command. */
-export const fixtureHost = (fixture: Fixture, real: Real): { host: RoutineHost; requests: string[] } => {
+/** A run that changes nothing real. `requests` fills with a line for each request and command. */
+export const replaySetup = (
+  fixture: Fixture,
+  real: RealHost,
+  catalog: Catalog,
+): { setup: RunSetup; requests: string[] } => {
   const requests: string[] = [];
   const clock = simulatedClock(startOf(fixture, real));
   const ignore = (): void => {};
@@ -144,10 +182,14 @@ export const fixtureHost = (fixture: Fixture, real: Real): { host: RoutineHost; 
     output: { print: ignore, note: ignore, progress: ignore },
     signal: real.signal,
     logDirectory: undefined,
-    state: { load: async () => fixture.state, save: async () => {} },
-    tape: replayTape(fixture, requests),
-    example: exampleFiles(fixture, real),
-    ledger: Array.isArray(fixture.ledger) ? fixture.ledger : undefined,
   };
-  return { host, requests };
+  const readAnswer = answerReader(fixture);
+  const setup: RunSetup = {
+    host,
+    catalog,
+    interceptors: [replayCommands(fixture, requests), replayFunctions(fixture, readAnswer)],
+    state: { load: async () => fixture.state, save: async () => {} },
+    openFile: replayFiles(fixture, real, readAnswer),
+  };
+  return { setup, requests };
 };

@@ -3,7 +3,9 @@ import { isTable } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import { parseJson, validate } from "../../base/text/json.ts";
 import { parseTime } from "../../base/text/time.ts";
-import { asList } from "../../primitives/from-luau.ts";
+import type { Args, Context, FunctionPrimitive, Primitive } from "../../primitives/declaration.ts";
+import { asList, offered } from "../../primitives/from-luau.ts";
+import { PRIMITIVES } from "../../primitives/index.ts";
 import type { Routine } from "../routine.ts";
 
 /** A list, or its one item. An empty Luau table is an empty list. */
@@ -45,7 +47,8 @@ const isTime = (text: string): boolean => {
 };
 const Time = z.union([z.number(), z.string().check(z.refine(isTime, TIME_FORMS))], TIME_FORMS);
 
-const Fixture = z.object({
+/** Other keys hold the answers of primitives that need no form of their own. */
+const Fixture = z.looseObject({
   github: z.optional(listOf(GitHubAnswer)),
   jouet: z.optional(listOf(CommandAnswer)),
   git: z.optional(
@@ -63,7 +66,7 @@ const Fixture = z.object({
     [],
   ),
   fs: z.optional(
-    z.object({ cwd: z.optional(z.string()), read: z.optional(z.record(z.string(), z.nullable(z.string()))) }),
+    z.looseObject({ cwd: z.optional(z.string()), read: z.optional(z.record(z.string(), z.nullable(z.string()))) }),
   ),
   state: anything,
   now: z.optional(Time),
@@ -81,11 +84,35 @@ export type Fixture = z.infer<typeof Fixture>;
 export type GitHubAnswer = z.infer<typeof GitHubAnswer>;
 export type CommandAnswer = z.infer<typeof CommandAnswer>;
 
+const pathOf = ({ name }: Primitive): string[] => name.replace(/^jouet\./, "").split(".");
+
+const SECTIONS = new Set([
+  ...Object.keys(Fixture.shape),
+  ...PRIMITIVES.flatMap((primitive) => (primitive.kind === "function" ? pathOf(primitive).slice(0, 1) : [])),
+]);
+
+/**
+ * The place of a function's answer in a fixture, unless it declares another: its name, each argument, and then its flags
+ * together, as in `["git", "rev", "HEAD"]`. One that asks GitHub has none, since its requests are recorded instead.
+ */
+export const fixtureKey = (primitive: FunctionPrimitive, args: Args, context: Context): string[] | undefined => {
+  if (primitive.fixture?.key) return primitive.fixture.key(args as never, context);
+  if (primitive.capability?.startsWith("github.")) return undefined;
+  const textOf = (name: string): string =>
+    isTable(args[name]) ? JSON.stringify(args[name]) : `${args[name] ?? "any"}`;
+  const flags = offered(primitive.flags).map(([name]) => `${name}=${textOf(name)}`);
+  return [
+    ...pathOf(primitive),
+    ...Object.keys(primitive.args).map(textOf),
+    ...(flags.length > 0 ? [flags.join(" ")] : []),
+  ];
+};
+
 /** Whether a file's text has nothing but a fixture's keys, whatever their values. A blank file counts as one. */
 export const looksLikeFixture = (text: string): boolean => {
   try {
     const value = parseJson(text.trim() || "{}", "the file");
-    return isTable(value) && Object.keys(value).every((key) => Object.hasOwn(Fixture.shape, key));
+    return isTable(value) && Object.keys(value).every((key) => SECTIONS.has(key));
   } catch {
     return false;
   }

@@ -1,45 +1,55 @@
+import { resolve } from "node:path";
 import { isTable } from "../../base/collections.ts";
-import type { Current, Env, RoutineState, Tape } from "../../base/host.ts";
+import { fromRoot, type Purpose } from "../../base/fs/paths.ts";
+import { type Current, type Env, type Outcome, workTreeOf } from "../../base/host.ts";
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../base/text/redact.ts";
 import type { GitHubRequest, GitHubResponse } from "../../github/api/exchange.ts";
 import { splitRepo } from "../../github/api/target.ts";
+import { failedOutcome, isAnswer } from "../../primitives/perform.ts";
+import { toText } from "../../workspace/edit/bytes.ts";
+import { type OpenedFile, openInside } from "../../workspace/edit/disk.ts";
 import type { RoutineHost } from "../host.ts";
-import type { CommandAnswer, GitHubAnswer } from "./fixture.ts";
+import type { PrimitiveCall } from "../interceptor.ts";
+import type { RunSetup } from "../setup.ts";
+import type { StateStore } from "../state.ts";
+import { type CommandAnswer, fixtureKey, type GitHubAnswer } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
 
 type Table = Record<string, unknown>;
 
-/** Watches a run's host and keeps every answer, in a fixture's form. */
+/** Watches a run and keeps every answer, in a fixture's form. */
 export class Recorder {
-  readonly host: RoutineHost;
+  /** What to run on, in place of the setup that was given. */
+  readonly setup: RunSetup;
   readonly #real: RoutineHost;
   readonly #now: number;
   readonly #github: GitHubAnswer[] = [];
   readonly #commands: CommandAnswer[] = [];
-  readonly #local: Table = Object.create(null);
+  readonly #keyedAnswers: Table = Object.create(null);
   readonly #secrets: Set<string>;
   /** A command is replayed by its result, so what it asks on the way is left out. */
   #isInCommand = false;
 
-  #room: number;
+  #charactersLeft: number;
 
-  /** Past `mostCharacters` of answers it keeps no more, and has none to give. */
-  constructor(real: RoutineHost, mostCharacters = Infinity, secrets: string[] = []) {
-    this.#room = mostCharacters;
+  /** Past `maxCharacters` of answers it keeps no more, and has none to give. */
+  constructor(given: RunSetup, maxCharacters = Infinity, secrets: string[] = []) {
+    const real = given.host;
+    this.#charactersLeft = maxCharacters;
     this.#real = real;
     this.#now = real.clock.now();
     this.#secrets = new Set([...secretsIn(real.env), ...secrets]);
-    this.host = {
-      ...real,
-      github: () => this.#watchedGitHub(),
-      current: this.#watchedCurrent(),
-      tape: this.#tape(),
-      state: this.#watchedState(),
+    this.setup = {
+      ...given,
+      host: { ...real, github: () => this.#watchedGitHub(), current: this.#watchedCurrent() },
+      interceptors: [(call, next) => this.#record(call, next), ...(given.interceptors ?? [])],
+      state: this.#watchedState(given.state),
+      openFile: (path, purpose) => this.#openAndKeep(path, purpose),
     };
   }
 
   get isEmpty(): boolean {
-    return this.#github.length + this.#commands.length + Object.keys(this.#local).length === 0;
+    return this.#github.length + this.#commands.length + Object.keys(this.#keyedAnswers).length === 0;
   }
 
   redact(text: string): string {
@@ -53,12 +63,12 @@ export class Recorder {
 
   /** The fixture less its event, with credentials still in it. */
   get answers(): Table | undefined {
-    if (this.#room < 0) return undefined;
+    if (this.#charactersLeft < 0) return undefined;
     return {
       now: new Date(this.#now).toISOString(),
       github: this.#github.length > 0 ? this.#github : undefined,
       jouet: this.#commands.length > 0 ? this.#commands : undefined,
-      ...this.#local,
+      ...this.#keyedAnswers,
     };
   }
 
@@ -69,9 +79,9 @@ export class Recorder {
   }
 
   #hasRoomFor(...parts: unknown[]): boolean {
-    for (const part of Number.isFinite(this.#room) && this.#room >= 0 ? parts : [])
-      this.#room -= (typeof part === "string" ? part : (JSON.stringify(part) ?? "")).length;
-    return this.#room >= 0;
+    for (const part of Number.isFinite(this.#charactersLeft) && this.#charactersLeft >= 0 ? parts : [])
+      this.#charactersLeft -= (typeof part === "string" ? part : (JSON.stringify(part) ?? "")).length;
+    return this.#charactersLeft >= 0;
   }
 
   /** A fixture has one answer to each key, so the first stays unless `replace` is set. */
@@ -80,7 +90,7 @@ export class Recorder {
     const table = key.slice(0, -1).reduce((parent, name) => {
       parent[name] ??= Object.create(null);
       return parent[name] as Table;
-    }, this.#local);
+    }, this.#keyedAnswers);
     const name = key.at(-1) ?? "";
     if (replace || table[name] === undefined) table[name] = value ?? null;
   }
@@ -139,8 +149,7 @@ export class Recorder {
     };
   }
 
-  #watchedState(): RoutineState {
-    const { state } = this.#real;
+  #watchedState(state: StateStore | undefined): StateStore {
     return {
       load: async () => {
         const value = await state?.load();
@@ -151,27 +160,46 @@ export class Recorder {
     };
   }
 
-  #tape(): Tape {
-    return {
-      answer: async (key, live) => {
-        const value = await live();
-        // Any variable may be a secret, whatever its name.
-        const isEnv = key.join(".") === "mise.env" && isTable(value);
-        if (isEnv) for (const secret of secretsIn(value as Env)) this.#secrets.add(secret);
-        const kept = isEnv ? Object.fromEntries(Object.keys(value).map((name) => [name, REDACTED])) : value;
-        // A file is kept as it was before any edit, since a replay only previews.
-        this.#keep(key, kept, key[0] !== "fs");
-        return value;
-      },
-      command: async (_, words, live) => {
-        this.#isInCommand = true;
-        const outcome = await live().finally(() => {
-          this.#isInCommand = false;
-        });
-        if (this.#hasRoomFor(words, outcome.json))
-          this.#commands.push({ command: words.join(" "), exit_code: outcome.exitCode, json: outcome.json });
-        return outcome;
-      },
+  /** Keeps each file that an edit is planned on, so that the fixture needs no work tree. */
+  async #openAndKeep(path: string, purpose: Purpose): Promise<OpenedFile> {
+    const { root, cwd } = workTreeOf(this.#real);
+    const opened = await openInside({ root, cwd })(path, purpose);
+    const text = typeof opened.entry === "string" ? undefined : toText(opened.entry.bytes);
+    if (cwd !== root) this.#keep(["fs", "cwd"], fromRoot(root, cwd));
+    this.#keep(["fs", "read", fromRoot(root, resolve(cwd, path))], text);
+    return opened;
+  }
+
+  async #record({ primitive, args, words, context }: PrimitiveCall, next: () => Promise<unknown>): Promise<unknown> {
+    if (primitive.kind === "command") return this.#recordCommand(words, next as () => Promise<Outcome>);
+    const answer = await next();
+    const key = fixtureKey(primitive, args, context);
+    const kept = primitive.fixture?.isEnvironment && isTable(answer) ? this.#withoutValues(answer as Env) : answer;
+    // A file is kept as it was before any edit, since a replay only previews.
+    if (key) this.#keep(key, kept, key[0] !== "fs");
+    return answer;
+  }
+
+  /** Any variable may be a secret, whatever its name. */
+  #withoutValues(env: Env): Env {
+    for (const secret of secretsIn(env)) this.#secrets.add(secret);
+    return Object.fromEntries(Object.keys(env).map((name) => [name, REDACTED]));
+  }
+
+  async #recordCommand(words: string[], run: () => Promise<Outcome>): Promise<Outcome> {
+    const keep = (outcome: Outcome): Outcome => {
+      if (this.#hasRoomFor(words, outcome.json))
+        this.#commands.push({ command: words.join(" "), exit_code: outcome.exitCode, json: outcome.json });
+      return outcome;
     };
+    this.#isInCommand = true;
+    try {
+      return keep(await run());
+    } catch (error) {
+      if (isAnswer(error)) keep(failedOutcome(error));
+      throw error;
+    } finally {
+      this.#isInCommand = false;
+    }
   }
 }

@@ -1,23 +1,23 @@
 import { JouetError } from "../../base/errors.ts";
-import type { Stage } from "../frame.ts";
 import { parseInvocation } from "../invocation.ts";
 import type { Routine } from "../routine.ts";
 import { type RunReport, runRoutine } from "../run.ts";
+import type { RunSetup } from "../setup.ts";
 import type { Fixture } from "./fixture.ts";
-import { fixtureHost, Unanswered } from "./fixture-host.ts";
+import { MissingAnswerError, replaySetup } from "./fixture-host.ts";
 
 /** Runs a routine on a fixture. It throws when the words do not parse or the fixture lacks an answer. */
 export const replay = async (
-  stage: Stage,
+  setup: RunSetup,
   routine: Routine,
   fixture: Fixture,
   words: string[],
 ): Promise<{ report: RunReport; requests: string[] }> => {
-  const { host, requests } = fixtureHost(fixture, stage.host);
-  const invocation = parseInvocation(routine, words, host.env);
+  const { setup: replaying, requests } = replaySetup(fixture, setup.host, setup.catalog);
+  const invocation = parseInvocation(routine, words, replaying.host.env);
   if (invocation.wantsHelp) throw new JouetError("usage", "its args ask for help, so the routine did not run");
-  const report = await runRoutine({ ...stage, host }, invocation, { isRecording: true });
-  stage.host.signal.throwIfAborted();
-  if (report.error instanceof Unanswered) throw new JouetError("failed", report.error.message);
+  const report = await runRoutine(replaying, invocation, { isRecording: true });
+  setup.host.signal.throwIfAborted();
+  if (report.error instanceof MissingAnswerError) throw new JouetError("failed", report.error.message);
   return { report, requests };
 };

@@ -7,8 +7,8 @@ import { plural } from "../../base/text/words.ts";
 import { isAnswer } from "../../primitives/perform.ts";
 import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
 import { readExamples } from "../execute.ts";
-import type { Stage } from "../frame.ts";
 import { load, type Routine, type RoutineFile } from "../routine.ts";
+import type { RunSetup } from "../setup.ts";
 import { Example, jsonProblems, runProblems } from "./expectations.ts";
 import { readFixture } from "./fixture.ts";
 import { replay } from "./replay.ts";
@@ -26,15 +26,15 @@ interface RoutineResult {
   error?: string;
 }
 
-const problemsOf = async (stage: Stage, routine: Routine, given: unknown): Promise<string[]> => {
+const problemsOf = async (setup: RunSetup, routine: Routine, given: unknown): Promise<string[]> => {
   const example = validate(Example, given, "the example");
   const fixture = await readFixture(routine, example.fixture);
   // In front, since the example's own words may hold a `--`.
   const words = [...(example.yes ? ["--yes"] : []), ...(example.args ?? [])];
-  const { report, requests } = await replay(stage, routine, fixture, words);
+  const { report, requests } = await replay(setup, routine, fixture, words);
   const problems = runProblems(example, report, requests);
   if (example.json === undefined) return problems;
-  const { document } = (await replay(stage, routine, fixture, ["--json", ...words])).report;
+  const { document } = (await replay(setup, routine, fixture, ["--json", ...words])).report;
   return [...problems, ...jsonProblems(example.json, document)];
 };
 
@@ -44,22 +44,22 @@ const messageIfAnswer = (error: unknown): string => {
 };
 
 const testRoutine = async (
-  stage: Stage,
+  setup: RunSetup,
   file: RoutineFile,
   needsExamples = (_: Routine) => true,
 ): Promise<RoutineResult> => {
   const examples: ExampleResult[] = [];
   try {
     const routine = await load(file);
-    const given = await readExamples(stage, routine);
+    const given = await readExamples(setup, routine);
     if (given.length === 0 && needsExamples(routine)) throw new JouetError("failed", "it has no examples");
     for (const [at, example] of given.entries()) {
       const name = isTable(example) && typeof example.name === "string" ? example.name : `example ${at + 1}`;
-      const problems = await problemsOf(stage, routine, example).catch((error) => [messageIfAnswer(error)]);
+      const problems = await problemsOf(setup, routine, example).catch((error) => [messageIfAnswer(error)]);
       examples.push({ name, ok: problems.length === 0, problems: problems.length > 0 ? problems : undefined });
     }
   } catch (error) {
-    stage.host.signal.throwIfAborted();
+    setup.host.signal.throwIfAborted();
     if (!(error instanceof JouetError)) throw error;
     return { routine: file.name, ok: false, examples, error: error.message };
   }
@@ -75,16 +75,16 @@ const resultLines = ({ routine, examples, error }: RoutineResult): string[] => [
 ];
 
 /** What stands in the way of adding these routines. One that only reads may come without examples. */
-export const failuresOf = async (stage: Stage, files: RoutineFile[]): Promise<string[]> => {
+export const failuresOf = async (setup: RunSetup, files: RoutineFile[]): Promise<string[]> => {
   const lines: string[] = [];
   for (const file of files) {
-    const result = await testRoutine(stage, file, ({ header }) => canWrite(header.capabilities));
+    const result = await testRoutine(setup, file, ({ header }) => canWrite(header.capabilities));
     if (!result.ok) lines.push(...resultLines(result));
   }
   return lines;
 };
 
-const chosenFiles = async ({ catalog }: Stage, name: string | undefined): Promise<RoutineFile[]> => {
+const chosenFiles = async ({ catalog }: RunSetup, name: string | undefined): Promise<RoutineFile[]> => {
   if (name === undefined) return (await listFiles(catalog)).files;
   const file = await findFile(catalog, name);
   if (!file) throw await noSuchRoutine(catalog, name);
@@ -93,11 +93,11 @@ const chosenFiles = async ({ catalog }: Stage, name: string | undefined): Promis
 };
 
 /** `joue test`: one routine's examples, or every routine's. */
-export const testRoutines = async (stage: Stage, name: string | undefined): Promise<Outcome> => {
+export const testRoutines = async (setup: RunSetup, name: string | undefined): Promise<Outcome> => {
   const routines: RoutineResult[] = [];
-  for (const file of await chosenFiles(stage, name)) {
-    if (file.untrusted) stage.host.output.note(`not tested: ${file.untrusted.message}`);
-    else routines.push(await testRoutine(stage, file));
+  for (const file of await chosenFiles(setup, name)) {
+    if (file.untrusted) setup.host.output.note(`not tested: ${file.untrusted.message}`);
+    else routines.push(await testRoutine(setup, file));
   }
   const examples = routines.flatMap((routine) => routine.examples);
   const failed = examples.filter(({ ok }) => !ok).length + routines.filter(({ error }) => error).length;

@@ -1,6 +1,5 @@
 import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError, messageOf } from "../../base/errors.ts";
-import { taped } from "../../base/host.ts";
 import { commandAgent } from "./command-agent.ts";
 import { assertOutsideAgent } from "./recursion.ts";
 
@@ -12,7 +11,7 @@ interface Question {
   timeout: number | undefined;
 }
 
-const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<AgentAnswer> => {
+export const prompt = async ({ text, timeout }: Question, context: CallerHost): Promise<AgentAnswer> => {
   const { agent = commandAgent, env, signal, workTree } = context;
   assertOutsideAgent(env, "ask an agent");
   const askedBy = context.automation ?? context.caller?.name ?? "jouet agent prompt";
@@ -24,9 +23,4 @@ const ask = async ({ text, timeout }: Question, context: CallerHost): Promise<Ag
       ? error
       : new JouetError("failed", `the agent failed: ${messageOf(error)}`);
   }
-};
-
-export const prompt = async (question: Question, context: CallerHost): Promise<AgentAnswer> => {
-  if (question.text.trim() === "") throw new JouetError("usage", "the prompt is empty");
-  return taped(context, ["agent", "prompt"], () => ask(question, context));
 };

@@ -1,8 +1,9 @@
 import { lstatSync, type Stats } from "node:fs";
 import { resolve } from "node:path";
 import { JouetError, messageOf } from "../../base/errors.ts";
-import { followLinks, type Purpose } from "../../base/fs/paths.ts";
+import { followLinks, type Purpose, realPathInside } from "../../base/fs/paths.ts";
 import { isMissing, readRegularFile } from "../../base/fs/regular-file.ts";
+import type { WorkTree } from "../../base/host.ts";
 import type { Bytes } from "./bytes.ts";
 
 export interface Content {
@@ -58,4 +59,12 @@ export const openAnywhere =
   async (path) => {
     const absolute = resolve(cwd, path);
     return openAt(absolute, followLinks(absolute));
+  };
+
+/** For a routine, which reaches only the files of its work tree. */
+export const openInside =
+  ({ root, cwd }: WorkTree): FileOpener =>
+  async (path, purpose) => {
+    const absolute = resolve(cwd, path);
+    return openAt(absolute, realPathInside(root, absolute, path, purpose));
   };

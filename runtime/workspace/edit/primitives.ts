@@ -1,12 +1,17 @@
 import { isTable } from "../../base/collections.ts";
-import type { Host } from "../../base/host.ts";
+import { type Host, workTreeOf } from "../../base/host.ts";
 import { LuauArgumentError } from "../../luau/argument-error.ts";
+import { type FileOpener, openInside } from "./disk.ts";
 import { type EditPlan, planEdit } from "./plan.ts";
 import { changedFiles, type EditReport, reportOf } from "./report.ts";
-import { routineOpener } from "./routine-files.ts";
 import { type Format, parseSpec } from "./spec/parse.ts";
 import { type UndoReport, undoLines } from "./undo.ts";
 import { Transaction } from "./write.ts";
+
+export interface EditHost extends Host {
+  /** Opens the files that edits are planned on. Without it, they are the work tree's. */
+  openFile?: FileOpener | undefined;
+}
 
 interface EditArgs {
   spec: string;
@@ -25,8 +30,8 @@ const hashesOf = (table: unknown): [string, string][] => {
   throw new LuauArgumentError("`expect_hash` must be a table from each path to its SHA-256");
 };
 
-const planOf = async ({ spec, format, expect_hash }: EditArgs, host: Host): Promise<EditPlan> =>
-  planEdit(await parseSpec(spec, format), hashesOf(expect_hash), routineOpener(host));
+const planOf = async ({ spec, format, expect_hash }: EditArgs, host: EditHost): Promise<EditPlan> =>
+  planEdit(await parseSpec(spec, format), hashesOf(expect_hash), host.openFile ?? openInside(workTreeOf(host)));
 
 const resultOf = (plan: EditPlan, diff: boolean, dryRun: boolean): EditResult => ({
   ok: plan.ok,
@@ -34,13 +39,13 @@ const resultOf = (plan: EditPlan, diff: boolean, dryRun: boolean): EditResult =>
 });
 
 /** `edit.plan`. */
-export const plan = async (args: EditArgs, host: Host): Promise<EditResult> =>
+export const plan = async (args: EditArgs, host: EditHost): Promise<EditResult> =>
   resultOf(await planOf(args, host), args.diff, true);
 
 /** `edit.apply`, in a run that is not acting. */
 export const rehearse = async (
   args: EditArgs,
-  host: Host,
+  host: EditHost,
 ): Promise<{ result: EditResult; write?: { entry: string; body: string | undefined } }> => {
   const planned = await planOf(args, host);
   const result = resultOf(planned, args.diff, true);
@@ -51,7 +56,7 @@ export const rehearse = async (
 };
 
 /** `edit.apply`. */
-export const apply = async (args: EditArgs, host: Host): Promise<EditResult> => {
+export const apply = async (args: EditArgs, host: EditHost): Promise<EditResult> => {
   const planned = await planOf(args, host);
   const result = resultOf(planned, args.diff, false);
   // An interrupted run shows no error of this call's.

@@ -1,7 +1,6 @@
-import { JouetError } from "../../base/errors.ts";
-import { type Host, taped } from "../../base/host.ts";
-import { type FileStat, parseNumstat, quoteArrowNames } from "./numstat.ts";
-import { compareFiles, refuseOption, refuseOutside } from "./read-only.ts";
+import type { Host } from "../../base/host.ts";
+import { quoteArrowNames } from "./numstat.ts";
+import { compareFiles, refuseOutside } from "./read-only.ts";
 
 interface DiffArgs {
   base: string | undefined;
@@ -20,7 +19,8 @@ export const PLAIN = [
   "--dst-prefix=b/",
 ];
 
-const readDiff = async (host: Host, { base, staged, stat, paths }: DiffArgs): Promise<string> => {
+/** What git prints: a patch, or with `stat` the lines that `parseNumstat` reads. */
+export const diff = async ({ base, staged, stat, paths }: DiffArgs, host: Host): Promise<string> => {
   const revisions = base === undefined ? [] : [base];
   refuseOutside(host, [...revisions, ...paths]);
   const run = (...format: string[]): Promise<string> =>
@@ -28,12 +28,4 @@ const readDiff = async (host: Host, { base, staged, stat, paths }: DiffArgs): Pr
   if (!stat) return run();
   const text = await run("--numstat");
   return text.includes(" => ") ? quoteArrowNames(text, (await run("--name-only", "-z")).split("\0")) : text;
-};
-
-export const diff = async (args: DiffArgs, host: Host): Promise<string | FileStat[]> => {
-  refuseOption("`base`", args.base);
-  const text: unknown = await taped(host, ["git", "diff"], () => readDiff(host, args));
-  if (typeof text !== "string")
-    throw new JouetError("failed", "the fixture's git.diff must be git's output, as a string");
-  return args.stat ? parseNumstat(text) : text;
 };

@@ -58,10 +58,6 @@ export const compareFiles = async (given: GitHost, command: "status" | "diff", a
   return git(withConfig(host, overrides), [command, ...depth, ...args]);
 };
 
-export const refuseOption = (what: string, word: string | undefined): void => {
-  if (word?.startsWith("-")) throw new JouetError("failed", `${what} cannot start with \`-\`: \`${word}\``);
-};
-
 /** Given a path outside the work tree, `git diff` compares plain files, and would show any file on the machine. */
 export const refuseOutside = (host: GitHost, words: string[]): void => {
   const { root } = workTreeOf(host);

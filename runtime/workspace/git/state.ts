@@ -1,4 +1,4 @@
-import { type Host, taped } from "../../base/host.ts";
+import type { Host } from "../../base/host.ts";
 import { compareFiles } from "./read-only.ts";
 
 /** @luau GitChangedFile */
@@ -75,7 +75,5 @@ const parseStatus = (text: string): GitState => {
   };
 };
 
-export const state = (_args: unknown, host: Host): Promise<GitState> =>
-  taped(host, ["git", "state"], async () =>
-    parseStatus(await compareFiles(host, "status", ["--porcelain=v2", "--branch", "-z"])),
-  );
+export const state = async (_args: unknown, host: Host): Promise<GitState> =>
+  parseStatus(await compareFiles(host, "status", ["--porcelain=v2", "--branch", "-z"]));

@@ -1,6 +1,6 @@
 import { findDirectories } from "../../base/directories.ts";
 import { JouetError, messageOf } from "../../base/errors.ts";
-import { type Host, taped, workTreeOf } from "../../base/host.ts";
+import { type Host, workTreeOf } from "../../base/host.ts";
 import { shortDigest } from "../../base/text/digest.ts";
 import { parseDuration } from "../../base/text/duration.ts";
 import { findWorkTree } from "../git/work-tree.ts";
@@ -51,12 +51,12 @@ const select = (from: Iterable<LedgerEntry>, { event, since, limit }: Query, now
   return found;
 };
 
-export const entries = async (query: Query, host: Host): Promise<LedgerEntry[]> => {
-  if (host.ledger) return select((host.ledger as LedgerEntry[]).toReversed(), query, host.clock.now());
-  const { event = "any", since = "any", limit, all_repos } = query;
-  const key = `event=${event} since=${since} limit=${limit} all_repos=${all_repos}`;
-  return taped(host, ["ledger", "entries", key], async () => select(stored(host, all_repos), query, host.clock.now()));
-};
+export const entries = async (query: Query, host: Host): Promise<LedgerEntry[]> =>
+  select(stored(host, query.all_repos), query, host.clock.now());
+
+/** `entries` of a given list, which is oldest first. */
+export const entriesIn = (list: LedgerEntry[], query: Query, now: number): LedgerEntry[] =>
+  select(list.toReversed(), query, now);
 
 const newestRun = async (
   from: Iterable<LedgerEntry>,
@@ -72,18 +72,13 @@ const newestRun = async (
 };
 
 /** A tree that cannot be compared counts as changed, so that a stale pass never looks current. */
-export const lastRun = ({ kind }: { kind: RunKind | undefined }, host: Host): Promise<LastRun | undefined> => {
-  if (host.ledger)
-    return newestRun(
-      (host.ledger as LedgerEntry[]).toReversed(),
-      kind,
-      async (entry) => Object(entry).tree_changed === true,
-    );
-  return taped(host, ["ledger", "last_run", kind ?? "any"], () =>
-    newestRun(
-      stored(host, false, `record:${kind ?? ""}`),
-      kind,
-      async ({ tree }) => !tree || tree !== (await readTree(host, rootOf(host)))?.all,
-    ),
+export const lastRun = ({ kind }: { kind: RunKind | undefined }, host: Host): Promise<LastRun | undefined> =>
+  newestRun(
+    stored(host, false, `record:${kind ?? ""}`),
+    kind,
+    async ({ tree }) => !tree || tree !== (await readTree(host, rootOf(host)))?.all,
   );
-};
+
+/** `lastRun` of a given list, which is oldest first. Each entry says itself whether the files have changed since. */
+export const lastRunIn = (list: LedgerEntry[], kind: RunKind | undefined): Promise<LastRun | undefined> =>
+  newestRun(list.toReversed(), kind, async (entry) => Object(entry).tree_changed === true);

@@ -1,5 +1,5 @@
 import { JouetError } from "../../base/errors.ts";
-import { type Host, taped, workTreeOf } from "../../base/host.ts";
+import { type Host, workTreeOf } from "../../base/host.ts";
 import { type CapturedOutput, capture, complaintOf } from "../../base/process/capture.ts";
 import { shorten } from "../../base/text/words.ts";
 
@@ -34,11 +34,11 @@ type MiseTool = { version: string; requested_version?: string; installed: boolea
 type Reader<Json> = (args: unknown, host: Host) => Promise<Json>;
 
 const reader =
-  <Json>(key: string, words: string[]): Reader<Json> =>
+  <Json>(words: string[]): Reader<Json> =>
   (_args, host) =>
-    taped(host, ["mise", key], () => readJson(host, words) as Promise<Json>);
+    readJson(host, words) as Promise<Json>;
 
-export const tasks: Reader<MiseTask[]> = reader("tasks", ["tasks", "ls"]);
-export const config: Reader<MiseConfig[]> = reader("config", ["config", "ls"]);
-export const tools: Reader<Record<string, MiseTool[]>> = reader("tools", ["ls", "--current"]);
-export const env: Reader<Record<string, string>> = reader("env", ["env"]);
+export const tasks: Reader<MiseTask[]> = reader(["tasks", "ls"]);
+export const config: Reader<MiseConfig[]> = reader(["config", "ls"]);
+export const tools: Reader<Record<string, MiseTool[]>> = reader(["ls", "--current"]);
+export const env: Reader<Record<string, string>> = reader(["env"]);

@@ -1,15 +1,12 @@
-import { JouetError } from "../../base/errors.ts";
-import { type Host, taped } from "../../base/host.ts";
+import type { Host } from "../../base/host.ts";
 import { runTask, type TaskResult } from "../../base/process/task.ts";
 import { tryGit } from "../git/run-git.ts";
 import { recordTest } from "../ledger/own.ts";
 import { findTestCommand } from "./test-command.ts";
 
 export const run = async ({ task, args }: { task: string; args: string[] }, host: Host): Promise<TaskResult> => {
-  if (task.trim() === "" || task.startsWith("-"))
-    throw new JouetError("failed", `\`${task}\` is not the name of a task`);
   const rest = args.length > 0 ? ["--", ...args] : [];
-  return taped(host, ["mise", "run", task], () => runTask(host, ["mise", "run", task, ...rest]));
+  return runTask(host, ["mise", "run", task, ...rest]);
 };
 
 /** HEAD, and what it merges in: a workflow checks a PR out as a merge of its head into the base. */
@@ -21,10 +18,9 @@ const checkedOut = async (host: Host): Promise<string[] | undefined> => {
   return head ? [head, ...merged] : undefined;
 };
 
-export const test = (_args: unknown, host: Host): Promise<TaskResult & { commits: string[] | undefined }> =>
-  taped(host, ["mise", "test"], async () => {
-    const [command, commits] = await Promise.all([findTestCommand(host), checkedOut(host)]);
-    const result = await runTask(host, command);
-    await recordTest(host, result);
-    return { ...result, commits };
-  });
+export const test = async (_args: unknown, host: Host): Promise<TaskResult & { commits: string[] | undefined }> => {
+  const [command, commits] = await Promise.all([findTestCommand(host), checkedOut(host)]);
+  const result = await runTask(host, command);
+  await recordTest(host, result);
+  return { ...result, commits };
+};
