@@ -187,7 +187,7 @@ test(
 );
 
 const askOnlyGitHub = () => {
-  for (const method of ["awaitVerdict", "awaitInTurn", "lastVerdict"])
+  for (const method of ["awaitVerdict", "awaitBriefly", "lastVerdict"])
     vi.spyOn(GateKeeper.prototype, method).mockResolvedValue(undefined);
 };
 
