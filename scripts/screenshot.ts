@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Page } from "playwright-core";
-import { watched } from "../engine/runs/watched.ts";
 import { openStore } from "../engine/store/open.ts";
+import { watchedPrs } from "../engine/store/watched-prs.ts";
 import { openBrowser } from "./demo/browser.ts";
 import { withDashboard } from "./demo/dashboard.ts";
 import { addHistory, type PastRun } from "./demo/history.ts";
@@ -56,8 +56,8 @@ const agePrs = async ({ env }: User): Promise<void> => {
   const sql = await openStore(env);
   await sql.write(async (query) => {
     let agoMs = 3 * HOUR_MS;
-    for (const [lane, pr] of await watched.all(query)) {
-      await watched.set(query, lane, { ...pr, since: pr.since - agoMs });
+    for (const [lane, pr] of await watchedPrs.all(query)) {
+      await watchedPrs.set(query, lane, { ...pr, since: pr.since - agoMs });
       agoMs /= 6;
     }
   });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { pino } from "pino";
 import { createEngine, openStore } from "../engine/index.ts";
+import { systemClock } from "../runtime/base/clock.ts";
 import { announceDashboard } from "./dashboard/link.ts";
 import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
@@ -8,7 +9,7 @@ import type { ServiceSettings } from "./settings.ts";
 
 /** `jouet serve`: the engine behind an HTTP server. It runs until `stopping` aborts, and then drains. */
 export const serve = async (settings: ServiceSettings, stopping: AbortSignal): Promise<void> => {
-  const store = await openStore(settings.env);
+  const store = await openStore(settings.env, systemClock, (message) => log.error(message));
   const engine = await createEngine({ settings, store, log: pino({ level: settings.logLevel, base: null }) });
   const { log } = engine.parts;
   const listener = await listen(createApp(engine, settings, stopping), settings);

@@ -14,8 +14,8 @@ import { isOver, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
-import { commandSettings } from "../store/scope.ts";
 import { asksAgent } from "../triggers/intake/untrusted-authors.ts";
+import { commandSettings } from "./command-settings.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { subjectOf } from "./runs.ts";
 

@@ -14,11 +14,10 @@ import { invocationOf } from "../runs/arguments.ts";
 import { environmentOf } from "../runs/environment.ts";
 import { approve, holdForApproval, keepPaused, markUnapproved } from "../store/approval.ts";
 import { controls } from "../store/controls.ts";
+import { pollCursors, slotCursors } from "../store/cursors.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import { tokens } from "../store/tokens.ts";
-import { pollCursors } from "../triggers/poll/cursors.ts";
-import { slotCursors } from "../triggers/schedule/slots.ts";
 import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
 import { summariesOf } from "./list.ts";
 import { withoutMilliseconds } from "./runs.ts";
@@ -71,9 +70,7 @@ const editFile = (path: string, name: string, edit: Edit): void => {
 /** All that is kept under an automation's key, but its history. */
 const forget = async (query: Query, key: string): Promise<void> => {
   for (const entries of [tokens, controls]) await entries.delete(query, key);
-  for (const entries of [savedStates, slotCursors, pollCursors]) {
-    for (const id of (await entries.all(query, `${key} `)).keys()) await entries.delete(query, id);
-  }
+  for (const entries of [savedStates, slotCursors, pollCursors]) await entries.deleteAll(query, `${key} `);
 };
 
 const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<void> => {

@@ -5,9 +5,10 @@ import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
 import { describeTrigger } from "../automation/triggers.ts";
 import { type Controls, controls, holdOf } from "../store/controls.ts";
+import { type SlotCursor, slotCursors } from "../store/cursors.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
-import { nextFire, type SlotCursor, slotCursors } from "../triggers/schedule/slots.ts";
+import { nextFire } from "../triggers/schedule/slots.ts";
 import type { Desk } from "./desk.ts";
 import { withoutMilliseconds } from "./runs.ts";
 

@@ -13,10 +13,10 @@ import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import type { Loaded } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { outputOf } from "../runs/conclude.ts";
-import type { Recording } from "../runs/recording.ts";
 import { findRun, viewOf } from "../store/history.ts";
-import type { FireData } from "../store/queue.ts";
-import { getPart, type RunRow } from "../store/run-row.ts";
+import type { Recording } from "../store/run-parts.ts";
+import { getPart } from "../store/run-parts.ts";
+import type { RunRow } from "../store/run-row.ts";
 import type { Desk } from "./desk.ts";
 
 /** A run made again, with what it takes to make an example of it. */
@@ -33,7 +33,7 @@ export interface ReplayedRun {
 const recordingOf = async ({ sql }: Desk, id: string): Promise<{ run: RunRow; recording: Recording }> => {
   const run = await findRun(sql.read, id);
   if (!run) throw new JouetError("not_found", `no run \`${id}\``, { hint: "`jouet automation runs` shows their IDs" });
-  const recording = await getPart<Recording>(sql.read, run.seq, "recording");
+  const recording = await getPart(sql.read, run, "recording");
   if (recording?.answers) return { run, recording };
   const why = recording ? "its answers came to more than 1 MiB" : `it is ${run.status}, and no routine ran to its end`;
   throw new JouetError("precondition", `run ${id} has no recording: ${why}`);
@@ -41,7 +41,7 @@ const recordingOf = async ({ sql }: Desk, id: string): Promise<{ run: RunRow; re
 
 /** The operator's routine as it is now, so that a fix can be tried. A repository's as it was. */
 const routineOf = async (desk: Desk, run: RunRow, recording: Recording): Promise<Omit<Loaded, "workTree">> => {
-  if (!run.key.includes("/")) return localRoutine(desk.registry, recording);
+  if (!run.automation_key.includes("/")) return localRoutine(desk.registry, recording);
   const { routine: name, source } = recording;
   const catalog = [builtinSource];
   const own = source && (await load({ name, read: () => source, readBeside: () => undefined }));
@@ -52,8 +52,8 @@ const routineOf = async (desk: Desk, run: RunRow, recording: Recording): Promise
 export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Promise<ReplayedRun> => {
   const { run, recording } = await recordingOf(desk, id);
   const { words, answers } = recording;
-  const fired = (await getPart<FireData>(desk.sql.read, run.seq, "fire"))?.event;
-  const event = fired && { ...fired, count: run.number };
+  const fired = (await getPart(desk.sql.read, run, "fire"))?.event;
+  const event = fired && { ...fired, count: run.run_number };
   const fixture = `${redactedJson({ event, ...answers }, secretsIn(desk.registry.env))}\n`;
   const { routine, catalog } = await routineOf(desk, run, recording);
   const parsed = parseFixture(fixture, "the recording");

@@ -1,6 +1,6 @@
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
-import { endAllSessions } from "../../service/dashboard/sessions.ts";
+import { endAllSessions } from "../store/sessions.ts";
 import { ADMIN, makeToken, tokens } from "../store/tokens.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 

@@ -10,12 +10,13 @@ import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import type { Access } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import type { EngineSettings } from "../settings/settings.ts";
+import { repositoryFiles } from "../store/definitions.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { localRoutine } from "./local-routine.ts";
 import type { AutomationRegistry } from "./registry.ts";
-import { fetchRepositoryFile, repositoryFiles } from "./repository-file.ts";
+import { fetchRepositoryFile } from "./repository-file.ts";
 
 /** An automation's routine, and where it runs. */
 export interface Loaded {

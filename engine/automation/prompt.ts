@@ -14,7 +14,7 @@ export const promptRoutine: () => Promise<Routine> = once(async () => {
 /** That routine's arguments. They take the place of an API call's, which must never choose the prompt. */
 export const promptValues = (
   prompt: string,
-  { number, repo, pr }: { number: number | null; repo: string | null; pr: number | null },
+  { run_number: number, repo, pr }: { run_number: number | null; repo: string | null; pr: number | null },
   workTree: WorkTree | undefined,
 ): Record<string, string> => {
   // Swedish writes local time as ISO 8601 does.

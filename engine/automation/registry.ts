@@ -1,11 +1,12 @@
 import { EventEmitter } from "node:events";
 import type { Env } from "../../runtime/base/host.ts";
 import { sameName } from "../../runtime/github/api/target.ts";
+import { type RepositoryFile, repositoryFiles } from "../store/definitions.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { operatorFilePath, readOperatorFile } from "./operator-file.ts";
 import { type DefinitionProblem, type ParsedAutomations, parseAutomations } from "./parse.ts";
-import { REPOSITORY_FILE, type RepositoryFile, repositoryFiles } from "./repository-file.ts";
+import { REPOSITORY_FILE } from "./repository-file.ts";
 import { kindOf } from "./triggers.ts";
 
 export type RepositoryDefinitions = RepositoryFile & ParsedAutomations;

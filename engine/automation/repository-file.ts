@@ -2,19 +2,9 @@ import type { GitHub } from "../../runtime/github/api/client.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { splitRepo } from "../../runtime/github/api/target.ts";
 import type { Repo } from "../github/repo.ts";
-import { Entries } from "../store/entries.ts";
+import type { RepositoryFile } from "../store/definitions.ts";
 
 export const REPOSITORY_FILE = ".jouet/automations.toml";
-
-/** A repository's automations file as its default branch had it at one commit. */
-export interface RepositoryFile {
-  repo: Repo;
-  commit: string;
-  text: string;
-}
-
-/** By the repository's ID. Kept so that commands can list them with no service and no GitHub. */
-export const repositoryFiles = new Entries<RepositoryFile>("repository");
 
 const QUERY = `query($o:String!,$r:String!,$p:String!){repository(owner:$o,name:$r){databaseId nameWithOwner
   defaultBranchRef{target{oid ... on Commit{file(path:$p){object{... on Blob{text isTruncated}}}}}}

@@ -2,13 +2,14 @@ import { groupBy } from "../../runtime/base/collections.ts";
 import { type Background, chore, coalesced, logFailure, repeat } from "../background/chore.ts";
 import type { Directory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
+import { SHARE_EVERY_MS } from "../store/definitions.ts";
 import { DAY_MS } from "../store/entries.ts";
 import { type CheckPlace, gateResults, placeKey, releaseLandings } from "../store/gate-results.ts";
 import type { Sql } from "../store/sql.ts";
 import { removeUnposted, unpostedChecks } from "../store/unposted-checks.ts";
 import type { PrIndex } from "../triggers/intake/pr-index.ts";
 import { type MergeGroupDependencies, reportOnGroups } from "./merge-groups.ts";
-import { SHARE_EVERY_MS, shareGates } from "./other-machines.ts";
+import { shareGates } from "./other-machines.ts";
 import { postUnposted, type RepostDependencies } from "./repost.ts";
 
 interface PruneDependencies extends Background {

@@ -11,12 +11,12 @@ import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Directory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
-import { watched } from "../runs/watched.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { heldLandings, prPrefix } from "../store/gate-results.ts";
 import type { Claimed } from "../store/leases.ts";
 import { enqueue, laneOf } from "../store/queue.ts";
 import type { Query } from "../store/sql.ts";
+import { watchedPrs } from "../store/watched-prs.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
 import { findGates, fireForPr, type Gate, type GateSources } from "./find.ts";
 import { type GateStatus, gateLane, gateStatus } from "./status.ts";
@@ -113,7 +113,7 @@ export class GateKeeper {
     const others = canMerge ? (pr ? await this.#gatesOf(pr) : []).flatMap(mayLand) : await this.#otherChecks();
     const names: string[] = [];
     for (const automation of others)
-      if (await watched.get(this.#dependencies.sql.read, laneOf({ automation, repo, pr: number })))
+      if (await watchedPrs.get(this.#dependencies.sql.read, laneOf({ automation, repo, pr: number })))
         names.push(checkName(automation));
     return names;
   }
@@ -181,7 +181,7 @@ export class GateKeeper {
   async #start(gate: Gate, pr: GatedPr): Promise<void> {
     if (gate.kind !== "working" || !gate.headEvent) return;
     const fire = await fireForPr(this.#dependencies, gate.automation, pr, gate.headEvent);
-    await this.#dependencies.sql.write((query) => enqueue(query, { ...fire, depth: this.#asker.run.depth }));
+    await this.#dependencies.sql.write((query) => enqueue(query, { ...fire, depth: this.#asker.run.chain_depth }));
     this.#dependencies.bus.send("queued", undefined);
   }
 
@@ -192,9 +192,9 @@ export class GateKeeper {
     const { run, automation, repo } = this.#asker;
     const { key, name, max_runs, max_runs_per_day } = automation;
     // A comment or a schedule asks for one try, so only a `pr.changed` run is fired again when the gate passes.
-    const triesAgain = run.collapses === 1 && run.pr === pr.number && pr.repo === repo;
+    const triesAgain = run.is_collapsible === 1 && run.pr === pr.number && pr.repo === repo;
     const fire = {
-      ...prChangedFire(automation, pr.repo.name, pr.number, "gate", { depth: run.depth }),
+      ...prChangedFire(automation, pr.repo.name, pr.number, "gate", { depth: run.chain_depth }),
       automation: { key, name, max_runs, max_runs_per_day },
     };
     return this.#dependencies.sql.write(async (query) => {

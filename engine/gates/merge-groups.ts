@@ -1,11 +1,11 @@
 import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
 import { type Background, logFailure } from "../background/chore.ts";
-import type { CheckRun } from "../github/check-run.ts";
 import { RestPrOrIssue } from "../github/filters.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { type QueuedGroup, queuedGroups } from "../store/gate-results.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
+import type { CheckRun } from "../store/unposted-checks.ts";
 import { addUnposted } from "../store/unposted-checks.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
 import { findGates, fireForPr, type GateSources } from "./find.ts";

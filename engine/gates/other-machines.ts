@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { mayBeGate } from "../automation/automation.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
 import type { Trigger } from "../automation/triggers.ts";
-import { Entries, MINUTE_MS } from "../store/entries.ts";
+import { sharedGates } from "../store/definitions.ts";
 import type { Sql } from "../store/sql.ts";
 
 /** One of the operator's gates, as far as it takes to tell which PRs it applies to. */
@@ -12,11 +12,6 @@ export interface SharedGate {
   /** Absent if a mistake hides them. */
   on?: Trigger[] | undefined;
 }
-
-export const SHARE_EVERY_MS = MINUTE_MS;
-
-/** By `fileKey`. They expire, so that a machine that is gone for good holds nothing. */
-const sharedGates = new Entries<SharedGate[]>("operator's gates", 5 * SHARE_EVERY_MS);
 
 const fileKey = ({ operatorPath }: AutomationRegistry): string => `${hostname()} ${operatorPath}`;
 
@@ -36,5 +31,6 @@ export const gatesOfOtherMachines = async (sql: Sql, registry: AutomationRegistr
   const files = await sharedGates.all(sql.read);
   files.delete(fileKey(registry));
   const own = new Set(ownGates(registry).map(({ name }) => name));
-  return [...files.values()].flat().filter(({ name }) => !own.has(name));
+  // The store checks the fields of a trigger that say which PRs it applies to, and no others are used.
+  return ([...files.values()].flat() as SharedGate[]).filter(({ name }) => !own.has(name));
 };

@@ -64,7 +64,7 @@ export class GateResultRecorder {
     for (const head of new Set([result.head, lastHead ?? result.head]))
       await gateResults.delete(query, placeKey({ ...result, head }));
     if ((lastHead ?? result.head) === result.head) await gateResults.set(query, key, result);
-    const hasPassed = outcome === "landing" || (outcome === "passed" && !(await unpostedChecks.get(query, key)));
+    const hasPassed = outcome === "landing" || (outcome === "passed" && !(await unpostedChecks.has(query, key)));
     await announceResult(query, result, hasPassed);
   }
 

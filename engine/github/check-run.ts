@@ -1,13 +1,7 @@
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import { bodyOrThrow } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-
-export interface CheckRun {
-  name: string;
-  /** Absent while it is in progress. */
-  conclusion: "success" | "failure" | "neutral" | undefined;
-  output: { title: string; summary: string; annotations?: object[] };
-}
+import type { CheckRun } from "../store/unposted-checks.ts";
 
 /** Keeps one check of this name on a commit. It is looked for first, so a lost answer never leaves two. */
 export const putCheckRun = async (

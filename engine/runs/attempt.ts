@@ -164,7 +164,7 @@ export class Attempt {
       },
       hooks: {
         // Later events join a run that collapses, so its first one says nothing of what was asked for.
-        ...(!run.collapses && { requestedAt: run.queued_at }),
+        ...(!run.is_collapsible && { requestedAt: run.queued_at }),
         ...(appId && { ownCheck: () => this.#ownCheck(appId, isActing) }),
         onJudged: (pr, judgement) => {
           // A report that listed its own check would change by being posted.

@@ -3,9 +3,9 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run.ts";
 import { controls } from "../store/controls.ts";
-import type { Result } from "../store/history.ts";
 import type { Claimed, Finish } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";
+import type { RunResult } from "../store/run-parts.ts";
 import type { Ending } from "../store/run-row.ts";
 import type { Query, Sql } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
@@ -45,7 +45,7 @@ export const outputOf = ({ printed, planned, error, notices }: RunReport): strin
 
 const resultText = (output: string, document: unknown): string => {
   const isKept = JSON.stringify(document).length <= MAX_KEPT_CHARACTERS;
-  return JSON.stringify({ output, json: isKept ? document : undefined } satisfies Result);
+  return JSON.stringify({ output, json: isKept ? document : undefined } satisfies RunResult);
 };
 
 /** Reports a run that came to its own end, and works out what follows from it. */
@@ -65,7 +65,9 @@ export const conclude = async (
   const unnotified = status === "silent" ? undefined : await notify(dependencies, automation, run, status, output);
   const fires = [...recheckFires(run, attempt), ...(await afterMerges(dependencies, attempt))];
 
-  const late = run.missed ? `late; ${plural(run.missed, "other slot")} missed` : run.missed === 0 && "late";
+  const late = run.missed_slots
+    ? `late; ${plural(run.missed_slots, "other slot")} missed`
+    : run.missed_slots === 0 && "late";
   const reason = [report.error?.message, late, reporter?.failure, unnotified].filter(Boolean).join("; ");
   const { steps } = attempt.timeline;
   return {
@@ -81,8 +83,8 @@ export const conclude = async (
       if (reporter) await attempt.role.storeResult(query, reporter.resultOf(report));
       if (newState) await savedStates.set(query, newState.key, newState.value);
       if (wantsToStop && !report.error)
-        await controls.set(query, run.key, {
-          ...(await controls.get(query, run.key)),
+        await controls.set(query, run.automation_key, {
+          ...(await controls.get(query, run.automation_key)),
           stopped: "a run called joue.stop()",
         });
       await enqueueAll(query, fires);

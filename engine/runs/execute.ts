@@ -120,7 +120,11 @@ const attemptRun = async (
   const load = once(() => dependencies.loader.routineOf(automation));
   const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(dependencies.sql.read, automation));
   if (isUnapproved && (await canChange(automation, load)))
-    return ended(run, { status: "skipped", reason: AWAITS_APPROVAL, alongside: (query) => refund(query, run.key) });
+    return ended(run, {
+      status: "skipped",
+      reason: AWAITS_APPROVAL,
+      alongside: (query) => refund(query, run.automation_key),
+    });
 
   const repo = automation.home ?? (run.repo ? await dependencies.directory.locate(run.repo) : undefined);
   const readPr: PrReader = once(async () =>
@@ -135,7 +139,11 @@ const attemptRun = async (
 
   const untrusted = await untrustedAuthorReason(dependencies, automation, { event: run.event, repo }, readPr);
   if (untrusted)
-    return ended(run, { status: "skipped", reason: untrusted, alongside: (query) => refund(query, run.key) });
+    return ended(run, {
+      status: "skipped",
+      reason: untrusted,
+      alongside: (query) => refund(query, run.automation_key),
+    });
 
   const subject = repo && automation.report === "check" ? await checkSubjectOf(run, repo, readPr) : {};
   const attempt = new Attempt(dependencies, active, automation, repo, subject);
@@ -161,7 +169,7 @@ export const execute = async (dependencies: ExecuteDependencies, active: ActiveR
   const { run } = active;
   let cancelDeadline: (() => void) | undefined;
   try {
-    const automation = await dependencies.loader.current(run.key);
+    const automation = await dependencies.loader.current(run.automation_key);
     if (!automation) return ended(run, { status: "skipped", reason: goneReason(dependencies.registry, run) });
     const overdue = (): void =>
       active.cancel("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);

@@ -27,8 +27,8 @@ const TRANSIENT_VERDICTS = [
 
 /** A delayed fire that checks a PR again, if the run found it only waiting. */
 export const recheckFires = (run: Claimed, { automation, observer, repo }: Attempt): Fire[] => {
-  const delayMs = RECHECK_DELAYS_MS[run.looks];
-  if (!run.collapses || !repo || !run.pr || delayMs === undefined) return [];
+  const delayMs = RECHECK_DELAYS_MS[run.recheck_count];
+  if (!run.is_collapsible || !repo || !run.pr || delayMs === undefined) return [];
   const ref = prRef({ repo: repo.name, number: run.pr });
   const judged = observer.judged.get(ref);
   const wasSkipped = observer.landed.get(ref)?.result === "skipped";
@@ -39,9 +39,9 @@ export const recheckFires = (run: Claimed, { automation, observer, repo }: Attem
   return mayChange
     ? [
         prChangedFire(automation, repo.name, run.pr, "later_look", {
-          delayMs: lackedOwn && run.looks === 0 ? 0 : delayMs,
-          looks: run.looks + 1,
-          depth: run.depth,
+          delayMs: lackedOwn && run.recheck_count === 0 ? 0 : delayMs,
+          looks: run.recheck_count + 1,
+          depth: run.chain_depth,
         }),
       ]
     : [];

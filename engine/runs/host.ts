@@ -37,7 +37,7 @@ export const baseHost = (
       repo || !workTree
         ? currentOf({ repo: repo?.name, pr: run.pr ?? undefined })
         : checkoutCurrent({ env, signal, workTree, webHost: access.endpoints.webHost, note: () => {} }),
-    event: run.event && { ...run.event, repo: repo?.name, count: run.number ?? undefined },
+    event: run.event && { ...run.event, repo: repo?.name, count: run.run_number ?? undefined },
     env,
     clock,
     output: {

@@ -2,17 +2,7 @@ import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 import type { Automation } from "../automation/automation.ts";
-
-/** What it takes to run a run again, beside its event, which its fire holds already. */
-export interface Recording {
-  routine: string;
-  words: string[];
-  cwd?: string | undefined;
-  /** A repository's own routine, which is not on this machine. */
-  source?: string | undefined;
-  /** A fixture. Absent if it was too large. */
-  answers?: Record<string, unknown> | undefined;
-}
+import type { Recording } from "../store/run-parts.ts";
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,16 +1,7 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
-
-/** A primitive's call, or a line of progress, which has no duration. */
-export interface Step {
-  /** From the run's start. */
-  at_ms: number;
-  name: string;
-  detail?: string | undefined;
-  duration_ms?: number;
-  error?: string;
-}
+import type { TimelineStep } from "../store/run-parts.ts";
 
 const MAX_STEPS = 200;
 const MAX_CHARACTERS = 300;
@@ -29,7 +20,7 @@ const describe = (args: Record<string, unknown>): string =>
 
 /** What a run did and when, for the dashboard. */
 export class Timeline {
-  readonly steps: Step[] = [];
+  readonly steps: TimelineStep[] = [];
   readonly #clock: Clock;
   readonly #startedAt: number;
   readonly #secrets: string[];
@@ -40,7 +31,7 @@ export class Timeline {
     this.#startedAt = startedAt;
   }
 
-  add(name: string, detail?: string): Step {
+  add(name: string, detail?: string): TimelineStep {
     const step = { at_ms: this.#clock.now() - this.#startedAt, name, detail: detail ? this.#brief(detail) : undefined };
     if (this.steps.length < MAX_STEPS) this.steps.push(step);
     else if (this.steps.length === MAX_STEPS) this.steps.push({ at_ms: step.at_ms, name: "later steps are not kept" });

@@ -5,9 +5,9 @@ import { type Args, effectOf, type Primitive } from "../../runtime/primitives/de
 import type { Access } from "../github/access.ts";
 import type { Pacer } from "../github/pacer.ts";
 import type { Repo } from "../github/repo.ts";
+import { journalOutcome, journalWrite } from "../store/journal.ts";
 import { extend } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
-import { storable } from "../store/run-row.ts";
 import type { Sql } from "../store/sql.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import type { ActiveRun } from "./active-run.ts";
@@ -49,22 +49,17 @@ export class WriteGuard {
       // Extending the lease makes sure that the write is over before another run can start in this lane.
       if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
       if (url) await recordOwnWrite(query, url, run);
-      const text = storable(shorten(redactText(entry.slice(0, 2000), this.#dependencies.settings.secrets), 500));
-      return (
-        await query<{ id: number }>(
-          "INSERT INTO writes (seq, at, entry) VALUES (?, ?, ?) RETURNING id",
-          run.seq,
-          query.clock.now(),
-          text,
-        )
-      )[0]?.id;
+      return journalWrite(
+        query,
+        run.seq,
+        shorten(redactText(entry.slice(0, 2000), this.#dependencies.settings.secrets), 500),
+      );
     });
     if (id === undefined) this.#active.cancel("lease", "the run's lease was lost");
     signal.throwIfAborted();
     this.#active.hasWritten = true;
     // If this is lost, the write only reads as unanswered.
-    return (outcome) =>
-      void sql.write((query) => query("UPDATE writes SET outcome = ? WHERE id = ?", outcome, id ?? 0)).catch(() => {});
+    return (outcome) => void sql.write((query) => journalOutcome(query, id ?? 0, outcome)).catch(() => {});
   }
 
   readonly beforeWrite = async ({ method, url, body = "" }: GitHubRequest): Promise<(outcome: string) => void> => {

@@ -1,4 +1,8 @@
-import { Entries } from "./entries.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import { DISPOSABLE, Entries } from "./entries.ts";
 
 /** By the chore's description: when a service last began it. */
-export const choreStarts = new Entries<number>("chore");
+export const choreStarts = new Entries("chore", is.number, DISPOSABLE);
+
+/** Under the empty key: the time up to which GitHub's list of failed deliveries has been dealt with. */
+export const redeliveredUpTo = new Entries("redelivery", is.number, DISPOSABLE);

@@ -1,24 +1,27 @@
+import * as is from "../../runtime/github/api/shape.ts";
 import { Entries } from "./entries.ts";
+import type { Infer } from "./format.ts";
 import type { Query } from "./sql.ts";
 
 /** What has been done to an automation, and how often it has run. */
-export interface Controls {
-  isPaused?: boolean;
+const Controls = is.object({
+  isPaused: is.optional(is.boolean),
   /** Why it has ended: a run called `joue.stop()`. */
-  stopped?: string | undefined;
-  runs?: number;
+  stopped: is.optional(is.string),
+  runs: is.optional(is.number),
   /** The runs that count towards `max_runs`: those not started by hand, since it was last resumed from its end. */
-  counted?: number;
-  today?: { day: string; runs: number };
-}
+  counted: is.optional(is.number),
+  today: is.optional(is.object({ day: is.string, runs: is.number })),
+});
+export type Controls = Infer<typeof Controls>;
 
 export interface Caps {
   max_runs: number | null;
   max_runs_per_day: number | null;
 }
 
-/** By the automation's key. */
-export const controls = new Entries<Controls>("controls");
+/** By the automation's key. An unreadable entry may have held a pause, so it counts as one until a resume. */
+export const controls = new Entries("controls", Controls, { ifUnreadable: () => ({ isPaused: true }) });
 
 const dayOf = (ms: number): string => new Date(ms).toDateString();
 

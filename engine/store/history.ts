@@ -1,20 +1,19 @@
-import { getPart, type RunRow, type Status } from "./run-row.ts";
+import { unreadableOnly } from "./format.ts";
+import { getPart, type RunResult } from "./run-parts.ts";
+import { OPEN, type RunRow, runRowError, type Status } from "./run-row.ts";
+import { searchRuns } from "./run-search.ts";
 import type { Query, Sql } from "./sql.ts";
 
-export interface Write {
+/** A row of the journal, as users see it. */
+export interface JournalledWrite {
   at: string;
   entry: string;
   /** GitHub's answer. Absent if the run ended before one came, so the write may or may not have been made. */
   outcome: string | undefined;
 }
 
-export interface Result {
-  output?: string | undefined;
-  json?: unknown;
-}
-
 /** A run as the API and `jouet automation runs` show it. */
-export interface RunView extends Result {
+export interface RunView extends RunResult {
   id: string;
   automation: string;
   trigger: string;
@@ -30,15 +29,21 @@ export interface RunView extends Result {
   fires: number | undefined;
   late: true | undefined;
   missed: number | undefined;
-  writes: Write[] | undefined;
+  writes: JournalledWrite[] | undefined;
 }
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 export const isOver = ({ status }: { status: Status }): boolean => status !== "queued" && status !== "running";
 
+/** An unreadable result is shown as its error, so that it does not hide the other runs in a list. */
+export const resultOf = async (query: Query, run: RunRow, mostBytes?: number): Promise<RunResult> => {
+  const result = await getPart(query, run, "result", mostBytes).catch(unreadableOnly);
+  return result instanceof Error ? { output: `jouet: ${result.message}\n` } : (result ?? {});
+};
+
 export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
-  const { output, json } = (await getPart<Result>(query, run.seq, "result")) ?? {};
+  const { output, json } = await resultOf(query, run);
   const writes = await query<{ at: number; entry: string; outcome: string | null }>(
     "SELECT at, entry, outcome FROM writes WHERE seq = ? ORDER BY id",
     run.seq,
@@ -57,9 +62,9 @@ export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
     queued_at: iso(run.queued_at),
     repo: run.repo ?? undefined,
     pr: run.pr ?? undefined,
-    fires: run.fires > 1 ? run.fires : undefined,
-    late: run.missed === null ? undefined : true,
-    missed: run.missed ?? undefined,
+    fires: run.fire_count > 1 ? run.fire_count : undefined,
+    late: run.missed_slots === null ? undefined : true,
+    missed: run.missed_slots ?? undefined,
     writes:
       writes.length > 0
         ? writes.map(({ at, entry, outcome }) => ({ at: iso(at), entry, outcome: outcome ?? undefined }))
@@ -67,14 +72,16 @@ export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
   };
 };
 
-export const findRun = async (query: Query, id: string): Promise<RunRow | undefined> =>
-  /^[\w-]{1,64}$/.test(id) ? (await query<RunRow>("SELECT * FROM runs WHERE id = ?", id))[0] : undefined;
+export const findRun = async (query: Query, id: string): Promise<RunRow | undefined> => {
+  const [run] = /^[\w-]{1,64}$/.test(id) ? await query<RunRow>("SELECT * FROM runs WHERE id = ?", id) : [];
+  const error = run && runRowError(run);
+  if (error) throw error;
+  return run;
+};
 
 /** Newest first: one automation's, or everyone's. */
 export const recentRuns = (query: Query, key: string | undefined, most: number): Promise<RunRow[]> =>
-  key === undefined
-    ? query("SELECT * FROM runs ORDER BY seq DESC LIMIT ?", most)
-    : query("SELECT * FROM runs WHERE key = ? ORDER BY seq DESC LIMIT ?", key, most);
+  searchRuns(query, { key }, most);
 
 export const openRunCounts = (sql: Sql): Promise<{ status: Status; count: number }[]> =>
-  sql.read("SELECT status, count(*) AS count FROM runs WHERE status IN ('queued', 'running') GROUP BY status");
+  sql.read(`SELECT status, count(*) AS count FROM runs WHERE ${OPEN} GROUP BY status`);

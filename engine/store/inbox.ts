@@ -1,3 +1,4 @@
+import * as is from "../../runtime/github/api/shape.ts";
 import { DAY_MS, Entries } from "./entries.ts";
 import { LEASE_MS } from "./leases.ts";
 import type { Query, Sql } from "./sql.ts";
@@ -13,11 +14,10 @@ export interface Taken extends Delivery {
   tries: number;
 }
 
-/** Well past the week in which GitHub can redeliver. */
-const accepted = new Entries<1>("delivery", 30 * DAY_MS);
+/** The IDs and signatures of deliveries, kept well past the week in which GitHub can redeliver. */
+const accepted = new Entries("delivery", is.number, { lifeMs: 30 * DAY_MS });
 
-export const wasAccepted = async (query: Query, id: string): Promise<boolean> =>
-  (await accepted.get(query, id)) !== undefined;
+export const wasAccepted = (query: Query, id: string): Promise<boolean> => accepted.has(query, id);
 
 /**
  * Keeps a webhook until it is settled, and says whether it was new.

@@ -1,7 +1,9 @@
 import { admit } from "./controls.ts";
+import { UnreadableValueError, unreadableOnly } from "./format.ts";
 import { missedFires } from "./gate-results.ts";
-import { advance, type FireData, lastStarts } from "./queue.ts";
-import { BY_HAND, type Ending, getPart, type PartName, putPart, type RunRow, storable } from "./run-row.ts";
+import { advance, lastStarts } from "./queue.ts";
+import { type FireData, getPart, type PartName, putPart } from "./run-parts.ts";
+import { BY_HAND, type Ending, OPEN, type RunRow, runRowError, storable } from "./run-row.ts";
 import type { Query, Sql } from "./sql.ts";
 
 /** Leases go by the database's clock, so a machine whose own is wrong neither takes nor loses one early. */
@@ -9,10 +11,14 @@ export const LEASE_MS = 30_000;
 /** A run that takes the service down with it must not do so for ever. */
 const MOST_ATTEMPTS = 12;
 
+/** A run whose lease this process holds. */
 export interface Claimed extends RunRow, FireData {
   owner: string;
   started_at: number;
 }
+
+/** What tells one attempt at a run from every other. */
+type Lease = Pick<Claimed, "seq" | "owner" | "attempts">;
 
 export interface Finish {
   status: Ending;
@@ -26,8 +32,8 @@ const close = async (query: Query, run: RunRow, { status, reason, exitCode, part
   for (const [name, json] of kept) await putPart(query, run.seq, name, json);
   await query(
     `UPDATE runs SET status = ?, reason = ?, exit_code = ?, duration_ms = ?,
-      bytes = bytes + ? + (SELECT coalesce(sum(length(entry)), 0) FROM writes WHERE writes.seq = runs.seq),
-      is_next = 0, owner = NULL, lease_until = NULL WHERE seq = ?`,
+      size_bytes = size_bytes + ? + (SELECT coalesce(sum(length(entry)), 0) FROM writes WHERE writes.seq = runs.seq),
+      is_claimable = 0, owner = NULL, lease_until = NULL WHERE seq = ?`,
     ...[
       status,
       storable(reason),
@@ -39,22 +45,25 @@ const close = async (query: Query, run: RunRow, { status, reason, exitCode, part
   await advance(query, run.lane);
 };
 
-/** Starts a queued run under a lease, unless a pause or a cap has it skipped. */
+/** Ends a run that may not start. If its automation is a gate, the PR's merge is then held for this reason. */
+const turnAway = async (query: Query, run: RunRow, status: Ending, reason: string): Promise<undefined> => {
+  await close(query, run, { status, reason });
+  if (run.pr) await missedFires.set(query, run.lane, reason);
+};
+
+/** Starts a queued run under a lease. It is skipped for a pause or a cap, and fails if it cannot be read. */
 const start = async (query: Query, run: RunRow, owner: string, leaseMs: number): Promise<Claimed | undefined> => {
-  const number = run.number ?? (await admit(query, run.key, run, run.trigger_kind === BY_HAND));
-  if (typeof number === "string") {
-    await close(query, run, { status: "skipped", reason: number });
-    if (run.pr) await missedFires.set(query, run.lane, number);
-    return undefined;
-  }
+  const data = runRowError(run) ?? (await getPart(query, run, "fire").catch(unreadableOnly));
+  if (data instanceof UnreadableValueError) return turnAway(query, run, "failed", data.message);
+  const number = run.run_number ?? (await admit(query, run.automation_key, run, run.trigger_kind === BY_HAND));
+  if (typeof number === "string") return turnAway(query, run, "skipped", number);
   const now = query.clock.now();
   await query(
-    "UPDATE runs SET status = 'running', is_next = 0, reason = NULL, owner = ?, lease_until = now_ms() + ?, started_at = ?, number = ?, attempts = attempts + 1 WHERE seq = ?",
+    "UPDATE runs SET status = 'running', is_claimable = 0, reason = NULL, owner = ?, lease_until = now_ms() + ?, started_at = ?, run_number = ?, attempts = attempts + 1 WHERE seq = ?",
     ...[owner, leaseMs, now, number, run.seq],
   );
-  if (run.collapses) await lastStarts.set(query, run.lane, now);
-  const data = await getPart<FireData>(query, run.seq, "fire");
-  return { ...run, ...data, status: "running", owner, started_at: now, number, attempts: run.attempts + 1 };
+  if (run.is_collapsible) await lastStarts.set(query, run.lane, now);
+  return { ...run, ...data, status: "running", owner, started_at: now, run_number: number, attempts: run.attempts + 1 };
 };
 
 export interface Room {
@@ -66,13 +75,13 @@ export interface Room {
 
 const dueRuns = (query: Query, full: string[], most: number): Promise<RunRow[]> =>
   query(
-    `SELECT * FROM runs WHERE is_next = 1 AND not_before <= ? ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before, seq LIMIT ?`,
+    `SELECT * FROM runs WHERE is_claimable = 1 AND not_before <= ? ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before, seq LIMIT ?`,
     ...[query.clock.now(), ...full, most],
   );
 
 /** When the next queued run is due, for a tenant that has room. */
 export const nextDueAt = async (query: Query, full: string[]): Promise<number | undefined> => {
-  const text = `SELECT not_before FROM runs WHERE is_next = 1 ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before LIMIT 1`;
+  const text = `SELECT not_before FROM runs WHERE is_claimable = 1 ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before LIMIT 1`;
   return (await query<{ not_before: number }>(text, ...full))[0]?.not_before;
 };
 
@@ -101,23 +110,22 @@ export const claim = async (query: Query, owner: string, given: Room, leaseMs = 
 /** Starts one run ahead of its lane's queue, for a command that runs it with no service. */
 export const claimById = async (query: Query, owner: string, id: string): Promise<Claimed | undefined> => {
   const [run] = await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id);
-  const open = "lane = ? AND status IN ('queued', 'running')";
+  const open = `lane = ? AND ${OPEN}`;
   if (!run || (await query(`SELECT 1 FROM runs WHERE ${open} AND status = 'running'`, run.lane)).length > 0)
     return undefined;
-  await query(`UPDATE runs SET is_next = 0 WHERE ${open} AND is_next = 1`, run.lane);
+  await query(`UPDATE runs SET is_claimable = 0 WHERE ${open} AND is_claimable = 1`, run.lane);
   return start(query, run, owner, LEASE_MS);
 };
 
 /** Starts a lane's next run if it is due, for a command whose own run is waiting for it. */
 export const claimInLane = async (query: Query, owner: string, lane: string): Promise<Claimed | undefined> => {
-  const text =
-    "SELECT * FROM runs WHERE lane = ? AND status IN ('queued', 'running') AND is_next = 1 AND not_before <= ?";
+  const text = `SELECT * FROM runs WHERE lane = ? AND ${OPEN} AND is_claimable = 1 AND not_before <= ?`;
   const [run] = await query<RunRow>(text, lane, query.clock.now());
   return run && start(query, run, owner, LEASE_MS);
 };
 
 /** Whether this attempt at the run is still its owner's to act on. */
-export const holds = async (query: Query, { seq, owner, attempts }: Claimed): Promise<boolean> =>
+export const holds = async (query: Query, { seq, owner, attempts }: Lease): Promise<boolean> =>
   (await query("SELECT 1 FROM runs WHERE seq = ? AND owner = ? AND attempts = ?", seq, owner, attempts)).length > 0;
 
 /** False if the lease was lost, and the run is someone else's by now. */

@@ -1,16 +1,19 @@
+import * as is from "../../runtime/github/api/shape.ts";
 import { DAY_MS, Entries } from "./entries.ts";
 import { type Claimed, holds } from "./leases.ts";
 import type { Sql } from "./sql.ts";
 
 /** A lock is a run's for as long as the run has its lease, so a crash frees it too. */
-const locks = new Entries<Pick<Claimed, "seq" | "owner" | "attempts">>("lock", DAY_MS);
+const locks = new Entries("lock", is.object({ seq: is.number, owner: is.string, attempts: is.number }), {
+  lifeMs: DAY_MS,
+});
 
 export const tryLock = (sql: Sql, key: string, run: Claimed): Promise<boolean> =>
   sql.write(async (query) => {
     if (!(await holds(query, run))) return false;
     const { seq, owner, attempts } = run;
     const holder = await locks.get(query, key);
-    if (holder && holder.seq !== seq && (await holds(query, holder as Claimed))) return false;
+    if (holder && holder.seq !== seq && (await holds(query, holder))) return false;
     await locks.set(query, key, { seq, owner, attempts });
     return true;
   });

@@ -11,7 +11,7 @@ export interface Dialect {
   functions: string[];
 }
 
-/** One entry for each version of the schema. A released entry never changes: add another. */
+/** One entry for each version of the schema. A released entry never changes: add another. `RunRow` explains `runs`. */
 const MIGRATIONS: ((types: Dialect) => string[])[] = [
   ({ serial, bytes, key, functions }) => [
     ...functions,
@@ -39,6 +39,21 @@ const MIGRATIONS: ((types: Dialect) => string[])[] = [
     "CREATE TABLE run_parts (seq BIGINT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (seq, name))",
     `CREATE TABLE writes (id ${serial}, seq BIGINT NOT NULL, at BIGINT NOT NULL, entry TEXT NOT NULL, outcome TEXT)`,
     "CREATE INDEX writes_by_run ON writes (seq)",
+  ],
+  () => [
+    "ALTER TABLE entries ADD COLUMN version BIGINT NOT NULL DEFAULT 1",
+    "ALTER TABLE run_parts ADD COLUMN version BIGINT NOT NULL DEFAULT 1",
+    ...Object.entries({
+      key: "automation_key",
+      collapses: "is_collapsible",
+      fires: "fire_count",
+      depth: "chain_depth",
+      looks: "recheck_count",
+      missed: "missed_slots",
+      is_next: "is_claimable",
+      number: "run_number",
+      bytes: "size_bytes",
+    }).map(([old, name]) => `ALTER TABLE runs RENAME COLUMN ${old} TO ${name}`),
   ],
 ];
 

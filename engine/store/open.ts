@@ -3,7 +3,7 @@ import { type Clock, systemClock } from "../../runtime/base/clock.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
-import { type Sql, StoreFailure } from "./sql.ts";
+import { type Sql, type StoreContext, StoreFailure } from "./sql.ts";
 
 const UNBUILT_HINT =
   "it needs the optional package better-sqlite3: install jouet-action again with its install scripts allowed";
@@ -23,7 +23,7 @@ const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
   });
 
 /** In a URL that is miswritten, part of a password can pass for the host or the database, which errors name. */
-const openShared = (url: string, clock: Clock): Promise<Sql> => {
+const openShared = (url: string, context: StoreContext): Promise<Sql> => {
   if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^#@]*)?$/.test(url)) {
     throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
       hint: "percent-encode any / ? # or @ in the password",
@@ -31,24 +31,37 @@ const openShared = (url: string, clock: Clock): Promise<Sql> => {
   }
   return opening(
     "JOUET_DATABASE_URL",
-    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url, clock)),
+    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url, context)),
   );
 };
 
-const openEmbedded = (env: Env, clock: Clock): Promise<Sql> => {
+const openEmbedded = (env: Env, context: StoreContext): Promise<Sql> => {
   const { state } = findDirectories(env);
   if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
   const path = join(state, "service.db");
   return opening(
     path,
-    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path, clock)),
+    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path, context)),
   );
 };
 
-/** Opens Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory. */
-export const openStore = async (env: Env, clock: Clock = systemClock): Promise<Sql> => {
+/**
+ * Opens Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory.
+ * `warn` is told once of each unreadable value that the store steps over.
+ */
+export const openStore = async (
+  env: Env,
+  clock: Clock = systemClock,
+  warn: StoreContext["warn"] = (message) => process.emitWarning(message),
+): Promise<Sql> => {
+  const warned = new Set<string>();
+  const warnOnce = (message: string): void => {
+    if (!warned.has(message)) warn(message);
+    warned.add(message);
+  };
+  const context = { clock, warn: warnOnce };
   const url = env.JOUET_DATABASE_URL?.trim();
-  return url ? openShared(url, clock) : openEmbedded(env, clock);
+  return url ? openShared(url, context) : openEmbedded(env, context);
 };
 
 export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import { type Dialect, migrate } from "./migrations.ts";
-import { groupCommit, type Query, type Sql, StoreFailure, withClock } from "./sql.ts";
+import { groupCommit, type Query, type Sql, type StoreContext, StoreFailure, withContext } from "./sql.ts";
 
 const DIALECT: Dialect = {
   serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -60,14 +59,14 @@ const numbered = (text: string): string => {
   return text.replaceAll("?", () => `$${++count}`);
 };
 
-const queriesOn = (connection: pg.Pool | pg.ClientBase, clock: Clock): Query =>
-  withClock(clock, (text, ...values) => connection.query(numbered(text), values).then(({ rows }) => rows, explain));
+const queriesOn = (connection: pg.Pool | pg.ClientBase, context: StoreContext): Query =>
+  withContext(context, (text, ...values) => connection.query(numbered(text), values).then(({ rows }) => rows, explain));
 
 const transactionsOn =
-  (pool: pg.Pool, clock: Clock): Sql["write"] =>
+  (pool: pg.Pool, context: StoreContext): Sql["write"] =>
   async (work) => {
     const client = await pool.connect().catch(explain);
-    const query = queriesOn(client, clock);
+    const query = queriesOn(client, context);
     try {
       await query(BEGIN);
       const result = await work(query);
@@ -119,15 +118,15 @@ const assertSameTime = async (read: Query): Promise<void> => {
   );
 };
 
-export const openPostgres = async (url: string, clock: Clock): Promise<Sql> => {
+export const openPostgres = async (url: string, context: StoreContext): Promise<Sql> => {
   const pool = new pg.Pool(configOf(url)).on("connect", ignoreErrors);
   ignoreErrors(pool);
-  const read = queriesOn(pool, clock);
+  const read = queriesOn(pool, context);
   const closing = new AbortController();
   const sql: Sql = {
-    clock,
+    clock: context.clock,
     read,
-    write: groupCommit(transactionsOn(pool, clock)),
+    write: groupCommit(transactionsOn(pool, context)),
     broadcast: (message) => void read("SELECT pg_notify(?, ?)", CHANNEL, message).catch(() => {}),
     async serve(onMessage) {
       await assertSameTime(read);

@@ -5,7 +5,7 @@ export interface Retention {
   bytes: number;
 }
 
-/** A row and its indexes, beside what `bytes` counts. */
+/** A row and its indexes, beside what `size_bytes` counts. */
 const ROW_BYTES = 600;
 /** Small enough that no webhook waits long behind it. */
 const BATCH = 200;
@@ -17,16 +17,16 @@ export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> =
   while ((await sql.write((query) => query(expired, sql.clock.now(), BATCH))).length === BATCH);
 
   const [total] = await sql.read<{ size: number }>(
-    `SELECT CAST(coalesce(sum(bytes + ${ROW_BYTES}), 0) AS BIGINT) AS size FROM runs`,
+    `SELECT CAST(coalesce(sum(size_bytes + ${ROW_BYTES}), 0) AS BIGINT) AS size FROM runs`,
   );
   for (let excess = (total?.size ?? 0) - bytes; ; ) {
-    const oldest = await sql.read<{ seq: number; bytes: number; queued_at: number }>(
-      "SELECT seq, bytes, queued_at FROM runs WHERE status NOT IN ('queued', 'running') ORDER BY seq LIMIT ?",
+    const oldest = await sql.read<{ seq: number; size_bytes: number; queued_at: number }>(
+      "SELECT seq, size_bytes, queued_at FROM runs WHERE status NOT IN ('queued', 'running') ORDER BY seq LIMIT ?",
       BATCH,
     );
     const doomed = oldest.filter((run) => {
       const goes = excess > 0 || run.queued_at < sql.clock.now() - ms;
-      if (goes) excess -= run.bytes + ROW_BYTES;
+      if (goes) excess -= run.size_bytes + ROW_BYTES;
       return goes;
     });
     await sql.write(async (query) => {

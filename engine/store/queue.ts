@@ -1,56 +1,59 @@
 import { randomUUID } from "node:crypto";
-import type { RoutineEvent } from "../../runtime/base/host.ts";
-import { DAY_MS, Entries, MINUTE_MS } from "./entries.ts";
-import { putPart, storable } from "./run-row.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import { DAY_MS, DISPOSABLE, Entries, MINUTE_MS } from "./entries.ts";
+import type { Infer } from "./format.ts";
+import { FIRE_DATA, type FireData, putPart } from "./run-parts.ts";
+import { OPEN, storable } from "./run-row.ts";
 import type { Query } from "./sql.ts";
 
-/** What a run is started with. */
-export interface FireData {
-  /** Absent for a run by hand. */
-  event?: RoutineEvent | undefined;
-  /** Arguments of the routine that an API call fills, by name. */
-  values?: Record<string, unknown> | undefined;
-}
+const count = is.optional(is.number);
 
 /** A trigger going off. Each one ends in the history, as a run or as skipped with its reason. */
-export interface Fire extends FireData {
-  automation: { key: string; name: string; max_runs?: number | undefined; max_runs_per_day?: number | undefined };
-  trigger: string;
-  repo?: string | undefined;
-  pr?: number | undefined;
+export const Fire = is.object({
+  ...FIRE_DATA,
+  automation: is.object({ key: is.string, name: is.string, max_runs: count, max_runs_per_day: count }),
+  trigger: is.string,
+  repo: is.optional(is.string),
+  pr: count,
   /** Joins a fire like it that is still queued. */
-  collapses?: boolean;
+  collapses: is.optional(is.boolean),
   /** The same key never fires this automation twice. */
-  once?: string | undefined;
+  once: is.optional(is.string),
   /** Records it as skipped, for this reason. */
-  skip?: string | undefined;
-  depth?: number;
-  looks?: number;
-  missed?: number | undefined;
-  delayMs?: number;
-}
+  skip: is.optional(is.string),
+  /** These three become the run's `chain_depth`, `recheck_count` and `missed_slots`. */
+  depth: count,
+  looks: count,
+  missed: count,
+  delayMs: count,
+});
+export type Fire = Infer<typeof Fire>;
 
 /** A burst of events about one PR makes a run this often at most. */
 const COLLAPSE_GAP_MS = 400;
 
-const onceKeys = new Entries<string>("once", 30 * DAY_MS);
-export const lastStarts = new Entries<number>("started", MINUTE_MS);
+/** By lane and `once`: the ID of the run. An unreadable entry still stops a second run. */
+const onceKeys = new Entries("once", is.string, { lifeMs: 30 * DAY_MS, ifUnreadable: () => "unknown" });
 
-const OPEN = "status IN ('queued', 'running')";
+/** By lane: when its last collapsible run started. */
+export const lastStarts = new Entries("started", is.number, { ...DISPOSABLE, lifeMs: MINUTE_MS });
+
+/** By the automation's key and a hash of an `Idempotency-Key`: the IDs of the runs that the API call started. */
+export const idempotentCalls = new Entries("call", is.array(is.string), { lifeMs: 7 * DAY_MS });
 
 /** Lets a lane's oldest queued run be claimed, unless one is running there. */
 export const advance = async (query: Query, lane: string): Promise<void> => {
-  const first = (status: string): Promise<{ seq: number; collapses: number; not_before: number }[]> =>
+  const first = (status: string): Promise<{ seq: number; is_collapsible: number; not_before: number }[]> =>
     query(
-      `SELECT seq, collapses, not_before FROM runs WHERE lane = ? AND status = ? AND ${OPEN} ORDER BY seq LIMIT 1`,
+      `SELECT seq, is_collapsible, not_before FROM runs WHERE lane = ? AND status = ? AND ${OPEN} ORDER BY seq LIMIT 1`,
       lane,
       status,
     );
   const [next] = (await first("running")).length > 0 ? [] : await first("queued");
   if (!next) return;
-  const earliest = next.collapses ? ((await lastStarts.get(query, lane)) ?? 0) + COLLAPSE_GAP_MS : 0;
+  const earliest = next.is_collapsible ? ((await lastStarts.get(query, lane)) ?? 0) + COLLAPSE_GAP_MS : 0;
   await query(
-    "UPDATE runs SET is_next = 1, not_before = ? WHERE seq = ?",
+    "UPDATE runs SET is_claimable = 1, not_before = ? WHERE seq = ?",
     Math.max(next.not_before, earliest),
     next.seq,
   );
@@ -59,29 +62,40 @@ export const advance = async (query: Query, lane: string): Promise<void> => {
 export const laneOf = ({ automation, repo = "", pr = 0 }: Pick<Fire, "automation" | "repo" | "pr">): string =>
   `${automation.key} ${repo.toLowerCase()}#${pr}`;
 
-/** Whether a run is under way there, or is queued for more than a later look. */
+/** Whether a run is under way in the lane, or is queued there for more than a recheck. */
 export const isLaneBusy = async (query: Query, lane: string): Promise<boolean> =>
-  (await query(`SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND (looks = 0 OR status = 'running') LIMIT 1`, lane))
-    .length > 0;
+  (
+    await query(
+      `SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND (recheck_count = 0 OR status = 'running') LIMIT 1`,
+      lane,
+    )
+  ).length > 0;
 
-/** A later look gives way to anything real: it is made now, so that nothing queues behind its delay. */
-const hastenLook = (query: Query, lane: string): Promise<unknown> =>
+/** Whether a run that this kind of trigger fired is waiting in the fire's lane. */
+export const hasQueuedRunLike = async (query: Query, fire: Fire): Promise<boolean> => {
+  const text = `SELECT 1 FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND trigger_kind = ? LIMIT 1`;
+  return (await query(text, laneOf(fire), fire.trigger)).length > 0;
+};
+
+/** Makes a delayed recheck due now, so that a real event in its lane does not wait behind the delay. */
+const hastenRecheck = (query: Query, lane: string): Promise<unknown> =>
   query(
-    `UPDATE runs SET not_before = ?, looks = 0 WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_next = 1 AND looks > 0`,
+    `UPDATE runs SET not_before = ?, recheck_count = 0 WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_claimable = 1 AND recheck_count > 0`,
     query.clock.now(),
     lane,
   );
 
+/** Joins the fire to its lane's queued collapsible run, if there is one, and gives that run's ID. */
 const collapse = async (query: Query, fire: Fire, lane: string, data: string): Promise<string | undefined> => {
   const [queued] = await query<{ seq: number; id: string }>(
-    `SELECT seq, id FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND collapses = 1 LIMIT 1`,
+    `SELECT seq, id FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_collapsible = 1 LIMIT 1`,
     lane,
   );
   if (!queued || fire.looks) return queued?.id;
-  // A run that something new asks for as well is no echo of ours, so the lesser depth holds.
+  // When an outside event joins a run that our own write caused, the smaller depth is kept, so it is not cut off as a loop.
   const depth = fire.depth ?? 0;
   await query(
-    "UPDATE runs SET fires = fires + 1, bytes = ?, depth = CASE WHEN depth > ? THEN ? ELSE depth END WHERE seq = ?",
+    "UPDATE runs SET fire_count = fire_count + 1, size_bytes = ?, chain_depth = CASE WHEN chain_depth > ? THEN ? ELSE chain_depth END WHERE seq = ?",
     data.length,
     depth,
     depth,
@@ -95,8 +109,9 @@ const insert = async (query: Query, fire: Fire, lane: string, data: string): Pro
   const { automation, repo, skip } = fire;
   const [id, now] = [randomUUID(), query.clock.now()];
   const [row] = await query<{ seq: number }>(
-    `INSERT INTO runs (id, key, automation, trigger_kind, repo, pr, lane, tenant, collapses, fires, depth, looks, missed, max_runs,
-      max_runs_per_day, status, reason, queued_at, is_next, not_before, attempts, bytes)
+    `INSERT INTO runs (id, automation_key, automation, trigger_kind, repo, pr, lane, tenant, is_collapsible, fire_count,
+      chain_depth, recheck_count, missed_slots, max_runs, max_runs_per_day,
+      status, reason, queued_at, is_claimable, not_before, attempts, size_bytes)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, 0, ?) RETURNING seq`,
     ...[
       id,
@@ -124,7 +139,7 @@ const insert = async (query: Query, fire: Fire, lane: string, data: string): Pro
 
 const onceKeyOf = (fire: Fire): string | undefined => fire.once && `${laneOf(fire)} ${fire.once}`;
 
-/** Whether its `once` is used up. */
+/** Whether the fire's `once` is used up. */
 export const hasFired = async (query: Query, fire: Fire): Promise<boolean> => {
   const once = onceKeyOf(fire);
   return Boolean(once && (await onceKeys.get(query, once)));
@@ -142,7 +157,7 @@ export const enqueue = async (query: Query, fire: Fire): Promise<string> => {
   const id = joined ?? (await insert(query, fire, lane, data));
   if (once) await onceKeys.set(query, once, id);
   if (fire.skip) return id;
-  if (!fire.looks) await hastenLook(query, lane);
+  if (!fire.looks) await hastenRecheck(query, lane);
   await advance(query, lane);
   return id;
 };

@@ -1,6 +1,6 @@
+import * as is from "../../runtime/github/api/shape.ts";
+import type { Infer } from "./format.ts";
+
 /** A repository as stored values name it. */
-export interface StoredRepo {
-  id: number;
-  name: string;
-  installation?: number | undefined;
-}
+export const StoredRepo = is.object({ id: is.number, name: is.string, installation: is.optional(is.number) });
+export type StoredRepo = Infer<typeof StoredRepo>;

@@ -19,10 +19,18 @@ export class StoreFailure extends JouetError {
  */
 export type Execute = <Row = never>(text: string, ...values: Value[]) => Promise<Row[]>;
 
-/** A connection or a transaction, with the clock by which the store's functions date and expire what they keep. */
-export type Query = Execute & { readonly clock: Clock };
+/** What a store is opened with. */
+export interface StoreContext {
+  /** The clock by which the store dates and expires what it keeps. */
+  readonly clock: Clock;
+  /** Reports an unreadable value that was stepped over. */
+  warn(message: string): void;
+}
 
-export const withClock = (clock: Clock, execute: Execute): Query => Object.assign(execute, { clock });
+/** A connection or a transaction, as the store's functions take it. */
+export type Query = Execute & StoreContext;
+
+export const withContext = (context: StoreContext, execute: Execute): Query => Object.assign(execute, context);
 
 /** What the store needs of a database. */
 export interface Sql {
@@ -82,3 +90,6 @@ export const groupCommit = (transaction: Sql["write"]): Sql["write"] => {
       isFlushing = true;
     });
 };
+
+/** Throws if the database does not answer. */
+export const assertReachable = (sql: Sql): Promise<unknown> => sql.read("SELECT 1");

@@ -1,10 +1,9 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
-import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { migrate } from "./migrations.ts";
-import { type Execute, groupCommit, type Sql, StoreFailure, withClock } from "./sql.ts";
+import { type Execute, groupCommit, type Sql, type StoreContext, StoreFailure, withContext } from "./sql.ts";
 
 const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
 
@@ -39,7 +38,7 @@ const queriesOn = (db: Database.Database): Execute => {
   };
 };
 
-export const openSqlite = async (path: string, clock: Clock): Promise<Sql> => {
+export const openSqlite = async (path: string, context: StoreContext): Promise<Sql> => {
   // Payloads and output of private repositories are kept here. SQLite gives its other files the same mode.
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, "a", 0o600));
@@ -48,8 +47,8 @@ export const openSqlite = async (path: string, clock: Clock): Promise<Sql> => {
     "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
   );
   // Called once for each statement, so that an index can serve a comparison with it.
-  db.function("now_ms", { deterministic: true }, () => clock.now());
-  const query = withClock(clock, queriesOn(db));
+  db.function("now_ms", { deterministic: true }, () => context.clock.now());
+  const query = withContext(context, queriesOn(db));
 
   let transacting: Promise<unknown> | undefined;
   const transaction: Sql["write"] = async (work) => {
@@ -66,10 +65,10 @@ export const openSqlite = async (path: string, clock: Clock): Promise<Sql> => {
 
   let lock: Database.Database | undefined;
   const sql: Sql = {
-    clock,
+    clock: context.clock,
     // There is one connection, and a read must not see what may yet be rolled back.
-    read: withClock(
-      clock,
+    read: withContext(
+      context,
       (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
     ),
     write: groupCommit((work) => {

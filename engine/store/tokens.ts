@@ -1,21 +1,27 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { Entries } from "./entries.ts";
+import * as is from "../../runtime/github/api/shape.ts";
+import { DISPOSABLE, Entries } from "./entries.ts";
+import type { Infer } from "./format.ts";
 import type { Query } from "./sql.ts";
 
-export interface StoredToken {
-  sha256: string;
+const StoredToken = is.object({
+  sha256: is.string,
   /** Enough to tell which token it is. */
-  preview: string;
-  created_at: string;
+  preview: is.string,
+  created_at: is.string,
   /** What its automation was called then. */
-  name?: string;
-}
+  name: is.optional(is.string),
+});
+export type StoredToken = Infer<typeof StoredToken>;
 
 /** The key of the token that opens everything. No automation can have this name. */
 export const ADMIN = "admin";
 
-/** By the automation's key. A token is random, so a plain hash keeps it as safe as a slow one would. */
-export const tokens = new Entries<StoredToken>("token");
+/**
+ * By the automation's key. A token is random, so a plain hash keeps it as safe as a slow one would.
+ * An unreadable entry counts as no token: it opens nothing, and a new one can be made.
+ */
+export const tokens = new Entries("token", StoredToken, DISPOSABLE);
 
 const digest = (token: string): Buffer => createHash("sha256").update(token).digest();
 
@@ -35,8 +41,5 @@ export const sameSecret = (a: string, b: string): boolean => timingSafeEqual(dig
 
 export const isTokenOf = async (query: Query, key: string, token: string): Promise<boolean> => {
   const stored = await tokens.get(query, key);
-  return (
-    timingSafeEqual(digest(token), stored ? Buffer.from(stored.sha256, "hex") : Buffer.alloc(32)) &&
-    stored !== undefined
-  );
+  return sameSecret(digest(token).toString("hex"), stored?.sha256 ?? "");
 };

@@ -2,6 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import type { Core } from "../../engine/core.ts";
+import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "../../engine/store/sessions.ts";
 import { sameSecret } from "../../engine/store/tokens.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
@@ -9,7 +10,6 @@ import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
 import type { ServiceSettings } from "../settings.ts";
 import { CONTENT_SECURITY_POLICY } from "./layout.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
-import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "./sessions.ts";
 
 const COOKIE = "jouet_session";
 const MOST_FORM_BYTES = 8192;

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
+import type { RunCounts } from "../../engine/store/run-search.ts";
 import { formatAge } from "../../runtime/base/text/duration.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import type { Html } from "./layout.ts";
 import { count, utc } from "./parts.ts";
-import type { Bucket } from "./queries.ts";
 
 const HEIGHT = 104;
 const TOP = 20;
@@ -20,7 +20,7 @@ const ceiling = (most: number): number => {
 };
 
 /** Widths are percentages, so that the bars fill any screen while the text keeps its size. */
-export const chart = (buckets: Bucket[], stepMs: number): Html => {
+export const chart = (buckets: RunCounts[], stepMs: number): Html => {
   const top = ceiling(Math.max(1, ...buckets.map(({ runs }) => runs)));
   const bar = (at: number, value: number, kind: string): Html | false => {
     const height = Math.max(THINNEST, Math.round((value / top) * HEIGHT));

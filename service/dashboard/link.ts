@@ -1,15 +1,12 @@
 import { coalesced, repeat } from "../../engine/background/chore.ts";
 import type { Core } from "../../engine/core.ts";
-import { Entries, MINUTE_MS } from "../../engine/store/entries.ts";
+import { MINUTE_MS } from "../../engine/store/entries.ts";
 import { withStore } from "../../engine/store/open.ts";
+import { dashboardOrigins, makeCode } from "../../engine/store/sessions.ts";
 import type { Sql } from "../../engine/store/sql.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import type { ServiceSettings } from "../settings.ts";
 import { readServiceSettings, type ServeFlags } from "../settings.ts";
-import { makeCode } from "./sessions.ts";
-
-/** When each service last said that it was at this origin. */
-const origins = new Entries<number>("origin", 3 * MINUTE_MS);
 
 const linkTo = async (sql: Sql, origin: string): Promise<string> => `${origin}/sign-in?code=${await makeCode(sql)}`;
 
@@ -20,7 +17,7 @@ export const announceDashboard = async (
 ): Promise<void> => {
   const { sql, settings } = core;
   const origin = settings.publicUrl?.origin ?? listeningAt.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//127.0.0.1:");
-  const note = (): Promise<void> => sql.write((query) => origins.set(query, origin, Date.now()));
+  const note = (): Promise<void> => sql.write((query) => dashboardOrigins.set(query, origin, Date.now()));
   await note();
   repeat(core, MINUTE_MS, coalesced(core, "noting the dashboard's address", note));
   // Standard output is the log, which is often kept.
@@ -32,7 +29,7 @@ export const linkToRunning = async (env: Env, flags: ServeFlags): Promise<string
   const { publicUrl, port } = readServiceSettings(env, flags);
   return withStore(env, async (sql) => {
     if (!(await sql.hasService())) return undefined;
-    const known = [...(await origins.all(sql.read))].sort(([, a], [, b]) => b - a).map(([origin]) => origin);
+    const known = [...(await dashboardOrigins.all(sql.read))].sort(([, a], [, b]) => b - a).map(([origin]) => origin);
     // Where a store takes only one service, any other origin is one that has stopped.
     const asked = sql.broadcast && known.find((origin) => origin.endsWith(`:${port}`));
     return linkTo(sql, publicUrl?.origin ?? asked ?? known[0] ?? `http://127.0.0.1:${port}`);

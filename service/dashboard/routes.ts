@@ -4,6 +4,7 @@ import type { Automation } from "../../engine/automation/automation.ts";
 import { firesByHand } from "../../engine/automation/fires.ts";
 import type { Core } from "../../engine/core.ts";
 import { enqueueAll } from "../../engine/store/queue.ts";
+import { isCode } from "../../engine/store/sessions.ts";
 import type { Bindings, RequestContext } from "../http/refuse.ts";
 import type { ServiceSettings } from "../settings.ts";
 import { adminOnly, fieldOf, formToken, sameOriginOnly, signIn, signOut } from "./access.ts";
@@ -15,7 +16,6 @@ import { runPage } from "./pages/run-detail.ts";
 import { runsPage } from "./pages/runs.ts";
 import { signedOutPage, signInPage } from "./pages/sign-in.ts";
 import { automationPath, runPath } from "./parts.ts";
-import { isCode } from "./sessions.ts";
 
 const PAGES: Record<string, (core: Core, visit: Visit) => Promise<Page | undefined>> = {
   "/": overviewPage,

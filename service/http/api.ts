@@ -4,9 +4,9 @@ import { triggersOf } from "../../engine/automation/triggers.ts";
 import type { Core } from "../../engine/core.ts";
 import { awaitRun } from "../../engine/runs/await-run.ts";
 import { controls } from "../../engine/store/controls.ts";
-import { DAY_MS, Entries, MINUTE_MS } from "../../engine/store/entries.ts";
+import { MINUTE_MS } from "../../engine/store/entries.ts";
 import { findRun, isOver, viewOf } from "../../engine/store/history.ts";
-import { enqueueAll } from "../../engine/store/queue.ts";
+import { enqueueAll, idempotentCalls } from "../../engine/store/queue.ts";
 import { isTokenOf } from "../../engine/store/tokens.ts";
 import { RateWindow } from "../../runtime/base/rate.ts";
 import { parseDuration } from "../../runtime/base/text/duration.ts";
@@ -17,9 +17,6 @@ import { type Bindings, type RequestContext, refusal } from "./refuse.ts";
 import { firesOfCall } from "./trigger-call.ts";
 
 const LONGEST_WAIT_S = 300;
-
-/** The runs that each `Idempotency-Key` started, by automation. */
-const calls = new Entries<string[]>("call", 7 * DAY_MS);
 
 /** The routes that an automation's own token opens. `stopping` ends the requests that wait. */
 export const apiRoutes = (core: Core & { settings: ServiceSettings }, stopping: AbortSignal): Hono<Bindings> => {
@@ -49,7 +46,7 @@ export const apiRoutes = (core: Core & { settings: ServiceSettings }, stopping: 
     const given = c.req.header("idempotency-key");
     const key = given && `${automation.key} ${createHash("sha256").update(given).digest("hex")}`;
     const queued = sql.write(async (query) => {
-      const earlier = key && (await calls.get(query, key));
+      const earlier = key && (await idempotentCalls.get(query, key));
       if (earlier) return { ids: earlier };
       const { isPaused, stopped } = (await controls.get(query, automation.key)) ?? {};
       const hold = isPaused ? "it is paused" : stopped;
@@ -58,7 +55,7 @@ export const apiRoutes = (core: Core & { settings: ServiceSettings }, stopping: 
         fires.map((fire) => ({ ...fire, skip: hold })),
       );
       // A call that was turned away may be made again under the same key.
-      if (key && !hold) await calls.set(query, key, ids);
+      if (key && !hold) await idempotentCalls.set(query, key, ids);
       return { ids, hold };
     });
     bus.send("queued", undefined);
@@ -77,10 +74,10 @@ export const apiRoutes = (core: Core & { settings: ServiceSettings }, stopping: 
     .post("/routines/:name{.+}/fire", trigger)
     .get("/runs/:id", async (c) => {
       const run = await findRun(sql.read, c.req.param("id"));
-      const isOwner = await isTokenOf(sql.read, run?.key ?? "", bearerOf(c));
+      const isOwner = await isTokenOf(sql.read, run?.automation_key ?? "", bearerOf(c));
       if (!isOwner && !(await isAdminToken(core, bearerOf(c)))) throw unauthorized();
       if (!run) throw refusal(404, "no such run");
-      if (isOwner) count(run.key);
+      if (isOwner) count(run.automation_key);
       return c.json(await viewOf(sql.read, run));
     });
 };

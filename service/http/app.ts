@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { type Background, logFailure } from "../../engine/background/chore.ts";
 import type { Engine } from "../../engine/index.ts";
-import { StoreFailure } from "../../engine/store/sql.ts";
+import { assertReachable, StoreFailure } from "../../engine/store/sql.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { dashboardRoutes } from "../dashboard/routes.ts";
 import { createMetrics } from "../metrics.ts";
@@ -37,7 +37,7 @@ export const createApp = (engine: Engine, settings: ServiceSettings, stopping: A
         return next();
       })
       .get("/healthz", async (c) => {
-        await service.sql.read("SELECT 1");
+        await assertReachable(service.sql);
         return c.json({ ok: !stopping.aborted }, stopping.aborted ? 503 : 200);
       })
       .get("/metrics", async (c) => {

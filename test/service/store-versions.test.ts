@@ -5,7 +5,10 @@ import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
 import { routine, write } from "../support/cli.ts";
+import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually, operator } from "../support/service.ts";
+
+const postgres = postgresOfFile();
 
 const AUTOMATIONS = `
 [automation.job]
@@ -28,26 +31,49 @@ const withStore = async (version) => {
   return { ...me, path: write(join(me.home, ".local/state/jouet/service.db"), bytes) };
 };
 
+/** The rows of the SQLite store of schema 1, in the tables that schema 1 made on Postgres. */
+const withPostgresStore = async () => {
+  const server = await postgres();
+  const url = await server.database();
+  await server.ask(url, readFileSync(join(import.meta.dirname, "stores/schema-1.postgres.sql"), "utf8"));
+  const source = new Database((await withStore(1)).path);
+  for (const table of ["schema_versions", "entries", "inbox", "bodies", "runs", "run_parts", "writes"]) {
+    for (const row of source.prepare(`SELECT * FROM ${table}`).raw().all())
+      await server.ask(
+        url,
+        `INSERT INTO ${table} OVERRIDING SYSTEM VALUE VALUES (${row.map((_, at) => `$${at + 1}`)})`,
+        row,
+      );
+  }
+  source.close();
+  for (const [table, column] of Object.entries({ inbox: "seq", runs: "seq", writes: "id" }))
+    await server.ask(url, `ALTER TABLE ${table} ALTER ${column} RESTART WITH 1000`);
+  return operator({ app: false, env: { JOUET_HISTORY_AGE: "9999w", JOUET_DATABASE_URL: url } });
+};
+
+const expectWhole = async ({ save, define, serve, runs }) => {
+  save("job", routine("print(joue.event.text, joue.state.get().word)"));
+  save("triage", routine("print(joue.event.payload.issue.title)"));
+  define(AUTOMATIONS);
+  const { call } = await serve();
+  await eventually(async () =>
+    expect((await runs()).reverse()).toMatchObject([
+      { status: "ok", output: "ended\n" },
+      { status: "interrupted", writes: [{ outcome: "200" }] },
+      { status: "ok", output: "queued\tremembered\n" },
+      { status: "ok", output: "delivered\n" },
+    ]),
+  );
+  const answer = await call("/routines/resting/trigger", { token: "jouet_a-token-from-version-1", body: {} });
+  expect(answer.status).toBe(423);
+};
+
 test.each(Array.from({ length: SCHEMA_VERSION }, (_, at) => at + 1))(
   "a store of schema %i keeps its history, queue, inbox, state, pauses and tokens",
-  async (version) => {
-    const { save, define, serve, runs } = await withStore(version);
-    save("job", routine("print(joue.event.text, joue.state.get().word)"));
-    save("triage", routine("print(joue.event.payload.issue.title)"));
-    define(AUTOMATIONS);
-    const { call } = await serve();
-    await eventually(async () =>
-      expect((await runs()).reverse()).toMatchObject([
-        { status: "ok", output: "ended\n" },
-        { status: "interrupted", writes: [{ outcome: "200" }] },
-        { status: "ok", output: "queued\tremembered\n" },
-        { status: "ok", output: "delivered\n" },
-      ]),
-    );
-    const answer = await call("/routines/resting/trigger", { token: "jouet_a-token-from-version-1", body: {} });
-    expect(answer.status).toBe(423);
-  },
+  async (version) => expectWhole(await withStore(version)),
 );
+
+withPostgres("a store of schema 1 on Postgres keeps the same", async () => expectWhole(await withPostgresStore()));
 
 test("a store from a newer version stops the service, and is left as it was", async () => {
   const { jouet, path } = await withStore(1);

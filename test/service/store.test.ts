@@ -9,6 +9,7 @@ import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { prune } from "../../engine/store/prune.ts";
 import { enqueueAll } from "../../engine/store/queue.ts";
+import * as is from "../../runtime/github/api/shape.ts";
 import { scratch } from "../support/cli.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually } from "../support/service.ts";
@@ -89,7 +90,7 @@ describe.each(STORES)("%s", (_name, it, place) => {
     expect(await sql.write((query) => claimById(query, "b", ids[1]))).toBeUndefined();
     expect(await openRunCounts(sql)).toContainEqual({ status: "running", count: 2 });
     await end(started[0]);
-    expect(await start("b")).toMatchObject([{ id: ids[1], number: 3 }]);
+    expect(await start("b")).toMatchObject([{ id: ids[1], run_number: 3 }]);
   });
 
   it("changes that come during a run collapse into one more, and a key fires once", async () => {
@@ -126,7 +127,7 @@ describe.each(STORES)("%s", (_name, it, place) => {
     expect(await renew(sql, [renewed])).toEqual([]);
     await reclaim(sql);
     expect(await view(writing.id)).toMatchObject({ status: "interrupted", writes: [{ entry: "PUT /merge" }] });
-    expect(await start("b")).toMatchObject([{ id: reading.id, attempts: 2, number: reading.number }]);
+    expect(await start("b")).toMatchObject([{ id: reading.id, attempts: 2, run_number: reading.run_number }]);
     expect(await renew(sql, [reading, writing, renewed])).toEqual([reading, writing]);
     expect(await end(reading)).toBe(false);
     expect((await view(reading.id)).status).toBe("running");
@@ -160,7 +161,7 @@ describe.each(STORES)("%s", (_name, it, place) => {
 
   it("a write that fails leaves nothing, and spares those that shared its commit", async () => {
     const { sql } = await store();
-    const notes = new Entries("note");
+    const notes = new Entries("note", is.anything);
     const results = await Promise.allSettled([
       sql.write((query) => notes.set(query, "before", 1)),
       sql.write((query) => notes.set(query, "half", 2).then(() => query("SELECT nothing FROM nowhere"))),
@@ -173,13 +174,13 @@ describe.each(STORES)("%s", (_name, it, place) => {
   it("any text comes back as it went in", async () => {
     const { sql, queue, start, end, view } = await store();
     const text = "a\0b ? $1 '; -- é 🙂 \\";
-    const [id] = await queue(fire({ event: { text }, delayMs: -0.5 }));
+    const [id] = await queue(fire({ event: { kind: "api", name: "api", text }, delayMs: -0.5 }));
     const [run] = await start();
-    expect(run.event).toEqual({ text });
+    expect(run.event).toEqual({ kind: "api", name: "api", text });
     await end(run, { status: "failed", reason: text, parts: { result: JSON.stringify({ output: text }) } });
     expect(await view(id)).toMatchObject({ output: text, reason: text.replace("\0", "") });
 
-    const notes = new Entries("note");
+    const notes = new Entries("note", is.anything);
     for (const key of ["a/b", "a/B", "a/é", "ab", "a"]) await notes.update(sql, key, () => key);
     expect([...(await notes.all(sql.read, "a/")).keys()]).toEqual(["a/B", "a/b", "a/é"]);
   });

@@ -1,6 +1,6 @@
 import type { RoutineEvent } from "../../../runtime/base/host.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
-import { DAY_MS, Entries, MINUTE_MS } from "../../store/entries.ts";
+import { changeDepths, openingDepths, writeDepths } from "../../store/chain-depths.ts";
 import type { Query } from "../../store/sql.ts";
 
 /** A chain of runs, each started by the write of the one before, is cut off at this length. */
@@ -8,14 +8,6 @@ export const MAX_LOOP_DEPTH = 10;
 
 export const LOOP_REASON = `cut off as a loop: our own writes have started ${MAX_LOOP_DEPTH} runs in a row`;
 
-/** The depth of our latest write to a PR or an issue, by `repo#number`, and to the rest of a repository, by `repo#`. */
-const causes = new Entries<number>("write depth", 5 * MINUTE_MS);
-
-/** How deep in a chain each PR that we opened was opened. It carries the chain over CI, whose events are not ours. */
-const births = new Entries<number>("birth depth", DAY_MS);
-
-/** The depth of our latest write that may have changed a PR itself: its head, labels or state. Talk on it does not. */
-const changes = new Entries<number>("change depth", 5 * MINUTE_MS);
 const TALK =
   /\/repos\/[^/]+\/[^/]+\/((issues|pulls|commits)\/([^/]+\/)?(comments|reviews|reactions)|check-runs|statuses)\b/;
 
@@ -24,7 +16,7 @@ const keyOf = (repo: string, subject: number | string = ""): string => `${repo.t
 interface Writer {
   repo: string | null;
   pr: number | null;
-  depth: number;
+  chain_depth: number;
   event?: RoutineEvent | undefined;
 }
 
@@ -34,24 +26,24 @@ export const recordOwnWrite = async (query: Query, url: string, run: Writer): Pr
   if (!repo) return;
   // A comment's edit or a mutation names its subject by an ID that says nothing, and is most likely about the run's own.
   const subject = named ?? run.pr ?? (run.event?.payload as WebhookPayload | undefined)?.issue?.number;
-  const birth = (subject && (await births.get(query, keyOf(repo, subject)))) || 0;
+  const birth = (subject && (await openingDepths.get(query, keyOf(repo, subject)))) || 0;
   // Each merge leaves one PR fewer, so a row of them ends by itself unless we also open the PRs.
   const isMerge = /\/merge(-async)?$/.test(url);
-  const depth = isMerge ? birth : Math.max(run.depth, birth);
-  if (subject) await causes.set(query, keyOf(repo, subject), depth);
-  if (subject && !TALK.test(url)) await changes.set(query, keyOf(repo, subject), depth);
-  if (!named || isMerge) await causes.set(query, keyOf(repo), depth);
+  const depth = isMerge ? birth : Math.max(run.chain_depth, birth);
+  if (subject) await writeDepths.set(query, keyOf(repo, subject), depth);
+  if (subject && !TALK.test(url)) await changeDepths.set(query, keyOf(repo, subject), depth);
+  if (!named || isMerge) await writeDepths.set(query, keyOf(repo), depth);
 };
 
 /** How deep in a chain an event that we sent ourselves is. */
 export const depthOf = async (query: Query, repo: string, number: number | undefined): Promise<number> => {
-  const cause = (await causes.get(query, keyOf(repo, number))) ?? (await causes.get(query, keyOf(repo)));
+  const cause = (await writeDepths.get(query, keyOf(repo, number))) ?? (await writeDepths.get(query, keyOf(repo)));
   return cause === undefined ? 0 : cause + 1;
 };
 
 /** Polling sees that a PR changed and not who did it. It is ours only if we have just made a write that could have. */
 export const polledDepthOf = async (query: Query, repo: string, number: number | undefined): Promise<number> =>
-  ((await changes.get(query, keyOf(repo, number))) ?? -1) + 1;
+  ((await changeDepths.get(query, keyOf(repo, number))) ?? -1) + 1;
 
 export const recordOwnPr = async (query: Query, repo: string, number: number): Promise<void> =>
-  births.set(query, keyOf(repo, number), await depthOf(query, repo, number));
+  openingDepths.set(query, keyOf(repo, number), await depthOf(query, repo, number));

@@ -4,7 +4,8 @@ import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failure
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { Core } from "../../core.ts";
 import { Pacer } from "../../github/pacer.ts";
-import { DAY_MS, Entries, MINUTE_MS } from "../../store/entries.ts";
+import { redeliveredUpTo } from "../../store/chores.ts";
+import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
 import { wasAccepted } from "../../store/inbox.ts";
 
 const Attempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
@@ -15,8 +16,6 @@ const KEPT_MS = 3 * DAY_MS;
 /** An attempt can be listed some time after it was made. */
 const OVERLAP_MS = 15 * MINUTE_MS;
 const TOO_LARGE = 413;
-
-const lookedUpTo = new Entries<number>("redelivery");
 
 const attemptsSince = async (github: GitHub, since: number): Promise<Attempt[]> => {
   const attempts: Attempt[] = [];
@@ -43,7 +42,7 @@ export const redeliver = async ({ access, sql, log, settings, signal }: Core): P
   const now = Date.now();
   const attempts = await attemptsSince(
     github,
-    Math.max(now - KEPT_MS, ((await lookedUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS),
+    Math.max(now - KEPT_MS, ((await redeliveredUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS),
   );
 
   // A redelivery that fails is listed as a new attempt, and so is found again next time.
@@ -62,5 +61,5 @@ export const redeliver = async ({ access, sql, log, settings, signal }: Core): P
     if (answer.status >= 500) throw unexpectedStatus(answer);
     log[answer.status < 300 ? "info" : "warn"]({ delivery: guid, status: answer.status }, "asked GitHub to redeliver");
   }
-  await sql.write((query) => lookedUpTo.set(query, "", now));
+  await sql.write((query) => redeliveredUpTo.set(query, "", now));
 };

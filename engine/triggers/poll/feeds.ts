@@ -3,6 +3,7 @@ import type { GitHubResponse } from "../../../runtime/github/api/exchange.ts";
 import { unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
+import type { FeedCursor } from "../../store/cursors.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 
 /** One event, found in a list. */
@@ -22,14 +23,6 @@ interface Feed {
   /** Of one entry in the list. */
   shape: is.Shape<unknown>;
   itemOf(listed: never): Item;
-}
-
-export interface FeedCursor {
-  etag: string | undefined;
-  /** Nothing before this time is news. */
-  floor: number;
-  /** What has been dealt with since then, each with its time. */
-  seen: Record<string, number>;
 }
 
 const User = is.nullable(is.object({ login: is.string }));

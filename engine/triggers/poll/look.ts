@@ -5,9 +5,9 @@ import { prChangedFire } from "../../automation/fires.ts";
 import type { Core } from "../../core.ts";
 import type { Permissions, Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
+import { type PollCursor, pollCursors } from "../../store/cursors.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { firesOf } from "../intake/match.ts";
-import { type PollCursor, pollCursors } from "./cursors.ts";
 import { FEEDS, readFeed } from "./feeds.ts";
 import { readPrChanges } from "./pr-changes.ts";
 

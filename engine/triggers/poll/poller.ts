@@ -2,11 +2,12 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../runtime/base/errors.ts";
 import { TransientError } from "../../../runtime/github/api/failures.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
+import { brokenIn } from "../../automation/cursors.ts";
 import { listableRepos } from "../../automation/fires.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
 import { coalesced, logFailure, persist, repeat } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
-import { type PollCursor, pollCursors } from "./cursors.ts";
+import { type PollCursor, pollCursors } from "../../store/cursors.ts";
 import { lookAt } from "./look.ts";
 
 /** One automation's triggers for one event. */
@@ -72,7 +73,8 @@ class Poller {
       return automation !== undefined && (!repo || !automation.repo || fitsRepo(automation.repo, repo));
     };
     await sql.write(async (query) => {
-      const stored = await pollCursors.keepOnly(query, registry, isWanted);
+      const isBroken = brokenIn(registry);
+      const stored = await pollCursors.keepOnly(query, (id, cursor) => isWanted(id, cursor) || isBroken(id));
       for (const id of watches.keys())
         if (!stored.has(id)) await pollCursors.set(query, id, { version: 0, since: Date.now() });
     });

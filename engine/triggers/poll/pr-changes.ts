@@ -8,21 +8,12 @@ import { checkName } from "../../automation/report-names.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
 import { factsOf, passesFilters, type RestPrOrIssue } from "../../github/filters.ts";
 import { PR_CHANGED } from "../../github/webhook-payload.ts";
+import type { PrCursor } from "../../store/cursors.ts";
 
-interface KeptPage {
-  etag: string | undefined;
-  next: string | undefined;
-  /** As much of the page as matters. */
-  gist: unknown;
-}
+type KeptPage = PrCursor["pages"][string];
 
 /** A digest of each part of a PR, by the name of the webhook that would tell of a change to it. */
 type Marks = Record<string, string>;
-
-export interface PrCursor {
-  pages: Record<string, KeptPage>;
-  prs: Record<number, Marks>;
-}
 
 export interface PrChange {
   pr: RestPrOrIssue;

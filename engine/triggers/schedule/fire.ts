@@ -4,11 +4,12 @@ import { endReason, fireOf } from "../../automation/fires.ts";
 import type { PassedSlots } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS } from "../../automation/triggers.ts";
 import { controls } from "../../store/controls.ts";
+import { type SlotCursor, slotCursors } from "../../store/cursors.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 import { recentRuns } from "../../store/history.ts";
-import { enqueue, type Fire, laneOf } from "../../store/queue.ts";
+import { enqueue, type Fire, hasQueuedRunLike } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
-import { type Schedule, type SlotCursor, slotCursors, slotsPassed } from "./slots.ts";
+import { type Schedule, slotsPassed } from "./slots.ts";
 
 /** One schedule of one automation. */
 export interface Plan {
@@ -39,10 +40,7 @@ const firesOfSlot = (plan: Plan, { count, last }: PassedSlots, repos: (string | 
 
 /** One slot may wait behind a slow run. A one-off has no later slot to stand for it, so it always waits. */
 const crowdingOf = async (query: Query, fire: Fire): Promise<string | undefined> => {
-  const text = `SELECT 1 FROM runs WHERE lane = ? AND status = 'queued' AND status IN ('queued', 'running')
-    AND trigger_kind = ? LIMIT 1`;
-  const isCrowded =
-    !TRIGGER_KINDS.get(fire.trigger)?.isOneOff && (await query(text, laneOf(fire), fire.trigger)).length > 0;
+  const isCrowded = !TRIGGER_KINDS.get(fire.trigger)?.isOneOff && (await hasQueuedRunLike(query, fire));
   return isCrowded ? "an earlier slot is still waiting for its turn" : undefined;
 };
 

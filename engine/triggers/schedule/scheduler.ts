@@ -1,9 +1,11 @@
 import TinyQueue from "tinyqueue";
+import { brokenIn } from "../../automation/cursors.ts";
 import { listableRepos, reposOf } from "../../automation/fires.ts";
 import { coalesced, logFailure, persist } from "../../background/chore.ts";
 import type { Core } from "../../core.ts";
+import { slotCursors } from "../../store/cursors.ts";
 import { fireSlot, type Plan } from "./fire.ts";
-import { cursorOf, isOneOff, schedulesOf, slotCursors, slotsPassed } from "./slots.ts";
+import { cursorOf, isOneOff, schedulesOf, slotsPassed } from "./slots.ts";
 
 type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "clock" | "signal">;
 
@@ -58,8 +60,9 @@ class Scheduler {
     const { sql, registry } = this.#core;
     const plans = this.#definedPlans();
     const waiting = await sql.write(async (query) => {
+      const isBroken = brokenIn(registry);
       // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
-      const stored = await slotCursors.keepOnly(query, registry, (id) => plans.has(id) || isOneOff(id));
+      const stored = await slotCursors.keepOnly(query, (id) => plans.has(id) || isOneOff(id) || isBroken(id));
       const found: Waiting[] = [];
       for (const [id, plan] of plans) {
         const cursor = cursorOf(plan.schedule, stored.get(id), Date.now());

@@ -1,7 +1,7 @@
 import type { Automation } from "../../automation/automation.ts";
-import { Cursors } from "../../automation/cursors.ts";
 import type { PassedSlots, Timetable } from "../../automation/trigger-kinds/kind.ts";
 import { kindOf, TRIGGER_KINDS } from "../../automation/triggers.ts";
+import type { SlotCursor } from "../../store/cursors.ts";
 
 /** The timetable of one of an automation's triggers. */
 export interface Schedule extends Timetable {
@@ -9,20 +9,6 @@ export interface Schedule extends Timetable {
   /** Made from what the trigger says and not its place in the list, so that editing another leaves its cursor alone. */
   cursorId: string;
 }
-
-export interface SlotCursor {
-  /** The first slot that has not fired. Absent when none is left. */
-  next?: number | undefined;
-  /**
-   * While some of the automation's repositories cannot be listed, `next` waits for those. This has the last slot that
-   * each of the others has fired, by its name in lower case.
-   */
-  firedAhead?: Record<string, number> | undefined;
-  /** What the clock said when it was set. */
-  setAt: number;
-}
-
-export const slotCursors = new Cursors<SlotCursor>("slot");
 
 export const schedulesOf = ({ key, on }: Automation): Schedule[] =>
   on.flatMap((trigger) => {

@@ -116,6 +116,12 @@ export class UnreadableResponseError extends JouetError {
   }
 }
 
+/** What is wrong with a value, as in "has no `id`", or undefined if it has the shape. */
+export const faultOf = (shape: Shape<unknown>, value: unknown): string | undefined => {
+  const mismatch = shape.mismatch(value);
+  return mismatch && describe(mismatch);
+};
+
 export const fits = <Value>(shape: Shape<Value>, value: unknown): value is Value => !shape.mismatch(value);
 
 /** `value`, once it is known to have the shape. `request` says what it is the answer to, as in `GET /user`. */

@@ -6,9 +6,9 @@ import { type DefinitionProblem, problemText } from "../../../engine/automation/
 import { kindOf } from "../../../engine/automation/triggers.ts";
 import type { Core } from "../../../engine/core.ts";
 import { controls } from "../../../engine/store/controls.ts";
+import { slotCursors } from "../../../engine/store/cursors.ts";
 import { recentRuns } from "../../../engine/store/history.ts";
 import type { RunRow } from "../../../engine/store/run-row.ts";
-import { slotCursors } from "../../../engine/triggers/schedule/slots.ts";
 import { commandLine, plural } from "../../../runtime/base/text/words.ts";
 import { type Html, type Page, postButton, type Visit } from "../layout.ts";
 import {

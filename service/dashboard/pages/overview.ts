@@ -2,12 +2,12 @@ import { html } from "hono/html";
 import type { Core } from "../../../engine/core.ts";
 import { DAY_MS } from "../../../engine/store/entries.ts";
 import { openRunCounts } from "../../../engine/store/history.ts";
+import { countRunsByTime, searchRuns } from "../../../engine/store/run-search.ts";
 import { chart } from "../chart.ts";
 import { type Html, type Page, tab, type Visit } from "../layout.ts";
 import { card, count, empty, linkWith } from "../parts.ts";
-import { buckets, searchRuns } from "../queries.ts";
 import { automationTable, problemsNotice } from "./automations.ts";
-import { prTable, watchedPrs } from "./prs.ts";
+import { prTable, rankedPrs } from "./prs.ts";
 import { runTable } from "./runs.ts";
 
 const DAY = { name: "day", label: "24 hours", stepMs: DAY_MS / 24, length: 24 };
@@ -32,9 +32,9 @@ export const overviewPage = async (core: Core, visit: Visit): Promise<Page> => {
   const { sql, registry } = core;
   const span = SPANS.find(({ name }) => name === visit.url.searchParams.get("span")) ?? DAY;
   const [steps, open, prs, latestFailures] = await Promise.all([
-    buckets(sql.read, span.stepMs, span.length),
+    countRunsByTime(sql.read, span.stepMs, span.length),
     openRunCounts(sql),
-    watchedPrs(core),
+    rankedPrs(core),
     searchRuns(sql.read, { filter: "failed" }, MOST_FAILURES),
   ]);
   const automations = registry.all();

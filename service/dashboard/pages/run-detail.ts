@@ -1,9 +1,9 @@
 import { html } from "hono/html";
 import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
 import type { Core } from "../../../engine/core.ts";
-import type { Step } from "../../../engine/runs/timeline.ts";
-import { findRun, isOver, viewOf, type Write } from "../../../engine/store/history.ts";
-import { getPart } from "../../../engine/store/run-row.ts";
+import { findRun, isOver, type JournalledWrite, viewOf } from "../../../engine/store/history.ts";
+import type { TimelineStep } from "../../../engine/store/run-parts.ts";
+import { getPart } from "../../../engine/store/run-parts.ts";
 import { exitName } from "../../../runtime/base/errors.ts";
 import { stripControls } from "../../../runtime/base/text/words.ts";
 import { percent } from "../chart.ts";
@@ -15,10 +15,10 @@ const outcomeBadge = (outcome: string | undefined): Html => {
   return badge(/^(2\d\d|ended)$/.test(outcome) ? "ok" : "failed", outcome);
 };
 
-const writeRow = ({ at, entry, outcome }: Write): Html =>
+const writeRow = ({ at, entry, outcome }: JournalledWrite): Html =>
   html`<tr><td><code>${theirs(entry)}</code></td><td>${outcomeBadge(outcome)}</td><td class="quiet">${when(at)}</td></tr>`;
 
-const stepRow = ({ at_ms, name, detail, duration_ms, error }: Step, totalMs: number): Html => {
+const stepRow = ({ at_ms, name, detail, duration_ms, error }: TimelineStep, totalMs: number): Html => {
   const width = Math.max((duration_ms ?? 0) / totalMs, 0.01);
   return html`<tr>
     <td><code class="name">${name}</code>${detail && html`<small>${theirs(detail)}</small>`}${error && html`<small>${badge("failed", "Error")} ${theirs(error)}</small>`}</td>
@@ -29,7 +29,7 @@ const stepRow = ({ at_ms, name, detail, duration_ms, error }: Step, totalMs: num
   </tr>`;
 };
 
-const timeline = (steps: Step[]): Html => {
+const timeline = (steps: TimelineStep[]): Html => {
   const totalMs = Math.max(1, ...steps.map(({ at_ms, duration_ms = 0 }) => at_ms + duration_ms));
   const rows = steps.map((step) => stepRow(step, totalMs));
   return table("steps", ["Call", "Start", "Span", "Took"], rows);
@@ -39,9 +39,9 @@ export const runPage = async ({ sql, registry }: Core, { name: id }: Visit): Pro
   const row = await findRun(sql.read, id);
   if (!row) return undefined;
   const run = await viewOf(sql.read, row);
-  const steps = await getPart<Step[]>(sql.read, row.seq, "timeline");
-  const name = registry.byKey(row.key)?.name;
-  const title = `${name ?? run.automation}${row.number ? `, run ${row.number}` : ""}`;
+  const steps = await getPart(sql.read, row, "timeline");
+  const name = registry.byKey(row.automation_key)?.name;
+  const title = `${name ?? run.automation}${row.run_number ? `, run ${row.run_number}` : ""}`;
   const nothing = (text: string): Html => empty(isOver(run) ? text : "This shows when the run is over.");
   const at = run.started_at ?? run.queued_at;
 

@@ -1,7 +1,9 @@
 import { html } from "hono/html";
 import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
 import type { Core } from "../../../engine/core.ts";
+import { resultOf } from "../../../engine/store/history.ts";
 import type { RunRow } from "../../../engine/store/run-row.ts";
+import { type RunFilter, searchRuns } from "../../../engine/store/run-search.ts";
 import type { Query } from "../../../engine/store/sql.ts";
 import { shorten } from "../../../runtime/base/text/words.ts";
 import { type Html, type Page, tab, type Visit } from "../layout.ts";
@@ -18,10 +20,22 @@ import {
   triggerName,
   when,
 } from "../parts.ts";
-import { RUN_FILTERS, type RunSearch, searchRuns, shortOutput } from "../queries.ts";
+
+const RUN_FILTERS: Record<RunFilter, string> = {
+  failed: "Failed",
+  act: "Needs action",
+  open: "Active",
+  skipped: "Skipped",
+};
+
+/** A list is not worth reading a longer result for. */
+const MOST_RESULT_BYTES = 32_768;
 
 const row = async (query: Query, run: RunRow): Promise<Html> => {
-  const [said = ""] = (run.reason ?? (await shortOutput(query, run))).trim().slice(0, 400).split("\n");
+  const [said = ""] = (run.reason ?? (await resultOf(query, run, MOST_RESULT_BYTES)).output ?? "")
+    .trim()
+    .slice(0, 400)
+    .split("\n");
   const subject = subjectOf({ repo: run.repo ?? undefined, pr: run.pr ?? undefined });
   return html`<tr>
     <td><a class="name" href="${runPath(run.id)}">${run.automation}</a><small>${[triggerName(run.trigger_kind), subject].filter(Boolean).join(" · ")}</small></td>
@@ -41,14 +55,14 @@ export const runTable = async (query: Query, runs: RunRow[]): Promise<Html> =>
 /** One automation's runs, or everyone's, filtered and paged as the visit asks. */
 export const historyCard = async ({ sql }: Core, visit: Visit, key?: string): Promise<Html> => {
   const asked = visit.url.searchParams.get("status") ?? "";
-  const filter = Object.hasOwn(RUN_FILTERS, asked) ? (asked as RunSearch["filter"]) : undefined;
+  const filter = Object.hasOwn(RUN_FILTERS, asked) ? (asked as RunFilter) : undefined;
   const before = numberIn(visit, "before");
   const runs = await searchRuns(sql.read, { key, filter, before }, PAGE_SIZE + 1);
   const hasOlder = runs.splice(PAGE_SIZE).length > 0;
 
   const filterTab = (status: string | undefined, label: string): Html =>
     tab(linkWith(visit, { status, before: undefined }), label, status === filter);
-  const tabs = html`<nav aria-label="Results">${filterTab(undefined, "All")}${Object.entries(RUN_FILTERS).map(([status, { label }]) => filterTab(status, label))}</nav>`;
+  const tabs = html`<nav aria-label="Results">${filterTab(undefined, "All")}${Object.entries(RUN_FILTERS).map(([status, label]) => filterTab(status, label))}</nav>`;
   const pager = html`<footer>
     ${before && html`<a href="${linkWith(visit, { before: undefined })}">Newest</a>`}
     ${hasOlder && html`<a href="${linkWith(visit, { before: runs.at(-1)?.seq })}">Older</a>`}

@@ -1,0 +1,94 @@
+import * as is from "../../runtime/github/api/shape.ts";
+import { decode, type Encoded, type Format, type Infer, UnreadableValueError } from "./format.ts";
+import type { RunRow } from "./run-row.ts";
+import type { Query } from "./sql.ts";
+
+const text = is.optional(is.string);
+const table = is.optional(is.record(is.anything));
+
+/** What a run is started with. */
+export const FIRE_DATA = {
+  /** Absent for a run by hand. */
+  event: is.optional(
+    is.object({
+      kind: is.string,
+      name: is.string,
+      action: text,
+      repo: text,
+      pr: is.optional(is.number),
+      payload: is.anything,
+      args: table,
+      text,
+    }),
+  ),
+  /** Arguments of the routine that an API call fills, by name. */
+  values: table,
+};
+const FireData = is.object(FIRE_DATA);
+export type FireData = Infer<typeof FireData>;
+
+const RunResult = is.object({ output: text, json: is.anything });
+export type RunResult = Infer<typeof RunResult>;
+
+/** A primitive's call, or a line of progress, which has no duration. */
+const TimelineStep = is.object({
+  /** From the run's start. */
+  at_ms: is.number,
+  name: is.string,
+  detail: text,
+  duration_ms: is.optional(is.number),
+  error: text,
+});
+export type TimelineStep = Infer<typeof TimelineStep>;
+
+/** What it takes to replay a run, beside the event in its fire. */
+const Recording = is.object({
+  routine: is.string,
+  words: is.array(is.string),
+  cwd: text,
+  /** A repository's own routine, which is not on this machine. */
+  source: text,
+  /** A fixture. Absent if it was too large. */
+  answers: table,
+});
+export type Recording = Infer<typeof Recording>;
+
+/** The JSON values of a run that are too large to rewrite with every change of its row. */
+interface Parts {
+  fire: FireData;
+  result: RunResult;
+  timeline: TimelineStep[];
+  recording: Recording;
+}
+export type PartName = keyof Parts;
+
+const FORMATS: { [Name in PartName]: Format<Parts[Name]> } = {
+  fire: { shape: FireData },
+  result: { shape: RunResult },
+  timeline: { shape: is.array(TimelineStep) },
+  recording: { shape: Recording },
+};
+
+export const putPart = async (query: Query, seq: number, name: PartName, json: string): Promise<void> => {
+  await query(
+    `INSERT INTO run_parts (seq, name, value, version) VALUES (?, ?, ?, ?)
+    ON CONFLICT (seq, name) DO UPDATE SET value = excluded.value, version = excluded.version`,
+    ...[seq, name, json, FORMATS[name].version ?? 1],
+  );
+};
+
+/** Undefined if the run has no such part, or it is larger than `mostBytes`. */
+export const getPart = async <Name extends PartName>(
+  query: Query,
+  { seq, id }: Pick<RunRow, "seq" | "id">,
+  name: Name,
+  mostBytes = 2 ** 31 - 1,
+): Promise<Parts[Name] | undefined> => {
+  const [row] = await query<Encoded>(
+    "SELECT value, version FROM run_parts WHERE seq = ? AND name = ? AND octet_length(value) <= ?",
+    ...[seq, name, mostBytes],
+  );
+  const part = row && decode<unknown>(FORMATS[name], row, `${name} of run ${id}`);
+  if (part instanceof UnreadableValueError) throw part;
+  return part as Parts[Name] | undefined;
+};
