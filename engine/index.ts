@@ -1,19 +1,18 @@
 import { createHash } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Agent } from "../runtime/base/agent.ts";
-import { type Clock, systemClock } from "../runtime/base/clock.ts";
+import type { Clock } from "../runtime/base/clock.ts";
 import { JouetError } from "../runtime/base/errors.ts";
 import { once } from "../runtime/base/once.ts";
-import { commandAgent } from "../runtime/workspace/agent/command-agent.ts";
 import { addAutomation, removeAutomation } from "./admin/define.ts";
 import { findAutomation } from "./admin/desk.ts";
 import { type AutomationSummary, summariesOf } from "./admin/list.ts";
+import { assembleParts, type EngineParts } from "./admin/parts.ts";
 import { pauseAutomation, resumeAutomation } from "./admin/pause.ts";
 import { firesByHand } from "./automation/fires.ts";
 import { followDefinitions } from "./automation/follow.ts";
 import { chore, logFailure, repeat } from "./background/chore.ts";
 import { type Log, redactingLog } from "./background/log.ts";
-import { type Core, createCore } from "./core.ts";
 import { startGateChores } from "./gates/chores.ts";
 import { awaitRun } from "./runs/await-run.ts";
 import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
@@ -96,20 +95,20 @@ export interface Engine {
   /** Tells `listener` of each run that ends in this engine. Gives a function that stops telling it. */
   onRunEnded(listener: (run: EndedRun) => void): () => void;
   /** @internal For the API, the metrics and the dashboard of `jouet serve`. */
-  parts: Core & { dispatcher: Dispatcher };
+  parts: EngineParts & { dispatcher: Dispatcher };
 }
 
 /** The inbox is polled for deliveries that were postponed, or that another engine stored and left. */
 const INBOX_POLL_MS = 500;
 
 /** An engine that is alone on its store takes back whatever an earlier one held, without waiting for its leases. */
-const joinStore = async ({ sql, bus, settings }: Core): Promise<void> => {
+const joinStore = async ({ sql, bus, settings }: EngineParts): Promise<void> => {
   const { isAlone } = await sql.serve(bus.receive);
   if (isAlone) await Promise.all([reclaim(sql, SERVICE_OWNER), offerAll(sql)]);
   await saveScope(sql, settings);
 };
 
-const startChores = (parts: Core): void => {
+const startChores = (parts: EngineParts): void => {
   const { settings, sql, bus, directory } = parts;
   const sweepNow = chore(parts, "looking over the repositories", settings.sweepMs, () => sweep(parts));
   chore(parts, "asking for failed deliveries", settings.sweepMs, () => redeliver(parts));
@@ -122,12 +121,12 @@ const startChores = (parts: Core): void => {
 
 /** Makes an engine and joins it to the store. It rejects if the store is SQLite and has an engine already. */
 export const createEngine = async (options: EngineOptions): Promise<Engine> => {
-  const { settings, store: sql, clock = systemClock, agent = commandAgent } = options;
+  const { settings, store: sql } = options;
   const lifetime = new AbortController();
   const { signal } = lifetime;
   setMaxListeners(0, signal);
   const log = redactingLog(options.log, settings.secrets);
-  const parts = await createCore({ settings, sql, log, clock, agent, signal });
+  const parts = await assembleParts({ ...options, sql, log, signal });
   await joinStore(parts);
   followDefinitions(parts);
 
@@ -135,7 +134,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
   const dispatcher = new Dispatcher(parts, SERVICE_OWNER);
   const listeners = new Set<(run: EndedRun) => void>();
   dispatcher.onEnd = ({ id, automation, trigger_kind: trigger, repo, pr, started_at }, status) => {
-    const ms = clock.now() - started_at;
+    const ms = parts.clock.now() - started_at;
     const details = { automation, trigger, repo: repo ?? undefined, pr: pr ?? undefined, status, ms };
     log.info({ run: id, ...details }, "run ended");
     for (const listener of listeners) {

@@ -1,9 +1,9 @@
 import { pino } from "pino";
 import { addAutomation } from "../../engine/admin/define.ts";
 import { type Desk, findAutomation, needsApproval } from "../../engine/admin/desk.ts";
+import { assembleParts } from "../../engine/admin/parts.ts";
 import { resumeAutomation } from "../../engine/admin/pause.ts";
 import type { Automation } from "../../engine/automation/automation.ts";
-import { createCore } from "../../engine/core.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { holdForApproval } from "../../engine/store/approval.ts";
 import { savedStates, stateKey } from "../../engine/store/state.ts";
@@ -70,7 +70,7 @@ const repoIdFor = async (
   if (home) return home.id;
   if (repo === undefined && own.length === 0 && pr === undefined) return undefined;
   if (repo === undefined) throw new JouetError("usage", `${name} has a state for each repository; give \`repo\``);
-  const core = await createCore({
+  const core = await assembleParts({
     settings: readSettings({ ...process.env }),
     log: pino({ level: "silent" }),
     sql,

@@ -6,7 +6,6 @@ import { AGENT_RUN, assertOutsideAgent } from "../../runtime/workspace/agent/rec
 import { type Automation, fitsRepo } from "../automation/automation.ts";
 import { firesByHand } from "../automation/fires.ts";
 import { logFailure } from "../background/chore.ts";
-import { type Core, createCore } from "../core.ts";
 import { fireForPr } from "../gates/find.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
@@ -17,12 +16,18 @@ import { BY_HAND } from "../store/run-row.ts";
 import { asksAgent } from "../triggers/intake/untrusted-authors.ts";
 import { commandSettings } from "./command-settings.ts";
 import { type Desk, findAutomation } from "./desk.ts";
+import { assembleParts, type EngineParts } from "./parts.ts";
 import { subjectOf } from "./runs.ts";
 
 const LOOK_MS = 500;
 
 /** A service that is running has the App's credentials, so the run is left to it. Otherwise it is run here. */
-const seeThrough = async (core: Core, dispatcher: Dispatcher, id: string, interrupt: AbortSignal): Promise<RunView> => {
+const seeThrough = async (
+  core: EngineParts,
+  dispatcher: Dispatcher,
+  id: string,
+  interrupt: AbortSignal,
+): Promise<RunView> => {
   const { sql } = core;
   for (;;) {
     interrupt.throwIfAborted();
@@ -43,7 +48,7 @@ const seeThrough = async (core: Core, dispatcher: Dispatcher, id: string, interr
 };
 
 /** With no service, nobody else would run the gate that a landing is waiting for. */
-const runAwaitedGate = async ({ sql }: Core, dispatcher: Dispatcher, lane: string): Promise<void> => {
+const runAwaitedGate = async ({ sql }: EngineParts, dispatcher: Dispatcher, lane: string): Promise<void> => {
   const run = (await sql.hasService())
     ? undefined
     : await sql.write((query) => claimInLane(query, dispatcher.owner, lane));
@@ -51,7 +56,7 @@ const runAwaitedGate = async ({ sql }: Core, dispatcher: Dispatcher, lane: strin
 };
 
 /** `--pr` is a number where the automation has one repository, and else OWNER/NAME#NUMBER. */
-const fireForPrByHand = async (core: Core, automation: Automation, word: string): Promise<Fire> => {
+const fireForPrByHand = async (core: EngineParts, automation: Automation, word: string): Promise<Fire> => {
   const patterns = automation.home ? [automation.home.name] : automation.repo;
   const only = patterns?.length === 1 && !patterns[0]?.endsWith("/*") ? patterns[0] : undefined;
   const [, name = only, number] = word.trim().match(/^(?:([\w.-]+\/[\w.-]+)#|#?)([1-9]\d{0,8})$/) ?? [];
@@ -70,14 +75,14 @@ const textOf = (run: RunView, isAlone: boolean): string =>
 
 /** What a command runs: it queues the runs, and then sees each through. */
 interface Errand<T> {
-  queue(core: Core): Promise<string[]>;
+  queue(core: EngineParts): Promise<string[]>;
   follow(ids: string[], see: (id: string) => Promise<RunView>): Promise<T>;
 }
 
 /** Runs automations from a command, with or without a service. */
 export const runHere = async <T>(desk: Desk, env: Env, interrupt: AbortSignal, errand: Errand<T>): Promise<T> => {
   const life = new AbortController();
-  const core = await createCore({
+  const core = await assembleParts({
     settings: await commandSettings(desk.sql, env),
     log: pino({ level: "silent" }),
     sql: desk.sql,

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { redactText } from "../../runtime/base/text/redact.ts";
 
 interface LogMethod {
@@ -13,17 +14,21 @@ export interface Log {
   error: LogMethod;
 }
 
-/** Wraps a log so that no secret reaches it, in a message or in any field. An error becomes plain fields. */
+/** Wraps a log so that no secret reaches it, in a message or in any field. */
 export const redactingLog = (log: Log, secrets: string[]): Log => {
-  const redactValue = (_key: string, value: unknown): unknown => {
-    if (value instanceof Error) return { type: value.name, message: value.message, stack: value.stack };
-    return typeof value === "string" ? redactText(value, secrets) : value;
+  const clean = (text: string): string => redactText(text, secrets);
+  const cleanValue = (value: unknown): unknown => {
+    // `inspect` adds an error's own fields and its causes to the stack.
+    if (value instanceof Error) return Object.assign(new Error(clean(value.message)), { stack: clean(inspect(value)) });
+    if (typeof value === "string") return clean(value);
+    return typeof value === "object" && value !== null ? clean(inspect(value)) : value;
   };
   const method =
     (level: keyof Log): LogMethod =>
-    (first: string | object, message: string = "") =>
-      typeof first === "string"
-        ? log[level](redactText(first, secrets))
-        : log[level](JSON.parse(JSON.stringify(first, redactValue)), redactText(message, secrets));
+    (first: string | object, message: string = "") => {
+      if (typeof first === "string") return log[level](clean(first));
+      const fields = Object.entries(first).map(([name, value]) => [name, cleanValue(value)]);
+      log[level](Object.fromEntries(fields), clean(message));
+    };
   return { debug: method("debug"), info: method("info"), warn: method("warn"), error: method("error") };
 };

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
+import { assembleParts } from "../../engine/admin/parts.ts";
 import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
-import { createCore } from "../../engine/core.ts";
 import { fireForPr } from "../../engine/gates/find.ts";
 import { ActiveRun } from "../../engine/runs/active-run.ts";
 import { execute } from "../../engine/runs/execute.ts";
@@ -36,7 +36,7 @@ export const steppedService = async (pool) => {
   const settings = readSettings(env);
   const life = new AbortController();
   const underWay = new Set();
-  let core: Awaited<ReturnType<typeof createCore>>;
+  let core: Awaited<ReturnType<typeof assembleParts>>;
 
   /** With `diesAt`, the process dies as GitHub gets that request, and stores nothing more of the run. */
   const runQueued = async (id, diesAt?) => {
@@ -58,7 +58,7 @@ export const steppedService = async (pool) => {
 
   const start = async () => {
     const sql = await openStore(env);
-    core = { ...(await createCore({ settings, sql, log: pino({ level: "silent" }), signal: life.signal })), pool };
+    core = { ...(await assembleParts({ settings, sql, log: pino({ level: "silent" }), signal: life.signal })), pool };
     core.bus.on("awaited", (lane) => underWay.add(runLane(lane)));
     await reclaim(sql, "service");
   };

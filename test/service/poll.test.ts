@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { createCore } from "../../engine/core.ts";
+import { assembleParts } from "../../engine/admin/parts.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
@@ -157,7 +157,7 @@ test("three services on one store fire each polled event and each slot once", as
   });
   const given = { settings: readSettings(me.env), log: pino({ level: "silent" }), signal: life.signal, sql };
   me.sim.latencyMs = 50;
-  for (const core of await Promise.all([1, 2, 3].map(() => createCore(given)))) {
+  for (const core of await Promise.all([1, 2, 3].map(() => assembleParts(given)))) {
     startSchedules(core);
     startPolling(core);
   }
