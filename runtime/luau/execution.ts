@@ -3,13 +3,13 @@ import { JouetError } from "../base/errors.ts";
 import { decode } from "./decode.ts";
 import { encode } from "./encode.ts";
 import { uncaughtError } from "./errors.ts";
-import { type FailureFields, Failures } from "./failures.ts";
 import { currentLine, resultsTaken } from "./frames.ts";
+import { type HostErrorFields, HostErrors } from "./host-errors.ts";
 import type { Image } from "./image.ts";
+import { LuauInstance, type Ref } from "./instance.ts";
 import { BUFFER, STATE } from "./layout.ts";
 import { type Limits, limitError } from "./limits.ts";
-import { Machine, type Ref } from "./machine.ts";
-import { type Bridge, type HostFunction, type Program, type Returns, WATCH_READ } from "./program.ts";
+import { type Bridge, type HostFunction, type Program, type ReturnValues, WATCH_READ } from "./program.ts";
 import { Suspension } from "./suspension.ts";
 import { monotonicMs } from "./time-imports.ts";
 import { withoutOptimiser } from "./v8-flags.ts";
@@ -19,9 +19,9 @@ import { HEADER_BYTES, REPLY, REQUEST } from "./wire.ts";
 /** How long a run may keep the event loop from turning. */
 const SLICE_MS = 20;
 const INTERRUPTS_PER_CLOCK_CHECK = 32;
-/** The watchdog stops code wherever it is, so the check between slices gets the first chance. */
+/** The watchdog stops code at any instruction, so it fires late, to let the cleaner check between slices come first. */
 const WATCHDOG_GRACE_MS = 250;
-/** About what a watch costs. Uncharged, it would let a loop of tiny slices run for many times the limit. */
+/** What the shared watchdog costs for each slice. It is charged, or a loop of tiny slices could run far past the limit. */
 const SHARED_WATCH_MS = 0.1;
 
 const NO_MESSAGE = Buffer.alloc(0);
@@ -35,15 +35,15 @@ const programMessage = ({ entry, constants, functions, helpers }: Program): Buff
   return encode([{ entry: counted, constants, functions: functions.map(({ name }) => name), values, helpers, seed }]);
 };
 
-/** One program in one instance, run in slices: each ends when Luau must wait for the host or has had its turn. */
-export class Run {
+/** One program running in one instance. It runs in slices, each until Luau must wait for the host or its time is up. */
+export class Execution {
   readonly #image: Image;
   readonly #program: Program;
   readonly #bridge: Bridge;
   readonly #limits: Limits;
-  readonly #machine: Machine;
+  readonly #instance: LuauInstance;
   readonly #suspension: Suspension;
-  readonly #failures = new Failures();
+  readonly #hostErrors = new HostErrors();
 
   #chunk: Ref | undefined;
   /** The message that Luau receives next. */
@@ -65,13 +65,13 @@ export class Run {
     this.#limits = limits;
     this.#thread = image.state;
     this.#outbox = programMessage(program);
-    this.#machine = new Machine(image.module, {
+    this.#instance = new LuauInstance(image.module, {
       interrupt: (thread, gcState) => this.#interrupt(thread, gcState),
       exchange: (thread) => this.#exchange(thread),
       growMemory: (bytes) => this.#growMemory(bytes),
       now: () => bridge.now(),
     });
-    this.#suspension = new Suspension(this.#machine, image.unwindArea);
+    this.#suspension = new Suspension(this.#instance, image.unwindArea);
   }
 
   async finish(): Promise<unknown[]> {
@@ -102,13 +102,13 @@ export class Run {
       ? await watchdog(ms, () => {
           this.#turnEndsAt = monotonicMs() + SLICE_MS;
           this.#spentMs += SHARED_WATCH_MS;
-          this.#charging(enter);
+          this.#timed(enter);
         })
-      : this.#charging(() => finishesWithin(ms, enter));
+      : this.#timed(() => finishesWithin(ms, enter));
     if (!finished) throw this.#exceeded("timeMs");
   }
 
-  #charging<Result>(work: () => Result): Result {
+  #timed<Result>(work: () => Result): Result {
     const startedAt = monotonicMs();
     const result = work();
     this.#spentMs += monotonicMs() - startedAt;
@@ -121,10 +121,10 @@ export class Run {
       this.#chunk ??= this.#loadChunk();
       const chunk = this.#chunk;
       const pushChunk = (): number => {
-        this.#machine.push(state, "lfunction", chunk);
+        this.#instance.push(state, "lfunction", chunk);
         return 1;
       };
-      this.#suspension.enter(() => this.#machine.call(state, main, pushChunk));
+      this.#suspension.enter(() => this.#instance.call(state, main, pushChunk));
     } catch (error) {
       throw this.#explainCrash(error);
     }
@@ -133,7 +133,7 @@ export class Run {
   #loadChunk(): Ref {
     const { chunk } = this.#program;
     const ready = this.#image.precompiled.find(({ name, source }) => name === chunk.name && source === chunk.source);
-    return ready?.ref ?? this.#machine.load(this.#image.state, chunk);
+    return ready?.ref ?? this.#instance.load(this.#image.state, chunk);
   }
 
   #interrupt(thread: number, gcState: number): void {
@@ -147,7 +147,7 @@ export class Run {
 
   #growMemory(bytes: number): void {
     if (bytes > this.#limits.memoryBytes) throw this.#exceeded("memoryBytes");
-    this.#machine.heap.grow(bytes, this.#limits.memoryBytes, this.#bridge.onGrow);
+    this.#instance.heap.grow(bytes, this.#limits.memoryBytes, this.#bridge.onGrow);
   }
 
   #suspendFor(work: () => Promise<void>): void {
@@ -157,16 +157,16 @@ export class Run {
 
   /** The prelude's only argument is a buffer: its request comes in it, and the reply goes back in it. */
   #exchange(thread: number): number {
-    const { heap } = this.#machine;
+    const { heap } = this.#instance;
     const buffer = heap.word(heap.word(thread + STATE.base));
     const start = buffer + BUFFER.data;
     const bytes = heap.bytes.subarray(start, start + heap.word(buffer + BUFFER.length));
     if (this.#suspension.resumed()) this.#deliver(bytes);
-    else this.#serve(bytes, thread);
+    else this.#handleRequest(bytes, thread);
     return 0;
   }
 
-  #serve(bytes: Buffer, thread: number): void {
+  #handleRequest(bytes: Buffer, thread: number): void {
     const request = bytes.readUInt32LE(0);
     if (request === REQUEST.fail) throw this.#uncaught(decode(bytes));
     if (request === REQUEST.finish) this.#results = decode(bytes);
@@ -184,36 +184,36 @@ export class Run {
 
   #callByIndex([index, ...args]: unknown[], thread: number): void {
     const callee = this.#program.functions[index as number] as HostFunction;
-    this.#call(callee, callee.countsResults ? [resultsTaken(this.#machine.heap, thread), ...args] : args);
+    this.#call(callee, callee.countsResults ? [resultsTaken(this.#instance.heap, thread), ...args] : args);
   }
 
   #call({ name, refills, isCharged }: HostFunction, args: unknown[]): void {
     if (refills) {
       // Called between slices, so that even its synchronous work is not charged, nor stopped by the watchdog.
       this.#suspendFor(async () => {
-        await this.#answer(name, args);
+        await this.#prepareReply(name, args);
         this.#interrupts = 0;
         this.#spentMs = 0;
       });
       return;
     }
-    const later = this.#answer(name, args);
-    if (!later) return;
+    const pendingReply = this.#prepareReply(name, args);
+    if (!pendingReply) return;
     this.#suspendFor(async () => {
       const startedAt = monotonicMs();
-      await later;
+      await pendingReply;
       if (isCharged) this.#spentMs += monotonicMs() - startedAt;
     });
   }
 
   /** Puts the reply in the outbox: at once, or else by the time the returned promise is fulfilled. */
-  #answer(name: string, args: unknown[]): Promise<void> | undefined {
-    const succeed = (values: Returns): void => {
+  #prepareReply(name: string, args: unknown[]): Promise<void> | undefined {
+    const succeed = (values: ReturnValues): void => {
       const { watches, length } = values;
       this.#outbox = encode(watches?.length ? [REPLY.watched, watches, values, length] : [REPLY.values, ...values]);
     };
     const fail = async (error: unknown): Promise<void> => {
-      this.#outbox = this.#failures.replyFor(error);
+      this.#outbox = this.#hostErrors.replyFor(error);
     };
     try {
       const values = this.#bridge.call(name, args);
@@ -226,33 +226,35 @@ export class Run {
   }
 
   #uncaught([line, text, id, fields]: unknown[]): JouetError {
-    if (typeof id === "number") return this.#failures.original(id, fields as FailureFields);
+    if (typeof id === "number") return this.#hostErrors.original(id, fields as HostErrorFields);
     return uncaughtError(this.#program.chunk.name, line as number, String(text));
   }
 
   /** The prelude stopped before it could call the chunk, as when a global's name clashes with a library. */
   #preludeError(): Error {
-    return new Error(`the Luau prelude failed: ${this.#machine.results[0]?.error}`);
+    return new Error(`the Luau prelude failed: ${this.#instance.results[0]?.error}`);
   }
 
   #explainCrash(error: unknown): unknown {
     if (error instanceof RangeError) {
-      return new JouetError("failed", `${this.#place()}: stack overflow (the limit on nesting was reached)`, {
+      return new JouetError("failed", `${this.#sourceLocation()}: stack overflow (the limit on nesting was reached)`, {
         fatal: true,
       });
     }
     if (error instanceof WebAssembly.RuntimeError) {
-      return new JouetError("failed", `${this.#place()}: the Luau VM stopped: ${error.message}`, { fatal: true });
+      return new JouetError("failed", `${this.#sourceLocation()}: the Luau VM stopped: ${error.message}`, {
+        fatal: true,
+      });
     }
     return error;
   }
 
   #exceeded(limit: keyof Limits): JouetError {
-    return limitError(this.#limits, limit, this.#place());
+    return limitError(this.#limits, limit, this.#sourceLocation());
   }
 
-  #place(): string {
-    const { heap } = this.#machine;
+  #sourceLocation(): string {
+    const { heap } = this.#instance;
     const line = currentLine(heap, this.#thread) ?? currentLine(heap, this.#image.state);
     return line === undefined ? this.#program.chunk.name : `${this.#program.chunk.name}:${line}`;
   }

@@ -1,5 +1,5 @@
 import { readAsset } from "../base/assets.ts";
-import type { Ref } from "./machine.ts";
+import type { Ref } from "./instance.ts";
 import type { Chunk } from "./program.ts";
 import { withQuickCompile } from "./v8-flags.ts";
 

@@ -1,3 +1,4 @@
+/** A file of Luau source. */
 export interface Chunk {
   /** What errors call the file, such as "triage.luau". */
   name: string;
@@ -11,14 +12,14 @@ export interface HostFunction {
   refills: boolean;
   /** Whether the time spent waiting for its promise counts as the program's own. */
   isCharged?: boolean;
-  /** Its name holds what it returns, frozen, and it is called when that is first read. One to a table. */
+  /** Its name holds what it returns, frozen, and it is called when that is first read. A table can have only one. */
   isValue?: boolean;
   /** Before its arguments it gets the number of its return values that the program takes: `Infinity` for all. */
   countsResults?: boolean;
 }
 
-/** Asks to be told when the program reads any of these fields, or iterates over their table. One to a table. */
-export interface Watch {
+/** Asks to be told when the program reads any of these fields, or iterates over their table. A table can have only one. */
+export interface FieldWatch {
   id: number;
   /** The keys that lead to the table from the list of return values. Lists count from 1. */
   path: (string | number)[];
@@ -29,8 +30,9 @@ export interface Watch {
 export const WATCH_READ = "watch.read";
 
 /** A host function's return values. */
-export type Returns = unknown[] & { watches?: Watch[] };
+export type ReturnValues = unknown[] & { watches?: FieldWatch[] };
 
+/** What to run, and the globals that it gets. It is plain data, so it can be sent to a worker thread. */
 export interface Program {
   /** Returns a table. */
   chunk: Chunk;
@@ -44,9 +46,10 @@ export interface Program {
   helpers: string;
 }
 
+/** A running program's connection to its host. */
 export interface Bridge {
   /** Runs a host function and gives all of its return values. */
-  call(name: string, args: unknown[]): Returns | Promise<Returns>;
+  call(name: string, args: unknown[]): ReturnValues | Promise<ReturnValues>;
   /** Epoch milliseconds, for `os.time` and `os.date`. */
   now(): number;
   /** Aborting rejects the run with the signal's reason. */

@@ -1,7 +1,7 @@
 import { monotonicMs } from "./time-imports.ts";
 import { finishesWithin } from "./watchdog.ts";
 
-interface Turn {
+interface QueuedSlice {
   ms: number;
   action(): void;
   resolve(finished: boolean): void;
@@ -10,12 +10,12 @@ interface Turn {
 
 /** An action may be stopped this much before or after its own time. */
 const SLACK_MS = 50;
-/** No action starts later than this into a watch. */
+/** No action starts later than this into a batch. */
 const JOIN_MS = 10;
 
-const waiting: Turn[] = [];
+const waiting: QueuedSlice[] = [];
 
-const take = ({ action, resolve, reject }: Turn): void => {
+const runSlice = ({ action, resolve, reject }: QueuedSlice): void => {
   try {
     action();
     resolve(true);
@@ -24,28 +24,28 @@ const take = ({ action, resolve, reject }: Turn): void => {
   }
 };
 
-const watch = (): void => {
-  let current = waiting.shift() as Turn;
+const runBatch = (): void => {
+  let current = waiting.shift() as QueuedSlice;
   const { ms } = current;
   const closesAt = monotonicMs() + JOIN_MS;
-  const mayJoin = (next: Turn | undefined): boolean =>
+  const mayJoin = (next: QueuedSlice | undefined): boolean =>
     next !== undefined && Math.abs(next.ms - ms) <= SLACK_MS && monotonicMs() < closesAt;
   const finished = finishesWithin(ms, () => {
-    take(current);
+    runSlice(current);
     while (mayJoin(waiting[0])) {
-      current = waiting.shift() as Turn;
-      take(current);
+      current = waiting.shift() as QueuedSlice;
+      runSlice(current);
     }
   });
   if (!finished) current.resolve(false);
-  if (waiting.length > 0) setImmediate(watch);
+  if (waiting.length > 0) setImmediate(runBatch);
 };
 
 /**
- * `finishesWithin` for a thread with many VMs. Each watch starts a system thread, which takes longer than most slices
+ * `finishesWithin` for a thread with many VMs. Each watchdog starts a system thread, which takes longer than most slices
  * do, so the actions that are ready together and have about the same time left run under one.
  */
 export const sharedWatchdog = (ms: number, action: () => void): Promise<boolean> =>
   new Promise((resolve, reject) => {
-    if (waiting.push({ ms, action, resolve, reject }) === 1) setImmediate(watch);
+    if (waiting.push({ ms, action, resolve, reject }) === 1) setImmediate(runBatch);
   });

@@ -1,4 +1,4 @@
-import type { Machine } from "./machine.ts";
+import type { LuauInstance } from "./instance.ts";
 
 /** Luau's deepest C stack takes about 50 KiB to save. Pages that are never written cost nothing. */
 export const UNWIND_AREA_BYTES = 512 * 1024;
@@ -11,12 +11,12 @@ const AREA_HEADER_BYTES = 8;
  * inside a sort comparator, a metamethod or an interrupt.
  */
 export class Suspension {
-  readonly #machine: Machine;
+  readonly #instance: LuauInstance;
   readonly #area: number;
   #phase: "running" | "unwinding" | "suspended" | "rewinding" = "running";
 
-  constructor(machine: Machine, area: number) {
-    this.#machine = machine;
+  constructor(instance: LuauInstance, area: number) {
+    this.#instance = instance;
     this.#area = area;
   }
 
@@ -24,18 +24,18 @@ export class Suspension {
   enter(call: () => void): void {
     if (this.#phase === "suspended") {
       this.#phase = "rewinding";
-      this.#machine.exports.asyncify_start_rewind(this.#area);
+      this.#instance.exports.asyncify_start_rewind(this.#area);
     }
     call();
     if (this.#phase === "unwinding") {
       this.#phase = "suspended";
-      this.#machine.exports.asyncify_stop_unwind();
+      this.#instance.exports.asyncify_stop_unwind();
     }
   }
 
   /** For a hook, which must then return at once. */
   suspend(): void {
-    const { heap, exports } = this.#machine;
+    const { heap, exports } = this.#instance;
     heap.setWord(this.#area, this.#area + AREA_HEADER_BYTES);
     heap.setWord(this.#area + 4, this.#area + UNWIND_AREA_BYTES);
     this.#phase = "unwinding";
@@ -46,7 +46,7 @@ export class Suspension {
   resumed(): boolean {
     if (this.#phase !== "rewinding") return false;
     this.#phase = "running";
-    this.#machine.exports.asyncify_stop_rewind();
+    this.#instance.exports.asyncify_stop_rewind();
     return true;
   }
 }

@@ -1,4 +1,4 @@
-import { Run } from "./execution.ts";
+import { Execution } from "./execution.ts";
 import { loadImage } from "./image.ts";
 import { DEFAULT_LIMITS, type Limits } from "./limits.ts";
 import type { Bridge, Program } from "./program.ts";
@@ -10,8 +10,8 @@ export type { Bridge, Chunk, HostFunction, Program } from "./program.ts";
 
 /** Runs a program in a sandbox of its own, and gives what its entry returns. docs/sandbox.md has the rules. */
 export const runLuau = async (program: Program, bridge: Bridge, limits: Partial<Limits> = {}): Promise<unknown[]> => {
-  // A host function may start a run. Waiting here takes it off its caller's stack, budget and watchdog.
+  // A host function may start a run. Waiting here takes the new run off its caller's stack, budget and watchdog.
   await Promise.resolve();
   const memoryBytes = Math.min(limits.memoryBytes ?? Number.POSITIVE_INFINITY, DEFAULT_LIMITS.memoryBytes);
-  return new Run(loadImage(), program, bridge, { ...DEFAULT_LIMITS, ...limits, memoryBytes }).finish();
+  return new Execution(loadImage(), program, bridge, { ...DEFAULT_LIMITS, ...limits, memoryBytes }).finish();
 };

@@ -1,11 +1,11 @@
 import { isTable } from "../base/collections.ts";
 import { EXIT, JouetError } from "../base/errors.ts";
 import { plural } from "../base/text/words.ts";
-import type { Returns, Watch } from "../luau/program.ts";
+import type { FieldWatch, ReturnValues } from "../luau/program.ts";
 import type { Primitive, WriteFailure } from "../primitives/declaration.ts";
 
 type Table = Record<string, unknown>;
-type Path = Watch["path"];
+type Path = FieldWatch["path"];
 
 interface FailedWrite {
   id: number;
@@ -35,7 +35,7 @@ function* tablesIn(value: unknown, path: Path): Generator<[Table, Path]> {
 }
 
 /** One watch for each table of the answer that holds any of the fields. */
-const watchesOn = (answer: Table, at: Path, id: number, fields: string[]): Watch[] =>
+const watchesOn = (answer: Table, at: Path, id: number, fields: string[]): FieldWatch[] =>
   [...tablesIn(answer, [])].flatMap(([table, path]) => {
     const prefix = path.map((step) => `${typeof step === "number" ? "*" : step}.`).join("");
     const keys = Object.keys(table).filter((key) => table[key] != null && fields.includes(prefix + key));
@@ -76,7 +76,7 @@ export class FailedWrites {
   }
 
   /** Records a failure that is only an answer, and gives that answer with the watches that tell when it is read. */
-  addAnswered(primitive: Primitive, answer: Table, { write, reason, fields }: WriteFailure): Returns {
+  addAnswered(primitive: Primitive, answer: Table, { write, reason, fields }: WriteFailure): ReturnValues {
     const id = this.count;
     const isLocal = primitive.capability === "fs.write";
     const isAlwaysListed = primitive.kind === "function" ? Boolean(primitive.preview) : primitive.writes === "at once";
@@ -93,7 +93,7 @@ export class FailedWrites {
    * What `joue.call` returns. A called routine may leave a failure to its caller by returning the write's answer, or by
    * failing in turn. The caller has then dealt with it if it takes the exit code or reads the result.
    */
-  afterCall(since: number, result: unknown, exitCode: number, isExitCodeDropped: boolean): Returns {
+  afterCall(since: number, result: unknown, exitCode: number, isExitCodeDropped: boolean): ReturnValues {
     const during = this.#writes.slice(since);
     const last = during.at(-1);
     if (!last) return [result, exitCode];
@@ -107,9 +107,9 @@ export class FailedWrites {
     return Object.assign([result, exitCode], { watches: watchesOn(answer, [1], last.id, last.unread.fields) });
   }
 
-  #watchReturnedAnswers(writes: FailedWrite[], result: unknown): Watch[] {
+  #watchReturnedAnswers(writes: FailedWrite[], result: unknown): FieldWatch[] {
     const left = writes.flatMap(({ id, unread }) => (unread ? { id, ...unread } : []));
-    const watches: Watch[] = [];
+    const watches: FieldWatch[] = [];
     for (const [table, path] of tablesIn(result, [1])) {
       if (left.length === 0) break;
       const at = left.findIndex(({ answer }) => isCopyOf(answer, table));

@@ -2,7 +2,7 @@ import { assertCapability } from "../base/capabilities.ts";
 import { EXIT } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import { commandLine } from "../base/text/words.ts";
-import type { Returns } from "../luau/program.ts";
+import type { ReturnValues } from "../luau/program.ts";
 import { argsOf, usageOf } from "../primitives/command-line.ts";
 import type {
   Args,
@@ -34,12 +34,12 @@ const functionReturns = (
   primitive: FunctionPrimitive,
   args: Args,
   result: unknown,
-): Returns => {
+): ReturnValues => {
   const failure = acting ? primitive.failure?.(result as never, args as never) : undefined;
   return failure ? journal.failedWrites.addAnswered(primitive, result as Table, failure) : [result];
 };
 
-const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<Returns> => {
+const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: unknown[]): Promise<ReturnValues> => {
   const { journal, invocation } = frame;
   const args = functionArgs(primitive, values);
   if (primitive.rehearse && !frame.acting) {
@@ -109,7 +109,7 @@ const commandFailure = (
   return primitive.writes && { fields, ...(failed && { reason: failed }) };
 };
 
-const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<Returns> => {
+const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<ReturnValues> => {
   const words = commandWords(primitive, table);
   const command = `jouet ${primitive.command} ${commandLine(words)}`.trimEnd();
   const outcome = await runCommand(frame, primitive, [...words, ...lastWords(primitive, frame.acting)]);
@@ -130,7 +130,7 @@ const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unk
 };
 
 /** A routine's one way out: the capability is checked here, and a write is previewed unless the run is acting. */
-export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<Returns> => {
+export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<ReturnValues> => {
   if (primitive.capability) assertCapability(frame.context, primitive.capability, primitive.name);
   try {
     return primitive.kind === "function"

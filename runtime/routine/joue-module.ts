@@ -1,5 +1,5 @@
 import { EXIT } from "../base/errors.ts";
-import type { Returns } from "../luau/program.ts";
+import type { ReturnValues } from "../luau/program.ts";
 import { asList, asWord } from "../primitives/from-luau.ts";
 import type { Frame } from "./frame.ts";
 import { PURE_FUNCTIONS } from "./joue-pure.ts";
@@ -18,7 +18,7 @@ export interface JoueValue extends Documented {
 export interface JoueFunction extends Documented {
   /** See `HostFunction`. */
   countsResults?: true;
-  call(frame: Frame, values: unknown[]): Returns | Promise<Returns>;
+  call(frame: Frame, values: unknown[]): ReturnValues | Promise<ReturnValues>;
 }
 
 export const JOUE_TYPES = `type Format = "json" | "yaml" | "toml" | "base64" | "url"

@@ -1,5 +1,6 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { IMAGE_FILE, MANIFEST_SECTION, type Manifest } from "../../runtime/luau/image.ts";
+import { LuauInstance, type Ref, type WasmExports } from "../../runtime/luau/instance.ts";
 import {
   CLOSURE,
   GLOBAL_STATE,
@@ -8,12 +9,11 @@ import {
   STACK_VALUE_BYTES,
   STATE,
 } from "../../runtime/luau/layout.ts";
-import { type Exports, Machine, type Ref } from "../../runtime/luau/machine.ts";
 import type { Chunk } from "../../runtime/luau/program.ts";
 import { UNWIND_AREA_BYTES } from "../../runtime/luau/suspension.ts";
 import { joinSections, POINTER, patchedBinary, withCustomSection, withInitialMemory } from "./luau-binary.ts";
 
-interface SetUpExports extends Exports {
+interface SetUpExports extends WasmExports {
   __wasm_call_ctors(): void;
   emscripten_stack_init(): void;
   emscripten_stack_get_base(): number;
@@ -23,7 +23,7 @@ interface SetUpExports extends Exports {
 }
 
 interface Workshop {
-  machine: Machine<SetUpExports>;
+  instance: LuauInstance<SetUpExports>;
   state: number;
   unwindArea: number;
 }
@@ -43,12 +43,12 @@ const readPrelude = async (name: string): Promise<string> => {
 /** A new Luau state whose globals can still be written; the prelude freezes them at the start of each run. */
 const openWorkshop = (module: WebAssembly.Module): Workshop => {
   let globals: Ref = 0;
-  const machine: Machine<SetUpExports> = new Machine(
+  const instance: LuauInstance<SetUpExports> = new LuauInstance(
     module,
     {
       interrupt: () => {},
       exchange: () => 0,
-      growMemory: (bytes) => machine.heap.grow(bytes, MAX_MEMORY_BYTES),
+      growMemory: (bytes) => instance.heap.grow(bytes, MAX_MEMORY_BYTES),
       now: () => 0,
     },
     {
@@ -61,36 +61,36 @@ const openWorkshop = (module: WebAssembly.Module): Workshop => {
       clock_time_get: () => 0,
     },
   );
-  const { exports } = machine;
+  const { exports } = instance;
   exports.emscripten_stack_init();
   exports.__wasm_call_ctors();
   const unwindArea = exports.malloc(UNWIND_AREA_BYTES);
   const state = exports.makeLuaState(1);
   exports.setreadonly(state, globals, 0);
-  return { machine, state, unwindArea };
+  return { instance, state, unwindArea };
 };
 
 /** luau-web can push only one C function, its JavaScript proxy, so we push that and point it at ours. */
-const pushExchange = ({ machine, state }: Workshop): void => {
-  machine.push(state, "jfunction", -1);
-  const closure = machine.heap.word(machine.heap.word(state + STATE.top) - STACK_VALUE_BYTES);
-  machine.heap.setWord(closure + CLOSURE.cFunction, POINTER.exchange);
+const pushExchange = ({ instance, state }: Workshop): void => {
+  instance.push(state, "jfunction", -1);
+  const closure = instance.heap.word(instance.heap.word(state + STATE.top) - STACK_VALUE_BYTES);
+  instance.heap.setWord(closure + CLOSURE.cFunction, POINTER.exchange);
 };
 
 const runPrelude = (workshop: Workshop, sources: string[]): Ref => {
-  const { machine, state } = workshop;
-  const [main, ...parts] = sources.map((source) => machine.load(state, { name: PRELUDE_NAME, source }));
-  machine.call(state, main as Ref, () => {
-    for (const part of parts) machine.push(state, "lfunction", part);
+  const { instance, state } = workshop;
+  const [main, ...parts] = sources.map((source) => instance.load(state, { name: PRELUDE_NAME, source }));
+  instance.call(state, main as Ref, () => {
+    for (const part of parts) instance.push(state, "lfunction", part);
     pushExchange(workshop);
     return parts.length + 1;
   });
-  const [result] = machine.results;
+  const [result] = instance.results;
   if (result?.value === undefined) throw new Error(`the Luau prelude failed: ${result?.error}`);
   return Number(result.value);
 };
 
-const finalMemory = ({ machine: { heap, exports }, state }: Workshop): Buffer => {
+const finalMemory = ({ instance: { heap, exports }, state }: Workshop): Buffer => {
   heap.setWord(heap.word(state + STATE.global) + GLOBAL_STATE.interrupt, POINTER.interrupt);
   // Nothing is running, so what is left on the C stack need not be copied into each instance.
   return heap.bytes.fill(0, exports.emscripten_stack_get_end(), exports.emscripten_stack_get_base());
@@ -100,9 +100,9 @@ const finalMemory = ({ machine: { heap, exports }, state }: Workshop): Buffer =>
 export const buildLuau = async (outDir: string, chunks: Chunk[]): Promise<void> => {
   const binary = patchedBinary();
   const workshop = openWorkshop(new WebAssembly.Module(joinSections(binary)));
-  const { machine, state, unwindArea } = workshop;
+  const { instance, state, unwindArea } = workshop;
   const main = runPrelude(workshop, await Promise.all(PRELUDE_FILES.map(readPrelude)));
-  const precompiled = chunks.map(({ name, source }) => ({ name, source, ref: machine.load(state, { name, source }) }));
+  const precompiled = chunks.map(({ name, source }) => ({ name, source, ref: instance.load(state, { name, source }) }));
   const manifest: Manifest = { state, main, unwindArea, precompiled };
 
   const ready = withInitialMemory(binary, finalMemory(workshop));

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { Machine } from "../../runtime/luau/machine.ts";
+import { LuauInstance } from "../../runtime/luau/instance.ts";
 import { buildLuau } from "../../scripts/build/luau.ts";
 import { runSource } from "./harness.ts";
 
@@ -15,7 +15,7 @@ beforeAll(() => buildLuau(directory, chunks));
 afterAll(() => rmSync(directory, { recursive: true }));
 
 test("a precompiled chunk skips the compiler and sees each run's own globals", async () => {
-  const load = vi.spyOn(Machine.prototype, "load");
+  const load = vi.spyOn(LuauInstance.prototype, "load");
   expect(await runSource(source, { constants: { "joue.json": true } })).toEqual([1, true]);
   expect(await runSource(source, { constants: { "joue.json": false } })).toEqual([1, false]);
   expect(load).not.toHaveBeenCalled();

@@ -1,4 +1,4 @@
--- What a table cannot say for itself: that it is a list even when empty, or the order of its keys.
+-- Marks for what a Luau table cannot express: that it is a list even when empty, or the order of its keys.
 -- The marks are kept beside the tables, so frozen tables and those with a metatable can have them too.
 
 local place = ...

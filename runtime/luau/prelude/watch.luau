@@ -1,4 +1,4 @@
--- Tells the host when the program reads certain fields of a table. See `Watch` in program.ts.
+-- Tells the host when the program reads certain fields of a table. See `FieldWatch` in program.ts.
 -- Luau has no hook for a field that is present, so these are held aside until the first read, which makes the table a
 -- plain one again.
 

@@ -3,7 +3,7 @@ import { LuauArgumentError } from "./argument-error.ts";
 import { encode } from "./encode.ts";
 import { REPLY } from "./wire.ts";
 
-export interface FailureFields {
+export interface HostErrorFields {
   code: ExitName;
   message: string;
   hint?: string | undefined;
@@ -12,8 +12,8 @@ export interface FailureFields {
 /** A routine may catch errors for ever, so only this many are kept. */
 const KEPT = 256;
 
-/** The errors that host functions have raised in one run, so that one which goes uncaught leaves as it came. */
-export class Failures {
+/** The errors that host functions have raised in one run, kept so that an uncaught one is rethrown unchanged. */
+export class HostErrors {
   readonly #recent = new Map<number, JouetError>();
   #lastId = 0;
 
@@ -27,7 +27,7 @@ export class Failures {
     return encode([REPLY.failure, this.#lastId, { code, exit_code: exitCode, message, hint }]);
   }
 
-  original(id: number, { code, message, hint }: FailureFields): JouetError {
+  original(id: number, { code, message, hint }: HostErrorFields): JouetError {
     return this.#recent.get(id) ?? new JouetError(code, message, { hint });
   }
 }

@@ -7,7 +7,7 @@ import { timeImports } from "./time-imports.ts";
 export type Ref = number;
 
 /** What the wasm exports that a run needs. `state` is a `lua_State` pointer. */
-export interface Exports {
+export interface WasmExports {
   memory: WebAssembly.Memory;
   malloc(bytes: number): number;
   luauLoad(state: number, sourceKey: number, nameKey: number): number;
@@ -26,7 +26,7 @@ export interface Exports {
 }
 
 /** How the wasm calls out. Whatever these throw passes through Luau, and no `pcall` sees it. */
-export interface Hooks {
+export interface WasmHooks {
   /** Luau's interrupt callback: at each call, return and loop, and with `gcState` of 0 or more from the collector. */
   interrupt(thread: number, gcState: number): void;
   /** The prelude's one C function. Returns how many values it pushed. */
@@ -61,15 +61,15 @@ const LONGJMP = Symbol("longjmp");
 const COMPILE_ERROR = { line: 4, whatMethod: 8 } as const;
 
 /** One instance of the wasm. After an exception has passed through it, it can be read but not entered again. */
-export class Machine<Available extends Exports = Exports> {
+export class LuauInstance<Available extends WasmExports = WasmExports> {
   readonly exports: Available;
   readonly heap: Heap;
   #loading: Chunk = { name: "", source: "" };
   #pushArguments: () => number = () => 0;
   /** luau-web hands values over as JSON, through an import. */
-  #handedOver = "";
+  #receivedJson = "";
 
-  constructor(module: WebAssembly.Module, hooks: Hooks, setUpImports: WebAssembly.ModuleImports = {}) {
+  constructor(module: WebAssembly.Module, hooks: WasmHooks, setUpImports: WebAssembly.ModuleImports = {}) {
     const env = { ...TRAPS, ...this.#runtimeImports(hooks), ...this.#interopImports(), ...setUpImports };
     this.exports = new WebAssembly.Instance(module, { env, wasi_snapshot_preview1: env })
       .exports as unknown as Available;
@@ -86,7 +86,7 @@ export class Machine<Available extends Exports = Exports> {
     this.#loading = chunk;
     const status = this.exports.luauLoad(state, 0, 1);
     this.exports.getLuaValue(state, -1);
-    const { value } = JSON.parse(this.#handedOver) as { value: string };
+    const { value } = JSON.parse(this.#receivedJson) as { value: string };
     if (status !== 0) throw new LuauError("compile", value.split("\n", 1).join(""));
     return Number(value);
   }
@@ -99,7 +99,7 @@ export class Machine<Available extends Exports = Exports> {
 
   /** What the last call that ran to its end returned or raised. */
   get results(): { value?: string; error?: string }[] {
-    return JSON.parse(this.#handedOver);
+    return JSON.parse(this.#receivedJson);
   }
 
   /** Pushes a value by luau-web's name for its type: "lfunction" takes a `Ref`. */
@@ -115,7 +115,7 @@ export class Machine<Available extends Exports = Exports> {
     return address;
   }
 
-  #runtimeImports(hooks: Hooks): WebAssembly.ModuleImports {
+  #runtimeImports(hooks: WasmHooks): WebAssembly.ModuleImports {
     return {
       ...timeImports(() => this.heap, hooks.now),
       // Two imports that nothing else calls have the signatures we need, so the build makes them C function pointers.
@@ -144,11 +144,11 @@ export class Machine<Available extends Exports = Exports> {
         this.#allocateText(key === 0 ? this.#loading.source : `=${this.#loading.name}`),
       pushArgs: (): number => this.#pushArguments(),
       pushTransactionString: (_env: number, json: number): number => {
-        this.#handedOver = this.heap.text(json);
+        this.#receivedJson = this.heap.text(json);
         return 0;
       },
       setMultretData: (_state: number, _env: number, json: number): void => {
-        this.#handedOver = this.heap.text(json);
+        this.#receivedJson = this.heap.text(json);
       },
     };
   }
