@@ -2,8 +2,8 @@
 FROM node:24-bookworm AS build
 WORKDIR /src
 COPY . .
-# `npm ci` builds dist/ and the native store. The rest of node_modules is bundled, so only the store's stays.
-RUN npm ci --no-audit --no-fund && npm prune --omit=dev --ignore-scripts
+# `npm ci` builds dist/ and the native store. Only the dependencies stay, and not the Action's bundle.
+RUN npm ci --no-audit --no-fund && npm prune --omit=dev --ignore-scripts && rm -r dist/action dist/action.cjs
 
 FROM node:24-bookworm-slim
 COPY --from=build /src/package.json /src/LICENSE /opt/jouet/

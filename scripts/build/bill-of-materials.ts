@@ -9,6 +9,7 @@ interface Component {
   name: string;
   version?: string;
   purl?: string;
+  description?: string;
   scope?: "optional";
   licenses?: [{ expression: string }];
   hashes?: [{ alg: "SHA-512"; content: string }];
@@ -29,9 +30,6 @@ const IN_WASM: Record<string, string[]> = {
   [GRAMMAR_PACKAGE]: Object.keys(GRAMMARS).map((grammar) => `tree-sitter-${grammar}`),
 };
 
-/** A package that was itself bundled, under pnpm, names what went into it in its comments. */
-const PNPM_FOLDER = /node_modules\/\.pnpm\/(@?[^@/]+)@([^_/(]+)/g;
-
 const npmComponent = (name: string, { version, license, integrity }: Release): Component => ({
   type: "library",
   name,
@@ -43,37 +41,30 @@ const npmComponent = (name: string, { version, license, integrity }: Release): C
   }),
 });
 
-const withoutRepeats = (components: Component[]): Component[] => [
-  ...new Map(components.map((component) => [component.purl ?? component.name, component])).values(),
-];
-
-const componentsInside = async ({ folder, sources }: BundledPackage): Promise<Component[]> => {
-  const texts = await Promise.all(sources.map((path) => readFile(path, "utf8")));
-  const prebundled = texts
-    .flatMap((text) => [...text.matchAll(PNPM_FOLDER)])
-    .map(([, name = "", version = ""]) => npmComponent(name.replace("+", "/"), { version }));
-  const compiled = (IN_WASM[folder] ?? []).map((name): Component => ({ type: "library", name }));
-  return withoutRepeats([...compiled, ...prebundled]);
-};
-
 /** Writes a CycloneDX document. It has no date or serial number, so that the same build gives the same bytes. */
-export const writeBillOfMaterials = async (packages: BundledPackage[], outdir: string): Promise<void> => {
+export const writeBillOfMaterials = async (
+  packages: BundledPackage[],
+  external: string[],
+  outdir: string,
+): Promise<void> => {
   const ours = JSON.parse(await readFile("package.json", "utf8"));
   const locked: Record<string, Release> = JSON.parse(await readFile("package-lock.json", "utf8")).packages;
 
-  const bundled = await Promise.all(
-    packages.map(async (bundledPackage): Promise<Component> => {
-      const { folder, manifest } = bundledPackage;
-      const lock = locked[folder.slice(folder.indexOf("node_modules/"))];
-      const integrity = lock?.version === manifest.version ? lock.integrity : undefined;
-      const components = await componentsInside(bundledPackage);
-      return { ...npmComponent(manifest.name, { ...manifest, integrity }), ...(components.length && { components }) };
-    }),
-  );
-  const installedBeside = Object.keys(ours.optionalDependencies).map((name): Component => {
+  const bundled = packages.map(({ folder, manifest }): Component => {
+    const lock = locked[folder.slice(folder.indexOf("node_modules/"))];
+    const integrity = lock?.version === manifest.version ? lock.integrity : undefined;
+    const components = IN_WASM[folder]?.map((name): Component => ({ type: "library", name }));
+    return { ...npmComponent(manifest.name, { ...manifest, integrity }), ...(components && { components }) };
+  });
+  const installedBeside = external.map((name): Component => {
     const lock = locked[`node_modules/${name}`];
     if (!lock) throw new Error(`${name} is in package.json and not in package-lock.json`);
-    return { ...npmComponent(name, lock), scope: "optional" };
+    const description = "Not bundled: npm installs it. This is the version that was tested.";
+    return {
+      ...npmComponent(name, lock),
+      description,
+      ...(name in ours.optionalDependencies && { scope: "optional" }),
+    };
   });
 
   const document = {
@@ -81,7 +72,8 @@ export const writeBillOfMaterials = async (packages: BundledPackage[], outdir: s
     specVersion: "1.6",
     version: 1,
     metadata: { component: { ...npmComponent(ours.name, ours), type: "application" } },
-    components: withoutRepeats([...bundled, ...installedBeside]),
+    // A package that is installed and also has files in the bundle is listed once, as bundled.
+    components: [...new Map([...installedBeside, ...bundled].map((each) => [each.purl, each])).values()],
   };
   await writeFile(`${outdir}/sbom.cdx.json`, `${JSON.stringify(document)}\n`);
 };

@@ -1,6 +1,19 @@
+import { createHash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
-import { build, type Metafile, type Plugin, transform } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin, transform } from "esbuild";
+
+export interface Bundle {
+  metafile: Metafile;
+  /** A digest of all the code that was written. */
+  digest: string;
+}
+
+const FOR_NODE = {
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  legalComments: "none",
+} as const satisfies BuildOptions;
 
 /**
  * The Actions toolkit imports undici and Octokit for the sake of functions that we never call, and loading them
@@ -28,42 +41,57 @@ const assertNoLazyCommonJs = ({ inputs }: Metafile): void => {
 };
 
 /**
- * esbuild only splits ES modules, and Node starts CommonJS several milliseconds sooner.
- * So the code is split as modules, at every `import()`, and each piece is then rewritten to CommonJS.
+ * Bundles the entries with every package but the `external` ones. esbuild only splits ES modules, and Node starts
+ * CommonJS several milliseconds sooner, so the code is split at every `import()` and each chunk is then rewritten.
  */
-export const bundle = async (entryPoints: Record<string, string>, outdir: string): Promise<Metafile> => {
+export const bundle = async (
+  entryPoints: Record<string, string>,
+  outdir: string,
+  external: string[],
+): Promise<Bundle> => {
   const { outputFiles, metafile } = await build({
+    ...FOR_NODE,
     entryPoints,
     outdir,
-    bundle: true,
+    external,
     splitting: true,
     format: "esm",
-    platform: "node",
-    target: "node20.19",
-    // A native module is installed beside the package, where it can be built.
-    external: ["better-sqlite3"],
     // Its ES module asks for `import.meta.url`, which CommonJS lacks.
-    alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
+    alias: external.includes("web-tree-sitter")
+      ? undefined
+      : { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
     mainFields: ["module", "main"],
     outExtension: { ".js": ".cjs" },
     define: { "import.meta.dirname": "__dirname" },
-    legalComments: "none",
     plugins: [dropUnusedToolkit],
     metafile: true,
     write: false,
   });
   assertNoLazyCommonJs(metafile);
-  for (const { path, text } of outputFiles) {
-    const { code } = await transform(text, {
-      format: "cjs",
-      platform: "node",
-      supported: { "dynamic-import": false },
-      banner: '"use strict";',
-      // Names stay, for stack traces. Comments go: one character that is not ASCII makes Node read a file far more slowly.
-      minifyWhitespace: true,
-    });
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, code);
-  }
-  return metafile;
+  await mkdir(outdir, { recursive: true });
+  const chunks = await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const { code } = await transform(text, {
+        format: "cjs",
+        platform: "node",
+        supported: { "dynamic-import": false },
+        banner: '"use strict";',
+        // Names stay, for stack traces. Comments go: one character that is not ASCII makes Node read a file far more slowly.
+        minifyWhitespace: true,
+      });
+      await writeFile(path, code);
+      return code;
+    }),
+  );
+  return { metafile, digest: createHash("sha256").update(chunks.join("\0")).digest("hex").slice(0, 16) };
+};
+
+/** Writes a program's launcher as one file. `constants` are the values of the names that it declares. */
+export const buildLauncher = async (
+  source: string,
+  outfile: string,
+  constants: Record<string, string> = {},
+): Promise<void> => {
+  const define = Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, JSON.stringify(value)]));
+  await build({ ...FOR_NODE, entryPoints: [source], outfile, format: "cjs", define });
 };

@@ -1,76 +1,71 @@
-import { execFileSync } from "node:child_process";
-import { cp, mkdir, rename, rm } from "node:fs/promises";
+import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { writeBillOfMaterials } from "./bill-of-materials.ts";
-import { bundle } from "./bundle.ts";
+import { buildLauncher, bundle } from "./bundle.ts";
 import { bundledPackages } from "./bundled.ts";
+import { writeDeclarations } from "./declarations.ts";
+import { EXTERNAL_PACKAGES, NATIVE_PACKAGES } from "./dependencies.ts";
 import { buildGrammars } from "./grammars.ts";
 import { buildLuau } from "./luau.ts";
 import { writeNotices } from "./notices.ts";
-import { buildProgram } from "./programs.ts";
 import { buildRoutines } from "./routines.ts";
 
 const OUT = "dist";
-const ENTRIES = {
-  joue: "cli/joue.ts",
-  jouet: "cli/jouet.ts",
+
+/** What package.json exports. */
+const LIBRARIES = { library: "cli/library.ts", engine: "engine/index.ts", probot: "service/probot.ts" };
+const PROGRAMS = {
+  "joue-main": "cli/joue.ts",
+  "jouet-main": "cli/jouet.ts",
   hook: "cli/hook.ts",
   "hook-runs": "cli/hook-runs.ts",
-  action: "action/main.ts",
-  library: "cli/library.ts",
   "sqlite-reader": "runtime/workspace/db/sqlite-reader.ts",
   worker: "engine/workers/worker.ts",
 };
 
-const READ_PRS = "runtime/github/pr/select.ts";
+/** To an ES module, the default export of a CommonJS file is all of its exports, and Probot wants only the app. */
+const PROBOT_ES_MODULE = `import probot from "./probot.cjs";
+export * from "./probot.cjs";
+export default probot.default;
+`;
 
-/** Each program's entry, and the lazily loaded modules that most of its starts need. */
-const PROGRAMS = {
-  joue: [ENTRIES.joue, "cli/commands/run-routine.ts", "runtime/workspace/git/current.ts", READ_PRS],
-  jouet: [ENTRIES.jouet, "cli/commands/primitive.ts"],
-  hook: [
-    ENTRIES.hook,
-    "runtime/base/text/toml.ts",
-    ...["session-start", "pre-tool-use", "post-tool-use", "post-edit", "stop"].map((name) => `agents/hooks/${name}.ts`),
-  ],
-  diag: [
-    ENTRIES.jouet,
-    "cli/commands/primitive.ts",
-    ...["commands", "check/hk/check", "check/hk/result", "check/fallback/check", "check/fallback/parsers"].map(
-      (name) => `runtime/workspace/diag/${name}.ts`,
-    ),
-  ],
-  action: [ENTRIES.action, READ_PRS],
+/** The files that the package and the Action both read when they run. */
+const buildAssets = async (): Promise<void> => {
+  const builtins = await buildRoutines(OUT);
+  const chunks = Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source }));
+  await buildLuau(OUT, chunks);
+  await buildGrammars(OUT);
+  await cp("skills", `${OUT}/skills`, { recursive: true });
 };
 
-/** The library's entry names no type from elsewhere, so its one declaration file is enough. */
-const writeLibraryTypes = async (): Promise<void> => {
-  const flags = [
-    "--ignoreConfig",
-    "--declaration",
-    "--emitDeclarationOnly",
-    "--noCheck",
-    "--noResolve",
-    "--outDir",
-    OUT,
-  ];
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags, ENTRIES.library], { stdio: "inherit" });
-  await rename(`${OUT}/library.d.ts`, `${OUT}/library.d.cts`);
+/** The npm package, which loads its dependencies from node_modules. */
+const buildPackage = async (): Promise<void> => {
+  const { metafile, digest } = await bundle({ ...LIBRARIES, ...PROGRAMS }, OUT, EXTERNAL_PACKAGES);
+  await writeFile(`${OUT}/probot.mjs`, PROBOT_ES_MODULE);
+  for (const PROGRAM of ["joue", "jouet"])
+    await buildLauncher("scripts/build/launcher/command.ts", `${OUT}/${PROGRAM}.cjs`, {
+      PROGRAM,
+      BUILD_DIGEST: digest,
+    });
+  const packages = await bundledPackages(metafile);
+  await writeNotices(packages, OUT);
+  await writeBillOfMaterials(packages, EXTERNAL_PACKAGES, OUT);
+};
+
+/** The Action, which a runner starts with nothing installed. */
+const buildAction = async (): Promise<void> => {
+  const folder = `${OUT}/action`;
+  const { metafile } = await bundle({ main: "action/main.ts" }, folder, NATIVE_PACKAGES);
+  await buildLauncher("scripts/build/launcher/action.ts", `${OUT}/action.cjs`);
+  const packages = await bundledPackages(metafile);
+  await writeNotices(packages, folder);
+  await writeBillOfMaterials(packages, [], folder);
 };
 
 await rm(OUT, { recursive: true, force: true });
 await mkdir(OUT);
-const builtins = await buildRoutines(OUT);
-await buildLuau(
-  OUT,
-  Object.entries(builtins).map(([name, { source }]) => ({ name: `${name}.luau`, source })),
-);
-await buildGrammars(OUT);
-await cp("skills", `${OUT}/skills`, { recursive: true });
-const metafile = await bundle(ENTRIES, OUT);
-for (const [name, modules] of Object.entries(PROGRAMS)) await buildProgram(metafile, OUT, name, modules);
-// Only now, since a launcher takes the place of its entry's piece.
-for (const name of ["joue", "jouet", "action"]) await cp("scripts/build/launcher.cjs", `${OUT}/${name}.cjs`);
-const packages = await bundledPackages(metafile);
-await writeNotices(packages, OUT);
-await writeBillOfMaterials(packages, OUT);
-await writeLibraryTypes();
+await Promise.all([
+  writeDeclarations(Object.values(LIBRARIES), `${OUT}/types`),
+  buildPackage(),
+  buildAction(),
+  buildAssets(),
+]);

@@ -17,7 +17,7 @@ export const isPublished = (name: string, version: string, commit: string): bool
   throw new Error(`the registry already has ${spec}, and not from this release; raise the version, or rename a fork`);
 };
 
-/** Packs the tagged commit and not the checkout, so that the package and the Action hold the same bytes. */
+/** Packs the tagged commit and not the checkout, so that the package and the Action come from the same build. */
 const pack = (commit: string, folder: string): string => {
   const [archive, source] = [join(folder, "source.tar"), join(folder, "source")];
   mkdirSync(source);

@@ -24,7 +24,9 @@ const project = async () => {
     const cwd = scratch();
     git(cwd, "clone", "--config", "user.name=Test", "--config", "user.email=test@example.com", origin.path, ".");
     git(cwd, "checkout", commit);
-    write(join(cwd, "dist/action.cjs"), `// build ${++builds}`);
+    builds++;
+    for (const name of ["action.cjs", "action/main.cjs", "library.cjs"])
+      write(join(cwd, "dist", name), `// build ${builds}`);
     return start(process.execPath, ["--import", TSX, "scripts/release.ts", "--publish"], {
       cwd,
       env: {
@@ -59,8 +61,9 @@ test("a release that fails at each step in turn is finished by running it again,
   expect(registry.publishCalls()).toHaveLength(2);
   expect(registry.packument.versions["7.0.0"].gitHead).toBe(origin.at("v7"));
   expect(git(origin.path, "show", "v7:dist/action.cjs")).toBe("// build 1");
-  const packed = await start("tar", ["-xzO", "package/dist/action.cjs"], { input: registry.tarballs[0] });
+  const packed = await start("tar", ["-xzO", "package/dist/library.cjs"], { input: registry.tarballs[0] });
   expect(packed.stdout).toBe("// build 1");
+  expect((await start("tar", ["-tz"], { input: registry.tarballs[0] })).stdout).not.toContain("dist/action");
 });
 
 test("an older release that is finished late, and a pre-release, take neither the major tag nor `latest`", async () => {

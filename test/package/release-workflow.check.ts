@@ -107,6 +107,7 @@ needs("act")("under act, the release workflow tests, pushes both tags and publis
   const [action, unpacked] = [join(home, "action"), join(home, "package")];
   git(home, "clone", "--branch", tag, origin.path, action);
   execFileSync("tar", ["-xz", "-C", home], { input: registry.tarballs[0] });
+  for (const name of ["action", "action.cjs"]) rmSync(join(action, "dist", name), { recursive: true });
   execFileSync("diff", ["-r", join(action, "dist"), join(unpacked, "dist")]);
   expect(readdirSync(join(unpacked, "dist"))).toContain("sbom.cdx.json");
   const ran = await start(process.execPath, [join(unpacked, MANIFEST.bin.jouet), "--version"], { env: { HOME: home } });

@@ -41,7 +41,7 @@ describe("the release script", () => {
       expect([git(origin, "rev-parse", "v7"), at("v7^")]).toEqual([at(`v${version}`), at("main")]);
     }
     const added = git(folder, "diff", "--name-only", "main", "v7").split("\n");
-    expect(added).toEqual(expect.arrayContaining(["dist/action.cjs", "dist/THIRD-PARTY-NOTICES.txt"]));
+    expect(added).toEqual(expect.arrayContaining(["dist/action.cjs", "dist/action/THIRD-PARTY-NOTICES.txt"]));
     expect(added.filter((path) => !path.startsWith("dist/"))).toEqual([]);
     expect(git(folder, "status", "--porcelain")).toBe("");
   });

@@ -64,6 +64,8 @@ export const user = async () => {
     JOUET_GITHUB_API_URL: url,
     JOUET_GITHUB_TOKEN: TOKEN,
     GIT_CONFIG_NOSYSTEM: "1",
+    // Every test has a new home, where each command would otherwise be compiled and cached again.
+    NODE_COMPILE_CACHE: join(ROOT, "node_modules/.cache"),
   };
   const runner =
     (program) =>

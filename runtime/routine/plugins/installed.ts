@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Directories } from "../../base/directories.ts";
 import { JouetError, messageOf, toJouetError } from "../../base/errors.ts";
-import { isWritableByOthers } from "../../base/fs/private-file.ts";
+import { isWritableByOthers } from "../../base/fs/permissions.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { once } from "../../base/once.ts";
 import { entriesOf, PINS_FILE } from "../file-names.ts";

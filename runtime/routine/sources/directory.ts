@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { JouetError } from "../../base/errors.ts";
-import { isWritableByOthers } from "../../base/fs/private-file.ts";
+import { isWritableByOthers } from "../../base/fs/permissions.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
