@@ -12,7 +12,7 @@ import { directorySource } from "../runtime/routine/sources/directory.ts";
 import { pinnedSource, remotePins } from "../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../runtime/routine/sources/remote.ts";
 import { findInOtherRepository, namesOtherRepository } from "../runtime/workflows/step-routine.ts";
-import type { Workflow } from "./host.ts";
+import type { WorkflowContext } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
 const inWorkspace = (host: RoutineHost, workspace: string, name: string): string[] =>
@@ -21,14 +21,17 @@ const inWorkspace = (host: RoutineHost, workspace: string, name: string): string
     .filter(existsSync);
 
 /** On a privileged event the workspace may hold a stranger's routines, so it is not looked at. */
-const repositorySources = (host: RoutineHost, { repo, eventName, sha, workspace }: Workflow): RoutineSource[] => {
+const repositorySources = (
+  host: RoutineHost,
+  { repo, eventName, sha, workspace }: WorkflowContext,
+): RoutineSource[] => {
   if (isPrivileged(eventName)) return [remoteSource(host.github, repo, undefined)];
   const folders = inWorkspace(host, workspace, "routines");
   return folders.length > 0 ? folders.map((folder) => directorySource(folder)) : [remoteSource(host.github, repo, sha)];
 };
 
-/** Pins come from where routines do. */
-const pluginsSource = (host: RoutineHost, { repo, eventName, sha, workspace }: Workflow): RoutineSource => {
+/** Plugin pins are read from the same place as the repository's routines. */
+const pluginsSource = (host: RoutineHost, { repo, eventName, sha, workspace }: WorkflowContext): RoutineSource => {
   if (isPrivileged(eventName)) return pinnedSource(host.github, remotePins(host.github, repo, undefined), host);
   const [path] = inWorkspace(host, workspace, PINS_FILE);
   return pinnedSource(
@@ -38,14 +41,18 @@ const pluginsSource = (host: RoutineHost, { repo, eventName, sha, workspace }: W
   );
 };
 
-export const ownCatalog = (host: RoutineHost, workflow: Workflow): Catalog => [
+export const ownCatalog = (host: RoutineHost, workflow: WorkflowContext): Catalog => [
   builtinSource,
   ...repositorySources(host, workflow),
   pluginsSource(host, workflow),
 ];
 
-/** Whoever tries a new routine from its own PR needs to hear why it is not found. */
-const noSuchOwnRoutine = async (catalog: Catalog, { eventName }: Workflow, name: string): Promise<JouetError> => {
+/** The error for a missing routine. On a privileged event, it explains why one that the PR adds is not found. */
+const noSuchOwnRoutine = async (
+  catalog: Catalog,
+  { eventName }: WorkflowContext,
+  name: string,
+): Promise<JouetError> => {
   const error = await noSuchRoutine(catalog, name);
   if (!isPrivileged(eventName)) return error;
   const message = `${error.message}; on ${eventName}, routines come from the default branch`;
@@ -55,7 +62,7 @@ const noSuchOwnRoutine = async (catalog: Catalog, { eventName }: Workflow, name:
 /** The routine that the input names, and the routines that it can call. */
 export const chooseRoutine = async (
   host: RoutineHost,
-  workflow: Workflow,
+  workflow: WorkflowContext,
   input: string,
 ): Promise<{ routine: Routine; catalog: Catalog }> => {
   if (namesOtherRepository(input)) return findInOtherRepository(host.github, input);
@@ -65,8 +72,8 @@ export const chooseRoutine = async (
   return { routine: await load(file), catalog };
 };
 
-/** A routine named `doctor` keeps its name. If the token cannot look for one, the Action's doctor fails and says why. */
-export const hasOwnDoctor = (host: RoutineHost, workflow: Workflow): Promise<boolean> =>
+/** Whether the repository has a routine named `doctor`, which then runs in place of the built-in checks. */
+export const hasOwnDoctor = (host: RoutineHost, workflow: WorkflowContext): Promise<boolean> =>
   findFile(ownCatalog(host, workflow), "doctor").then(Boolean, (error: unknown) => {
     if (error instanceof JouetError && error.code === "remote" && !(error instanceof TransientError)) return false;
     throw error;

@@ -4,12 +4,12 @@ import type { Finding } from "../runtime/doctor/finding.ts";
 import { type DoctorReport, totalsOf } from "../runtime/doctor/report.ts";
 import { html, type Markup } from "../runtime/report/markup.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
-import type { Workflow } from "./host.ts";
+import type { WorkflowContext } from "./host.ts";
 import { isPrivileged } from "./trust.ts";
 
 const ICONS: Record<Finding["status"], string> = { ok: "✅", warning: "⚠️", failure: "❌" };
 
-/** What stands between backticks is shown as code. */
+/** Turns text into markup, with whatever is between backticks as code. */
 const withCode = (text: string): Markup[] =>
   text.split(/`([^`]+)`/).map((part, at) => (at % 2 === 1 ? html`<code>${part}</code>` : html`${part}`));
 
@@ -22,5 +22,5 @@ export const doctorSummary = (checks: Finding[]): Markup[] => [
 ];
 
 /** As with routines, the workspace is not looked at on a privileged event, where it may hold a stranger's files. */
-export const doctorStep = (host: RoutineHost, { repo, eventName, workspace }: Workflow): Promise<DoctorReport> =>
+export const doctorStep = (host: RoutineHost, { repo, eventName, workspace }: WorkflowContext): Promise<DoctorReport> =>
   runDoctor(host, { repo, checkout: isPrivileged(eventName) ? undefined : workspace, checkAutomations });

@@ -19,7 +19,7 @@ import type { Job } from "./own-job.ts";
 import { assertOwnCheckout, isPrivileged } from "./trust.ts";
 
 /** The run of a workflow that this step is part of. */
-export interface Workflow {
+export interface WorkflowContext {
   repo: string;
   eventName: string;
   payload: Payload;
@@ -39,7 +39,7 @@ const endpointsOf = (env: Env): Endpoints => {
   return isApiUrl(endpoints, graphql) && !env.JOUET_GITHUB_API_URL ? { ...endpoints, graphql } : endpoints;
 };
 
-const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: Workflow): string => {
+const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: WorkflowContext): string => {
   const path = resolve(workspace, given);
   if (existsSync(path) && statSync(path).isDirectory()) return realpathSync(path);
   throw new JouetError("usage", `the working-directory ${given} is not a folder in the workspace`, {
@@ -48,7 +48,7 @@ const workingDirectory = ({ workingDirectory: given }: Inputs, { workspace }: Wo
 };
 
 /** The host of a workflow's step, before it is given an event and a routine. */
-export const actionHost = (inputs: Inputs, workflow: Workflow): RoutineHost => {
+export const actionHost = (inputs: Inputs, workflow: WorkflowContext): RoutineHost => {
   const { repo, eventName, signal } = workflow;
   const env = withoutTokens(
     Object.fromEntries(Object.entries(workflow.env).filter(([name]) => !PRIVATE_VARIABLE.test(name))),

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { info } from "@actions/core";
 import { stripControls } from "../runtime/base/text/words.ts";
 
-/** All of it goes to standard output: the runner reads the two streams in no fixed order, and the guard is on this one. */
+/** Logs to standard output only: the runner reads the two streams in no fixed order, and commands are off on this one. */
 export const log = (text: string): void => {
   if (text !== "") info(stripControls(text).replace(/\n$/, ""));
 };

@@ -4,13 +4,13 @@ import { messageOf } from "../runtime/base/errors.ts";
 import { interruptSignal } from "../runtime/base/process/interrupt.ts";
 import { claimProcess } from "../runtime/base/process/ownership.ts";
 import type { Payload } from "../runtime/github/event/event.ts";
-import type { Workflow } from "./host.ts";
+import type { WorkflowContext } from "./host.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
 import { withCommandsOff } from "./log.ts";
 import { publish } from "./publish.ts";
 import { failedRun, runStep } from "./run-action.ts";
 
-const readWorkflow = (): Workflow => ({
+const readWorkflow = (): WorkflowContext => ({
   repo: `${context.repo.owner}/${context.repo.repo}`,
   eventName: context.eventName,
   payload: context.payload as Payload,

@@ -56,7 +56,7 @@ const identify = async (github: GitHub, job: Job, checks: Check[]): Promise<Iden
   return own && { id: own.id, name: own.name, workflowId };
 };
 
-/** A run's checks do not say which attempt they are of, so after a re-run its list of jobs is asked. */
+/** Checks do not say which attempt of a run they belong to, so after a re-run the run's list of jobs is read. */
 const inLastAttempt = async (github: GitHub, repo: string, namesakes: Check[]): Promise<number[]> => {
   const [{ name, run }] = namesakes as [Check & { run: Run }];
   if (namesakes.length === 1 || run.attempt === 1 || run.id === undefined)
@@ -65,7 +65,7 @@ const inLastAttempt = async (github: GitHub, repo: string, namesakes: Check[]): 
   return jobs.flatMap((job) => (job.name === name ? job.id : []));
 };
 
-/** Once a run shows two jobs with our name, the name proves nothing in any run, and only our own ID does. */
+/** Looks for another job with this job's name. If there is one, only the check's ID can identify this job. */
 const findTwins = async (github: GitHub, repo: string, own: Identity, checks: Check[]): Promise<number[]> => {
   const namesakes = checks.filter(
     ({ kind, name, run }) => kind === "check" && name === own.name && run?.workflowId === own.workflowId,

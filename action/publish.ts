@@ -20,7 +20,7 @@ const MOST_ANNOTATIONS = 10;
 const SILENT_MERGE =
   "This merge was made with GITHUB_TOKEN, so it starts no workflow on the base branch. Give the step an App's token to have them run.";
 
-/** A test runner's exit code is its own, and means nothing that ours do: `make` fails with 2, and one may fail with 20. */
+/** What a run's exit code means. A test runner's code is not read as one of ours: `make` fails with 2, for example. */
 const meaningOf = ({ report: { exitCode }, observer }: ActionRun): number =>
   observer.failedTasks.some(({ exit_code }) => exit_code === exitCode) ? EXIT.failed : exitCode;
 
@@ -96,7 +96,7 @@ const setOutputs = (runs: ActionRun[], worst: ActionRun): void => {
 
 const ICONS: Record<number, string> = { [EXIT.ok]: "✅", [EXIT.waiting]: "⏳" };
 
-/** Where an exit code's name is not what a person would say. */
+/** Headlines for the exit codes whose names would read badly in a summary. */
 const HEADLINES: Record<string, string> = {
   act: "needs work",
   waiting: "not yet",

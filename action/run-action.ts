@@ -13,7 +13,7 @@ import { type Invocation, parseInvocation, routineHelp } from "../runtime/routin
 import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
 import type { RunSetup } from "../runtime/routine/setup.ts";
 import { chooseRoutine, hasOwnDoctor, ownCatalog } from "./catalog.ts";
-import { actionHost, type Workflow } from "./host.ts";
+import { actionHost, type WorkflowContext } from "./host.ts";
 import type { Inputs } from "./inputs.ts";
 import { log } from "./log.ts";
 import { ownJobFinder } from "./own-job.ts";
@@ -52,7 +52,7 @@ const printedRun = ({ exitCode, json, text }: Outcome): ActionRun => {
   return bareRun({ exitCode, document: json, printed: `${text}\n` });
 };
 
-/** For the summary alone, so a failure here changes nothing. */
+/** Reads the PR's open threads for the job summary. A failure here does not fail the step. */
 const readOpenThreads = async (host: RoutineHost, observer: Observer): Promise<void> => {
   const unread = [...observer.judged].filter(
     ([ref, { pr }]) => pr.unresolvedThreads > 0 && !observer.threads.has(ref) && !observer.landed.has(ref),
@@ -100,7 +100,7 @@ const runExamples = async (setup: RunSetup, [name, ...rest]: string[]): Promise<
   return printedRun(await testRoutines(setup, name));
 };
 
-const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[]): Promise<ActionRun> => {
+const runDoctor = async (host: RoutineHost, workflow: WorkflowContext, words: string[]): Promise<ActionRun> => {
   if (words.some((word) => word !== "--json"))
     throw new JouetError("usage", "with the routine `doctor`, the input args takes `--json` or nothing");
   const { doctorStep, doctorSummary } = await import("./doctor.ts");
@@ -111,7 +111,7 @@ const runDoctor = async (host: RoutineHost, workflow: Workflow, words: string[])
 };
 
 /** Runs what the inputs ask for, once for each PR that the event is about. */
-export const runStep = async (inputs: Inputs, workflow: Workflow): Promise<ActionRun[]> => {
+export const runStep = async (inputs: Inputs, workflow: WorkflowContext): Promise<ActionRun[]> => {
   const base = actionHost(inputs, workflow);
   if (inputs.routine === "test")
     return [await runExamples({ host: base, catalog: ownCatalog(base, workflow) }, inputs.words)];

@@ -8,13 +8,13 @@ import { startingComment } from "../runtime/github/event/comment.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
 import { tryGit } from "../runtime/workspace/git/run-git.ts";
 
-/** On these the workflow file itself comes from the code in question, so that code has nothing more to gain. */
+/** Events that run the PR's own workflow file. Running the PR's routines too gives its author no more power. */
 const OWN_CODE_EVENTS = ["pull_request", "push", "merge_group", "release", "workflow_dispatch"];
 
 /** Whether a stranger can start this event while the job holds the repository's secrets. */
 export const isPrivileged = (eventName: string): boolean => !OWN_CODE_EVENTS.includes(eventName);
 
-/** A fork's commits can be read through this repository too, so only being on one of its branches counts. */
+/** Whether a commit is on one of this repository's branches. That it can be read is not enough: a fork's can too. */
 const isOnBranch = async (github: GitHub, repo: string, sha: string): Promise<boolean> => {
   const tips = await github.get(`/repos/${repo}/commits/${sha}/branches-where-head`);
   if (
@@ -43,7 +43,7 @@ export const assertOwnCheckout = async (host: RoutineHost, repo: string, eventNa
   });
 };
 
-/** Anyone can comment, and the job's token is the same whoever did. */
+/** Refuses a commenter without write access, since the job's token has the same rights whoever commented. */
 export const assertMayWrite = async (host: RoutineHost, repo: string): Promise<void> => {
   if (host.event?.name !== "issue_comment") return;
   if (host.event.action === "deleted")

@@ -1,4 +1,4 @@
 import { runHook } from "../agents/hooks/run-hook.ts";
-import { start } from "./program/process.ts";
+import { runMain } from "./program/process.ts";
 
-start(([, ...words]) => runHook(words));
+runMain(([, ...words]) => runHook(words));

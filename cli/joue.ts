@@ -1,4 +1,4 @@
 import { joue } from "./commands/joue-dispatch.ts";
-import { start } from "./program/process.ts";
+import { runMain } from "./program/process.ts";
 
-start(joue);
+runMain(joue);

@@ -1,4 +1,4 @@
 import { jouet } from "./commands/jouet.ts";
-import { start } from "./program/process.ts";
+import { runMain } from "./program/process.ts";
 
-start(jouet);
+runMain(jouet);

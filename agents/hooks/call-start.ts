@@ -6,13 +6,13 @@ import { readTree } from "../../runtime/workspace/ledger/tree.ts";
 import type { CommandLine } from "../../runtime/workspace/shell/commands.ts";
 import type { HookCall } from "./call.ts";
 
-/** The same before a tool call and after it. */
+/** Identifies a tool call, so that the hook after it can find what the hook before it noted. */
 export const startKey = ({ payload }: HookCall): string => payload.callId ?? shortDigest(payload.command ?? "");
 
 export const rootAt = (directory: string | undefined): string | undefined =>
   directory !== undefined && existsSync(directory) ? findWorkTree(directory).root : undefined;
 
-/** The code of the work tree that a line ends in. Only worth its cost where the session has run tests. */
+/** The digest of the code that a command line runs on. It is slow, so it is skipped until the session runs tests. */
 export const codeUnderTest = async (ledger: Ledger, { invocations }: CommandLine): Promise<string | undefined> => {
   const root = rootAt(invocations.at(-1)?.cwd);
   const isTested = ledger.notes("run").some((run) => run.root === root && run.kind === "test");

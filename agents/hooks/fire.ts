@@ -16,7 +16,7 @@ const sessionAt = ({ payload, workTree, ledger }: HookCall): SessionAt => ({
   at: ledger.host.clock.now(),
 });
 
-/** In a process of its own, which outlives the hook and cannot take it down. It needs the user's GitHub token. */
+/** Starts the runs in a separate process, which outlives the hook, cannot crash it and gets the user's GitHub token. */
 const startRuns = async (call: HookCall, moment: SessionMoment, stdout: "pipe" | "ignore"): Promise<ChildProcess> => {
   const child = spawn(process.execPath, [assetPath("hook-runs.cjs"), moment, JSON.stringify(sessionAt(call))], {
     cwd: assetPath(""),

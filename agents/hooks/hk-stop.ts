@@ -17,12 +17,12 @@ const run = async ({ words, input, workTree, ledger }: HookCall): Promise<string
   const seconds = mergedTimeout(Number(flagValue(words, "--hk-timeout")) || undefined);
   const leftMs = Math.max(0, Math.round((seconds - process.uptime()) * 1000 - RESERVE_MS));
   const ended = await withinTime(Math.min(leftMs, 2 ** 31 - 1), ledger.host.signal, (signal) =>
-    // With the environment that Claude Code would have given it.
+    // hk's hook gets the environment that Claude Code would have given it.
     capture(program, args, { cwd: workTree.cwd, env: process.env, signal, input }),
   );
   const { decision, reason } = parseObject(ended?.stdout ?? "") ?? {};
   return decision === "block" && typeof reason === "string" ? reason.trim().slice(0, LONGEST_REASON) : undefined;
 };
 
-/** Why hk's stop hook blocks. One that cannot run, or answers with anything else, has nothing to add. */
+/** Runs hk's stop hook, and gives its reason if it blocks. A hook that cannot run does not block. */
 export const runHkStop = (call: HookCall): Promise<string | undefined> => run(call).catch(() => undefined);

@@ -55,5 +55,5 @@ export const HOOKS: Hook[] = [
   { name: "session-end", event: "SessionEnd", load: async () => (await import("./session-end.ts")).sessionEnd },
 ];
 
-/** The stop hook's when it runs hk's, which had this timeout, or with none had Claude Code's default. */
+/** The timeout of our stop hook once it also runs hk's, given hk's own timeout (else Claude Code's default). */
 export const mergedTimeout = (hks: number | undefined): number => Math.max(TIMEOUT_S, hks ?? 600);

@@ -9,7 +9,7 @@ import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { endedFiles } from "../../runtime/workspace/ledger/ended.ts";
 import type { HookCall } from "./call.ts";
 
-/** A look at the text alone, as parsing it would load the service. A false yes only costs time. */
+/** Whether an automation may wait for this hook. It only searches the file's text, since parsing loads the engine. */
 const mayBeAwaited = ({ ledger: { host } }: HookCall, moment: SessionMoment): boolean => {
   const { config } = findDirectories(host.env);
   const file = config && readRegularFile(join(config, "automations.toml"));

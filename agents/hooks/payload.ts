@@ -8,7 +8,7 @@ export interface Payload {
   cwd: string | undefined;
   tool: string | undefined;
   callId: string | undefined;
-  /** The Bash tool's. */
+  /** The command line, for the Bash tool. */
   command: string | undefined;
   filePath: string | undefined;
   /** The command was interrupted or is still running, so how the call ended says nothing about it. */

@@ -4,7 +4,7 @@ import { followLinks } from "../../runtime/base/fs/paths.ts";
 import { type EditSettings, readEditSettings } from "../../runtime/workspace/edit/settings.ts";
 import type { HookCall, HookReply } from "./call.ts";
 
-/** Only in the work tree that the agent is in: another project's fixers are not this session's to run. */
+/** Formats an edited file, but only in the agent's own work tree: another project's fixers are not trusted. */
 const format = async ({ ledger, workTree }: HookCall, path: string, settings: EditSettings): Promise<string[]> => {
   const [{ fixAfterEdit, fixSummary }, { fixText, fromRoot }] = await Promise.all([
     import("../../runtime/workspace/edit/fix.ts"),

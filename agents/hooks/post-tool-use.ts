@@ -21,13 +21,13 @@ import { codeUnderTest, rootAt, startKey } from "./call-start.ts";
 
 const EXIT_LINE = /^(?:Error: )?(?:Exit code|Command exited with non-zero status code) (\d{1,10})\b/;
 const LONGEST_CALL_MS = 600_000;
-/** From the end of a command to the start of its hook. */
+/** The longest time allowed for between the end of a command and the start of its hook. */
 const HOOK_DELAY_MS = 5000;
 const MOST_RUNS = 32;
 
 const isJouets = ({ words }: Pick<FinishedRun, "words">): boolean => withoutLauncher(words)[0] === "jouet";
 
-/** The line from where it started. The payload's directory is where it ended. */
+/** Parses the command line from the directory that it started in. The payload only says where it ended. */
 const ranLine = (call: HookCall, command: string, exitCode: number | undefined): CommandLine => {
   const { ledger, workTree } = call;
   const from = (cwd: string): CommandLine => readLine(command, { cwd, home: ledger.host.env.HOME, exitCode });
@@ -40,7 +40,7 @@ const runsByRoot = async ({ invocations }: CommandLine): Promise<Map<string, Fin
   const found = new Map<string, FinishedRun[]>();
   for (const { words, cwd, exitCode } of invocations.filter((each) => each.exitCode !== undefined).slice(-MOST_RUNS)) {
     if (cwd === undefined || exitCode === undefined) continue;
-    // Any other code of jouet's means that nothing was checked.
+    // Any higher exit code from jouet means that nothing was checked.
     if (isJouets({ words }) && exitCode > EXIT.failed) continue;
     const check = await classify(words, cwd);
     const directory = resolve(cwd, check?.directory ?? ".");

@@ -8,7 +8,7 @@ import { lintsTooMuch, SCOPED_LINT, SCOPED_LINT_WARNING } from "./scoped-lint.ts
 
 const OVERRIDE_WINDOW_MS = 10 * 60 * 1000;
 
-/** Keeps what the hook after the call can no longer find out. */
+/** Notes the directory and the state of the code before a call, which the hook after it can no longer see. */
 const noteStart = async (call: HookCall, line: CommandLine): Promise<void> => {
   const { ledger, workTree } = call;
   if (!ledger.isKept) return;
@@ -16,7 +16,7 @@ const noteStart = async (call: HookCall, line: CommandLine): Promise<void> => {
   if (code || line.changesDirectory) ledger.note({ type: "call", id: startKey(call), cwd: workTree.cwd, code });
 };
 
-/** A warned command that is run again was a choice, which is recorded once. */
+/** Records a warning, and records once if the agent runs the command again in spite of it. */
 const noteWarning = ({ ledger, workTree, payload }: HookCall, shape: string): void => {
   const at = ledger.host.clock.now();
   const earlier = ledger.notes("warned").findLast((note) => note.shape === shape && at - note.at < OVERRIDE_WINDOW_MS);

@@ -3,7 +3,7 @@ import { text as readAll } from "node:stream/consumers";
 import { redactText, secretsIn } from "../../runtime/base/text/redact.ts";
 import { parseObject } from "../../runtime/workspace/ledger/lines.ts";
 
-/** Most of a transcript is the tools' output. */
+/** How much of a transcript's end is read. It is large because most of a transcript is the tools' output. */
 const MOST_BYTES_READ = 4 * 1024 * 1024;
 const MOST_CHARACTERS = 16_000;
 

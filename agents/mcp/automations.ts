@@ -15,7 +15,7 @@ import { decodeText } from "../../runtime/base/text/words.ts";
 import { MAX_STATE_BYTES } from "../../runtime/routine/state.ts";
 import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { routineName } from "./routine-schema.ts";
-import type { Input } from "./tool.ts";
+import type { ToolInput } from "./tool.ts";
 
 export { removeAutomation } from "../../engine/admin/define.ts";
 export { withAutomationAdmin as withDesk } from "../../engine/admin/desk.ts";
@@ -24,25 +24,25 @@ export { pauseAutomation } from "../../engine/admin/pause.ts";
 export { listRuns } from "../../engine/admin/runs.ts";
 
 /** An agent knows a plugin's routine by its tool's name. */
-const save = (desk: Desk, name: string, definition: Input, replaces: boolean): Promise<Outcome> => {
+const save = (desk: Desk, name: string, definition: ToolInput, replaces: boolean): Promise<Outcome> => {
   const routine = typeof definition.routine === "string" ? routineName(definition.routine) : definition.routine;
   return addAutomation(desk, name, { ...definition, routine }, { replaces, byAgent: true });
 };
 
-export const create = (desk: Desk, name: string, definition: Input): Promise<Outcome> =>
+export const create = (desk: Desk, name: string, definition: ToolInput): Promise<Outcome> =>
   save(desk, name, definition, false);
 
 /** An automation's keys as the file has them. */
-const writtenKeys = (desk: Desk, name: string): Input => {
+const writtenKeys = (desk: Desk, name: string): ToolInput => {
   const path = desk.registry.operatorPath;
   const { home } = findAutomation(desk, name);
   if (home) throw new JouetError("precondition", `${name} is defined in ${home.name}, and is changed there`);
   const { automation } = parseToml(decodeText(readRegularFile(path) ?? new Uint8Array()), path);
-  return { ...(automation as Record<string, Input> | undefined)?.[name] };
+  return { ...(automation as Record<string, ToolInput> | undefined)?.[name] };
 };
 
 /** What a person gave to one routine, such as a secret, must not pass to another that an agent picks. */
-export const update = (desk: Desk, name: string, changes: Input, allowed: string[]): Promise<Outcome> => {
+export const update = (desk: Desk, name: string, changes: ToolInput, allowed: string[]): Promise<Outcome> => {
   const old = writtenKeys(desk, name);
   const reserved = Object.keys(old).find((key) => !allowed.includes(key));
   if (reserved === undefined) return save(desk, name, { ...old, ...changes }, true);
@@ -55,7 +55,7 @@ export const resume = (desk: Desk, name: string): Promise<Outcome> => resumeAuto
 
 interface NewState {
   name: string;
-  state: Input;
+  state: ToolInput;
   repo?: string | undefined;
   pr?: number | undefined;
 }

@@ -15,7 +15,7 @@ export const progressOf = ({ mcpReq }: ServerContext): Output["progress"] => {
     if (!state || progressToken === undefined) return;
     const tell = (): void => {
       const params = { progressToken, progress: ++count, message: progressLine(state, Date.now()) };
-      // A client that has gone cancels the call by going.
+      // A failure to notify is ignored: if the client has gone, the call is cancelled anyway.
       mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
     };
     tell();

@@ -6,7 +6,7 @@ import type { UsageArg, UsageFlag, UsageItem } from "../../runtime/usage/spec.ts
 
 type Schema = NonNullable<Tool["inputSchema"]["properties"]>[string] & object;
 
-/** A routine's name has no `_`, so this can be read back, and is never the name of an automation tool. */
+/** A routine's name as a tool's name. Routines' names have no `_`, so it is reversible and no automation tool's name. */
 export const toolName = (routine: string): string => routine.replace("/", "__");
 export const routineName = (tool: string): string => tool.replace("__", "/");
 

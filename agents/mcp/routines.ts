@@ -14,19 +14,19 @@ import { inspect, type Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import type { StateStore } from "../../runtime/routine/state.ts";
 import { routineName, toolOf } from "./routine-schema.ts";
-import { type CallableTool, type Input, resultOf, type ToolCall } from "./tool.ts";
+import { type CallableTool, resultOf, type ToolCall, type ToolInput } from "./tool.ts";
 
 /** Asking `gh` for its token takes longer than the rest of a call. */
 const TOKEN_LIFE_MS = 60_000;
 const MOST_NOTES = 50;
-/** These are a routine's verdicts, not its failures. */
+/** Exit codes that are a routine's verdict, and so are not reported as tool errors. */
 const ANSWERS: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
 
 /** `yes` is read here and nowhere else: no other value, whatever it spells, can make a run act. */
-const invocationFor = (routine: Routine, input: Input, { env }: RoutineHost): Invocation => {
+const invocationFor = (routine: Routine, input: ToolInput, { env }: RoutineHost): Invocation => {
   const yes = canWrite(routine.header.capabilities) ? (input.yes ?? false) : false;
   if (typeof yes !== "boolean") throw new JouetError("usage", "yes must be true or false");
-  // A switch that is on unless turned off is turned off by a word of its own.
+  // A switch that defaults to on is turned off by its negated flag, such as `--no-cache`.
   const offs = routine.spec.flags.flatMap((flag) => (input[keyOf(flag)] === false && flag.negate) || []);
   return { ...invocationOf(routine, offs, input, env), yes };
 };
@@ -103,16 +103,16 @@ export class RoutineTools {
       credentials,
       output: { ...output, note: (line) => void notes.push(line) },
     });
-    // An agent's leave to call a tool is not leave to watch files outside the project.
+    // Permission to call a tool does not let an agent watch files outside the project.
     return { ...host, workTree: host.workTree && { ...host.workTree, isOpen: false } };
   }
 
-  async #run(catalog: Catalog, routine: Routine, input: Input, call: ToolCall): Promise<CallToolResult> {
+  async #run(catalog: Catalog, routine: Routine, input: ToolInput, call: ToolCall): Promise<CallToolResult> {
     const notes: string[] = [];
     const host = await this.#host(call, notes);
     const state = this.#user.state(host, routine.name);
     const report = await runRoutine({ host, catalog, state }, invocationFor(routine, input, host));
-    // The user may now log in, and try again.
+    // Forget the token after an error, so that a user who then logs in can try again.
     if (report.error) this.#credentials.forget();
     return reportResult(report, notes);
   }

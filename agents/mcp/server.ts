@@ -9,7 +9,7 @@ import { VERSION } from "../../runtime/base/version.ts";
 import { AUTOMATION_TOOLS } from "./automation-tools.ts";
 import { progressOf } from "./progress.ts";
 import { type LocalUser, RoutineTools } from "./routines.ts";
-import { assertKnownInputs, failureOf, type Input, type ToolCall } from "./tool.ts";
+import { assertKnownInputs, failureOf, type ToolCall, type ToolInput } from "./tool.ts";
 
 const LOOK_MS = 2000;
 
@@ -23,7 +23,7 @@ const SILENT = { print: () => {}, note: log, progress: () => {} };
 const callTool = async (
   routines: RoutineTools,
   name: string,
-  input: Input,
+  input: ToolInput,
   context: ServerContext,
 ): Promise<CallToolResult> => {
   const controller = new AbortController();
@@ -43,7 +43,7 @@ const callTool = async (
   }
 };
 
-/** The tools change as files do, so the SDK's registry of them is not used. */
+/** Makes the MCP server. It lists the tools on each request, since they change as routines' files do. */
 const serverOf = (routines: RoutineTools, running: Set<Promise<unknown>>): McpServer => {
   const mcp = new McpServer({ name: "jouet", version: VERSION }, { instructions: INSTRUCTIONS });
   const { server } = mcp;
@@ -61,7 +61,7 @@ const serverOf = (routines: RoutineTools, running: Set<Promise<unknown>>): McpSe
     return result.finally(() => running.delete(result));
   });
 
-  // By looking, which also sees a folder that is made later, and trust that is given or lost.
+  // Changes are found by polling, which also notices a new folder, and trust that is given or lost.
   const announce = async (): Promise<void> => {
     if (known === undefined || known === JSON.stringify(await tools())) return;
     known = undefined;

@@ -2,14 +2,14 @@ import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import type { Host } from "../../runtime/base/host.ts";
 
-export type Input = Record<string, unknown>;
+export type ToolInput = Record<string, unknown>;
 
-/** One call's own means: it can be cancelled alone, and nothing of it goes to standard output. */
+/** The signal and output of one tool call: it can be cancelled alone, and never writes to standard output. */
 export type ToolCall = Pick<Host, "signal" | "output">;
 
 export interface CallableTool {
   tool: Tool;
-  call(input: Input, call: ToolCall): Promise<CallToolResult>;
+  call(input: ToolInput, call: ToolCall): Promise<CallToolResult>;
 }
 
 /** Some clients show a model only the text and others only the structure, so both say everything. */
@@ -24,8 +24,8 @@ export const failureOf = (thrown: unknown): CallToolResult => {
   return resultOf({ exit_code: error.exitCode, ...error.document }, true);
 };
 
-/** A misspelt input that was dropped could be the one that held a merge back. */
-export const assertKnownInputs = ({ name, inputSchema }: Tool, input: Input): void => {
+/** Refuses an unknown input. Ignoring a misspelt one could drop the condition that held a merge back. */
+export const assertKnownInputs = ({ name, inputSchema }: Tool, input: ToolInput): void => {
   const known = Object.keys(inputSchema.properties ?? {});
   const unknown = Object.keys(input).find((key) => !known.includes(key));
   if (unknown === undefined) return;

@@ -24,7 +24,7 @@ export interface Change {
 export const NO_SETTINGS = "{}\n";
 const BLANK = /^(\xef\xbb\xbf)?[ \t\r\n]*$/;
 
-/** Also for a link to a file that is not there yet, as a dotfiles manager may leave. */
+/** The file that a path leads to, also through a link whose target does not exist yet, as dotfiles managers leave. */
 export const targetOf = (path: string): string => {
   const real = followLinks(path);
   const isDangling = !existsSync(real) && lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink();
@@ -41,7 +41,7 @@ const missingAbove = (path: string): number => (existsSync(dirname(path)) ? 0 : 
 export const blankReceipt = (path: string, before: Bytes | undefined): Partial<Receipt> =>
   isBlank(before) ? { blank: before ?? null, madeDirectories: missingAbove(targetOf(path)) } : {};
 
-/** A JSON file that is left with nothing goes back to what it was. */
+/** If uninstalling empties a JSON file, this gives what the file was before setup: blank, or absent. */
 export const orBlank = (bytes: Bytes, receipt: Receipt | undefined): Bytes | undefined =>
   receipt?.blank !== undefined && /^\{\s*\}\s*$/.test(bytes) ? (receipt.blank ?? undefined) : bytes;
 
@@ -52,7 +52,7 @@ export const readSettings = (path: string): ClaudeSettings => settingsIn(read(pa
 
 export const planInstall = (path: string): Change => {
   const before = read(path);
-  // A receipt that outlived its hooks tells of a file that is no more.
+  // A receipt is stale if the hooks are gone: it describes an earlier version of the file.
   const isInstalled = settingsIn(before, path).handlers.some(({ handler }) => hookNameOf(handler));
   const earlier = isInstalled ? readReceipt(targetOf(path)) : undefined;
   const settings = settingsIn(before, path, earlier);
@@ -83,7 +83,7 @@ export const applyChange = async ({ path, before, after, receipt, isPrivate }: C
   if (after === before) return;
   const target = targetOf(path);
   try {
-    // The receipt is there for as long as the hooks might be.
+    // The receipt is written before the hooks and removed after them, so hooks never exist without one.
     if (receipt) await keepReceipt(target, receipt);
     rewriteFile(target, { before, after, mode: isPrivate ? 0o600 : undefined });
     if (after === undefined) removeMadeDirectories(target);

@@ -26,7 +26,7 @@ export const hookNameOf = (handler: Handler): string | undefined =>
 export const runsHkStop = (handler: Handler): boolean =>
   !hookNameOf(handler) && /\bhk\b.* agent stop-hook\b/.test(commandOf(handler));
 
-/** Only a handler that can be put back exactly as it is. */
+/** hk's stop hook, if it is plain enough that uninstalling can put it back exactly. */
 export const asMergeable = (handler: Handler): HkStop | undefined => {
   const { type, command: _, timeout, ...others } = handler;
   const isPlain = type === "command" && PLAIN_HK.test(commandOf(handler)) && Object.keys(others).length === 0;
@@ -41,7 +41,7 @@ export const mergedInto = (handler: Handler): HkStop | undefined => {
   return command ? { command, timeout: timeout ? Number(timeout) : undefined } : undefined;
 };
 
-/** Whether jouet is missing or cannot start, the tool call goes on, and hk's hook still runs. */
+/** The command for a hook. If jouet is missing or cannot start, the tool call goes on, and hk's hook still runs. */
 export const handlerFor = (
   { name, timeout = TIMEOUT_S }: Hook,
   hk?: HkStop,

@@ -19,7 +19,7 @@ export class JsonText {
   #text: Bytes;
   readonly #mark: Bytes;
   readonly #newline: string;
-  /** Empty for a file on one line. */
+  /** One level of indentation. It is empty for a file on one line. */
   readonly #step: string;
 
   constructor(bytes: Bytes) {

@@ -7,7 +7,7 @@ import { readRegularFile } from "../../runtime/base/fs/regular-file.ts";
 import { shortDigest } from "../../runtime/base/text/digest.ts";
 import { parseObject } from "../../runtime/workspace/ledger/lines.ts";
 
-/** What a settings file cannot say of itself once the hooks are in it. It holds none of the settings. */
+/** What uninstalling needs to restore a settings file exactly. It holds none of the settings. */
 const Receipt = z.object({
   /** The white space that was all the file held, or null if there was no file. */
   blank: z.optional(z.nullable(z.string())),

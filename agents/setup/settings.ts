@@ -106,7 +106,7 @@ export class ClaudeSettings {
     return this.handlers.find((placed) => placed.path.join("/") === path.join("/"))?.handler;
   }
 
-  /** From the last to the first, so that no path moves before its turn. */
+  /** Removes handlers from the last to the first, so that removing one does not shift the others' paths. */
   #withdraw(all: Placed[]): void {
     for (const { path, handler } of all.toReversed()) {
       const hk = mergedInto(handler);

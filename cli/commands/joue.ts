@@ -2,7 +2,7 @@ import { VERSION } from "../../runtime/base/version.ts";
 import { listRoutines } from "../../runtime/routine/listing.ts";
 import { userCatalog } from "../host/catalog.ts";
 import { type Command, commandList, runCommand, textOutcome } from "../program/command.ts";
-import { show } from "../program/process.ts";
+import { printOutcome } from "../program/process.ts";
 
 /** `joue` with flags alone. */
 export const BARE: Command = {
@@ -68,6 +68,7 @@ export const runOwn = async (words: string[]): Promise<number> => {
   }
   const command = JOUE_COMMANDS.find(({ command }) => command === first);
   if (command) return runCommand("joue", command, words.slice(1));
-  if (["help", "--help", "-h"].some((word) => words.includes(word))) return show(textOutcome(overview()), false);
+  if (["help", "--help", "-h"].some((word) => words.includes(word)))
+    return printOutcome(textOutcome(overview()), false);
   return runCommand("joue", BARE, first === "-V" ? ["--version"] : words);
 };

@@ -9,7 +9,7 @@ import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 
-/** The words less the door's own flags, which an example cannot have. */
+/** The command line for an example: the words without the CLI's own flags, such as `--record`. */
 const exampleWords = (words: string[], { door }: Invocation): string[] => {
   const valued = ["record", "event", "display"].filter((name) => name in door).map((name) => `--${name}`);
   const isDoors = (word: string, at: number): boolean =>
@@ -26,7 +26,7 @@ const saving = async (path: string, save: () => unknown): Promise<void> => {
   }
 };
 
-/** Asked before the run, whose writes cannot be made again for a second try. */
+/** Checks that the fixture can be written. It does so before the run, whose writes cannot be repeated. */
 export const prepareFixture = (path: string): Promise<void> =>
   saving(path, () => {
     const existing = statSync(resolve(path), { throwIfNoEntry: false });

@@ -10,7 +10,7 @@ import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/r
 import { userCatalog } from "../host/catalog.ts";
 import { cliHost, stateStoreOf } from "../host/host.ts";
 import { DISPLAY_FLAG, hiddenFlags, textOutcome } from "../program/command.ts";
-import { show, showJson } from "../program/process.ts";
+import { printJson, printOutcome } from "../program/process.ts";
 
 export const RUN_FLAGS = {
   record: { type: "string", placeholder: "FILE", help: "Save the run's answers as a fixture" },
@@ -26,7 +26,7 @@ const unknownRoutine = async (catalog: Catalog, name: string, words: string[]): 
 };
 
 const showReport = (report: RunReport, json: boolean): number => {
-  if (json) showJson(report.document);
+  if (json) printJson(report.document);
   else {
     writeText(STDOUT, plannedText(report.planned));
     writeText(STDERR, report.error?.text ?? "");
@@ -45,7 +45,7 @@ export const runNamed = async (name: string, words: string[]): Promise<number> =
   const byHand = cliHost();
   const state = stateStoreOf(byHand, name);
   const invocation = parseInvocation(routine, words, byHand.env, hiddenFlags({ ...RUN_FLAGS, ...DISPLAY_FLAG }));
-  if (invocation.wantsHelp) return show(textOutcome(await routineHelp(routine)), false);
+  if (invocation.wantsHelp) return printOutcome(textOutcome(await routineHelp(routine)), false);
 
   const { record, event } = invocation.door;
   const hosts = typeof event === "string" ? await (await import("./event.ts")).hostsForEvent(byHand, event) : [byHand];

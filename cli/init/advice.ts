@@ -17,7 +17,7 @@ export interface InitPlan {
   files: PlannedFile[];
 }
 
-/** Gives its sentence, or several, when it applies. */
+/** One piece of advice. It gives its text if it applies to the plan. */
 type Advice = (plan: InitPlan) => string | string[] | false;
 
 const createLabel: Advice = ({ repository, setup: { label } }) => {

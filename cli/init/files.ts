@@ -22,7 +22,7 @@ const exists = (path: string): boolean => {
 };
 
 export const planFile = (root: string, wanted: GeneratedFile): PlannedFile => {
-  // Under either ending it is the same workflow, and two of them would both run.
+  // An existing `.yaml` file counts as the `.yml` one, since GitHub would run both.
   const path = [wanted.path, wanted.path.replace(/\.yml$/, ".yaml")].find((name) => exists(join(root, name)));
   // A link in the checkout must not lead the read or the write out of it.
   const target = realPathInside(root, join(root, path ?? wanted.path), path ?? wanted.path, "read");

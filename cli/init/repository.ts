@@ -8,7 +8,7 @@ export interface Repository {
   isPrivate: boolean;
   hasLabel: boolean;
   defaultBranch: string;
-  /** This and the next are the default branch's. */
+  /** The default branch's rules. */
   rules: Rules;
   hasMergeQueue: boolean;
 }

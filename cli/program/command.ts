@@ -4,7 +4,7 @@ import type { Args, Params } from "../../runtime/primitives/declaration.ts";
 import { JSON_FLAG } from "../../runtime/primitives/shared-params.ts";
 import { parseArgv } from "../../runtime/usage/argv.ts";
 import type { UsageFlag, UsageSpec } from "../../runtime/usage/spec.ts";
-import { DISPLAYS, show } from "./process.ts";
+import { DISPLAYS, printOutcome } from "./process.ts";
 
 /** A command of `joue` or `jouet`. */
 export interface Command extends Signature {
@@ -36,13 +36,13 @@ export const runCommand = async (program: string, command: Command, words: strin
   const parsed = parseArgv(spec, words, {});
   if (parsed.help) {
     const { renderHelp } = await import("../../runtime/usage/help.ts");
-    return show(
+    return printOutcome(
       textOutcome(renderHelp({ command: `${program} ${command.command}`, about: command.about, spec })),
       false,
     );
   }
   const json = parsed.flags.json === true;
-  return show(await command.run(argsOf(command, parsed), json), json);
+  return printOutcome(await command.run(argsOf(command, parsed), json), json);
 };
 
 export const commandList = (commands: Pick<Command, "command" | "about">[]): string => {

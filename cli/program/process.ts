@@ -30,27 +30,27 @@ export const isForHuman = (fd: number): boolean => {
 /** JSON leaves C1 controls as they are, and some terminals obey them. */
 const escapeControl = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-export const showJson = (document: unknown): void => {
+export const printJson = (document: unknown): void => {
   const text = JSON.stringify(document ?? null, null, isForHuman(STDOUT) ? 2 : undefined);
   writeRaw(STDOUT, `${text.replace(/[\x7f-\x9f]/g, escapeControl)}\n`);
 };
 
-export const show = (outcome: Outcome, json: boolean): number => {
-  if (json) showJson(outcome.json);
+export const printOutcome = (outcome: Outcome, json: boolean): number => {
+  if (json) printJson(outcome.json);
   else if (outcome.text !== "") writeText(STDOUT, `${outcome.text}\n`);
   return outcome.exitCode;
 };
 
-/** The words may not have parsed, so `--json` is looked for as it is. */
-const showError = (thrown: unknown): number => {
+/** Prints an error. The command line may not have parsed, so `--json` is looked for in the raw words. */
+const printError = (thrown: unknown): number => {
   const error = toJouetError(thrown);
-  if (flagWords().includes("--json")) showJson(error.document);
+  if (flagWords().includes("--json")) printJson(error.document);
   else writeText(STDERR, error.text);
   return error.exitCode;
 };
 
 /** Runs a program on this process's arguments. All output is written by then, so nothing is waited for. */
-export const start = (program: (words: string[]) => Promise<number>): void => {
+export const runMain = (program: (words: string[]) => Promise<number>): void => {
   claimProcess();
-  program(process.argv.slice(2)).catch(showError).then(process.exit);
+  program(process.argv.slice(2)).catch(printError).then(process.exit);
 };

@@ -2,7 +2,12 @@ import type { Env } from "../../runtime/base/host.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { type Finding, failure, failureFrom, ok, problemsOr } from "../../runtime/doctor/finding.ts";
 import type { Project } from "../../runtime/doctor/project.ts";
-import { type Automations, isLanding, type Lander, methodsOf } from "../../runtime/doctor/routine-use.ts";
+import {
+  type AutomationSummary,
+  isLanding,
+  type MergeAutomation,
+  methodsOf,
+} from "../../runtime/doctor/routine-use.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { type Invocation, parseInvocation } from "../../runtime/routine/invocation.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
@@ -67,7 +72,7 @@ const checkAutomation = async (
   automation: Automation,
   env: Env,
   repo: string | undefined,
-): Promise<Automations> => {
+): Promise<AutomationSummary> => {
   const place = `automation \`${automation.name}\` (${file.path}:${automation.line})`;
   const appliesHere = automation.home !== undefined || (repo !== undefined && fitsRepo(automation.repo ?? [], repo));
   const check = appliesHere && automation.report === "check" ? checkName(automation) : undefined;
@@ -76,7 +81,7 @@ const checkAutomation = async (
     const routine = await file.routineOf(automation);
     const invocations = invocationsOf(routine, automation, env);
     const lands = appliesHere && isLanding(routine) && automation.args.includes("--yes");
-    const lander: Lander = { place, methods: methodsOf(invocations), checkName: check, showsOnPrs: true };
+    const lander: MergeAutomation = { place, methods: methodsOf(invocations), checkName: check, showsOnPrs: true };
     return { findings: [], landers: lands ? [lander] : [], checkNames };
   } catch (error) {
     const fix = `compare its \`routine\` and \`args\` with \`joue ${automation.routine} --help\``;
@@ -88,7 +93,7 @@ const checkAutomation = async (
  * Finds the routine of each automation and parses its arguments, as the service would. No Luau runs.
  * `operatorEnv` is given where this machine's own automations are to be checked beside the repository's.
  */
-export const checkAutomations = async (project: Project | undefined, operatorEnv?: Env): Promise<Automations> => {
+export const checkAutomations = async (project: Project | undefined, operatorEnv?: Env): Promise<AutomationSummary> => {
   const unread: Finding[] = [];
   const reads = [...(project ? [repositoryFile(project)] : []), ...(operatorEnv ? [operatorFile(operatorEnv)] : [])];
   const skip = (error: unknown): [] => {

@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import type { Env } from "./host.ts";
 
 export interface Directories {
-  /** Absent, like `state`, for a user with no home. */
+  /** This and `state` are absent for a user with no home. */
   config: string | undefined;
   state: string | undefined;
   cache: string | undefined;

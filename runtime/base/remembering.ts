@@ -1,4 +1,4 @@
-/** Few, since a parsed cron pattern takes 80 KB. */
+/** The cache is small, since one parsed cron pattern takes 80 KB. */
 const MOST_KEPT = 256;
 
 /** A slow pure function with its latest answers kept. Thousands of automations share a few patterns and zones. */

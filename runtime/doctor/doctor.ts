@@ -12,7 +12,7 @@ import { type QueryProbe, readRecentPrs, tryQueries } from "./queries.ts";
 import { QuotaMeter } from "./quota.ts";
 import { type DoctorReport, reportOf } from "./report.ts";
 import { checkRepository, readRepository, repositoryNotFound } from "./repository.ts";
-import type { Automations } from "./routine-use.ts";
+import type { AutomationSummary } from "./routine-use.ts";
 import { checkRules, readRules } from "./rules.ts";
 import { checkSetup } from "./setup.ts";
 import { readOurSteps } from "./steps.ts";
@@ -25,15 +25,15 @@ export interface DoctorOptions {
   repo: string | undefined;
   /** The root of a checkout of that repository. */
   checkout: string | undefined;
-  /** Automations are the service's, which the runtime knows nothing of. With no project, only the operator's are read. */
-  checkAutomations(project: Project | undefined): Promise<Automations>;
+  /** Checks the automations, which only the engine can read. With no project, only the operator's are checked. */
+  checkAutomations(project: Project | undefined): Promise<AutomationSummary>;
   /** The door's own checks, which run beside these. */
   otherChecks?: Promise<Finding[]>;
 }
 
-/** Someone is waiting for the answer, so a rate limit is reported and not sat out. */
+/** Retries are brief: someone is waiting, so a rate limit is reported and not waited out. */
 const RETRY_FOR_MS = 15_000;
-/** Well below the hundred at which GitHub starts to refuse. */
+/** GitHub's secondary rate limit starts at 100 requests at once. */
 const MOST_REQUESTS_AT_ONCE = 20;
 const CHECK_TOKEN = "check the token, and the address of GitHub's API";
 
@@ -83,7 +83,7 @@ class Examination {
       this.findings.push(...this.#quota.findings(this.#host.clock.now()));
   }
 
-  /** Undefined when there is nothing more to try with this token in this repository. */
+  /** Checks the token and reads the repository. Undefined if either fails, since no other check can then run. */
   async #openRepository(): Promise<QueryProbe | undefined> {
     const { repo } = this.#options;
     const [identified, read] = await Promise.allSettled([

@@ -64,7 +64,7 @@ export const mayProduce = ({ checkNames }: RunJob, name: string): boolean => {
   });
 };
 
-/** Whether its name is so open, as with `name: ${{ matrix.target }}`, that to fit it says little. */
+/** Whether a job's name fits almost anything, as `name: ${{ matrix.target }}` does. */
 export const hasOpenName = ({ checkNames }: RunJob): boolean => checkNames.some((name) => name.startsWith("*"));
 
 /** Whether a check of this name fits one of the jobs whose names are not open. */

@@ -1,9 +1,12 @@
 import type { BranchRules } from "../github/pr/default-branch.ts";
 import { type Finding, failure, ok, problemsOr } from "./finding.ts";
-import type { Lander } from "./routine-use.ts";
+import type { MergeAutomation } from "./routine-use.ts";
 
 /** Whether the default branch allows the method that each step and automation asks for. */
-export const checkMergeMethods = ({ branch, methods, hasMergeQueue }: BranchRules, landers: Lander[]): Finding[] => {
+export const checkMergeMethods = (
+  { branch, methods, hasMergeQueue }: BranchRules,
+  landers: MergeAutomation[],
+): Finding[] => {
   const name = "merge-methods";
   if (hasMergeQueue) return [ok(name, `${branch} has a merge queue, which chooses the method`)];
   const [allowed] = methods;

@@ -16,7 +16,7 @@ import { remoteSource } from "../routine/sources/remote.ts";
 import { parseWorkflow, readWorkflows, type WorkflowFiles } from "../workflows/read.ts";
 import type { Repository } from "./repository.ts";
 
-/** Under any owner, since a workflow may use a fork. */
+/** Whether text names this Action under any owner, since a workflow may use a fork. */
 export const namesOurAction = (text: string): boolean =>
   text.toLowerCase().includes(`/${splitRepo(PROJECT_REPO).name.toLowerCase()}@`);
 
@@ -38,7 +38,7 @@ export class Project {
       builtinSource,
       ...(checkout ? [directorySource(join(checkout, ".jouet/routines"))] : []),
       remoteSource(host.github, repository.name, undefined),
-      // Given no fetcher, since a checkout that is not trusted must not make us run git.
+      // Plugins are not fetched, since a checkout that is not trusted must not make us run git.
       pinnedSource(host.github, () => this.read(`.jouet/${PINS_FILE}`)),
     ];
   }

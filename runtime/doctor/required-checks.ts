@@ -8,7 +8,7 @@ import { isWakeUp } from "../github/pr/wake-up.ts";
 import { runsOnPrs, runsOnPrsInto } from "../workflows/events.ts";
 import { codeList, type Finding, failure, numbersOf, ok, problemsOr, warning } from "./finding.ts";
 import { hasOpenName, mayProduce, type RunJob, runsInMergeQueue } from "./jobs.ts";
-import type { Lander } from "./routine-use.ts";
+import type { MergeAutomation } from "./routine-use.ts";
 
 /** All that could report a required check, and what recent PRs show. */
 export interface CheckSources {
@@ -20,7 +20,7 @@ export interface CheckSources {
   /** The paths of the workflows that are switched off. */
   disabled: Set<string>;
   automationChecks: string[];
-  landers: Lander[];
+  landers: MergeAutomation[];
   /** Newest first. */
   prs: Snapshot[];
 }

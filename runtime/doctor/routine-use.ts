@@ -4,7 +4,7 @@ import type { Routine } from "../routine/routine.ts";
 import type { Finding } from "./finding.ts";
 
 /** A workflow's step or an automation that merges PRs. */
-export interface Lander {
+export interface MergeAutomation {
   /** Where it is defined, as a message names it. */
   place: string;
   /** The merge methods that it asks for. Empty if only the running routine would know. */
@@ -16,14 +16,14 @@ export interface Lander {
 }
 
 /** What was learnt from the automations' files. */
-export interface Automations {
+export interface AutomationSummary {
   findings: Finding[];
-  landers: Lander[];
+  landers: MergeAutomation[];
   /** The names of the checks that they post. */
   checkNames: string[];
 }
 
-/** Known from its text, before it runs. */
+/** Whether a routine merges PRs, as far as its source shows without running it. */
 export const isLanding = ({ source, header }: Routine): boolean =>
   header.capabilities.includes("github.write") && /jouet\.pr_land\b|joue\.call\(\s*["'`]land["'`]/.test(source);
 

@@ -4,7 +4,7 @@ import type { GitHub } from "../github/api/client.ts";
 import { type BranchRules, readDefaultBranch } from "../github/pr/default-branch.ts";
 import { type Finding, failure, ok, warning } from "./finding.ts";
 
-/** The default branch's rules. It throws where some are hidden, since nothing can be held against a part of them. */
+/** The default branch's rules. It throws if the token cannot see them all, since checks on a part would mislead. */
 export const readRules = async (github: GitHub, repo: string): Promise<BranchRules> => {
   const { rules } = await readDefaultBranch(github, repo);
   if (rules.rulesetRefusal === undefined) return rules;

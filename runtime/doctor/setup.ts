@@ -9,7 +9,7 @@ import { isCi, isJobName, type RunJob } from "./jobs.ts";
 import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
-import { type Automations, type Lander, methodsOf } from "./routine-use.ts";
+import { type AutomationSummary, type MergeAutomation, methodsOf } from "./routine-use.ts";
 import { checkStep, countsCheck, isLandingStep } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";
@@ -24,13 +24,13 @@ export interface RepositorySetup {
   list: WorkflowList | undefined;
   jobs: RunJob[];
   steps: OurStep[];
-  automations: Automations;
+  automations: AutomationSummary;
   /** Undefined if they could not be read. */
   rules: BranchRules | undefined;
   prs: Snapshot[];
 }
 
-const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): Lander => ({
+const landerOf = ({ place, invocations, checkNames, workflow }: OurStep): MergeAutomation => ({
   place,
   methods: methodsOf(invocations),
   checkName: checkNames[0],
@@ -82,7 +82,7 @@ const checkWorkflows = (setup: RepositorySetup): Finding[] => {
   return problemsOr(problems, ok("workflows", paths ? `no mistake found in ${paths}` : "no workflow uses the Action"));
 };
 
-/** Where a step or an automation lands PRs, it is that one's token that counts, and not the one that doctor has. */
+/** Checks for a repository where nothing lands PRs. Where something does, its token counts and not doctor's. */
 const checkNoLander = (setup: RepositorySetup): Finding[] => {
   const { token, rules } = setup;
   const findings = [
@@ -100,7 +100,7 @@ const checkNoLander = (setup: RepositorySetup): Finding[] => {
   ];
 };
 
-/** Holds the workflows, the automations and the branch's rules against each other. */
+/** Checks that the workflows, the automations and the branch's rules agree with each other. */
 export const checkSetup = (setup: RepositorySetup): Finding[] => {
   const { steps, automations, rules, files, list } = setup;
   const landers = [...steps.filter(isLandingStep).map(landerOf), ...automations.landers];

@@ -27,7 +27,7 @@ const BUILT_IN_NEEDS: Record<string, Permissions> = {
   sweep: { contents: "read", "pull-requests": "read" },
 };
 
-/** With no arguments to go by, a step is taken to be meant for what its routine does. */
+/** Whether a step makes its writes. One whose arguments are unknown is assumed to. */
 const acts = ({ invocations }: OurStep): boolean =>
   invocations.length === 0 || invocations.some(({ yes, dryRun }) => yes && !dryRun);
 
@@ -41,7 +41,7 @@ export const countsCheck = ({ invocations }: OurStep, name: string): boolean =>
     ({ values }) => !values.required && ![values.ignore ?? []].flat().some((glob) => fitsWildcard(String(glob), name)),
   );
 
-/** What a repository's own routine asks of GitHub is only known when it runs. */
+/** The permissions that a step needs, as far as they are known before it runs. */
 const neededBy = (step: OurStep): Permissions => {
   if (isLandingStep(step)) return TO_LAND;
   return (step.routine && !step.routine.path && BUILT_IN_NEEDS[step.routine.name]) || {};
@@ -74,7 +74,7 @@ const checkActing = (step: OurStep): Finding[] => {
   ];
 };
 
-/** Any PR's CI fires these, and their payloads show no labels for an `if` to test. */
+/** Events that every PR's CI fires. Their payloads show no labels for an `if` to test. */
 const CI_EVENTS = ["workflow_run", "check_suite", "check_run", "status"];
 /** The arguments of `land` that narrow down which PRs it merges. */
 const SELECTORS = ["pr", "label", "author", "update_type"];

@@ -31,7 +31,7 @@ const PR_NUMBER = /^\$\{\{\s*[\w.-]*[._-](number|pr)\s*\}\}$/;
 const UNKNOWN_VALUE = "EXPRESSION";
 const JOB_TOKEN = /^\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\}$/i;
 
-/** A copy inside the repository is known by its input. */
+/** Whether a step uses this Action. A copy inside the repository is recognised by its input. */
 const usesOurAction = ({ uses = "", inputs }: Step): boolean =>
   namesOurAction(uses) || (uses.startsWith("./") && "routine" in inputs);
 
@@ -71,7 +71,7 @@ const invocationsOf = (routine: Routine, args: string): Invocation[] => {
   });
 };
 
-/** Set where the Action could find a routine that doctor did not. */
+/** A hint for when the Action may find a routine that doctor could not. */
 const howToCheckByHand = (error: unknown, workingDirectory: string | undefined): string | undefined => {
   if (!(error instanceof JouetError)) return undefined;
   if (error.code === "not_found" && workingDirectory) return `check that it is in ${workingDirectory}/.jouet/routines`;

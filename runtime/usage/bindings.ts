@@ -13,7 +13,7 @@ export interface Binding {
 
 export type Bindings = Map<Item, Binding>;
 
-/** Answers what the rules between flags ask. */
+/** The flags and arguments with their values, as the rules between them (conflicts, requires) need to query them. */
 export class BoundItems {
   readonly bindings: Bindings;
   readonly items: Map<string, Item>;
@@ -23,13 +23,13 @@ export class BoundItems {
     this.items = items;
   }
 
-  /** It has a value, wherever from. */
+  /** Whether the item has a value, from any source. */
   has(item: Item | undefined): boolean {
     const binding = item && this.bindings.get(item);
     return binding !== undefined && !binding.overridden;
   }
 
-  /** Someone asked for it: a default is nobody's request, and neither is a variable that turns a switch off. */
+  /** Whether the user gave the item. A default does not count, nor does a variable that turns a switch off. */
   given(item: Item | undefined): boolean {
     const binding = item && this.bindings.get(item);
     if (!binding || binding.overridden || binding.source === "default") return false;

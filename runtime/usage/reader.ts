@@ -78,7 +78,7 @@ export class ArgvReader {
     if (this.open) this.close(this.open, undefined);
   }
 
-  /** Takes a function, since only the first of any number of mistakes is worth wording. */
+  /** Records the first mistake. It takes a function, so that no message is built for later ones. */
   private refuse(error: () => ArgvError | undefined): void {
     this.error ??= error();
   }
@@ -164,7 +164,7 @@ export class ArgvReader {
     this.bindings.set(flag, { values: [value], source: "argv" });
   }
 
-  /** The grammar drops a switch's value, which would read `--yes=false` as yes. */
+  /** The error for a value on a switch. The usage grammar would drop it, and read `--yes=false` as yes. */
   private switchValueError(flag: UsageFlag, spelling: string, value: string): ArgvError | undefined {
     if (!flag.boolValue) {
       const strict = this.spec.unknownFlags === "error" || this.spec.strictSwitches;

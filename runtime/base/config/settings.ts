@@ -4,7 +4,7 @@ import { readConfig } from "./file.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** A TOML table or list has none. */
+/** A setting's value as text. A TOML table or list gives none. */
 const textOf = (value: unknown): string => (typeof value === "object" ? "" : String(value).trim());
 
 export const asSwitch = (value: unknown): boolean | undefined => {

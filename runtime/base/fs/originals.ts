@@ -17,7 +17,7 @@ export const keepCopy = (env: Env, file: string, bytes: Buffer): string | undefi
       writeFileSync(copy, bytes, { mode: 0o600 });
       return copy;
     } catch {
-      // The next place may be on another disk.
+      // Try the next folder, which may be on a disk that has room.
     }
   }
   return undefined;

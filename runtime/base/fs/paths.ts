@@ -28,7 +28,7 @@ export const assertInside = (root: string, path: string, given: string, purpose:
   const inner = relative(root, path);
   const parts = inner.toLowerCase().split(sep);
   if (parts[0] === ".." || isAbsolute(inner)) throw new JouetError("precondition", `${given} is outside the work tree`);
-  // A checkout keeps its credentials and its hooks there.
+  // A checkout keeps its credentials and its hooks in `.git`.
   if (parts.includes(".git"))
     throw new JouetError("precondition", `${given} is git's own, and no file of the work tree`);
   if (purpose === "write" && parts.includes(".jouet")) {
@@ -36,7 +36,7 @@ export const assertInside = (root: string, path: string, given: string, purpose:
   }
 };
 
-/** Checked before and after links are followed, so that the answer tells nothing of what exists outside. */
+/** The real path of a file in the work tree. It is checked before links are followed too, to reveal nothing outside. */
 export const realPathInside = (root: string, path: string, given: string, purpose: Purpose): string => {
   assertInside(root, path, given, purpose);
   const real = followLinks(path);

@@ -37,7 +37,7 @@ const decompressed = (response: IncomingMessage, method: string): Readable => {
 
 const isUntrusted = ({ code = "" }: NodeJS.ErrnoException): boolean => /SELF_SIGNED|^UNABLE_TO_(GET|VERIFY)/.test(code);
 
-/** Nothing was sent, and no retry would help. */
+/** The error for a certificate that is not trusted. Nothing was sent, and no retry would help. */
 const untrusted = (url: string, { message }: Error): JouetError =>
   new JouetError("remote", `cannot trust ${new URL(url).origin}: ${message}`, {
     hint: "if it uses a private CA, set NODE_EXTRA_CA_CERTS to that CA's PEM file",

@@ -5,7 +5,7 @@ import { type Launch, launchError, OWN_GROUP } from "./launch.ts";
 import { supervise } from "./supervise.ts";
 
 const MIB = 1024 * 1024;
-/** For both streams together. A routine's whole memory is only four times this. */
+/** The most output kept of both streams together: a quarter of a routine's memory. */
 const OUTPUT_LIMIT = 64 * MIB;
 
 export interface CapturedOutput {
@@ -26,7 +26,7 @@ export type OutputConsumer = (chunk: Buffer) => void;
 
 type Child = ChildProcessByStdio<Writable | null, Readable, Readable>;
 
-// Not execa: this runs as the CLI starts, and importing execa takes longer than git does.
+// Spawns a program. It does not use execa, which takes longer to import than git takes to run.
 const start = (program: string, args: readonly string[], launch: LaunchWithInput): Child => {
   const { spawn } = process.getBuiltinModule("node:child_process");
   const { cwd, env } = launch;
@@ -79,7 +79,7 @@ export const capture = async (
 ): Promise<CapturedOutput> => {
   launch.signal.throwIfAborted();
   const child = start(program, args, launch);
-  // It may end before it has read all, and its answer then says why.
+  // The program may exit before reading all its input. Its exit code and output then say why.
   child.stdin?.on("error", () => {}).end(launch.input);
   const supervision = child.pid === undefined ? undefined : supervise(child.pid, launch);
   try {
@@ -93,6 +93,6 @@ export const capture = async (
   }
 };
 
-/** What a program that failed had to say for itself. */
+/** A failed program's error output, or else its exit code, for a message. */
 export const complaintOf = ({ exitCode, stderr }: CapturedOutput): string =>
   stderr.trim().slice(-2000) || `exit code ${exitCode}`;

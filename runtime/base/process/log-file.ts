@@ -4,7 +4,7 @@ import { JouetError, messageOf } from "../errors.ts";
 import type { Host } from "../host.ts";
 
 const KEEP_MS = 14 * 24 * 3600 * 1000;
-/** The directory may be one that the user shares with other programs, so our files are marked by name. */
+/** Matches our own log files, since the user may share the directory with other programs. */
 const OURS = /-\d+-\d+\.jouet\.\w+$/;
 
 const createUnique = (stem: string, extension: string): string => {
@@ -19,7 +19,7 @@ const createUnique = (stem: string, extension: string): string => {
   }
 };
 
-/** Age is measured from the newest file, as the host's clock may be a fixed one. */
+/** Deletes old logs. Age is measured from the newest file, since the host's clock may be a simulated one. */
 const dropOldLogs = (newest: string): void => {
   const directory = dirname(newest);
   const oldestKept = lstatSync(newest).mtimeMs - KEEP_MS;

@@ -14,7 +14,7 @@ export interface Relay {
   close(): Promise<void>;
 }
 
-/** Node's own pipes are sockets, which `/dev/stdout` cannot open. Undefined where `mkfifo` fails. */
+/** Opens a named pipe, since Node's own are sockets, which `/dev/stdout` cannot open. Undefined if `mkfifo` fails. */
 const openPipe = (env: Env): { reading: number; writing: number } | undefined => {
   const folder = mkdtempSync(join(tmpdir(), "jouet-pipe-"));
   const path = join(folder, "output");

@@ -6,7 +6,7 @@ export const STDERR = 2;
 
 export const isTerminal = (fd: number): boolean => process.getBuiltinModule("node:tty").isatty(fd);
 
-/** Straight to the descriptor: setting up `process.stdout` costs a tenth of Node's whole start. */
+/** Writes straight to a descriptor, since setting up `process.stdout` costs a tenth of Node's start-up. */
 export const writeRaw = (fd: number, text: string): void => {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {

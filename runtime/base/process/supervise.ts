@@ -6,7 +6,7 @@ import { endTree, POLL_MS } from "./tree.ts";
 /** For each child that is running, the steps that are left to end it. */
 const unfinished = new Set<Generator<void, void>>();
 
-/** In a group of its own, a child would outlive this process, which need not wait for an aborted call. */
+/** Ends all children on exit. Each has its own process group, so it would otherwise outlive this process. */
 const endAllOnExit = once(() =>
   process.once("exit", () => {
     const never = new Int32Array(new SharedArrayBuffer(4));
@@ -33,7 +33,7 @@ export interface Supervision {
   release(): Promise<void>;
 }
 
-/** Ties a child's life to the run's. */
+/** Ends a child process and its descendants when the run is aborted. */
 export const supervise = (pid: number, { env, signal }: Launch): Supervision => {
   const steps = endTree(pid, env);
   let ending: Promise<void> | undefined;

@@ -53,7 +53,7 @@ const runInto = async (
   return result.exitCode;
 };
 
-export interface Logged {
+export interface LoggedRun {
   /** Absent when a signal ended the program. */
   exitCode: number | undefined;
   log: string | undefined;
@@ -63,7 +63,7 @@ export interface Logged {
 }
 
 /** Runs a program for as long as it takes, with its output in a log whose name starts with `logPrefix`. */
-export const runLogged = async (host: Host, command: Command, cwd: string, logPrefix: string): Promise<Logged> => {
+export const runLogged = async (host: Host, command: Command, cwd: string, logPrefix: string): Promise<LoggedRun> => {
   const log = createLogPath(host, logPrefix, "log");
   const path = log ?? join(mkdtempSync(join(tmpdir(), "jouet-task-")), "output");
   const descriptor = openSync(path, "a+");

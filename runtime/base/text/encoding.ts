@@ -1,4 +1,4 @@
-/** As many as git looks at. */
+/** How many bytes are read to tell text from binary: the same number as git reads. */
 export const SNIFFED_BYTES = 8000;
 
 type Encoding = "utf-8" | "utf-16le" | "utf-16be";

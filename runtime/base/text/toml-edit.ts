@@ -12,7 +12,7 @@ const keyText = (key: string): string => (/^[\w-]+$/.test(key) ? key : quoted(ke
 const pairsOf = (table: Record<string, unknown>): string[] =>
   Object.entries(table).flatMap(([key, value]) => (value === undefined ? [] : `${keyText(key)} = ${valueText(value)}`));
 
-/** Inline, as people write triggers. A TOML library would give each a table of its own. */
+/** A value as inline TOML, as people write triggers. A TOML library would write a table for each. */
 const valueText = (value: unknown): string => {
   if (value instanceof Date) return quoted(value.toISOString());
   if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;

@@ -9,7 +9,7 @@ export const commandLine = (words: readonly string[]): string => words.map(quote
 
 export const indent = (text: string, by: number): string => text.replace(/^(?=.)/gm, " ".repeat(by));
 
-/** A name that someone else chose must not start a line of its own, which could pass for our `next:`. */
+/** Puts text on one line, so that a name that someone else chose cannot pass for a line of ours, such as `next:`. */
 export const oneLine = (text: string): string => text.replace(/[\n\r\t\u2028\u2029]+/g, " ");
 
 /** At most `width` characters, the last three being dots if it was longer. */

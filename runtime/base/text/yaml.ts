@@ -1,6 +1,6 @@
 import { parseDocument, stringify, visit } from "yaml";
 
-/** The library searches the whole document for each alias. */
+/** Aliases are limited because the library searches the whole document for each one. */
 const MAX_ALIASES = 1000;
 
 export const parseYaml = (text: string): unknown => {

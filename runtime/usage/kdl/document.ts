@@ -14,7 +14,7 @@ const MAX_DEPTH = 16;
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split("\n").length;
 
-/** Braces in strings count too: this only spares the parser's stack, and no real spec comes near it. */
+/** Refuses a spec that could overflow the parser's stack. Braces in strings count too; no real spec comes near. */
 const checkSize = (text: string): void => {
   if (text.length > MAX_LENGTH) throw new SpecError(1, `the usage spec is longer than ${MAX_LENGTH} characters`);
   let depth = 0;

@@ -67,6 +67,6 @@ export const ITEM: SettingHandlers<UsageItem> = {
 
 const ENV_ORDER = ["env_fallback", "deprecated_env"];
 
-/** Variables are tried by kind, wherever each is written. */
+/** Sorts the settings that name environment variables into the order in which they are tried. */
 export const inEnvOrder = (settings: Setting[]): Setting[] =>
   settings.toSorted((a, b) => ENV_ORDER.indexOf(a.name) - ENV_ORDER.indexOf(b.name));

@@ -10,7 +10,7 @@ import { readAgentSettings } from "./settings.ts";
 
 const LONGEST_SECONDS = 24 * 3600;
 
-/** Agents read their folder freely, so with no work tree it is an empty one, and not the service's own. */
+/** Runs `work` in the work tree, or with none in an empty folder, since an agent can read all of its folder. */
 const inFolder = async (
   cwd: string | undefined,
   work: (cwd: string) => Promise<CapturedOutput>,

@@ -4,7 +4,7 @@ import type { Env } from "../../base/host.ts";
 import { parseDuration } from "../../base/text/duration.ts";
 import { splitWords } from "../../base/text/split-words.ts";
 
-/** Each reads its prompt from standard input. */
+/** The agents that are known by name. Each reads its prompt from standard input. */
 const PRESETS = new Map([
   ["claude", ["claude", "-p"]],
   ["pi", ["pi", "--print"]],

@@ -25,14 +25,14 @@ const askFnox = async (context: CallerHost): Promise<string | undefined> => {
   const declares = (file: string): boolean =>
     /^\s*(\[.*\.)?"?DATABASE_URL\b/m.test(readRegularFile(join(workTree?.root ?? "", file))?.toString() ?? "");
   if (!workTree || !["fnox.toml", ".fnox.toml", "fnox.local.toml"].some(declares)) return undefined;
-  // Its providers are programs that the project names.
+  // fnox runs providers that the project names, so the work tree must be trusted.
   await workTree.assertRunnable?.();
   const ended = await capture("fnox", ["get", "DATABASE_URL"], { cwd: workTree.root, env, signal });
   if (ended.exitCode === 0) return ended.stdout.trim();
   throw new JouetError("precondition", `fnox gave no DATABASE_URL: ${complaintOf(ended)}`);
 };
 
-/** libpq's variables. Its password is only for the server that the user's own settings name. */
+/** Fills gaps from libpq's variables. PGPASSWORD is only sent to the server that the user's own settings name. */
 const withDefaults = (
   given: ConnectionSettings,
   { env, caller }: CallerHost,

@@ -51,7 +51,7 @@ export const parseAddress = (text: string): ConnectionSettings =>
 export const hostsOf = ({ hostaddr, host }: ConnectionSettings): string[] =>
   (hostaddr || host || "").split(",").map((name) => name || "localhost");
 
-/** By its spelling alone: a name that only resolves to this machine is not. */
+/** Whether a host is this machine by its spelling. A name that merely resolves to it does not count. */
 export const isLocal = (host: string): boolean => /^(\/.*|([\w.-]+\.)?localhost|127(\.\d{1,3}){3}|::1)$/i.test(host);
 
 export const describeAddress = (address: ConnectionSettings): string => {

@@ -17,7 +17,7 @@ const CALL = new RegExp(`\\b(${ACTING.join("|")})"?\\s*\\(`, "i");
 /** Comments and plain strings. A quoted name is matched too, so that a quote mark inside it opens no string. */
 const NOT_CODE = /"[^"]*"|'[^']*'|--[^\n]*|\/\*.*?\*\//gs;
 
-/** A guard against a mistake. A function that calls one of these itself gets past it. */
+/** Refuses SQL that calls one of those functions. It only guards against mistakes: an indirect call gets past. */
 export const assertNoEffects = (sql: string): void => {
   const code = sql.replace(NOT_CODE, (found) => (found.startsWith('"') ? found : " "));
   const [, name] = code.match(CALL) ?? [];

@@ -55,7 +55,7 @@ const configOf = (address: ConnectionSettings): ClientConfig => {
 
 const connect = async (address: ConnectionSettings): Promise<Client> => {
   const client = new Client(configOf(address));
-  // The query under way is told of a broken connection too.
+  // The error also rejects the query under way, which reports it.
   client.on("error", () => {});
   try {
     await client.connect();
@@ -106,7 +106,7 @@ const failureOf = (error: unknown, timeoutMs: number): JouetError => {
     : new JouetError("failed", `Postgres: ${error.message}`, { hint: error.hint });
 };
 
-/** A server does not notice a client that left until it has something to send. */
+/** Ends the query on the server, which would not notice that the client has left until it has something to send. */
 const endBackend = async (address: ConnectionSettings, pid: number): Promise<void> => {
   const other = await connect(address);
   await other.query("SELECT pg_catalog.pg_terminate_backend($1)", [pid]).finally(() => other.end());

@@ -27,11 +27,11 @@ interface QueryArgs extends DatabaseArgs {
 const READING = ["select", "with", "values", "table", "show", "explain"];
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-/** The pragmas that take a name to tell about. Any other's argument is a new setting. */
+/** Matches the pragmas that only read. An argument to any other pragma sets something. */
 const ASKING =
   /^pragma\s+(\w+\.)?(\w+\s*;?\s*$|(table_x?info|table_list|index_(list|x?info)|foreign_key_(list|check)|(integrity|quick)_check)\b)/i;
 
-/** A first look that gives a plain message. What really stops a write is the database. */
+/** Refuses an obvious write, for a clear message. What really stops a write is the database itself. */
 const assertReads = (sql: string, { kind }: Database): void => {
   const start = /(?:\s+|--.*|\/\*[\s\S]*?\*\/|\()/y;
   let at = 0;
@@ -49,7 +49,7 @@ const assertReads = (sql: string, { kind }: Database): void => {
 const cellOf = (value: unknown): string =>
   value === null ? "NULL" : textOf(value).replace(/\r?\n/g, "\\n").replaceAll("\t", "\\t");
 
-/** How many rows fit. The first always does. */
+/** How many of these sizes fit in the budget. The first always counts as fitting. */
 export const countWithinBudget = (sizes: number[], budget: number): number => {
   let left = budget || Infinity;
   const over = sizes.findIndex((size) => {

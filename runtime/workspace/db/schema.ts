@@ -44,7 +44,7 @@ const COUNT_MS = 500;
 
 const targetOf = ({ table, theirs }: ForeignKey): string => `${table}(${theirs.join(", ")})`;
 
-/** A key of one column is told on that column. */
+/** A table as the result shows it. A key of one column is shown on that column. */
 const viewOf = ({ name, kind, columns, foreignKeys, indexes }: CatalogTable): TableView => {
   const primary = columns.filter(({ keyPlace }) => keyPlace > 0).sort((a, b) => a.keyPlace - b.keyPlace);
   const keys = [...foreignKeys.values()];

@@ -45,7 +45,7 @@ const openBuiltIn = ({ DatabaseSync }: BuiltIn, path: string): Prepare => {
   db.exec(WAIT_FOR_LOCK);
   return (sql) => {
     const statement = db.prepare(sql);
-    // It would drop the rest without a word.
+    // SQLite would silently ignore any statement after the first.
     if (sql.slice(statement.sourceSQL.length).replace(/--.*|\/\*[\s\S]*?(\*\/|$)|[\s;]/g, "") !== "")
       throw new WriteAttempted(SECOND_STATEMENT);
     statement.setReadBigInts(true);

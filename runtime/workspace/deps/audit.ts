@@ -22,7 +22,7 @@ interface DepsAudit {
 interface SplitLockfile {
   summary: { ecosystem: Ecosystem; path: string; packages: number; private: number };
   open: (PackageVersion & { lockfile: string })[];
-  /** All its packages come from what may be a mirror, so the audit says nothing of it. */
+  /** All its packages come from another registry, perhaps a mirror, so none was audited. */
   isUnchecked: boolean;
 }
 

@@ -37,12 +37,12 @@ type PackageIdentity = {
 type PackageInfo = PackageIdentity & RegistryStatus;
 
 const MOST_EDITS = 2;
-/** A name with fewer may itself be squatting on a typo. */
+/** A package with fewer downloads is not suggested, since it may itself be typosquatting. */
 const LEAST_DOWNLOADS = 10_000;
 
 const suggestionsFor = async (client: RegistryClient, { ecosystem, name }: RequestedPackage): Promise<string[]> => {
   const found = await REGISTRIES[ecosystem].search?.(client, name).catch((error: unknown) => {
-    // That the package does not exist is the answer, with or without these.
+    // Suggestions are optional, so a failed search is ignored.
     if (error instanceof JouetError && error.code === "remote") return [];
     throw error;
   });

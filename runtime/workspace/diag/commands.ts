@@ -36,7 +36,7 @@ const EXIT_CODES = {
   no_config: EXIT.precondition,
 };
 
-/** Beside the result, which a routine need not show. */
+/** Warns of check steps that write. It is a note, since a routine may never print the result. */
 const noteWrites = ({ output }: Host, steps: DiagStep[]): void => {
   for (const { name } of steps.filter(({ writes }) => writes)) {
     output.note(`jouet: hk ran the check step ${name}, whose effect is \`write\``);
@@ -72,7 +72,7 @@ export const delta = async (
   return { exitCode: EXIT_CODES[result.status], json, text: deltaText(result, args.max) };
 };
 
-/** Routines are trusted by their text, which no routine may change. */
+/** Whether a file is under `.jouet/`. Routines are trusted by their text, so no fixer may change them. */
 const isRoutines = (file: string): boolean => /(^|\/)\.jouet\//i.test(file);
 
 export const fix = async (

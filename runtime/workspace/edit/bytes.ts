@@ -8,7 +8,7 @@ export const BYTE_ORDER_MARK: Bytes = "\xef\xbb\xbf";
 
 export const toBytes = (text: string): Bytes => Buffer.from(text).toString("latin1");
 
-/** For showing only: what is not UTF-8 is lost. */
+/** Decodes bytes for display. Anything that is not UTF-8 is lost. */
 export const toText = (bytes: Bytes): string => Buffer.from(bytes, "latin1").toString();
 
 export const sha256 = (bytes: Bytes): string =>

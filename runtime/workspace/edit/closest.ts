@@ -65,7 +65,7 @@ export const findClosest = (bytes: Bytes, old: Bytes): ClosestMatch | undefined 
   const found = plainLines(lines.slice(best.start, best.start + wanted.length).join("")).join("");
   return {
     line: best.start + 1,
-    // 1 would say that it matched.
+    // It is capped, since 1 would mean an exact match.
     similarity: Math.min(0.99, Math.round(best.score * 100) / 100),
     diff: unifiedDiff({ name: "expected", bytes: wanted.join("") }, { name: "found", bytes: found }),
   };

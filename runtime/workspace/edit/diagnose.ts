@@ -13,7 +13,7 @@ import { compareWithBaselines } from "../diag/delta/merge.ts";
 import { type CheckResult, checkFiles, compareChecks, isComplete } from "../diag/index.ts";
 import type { PlannedFile } from "./plan.ts";
 
-/** `--diag`, between its two checks. */
+/** The state of `--diag` between the check before an edit and the check after it. */
 export interface Diagnosis {
   /** Set when the files cannot be checked as they are. */
   refusal: Delta | undefined;

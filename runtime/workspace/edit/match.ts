@@ -145,7 +145,7 @@ export class Draft {
   }
 
   #explain(old: Bytes, wholeLines: boolean): Partial<EditMatch> {
-    // Only a hunk can miss text that is there.
+    // A hunk can fail though its text is in the file, out of order or away from its anchor. Say where.
     const lines = lineNumbers(this.bytes, occurrences(this.bytes, old, { atLineStart: wholeLines }).slice(0, 1));
     if (lines.length === 0) {
       return { closest: findClosest(this.bytes, old), near_miss: findNearMiss(this.bytes, old, wholeLines) };

@@ -6,7 +6,7 @@ import type { Content, FileOpener, PathState } from "./disk.ts";
 import { Draft, type EditMatch } from "./match.ts";
 import type { Operation } from "./spec/operation.ts";
 
-/** Each explanation reads the whole file again. */
+/** The most failed edits to explain, since each explanation reads the whole file again. */
 const MAX_EXPLAINED = 20;
 
 export interface FileError {

@@ -59,7 +59,7 @@ export const rehearse = async (
 export const apply = async (args: EditArgs, host: EditHost): Promise<EditResult> => {
   const planned = await planOf(args, host);
   const result = resultOf(planned, args.diff, false);
-  // An interrupted run shows no error of this call's.
+  // An interrupted run does not print this call's error, so what was undone is printed as notes.
   const tell = (report: UndoReport): void => {
     for (const line of undoLines(report)) host.output.note(`jouet: ${line}`);
   };

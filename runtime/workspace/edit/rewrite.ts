@@ -9,7 +9,7 @@ export const ignoringErrors = (action: () => void): void => {
   try {
     action();
   } catch {
-    // Each caller says why it can do without.
+    // Each caller says why the failure does not matter.
   }
 };
 
@@ -20,7 +20,7 @@ export const writeNew = (path: string, { bytes, access }: Content, { mode = 0o66
   writeFileSync(path, bytes, { encoding: "latin1", flag: "wx", mode: access ? 0o600 : mode, flush });
   if (!access) return;
   const { uid, gid } = statSync(path);
-  // Only root can give a file away, and the edit is of more use than the owner.
+  // Only root can change a file's owner. If that fails, the edit still goes ahead.
   if (uid !== access.uid || gid !== access.gid) ignoringErrors(() => chownSync(path, access.uid, access.gid));
   chmodSync(path, access.mode);
 };

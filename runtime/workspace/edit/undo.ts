@@ -89,7 +89,7 @@ export const undoChanges = (env: Env, changes: WrittenChange[]): UndoReport => {
   for (const written of changes.toReversed()) {
     const { real, path, before, after, ours } = written;
     try {
-      // What a formatter wrote cannot be told from what someone saved while it ran, so it is never just dropped.
+      // A formatter's changes look the same as a person's save while it ran, so a copy of them is kept.
       const isFormatted = bytesOf(ours) !== bytesOf(after);
       const copy = isFormatted ? copyOf(env, real, ours) : undefined;
       if (isFormatted && !copy) throw new Error("its formatted text could not be kept");

@@ -15,14 +15,14 @@ const changedSince = (path: string): JouetError =>
     hint: "read it again, and repeat the edit",
   });
 
-/** Node hears of a signal only when its loop polls, which it has done by the second turn. */
+/** Lets a pending signal arrive. Node only sees one when its event loop polls, which takes two turns. */
 const heedSignals = async (signal: AbortSignal): Promise<void> => {
   await setImmediate();
   await setImmediate();
   signal.throwIfAborted();
 };
 
-/** The writing of one plan, with all that it takes to undo it. */
+/** A transaction that writes all of a plan's files or none, and can be undone afterwards. */
 export class Transaction {
   readonly #changes: FileChange[];
   readonly #env: Env;
@@ -40,7 +40,7 @@ export class Transaction {
 
   /** Writes every file beside its place, and only then renames each. On any failure or an abort, undoes it all. */
   commit(signal: AbortSignal, onAbort?: (report: UndoReport) => void): Promise<void> {
-    // At the abort itself, since a door need not wait for this call before it exits.
+    // Undo in the abort listener itself, since a door may exit without waiting for this call.
     const undo = (): void => {
       const report = this.revert();
       onAbort?.(report);

@@ -4,7 +4,7 @@ import type { RemoteUrl } from "./remote-url.ts";
 
 const LOOPBACK = /^(127(\.\d+){3}|(.+\.)?localhost|\[::1\])$/;
 
-/** Tells the remotes on the GitHub in use from the others. */
+/** Decides whether a remote's URL is on the GitHub that we are talking to. */
 export interface RemoteHosts {
   isGitHub(url: RemoteUrl): Promise<boolean>;
   /** The host, and what ssh made of it. */

@@ -7,7 +7,7 @@ import { type GitHost, git, tryGit } from "./run-git.ts";
 
 type Override = [key: string, value: string];
 
-/** Through the environment, where any name is safe, and which git passes on to submodules. */
+/** Overrides git's settings through the environment, where any name is safe and submodules inherit them. */
 const withConfig = ({ workTree, env, signal }: GitHost, overrides: Override[]): GitHost => {
   const first = Number(env.GIT_CONFIG_COUNT) || 0;
   const variables = overrides.flatMap(([key, value], index) => [
@@ -24,7 +24,7 @@ export const readOnly = ({ workTree, env, signal }: GitHost): GitHost =>
     ["core.hooksPath", "/dev/null"],
   ]);
 
-/** Takes back the repository's content filters. The user's own, such as Git LFS, stay. */
+/** Overrides that turn off the repository's content filters. The user's own, such as Git LFS, stay on. */
 const filterOverrides = (config: GitConfig): Override[] => {
   const filters = config.filter(({ key }) => key.startsWith("filter."));
   const users = filters.filter(({ scope }) => scope !== "local" && scope !== "worktree");

@@ -157,7 +157,7 @@ export const parseAssertion = (text: string): Assertion => {
   const holds = (view: ResponseView): boolean => {
     const candidates =
       kind === "header" && !counts ? find(view) : [actual(view)].filter((found) => found !== undefined);
-    // What is not there is not "other than 5" either.
+    // A missing value fails even a comparison such as `!= 5`.
     if (candidates.length === 0) return Boolean(isNegated) && predicate === "exists";
     return candidates.some(test) !== Boolean(isNegated);
   };

@@ -36,7 +36,7 @@ interface HttpAssertion {
 
 const LONGEST_ACTUAL = 500;
 
-/** It is judged on the real answer, and what it saw is told from the redacted one. */
+/** Checks an assertion against the real response, and takes the value to show from the redacted one. */
 const check = (assertion: Assertion, real: ResponseView, shown: ResponseView, secrets: Secrets): HttpAssertion => {
   const actual = assertion.actual(shown);
   const text = typeof actual === "string" ? actual : (JSON.stringify(actual) ?? "");

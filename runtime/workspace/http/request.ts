@@ -26,7 +26,7 @@ export interface HttpArgs {
 }
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-/** These say where the request ends, or which server it is for, and would let it be read as another. */
+/** Headers that a routine may not set: they frame or route the request, and would allow request smuggling. */
 const OURS = ["content-length", "transfer-encoding", "connection", "upgrade", "accept-encoding"];
 
 /** `${NAME}` from the host's environment. Whatever is put in counts as a secret from then on. */

@@ -15,7 +15,7 @@ const VALUES: Record<string, RegExp> = {
   "=": /[^\s&"';<]+/y,
 };
 
-/** Only a secret's value is passed over, since any other may hold an assignment itself, as a URL does. */
+/** Redacts `name=value` where the name sounds secret. Other values are searched too, since a URL may hold one. */
 const hideAssigned = (text: string): string => {
   let shown = "";
   let at = 0;
@@ -41,7 +41,7 @@ export class Secrets {
   }
 
   add(secret: string): void {
-    // A server echoes it as it likes.
+    // A server may echo the secret in any of these encodings.
     for (const spelling of [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed())])
       this.#known.add(spelling);
     this.#sorted = undefined;

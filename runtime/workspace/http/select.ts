@@ -3,7 +3,7 @@ import { JouetError, messageOf } from "../../base/errors.ts";
 import { finishesWithin } from "../../luau/watchdog.ts";
 
 const LONGEST_PATH = 2000;
-/** A path such as `$..*..*`, or one with a pattern in it, can take for ever. */
+/** The time limit for one JSONPath, since `$..*..*` or a pattern can run for ever. */
 const LONGEST_MS = 2000;
 
 export type Selector = (document: unknown) => unknown[];

@@ -16,7 +16,7 @@ export interface ResponseView {
 
 export const isText = ({ body }: HttpResponse): boolean => isUtf8(body) && !body.includes(0);
 
-/** Nothing that walks a document is safe on one that nests deeper. */
+/** The deepest JSON that is accepted. Deeper nesting could overflow the stack. */
 const DEEPEST = 200;
 
 const isShallow = (text: string): boolean => {

@@ -15,7 +15,7 @@ export interface CheckScope {
 
 export const DIAG_SHAPE = "jouet diag check";
 
-/** Full when nothing narrows it. */
+/** The scope of a run with this selection of tests or files. It is full if the selection is empty. */
 export const scopeOfSelection = (kind: RunKind, tool: string, selection: string[]): CheckScope =>
   selection.length === 0 ? { kind, full: true } : { kind, full: false, selector: [tool, ...selection].join(" ") };
 

@@ -44,7 +44,7 @@ export const keepEnded = (env: Env, ended: EndedSession): void => {
 const isEnded = (value: Partial<EndedSession> | undefined): value is EndedSession =>
   typeof value?.cwd === "string" && typeof value.text === "string" && typeof value.at === "number";
 
-/** Removes them, so two callers must take turns. */
+/** Reads and deletes the ended sessions. Two callers must not do this at once. */
 export const takeEnded = (env: Env): EndedSession[] =>
   endedFiles(env).flatMap((path) => {
     const value = parseObject(readFileSync(path, "utf8"));

@@ -8,7 +8,7 @@ import { appendEntry, readEntries } from "./store.ts";
 
 export type LedgerHost = Pick<Host, "env" | "clock" | "signal">;
 
-/** Who saw what is recorded. */
+/** The program and session that a ledger entry is attributed to. */
 export interface Witness {
   harness: "claude" | "cli";
   session: string | undefined;

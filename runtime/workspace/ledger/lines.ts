@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 const MOST_BYTES_READ = 8 * 1024 * 1024;
 const NEWLINE = 10;
 
-/** A pipe or a device in the file's place might never answer. */
+/** A regular file's size. A pipe or a device is not read, since that might never end. */
 const sizeOf = (path: string): number | undefined => {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile()) throw new Error(`${path} is not a file`);

@@ -11,7 +11,7 @@ export type RecordingHost = Pick<Host, "workTree" | "env" | "signal" | "clock" |
   witness?: Witness;
 };
 
-/** What jouet runs itself is recorded by jouet, since a routine, a script or a person may have started it. */
+/** Opens the ledger for a check that jouet runs itself, which no agent's hook may have seen. */
 const openOwn = async (host: RecordingHost): Promise<{ ledger: Ledger; root: string } | undefined> => {
   if (!host.workTree) return undefined;
   const session = sessionName(host.env.CLAUDE_CODE_SESSION_ID);

@@ -14,7 +14,7 @@ export interface FinishedRun extends CheckScope {
   exitCode: number;
 }
 
-/** Keeps a run for the stop gate. */
+/** Notes a run for the stop hook. */
 export const noteRun = (ledger: Ledger, root: string, run: FinishedRun, tree: TreeDigests | undefined): void => {
   if (!ledger.settings.verify) return;
   const { kind, full, covers, exitCode } = run;

@@ -15,7 +15,7 @@ export interface RunNote {
   selector: string | undefined;
   /** What it checked, where it went through hk or `jouet diag` and left no changed file out. */
   covers: "all" | "changed" | undefined;
-  /** For the agent to know it by. */
+  /** The command as it is shown to the agent. */
   command: string;
   exitCode: number;
   tree: TreeDigests | undefined;

@@ -3,7 +3,7 @@ import type { TreeDigests } from "./tree.ts";
 
 const MOST_FAILURES = 16;
 
-/** One work tree as a session left it. */
+/** What a session ran in one work tree, and the state that it left it in. */
 export interface WorkTreeRecord {
   /** Oldest first. */
   runs: RunNote[];
@@ -37,7 +37,7 @@ const unclearedFailures = ({ runs, tree }: WorkTreeRecord): RunNote[] => {
     failures = failures.filter((failure) => !clears(run, failure) && !isSameSelection(run, failure));
     if (!passed(run)) failures = [...failures, run].slice(-MOST_FAILURES);
   }
-  // The change that broke it was taken back.
+  // A run on the very same files still holds, as when a breaking change was reverted.
   const current = runs.filter((run) => isAt(run, tree));
   return failures.filter((failure) => isAt(failure, tree) || !current.some((run) => clears(run, failure)));
 };

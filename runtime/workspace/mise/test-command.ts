@@ -14,7 +14,7 @@ const BY_LOCKFILE: [lockfile: string, command: Command][] = [
   ["bun.lockb", ["bun", "run", "test"]],
 ];
 
-/** Neither takes a variable named `test` for a recipe. */
+/** These match a `test` recipe, and not a variable named `test`. */
 const JUST_RECIPE = /^@?test(?:[ \t][^:\n]*)?:(?!=)/m;
 const MAKE_TARGET = /^(?:[^\s:=#]+[ \t]+)*test(?:[ \t][^:=\n]*)?:(?!:*=)/m;
 

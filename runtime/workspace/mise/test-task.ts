@@ -37,7 +37,7 @@ const mayDeclareTask = async (text: string | undefined): Promise<boolean> => {
   }
 };
 
-/** In doubt, yes: mise then says what is wrong, where another command might pass without running the real tests. */
+/** Whether mise has a `test` task. In doubt, yes: mise then says what is wrong, where another command might pass. */
 export const hasTestTask = async (host: Host, files: ProjectFiles): Promise<boolean> => {
   if (![...CONFIG_FILES, ...TASK_DIRECTORIES].some(files.has)) return false;
   const found = await miseFindsTask(host);

@@ -18,7 +18,7 @@ export interface CommandLine {
   redirectsToFile: boolean;
 }
 
-/** A subshell gets a copy. */
+/** The state of the shell while a line is read. A subshell gets a copy. */
 interface Shell {
   line: CommandLine;
   home: string | undefined;
@@ -30,7 +30,7 @@ interface Shell {
 
 type Code = number | undefined;
 
-/** Each level is parsed on its own, so depth multiplies the time. */
+/** The deepest `$(...)` or `sh -c` that is read. Each level is parsed again, so depth multiplies the time. */
 const DEEPEST_SHELL = 8;
 const LONGEST_PATH = 1024;
 
@@ -82,7 +82,7 @@ const visitList = (statements: readonly Statement[], shell: Shell, code: Code): 
   }
 };
 
-/** A failure is the last command's. A success is that of every command that had to run and pass for it. */
+/** Visits `a && b || c`. A failure is the last command's; a success is that of each command that had to pass. */
 const visitChain = ({ commands, operators }: AndOr, shell: Shell, code: Code): void => {
   const lastOr = operators.lastIndexOf("||");
   const firstPassed = lastOr < 0 ? 0 : lastOr + 2;
@@ -90,7 +90,7 @@ const visitChain = ({ commands, operators }: AndOr, shell: Shell, code: Code): v
   for (const [at, command] of commands.entries()) visit(command, shell, at >= first ? code : undefined);
 };
 
-/** What is in a loop, a branch or a substitution may not have run. */
+/** Visits a loop, a branch or a substitution, whose commands may not have run. */
 const visitUncertain = (node: SyntaxNode, shell: Shell): void => {
   const inner = { ...shell };
   forEachChild(node, (child) => visit(child, inner, undefined));
@@ -138,7 +138,7 @@ const visit = (node: SyntaxNode, shell: Shell, code: Code): void => {
 export interface ShellState {
   cwd: string;
   home?: string | undefined;
-  /** The whole line's, once it has run. */
+  /** The whole line's exit code, once it has run. */
   exitCode?: number | undefined;
 }
 

@@ -1,6 +1,6 @@
 import { type Command, type CommandArgument, type ParsedScript, parse, type WordPart } from "unbash";
 
-/** Some lines take the parser a time that grows with the square of their length. */
+/** The longest command line that is parsed. Some take time that grows with the square of their length. */
 const LONGEST_SCRIPT = 64 * 1024;
 
 export interface Word {

@@ -35,7 +35,7 @@ const lookAt = (
   };
 };
 
-/** Without blocking, since opening a pipe would wait for a writer. */
+/** Opens a file without blocking, since opening a pipe would wait for a writer. */
 const openFile = async (path: string): Promise<{ file: FileHandle; stats: Stats }> => {
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const stats = await file.stat();

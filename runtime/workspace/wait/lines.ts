@@ -3,7 +3,7 @@ import type { FileHandle } from "node:fs/promises";
 export type Matcher = (line: string) => boolean;
 
 const CHUNK_BYTES = 256 * 1024;
-/** Of a line that has not ended, its last part is kept. */
+/** The most that is kept of a line that has not ended yet. */
 const LONGEST_OPEN_LINE = 64 * 1024;
 
 const TAIL_BYTES = 1024;

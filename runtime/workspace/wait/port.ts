@@ -21,12 +21,12 @@ const parseAddress = (addr: string): { url: URL; port: number } => {
   throw new JouetError("usage", `\`${addr}\` is not PORT, HOST:PORT or [IPV6]:PORT`);
 };
 
-/** `open`, or why not. */
+/** Tries to connect. It gives `open`, or the reason that it failed. */
 const knock = async (address: string, port: number, signal: AbortSignal): Promise<string> => {
   const socket = connect({ host: address, port }).setTimeout(ATTEMPT_MS, () => socket.destroy(new Error()));
   try {
     await once(socket, "connect", { signal });
-    // Knocking on a free local port often enough connects a socket to itself.
+    // Connecting to a free local port often enough can connect a socket to itself.
     return socket.localPort === port && socket.localAddress === socket.remoteAddress ? "ECONNREFUSED" : "open";
   } catch (error) {
     signal.throwIfAborted();

@@ -5,7 +5,7 @@ import type { PrHost } from "../../github/pr/host.ts";
 import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, watch } from "./watch.ts";
 
-/** It has ended, and its parent has not collected it. In a container, nothing may ever do so. */
+/** Whether a process has ended and not been reaped. In a container, nothing may ever reap it. */
 const isZombie = (pid: number): boolean => {
   try {
     return /\) Z [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
@@ -16,7 +16,7 @@ const isZombie = (pid: number): boolean => {
 
 const isRunning = (pid: number): boolean => {
   try {
-    // Signal 0 only asks.
+    // Signal 0 only tests whether the process exists.
     process.kill(pid, 0);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EPERM") return false;

@@ -21,7 +21,7 @@ export class GraphBuilder {
     return this.#add(posix.basename(path), ["file", 1, lines, 1, false]);
   }
 
-  /** It belongs to the file that was added last. */
+  /** Adds a definition to the file that was added last. */
   addDefinition({ kind, qualifiedName, startLine, endLine, exported, signature, doc = "" }: Definition): number {
     const twin = (this.#twins.get(qualifiedName) ?? 0) + 1;
     this.#twins.set(qualifiedName, twin);

@@ -39,20 +39,20 @@ export const EDGE_WIDTH = 4;
  */
 export interface GraphTables {
   files: { path: string; language: LanguageName; symbol: number }[];
-  /** One to a line. */
+  /** Every symbol's qualified name, one to a line. */
   qualifiedNames: string;
   fileOf: Uint32Array;
   /** -1 for a file. */
   parents: Int32Array;
-  /** Each `Row` as JSON, and where each ends. */
+  /** Each symbol's `SymbolDetails` as JSON. `rowEnds` has the offset at which each ends. */
   rows: Buffer;
   rowEnds: Uint32Array;
-  /** From, to, kind and line. */
+  /** Four numbers for each edge: from, to, kind and line. */
   edges: Uint32Array;
 }
 
 export interface Edge {
-  /** The symbol at its far end. */
+  /** The symbol at the other end of the edge. */
   symbol: number;
   kind: EdgeKind;
   line: number;

@@ -1,6 +1,6 @@
 const DEEPEST = 200;
 
-/** Remembers answers. A question that leads back to itself, or too deep, has none: code may well go in circles. */
+/** A memo table that survives recursion: a lookup that leads back to itself, or goes too deep, gives nothing. */
 export class Memo<Answer> {
   readonly #known = new Map<object, Map<string, Answer[]>>();
   #depth = 0;

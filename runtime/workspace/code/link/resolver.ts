@@ -41,7 +41,7 @@ export class Resolver {
     }
   }
 
-  /** What was worked out before every unit was attached may lack something. */
+  /** Clears the memo, since results from before all files were attached may be incomplete. */
   forget(): void {
     this.#memo.clear();
   }
@@ -205,7 +205,7 @@ export class Resolver {
     return this.#narrow([...new Set(namesakes.map((entity) => this.implementationOf(entity) ?? entity))], unit);
   }
 
-  /** The namesakes in the closest file that has any. None, if two files are equally close. */
+  /** Of definitions with one name, keeps those in the closest file. None, if two files are equally close. */
   #narrow(namesakes: LinkedDefinition[], unit: LinkedFile): LinkedDefinition[] {
     const isVisible = ({ definition }: LinkedDefinition): boolean =>
       definition.exported || definition.kind !== "function";

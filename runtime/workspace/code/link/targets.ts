@@ -10,7 +10,7 @@ const COMMON_METHOD =
 
 const isOnlyAType = ({ definition: { kind } }: LinkedDefinition): boolean => kind === "interface" || kind === "type";
 
-/** A type and a value may share a name. */
+/** Keeps the definitions of the kind that the reference needs, since a type and a value may share a name. */
 const fitting = (entities: LinkedDefinition[], { kind }: Reference): LinkedDefinition[] => {
   const types = entities.filter(({ definition }) => isType(definition.kind));
   if (kind === "type_of" || kind === "returns") return types;

@@ -35,12 +35,12 @@ type Item = CodeSymbol & {
   callee_count: number;
 };
 
-/** Enough to make `retries`, `retried` and `retry` meet. */
+/** A crude stemmer: just enough to make `retries`, `retried` and `retry` equal. */
 const stem = (word: string): string => word.replace(/(?<=...)(ies|ied|ing|ed|es|s|e|y)$/, "");
 
 const stemsOf = (text = ""): string[] => wordsOf(text).map(stem);
 
-/** Each word counts where it weighs most, and a symbol that has more of the words comes well ahead. */
+/** Scores a symbol. Each word counts once, in its weightiest field, and matching more words counts most. */
 const scoreOf = ({ name, qualified_name, signature, docstring }: CodeSymbol, words: string[]): number => {
   const own = stemsOf(name);
   const places = [

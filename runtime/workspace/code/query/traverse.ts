@@ -19,7 +19,7 @@ interface Walk {
   /** Of several edges to one symbol, the first kind is reported. */
   kinds: readonly EdgeKind[];
   noun: string;
-  /** It also starts from the symbol's members, and is told file by file. */
+  /** The walk also starts from the symbol's members, and its results are grouped by file. */
   isWhole?: true;
 }
 

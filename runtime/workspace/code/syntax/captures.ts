@@ -56,7 +56,7 @@ const mergeDeclared = (known: CapturedDefinition | undefined, found: CapturedDef
   return { ...first, type: first.type ?? second.type };
 };
 
-/** `a.b` and its `b` end at the same place, and are one mention. */
+/** Which of two captures to keep: `a.b` and its `b` end at the same place, and are one reference. */
 const outranks = (found: CapturedReference, known: CapturedReference | undefined): boolean => {
   if (!known) return true;
   const longer = (known.receiver ?? known.node).startIndex - (found.receiver ?? found.node).startIndex;

@@ -32,7 +32,7 @@ const docstringText = (literal: string): string => dedent(literal.replace(/^\w*(
 
 const COMMENT_TYPES = ["comment", "line_comment", "block_comment"];
 
-/** On one line, a comment would seem to take in all that follows it. */
+/** A signature without its comments. Joined onto one line, a comment would swallow what follows it. */
 const withoutComments = (text: string, node: Node, end: number, endPosition: Point): string => {
   const head = text.slice(node.startIndex, end);
   if (!/#|\/[/*]/.test(head)) return head;
@@ -67,7 +67,7 @@ export const createDescriber = (text: string, { plain }: Captures): ((declared: 
   const attributes = byLastRow(plain.attribute);
   const docstrings = new Map(plain.docstring.map((node) => [node.startIndex, node]));
 
-  /** Each is given once, so that a parameter does not get the comment of the function on its line. */
+  /** Each comment is handed out once, so that a parameter does not get the comment of the function on its line. */
   const takeAbove = (nodes: Map<number, Node>, row: number): Node[] => {
     const taken: Node[] = [];
     for (let at = row - 1, node = nodes.get(at); node; at = node.startPosition.row - 1, node = nodes.get(at)) {

@@ -1,4 +1,4 @@
-/** What one file says, read without looking at any other. */
+/** A file's definitions, imports and references, read without looking at any other file. */
 export interface FileFacts {
   language: LanguageName;
   lines: number;
@@ -9,7 +9,7 @@ export interface FileFacts {
   exports: Export[];
   /** The first of each kind and path in each definition. */
   references: Reference[];
-  /** Java's or Go's. */
+  /** The package that the file declares, in Java or Go. */
   package?: string | undefined;
 }
 

@@ -5,7 +5,7 @@ import { once } from "../../../base/once.ts";
 import { withoutOptimiser } from "../../../luau/v8-flags.ts";
 import { GRAMMARS, type Grammar } from "./file-types.ts";
 
-/** In hundreds of steps. Recovery from errors is slow, and only a text that is no code needs this much of it. */
+/** The limit on the parser's error recovery, in hundreds of steps. Only text that is not code needs this much. */
 const MOST_RECOVERY = 300;
 /** Time grows with the square of the depth of brackets. */
 const DEEPEST_BRACKETS = 5000;

@@ -34,7 +34,7 @@ const FIELDS: Record<string, string[]> = {
   type_descriptor: ["type"],
 };
 
-/** These stand for their last child. */
+/** Node types that only wrap their last child, such as parentheses. */
 const WRAPPERS = new Set([
   "abstract_type",
   "as_expression",
@@ -74,7 +74,7 @@ const spellFields = (node: Node, fields: string[], depth: number): string[] => {
   return node.type === "call" && names.length > 1 && names.at(-1) === "new" ? names.slice(0, -1) : names;
 };
 
-/** The names that an expression or a type goes through. What is no name is `UNKNOWN`. */
+/** The names in an expression or a type, as `a`, `b` and `c` in `a.b().c`. Any other part is `UNKNOWN`. */
 export const namePathOf = (node: Node | null | undefined, depth = 0): string[] => {
   if (!node || depth > DEEPEST) return [UNKNOWN];
   const { type } = node;

@@ -29,7 +29,7 @@ const GAPS_MS: Partial<Record<Service, number>> = { cargo: 1000 };
 
 const isPassing = (status: number): boolean => status === 429 || status >= 500;
 
-/** Asks the registries and OSV. What a service does not have is undefined. */
+/** An HTTP client for package registries and OSV, with a cache. A 404 gives undefined. */
 export class RegistryClient {
   readonly #host: ClientHost;
   readonly #cache: Cache;
@@ -85,7 +85,7 @@ export class RegistryClient {
   async #send(request: HttpRequest, gapMs: number | undefined): Promise<HttpResponse> {
     const fetching = { timeoutMs: TIMEOUT_MS, mostMiB: mostBodyMiB(this.#host), follows: true };
     const send = async (): Promise<HttpResponse> => {
-      // The command must not wait for each of the rest to time out.
+      // Once one request has timed out, the rest fail at once.
       if (this.#silence) throw this.#silence;
       return fetchUrl(this.#host, request, fetching);
     };

@@ -75,7 +75,7 @@ const kindOf = (record: OsvRecord, subject: PackageVersion): string | undefined 
 
 const namesOf = ({ id, aliases }: OsvRecord): string[] => [id, ...aliases];
 
-/** Records that share a name tell of one fault. */
+/** Groups the records that share an ID or an alias, since they describe one vulnerability. */
 const groupByAlias = (records: OsvRecord[]): OsvRecord[][] => {
   const groupOf = new Map<string, OsvRecord[]>();
   for (const record of records) {

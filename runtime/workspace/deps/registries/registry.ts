@@ -25,5 +25,5 @@ export interface Registry {
   search?(client: RegistryClient, name: string): Promise<{ name: string; recentDownloads: number }[]>;
 }
 
-/** Authors fill these fields in, so anything but text with something in it counts as nothing. */
+/** A schema for fields that packages' authors fill in: anything but non-empty text counts as absent. */
 export const someText = z.catch(z.optional(z.string().check(z.minLength(1))), undefined);

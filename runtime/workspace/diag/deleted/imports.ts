@@ -80,7 +80,7 @@ export const brokenImports = async (host: DiagHost, deleted: string[], remaining
     ((await extract(file, text))?.imports ?? []).flatMap((statement) => {
       const lost = targetsOf(rulesBefore(language), statement, file).find((target) => gone.has(target));
       if (!lost || (statement.kind !== "name" && isBarePackage(lost))) return [];
-      // The package that held a module does not answer for it.
+      // An import that now resolves only to the deleted module's parent package is still broken.
       const isParent = (target: string): boolean =>
         /(^|\/)__init__\.pyi?$/.test(target) && lost.startsWith(`${dirname(target)}/`);
       const answers = targetsOf(rulesNow(language), statement, file);

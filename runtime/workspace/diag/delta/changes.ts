@@ -55,7 +55,7 @@ const diffWithUntracked = async (host: GitHost, commit: string): Promise<Changes
   const folder = mkdtempSync(join(tmpdir(), "jouet-index-"));
   try {
     const withCopy = { ...host, env: { ...host.env, GIT_INDEX_FILE: join(folder, "index") } };
-    // With its time, by which git tells whether the index can vouch for a file.
+    // The copy keeps its timestamp, which git uses to decide whether an index entry is up to date.
     if (existsSync(index)) cpSync(index, withCopy.env.GIT_INDEX_FILE, { preserveTimestamps: true });
     // A nested repository with no commit is an error to git, and the other files are added all the same.
     await tryGit(readOnly(withCopy), ["add", "--intent-to-add", "--ignore-errors", "."]);

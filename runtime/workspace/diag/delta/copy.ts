@@ -97,7 +97,7 @@ const borrowCargoTarget = (scratch: string, root: string): { path: string; giveB
     try {
       renameSync(from, to);
     } catch {
-      // There is none yet, or another run was first.
+      // There is no build folder yet, or another run has borrowed it.
     }
   };
   move(kept, path);
@@ -127,7 +127,7 @@ export const inCopy = async <T>(
   const top = repositoryRoot(workTree) ?? workTree.root;
   const root = mirrored(scratch, workTree.root);
   const env = Object.fromEntries(Object.entries(host.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)));
-  // Taken first: cargo rebuilds only what is newer than its last build.
+  // Borrow it before the checkout, since cargo rebuilds only files that are newer than its last build.
   const target = borrowCargoTarget(scratch, workTree.root);
   try {
     await checkOut(host, commit, mirrored(scratch, top), env);

@@ -60,9 +60,9 @@ const sinceLastCheck = async (
   const { unchanged, changed } = sortOut(now, past);
   const baselines: Baselines = history.baselines(changed);
   const unseen = [...changed.keys()].filter((file) => !baselines.has(file) && past?.has(file));
-  // A step that only fails does not say for which file, so it must have been given the unchanged ones before too.
+  // A step that fails without findings names no file, so the baseline must check the unchanged files too.
   if (changed.size > 0 && bareFailures(now.steps).length > 0) unseen.push(...unchanged);
-  // A deletion may have broken these, so they cannot vouch for themselves.
+  // A deletion may have broken these unchanged files, so their present findings are no baseline.
   unseen.push(...unchanged.filter((file) => standIns.includes(file)));
   for (const file of unchanged) baselines.set(file, now);
   if (past && unseen.length > 0) {

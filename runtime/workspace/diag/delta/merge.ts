@@ -23,7 +23,7 @@ export const compareWithBaselines = (baselines: Baselines, now: CheckResult): Ba
   const [asked, unchecked] = [new Set(now.files), new Set(now.unchecked)];
   const sources = [...new Set(baselines.values())];
   const earlier = sources.filter((source) => source !== now);
-  // The present check vouches for other files and for failed steps only when nothing at all has changed.
+  // The present check serves as the baseline for other files and for failed steps only if nothing has changed.
   const witnesses = earlier.length > 0 ? earlier : sources;
   const byStep = new Map(witnesses.flatMap((source) => stepsRunBy(source).map((name) => [name, source] as const)));
   const sourceOf = ({ file, source_step }: AnchoredFinding): EarlierCheck | undefined =>
@@ -32,7 +32,7 @@ export const compareWithBaselines = (baselines: Baselines, now: CheckResult): Ba
   const before = {
     status: "findings" as const,
     findings: sources.flatMap((source) => source.findings.filter((finding) => sourceOf(finding) === source)),
-    // A step may fail for the sake of a file whose past is unknown.
+    // A step may be failing because of a file that has no baseline, so its failure is not called new.
     steps: no_baseline.length > 0 ? now.steps : witnesses.flatMap(({ steps }) => steps),
   };
   const comparison = compareChecks(before, { ...now, findings: now.findings.filter(sourceOf) });

@@ -20,7 +20,7 @@ interface Pass {
 
 const withoutDigits = (message: string): string => message.replace(/\d+/g, "0");
 
-/** Surest first, so that a new finding beside an old one cannot take its place. */
+/** The ways to match findings, the surest first, so that a new finding beside an old one cannot take its place. */
 const PASSES: Pass[] = [
   { key: ({ anchor, message }) => anchor && `${anchor} ${message}`, mostLines: Infinity },
   { key: ({ anchor, message }) => anchor && `${anchor} ${withoutDigits(message)}`, mostLines: Infinity },

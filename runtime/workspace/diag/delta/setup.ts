@@ -16,7 +16,7 @@ const CONFIG_NAMES = [
   /^actionlint\.ya?ml$/,
   /^(\.?mise(\.\w+)*\.toml|\.tool-versions)$/,
 ];
-/** They choose rules and checkers' versions too, but belong with the code of their own commit. */
+/** Manifests. They affect what checkers find, but a baseline uses its own commit's, unlike a checker's settings. */
 const MANIFEST_NAME = /^(Cargo\.toml|Cargo\.lock|package-lock\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?|uv\.lock)$/;
 const CONFIG_FOLDERS = [".config", ".github"];
 const PROGRAMS = ["cargo", "ruff", "shellcheck", "actionlint"];

@@ -23,7 +23,7 @@ const namedFile = ({ root, cwd }: WorkTree, name: string): string => {
     if (statSync(real).isFile()) return file;
   } catch (error) {
     if (!isMissing(error)) throw error;
-    // The answer must tell nothing of what exists outside.
+    // A path outside the work tree gets the same error whether or not it exists.
     inside(resolve(cwd, name));
     throw new JouetError("not_found", `${name} does not exist`);
   }
@@ -78,7 +78,7 @@ export const selectFiles = async (host: GitHost, { files, changed }: FileSelecti
   return { files: [...new Set(files.map((name) => namedFile(workTree, name)))], deleted: [] };
 };
 
-/** Nothing, for a directory that cannot be listed. */
+/** The sorted names in a directory; none if it cannot be listed. */
 export const namesIn = (directory: string): string[] => {
   try {
     return readdirSync(directory).sort();

@@ -6,7 +6,7 @@ import { classifyHk, classifyJouet } from "./hk.ts";
 import { classifyTask } from "./tasks.ts";
 import { classifyTool } from "./tools.ts";
 
-/** With one of these, a command that ends well has shown nothing. */
+/** Options with which a command succeeds without checking anything. */
 const IDLE = setOf("--help -h --version -V --list --dry-run --watch --collect-only");
 
 /** What a command that runs in `cwd` checks, if it is a test, lint or build command. */

@@ -44,7 +44,7 @@ const readMerged = (reach: FileAccess, path: string, depth: number): Merged => {
   };
 };
 
-/** Shannon's, in bits for each character. */
+/** Shannon entropy, in bits for each character. */
 const entropyOf = (text: string): number => {
   const counts = new Map<string, number>();
   for (const character of text) counts.set(character, (counts.get(character) ?? 0) + 1);

@@ -21,7 +21,7 @@ export interface Match {
   secret: Span;
 }
 
-/** Most of gitleaks' rules open with this. It moves only a match's start, and slows the search several times over. */
+/** The prefix of most of gitleaks' rules. It is dropped: it only moves a match's start, and slows the search. */
 const LEAD = /^(\(\?i\))?\[\\w\.-\]\{0,50\}\?(?=\()/;
 const LEAD_LENGTH = 50;
 

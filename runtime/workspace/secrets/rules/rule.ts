@@ -30,5 +30,5 @@ export type Rule = { id: string } & (
 
 export type TextRule = Extract<Rule, { kind: "text" }>;
 
-/** A rule that knows no secret's shape, and so gives way to any that does. */
+/** Whether a rule is generic: it matches no particular kind of secret, so any specific rule wins over it. */
 export const isGeneric = (id: string): boolean => id.startsWith("generic");

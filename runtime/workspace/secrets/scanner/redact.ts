@@ -4,7 +4,7 @@ import type { Span } from "../rules/rule.ts";
 const STARS = "****";
 const CONTEXT = 40;
 const SHOWN = 4;
-/** Of a shorter secret, nothing is shown. */
+/** No part of a secret shorter than this is shown. */
 const LONG = 16;
 
 /** What may be a secret though no rule says so: a value under a telling name, or a long word with a digit. */

@@ -30,7 +30,7 @@ export interface SkippedFile {
 export type ScanInput =
   | { kind: "text"; parts: Pick<Fragment, "text" | "firstLine">[] }
   | { kind: "binary" }
-  /** It holds nothing of this repository's. */
+  /** Its content is not part of this repository, so skipping it is safe. */
   | { kind: "skipped"; reason: string }
   /** It may hold a secret, so the scan cannot pass. */
   | { kind: "unread"; reason: string };
@@ -63,7 +63,7 @@ const hitsOf = (rule: TextRule, fragment: Fragment): RuleHit[] => {
   }
 };
 
-/** Takes files one at a time, and keeps nothing of them but the findings. */
+/** The secret scanner. It takes files one at a time, and keeps only the findings. */
 export class Scanner {
   readonly #set: RuleSet;
   readonly #rulesFor: (text: string) => TextRule[];

@@ -5,7 +5,7 @@ import { type GitHost, git } from "../../git/run-git.ts";
 import { oversizedInput, type ScanInput } from "../scanner/scanner.ts";
 import { addLine, type Blobs, type LineRun, partsOf } from "./patch.ts";
 
-/** It stops keeping bytes once past the limit. */
+/** Reads a blob from git, keeping no more than the size limit. */
 const readBlob = async (host: GitHost, id: string): Promise<Buffer> => {
   const chunks: Buffer[] = [];
   let size = 0;

@@ -6,7 +6,7 @@ import type { FileLocation } from "../rules/allowlist.ts";
 import type { Fragment } from "../rules/rule.ts";
 import { oversizedInput, type ScanInput } from "../scanner/scanner.ts";
 
-/** Neighbouring lines. */
+/** Consecutive added lines. */
 export interface LineRun {
   firstLine: number;
   lines: string[];
@@ -25,7 +25,7 @@ interface AddedFile {
   path: string;
   blobs: Blobs;
   size: number;
-  /** The first of the added text. */
+  /** The start of the added text. */
   start: string;
   hasNul: boolean;
   runs: LineRun[];

@@ -5,7 +5,7 @@ import type { DiagHost } from "../../model/programs.ts";
 import { CHECKERS, type Checker, cachedLocator } from "./checkers.ts";
 import { type CheckerJob, type JobResult, runJob } from "./run-checker.ts";
 
-/** Of file names on one command line: well within what every system allows. */
+/** The most characters of file names on one command line, well within what every system allows. */
 const MOST_CHARACTERS = process.platform === "win32" ? 24_000 : 100_000;
 
 interface Plan {
@@ -50,7 +50,7 @@ const runPlan = async (host: DiagHost, { checker, jobs }: Plan): Promise<{ step:
   return { step, results };
 };
 
-/** Each language's own checker, side by side. */
+/** Runs each language's own checker, all at once. It is used where the project has no hk. */
 export const checkWithFallbacks = async (host: DiagHost, contents: FileContents): Promise<CheckerReport> => {
   const plans = CHECKERS.map((checker) => planFor(host, checker, contents));
   const runs = await Promise.all(plans.filter(({ jobs }) => jobs.length > 0).map((plan) => runPlan(host, plan)));

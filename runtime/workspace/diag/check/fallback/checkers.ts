@@ -55,7 +55,7 @@ export const CHECKERS: Checker[] = [
       existsSync(join(root, "Cargo.toml"))
         ? onPath("cargo")(directory, root, env)
         : { missing: "there is no Cargo.toml at the root" },
-    // Without the last two, a test or another member of the workspace would pass unread.
+    // Without the last two flags, tests and the workspace's other members would go unchecked.
     args: ["clippy", "--message-format=json", "--quiet", "--workspace", "--all-targets"],
     wholeProject: true,
   },

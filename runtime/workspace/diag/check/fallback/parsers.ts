@@ -189,7 +189,7 @@ const clippy = (stdout: string): ParsedOutput => {
   };
 };
 
-/** Each throws on output that is not its checker's. */
+/** The parser for each checker's output. Each throws on output that it does not recognise. */
 export const PARSERS: Record<Checker["name"], (stdout: string) => ParsedOutput> = {
   "cargo clippy": clippy,
   ruff,

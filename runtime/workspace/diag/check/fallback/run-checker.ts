@@ -21,7 +21,7 @@ export interface JobResult {
   findings: Finding[];
   coverage: [file: string, Coverage][];
   failed: boolean;
-  /** What it said when it stopped without checking. */
+  /** The checker's message, if it stopped without checking. */
   error?: string;
 }
 
