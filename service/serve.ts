@@ -3,9 +3,9 @@ import { pino } from "pino";
 import { createEngine, openStore } from "../engine/index.ts";
 import { systemClock } from "../runtime/base/clock.ts";
 import { announceDashboard } from "./dashboard/link.ts";
-import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
-import type { ServiceSettings } from "./settings.ts";
+import { createApp } from "./routes.ts";
+import type { ServiceSettings } from "./settings/settings.ts";
 
 /** `jouet serve`: the engine behind an HTTP server. It runs until `stopping` aborts, and then drains. */
 export const serve = async (settings: ServiceSettings, stopping: AbortSignal): Promise<void> => {

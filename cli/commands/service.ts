@@ -4,7 +4,7 @@ import type { TokenAction } from "../../engine/admin/tokens.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
-import type { ServeFlags } from "../../service/settings.ts";
+import type { ServeFlags } from "../../service/settings/settings.ts";
 import type { Command } from "../program/command.ts";
 
 const NAME = {
@@ -60,7 +60,7 @@ export const SERVICE_COMMANDS: Command[] = [
       const stopping = interruptSignal();
       const [{ serve }, { readServiceSettings }] = await Promise.all([
         import("../../service/serve.ts"),
-        import("../../service/settings.ts"),
+        import("../../service/settings/settings.ts"),
       ]);
       await serve(readServiceSettings({ ...process.env }, flags), stopping);
       return { exitCode: 0, json: { stopped: true }, text: "" };

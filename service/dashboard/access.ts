@@ -7,7 +7,7 @@ import { sameSecret } from "../../engine/store/tokens.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
-import type { ServiceSettings } from "../settings.ts";
+import type { ServiceSettings } from "../settings/settings.ts";
 import { CONTENT_SECURITY_POLICY } from "./layout.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
 

@@ -5,8 +5,8 @@ import { withStore } from "../../engine/store/open.ts";
 import { dashboardOrigins, makeCode } from "../../engine/store/sessions.ts";
 import type { Sql } from "../../engine/store/sql.ts";
 import type { Env } from "../../runtime/base/host.ts";
-import type { ServiceSettings } from "../settings.ts";
-import { readServiceSettings, type ServeFlags } from "../settings.ts";
+import type { ServiceSettings } from "../settings/settings.ts";
+import { readServiceSettings, type ServeFlags } from "../settings/settings.ts";
 
 const linkTo = async (sql: Sql, origin: string): Promise<string> => `${origin}/sign-in?code=${await makeCode(sql)}`;
 

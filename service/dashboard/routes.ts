@@ -6,7 +6,7 @@ import type { Core } from "../../engine/core.ts";
 import { enqueueAll } from "../../engine/store/queue.ts";
 import { isCode } from "../../engine/store/sessions.ts";
 import type { Bindings, RequestContext } from "../http/refuse.ts";
-import type { ServiceSettings } from "../settings.ts";
+import type { ServiceSettings } from "../settings/settings.ts";
 import { adminOnly, fieldOf, formToken, sameOriginOnly, signIn, signOut } from "./access.ts";
 import { layout, missingPage, type Page, type Visit } from "./layout.ts";
 import { automationPage, automationsPage } from "./pages/automations.ts";

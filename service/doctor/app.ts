@@ -19,7 +19,7 @@ import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
 import { READ_PERMISSIONS } from "../../runtime/workflows/write.ts";
-import { readServiceSettings, type ServiceSettings } from "../settings.ts";
+import { readServiceSettings, type ServiceSettings } from "../settings/settings.ts";
 import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 

@@ -10,7 +10,7 @@ import { enqueueAll, idempotentCalls } from "../../engine/store/queue.ts";
 import { isTokenOf } from "../../engine/store/tokens.ts";
 import { RateWindow } from "../../runtime/base/rate.ts";
 import { parseDuration } from "../../runtime/base/text/duration.ts";
-import type { ServiceSettings } from "../settings.ts";
+import type { ServiceSettings } from "../settings/settings.ts";
 import { bearerOf, isAdminToken, unauthorized } from "./auth.ts";
 import { readBody } from "./body.ts";
 import { type Bindings, type RequestContext, refusal } from "./refuse.ts";

@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import type { Engine } from "../../engine/index.ts";
-import type { Metrics } from "../metrics.ts";
 import { BodyBudget, readBody } from "./body.ts";
+import type { Metrics } from "./metrics.ts";
 import { type RequestContext, refusal } from "./refuse.ts";
 
 /** GitHub sends nothing larger. */

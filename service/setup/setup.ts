@@ -10,7 +10,7 @@ import { document, type Html } from "../dashboard/layout.ts";
 import { isLocalHost } from "../http/auth.ts";
 import { listen } from "../http/listen.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
-import { readServiceSettings, type ServeFlags, type ServiceSettings } from "../settings.ts";
+import { readServiceSettings, type ServeFlags, type ServiceSettings } from "../settings/settings.ts";
 import { exchangeCode, type NewApp, prepareCredentialsPath, saveCredentials } from "./credentials.ts";
 import { manifestOf } from "./manifest.ts";
 

@@ -1,7 +1,7 @@
-import { readAppSecrets } from "../engine/settings/app.ts";
-import { type EngineSettings, readCount, readSettings, type ScopeFlags } from "../engine/settings/settings.ts";
-import { JouetError } from "../runtime/base/errors.ts";
-import type { Env } from "../runtime/base/host.ts";
+import { readAppSecrets } from "../../engine/settings/app.ts";
+import { type EngineSettings, readCount, readSettings, type ScopeFlags } from "../../engine/settings/settings.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
 
 /** The options of `jouet serve`: the engine's, and those of its HTTP server and its log. */
 export interface ServiceSettings extends EngineSettings {

@@ -1,16 +1,16 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { type Background, logFailure } from "../../engine/background/chore.ts";
-import type { Engine } from "../../engine/index.ts";
-import { assertReachable, StoreFailure } from "../../engine/store/sql.ts";
-import { JouetError } from "../../runtime/base/errors.ts";
-import { dashboardRoutes } from "../dashboard/routes.ts";
-import { createMetrics } from "../metrics.ts";
-import type { ServiceSettings } from "../settings.ts";
-import { apiRoutes } from "./api.ts";
-import { assertOwnHost, bearerOf, isAdminToken, unauthorized } from "./auth.ts";
-import { type Bindings, refusal } from "./refuse.ts";
-import { webhookRoute } from "./webhooks.ts";
+import { type Background, logFailure } from "../engine/background/chore.ts";
+import type { Engine } from "../engine/index.ts";
+import { assertReachable, StoreFailure } from "../engine/store/sql.ts";
+import { JouetError } from "../runtime/base/errors.ts";
+import { dashboardRoutes } from "./dashboard/routes.ts";
+import { apiRoutes } from "./http/api.ts";
+import { assertOwnHost, bearerOf, isAdminToken, unauthorized } from "./http/auth.ts";
+import { createMetrics } from "./http/metrics.ts";
+import { type Bindings, refusal } from "./http/refuse.ts";
+import { webhookRoute } from "./http/webhooks.ts";
+import type { ServiceSettings } from "./settings/settings.ts";
 
 /** After an unexpected error nothing was stored, so the caller is told to try again. */
 const refusalFor = (background: Background, error: Error): HTTPException => {

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Engine } from "../engine/index.ts";
-import { openRunCounts } from "../engine/store/history.ts";
-import { inboxSize } from "../engine/store/inbox.ts";
+import type { Engine } from "../../engine/index.ts";
+import { openRunCounts } from "../../engine/store/history.ts";
+import { inboxSize } from "../../engine/store/inbox.ts";
 
 export interface Metrics {
   registry: Registry;
