@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Probot } from "probot";
+import { redactingLog } from "../engine/background/log.ts";
 import { createEngine, type Engine, type EngineOptions, openStore, readSettings } from "../engine/index.ts";
 import { JouetError } from "../runtime/base/errors.ts";
 import type { Env } from "../runtime/base/host.ts";
@@ -38,12 +39,14 @@ export const mount = async (probot: Probot, { env = process.env, ...options }: M
 
   const atProbotsGitHub = { ...env, JOUET_GITHUB_API_URL: octokit.request.endpoint.DEFAULTS.baseUrl };
   const settings = readSettings(atProbotsGitHub, {}, { app, webhookSecret: undefined });
-  const store = await openStore(env, options.clock);
+  const output = probot.log.child({ name: "jouet" });
+  const log = redactingLog(output, settings.secrets);
+  const store = await openStore(env, options.clock, log.error);
   const engine = await createEngine({
     ...options,
     settings: { ...settings, receivesWebhooks: true, mayAcknowledgeUnstored: true },
     store,
-    log: probot.log.child({ name: "jouet" }),
+    log: output,
   }).catch(async (error: unknown) => {
     await store.close();
     throw error;
@@ -52,7 +55,7 @@ export const mount = async (probot: Probot, { env = process.env, ...options }: M
   probot.onAny(({ id, name, payload }) =>
     storedInTime(engine.accept({ id, event: name, body: Buffer.from(JSON.stringify(payload)) })).catch((error) => {
       // Probot sends the message to GitHub, so what is wrong with the store goes only to the log.
-      engine.parts.log.error({ delivery: id, err: error }, "storing a delivery failed");
+      log.error({ delivery: id, err: error }, "storing a delivery failed");
       throw Object.assign(new Error("jouet cannot use its store just now"), { status: 503 });
     }),
   );

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { pino } from "pino";
+import { redactingLog } from "../engine/background/log.ts";
 import { createEngine, openStore } from "../engine/index.ts";
 import { systemClock } from "../runtime/base/clock.ts";
 import { announceDashboard } from "./dashboard/link.ts";
@@ -9,9 +10,10 @@ import type { ServiceSettings } from "./settings/settings.ts";
 
 /** `jouet serve`: the engine behind an HTTP server. It runs until `stopping` aborts, and then drains. */
 export const serve = async (settings: ServiceSettings, stopping: AbortSignal): Promise<void> => {
+  const output = pino({ level: settings.logLevel, base: null });
+  const log = redactingLog(output, settings.secrets);
   const store = await openStore(settings.env, systemClock, (message) => log.error(message));
-  const engine = await createEngine({ settings, store, log: pino({ level: settings.logLevel, base: null }) });
-  const { log } = engine.parts;
+  const engine = await createEngine({ settings, store, log: output });
   const listener = await listen(createApp(engine, settings, stopping), settings);
   await announceDashboard({ ...engine.parts, settings }, listener.url);
   log.info(
