@@ -30,6 +30,7 @@ import { DeliveryRouter } from "./triggers/intake/router.ts";
 import { sweep } from "./triggers/intake/sweep.ts";
 import { startPolling } from "./triggers/poll/poller.ts";
 import { startSchedules } from "./triggers/schedule/scheduler.ts";
+import { startWatchers } from "./triggers/watchers.ts";
 
 export { readSettings } from "./settings/settings.ts";
 export { openStore } from "./store/open.ts";
@@ -159,11 +160,12 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
       if (state !== "created") throw new JouetError("precondition", "an engine can be started only once");
       state = "started";
       dispatcher.start();
-      repeat(parts, INBOX_POLL_MS, router.kick);
+      repeat(parts, INBOX_POLL_MS, router.checkInbox);
       startChores(parts);
       startGateChores(parts);
       startSchedules(parts);
       startPolling(parts);
+      startWatchers(parts);
     },
     drain,
     stop: once(async () => {
@@ -173,7 +175,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
     }),
     async accept({ id, event, body, signature = createHash("sha256").update(body).digest("hex") }) {
       const isNew = await accept(sql, { guid: id, event, body }, signature);
-      if (state === "started") router.hear();
+      if (state === "started") router.noteDelivery();
       return { isDuplicate: !isNew };
     },
     fire,

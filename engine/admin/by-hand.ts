@@ -13,7 +13,7 @@ import { isOver, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
-import { asksAgent } from "../triggers/intake/untrusted-authors.ts";
+import { usesAgent } from "../triggers/intake/untrusted-authors.ts";
 import { commandSettings } from "./command-settings.ts";
 import { type Desk, findAutomation } from "./desk.ts";
 import { assembleParts, type EngineParts } from "./parts.ts";
@@ -120,7 +120,7 @@ export const runByHand = async (
   return runHere(desk, env, interrupt, {
     async queue(core) {
       // A service that takes the run does not have this environment, so the refusal cannot be left to the run.
-      if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await asksAgent(core, automation))))
+      if (env[AGENT_RUN] === automation.name || (env[AGENT_RUN] && (await usesAgent(core.loader, automation))))
         assertOutsideAgent(env, `start ${automation.name}`);
       const fires =
         pr === undefined

@@ -53,7 +53,7 @@ export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> 
     wakes: new Wakes(bus, settings.receivesWebhooks),
     access,
     directory: new Directory(access),
-    prs: new PrIndex(access),
+    prs: new PrIndex(access, clock),
     registry,
     loader: new AutomationLoader({ settings, sql, access, registry }),
   };

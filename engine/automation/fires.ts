@@ -1,10 +1,23 @@
+import { messageOf } from "../../runtime/base/errors.ts";
 import type { RoutineEvent } from "../../runtime/base/host.ts";
+import type { Bus } from "../background/bus.ts";
+import type { Background } from "../background/chore.ts";
 import type { Directory } from "../github/directory.ts";
 import { type Controls, endingOf } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
+import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
+import type { AutomationRegistry } from "./registry.ts";
 import { prChanged } from "./trigger-kinds/github.ts";
+
+/** What it takes to fire automations from background work: their definitions, their repositories and the queue. */
+export interface FiringContext extends Background {
+  registry: AutomationRegistry;
+  directory: Directory;
+  sql: Sql;
+  bus: Bus;
+}
 
 export const fireOf = (automation: Automation, event: RoutineEvent, more: Partial<Fire> = {}): Fire => ({
   automation,
@@ -31,17 +44,26 @@ export const endReason = ({ max_runs }: Automation, state: Controls = {}): strin
   endingOf(state, max_runs ?? null);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
-export const reposOf = async (
-  directory: Pick<Directory, "expand">,
-  { home, repo }: Automation,
-): Promise<(string | undefined)[]> => {
+export const reposOf = async (directory: Directory, { home, repo }: Automation): Promise<(string | undefined)[]> => {
   if (home) return [home.name];
   return repo ? directory.expand(repo) : [undefined];
 };
 
-/** The repositories that can be listed now, and why the rest cannot. One owner's trouble holds up no other. */
+/** A fire for each of the automation's repositories, or a skipped one that says why they cannot be listed. */
+export const firesForRepos = (
+  directory: Directory,
+  automation: Automation,
+  event: RoutineEvent,
+  more: Partial<Fire> = {},
+): Promise<Fire[]> =>
+  reposOf(directory, automation).then(
+    (repos) => repos.map((repo) => fireOf(automation, { ...event, repo }, more)),
+    (error: unknown) => [fireOf(automation, event, { skip: messageOf(error) })],
+  );
+
+/** The repositories that can be listed now, and the errors of the rest, so that one owner's failure delays no other. */
 export const listableRepos = async (
-  directory: Pick<Directory, "expand">,
+  directory: Directory,
   patterns: string[],
 ): Promise<{ repos: string[]; errors: unknown[] }> => {
   const repos = new Map<string, string>();
@@ -56,5 +78,5 @@ export const listableRepos = async (
   return { repos: [...repos.values()], errors };
 };
 
-export const firesByHand = async (directory: Pick<Directory, "expand">, automation: Automation): Promise<Fire[]> =>
+export const firesByHand = async (directory: Directory, automation: Automation): Promise<Fire[]> =>
   (await reposOf(directory, automation)).map((repo) => ({ automation, trigger: BY_HAND, repo }));

@@ -44,29 +44,38 @@ export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, c
   pinnedSource(github, remotePins(github, repo, commit)),
 ];
 
+interface LoaderParts {
+  settings: EngineSettings;
+  sql: Sql;
+  access: Access;
+  registry: AutomationRegistry;
+}
+
 /** Reads repositories' automations from their default branches, and finds each automation's routine. */
 export class AutomationLoader {
-  readonly #parts: { settings: EngineSettings; sql: Sql; access: Access; registry: AutomationRegistry };
-  /** What was stored before this process began is read again before anything acts on it. */
-  readonly #read: Cache<void>;
-  readonly #local = new Cache<Loaded>(LOCAL_FRESH_MS);
-  readonly #remote = new Cache<Loaded>(60 * MINUTE_MS);
+  readonly #parts: LoaderParts;
+  /** The repositories whose files this process has read lately. A stored file is read again before anything acts on it. */
+  readonly #recentlyRead: Cache<void>;
+  readonly #local: Cache<Loaded>;
+  readonly #remote: Cache<Loaded>;
   readonly #lastReads = new Map<number, symbol>();
 
-  constructor(parts: { settings: EngineSettings; sql: Sql; access: Access; registry: AutomationRegistry }) {
+  constructor(parts: LoaderParts) {
     this.#parts = parts;
-    this.#read = new Cache(parts.settings.sweepMs);
+    this.#recentlyRead = new Cache(parts.settings.sweepMs, parts.sql.clock);
+    this.#local = new Cache(LOCAL_FRESH_MS, parts.sql.clock);
+    this.#remote = new Cache(60 * MINUTE_MS, parts.sql.clock);
   }
 
-  /** After a push to the repository's default branch, here or at another service. */
+  /** To be called after a push to the repository's default branch, here or at another service. */
   forget(id: number): void {
-    this.#read.forget(`${id};`);
+    this.#recentlyRead.forget(`${id};`);
   }
 
   /** A repository's own automations. They need the App, whose token can be narrowed, and an owner that is served. */
   async automationsOf(repo: Repo): Promise<Automation[]> {
     if (!repo.installation) return [];
-    await this.#fresh(repo);
+    await this.#ensureFresh(repo);
     return this.#parts.registry.repository(repo.id)?.automations ?? [];
   }
 
@@ -98,8 +107,8 @@ export class AutomationLoader {
     });
   }
 
-  #fresh(repo: Repo): Promise<void> {
-    return this.#read.get(`${repo.id};${repo.installation}`, () => {
+  #ensureFresh(repo: Repo): Promise<void> {
+    return this.#recentlyRead.get(`${repo.id};${repo.installation}`, () => {
       // What was read through an earlier installation no longer counts.
       this.forget(repo.id);
       return this.#refresh(repo);
@@ -108,12 +117,12 @@ export class AutomationLoader {
 
   async #refresh(repo: Repo): Promise<void> {
     const { sql, access, registry } = this.#parts;
-    const mine = Symbol();
-    this.#lastReads.set(repo.id, mine);
+    const thisRead = Symbol();
+    this.#lastReads.set(repo.id, thisRead);
     const mayDefine = access.app && (await access.serves(repo.name));
     const file = mayDefine ? await fetchRepositoryFile(access.reader(repo), repo) : undefined;
     // A read that began before a push must not undo the one that began after it.
-    if (this.#lastReads.get(repo.id) !== mine) return this.#fresh(repo);
+    if (this.#lastReads.get(repo.id) !== thisRead) return this.#ensureFresh(repo);
     this.#lastReads.delete(repo.id);
     const old = registry.repository(repo.id);
     registry.setRepository(repo.id, file);

@@ -8,19 +8,18 @@ import { fireOf, prChangedFire } from "../automation/fires.ts";
 import type { AutomationLoader } from "../automation/loader.ts";
 import { type DefinitionProblem, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
-import { type Trigger, triggersOf } from "../automation/triggers.ts";
+import { kindOf, type Trigger, triggersOf } from "../automation/triggers.ts";
 import type { Access } from "../github/access.ts";
-import { passesFilters } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED } from "../github/webhook-payload.ts";
 import type { Fire } from "../store/queue.ts";
 import type { Sql } from "../store/sql.ts";
-import { automationsFor } from "../triggers/intake/match.ts";
+import { type AutomationSources, automationsFor } from "../triggers/intake/match.ts";
 import { gatesOfOtherMachines, type SharedGate } from "./other-machines.ts";
 import type { GatedPr } from "./subject.ts";
 
 /** Where gates are defined: the automations of this machine and of the repository, and those of other machines. */
-export type GateSources = Parameters<typeof automationsFor>[0] & { sql: Sql };
+export type GateSources = AutomationSources & { sql: Sql };
 
 interface GateIdentity {
   key: string;
@@ -47,12 +46,7 @@ export const CHANGE_EVENTS = [PR_CHANGED, "pull_request"];
 /** A gate on one of these has to pass on every head. */
 const HEAD_EVENTS = [...CHANGE_EVENTS, "pull_request.synchronize", "pull_request.opened"];
 
-const appliesTo = ({ facts, headBranch }: GatedPr, trigger: Trigger): boolean => {
-  if (trigger.kind === "api") return true;
-  if (trigger.kind === "comment") return passesFilters(trigger, facts);
-  if (trigger.kind !== "github" || trigger.github === "pull_request.closed") return false;
-  return passesFilters(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts);
-};
+const appliesTo = (pr: GatedPr, trigger: Trigger): boolean => kindOf(trigger).appliesToPr?.(trigger, pr) ?? false;
 
 const headEventOf = (triggers: Trigger[]): string | undefined =>
   HEAD_EVENTS.find((event) => triggers.some((trigger) => trigger.kind === "github" && trigger.github === event));
@@ -112,10 +106,8 @@ export const findGates = async (sources: GateSources, pr: GatedPr): Promise<Gate
   const { registry } = sources;
   // A command that lacks the App cannot read a repository's automations, and goes by those that the service stored.
   const stored = pr.repo.installation ? [] : (registry.repository(pr.repo.id)?.automations ?? []);
-  const onApiCalls = registry.operator.filter(
-    (automation) => triggersOf(automation, "api").length > 0 && fitsRepo(automation.repo ?? [], pr.repo.name),
-  );
-  for (const automation of new Set([...(await automationsFor(sources, pr.repo)), ...onApiCalls, ...stored])) {
+  const namingRepo = registry.operator.filter((automation) => fitsRepo(automation.repo ?? [], pr.repo.name));
+  for (const automation of new Set([...(await automationsFor(sources, pr.repo)), ...namingRepo, ...stored])) {
     if (!mayBeGate(automation)) continue;
     const triggers = automation.on.filter((trigger) => appliesTo(pr, trigger));
     if (triggers.length > 0) gates.push(...(await loadGate(sources.loader, automation, triggers)));

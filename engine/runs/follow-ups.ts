@@ -7,10 +7,10 @@ import { type Background, logFailure } from "../background/chore.ts";
 import { GATE_PENDING } from "../gates/status.ts";
 import type { Claimed } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
-import { automationsFor, openPrFires } from "../triggers/intake/match.ts";
+import { automationsFor, type MatchContext, openPrFires } from "../triggers/intake/match.ts";
 import type { Attempt } from "./attempt.ts";
 
-export type FollowUpDependencies = Background & Parameters<typeof openPrFires>[0] & { bus: Bus };
+export type FollowUpDependencies = Background & MatchContext & { bus: Bus };
 
 /** Together these delays outlast the five minutes that checks get to show up. */
 const RECHECK_DELAYS_MS = [5000, 60_000, 250_000];

@@ -6,6 +6,7 @@ import { openStore } from "../../engine/store/open.ts";
 import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
 import { startPolling } from "../../engine/triggers/poll/poller.ts";
 import { startSchedules } from "../../engine/triggers/schedule/scheduler.ts";
+import { systemClock } from "../../runtime/base/clock.ts";
 import { routine } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 
@@ -194,6 +195,13 @@ test.each([
   const body = [pr(2, "12:00:01"), pr(1, "12:00:00")];
   const github = { get: async () => ({ status: 200, headers: { date: new Date(at(theirs)).toUTCString() }, body }) };
   const since = Date.parse(at("12:00:00.900"));
-  const { hooks } = await readFeed(github, "acme/widgets", FEEDS["pull_request.opened"], undefined, since);
-  expect(hooks.map(({ number }) => number)).toEqual(expected);
+  const { payloads } = await readFeed(
+    github,
+    "acme/widgets",
+    FEEDS["pull_request.opened"],
+    undefined,
+    since,
+    systemClock,
+  );
+  expect(payloads.map(({ number }) => number)).toEqual(expected);
 });

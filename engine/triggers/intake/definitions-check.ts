@@ -13,11 +13,20 @@ import { mayBeGivenArguments } from "../../automation/automation.ts";
 import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
 import { type DefinitionProblem, parseAutomations, problemText } from "../../automation/parse.ts";
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
+import type { Background } from "../../background/chore.ts";
 import { logFailure } from "../../background/chore.ts";
-import type { Core } from "../../core.ts";
+import type { Access } from "../../github/access.ts";
 import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
+import type { EngineSettings } from "../../settings/settings.ts";
+import type { Pool } from "../../workers/pool.ts";
+
+export interface DefinitionsCheckContext extends Background {
+  access: Access;
+  settings: EngineSettings;
+  pool: Pool;
+}
 
 const MOST_ANNOTATIONS = 50;
 const MOST_ROUTINES = 100;
@@ -30,7 +39,7 @@ const changedPaths = async (github: GitHub, repo: string, number: number): Promi
 };
 
 /** The whole file is compiled, and the `return` in front of it sees to it that none of it runs. */
-const compile = ({ pool, signal }: Core, { name, source }: Routine): Promise<unknown> =>
+const compile = ({ pool, clock, signal }: DefinitionsCheckContext, { name, source }: Routine): Promise<unknown> =>
   pool.engineOf("compiling")(
     {
       chunk: { name: `${name}.luau`, source: `do return {} end ${source}` },
@@ -39,22 +48,31 @@ const compile = ({ pool, signal }: Core, { name, source }: Routine): Promise<unk
       functions: [],
       helpers: "joue",
     },
-    { call: () => [], now: Date.now, signal },
+    { call: () => [], now: () => clock.now(), signal },
   );
 
-const routineProblems = async (core: Core, [, source]: Catalog, name: string): Promise<DefinitionProblem[]> => {
+const routineProblems = async (
+  context: DefinitionsCheckContext,
+  [, source]: Catalog,
+  name: string,
+): Promise<DefinitionProblem[]> => {
   const file = await source?.open(name);
   const loaded = file && (await inspect(file));
   if (!loaded) return [];
   const broken =
-    "broken" in loaded ? loaded.broken : await compile(core, loaded.routine).then(() => undefined, messageOf);
+    "broken" in loaded ? loaded.broken : await compile(context, loaded.routine).then(() => undefined, messageOf);
   const [, line = "1", message = broken] = broken?.match(/^[\w-]+\.luau:(\d+): (.*)/) ?? [];
   return message ? [{ file: `.jouet/routines/${name}.luau`, line: Number(line), message }] : [];
 };
 
 /** What would be wrong with the repository's automations if this commit were its default branch. */
-const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]): Promise<DefinitionProblem[]> => {
-  const github = core.access.reader(repo);
+const problemsAt = async (
+  context: DefinitionsCheckContext,
+  repo: Repo,
+  sha: string,
+  paths: string[],
+): Promise<DefinitionProblem[]> => {
+  const github = context.access.reader(repo);
   const catalog = repositoryCatalog(async () => github, repo.name, sha);
   const { automations, problems } = parseAutomations(
     (await readRepoFile(github, repo.name, REPOSITORY_FILE, sha)) ?? "",
@@ -62,12 +80,12 @@ const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]):
     repo,
   );
   const names = paths.flatMap((path) => path.match(/^\.jouet\/routines\/([^/]+)\.luau$/)?.[1] ?? []);
-  for (const name of names.slice(0, MOST_ROUTINES)) problems.push(...(await routineProblems(core, catalog, name)));
+  for (const name of names.slice(0, MOST_ROUTINES)) problems.push(...(await routineProblems(context, catalog, name)));
   for (const automation of automations) {
     const { name, routine: wanted, args, line } = automation;
     try {
       const routine = await findRoutine(catalog, wanted);
-      assertAllowed(routine, core.settings);
+      assertAllowed(routine, context.settings);
       if (!mayBeGivenArguments(automation)) parseInvocation(routine, args, {});
     } catch (error) {
       if (!(error instanceof JouetError) || error.code === "remote") throw error;
@@ -79,17 +97,17 @@ const problemsAt = async (core: Core, repo: Repo, sha: string, paths: string[]):
 
 /** Tells a PR that changes `.jouet/` of its mistakes. Its files are read and compiled, and never run. */
 export const checkDefinitions = async (
-  core: Core,
+  context: DefinitionsCheckContext,
   repo: Repo,
   { action = "", pull_request: pr }: WebhookPayload,
 ): Promise<void> => {
-  const { access, settings } = core;
+  const { access, settings } = context;
   if (!settings.app || !repo.installation || !pr?.head || !["opened", "reopened", "synchronize"].includes(action))
     return;
   try {
     const paths = (await access.serves(repo.name)) ? await changedPaths(access.reader(repo), repo.name, pr.number) : [];
     if (paths.length === 0) return;
-    const problems = await problemsAt(core, repo, pr.head.sha, paths);
+    const problems = await problemsAt(context, repo, pr.head.sha, paths);
     const annotations = problems.slice(0, MOST_ANNOTATIONS).map(({ file, line, message }) => ({
       path: file,
       start_line: line,
@@ -108,7 +126,7 @@ export const checkDefinitions = async (
       output: { title: problems.length > 0 ? plural(problems.length, "mistake") : "No mistakes", summary, annotations },
     });
   } catch (error) {
-    if (error instanceof TransientError || core.signal.aborted) throw error;
-    logFailure(core, `checking the automations of ${repo.name}#${pr.number}`, error);
+    if (error instanceof TransientError || context.signal.aborted) throw error;
+    logFailure(context, `checking the automations of ${repo.name}#${pr.number}`, error);
   }
 };

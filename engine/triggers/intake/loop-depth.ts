@@ -8,30 +8,30 @@ export const MAX_LOOP_DEPTH = 10;
 
 export const LOOP_REASON = `cut off as a loop: our own writes have started ${MAX_LOOP_DEPTH} runs in a row`;
 
-const TALK =
+const CONVERSATION_ROUTES =
   /\/repos\/[^/]+\/[^/]+\/((issues|pulls|commits)\/([^/]+\/)?(comments|reviews|reactions)|check-runs|statuses)\b/;
 
 const keyOf = (repo: string, subject: number | string = ""): string => `${repo.toLowerCase()}#${subject}`;
 
-interface Writer {
+interface WritingRun {
   repo: string | null;
   pr: number | null;
   chain_depth: number;
   event?: RoutineEvent | undefined;
 }
 
-/** Notes a write before it is sent, since its webhook can come before its answer. */
-export const recordOwnWrite = async (query: Query, url: string, run: Writer): Promise<void> => {
+/** Records the depth of a run's write. This is done before it is sent, since its webhook can come before its response. */
+export const recordOwnWrite = async (query: Query, url: string, run: WritingRun): Promise<void> => {
   const [, repo = run.repo, named] = url.match(/\/repos\/([^/]+\/[^/?]+)(?:\/(?:issues|pulls)\/(\d+))?/) ?? [];
   if (!repo) return;
   // A comment's edit or a mutation names its subject by an ID that says nothing, and is most likely about the run's own.
   const subject = named ?? run.pr ?? (run.event?.payload as WebhookPayload | undefined)?.issue?.number;
-  const birth = (subject && (await openingDepths.get(query, keyOf(repo, subject)))) || 0;
-  // Each merge leaves one PR fewer, so a row of them ends by itself unless we also open the PRs.
+  const openingDepth = (subject && (await openingDepths.get(query, keyOf(repo, subject)))) || 0;
+  // A merge has only its PR's depth: each leaves one PR fewer, so a series ends by itself unless we also open the PRs.
   const isMerge = /\/merge(-async)?$/.test(url);
-  const depth = isMerge ? birth : Math.max(run.chain_depth, birth);
+  const depth = isMerge ? openingDepth : Math.max(run.chain_depth, openingDepth);
   if (subject) await writeDepths.set(query, keyOf(repo, subject), depth);
-  if (subject && !TALK.test(url)) await changeDepths.set(query, keyOf(repo, subject), depth);
+  if (subject && !CONVERSATION_ROUTES.test(url)) await changeDepths.set(query, keyOf(repo, subject), depth);
   if (!named || isMerge) await writeDepths.set(query, keyOf(repo), depth);
 };
 

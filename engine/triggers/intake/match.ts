@@ -2,23 +2,45 @@ import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { fireOf, prChangedFire } from "../../automation/fires.ts";
+import type { AutomationLoader } from "../../automation/loader.ts";
+import type { AutomationRegistry } from "../../automation/registry.ts";
 import { checkName, commentMarker } from "../../automation/report-names.ts";
 import type { EventLookups } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
-import type { Core } from "../../core.ts";
+import type { Access } from "../../github/access.ts";
 import type { EventFilters } from "../../github/filters.ts";
 import { factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { GitHubEvent } from "../../github/webhook-payload.ts";
 import { ownFacts, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
+import type { EngineSettings } from "../../settings/settings.ts";
 import type { Fire } from "../../store/queue.ts";
+import type { Sql } from "../../store/sql.ts";
 import { depthOf, LOOP_REASON, MAX_LOOP_DEPTH, polledDepthOf, recordOwnPr } from "./loop-depth.ts";
+import type { PrIndex } from "./pr-index.ts";
 import { untrustedAuthorReason } from "./untrusted-authors.ts";
 
+/** Where automations are defined: the operator's file, and the repositories whose owners are served. */
+export interface AutomationSources {
+  registry: AutomationRegistry;
+  loader: AutomationLoader;
+  access: Access;
+}
+
+/** What it takes to match an event against the automations. */
+export interface MatchContext extends AutomationSources {
+  prs: PrIndex;
+  sql: Sql;
+  settings: EngineSettings;
+}
+
 /** The automations that listen to this repository. */
-export const automationsFor = async ({ registry, loader, access }: Core, repo: Repo): Promise<Automation[]> => {
+export const automationsFor = async (
+  { registry, loader, access }: AutomationSources,
+  repo: Repo,
+): Promise<Automation[]> => {
   const listening = registry.listening.filter(({ repo: patterns }) => !patterns || fitsRepo(patterns, repo.name));
-  // One that names no repository is for those whose owners are served.
+  // An automation that names no repository listens to those whose owners are served.
   const isServed = listening.every(({ repo: patterns }) => patterns) || (await access.serves(repo.name));
   return [...listening.filter(({ repo: patterns }) => patterns || isServed), ...(await loader.automationsOf(repo))];
 };
@@ -28,7 +50,7 @@ const prChangedTriggers = (automation: Automation): TriggerOf<"github">[] =>
 
 /** `pr.changed` for each open PR that an automation's filters let through: those on `base`, or all. */
 export const openPrFires = async (
-  core: Core,
+  { prs }: { prs: PrIndex },
   repo: Repo,
   automations: Automation[],
   cause: string,
@@ -36,7 +58,7 @@ export const openPrFires = async (
 ): Promise<Fire[]> => {
   const watching = automations.map((automation) => ({ automation, triggers: prChangedTriggers(automation) }));
   if (watching.every(({ triggers }) => triggers.length === 0)) return [];
-  return (await core.prs.open(repo, base)).flatMap((pr) =>
+  return (await prs.open(repo, base)).flatMap((pr) =>
     watching
       .filter(({ triggers }) => triggers.some((trigger) => passesFilters(trigger, factsOf(pr))))
       .map(({ automation }) => prChangedFire(automation, repo.name, pr.number, cause)),
@@ -44,7 +66,7 @@ export const openPrFires = async (
 };
 
 const matchingPrs = async (
-  { prs }: Core,
+  prs: PrIndex,
   { name, payload, repo }: GitHubEvent,
   triggers: EventFilters[],
 ): Promise<(number | undefined)[]> => {
@@ -64,12 +86,16 @@ const matchingPrs = async (
   return subjects;
 };
 
-const firesOfAutomation = async (core: Core, githubEvent: GitHubEvent, automation: Automation): Promise<Fire[]> => {
+const firesOfAutomation = async (
+  context: MatchContext,
+  githubEvent: GitHubEvent,
+  automation: Automation,
+): Promise<Fire[]> => {
   const { repo } = githubEvent;
   const lookups: EventLookups = {
-    matchingPrs: (filters) => matchingPrs(core, githubEvent, filters),
-    hasWriteAccess: (login) => hasWriteAccess(core.access.reader(repo), repo.name, login),
-    untrustedAuthorReason: (event) => untrustedAuthorReason(core, automation, { event, repo }),
+    matchingPrs: (filters) => matchingPrs(context.prs, githubEvent, filters),
+    hasWriteAccess: (login) => hasWriteAccess(context.access.reader(repo), repo.name, login),
+    untrustedAuthorReason: (event) => untrustedAuthorReason(context, automation, { event, repo }),
   };
   const fires: Fire[] = [];
   for (const [name, kind] of TRIGGER_KINDS) {
@@ -80,24 +106,25 @@ const firesOfAutomation = async (core: Core, githubEvent: GitHubEvent, automatio
   return fires;
 };
 
+/** An automation's own check or comment must not fire it again. */
 const isAboutOwnReport = async (
-  core: Core,
+  context: MatchContext,
   { payload, repo }: GitHubEvent,
   automation: Automation,
 ): Promise<boolean> => {
   const { check_run: run, check_suite: suite, comment } = payload;
   const isOurs = (app: { id?: number } | null | undefined): boolean =>
-    app?.id !== undefined && app.id === core.settings.app?.id && payload.action !== "rerequested";
+    app?.id !== undefined && app.id === context.settings.app?.id && payload.action !== "rerequested";
   if (run) return isOurs(run.app) && run.name === checkName(automation);
   if (suite) return isOurs(suite.app);
-  // Anyone can post the marker.
+  // Anyone can post the marker, so the comment's author is checked too.
   return (
     Boolean(comment?.body?.startsWith(commentMarker(automation))) &&
-    core.access.isUs(repo, comment?.user?.login ?? GHOST)
+    context.access.isUs(repo, comment?.user?.login ?? GHOST)
   );
 };
 
-const withDepth = async ({ sql }: Core, { name, payload, repo }: GitHubEvent, fire: Fire): Promise<Fire> => {
+const withDepth = async (sql: Sql, { name, payload, repo }: GitHubEvent, fire: Fire): Promise<Fire> => {
   const isBaseMove = name === "push" && fire.collapses === true;
   const measure = payload.sender ? depthOf : polledDepthOf;
   const depth = await measure(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? payload.issue?.number));
@@ -105,26 +132,26 @@ const withDepth = async ({ sql }: Core, { name, payload, repo }: GitHubEvent, fi
 };
 
 /** Every fire that an event makes. */
-export const firesOf = async (core: Core, githubEvent: GitHubEvent): Promise<Fire[]> => {
+export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEvent): Promise<Fire[]> => {
   const { name, payload, repo, isPolled } = githubEvent;
   const automations: Automation[] = [];
-  for (const automation of await automationsFor(core, repo))
-    if (!(await isAboutOwnReport(core, githubEvent, automation))) automations.push(automation);
+  for (const automation of await automationsFor(context, repo))
+    if (!(await isAboutOwnReport(context, githubEvent, automation))) automations.push(automation);
   const fires: Fire[] = [];
-  for (const automation of automations) fires.push(...(await firesOfAutomation(core, githubEvent, automation)));
+  for (const automation of automations) fires.push(...(await firesOfAutomation(context, githubEvent, automation)));
 
   const base = pushedBranch(name, payload);
   const watching = automations.filter((automation) =>
     prChangedTriggers(automation).some(({ poll }) => Boolean(poll) === isPolled),
   );
-  if (base) fires.push(...(await openPrFires(core, repo, watching, "push", base)));
+  if (base) fires.push(...(await openPrFires(context, repo, watching, "push", base)));
 
-  // Polling does not always learn who did it, and then it may have been us.
+  // A polled event may have no sender. It then counts as possibly ours, so that a loop is still cut off.
   const sender = payload.sender?.login;
   const opened =
     name === "pull_request" && payload.action === "opened" && automations.length > 0 && payload.pull_request?.number;
   const isOurs =
-    (fires.length > 0 || opened) && (sender === undefined ? isPolled : await core.access.isUs(repo, sender));
-  if (isOurs && opened && sender) await core.sql.write((query) => recordOwnPr(query, repo.name, opened));
-  return isOurs ? Promise.all(fires.map((fire) => withDepth(core, githubEvent, fire))) : fires;
+    (fires.length > 0 || opened) && (sender === undefined ? isPolled : await context.access.isUs(repo, sender));
+  if (isOurs && opened && sender) await context.sql.write((query) => recordOwnPr(query, repo.name, opened));
+  return isOurs ? Promise.all(fires.map((fire) => withDepth(context.sql, githubEvent, fire))) : fires;
 };

@@ -5,12 +5,17 @@ import type { Fire } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
 
 /** Keeps a `merge_group` delivery for `reportOnGroups`. The queue's branch is all that names the group's PR. */
-export const noteMergeGroup = async (query: Query, repo: Repo, hook: WebhookPayload, fires: Fire[]): Promise<void> => {
-  const { head_sha: head, head_ref: ref } = hook.merge_group ?? {};
+export const noteMergeGroup = async (
+  query: Query,
+  repo: Repo,
+  payload: WebhookPayload,
+  fires: Fire[],
+): Promise<void> => {
+  const { head_sha: head, head_ref: ref } = payload.merge_group ?? {};
   const pr = Number(ref?.match(/\/pr-(\d+)-[^/]*$/)?.[1]);
   if (!head || !pr) return;
   const key = prPrefix(repo, pr) + head;
-  if (hook.action === "destroyed") return queuedGroups.delete(query, key);
+  if (payload.action === "destroyed") return queuedGroups.delete(query, key);
   const selfReporting = fires.map(({ automation }) => automation.key);
-  await queuedGroups.set(query, key, { repo, pr, head, selfReporting, shown: {}, dueAt: Date.now(), looks: 0 });
+  await queuedGroups.set(query, key, { repo, pr, head, selfReporting, shown: {}, dueAt: query.clock.now(), looks: 0 });
 };

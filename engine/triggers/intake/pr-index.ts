@@ -1,34 +1,37 @@
 import { Cache } from "../../../runtime/base/cache.ts";
+import type { Clock } from "../../../runtime/base/clock.ts";
 import { prsOfEvent } from "../../../runtime/github/event/event.ts";
 import type { Access } from "../../github/access.ts";
 import { RestPrOrIssue } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { commitOf, type WebhookPayload } from "../../github/webhook-payload.ts";
 
-/** A commit's checks end in a burst, and each event would ask the same. */
+/** A commit's checks end in a burst, and each of their events would ask GitHub the same question. */
 const FRESH_MS = 5000;
 
-/** The PRs that events are about, and what filters need to know of them. */
+/** A short-lived cache of which PRs an event is about, and of what filters need to know of them. */
 export class PrIndex {
   readonly #access: Access;
-  readonly #numbers = new Cache<number[]>(FRESH_MS);
-  readonly #prs = new Cache<RestPrOrIssue | undefined>(FRESH_MS);
+  readonly #numbers: Cache<number[]>;
+  readonly #prs: Cache<RestPrOrIssue | undefined>;
 
-  constructor(access: Access) {
+  constructor(access: Access, clock: Clock) {
+    this.#numbers = new Cache(FRESH_MS, clock);
+    this.#prs = new Cache(FRESH_MS, clock);
     this.#access = access;
   }
 
-  /** After any change to one of the repository's PRs. */
+  /** To be called after any change to one of the repository's PRs. */
   forget({ id }: Repo): void {
     this.#numbers.forget(`${id} `);
     this.#prs.forget(`${id} `);
   }
 
-  numbersOf(repo: Repo, name: string, hook: WebhookPayload): Promise<number[]> {
-    const find = (): Promise<number[]> => prsOfEvent(async () => this.#access.reader(repo), name, hook, repo.name);
-    const commit = commitOf(hook);
-    // Two branches can be at one commit.
-    const work = hook.check_run ?? hook.check_suite ?? hook.workflow_run;
+  numbersOf(repo: Repo, name: string, payload: WebhookPayload): Promise<number[]> {
+    const find = (): Promise<number[]> => prsOfEvent(async () => this.#access.reader(repo), name, payload, repo.name);
+    const commit = commitOf(payload);
+    // Two branches can be at one commit, so the key has the branch and the listed PRs as well.
+    const work = payload.check_run ?? payload.check_suite ?? payload.workflow_run;
     const listed = work?.pull_requests?.map((pr) => pr?.number);
     return commit ? this.#numbers.get(`${repo.id} ${name} ${commit} ${work?.head_branch} ${listed}`, find) : find();
   }

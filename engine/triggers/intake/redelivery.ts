@@ -1,45 +1,50 @@
-import { systemClock } from "../../../runtime/base/clock.ts";
 import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
 import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
-import type { Core } from "../../core.ts";
+import type { Background } from "../../background/chore.ts";
+import type { Access } from "../../github/access.ts";
 import { Pacer } from "../../github/pacer.ts";
+import type { EngineSettings } from "../../settings/settings.ts";
 import { redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
 import { wasAccepted } from "../../store/inbox.ts";
+import type { Sql } from "../../store/sql.ts";
 
-const Attempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
-type Attempt = is.Infer<typeof Attempt>;
+const DeliveryAttempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
+type DeliveryAttempt = is.Infer<typeof DeliveryAttempt>;
 
-/** As long as GitHub can redeliver. */
+/** GitHub can redeliver a webhook for this long. */
 const KEPT_MS = 3 * DAY_MS;
 /** An attempt can be listed some time after it was made. */
 const OVERLAP_MS = 15 * MINUTE_MS;
 const TOO_LARGE = 413;
 
-const attemptsSince = async (github: GitHub, since: number): Promise<Attempt[]> => {
-  const attempts: Attempt[] = [];
+const attemptsSince = async (github: GitHub, since: number): Promise<DeliveryAttempt[]> => {
+  const attempts: DeliveryAttempt[] = [];
   for (let url: string | undefined = "/app/hook/deliveries?per_page=100"; url; ) {
-    const answer = await github.get(url);
-    if (answer.status !== 200) throw unexpectedStatus(answer, url);
+    const response = await github.get(url);
+    if (response.status !== 200) throw unexpectedStatus(response, url);
     // These IDs are past what a JavaScript number holds exactly.
-    const page: Attempt[] = is.checked(
-      is.array(Attempt),
-      parseBody(answer.text.replace(/"id":\s*(\d+)/g, '"id":"$1"')),
+    const page: DeliveryAttempt[] = is.checked(
+      is.array(DeliveryAttempt),
+      parseBody(response.text.replace(/"id":\s*(\d+)/g, '"id":"$1"')),
       `GET ${url}`,
     );
     const recent = page.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
     attempts.push(...recent);
-    url = recent.length === page.length ? nextLink(answer) : undefined;
+    url = recent.length === page.length ? nextLink(response) : undefined;
   }
   return attempts;
 };
 
 /** GitHub never retries a webhook by itself, so it is asked to for each one that we did not accept. */
-export const redeliver = async ({ access, sql, log, settings, signal }: Core): Promise<void> => {
+export const redeliver = async (
+  context: Background & { access: Access; sql: Sql; settings: EngineSettings },
+): Promise<void> => {
+  const { access, sql, settings, log, clock, signal } = context;
   const github = access.app?.github;
   if (!github || !settings.receivesWebhooks) return;
-  const now = Date.now();
+  const now = clock.now();
   const attempts = await attemptsSince(
     github,
     Math.max(now - KEPT_MS, ((await redeliveredUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS),
@@ -56,10 +61,13 @@ export const redeliver = async ({ access, sql, log, settings, signal }: Core): P
   for (const { id, guid } of attempts.reverse()) {
     if (settled.has(guid) || (await wasAccepted(sql.read, guid))) continue;
     settled.add(guid);
-    await pacer.turn("PUT", (ms) => systemClock.sleep(ms, signal));
-    const answer = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
-    if (answer.status >= 500) throw unexpectedStatus(answer);
-    log[answer.status < 300 ? "info" : "warn"]({ delivery: guid, status: answer.status }, "asked GitHub to redeliver");
+    await pacer.turn("PUT", (ms) => clock.sleep(ms, signal));
+    const response = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
+    if (response.status >= 500) throw unexpectedStatus(response);
+    log[response.status < 300 ? "info" : "warn"](
+      { delivery: guid, status: response.status },
+      "asked GitHub to redeliver",
+    );
   }
   await sql.write((query) => redeliveredUpTo.set(query, "", now));
 };

@@ -4,8 +4,8 @@ import { isTable } from "../../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { RateWindow } from "../../../runtime/base/rate.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
+import type { FiringContext } from "../../automation/fires.ts";
 import { coalesced, persist } from "../../background/chore.ts";
-import type { Core } from "../../core.ts";
 import type { Repo } from "../../github/repo.ts";
 import {
   changesVerdict,
@@ -17,15 +17,17 @@ import {
 } from "../../github/webhook-payload.ts";
 import { postpone, settle, type Taken, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
-import { checkDefinitions } from "./definitions-check.ts";
-import { automationsFor, firesOf } from "./match.ts";
+import { checkDefinitions, type DefinitionsCheckContext } from "./definitions-check.ts";
+import { automationsFor, firesOfEvent, type MatchContext } from "./match.ts";
 import { noteMergeGroup } from "./merge-group.ts";
 
+type RouterContext = FiringContext & MatchContext & DefinitionsCheckContext;
+
 const MOST_AT_ONCE = 256;
-/** Few enough that no webhook waits long for its answer behind them. */
-const MOST_IN_A_TURN = 32;
-/** This many answers from one commit say that webhooks are queueing. GitHub gives each ten seconds and never retries. */
-const RUSH = { answers: 8, withinMs: 3, lastsMs: 50 };
+/** A batch is small, so that routing it does not delay the response to a new webhook for long. */
+const BATCH_SIZE = 32;
+/** So many webhooks acknowledged at once mean that more are waiting. GitHub gives each ten seconds and never retries. */
+const BURST = { acknowledged: 8, withinMs: 3, lastsMs: 50 };
 const LONGEST_YIELD_MS = 250;
 /** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
 const MOST_OF_ONE_REPO = 128;
@@ -41,7 +43,7 @@ const DROP_NOTICE_MS = 3_600_000;
 
 const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
 
-const parse = ({ body }: Taken): WebhookPayload | undefined => {
+const parsePayload = ({ body }: Taken): WebhookPayload | undefined => {
   try {
     const text = body.toString();
     // A repository's own webhook sends a form unless told otherwise.
@@ -56,87 +58,89 @@ const parse = ({ body }: Taken): WebhookPayload | undefined => {
 
 /** Turns stored webhooks into queued runs. One leaves the inbox only in the transaction that queues its fires. */
 export class DeliveryRouter {
-  readonly #core: Core;
+  readonly #context: RouterContext;
   /** Each repository's deliveries are matched in order, so that their runs are queued in order. */
-  readonly #lines = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
-  #underWay = 0;
-  readonly #answers = new RateWindow(RUSH.answers, RUSH.withinMs);
-  #rushEndsAt = 0;
-  readonly #dropNotices = new Cache<void>(DROP_NOTICE_MS);
+  readonly #repoQueues = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
+  #inProgress = 0;
+  readonly #acknowledged = new RateWindow(BURST.acknowledged, BURST.withinMs);
+  #burstEndsAt = 0;
+  readonly #dropNotices: Cache<void>;
 
-  /** Looks for work. */
-  readonly kick: () => void;
+  /** Routes whatever is in the inbox. */
+  readonly checkInbox: () => void;
 
-  constructor(core: Core) {
-    this.#core = core;
-    this.kick = coalesced(core, "reading the inbox", async () => {
+  constructor(context: RouterContext) {
+    this.#context = context;
+    this.#dropNotices = new Cache(DROP_NOTICE_MS, context.clock);
+    this.checkInbox = coalesced(context, "reading the inbox", async () => {
       await this.#yieldToListener();
-      const room = Math.min(MOST_AT_ONCE - this.#underWay, MOST_IN_A_TURN);
-      const taken = room > 0 ? await take(core.sql, room, core.settings.leaseMs) : [];
+      const room = Math.min(MOST_AT_ONCE - this.#inProgress, BATCH_SIZE);
+      const taken = room > 0 ? await take(context.sql, room, context.settings.leaseMs) : [];
       for (const delivery of taken) void this.#route(delivery);
-      if (taken.length === MOST_IN_A_TURN) this.kick();
+      if (taken.length === BATCH_SIZE) this.checkInbox();
     });
   }
 
-  /** Told of each webhook that is answered. */
-  readonly hear = (): void => {
+  /** To be called for each webhook that is stored. A burst is load on this process, so it is measured in real time. */
+  readonly noteDelivery = (): void => {
     const now = performance.now();
-    this.#answers.add(now);
-    if (this.#answers.waitMs(now) > 0) this.#rushEndsAt = now + RUSH.lastsMs;
-    this.kick();
+    this.#acknowledged.add(now);
+    if (this.#acknowledged.waitMs(now) > 0) this.#burstEndsAt = now + BURST.lastsMs;
+    this.checkInbox();
   };
 
-  /** What is stored can wait a moment, and what is not yet cannot. */
+  /** Routing pauses during a burst, because a stored delivery can wait and one that is still arriving cannot. */
   async #yieldToListener(): Promise<void> {
     const latest = performance.now() + LONGEST_YIELD_MS;
-    const leftMs = (): number => Math.min(this.#rushEndsAt, latest) - performance.now();
+    const leftMs = (): number => Math.min(this.#burstEndsAt, latest) - performance.now();
     while (leftMs() > 0) await sleep(leftMs());
   }
 
   async #route(delivery: Taken): Promise<void> {
-    const { sql, log, signal } = this.#core;
-    this.#underWay++;
+    const { sql, log, signal } = this.#context;
+    this.#inProgress++;
     try {
       await this.#settle(delivery);
     } catch (error) {
       if (signal.aborted) return;
-      const isHopeless = delivery.tries >= MOST_TRIES;
+      const isLastTry = delivery.tries >= MOST_TRIES;
       const details = {
         delivery: delivery.guid,
         event: delivery.event,
         ...(!(error instanceof JouetError) && { err: error }),
       };
-      log[isHopeless ? "error" : "warn"](
+      log[isLastTry ? "error" : "warn"](
         details,
-        `${isHopeless ? "gave up on a delivery" : "will try a delivery again"}: ${messageOf(error)}`,
+        `${isLastTry ? "gave up on a delivery" : "will try a delivery again"}: ${messageOf(error)}`,
       );
       const retryMs = Math.min(1000 * 2 ** delivery.tries, LONGEST_RETRY_MS);
-      await persist(this.#core, `putting off delivery ${delivery.guid}`, () =>
-        isHopeless
+      await persist(this.#context, `putting off delivery ${delivery.guid}`, () =>
+        isLastTry
           ? sql.write((query) => settle(query, delivery))
           : postpone(sql, { ...delivery, tries: delivery.tries + 1 }, retryMs),
       );
     } finally {
-      this.#underWay--;
-      this.kick();
+      this.#inProgress--;
+      this.checkInbox();
     }
   }
 
   async #settle(delivery: Taken): Promise<void> {
-    const core = this.#core;
+    const context = this.#context;
     const { event: name } = delivery;
-    const payload = parse(delivery) ?? {};
+    const payload = parsePayload(delivery) ?? {};
     const named = repoOf(payload);
-    if ((this.#lines.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO) return postpone(core.sql, delivery, CROWDED_MS);
+    if ((this.#repoQueues.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO)
+      return postpone(context.sql, delivery, CROWDED_MS);
 
-    const { repo, fires } = await this.#inLine(named?.id, () => this.#match(delivery, payload, named));
-    if (repo && name === "pull_request") await checkDefinitions(core, repo, payload);
-    const settled = core.sql.write(async (query) => {
+    const { repo, fires } = await this.#inRepoOrder(named?.id, () => this.#match(delivery, payload, named));
+    if (repo && name === "pull_request") await checkDefinitions(context, repo, payload);
+    const settled = context.sql.write(async (query) => {
       if (!(await settle(query, delivery))) return;
       await enqueueAll(query, fires);
       if (repo && name === "merge_group") await noteMergeGroup(query, repo, payload, fires);
     });
-    if (fires.length > 0) core.bus.send("queued", undefined);
+    if (fires.length > 0) context.bus.send("queued", undefined);
     await settled;
   }
 
@@ -145,33 +149,39 @@ export class DeliveryRouter {
     payload: WebhookPayload,
     named: Repo | undefined,
   ): Promise<{ repo?: Repo; fires: Fire[] }> {
-    const core = this.#core;
-    if (INSTALLATION_EVENTS.includes(name)) core.bus.send("installations", undefined);
+    const context = this.#context;
+    if (INSTALLATION_EVENTS.includes(name)) context.bus.send("installations", undefined);
     const isGone = name === "repository" && payload.action === "deleted";
-    const repo = named && !isGone ? await core.directory.confirm(named) : undefined;
+    const repo = named && !isGone ? await context.directory.confirm(named) : undefined;
     // A new installation's first webhooks can come before GitHub lists it.
     if (named && !isGone && !repo && tries < UNLISTED_TRIES)
       throw new JouetError("remote", `the App is not installed on ${named.name}`);
-    if (named && !isGone && !repo) await this.#noteDrop(named.name, "the App is not installed there");
+    if (named && !isGone && !repo) await this.#logDrop(named.name, "the App is not installed there");
     if (!repo) return { fires: [] };
-    if (!(await core.access.serves(repo.name)) && (await automationsFor(core, repo)).length === 0) {
+    if (!(await context.access.serves(repo.name)) && (await automationsFor(context, repo)).length === 0) {
       const { owner } = splitRepo(repo.name);
-      await this.#noteDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
+      await this.#logDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
     }
-    this.#tellOfChange(name, payload, repo);
-    const fires = await firesOf(core, { name, payload, repo, isPolled: false });
-    // The API can be behind its own webhook, and what was just read is kept for minutes.
-    const read = isPushToDefault(name, payload) ? core.registry.repository(repo.id)?.commit : undefined;
-    if (read && read !== payload.after) setTimeout(() => core.bus.send("repository", repo), API_LAG_MS).unref();
+    this.#announceChange(name, payload, repo);
+    const fires = await firesOfEvent(context, { name, payload, repo, isPolled: false });
+    // The API can lag behind its own webhook, and a stale automations file would be cached for minutes, so it is read again.
+    const read = isPushToDefault(name, payload) ? context.registry.repository(repo.id)?.commit : undefined;
+    if (read && read !== payload.after)
+      context.clock.sleep(API_LAG_MS, context.signal).then(
+        () => context.bus.send("repository", repo),
+        () => {},
+      );
     return { repo, fires };
   }
 
-  #noteDrop(source: string, why: string): Promise<void> {
-    return this.#dropNotices.get(source, async () => this.#core.log.warn(`dropping deliveries from ${source}: ${why}`));
+  #logDrop(source: string, why: string): Promise<void> {
+    return this.#dropNotices.get(source, async () =>
+      this.#context.log.warn(`dropping deliveries from ${source}: ${why}`),
+    );
   }
 
-  #tellOfChange(name: string, payload: WebhookPayload, repo: Repo): void {
-    const { bus, prs } = this.#core;
+  #announceChange(name: string, payload: WebhookPayload, repo: Repo): void {
+    const { bus, prs } = this.#context;
     const base = pushedBranch(name, payload);
     if (name === "pull_request") prs.forget(repo);
     if (name === "repository" || isPushToDefault(name, payload)) bus.send("repository", repo);
@@ -180,16 +190,16 @@ export class DeliveryRouter {
     }
   }
 
-  async #inLine<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {
-    const line = this.#lines.get(key) ?? { last: Promise.resolve(), length: 0 };
-    const result = line.last.then(work);
-    line.last = result.catch(() => {});
-    line.length++;
-    this.#lines.set(key, line);
+  async #inRepoOrder<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {
+    const queue = this.#repoQueues.get(key) ?? { last: Promise.resolve(), length: 0 };
+    const result = queue.last.then(work);
+    queue.last = result.catch(() => {});
+    queue.length++;
+    this.#repoQueues.set(key, queue);
     try {
       return await result;
     } finally {
-      if (--line.length === 0) this.#lines.delete(key);
+      if (--queue.length === 0) this.#repoQueues.delete(key);
     }
   }
 }

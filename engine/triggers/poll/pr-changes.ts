@@ -13,7 +13,7 @@ import type { PrCursor } from "../../store/cursors.ts";
 type KeptPage = PrCursor["pages"][string];
 
 /** A digest of each part of a PR, by the name of the webhook that would tell of a change to it. */
-type Marks = Record<string, string>;
+type Fingerprints = Record<string, string>;
 
 export interface PrChange {
   pr: RestPrOrIssue;
@@ -51,7 +51,7 @@ const digest = (value: unknown): string =>
 const statesOf = (items: is.Infer<typeof States>): unknown[] =>
   items.map(({ id, state, status, conclusion }) => [id, state, status, conclusion]);
 
-const gistOfPr = ({ number, title, draft = false, labels = [], user, base, head, auto_merge }: OpenPr): OpenPr => ({
+const summarizePr = ({ number, title, draft = false, labels = [], user, base, head, auto_merge }: OpenPr): OpenPr => ({
   number,
   title: title ?? "",
   draft,
@@ -62,8 +62,8 @@ const gistOfPr = ({ number, title, draft = false, labels = [], user, base, head,
   auto_merge: Boolean(auto_merge),
 });
 
-/** One look's reads. A page that is as it was at the last look is a 304, which costs no rate limit. */
-class Reader {
+/** Reads the pages of one poll. A page that has not changed since the last is a 304, which costs no rate limit. */
+class PageReader {
   readonly pages: PrCursor["pages"] = {};
   readonly #github: GitHub;
   readonly #old: PrCursor["pages"];
@@ -73,58 +73,68 @@ class Reader {
     this.#old = old;
   }
 
-  /** The gist of each page. With `mayLack`, a refusal is an answer: some tokens cannot read checks. */
-  async read<Body, Gist>(
+  /** A summary of each page. With `mayBeRefused`, a refusal is no error, because some tokens cannot read checks. */
+  async read<Body, Summary>(
     path: string,
     shape: is.Shape<Body>,
-    gistOf: (body: Body) => Gist,
-    mayLack = true,
-  ): Promise<Gist[]> {
-    const gists: Gist[] = [];
+    summarize: (body: Body) => Summary,
+    mayBeRefused = true,
+  ): Promise<Summary[]> {
+    const summaries: Summary[] = [];
     for (let url: string | undefined = path; url; ) {
-      const page: KeptPage = this.pages[url] ?? (await this.#fetch(url, shape, gistOf, mayLack));
+      const page: KeptPage = this.pages[url] ?? (await this.#fetch(url, shape, summarize, mayBeRefused));
       this.pages[url] = page;
-      gists.push(page.gist as Gist);
+      summaries.push(page.gist as Summary);
       url = page.next;
     }
-    return gists;
+    return summaries;
   }
 
   async #fetch<Body>(
     url: string,
     shape: is.Shape<Body>,
-    gistOf: (body: Body) => unknown,
-    mayLack: boolean,
+    summarize: (body: Body) => unknown,
+    mayBeRefused: boolean,
   ): Promise<KeptPage> {
     const old = this.#old[url];
     // A full last page can stay as it is while another is added after it.
     const mayGrow = Array.isArray(old?.gist) && old.gist.length === PAGE_SIZE && !old.next;
-    const answer = await this.#github.get(url, { etag: mayGrow ? undefined : old?.etag });
-    if (answer.status === 304 && old) return old;
-    if (answer.status === 200)
+    const response = await this.#github.get(url, { etag: mayGrow ? undefined : old?.etag });
+    if (response.status === 304 && old) return old;
+    if (response.status === 200)
       return {
-        etag: answer.headers.etag,
-        next: nextLink(answer),
-        gist: gistOf(is.checked(shape, answer.body, `GET ${url}`)),
+        etag: response.headers.etag,
+        next: nextLink(response),
+        gist: summarize(is.checked(shape, response.body, `GET ${url}`)),
       };
-    if (answer.status >= 500 || !mayLack) throw unexpectedStatus(answer, url);
-    return { etag: undefined, next: undefined, gist: answer.status };
+    if (response.status >= 500 || !mayBeRefused) throw unexpectedStatus(response, url);
+    return { etag: undefined, next: undefined, gist: response.status };
   }
 }
 
-const marksOf = async (reader: Reader, repo: string, pr: OpenPr, ownCheck: string): Promise<Marks> => {
-  const mark = async <Body>(path: string, shape: is.Shape<Body>, gistOf: (body: Body) => unknown): Promise<string> =>
-    digest(await reader.read(`/repos/${repo}/${path}?per_page=${PAGE_SIZE}`, shape, gistOf));
+const fingerprintsOf = async (
+  reader: PageReader,
+  repo: string,
+  pr: OpenPr,
+  ownCheck: string,
+): Promise<Fingerprints> => {
+  const fingerprint = async <Body>(
+    path: string,
+    shape: is.Shape<Body>,
+    summarize: (body: Body) => unknown,
+  ): Promise<string> => digest(await reader.read(`/repos/${repo}/${path}?per_page=${PAGE_SIZE}`, shape, summarize));
   return {
     pull_request: digest(pr),
-    pull_request_review: await mark(`pulls/${pr.number}/reviews`, States, statesOf),
-    check_run: await mark(`commits/${pr.head.sha}/check-runs`, is.object({ check_runs: States }), ({ check_runs }) =>
-      digest(statesOf(check_runs.filter(({ name }) => name !== ownCheck))),
+    pull_request_review: await fingerprint(`pulls/${pr.number}/reviews`, States, statesOf),
+    check_run: await fingerprint(
+      `commits/${pr.head.sha}/check-runs`,
+      is.object({ check_runs: States }),
+      ({ check_runs }) => digest(statesOf(check_runs.filter(({ name }) => name !== ownCheck))),
     ),
-    status: await mark(`commits/${pr.head.sha}/status`, is.object({ statuses: States }), ({ statuses }) =>
+    status: await fingerprint(`commits/${pr.head.sha}/status`, is.object({ statuses: States }), ({ statuses }) =>
       digest(statesOf(statuses)),
     ),
-    push: await mark(
+    push: await fingerprint(
       `git/ref/heads/${encodePath(pr.base.ref)}`,
       is.object({ object: is.object({ sha: is.string }) }),
       ({ object }) => object.sha,
@@ -132,23 +142,23 @@ const marksOf = async (reader: Reader, repo: string, pr: OpenPr, ownCheck: strin
   };
 };
 
-/** The PRs that pass the automation's filters and are not as they were. At the first look that is all of them. */
+/** The PRs that pass the automation's filters and have changed. At the first poll that is all of them. */
 export const readPrChanges = async (
   github: GitHub,
   repo: string,
   automation: Automation,
   old: PrCursor | undefined,
 ): Promise<{ cursor: PrCursor; changes: PrChange[] }> => {
-  const reader = new Reader(github, old?.pages ?? {});
+  const reader = new PageReader(github, old?.pages ?? {});
   const path = `/repos/${repo}/pulls?state=open&sort=created&direction=desc&per_page=${PAGE_SIZE}`;
-  const open = (await reader.read(path, is.array(OpenPr), (prs) => prs.map(gistOfPr), false)).flat().reverse();
+  const open = (await reader.read(path, is.array(OpenPr), (prs) => prs.map(summarizePr), false)).flat().reverse();
   const triggers = polledTriggers(automation).filter((trigger) => trigger.github === PR_CHANGED);
   const prs: PrCursor["prs"] = {};
   const changes: PrChange[] = [];
   for (const pr of open.filter((found) => triggers.some((trigger) => passesFilters(trigger, factsOf(found))))) {
-    const marks = await marksOf(reader, repo, pr, checkName(automation));
-    const cause = Object.keys(marks).find((part) => marks[part] !== old?.prs[pr.number]?.[part]);
-    prs[pr.number] = marks;
+    const fingerprints = await fingerprintsOf(reader, repo, pr, checkName(automation));
+    const cause = Object.keys(fingerprints).find((part) => fingerprints[part] !== old?.prs[pr.number]?.[part]);
+    prs[pr.number] = fingerprints;
     if (cause) changes.push({ pr, cause });
   }
   const closed = Object.keys(old?.prs ?? {}).filter((was) => !open.some(({ number }) => number === Number(was)));

@@ -12,19 +12,24 @@ import type { Query } from "../../store/sql.ts";
 import { type Schedule, slotsPassed } from "./slots.ts";
 
 /** One schedule of one automation. */
-export interface Plan {
+export interface ScheduledTrigger {
   automation: Automation;
   schedule: Schedule;
-  /** When this process first had it. A slot before that passed with nobody watching. */
+  /** When this process first read it. An earlier slot counts as late, as no service was there to fire it. */
   knownSince: number;
 }
 
-/** A busy machine may be this far behind and not have been down. */
+/** A slot is late only past this, because a busy machine can fall this far behind without having been down. */
 const LATE_MS = MINUTE_MS;
 const CLOCK_SKEW_MS = 1000;
 
-const firesOfSlot = (plan: Plan, { count, last }: PassedSlots, repos: (string | undefined)[], now: number): Fire[] => {
-  const { automation, schedule, knownSince } = plan;
+const firesOfSlot = (
+  trigger: ScheduledTrigger,
+  { count, last }: PassedSlots,
+  repos: (string | undefined)[],
+  now: number,
+): Fire[] => {
+  const { automation, schedule, knownSince } = trigger;
   const late = count > 1 || now - last > LATE_MS || last < knownSince - CLOCK_SKEW_MS;
   const payload = { scheduled_at: new Date(last).toISOString(), late, missed: count - 1 };
   const fire = (repo: string | undefined, skip: string | undefined): Fire =>
@@ -39,34 +44,34 @@ const firesOfSlot = (plan: Plan, { count, last }: PassedSlots, repos: (string | 
 };
 
 /** One slot may wait behind a slow run. A one-off has no later slot to stand for it, so it always waits. */
-const crowdingOf = async (query: Query, fire: Fire): Promise<string | undefined> => {
+const backlogReason = async (query: Query, fire: Fire): Promise<string | undefined> => {
   const isCrowded = !TRIGGER_KINDS.get(fire.trigger)?.isOneOff && (await hasQueuedRunLike(query, fire));
   return isCrowded ? "an earlier slot is still waiting for its turn" : undefined;
 };
 
-/** An automation that has ended says so once, and does not bury its runs under skips for ever. */
+/** An automation that has ended records one skipped run that says so, or skips would fill its history for ever. */
 const enqueueSlot = async (query: Query, automation: Automation, fires: Fire[]): Promise<void> => {
   const end = endReason(automation, await controls.get(query, automation.key));
   if (end && (await recentRuns(query, automation.key, 1))[0]?.reason === end) return;
   for (const fire of fires)
-    await enqueue(query, { ...fire, skip: end ?? fire.skip ?? (await crowdingOf(query, fire)) });
+    await enqueue(query, { ...fire, skip: end ?? fire.skip ?? (await backlogReason(query, fire)) });
 };
 
 /** The fires of the slots from `first` on, less those that a repository has had already. */
 const dueFires = (
-  plan: Plan,
+  trigger: ScheduledTrigger,
   first: number,
   repos: (string | undefined)[],
   cursor: SlotCursor,
   now: number,
 ): Fire[] => {
   const { firedAhead } = cursor;
-  if (!firedAhead) return firesOfSlot(plan, slotsPassed(plan.schedule, first, now), repos, now);
+  if (!firedAhead) return firesOfSlot(trigger, slotsPassed(trigger.schedule, first, now), repos, now);
   return repos.flatMap((repo) => {
     const last = firedAhead[repo?.toLowerCase() ?? ""];
-    const next = last === undefined ? first : plan.schedule.after(last);
+    const next = last === undefined ? first : trigger.schedule.after(last);
     if (next === undefined || next > now) return [];
-    return firesOfSlot(plan, slotsPassed(plan.schedule, next, now), [repo], now);
+    return firesOfSlot(trigger, slotsPassed(trigger.schedule, next, now), [repo], now);
   });
 };
 
@@ -76,13 +81,13 @@ const dueFires = (
  */
 export const fireSlot = async (
   query: Query,
-  plan: Plan,
+  trigger: ScheduledTrigger,
   slot: number,
   repos: (string | undefined)[],
   hasAllRepos = true,
 ): Promise<number | undefined> => {
-  const { automation, schedule } = plan;
-  const now = Date.now();
+  const { automation, schedule } = trigger;
+  const now = query.clock.now();
   const cursor = (await slotCursors.get(query, schedule.cursorId)) ?? { next: slot, setAt: now };
   if (cursor.next !== slot || slot > now) return cursor.next;
   if (!hasAllRepos && repos.length === 0) return slot;
@@ -92,6 +97,6 @@ export const fireSlot = async (
     ? { next: schedule.after(last), setAt: now }
     : { next: slot, setAt: now, firedAhead: { ...cursor.firedAhead, ...fired } };
   await slotCursors.set(query, schedule.cursorId, moved);
-  await enqueueSlot(query, automation, dueFires(plan, slot, repos, cursor, now));
+  await enqueueSlot(query, automation, dueFires(trigger, slot, repos, cursor, now));
   return moved.next;
 };

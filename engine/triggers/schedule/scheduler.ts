@@ -1,124 +1,124 @@
 import TinyQueue from "tinyqueue";
-import { brokenIn } from "../../automation/cursors.ts";
-import { listableRepos, reposOf } from "../../automation/fires.ts";
-import { coalesced, logFailure, persist } from "../../background/chore.ts";
-import type { Core } from "../../core.ts";
+import { brokenIn } from "../../automation/broken.ts";
+import { type FiringContext, listableRepos, reposOf } from "../../automation/fires.ts";
+import { loadOnChange } from "../../automation/follow.ts";
+import { logFailure } from "../../background/chore.ts";
 import { slotCursors } from "../../store/cursors.ts";
-import { fireSlot, type Plan } from "./fire.ts";
+import { fireSlot, type ScheduledTrigger } from "./fire.ts";
 import { cursorOf, isOneOff, schedulesOf, slotsPassed } from "./slots.ts";
 
-type Parts = Pick<Core, "sql" | "registry" | "directory" | "bus" | "log" | "clock" | "signal">;
-
-interface Waiting {
-  plan: Plan;
+interface PendingSlot {
+  trigger: ScheduledTrigger;
   slot: number;
-  /** Later than the slot after a failure. */
+  /** The time of the slot or, after a failure, of the next try. */
   wakeAt: number;
   failures: number;
 }
 
 /** Timers stand still while a laptop sleeps and ignore a clock that is set, so the clock is read this often. */
-const LOOK_MS = 1000;
+const TICK_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
 
-const soonestFirst = (waiting: Waiting[]): TinyQueue<Waiting> => new TinyQueue(waiting, (a, b) => a.wakeAt - b.wakeAt);
+const soonestFirst = (pending: PendingSlot[]): TinyQueue<PendingSlot> =>
+  new TinyQueue(pending, (a, b) => a.wakeAt - b.wakeAt);
 
-/** Fires every `every`, `cron` and `at` from one timer. The store decides; what is kept here only says when to ask it. */
+/** Fires every trigger that has a timetable, from one timer. The cursor in the store decides whether a slot is due. */
 class Scheduler {
-  readonly #core: Parts;
+  readonly #context: FiringContext;
   readonly #reload: () => void;
-  #plans = new Map<string, Plan>();
+  #triggers = new Map<string, ScheduledTrigger>();
   #queue = soonestFirst([]);
-  #timer: NodeJS.Timeout | undefined;
-  #lastLook = 0;
+  #timer = new AbortController();
+  #lastTickAt = 0;
 
-  constructor(core: Parts) {
-    this.#core = core;
-    const doing = "reading the schedules";
-    this.#reload = coalesced(core, doing, () => persist(core, doing, () => this.#load()));
+  constructor(context: FiringContext) {
+    this.#context = context;
+    context.signal.addEventListener("abort", () => this.#timer.abort());
+    this.#reload = loadOnChange(context, "reading the schedules", () => this.#load());
   }
 
-  start(): void {
-    this.#core.registry.on("change", this.#reload);
-    this.#core.signal.addEventListener("abort", () => clearTimeout(this.#timer));
-    this.#reload();
-  }
-
-  #definedPlans(): Map<string, Plan> {
-    const plans = new Map<string, Plan>();
-    const now = Date.now();
-    for (const automation of this.#core.registry.all()) {
+  #definedTriggers(): Map<string, ScheduledTrigger> {
+    const triggers = new Map<string, ScheduledTrigger>();
+    const now = this.#context.clock.now();
+    for (const automation of this.#context.registry.all()) {
       for (const schedule of schedulesOf(automation)) {
         const id = schedule.cursorId;
-        plans.set(id, { automation, schedule, knownSince: this.#plans.get(id)?.knownSince ?? now });
+        triggers.set(id, { automation, schedule, knownSince: this.#triggers.get(id)?.knownSince ?? now });
       }
     }
-    return plans;
+    return triggers;
   }
 
   async #load(): Promise<void> {
-    const { sql, registry } = this.#core;
-    const plans = this.#definedPlans();
-    const waiting = await sql.write(async (query) => {
+    const { sql, registry } = this.#context;
+    const triggers = this.#definedTriggers();
+    const pending = await sql.write(async (query) => {
       const isBroken = brokenIn(registry);
       // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
-      const stored = await slotCursors.keepOnly(query, (id) => plans.has(id) || isOneOff(id) || isBroken(id));
-      const found: Waiting[] = [];
-      for (const [id, plan] of plans) {
-        const cursor = cursorOf(plan.schedule, stored.get(id), Date.now());
+      const stored = await slotCursors.keepOnly(query, (id) => triggers.has(id) || isOneOff(id) || isBroken(id));
+      const found: PendingSlot[] = [];
+      for (const [id, trigger] of triggers) {
+        const cursor = cursorOf(trigger.schedule, stored.get(id), this.#context.clock.now());
         if (cursor !== stored.get(id)) await slotCursors.set(query, id, cursor);
-        if (cursor.next !== undefined) found.push({ plan, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
+        if (cursor.next !== undefined) found.push({ trigger, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
       }
       return found;
     });
-    this.#plans = plans;
-    this.#queue = soonestFirst(waiting);
-    this.#arm();
+    this.#triggers = triggers;
+    this.#queue = soonestFirst(pending);
+    this.#setTimer();
   }
 
-  #arm(): void {
-    clearTimeout(this.#timer);
-    const waitMs = Math.min((this.#queue.peek()?.wakeAt ?? Infinity) - Date.now(), LOOK_MS);
-    if (!this.#core.signal.aborted) this.#timer = setTimeout(() => this.#look(), Math.max(0, waitMs));
+  #setTimer(): void {
+    const { clock, signal } = this.#context;
+    this.#timer.abort();
+    if (signal.aborted) return;
+    this.#timer = new AbortController();
+    const waitMs = Math.min((this.#queue.peek()?.wakeAt ?? Infinity) - clock.now(), TICK_MS);
+    // The sleep rejects when the timer is set again.
+    clock.sleep(Math.max(0, waitMs), this.#timer.signal).then(
+      () => this.#tick(),
+      () => {},
+    );
   }
 
-  #look(): void {
-    const now = Date.now();
-    if (now < this.#lastLook) this.#reload();
-    this.#lastLook = now;
-    while ((this.#queue.peek()?.wakeAt ?? Infinity) <= now) void this.#fire(this.#queue.pop() as Waiting);
-    this.#arm();
+  #tick(): void {
+    const now = this.#context.clock.now();
+    if (now < this.#lastTickAt) this.#reload();
+    this.#lastTickAt = now;
+    while ((this.#queue.peek()?.wakeAt ?? Infinity) <= now) void this.#fire(this.#queue.pop() as PendingSlot);
+    this.#setTimer();
   }
 
   /** The cursor stays where it is until the fires are stored, so an outage makes a slot late and never loses it. */
-  async #fire({ plan, slot, failures }: Waiting): Promise<void> {
-    const { sql, directory, bus } = this.#core;
+  async #fire({ trigger, slot, failures }: PendingSlot): Promise<void> {
+    const { sql, directory, bus } = this.#context;
     try {
-      const { repo: patterns } = plan.automation;
+      const { repo: patterns } = trigger.automation;
       const { repos, errors } = patterns
         ? await listableRepos(directory, patterns)
-        : { repos: await reposOf(directory, plan.automation), errors: [] };
-      const fired = sql.write((query) => fireSlot(query, plan, slot, repos, errors.length === 0));
+        : { repos: await reposOf(directory, trigger.automation), errors: [] };
+      const fired = sql.write((query) => fireSlot(query, trigger, slot, repos, errors.length === 0));
       bus.send("queued", undefined);
       const next = await fired;
       if (errors.length > 0 && next === slot) throw errors[0];
-      if (next !== undefined) this.#wait({ plan, slot: next, wakeAt: next, failures: 0 });
+      if (next !== undefined) this.#enqueue({ trigger, slot: next, wakeAt: next, failures: 0 });
     } catch (error) {
-      logFailure(this.#core, `firing ${plan.automation.name}`, error);
-      const now = Date.now();
-      // The repositories that can be listed keep to their slots.
-      const nextSlot = slot > now ? slot : plan.schedule.after(slotsPassed(plan.schedule, slot, now).last);
-      const wakeAt = Math.min(now + Math.min(LOOK_MS * 2 ** failures, LONGEST_RETRY_MS), nextSlot ?? Infinity);
-      this.#wait({ plan, slot, wakeAt, failures: failures + 1 });
+      logFailure(this.#context, `firing ${trigger.automation.name}`, error);
+      const now = this.#context.clock.now();
+      // The retry is no later than the next slot, so that the repositories that can be listed still fire on time.
+      const nextSlot = slot > now ? slot : trigger.schedule.after(slotsPassed(trigger.schedule, slot, now).last);
+      const wakeAt = Math.min(now + Math.min(TICK_MS * 2 ** failures, LONGEST_RETRY_MS), nextSlot ?? Infinity);
+      this.#enqueue({ trigger, slot, wakeAt, failures: failures + 1 });
     }
   }
 
-  #wait(waiting: Waiting): void {
-    // The schedules were read again meanwhile, and this one has its place already.
-    if (this.#plans.get(waiting.plan.schedule.cursorId) !== waiting.plan) return;
-    this.#queue.push(waiting);
-    if (this.#queue.peek() === waiting) this.#arm();
+  #enqueue(pending: PendingSlot): void {
+    // If the schedules were reloaded meanwhile, the new queue has this trigger already.
+    if (this.#triggers.get(pending.trigger.schedule.cursorId) !== pending.trigger) return;
+    this.#queue.push(pending);
+    if (this.#queue.peek() === pending) this.#setTimer();
   }
 }
 
-export const startSchedules = (core: Parts): void => new Scheduler(core).start();
+export const startSchedules = (context: FiringContext): void => void new Scheduler(context);
