@@ -9,7 +9,7 @@ import { listFiles, type RoutineSource } from "../../runtime/routine/catalog.ts"
 import { failuresOf } from "../../runtime/routine/examples/test.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { listed, listingLines } from "../../runtime/routine/listing.ts";
-import type { Files } from "../../runtime/routine/plugins/contents.ts";
+import type { PluginFiles } from "../../runtime/routine/plugins/contents.ts";
 import { copyPath, saveCopy } from "../../runtime/routine/plugins/copies.ts";
 import { readFolder } from "../../runtime/routine/plugins/folder.ts";
 import { readCommit } from "../../runtime/routine/plugins/git.ts";
@@ -26,7 +26,10 @@ import type { AddArgs } from "./plugin-commands.ts";
 /** `scheme://` or `host:path`. One letter before the colon is a Windows drive. */
 const ADDRESS = /^[^/\\]{2,}:/;
 
-const fetchSource = async (host: RoutineHost, { source, rev, dir }: AddArgs): Promise<{ files: Files; pin: Pin }> => {
+const fetchSource = async (
+  host: RoutineHost,
+  { source, rev, dir }: AddArgs,
+): Promise<{ files: PluginFiles; pin: Pin }> => {
   if (dir !== undefined) validate(Dir, dir, "--dir");
   const isAddress = ADDRESS.test(source);
   if (isAddress || rev !== undefined || /\.git\/?$/.test(source)) {
@@ -41,7 +44,7 @@ const fetchSource = async (host: RoutineHost, { source, rev, dir }: AddArgs): Pr
   return { files, pin: { path, dir, digest: digestOf(files) } };
 };
 
-const readManifest = (files: Files, pin: Pin): Manifest => {
+const readManifest = (files: PluginFiles, pin: Pin): Manifest => {
   try {
     return manifestOf(files);
   } catch (error) {
@@ -54,7 +57,7 @@ const assertNameFree = (name: string, path: string): void => {
   if (other) throw new JouetError("precondition", `there is a plugin ${name} already, in ${other.path}`);
 };
 
-const routinesIn = (name: string, files: Files, place: string): RoutineSource => {
+const routinesIn = (name: string, files: PluginFiles, place: string): RoutineSource => {
   const checked = checkManifest(name, files, place, "verified");
   if ("problem" in checked) throw checked.problem;
   return pluginSource(

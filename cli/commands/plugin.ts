@@ -5,9 +5,9 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { alignColumns } from "../../runtime/base/text/words.ts";
 import { PINS_FILE } from "../../runtime/routine/file-names.ts";
 import { syncCopy } from "../../runtime/routine/plugins/copies.ts";
-import { findInstalled, type Installation } from "../../runtime/routine/plugins/installed.ts";
+import { findInstalled, type InstalledPlugins } from "../../runtime/routine/plugins/installed.ts";
 import { commitOf, type Pin, parsePins, sourceOf, writePin } from "../../runtime/routine/plugins/pins.ts";
-import type { Trusted } from "../../runtime/routine/trust.ts";
+import type { HashedFolder } from "../../runtime/routine/trust.ts";
 import { findWorkTree, holdsGit } from "../../runtime/workspace/git/work-tree.ts";
 import { cliHost } from "../host/host.ts";
 
@@ -19,7 +19,7 @@ interface Synced {
 
 export const TRUST_AGAIN = "this changed .jouet; `jouet trust` lets it run as it is now";
 
-export const installedHere = (): Installation =>
+export const installedHere = (): InstalledPlugins =>
   findInstalled(findDirectories(process.env), findWorkTree(process.cwd()).root);
 
 export const pinsPath = (inRepo: boolean): string => {
@@ -31,7 +31,7 @@ export const pinsPath = (inRepo: boolean): string => {
   return join(folder, PINS_FILE);
 };
 
-const notesOf = ({ problems }: Installation): string[] =>
+const notesOf = ({ problems }: InstalledPlugins): string[] =>
   problems.map(({ message, hint }) => (hint ? `${message}; ${hint}` : message));
 
 export const listPlugins = async (): Promise<Outcome> => {
@@ -104,7 +104,7 @@ export const syncPlugins = async (): Promise<Outcome> => {
 };
 
 /** For `jouet trust`: fetches what these very files pin, and gives the names. */
-export const fetchPinnedBy = async ({ directory, files }: Trusted): Promise<string[]> => {
+export const fetchPinnedBy = async ({ directory, files }: HashedFolder): Promise<string[]> => {
   const synced = await syncAll([...parsePins(files.get(PINS_FILE), join(directory, PINS_FILE))]);
   const failure = synced.find(({ error }) => error);
   if (failure) throw new JouetError("remote", `${directory} was not trusted: ${failure.error}`);

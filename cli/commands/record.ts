@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
-import { exampleFor, type Recording } from "../../runtime/routine/examples/example-text.ts";
+import { exampleFor, type RecordedRun } from "../../runtime/routine/examples/example-text.ts";
 import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
@@ -38,8 +38,8 @@ export const prepareFixture = (path: string): Promise<void> =>
 /** Saves a run's fixture. Gives the example that replays it, and what to tell the user. */
 export const saveFixture = async (
   setup: RunSetup,
-  run: Omit<Recording, "fixture">,
-  { path, text }: Recording["fixture"],
+  run: Omit<RecordedRun, "fixture">,
+  { path, text }: RecordedRun["fixture"],
 ): Promise<{ example: string; notes: string[] }> => {
   await saving(path, () => writeFileAtomic(path, text));
   const directory = dirname(run.routine.path ?? path);

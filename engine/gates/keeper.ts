@@ -4,7 +4,7 @@ import { sameName } from "../../runtime/github/api/target.ts";
 import type { Verdict } from "../../runtime/github/pr/judge.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
-import type { Judged } from "../../runtime/report/observer.ts";
+import type { JudgedPr } from "../../runtime/report/observer.ts";
 import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
@@ -74,7 +74,7 @@ export class GateKeeper {
    * A PR is never ready while a gate's own check is in its way: one that failed before the gate was mended, or a
    * required one that it never posted. So such a gate is started, if it is due, without waiting for the PR to be ready.
    */
-  async startBlocking({ pr: snapshot, tally }: Judged): Promise<void> {
+  async startBlocking({ pr: snapshot, tally }: JudgedPr): Promise<void> {
     const unpassed = tally.checks.filter(({ state }) => state !== "pass" && state !== "skipped");
     const names = [...unpassed.map(({ name }) => name), ...tally.missing];
     if (!isOpen(snapshot) || !names.some((name) => name.startsWith(REPORT_PREFIX))) return;

@@ -8,7 +8,7 @@ import * as is from "../../runtime/github/api/shape.ts";
 import { prRef, sameName } from "../../runtime/github/api/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
-import type { Judged, Observer } from "../../runtime/report/observer.ts";
+import type { JudgedPr, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run.ts";
 import type { Automation } from "../automation/automation.ts";
 import { checkName, commentMarker } from "../automation/report-names.ts";
@@ -160,7 +160,7 @@ export class Reporter {
     });
   }
 
-  get #judged(): Judged | undefined {
+  get #judged(): JudgedPr | undefined {
     const { observer, repo, pr } = this.#subject;
     return observer.judged.get(prRef({ repo: repo.name, number: pr }));
   }

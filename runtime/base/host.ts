@@ -77,7 +77,7 @@ export interface Progress {
   startedAt: number;
 }
 
-/** What a `jouet` command comes to. */
+/** The result of a `jouet` command. */
 export interface Outcome<Json = unknown> {
   exitCode: number;
   json: Json;

@@ -15,8 +15,8 @@ export const failedOutcome = (error: JouetError): Outcome => ({
   text: "",
 });
 
-/** Whether a failure is an answer that a routine can look at, and not the end of its run. */
-export const isAnswer = (error: unknown): error is JouetError =>
+/** Whether a routine may catch this failure, or get it as the result of a command. Any other ends the run. */
+export const isCatchable = (error: unknown): error is JouetError =>
   error instanceof JouetError && !error.fatal && error.code !== "interrupted";
 
 type Wrapper = (runHandler: () => Promise<unknown>) => Promise<unknown>;

@@ -9,14 +9,14 @@ import type { Tally } from "../github/pr/tally.ts";
 import type { RunReport } from "../routine/run.ts";
 import { type Finding, placeOf } from "../workspace/diag/model/findings.ts";
 import { brief, html, link, type Markup, preformatted } from "./markup.ts";
-import type { Judged, Observer, OpenThread } from "./observer.ts";
+import type { JudgedPr, Observer, OpenThread } from "./observer.ts";
 
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 /** Past this many PRs, each gets a row and not a section. */
-const MOST_SECTIONS = 5;
+const MAX_SECTIONS = 5;
 
 /** The exit codes that a verdict accounts for. */
-const EXPLAINED: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
+const EXPLAINED_EXIT_CODES: number[] = [EXIT.ok, EXIT.act, EXIT.waiting];
 
 /** In the order that they are listed. */
 const STATE_ICONS: Record<CheckState, string> = {
@@ -30,8 +30,8 @@ const KIND_ICONS: Record<Verdict["kind"], string> = { act: "❌", wait: "⏳", d
 
 const table = (headings: string[], rows: Markup[][]): Markup => {
   const row = (cells: Markup[]): Markup => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
-  const rest = rows.length > MOST_ROWS ? html`<p>and ${rows.length - MOST_ROWS} more</p>` : "";
-  return html`<table><tr>${headings.map((heading) => html`<th align="left">${heading}</th>`)}</tr>${rows.slice(0, MOST_ROWS).map(row)}</table>${rest}`;
+  const rest = rows.length > MAX_ROWS ? html`<p>and ${rows.length - MAX_ROWS} more</p>` : "";
+  return html`<table><tr>${headings.map((heading) => html`<th align="left">${heading}</th>`)}</tr>${rows.slice(0, MAX_ROWS).map(row)}</table>${rest}`;
 };
 
 const checksBlock = ({ checks, missing, own, counts, total }: Tally): Markup => {
@@ -82,8 +82,8 @@ const threadBlocks = (ref: string, threads: OpenThread[]): Markup[] =>
         ),
       ];
 
-/** The last judgement, unless what the run then did makes it old news. */
-export const verdictOf = ({ landed, failedTasks: [task] }: Observer, { pr, next }: Judged): Verdict => {
+/** The last judgement, unless the run has since merged, queued or skipped the PR, or failed a task. */
+export const verdictOf = ({ landed, failedTasks: [task] }: Observer, { pr, next }: JudgedPr): Verdict => {
   const { result, merge_commit, reason } = landed.get(prRef(pr)) ?? {};
   if (result === "merged")
     return {
@@ -93,7 +93,7 @@ export const verdictOf = ({ landed, failedTasks: [task] }: Observer, { pr, next 
     };
   if (result === "queued") return { action: "queued", kind: "wait", reason: "In the merge queue" };
   if (result === "skipped") return { action: "skipped", kind: "done", reason: `Skipped: ${reason}` };
-  // The judgement leaves this run's own check out, and that is the one that fails.
+  // The judgement leaves out this run's own check, which the failed task will turn red.
   if (task && next.action === READY)
     return {
       action: "task_failed",
@@ -104,7 +104,7 @@ export const verdictOf = ({ landed, failedTasks: [task] }: Observer, { pr, next 
   return next;
 };
 
-const prBlocks = (observer: Observer, judged: Judged, hasFailed: boolean): Markup[] => {
+const prBlocks = (observer: Observer, judged: JudgedPr, hasFailed: boolean): Markup[] => {
   const { pr, tally } = judged;
   const { kind, action, reason, command } = verdictOf(observer, judged);
   const heading = html`<h3>${link(prRef(pr), pr.url)} ${brief(pr.title)}</h3>`;
@@ -118,7 +118,7 @@ const prBlocks = (observer: Observer, judged: Judged, hasFailed: boolean): Marku
   ];
 };
 
-const prRow = (observer: Observer, judged: Judged): Markup[] => {
+const prRow = (observer: Observer, judged: JudgedPr): Markup[] => {
   const { kind, reason, command = "" } = verdictOf(observer, judged);
   return [
     link(prRef(judged.pr), judged.pr.url),
@@ -133,7 +133,7 @@ export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
   const judged = [...observer.judged.values()];
   // A routine that fails without an error, as `land` does when GitHub refuses the merge, says why in its own words.
   const isUnexplained =
-    !EXPLAINED.includes(report.exitCode) && !error && observer.failedTasks.length + planned.length === 0;
+    !EXPLAINED_EXIT_CODES.includes(report.exitCode) && !error && observer.failedTasks.length + planned.length === 0;
   const seen = [
     ...observer.passedTasks.map(
       ({ command, duration_ms }) =>
@@ -143,7 +143,7 @@ export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
       html`<h3>❌ <code>${brief(commandLine(command))}</code> exited ${exit_code}</h3>`,
       preformatted(tail.join("\n")),
     ]),
-    ...(judged.length > MOST_SECTIONS
+    ...(judged.length > MAX_SECTIONS
       ? [
           table(
             ["PR", "Verdict", "Next"],
@@ -158,21 +158,21 @@ export const runBlocks = (report: RunReport, observer: Observer): Markup[] => {
     ...[...observer.threads].flatMap(([ref, threads]) => threadBlocks(ref, threads)),
     ...findingBlocks(observer.findings),
   ];
-  const previews = planned.slice(0, MOST_ROWS).map(({ entry, body }) => {
+  const previews = planned.slice(0, MAX_ROWS).map(({ entry, body }) => {
     const sent = body === undefined ? "" : `\n  ${shorten(JSON.stringify(body), 2000)}`;
     return brief(entry) + sent;
   });
-  if (planned.length > MOST_ROWS) previews.push(`and ${planned.length - MOST_ROWS} more`);
+  if (planned.length > MAX_ROWS) previews.push(`and ${planned.length - MAX_ROWS} more`);
   const output = printed.trimEnd() && preformatted(printed.trimEnd());
-  const leads = isUnexplained || seen.length === 0;
+  const isOutputFirst = isUnexplained || seen.length === 0;
   return [
     error ? html`<p>❌ ${shorten(error.message, 2000)}${error.hint ? html`<br>${brief(error.hint)}` : ""}</p>` : "",
-    leads ? output : "",
+    isOutputFirst ? output : "",
     ...seen,
     ...(previews.length > 0
       ? [html`<h3>Not done, without <code>--yes</code></h3>`, html`<pre>${previews.join("\n")}</pre>`]
       : []),
-    ...notices.slice(0, MOST_ROWS).map((notice) => html`<p>⚠️ ${brief(notice)}</p>`),
-    output && !leads ? html`<details><summary>Output</summary>${output}</details>` : "",
+    ...notices.slice(0, MAX_ROWS).map((notice) => html`<p>⚠️ ${brief(notice)}</p>`),
+    output && !isOutputFirst ? html`<details><summary>Output</summary>${output}</details>` : "",
   ];
 };

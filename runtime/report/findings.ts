@@ -11,8 +11,8 @@ export interface DiagResult {
 /** A later check of a file replaces the earlier one, as when a routine fixes it in between. */
 export const latestFindings = (earlier: Finding[], result: DiagResult): Finding[] => {
   const found = result.findings ?? result.new ?? [];
-  const again = new Set([...result.files, ...found.map(({ file }) => file)]);
-  return [...earlier.filter(({ file }) => !again.has(file)), ...found];
+  const rechecked = new Set([...result.files, ...found.map(({ file }) => file)]);
+  return [...earlier.filter(({ file }) => !rechecked.has(file)), ...found];
 };
 
 /** A secret in an earlier commit gets no line, since the file may have changed since. */

@@ -11,7 +11,7 @@ import type { Finding } from "../workspace/diag/model/findings.ts";
 import type { SecretFinding } from "../workspace/secrets/scanner/scanner.ts";
 import { type DiagResult, latestFindings, withSecrets } from "./findings.ts";
 
-export interface Judged extends Judgement {
+export interface JudgedPr extends Judgement {
   pr: Snapshot;
 }
 
@@ -25,7 +25,7 @@ export interface OpenThread {
   url: string;
 }
 
-export interface Landed {
+export interface LandedPr {
   repo: string;
   pr: number;
   result: string;
@@ -46,9 +46,9 @@ const openThread = ({ path, line, original_line, author, url, comments }: Thread
 /** Keeps what a run's primitives saw, so that a door can show more than the routine chose to print. */
 export class Observer {
   /** The last judgement of each PR. Like `threads` and `landed`, by `owner/name#number`. */
-  readonly judged = new Map<string, Judged>();
+  readonly judged = new Map<string, JudgedPr>();
   readonly threads = new Map<string, OpenThread[]>();
-  readonly landed = new Map<string, Landed>();
+  readonly landed = new Map<string, LandedPr>();
   readonly passedTasks: TaskResult[] = [];
   readonly failedTasks: TaskResult[] = [];
   failedChecks: CheckReport[] = [];
@@ -87,6 +87,6 @@ export class Observer {
     secrets: ({ json }: { json: { findings: SecretFinding[] } }) => {
       this.#secrets = withSecrets(this.#secrets, json.findings);
     },
-    landing: ({ json }: { json: Landed }) => this.landed.set(prRef({ repo: json.repo, number: json.pr }), json),
+    landing: ({ json }: { json: LandedPr }) => this.landed.set(prRef({ repo: json.repo, number: json.pr }), json),
   };
 }

@@ -6,7 +6,7 @@ import { asJson, asWord, wrongType } from "../primitives/from-luau.ts";
 interface Codec {
   decode(text: string): Promise<unknown> | unknown;
   encode(value: unknown): Promise<string> | string;
-  /** These run outside the VM, where none of its limits can stop them. */
+  /** The largest input. A codec runs outside the VM, where none of its limits can stop it. */
   maxMiB: number;
 }
 
@@ -48,7 +48,7 @@ const CODECS: Record<string, Codec> = {
   base64: {
     maxMiB: 64,
     decode(text) {
-      // Buffer skips what it cannot read without a word.
+      // `Buffer.from` silently skips what it cannot read.
       const digits = text.replace(/\s/g, "").replace(/={1,2}$/, "");
       if (/[^\w+/-]/.test(digits)) throw new Error("it holds characters that base64 does not use");
       if (digits.length % 4 === 1) throw new Error("it is cut short");

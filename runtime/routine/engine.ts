@@ -6,8 +6,8 @@ type Values = ReturnType<Bridge["call"]>;
 
 const pure = new Map(PURE_FUNCTIONS.map(({ name, call }) => [name, call]));
 
-/** A wrong argument's message starts with the function that it was given to. */
-export const named = (name: string, call: () => Values): Values => {
+/** Makes a call, and starts the message of a wrong argument with the name of the function that it was given to. */
+export const withFunctionName = (name: string, call: () => Values): Values => {
   const rethrow = (error: unknown): never => {
     throw error instanceof LuauArgumentError ? new LuauArgumentError(`${name}: ${error.message}`) : error;
   };
@@ -25,6 +25,6 @@ export const runProgram = (program: Program, bridge: Bridge): Promise<unknown[]>
     ...bridge,
     call(name, values) {
       const call = pure.get(name);
-      return call ? named(name, () => call(values)) : bridge.call(name, values);
+      return call ? withFunctionName(name, () => call(values)) : bridge.call(name, values);
     },
   });

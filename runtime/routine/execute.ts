@@ -6,18 +6,18 @@ import type { Context } from "../primitives/declaration.ts";
 import { asJson, asList } from "../primitives/from-luau.ts";
 import { withoutWrites } from "../primitives/perform.ts";
 import { findRoutine } from "./catalog.ts";
-import type { Frame, Returned } from "./frame.ts";
+import type { Frame, RoutineResult } from "./frame.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
-import { Journal } from "./journal.ts";
-import { enter } from "./program.ts";
+import { RunJournal } from "./journal.ts";
+import { enterRoutine } from "./program.ts";
 import type { Routine } from "./routine.ts";
 import type { RunSetup } from "./setup.ts";
 
 const MAX_CALL_DEPTH = 8;
 
-interface Start {
+interface FrameOptions {
   invocation: Invocation;
-  journal: Journal;
+  journal: RunJournal;
   print(line: string): void;
   callers?: Frame[];
 }
@@ -33,7 +33,7 @@ export const contextOf = (setup: RunSetup): Context => ({
     const lines: string[] = [];
     const { value, exitCode } = await execute(setup, {
       invocation,
-      journal: new Journal(),
+      journal: new RunJournal(),
       print: (line) => lines.push(line),
     });
     return { exitCode, json: value, text: lines.join("\n") };
@@ -46,7 +46,7 @@ const callFrom = async (
   caller: Frame,
   name: string,
   words: string[],
-): Promise<Returned> => {
+): Promise<RoutineResult> => {
   const calling = caller.invocation.routine;
   if (callers.length > MAX_CALL_DEPTH) {
     throw new JouetError(
@@ -71,7 +71,7 @@ const callFrom = async (
   return execute(setup, { invocation, journal: caller.journal, print: () => {}, callers });
 };
 
-const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: Start): Frame => {
+const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: FrameOptions): Frame => {
   const { routine } = invocation;
   if (routine.untrusted) throw routine.untrusted;
   const caller = callers.at(-1);
@@ -97,7 +97,7 @@ const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: 
 /** The routine's `examples`, unchecked. Only its top level runs, and that reaches nothing. */
 export const readExamples = async (setup: RunSetup, routine: Routine): Promise<unknown[]> => {
   const invocation = { routine, wantsHelp: false, values: {}, json: false, yes: false, dryRun: false, door: {} };
-  const [examples] = await enter(frameOf(setup, { invocation, journal: new Journal(), print: () => {} }), {
+  const [examples] = await enterRoutine(frameOf(setup, { invocation, journal: new RunJournal(), print: () => {} }), {
     read: "examples",
   });
   return asList(asJson(examples));
@@ -115,10 +115,10 @@ export const assertTested = async (setup: RunSetup, routine: Routine): Promise<v
   });
 };
 
-export const execute = async (setup: RunSetup, start: Start): Promise<Returned> => {
+export const execute = async (setup: RunSetup, start: FrameOptions): Promise<RoutineResult> => {
   const frame = frameOf(setup, start);
   const { routine, values } = start.invocation;
-  const [returned, exitCode = 0] = await enter(frame, { call: "run", args: [values] });
+  const [returned, exitCode = 0] = await enterRoutine(frame, { call: "run", args: [values] });
   if (typeof exitCode !== "number" || !Number.isInteger(exitCode) || exitCode < 0 || exitCode > 255) {
     const given = JSON.stringify(asJson(exitCode)).slice(0, 40);
     throw new JouetError("failed", `${routine.name}: its exit code must be a whole number from 0 to 255, not ${given}`);

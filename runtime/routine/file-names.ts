@@ -1,11 +1,13 @@
 import { readdirSync } from "node:fs";
+import { posix } from "node:path";
 import { JouetError, messageOf } from "../base/errors.ts";
 import { isMissing } from "../base/fs/regular-file.ts";
+import { decodeText } from "../base/text/words.ts";
 
 export const EXTENSION = ".luau";
 export const PINS_FILE = "plugins.toml";
 
-/** The routines among a folder's file names. Editors' dot files are none. */
+/** The routines among a folder's file names. Dot files, which editors leave, do not count. */
 export const routineNames = (fileNames: Iterable<string>): string[] =>
   [...fileNames]
     .filter((file) => file.endsWith(EXTENSION) && !file.startsWith(".") && !file.includes("/"))
@@ -15,6 +17,14 @@ export const routineNames = (fileNames: Iterable<string>): string[] =>
 /** The routines among the paths of a `.jouet` folder or a plugin. */
 export const routineNamesAmong = (paths: Iterable<string>): string[] =>
   routineNames([...paths].flatMap((path) => path.match(/^routines\/(.*)/)?.[1] ?? []));
+
+/** Reads the texts under `routines/` among the files of a `.jouet` folder or a plugin. */
+export const routineTextsAmong =
+  (files: Map<string, Buffer>) =>
+  (path: string): string | undefined => {
+    const bytes = files.get(posix.join("routines", path));
+    return bytes && decodeText(bytes);
+  };
 
 export const entriesOf = (directory: string): string[] => {
   try {

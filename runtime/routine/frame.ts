@@ -1,10 +1,10 @@
 import type { Context } from "../primitives/declaration.ts";
 import type { Invocation } from "./invocation.ts";
-import type { Journal } from "./journal.ts";
+import type { RunJournal } from "./journal.ts";
 import type { RunSetup } from "./setup.ts";
 
-/** What a routine's `run` came to. */
-export interface Returned {
+/** What a routine's `run` returned. */
+export interface RoutineResult {
   value: unknown;
   exitCode: number;
 }
@@ -17,7 +17,7 @@ export interface Frame {
   dryRun: boolean;
   setup: RunSetup;
   context: Context;
-  journal: Journal;
+  journal: RunJournal;
   print(line: string): void;
-  call(name: string, words: string[]): Promise<Returned>;
+  call(name: string, words: string[]): Promise<RoutineResult>;
 }

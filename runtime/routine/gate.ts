@@ -13,7 +13,7 @@ import type {
   WriteFailure,
 } from "../primitives/declaration.ts";
 import { commandWords, functionArgs } from "../primitives/from-luau.ts";
-import { failedOutcome, isAnswer, perform } from "../primitives/perform.ts";
+import { failedOutcome, isCatchable, perform } from "../primitives/perform.ts";
 import { parseArgv } from "../usage/argv.ts";
 import type { Frame } from "./frame.ts";
 import { intercept } from "./interceptor.ts";
@@ -58,12 +58,12 @@ const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: 
     return functionReturns(frame, primitive, args, result);
   } catch (error) {
     // The routine may catch this, and the run still has to tell.
-    if (write && isAnswer(error)) journal.failedWrites.addRaised(`${write.entry}: ${error.message}`);
+    if (write && isCatchable(error)) journal.failedWrites.addRaised(`${write.entry}: ${error.message}`);
     throw error;
   }
 };
 
-const lastWords = ({ writes }: CommandPrimitive, acting: boolean): string[] => {
+const writeFlags = ({ writes }: CommandPrimitive, acting: boolean): string[] => {
   if (!writes) return [];
   if (!acting) return ["--dry-run"];
   return writes === "with --yes" ? ["--yes"] : [];
@@ -76,7 +76,7 @@ const runCommand = async (frame: Frame, primitive: CommandPrimitive, words: stri
     const line = [...primitive.command.split(" "), ...words];
     return await perform(primitive, args, frame.context, intercepted(frame, primitive, args, line));
   } catch (error) {
-    if (isAnswer(error)) return failedOutcome(error);
+    if (isCatchable(error)) return failedOutcome(error);
     throw error;
   }
 };
@@ -100,7 +100,7 @@ const commandFailure = (
   if (exitCode === 0) return undefined;
   if (primitive.failure) return primitive.failure(json as never, exitCode, words);
   if (primitive.writes === "with --yes") {
-    // Such a command has gates of its own, and saying no or running out of time is part of its job.
+    // Such a command has conditions of its own, and saying no or running out of time is part of its job.
     const isOwnVerdict = json.result ? json.result !== "refused" : exitCode === EXIT.timeout;
     return isOwnVerdict && exitCode !== EXIT.remote ? undefined : { fields: ["json.result", "json.next"] };
   }
@@ -112,7 +112,7 @@ const commandFailure = (
 const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unknown): Promise<ReturnValues> => {
   const words = commandWords(primitive, table);
   const command = `jouet ${primitive.command} ${commandLine(words)}`.trimEnd();
-  const outcome = await runCommand(frame, primitive, [...words, ...lastWords(primitive, frame.acting)]);
+  const outcome = await runCommand(frame, primitive, [...words, ...writeFlags(primitive, frame.acting)]);
   const json = (outcome.json ?? {}) as CommandJson;
   if (primitive.writes && !frame.acting && !primitive.idle?.(json as never)) {
     frame.journal.plan(frame.invocation.routine.name, { entry: command });
@@ -129,7 +129,7 @@ const callCommand = async (frame: Frame, primitive: CommandPrimitive, table: unk
   });
 };
 
-/** A routine's one way out: the capability is checked here, and a write is previewed unless the run is acting. */
+/** The one place where a call leaves the VM. The capability is checked here, and a write is previewed unless the run is acting. */
 export const callPrimitive = async (frame: Frame, primitive: Primitive, values: unknown[]): Promise<ReturnValues> => {
   if (primitive.capability) assertCapability(frame.context, primitive.capability, primitive.name);
   try {

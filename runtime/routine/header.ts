@@ -1,6 +1,6 @@
 import { CAPABILITIES, type Capability, isCapability } from "../base/capabilities.ts";
 
-export interface Header {
+export interface RoutineHeader {
   about: string;
   help: string;
   capabilities: Capability[];
@@ -18,7 +18,7 @@ export class HeaderError extends Error {
   }
 }
 
-interface Entry {
+interface HeaderLine {
   line: number;
   key: string;
   value: string;
@@ -27,7 +27,7 @@ interface Entry {
 const KEYS = ["about", "help", "capabilities", "usage", "name", "author"];
 const MAX_LINES = 1000;
 
-const entryOf = (text: string, line: number): Entry => {
+const entryOf = (text: string, line: number): HeaderLine => {
   const colon = text.indexOf(":");
   const key = colon < 0 ? "" : text.slice("---".length, colon).trim().toLowerCase();
   return {
@@ -40,8 +40,8 @@ const entryOf = (text: string, line: number): Entry => {
   };
 };
 
-const readEntries = (source: string): Entry[] => {
-  const entries: Entry[] = [];
+const readEntries = (source: string): HeaderLine[] => {
+  const entries: HeaderLine[] = [];
   let afterGap = false;
   for (const [at, text] of source.split("\n", MAX_LINES + 1).entries()) {
     if (text.trim() === "" || (entries.length === 0 && text.startsWith("--!"))) {
@@ -62,15 +62,15 @@ const readEntries = (source: string): Entry[] => {
   return entries;
 };
 
-const capabilitiesOf = ({ line, value }: Entry): Capability[] =>
+const capabilitiesOf = ({ line, value }: HeaderLine): Capability[] =>
   (value.toLowerCase().match(/[^\s,]+/g) ?? []).map((name) => {
     if (isCapability(name)) return name;
     throw new HeaderError(line, `unknown capability \`${name.slice(0, 40)}\`; they are ${CAPABILITIES.join(", ")}`);
   });
 
-export const parseHeader = (name: string, source: string): Header => {
+export const parseHeader = (name: string, source: string): RoutineHeader => {
   const entries = readEntries(source);
-  const all = (key: string): Entry[] => entries.filter((entry) => entry.key === key);
+  const all = (key: string): HeaderLine[] => entries.filter((entry) => entry.key === key);
 
   const [about, second] = all("about");
   if (!about?.value.trim()) throw new HeaderError(about?.line ?? 1, "the header needs an `--- about:` line");

@@ -4,18 +4,18 @@ import { asList, asWord } from "../primitives/from-luau.ts";
 import type { Frame } from "./frame.ts";
 import { PURE_FUNCTIONS } from "./joue-pure.ts";
 
-export interface Documented {
+export interface LuauMember {
   name: string;
   about: string;
   /** In Luau. */
   type: string;
 }
 
-export interface JoueValue extends Documented {
+export interface JoueValue extends LuauMember {
   value(frame: Frame): unknown;
 }
 
-export interface JoueFunction extends Documented {
+export interface JoueFunction extends LuauMember {
   /** See `HostFunction`. */
   countsResults?: true;
   call(frame: Frame, values: unknown[]): ReturnValues | Promise<ReturnValues>;
@@ -27,8 +27,8 @@ type Event = {
 	args: { [string]: any }?, text: string?, count: number?,
 }`;
 
-/** The VM makes these, or asks for them, by itself. */
-export const JOUE_HELPERS: Documented[] = [
+/** The members of `joue` that the VM provides by itself. They are listed only for their types and descriptions. */
+export const JOUE_HELPERS: LuauMember[] = [
   { name: "joue.event", about: "The event that started the run; nil when started by hand", type: "Event?" },
   { name: "joue.null", about: "JSON's null, for a request body or a result", type: "any" },
   {
@@ -105,4 +105,4 @@ export const HOST_FUNCTIONS: JoueFunction[] = [
   },
 ];
 
-export const JOUE_FUNCTIONS: Documented[] = [...PURE_FUNCTIONS, ...HOST_FUNCTIONS];
+export const JOUE_FUNCTIONS: LuauMember[] = [...PURE_FUNCTIONS, ...HOST_FUNCTIONS];

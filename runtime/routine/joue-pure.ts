@@ -3,9 +3,9 @@ import { parseDuration } from "../base/text/duration.ts";
 import { fitsGlob } from "../base/text/glob.ts";
 import { parseTime } from "../base/text/time.ts";
 import { asWord, wrongType } from "../primitives/from-luau.ts";
-import type { Documented } from "./joue-module.ts";
+import type { LuauMember } from "./joue-module.ts";
 
-interface PureFunction extends Documented {
+interface PureFunction extends LuauMember {
   /** Gives all of its return values. */
   call(values: unknown[]): unknown[] | Promise<unknown[]>;
 }

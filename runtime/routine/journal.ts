@@ -5,8 +5,8 @@ import { RunState } from "./state.ts";
 
 export const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 
-/** What a run leaves behind besides its result. The routines that it calls write to the same one. */
-export class Journal {
+/** A run's previewed and failed writes, its state and the size of its output. Called routines share their caller's. */
+export class RunJournal {
   readonly planned: PlannedWrite[] = [];
   readonly failedWrites = new FailedWrites();
   /** Whether the routine got a stand-in where a write's answer would have been. */

@@ -2,7 +2,7 @@ import type { Outcome } from "../base/host.ts";
 import { type Catalog, listFiles } from "./catalog.ts";
 import { inspect, type RoutineFile } from "./routine.ts";
 
-export interface Listed {
+export interface ListedRoutine {
   name: string;
   state: "ready" | "untrusted" | { broken: string };
   source: string;
@@ -11,7 +11,7 @@ export interface Listed {
   capabilities: string[];
 }
 
-export const listed = async (file: RoutineFile): Promise<Listed> => {
+export const listed = async (file: RoutineFile): Promise<ListedRoutine> => {
   const loaded = await inspect(file);
   const header = "routine" in loaded ? loaded.routine.header : undefined;
   const ready = file.untrusted ? "untrusted" : "ready";
@@ -25,7 +25,7 @@ export const listed = async (file: RoutineFile): Promise<Listed> => {
   };
 };
 
-export const listingLines = (routines: Listed[]): string[] => {
+export const listingLines = (routines: ListedRoutine[]): string[] => {
   const width = routines.reduce((widest, { name }) => Math.max(widest, name.length), 0) + 2;
   return routines.flatMap(({ name, state, source, trust, about, capabilities }) => {
     const remark = typeof state === "object" ? `(broken: ${state.broken})` : state === "untrusted" && "(untrusted)";

@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
 import { type Bridge, type Program, WATCH_READ } from "../luau/program.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
-import { named, runProgram } from "./engine.ts";
+import { runProgram, withFunctionName } from "./engine.ts";
 import type { Frame } from "./frame.ts";
 import { callPrimitive } from "./gate.ts";
 import { HOST_FUNCTIONS, JOUE_VALUES, type JoueFunction } from "./joue-module.ts";
@@ -21,7 +21,7 @@ const FUNCTIONS: Program["functions"] = [
   ...PURE_FUNCTIONS.map(({ name }) => ({ name, refills: false, isCharged: true })),
 ];
 
-/** A payload takes longer to pass in than most runs take, and many never read it. */
+/** `joue.event` is passed in on first use: copying a payload takes longer than most runs, and many never read it. */
 const EVENT = { name: "joue.event", refills: false, isValue: true };
 
 /** The VM's clock stops while it is suspended, so a loop over a suspending `joue` function is timed here. */
@@ -48,7 +48,7 @@ const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: bool
 const bridgeOf = (frame: Frame, isRunning: boolean): Bridge => ({
   now: frame.context.clock.now,
   signal: frame.context.signal,
-  call: (name, values) => named(name, () => dispatch(frame, name, values, isRunning)),
+  call: (name, values) => withFunctionName(name, () => dispatch(frame, name, values, isRunning)),
 });
 
 const luauFailure = (name: string, { phase, message }: LuauError): JouetError =>
@@ -57,7 +57,7 @@ const luauFailure = (name: string, { phase, message }: LuauError): JouetError =>
     : new JouetError("failed", `${name}: ${message}`);
 
 /** Runs the routine's file in a VM of its own, then calls or reads one field of the table that it returns. */
-export const enter = async (frame: Frame, entry: Program["entry"]): Promise<unknown[]> => {
+export const enterRoutine = async (frame: Frame, entry: Program["entry"]): Promise<unknown[]> => {
   const { name, source } = frame.invocation.routine;
   const constants = Object.fromEntries(JOUE_VALUES.map((constant) => [constant.name, constant.value(frame)]));
   const functions = frame.context.event ? [...FUNCTIONS, EVENT] : FUNCTIONS;

@@ -1,7 +1,7 @@
 import { canWrite } from "../base/capabilities.ts";
 import { JouetError } from "../base/errors.ts";
 import type { UsageSpec } from "../usage/spec.ts";
-import { type Header, HeaderError, parseHeader } from "./header.ts";
+import { HeaderError, parseHeader, type RoutineHeader } from "./header.ts";
 
 /** A routine as its source holds it. Nothing in it has been looked at yet. */
 export interface RoutineFile {
@@ -16,16 +16,16 @@ export interface RoutineFile {
   /** A file beside it, by a relative path. */
   readBeside(path: string): Promise<string | undefined> | string | undefined;
   /** Its header, where that was read ahead of time. */
-  described?: Description;
+  described?: RoutineDescription;
 }
 
-export interface Description {
-  header: Header;
+export interface RoutineDescription {
+  header: RoutineHeader;
   /** Its own arguments, without the flags that every routine gets. */
   spec: UsageSpec;
 }
 
-export interface Routine extends RoutineFile, Description {
+export interface Routine extends RoutineFile, RoutineDescription {
   source: string;
 }
 
@@ -51,7 +51,7 @@ export const fullNameProblem = (name: string): string | undefined =>
     ? PLUGIN_NAME_RULE
     : nameProblem(ownName(name));
 
-const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> => {
+const parseUsage = async ({ usage, capabilities }: RoutineHeader): Promise<UsageSpec> => {
   if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
   const { parseSpec, SpecError } = await import("../usage/kdl/parse.ts");
   const { allSpellings } = await import("../usage/names.ts");
@@ -72,15 +72,15 @@ const parseUsage = async ({ usage, capabilities }: Header): Promise<UsageSpec> =
   throw new HeaderError(line, `usage: joue adds \`--${taken}\` by itself`);
 };
 
-export const describe = async (name: string, source: string): Promise<Description> => {
+export const describe = async (name: string, source: string): Promise<RoutineDescription> => {
   const header = parseHeader(ownName(name), source);
   return { header, spec: await parseUsage(header) };
 };
 
-export type Loaded = { routine: Routine } | { broken: string; refusal?: JouetError };
+export type InspectedRoutine = { routine: Routine } | { broken: string; refusal?: JouetError };
 
 /** Reads a routine's header and usage spec. No Luau runs. */
-export const inspect = async (file: RoutineFile): Promise<Loaded> => {
+export const inspect = async (file: RoutineFile): Promise<InspectedRoutine> => {
   const misnamed = fullNameProblem(file.name);
   if (misnamed) return { broken: misnamed };
   try {

@@ -2,15 +2,15 @@ import { isTable } from "../base/collections.ts";
 import { EXIT, JouetError, toJouetError } from "../base/errors.ts";
 import { indent, plural } from "../base/text/words.ts";
 import type { PlannedWrite } from "../primitives/declaration.ts";
-import { isAnswer } from "../primitives/perform.ts";
+import { isCatchable } from "../primitives/perform.ts";
 import { assertTested, execute } from "./execute.ts";
 import { failedWriteNotice, passesForSuccess } from "./failed-writes.ts";
-import type { Returned } from "./frame.ts";
+import type { RoutineResult } from "./frame.ts";
 import type { Invocation } from "./invocation.ts";
-import { Journal } from "./journal.ts";
+import { RunJournal } from "./journal.ts";
 import type { RunSetup } from "./setup.ts";
 
-/** All that a run came to. A door only has to show it. */
+/** The whole result of a run. A door only has to show it. */
 export interface RunReport {
   exitCode: number;
   /** What the routine printed, each line with its newline. */
@@ -24,11 +24,11 @@ export interface RunReport {
   notices: string[];
 }
 
-const listed = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
+const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
-const documentOf = (value: unknown, printed: string, { planned, failedWrites }: Journal): unknown => {
+const documentOf = (value: unknown, printed: string, { planned, failedWrites }: RunJournal): unknown => {
   if (Array.isArray(value)) return value;
-  const extras = { refused: listed(failedWrites.listed), planned: listed(planned.map(({ entry }) => entry)) };
+  const extras = { refused: unlessEmpty(failedWrites.listed), planned: unlessEmpty(planned.map(({ entry }) => entry)) };
   const given = Object.entries(extras).filter(([, list]) => list);
   return { ...(isTable(value) ? value : { output: printed }), ...Object.fromEntries(given) };
 };
@@ -46,7 +46,7 @@ export const plannedText = (planned: PlannedWrite[]): string => {
 export const wouldChange = (name: string, count: number): string =>
   `${name} would make ${plural(count, "change")}; run it again with --yes to make ${count === 1 ? "it" : "them"}`;
 
-/** The routine had no real answer to go on with, so its failure says nothing about a run with `--yes`. */
+/** A routine that fails after a previewed write had no real answer to go on with, and may well pass with `--yes`. */
 const stoppedPreview = (error: JouetError): JouetError =>
   new JouetError("precondition", `the preview stopped early: ${error.message}`, {
     hint:
@@ -55,7 +55,7 @@ const stoppedPreview = (error: JouetError): JouetError =>
   });
 
 /** The routine's own result, as far as it can stand beside an error. */
-const withError = (value: unknown, printed: string, error: JouetError): Returned => ({
+const withError = (value: unknown, printed: string, error: JouetError): RoutineResult => ({
   value: { ...(isTable(value) && !Array.isArray(value) ? value : { output: printed }), ...error.document },
   exitCode: error.exitCode,
 });
@@ -73,14 +73,14 @@ export const runRoutine = async (
 ): Promise<RunReport> => {
   const { routine, yes, dryRun, json } = invocation;
   const acting = yes && !dryRun;
-  const journal = new Journal();
+  const journal = new RunJournal();
   let printed = "";
   const print = (line: string): void => {
     printed += `${line}\n`;
     if (!json) setup.host.output.print(line);
   };
 
-  let returned: Returned;
+  let returned: RoutineResult;
   let error: JouetError | undefined;
   try {
     if (!options.isRecording || acting) await assertTested(setup, routine);
@@ -97,7 +97,7 @@ export const runRoutine = async (
       if (journal.wantsToStop) setup.automation?.stop();
     }
   } catch (thrown) {
-    error = !acting && journal.gotStandIn && isAnswer(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
+    error = !acting && journal.gotStandIn && isCatchable(thrown) ? stoppedPreview(thrown) : toJouetError(thrown);
     returned = { value: error.document, exitCode: error.exitCode };
   }
 

@@ -7,7 +7,7 @@ import { entriesOf } from "./file-names.ts";
 
 export type TrustState = "trusted" | "changed" | "untrusted";
 
-export interface Trusted {
+export interface HashedFolder {
   /** The real path of `.jouet`. */
   directory: string;
   /** Every file that the digest covers, by its path under `.jouet`. */
@@ -17,7 +17,7 @@ export interface Trusted {
 }
 
 /** The digests that were trusted, oldest first, by the real path of each `.jouet`. */
-type Store = Record<string, string[]>;
+type TrustStore = Record<string, string[]>;
 
 const COVERED = ["rules", "routines", "formats", "plugins.toml", "test.toml", "project.toml", "map.md"];
 const KEPT_DIGESTS = 32;
@@ -53,7 +53,7 @@ export const digestOf = (files: Map<string, Buffer>): string => {
 };
 
 /** A store that cannot be read trusts nothing. */
-export const readStore = (stateDirectory: string | undefined): Store => {
+export const readStore = (stateDirectory: string | undefined): TrustStore => {
   try {
     const stored: Record<string, unknown> = stateDirectory
       ? JSON.parse(readFileSync(join(stateDirectory, "trusted.json"), "utf8"))
@@ -64,14 +64,14 @@ export const readStore = (stateDirectory: string | undefined): Store => {
   }
 };
 
-const writeStore = async (stateDirectory: string | undefined, store: Store): Promise<void> => {
+const writeStore = async (stateDirectory: string | undefined, store: TrustStore): Promise<void> => {
   if (!stateDirectory)
     throw new JouetError("precondition", "trust needs a place to be kept: set HOME or XDG_STATE_HOME");
   const { writePrivateFile } = await import("../base/fs/private-file.ts");
   await writePrivateFile(join(stateDirectory, "trusted.json"), `${JSON.stringify(store, null, 2)}\n`);
 };
 
-export const readWithTrust = (path: string, stateDirectory: string | undefined): Trusted => {
+export const readWithTrust = (path: string, stateDirectory: string | undefined): HashedFolder => {
   const directory = realpathSync(path);
   const files = readCovered(directory);
   const digest = digestOf(files);
@@ -80,7 +80,7 @@ export const readWithTrust = (path: string, stateDirectory: string | undefined):
   return { directory, files, digest, state: digests?.includes(digest) ? "trusted" : known };
 };
 
-export const trust = ({ directory, digest }: Trusted, stateDirectory: string | undefined): Promise<void> => {
+export const trust = ({ directory, digest }: HashedFolder, stateDirectory: string | undefined): Promise<void> => {
   const store = readStore(stateDirectory);
   const earlier = (store[directory] ?? []).filter((other) => other !== digest);
   return writeStore(stateDirectory, { ...store, [directory]: [...earlier, digest].slice(-KEPT_DIGESTS) });

@@ -83,7 +83,7 @@ describe("a failed write that the routine does not look at fails the run", () =>
     const seen = [];
     const host = {
       state: { load: async () => ({}), save: async (state) => seen.push(state) },
-      stop: () => seen.push("stop"),
+      automation: { name: "mine", stop: () => seen.push("stop") },
     };
     await run(`${POST} joue.state.set({ n = 1 }) joue.stop()`, { host });
     await run(`joue.state.set({ n = ${POST}.status }) joue.stop()`, { host });

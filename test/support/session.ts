@@ -6,7 +6,7 @@ import { tokenChain } from "../../runtime/github/api/tokens.ts";
 import { currentOf } from "../../runtime/github/event/event.ts";
 import { argsOf, usageOf } from "../../runtime/primitives/command-line.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
-import { failedOutcome, isAnswer, perform } from "../../runtime/primitives/perform.ts";
+import { failedOutcome, isCatchable, perform } from "../../runtime/primitives/perform.ts";
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { contextOf } from "../../runtime/routine/execute.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
@@ -19,7 +19,7 @@ const REPO = "acme/widgets";
 /**
  * The built-in routines and the `jouet` commands in this process, against a simulated GitHub on a simulated clock,
  * so that half an hour's wait takes no time. A last object argument sets `token`, `routines` (sources by name),
- * `interceptors` or parts of the host for one run.
+ * `interceptors`, `state`, `automation` or parts of the host for one run.
  */
 export const session = () => {
   const clock = simulatedClock(Date.parse("2027-01-04T09:00:00Z"));
@@ -32,6 +32,8 @@ export const session = () => {
       transport = sim.transport,
       routines = {},
       interceptors,
+      state,
+      automation,
       ...overrides
     } = typeof words.at(-1) === "object" ? words.pop() : {};
     const [notes, lines] = [[], []];
@@ -61,7 +63,7 @@ export const session = () => {
       names: () => Object.keys(routines),
       open: (name) => routines[name] && { name, read: () => routines[name], readBeside: () => undefined },
     };
-    return { setup: { host, catalog: [builtinSource, own], interceptors }, notes, lines };
+    return { setup: { host, catalog: [builtinSource, own], interceptors, state, automation }, notes, lines };
   };
   const plain = (document) => JSON.parse(JSON.stringify(document));
 
@@ -89,7 +91,7 @@ export const session = () => {
       const run = async () =>
         perform(primitive, argsOf(primitive, parseArgv(usageOf(primitive), words.map(String), {})), contextOf(setup));
       const { exitCode, json, text } = await run().catch((error) => {
-        if (!isAnswer(error)) throw error;
+        if (!isCatchable(error)) throw error;
         return { ...failedOutcome(error), text: error.text };
       });
       return { code: exitCode, text: [...lines, text].join("\n"), json: plain(json), notes };

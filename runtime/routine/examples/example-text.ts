@@ -1,4 +1,4 @@
-import { isAnswer } from "../../primitives/perform.ts";
+import { isCatchable } from "../../primitives/perform.ts";
 import type { Routine } from "../routine.ts";
 import type { RunReport } from "../run.ts";
 import type { RunSetup } from "../setup.ts";
@@ -8,7 +8,7 @@ import { replay } from "./replay.ts";
 
 const SHOWN_LINES = 3;
 
-export interface Recording {
+export interface RecordedRun {
   routine: Routine;
   words: string[];
   report: RunReport;
@@ -22,12 +22,12 @@ const luauString = (text: string): string =>
 const luauList = (texts: string[]): string => `{ ${texts.map(luauString).join(", ")} }`;
 
 const inBoth = (live: string[], replayed: string[]): string[] => {
-  const again = new Set(replayed);
-  return live.filter((line) => line.trim() !== "" && again.has(line));
+  const replayedLines = new Set(replayed);
+  return live.filter((line) => line.trim() !== "" && replayedLines.has(line));
 };
 
 /** Only what the replay gives too is expected, which also leaves out every line that held a credential. */
-const exampleText = ({ words, fixture, report }: Recording, replayed: RunReport | undefined): string => {
+const exampleText = ({ words, fixture, report }: RecordedRun, replayed: RunReport | undefined): string => {
   const shared = (linesOf: (run: RunReport) => string[]): string[] =>
     replayed ? inBoth(linesOf(report), linesOf(replayed)) : [];
   const output = shared((run) => outputOf(run).split("\n")).slice(0, SHOWN_LINES);
@@ -46,7 +46,7 @@ const exampleText = ({ words, fixture, report }: Recording, replayed: RunReport 
 /** The entry of `examples` for a recorded run. It is tried first, and `problem` says why it will not pass as it is. */
 export const exampleFor = async (
   setup: RunSetup,
-  recording: Recording,
+  recording: RecordedRun,
 ): Promise<{ text: string; problem: string | undefined }> => {
   const { routine, words, fixture, report } = recording;
   try {
@@ -54,7 +54,7 @@ export const exampleFor = async (
     const differs = replayed.exitCode !== report.exitCode;
     return { text: exampleText(recording, replayed), problem: differs ? `it exits ${replayed.exitCode}` : undefined };
   } catch (error) {
-    if (!isAnswer(error)) throw error;
+    if (!isCatchable(error)) throw error;
     return { text: exampleText(recording, undefined), problem: error.message };
   }
 };

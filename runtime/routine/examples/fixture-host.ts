@@ -16,7 +16,7 @@ import type { Catalog } from "../catalog.ts";
 import type { RoutineHost } from "../host.ts";
 import type { Interceptor } from "../interceptor.ts";
 import type { RunSetup } from "../setup.ts";
-import { type Fixture, fixtureKey, type GitHubAnswer } from "./fixture.ts";
+import { type Fixture, fixtureKey, type RecordedResponse } from "./fixture.ts";
 
 /** The API root that a fixture's `link` headers are written for. */
 export const FIXTURE_API = "https://api.github.com";
@@ -39,13 +39,13 @@ const answerCounter = (): ((asked: string) => void) => {
   };
 };
 
-const fits = (answer: GitHubAnswer, method: string, path: string, body: string): boolean =>
+const fits = (answer: RecordedResponse, method: string, path: string, body: string): boolean =>
   (answer.method ?? "GET").toUpperCase() === method &&
   (path === answer.path || path.startsWith(`${answer.path}?`)) &&
   body.includes(answer.match ?? "");
 
-const replayGitHub = (answers: GitHubAnswer[], requests: string[]): Transport => {
-  const used = new Set<GitHubAnswer>();
+const replayGitHub = (answers: RecordedResponse[], requests: string[]): Transport => {
+  const used = new Set<RecordedResponse>();
   const count = answerCounter();
   return async ({ method, url, body = "" }) => {
     const path = url.replace(FIXTURE_API, "");

@@ -18,7 +18,7 @@ const Method = z
   .string()
   .check(z.regex(/^(GET|HEAD|POST|PUT|PATCH|DELETE)$/i, "expected GET, HEAD, POST, PUT, PATCH or DELETE"));
 
-const GitHubAnswer = z.object({
+const RecordedResponse = z.object({
   method: z.optional(Method),
   path: z.string(),
   match: z.optional(z.string()),
@@ -27,7 +27,7 @@ const GitHubAnswer = z.object({
   body: anything,
 });
 
-const CommandAnswer = z.object({ command: z.string(), exit_code: z.optional(z.int()), json: anything });
+const RecordedCommand = z.object({ command: z.string(), exit_code: z.optional(z.int()), json: anything });
 
 const LedgerEntry = z.looseObject({
   ts: z._default(z.number(), 0),
@@ -49,8 +49,8 @@ const Time = z.union([z.number(), z.string().check(z.refine(isTime, TIME_FORMS))
 
 /** Other keys hold the answers of primitives that need no form of their own. */
 const Fixture = z.looseObject({
-  github: z.optional(listOf(GitHubAnswer)),
-  jouet: z.optional(listOf(CommandAnswer)),
+  github: z.optional(listOf(RecordedResponse)),
+  jouet: z.optional(listOf(RecordedCommand)),
   git: z.optional(
     z.looseObject({
       repo: z.nullish(z.looseObject({ repo: z.optional(z.string()) })),
@@ -81,8 +81,8 @@ const Fixture = z.looseObject({
 });
 
 export type Fixture = z.infer<typeof Fixture>;
-export type GitHubAnswer = z.infer<typeof GitHubAnswer>;
-export type CommandAnswer = z.infer<typeof CommandAnswer>;
+export type RecordedResponse = z.infer<typeof RecordedResponse>;
+export type RecordedCommand = z.infer<typeof RecordedCommand>;
 
 const pathOf = ({ name }: Primitive): string[] => name.replace(/^jouet\./, "").split(".");
 

@@ -5,14 +5,14 @@ import { type Current, type Env, type Outcome, workTreeOf } from "../../base/hos
 import { REDACTED, redactedJson, redactText, secretsIn } from "../../base/text/redact.ts";
 import type { GitHubRequest, GitHubResponse } from "../../github/api/exchange.ts";
 import { splitRepo } from "../../github/api/target.ts";
-import { failedOutcome, isAnswer } from "../../primitives/perform.ts";
+import { failedOutcome, isCatchable } from "../../primitives/perform.ts";
 import { toText } from "../../workspace/edit/bytes.ts";
 import { type OpenedFile, openInside } from "../../workspace/edit/disk.ts";
 import type { RoutineHost } from "../host.ts";
 import type { PrimitiveCall } from "../interceptor.ts";
 import type { RunSetup } from "../setup.ts";
 import type { StateStore } from "../state.ts";
-import { type CommandAnswer, fixtureKey, type GitHubAnswer } from "./fixture.ts";
+import { fixtureKey, type RecordedCommand, type RecordedResponse } from "./fixture.ts";
 import { FIXTURE_API } from "./fixture-host.ts";
 
 type Table = Record<string, unknown>;
@@ -23,8 +23,8 @@ export class Recorder {
   readonly setup: RunSetup;
   readonly #real: RoutineHost;
   readonly #now: number;
-  readonly #github: GitHubAnswer[] = [];
-  readonly #commands: CommandAnswer[] = [];
+  readonly #github: RecordedResponse[] = [];
+  readonly #commands: RecordedCommand[] = [];
   readonly #keyedAnswers: Table = Object.create(null);
   readonly #secrets: Set<string>;
   /** A command is replayed by its result, so what it asks on the way is left out. */
@@ -32,7 +32,7 @@ export class Recorder {
 
   #charactersLeft: number;
 
-  /** Past `maxCharacters` of answers it keeps no more, and has none to give. */
+  /** Once the answers pass `maxCharacters`, recording stops and `answers` is undefined. */
   constructor(given: RunSetup, maxCharacters = Infinity, secrets: string[] = []) {
     const real = given.host;
     this.#charactersLeft = maxCharacters;
@@ -196,7 +196,7 @@ export class Recorder {
     try {
       return keep(await run());
     } catch (error) {
-      if (isAnswer(error)) keep(failedOutcome(error));
+      if (isCatchable(error)) keep(failedOutcome(error));
       throw error;
     } finally {
       this.#isInCommand = false;

@@ -4,7 +4,7 @@ import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { validate } from "../../base/text/json.ts";
 import { plural } from "../../base/text/words.ts";
-import { isAnswer } from "../../primitives/perform.ts";
+import { isCatchable } from "../../primitives/perform.ts";
 import { findFile, listFiles, noSuchRoutine } from "../catalog.ts";
 import { readExamples } from "../execute.ts";
 import { load, type Routine, type RoutineFile } from "../routine.ts";
@@ -19,7 +19,7 @@ interface ExampleResult {
   problems?: string[] | undefined;
 }
 
-interface RoutineResult {
+interface RoutineTestResult {
   routine: string;
   ok: boolean;
   examples: ExampleResult[];
@@ -29,7 +29,7 @@ interface RoutineResult {
 const problemsOf = async (setup: RunSetup, routine: Routine, given: unknown): Promise<string[]> => {
   const example = validate(Example, given, "the example");
   const fixture = await readFixture(routine, example.fixture);
-  // In front, since the example's own words may hold a `--`.
+  // `--yes` goes in front, since the example's own words may hold a `--`.
   const words = [...(example.yes ? ["--yes"] : []), ...(example.args ?? [])];
   const { report, requests } = await replay(setup, routine, fixture, words);
   const problems = runProblems(example, report, requests);
@@ -38,8 +38,8 @@ const problemsOf = async (setup: RunSetup, routine: Routine, given: unknown): Pr
   return [...problems, ...jsonProblems(example.json, document)];
 };
 
-const messageIfAnswer = (error: unknown): string => {
-  if (isAnswer(error)) return error.message;
+const messageIfCatchable = (error: unknown): string => {
+  if (isCatchable(error)) return error.message;
   throw error;
 };
 
@@ -47,7 +47,7 @@ const testRoutine = async (
   setup: RunSetup,
   file: RoutineFile,
   needsExamples = (_: Routine) => true,
-): Promise<RoutineResult> => {
+): Promise<RoutineTestResult> => {
   const examples: ExampleResult[] = [];
   try {
     const routine = await load(file);
@@ -55,7 +55,7 @@ const testRoutine = async (
     if (given.length === 0 && needsExamples(routine)) throw new JouetError("failed", "it has no examples");
     for (const [at, example] of given.entries()) {
       const name = isTable(example) && typeof example.name === "string" ? example.name : `example ${at + 1}`;
-      const problems = await problemsOf(setup, routine, example).catch((error) => [messageIfAnswer(error)]);
+      const problems = await problemsOf(setup, routine, example).catch((error) => [messageIfCatchable(error)]);
       examples.push({ name, ok: problems.length === 0, problems: problems.length > 0 ? problems : undefined });
     }
   } catch (error) {
@@ -66,7 +66,7 @@ const testRoutine = async (
   return { routine: file.name, ok: examples.every(({ ok }) => ok), examples };
 };
 
-const resultLines = ({ routine, examples, error }: RoutineResult): string[] => [
+const resultLines = ({ routine, examples, error }: RoutineTestResult): string[] => [
   ...examples.flatMap(({ name, ok, problems = [] }) => [
     `${ok ? "ok  " : "FAIL"} ${routine}: ${name}`,
     ...problems.map((problem) => `     - ${problem.replaceAll("\n", "\n       ")}`),
@@ -94,7 +94,7 @@ const chosenFiles = async ({ catalog }: RunSetup, name: string | undefined): Pro
 
 /** `joue test`: one routine's examples, or every routine's. */
 export const testRoutines = async (setup: RunSetup, name: string | undefined): Promise<Outcome> => {
-  const routines: RoutineResult[] = [];
+  const routines: RoutineTestResult[] = [];
   for (const file of await chosenFiles(setup, name)) {
     if (file.untrusted) setup.host.output.note(`not tested: ${file.untrusted.message}`);
     else routines.push(await testRoutine(setup, file));

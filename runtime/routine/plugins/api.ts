@@ -4,7 +4,7 @@ import type { GitHub } from "../../github/api/client.ts";
 import * as is from "../../github/api/shape.ts";
 import { encodePath, sameName } from "../../github/api/target.ts";
 import { parseRemoteUrl } from "../../workspace/git/remote-url.ts";
-import { collect, type Entry, type Files } from "./contents.ts";
+import { collect, type PluginEntry, type PluginFiles } from "./contents.ts";
 import type { GitPin } from "./pins.ts";
 
 const Content = is.object({
@@ -16,7 +16,7 @@ const Content = is.object({
 });
 type Content = is.Infer<typeof Content>;
 
-const KINDS: Record<string, Entry["kind"]> = { file: "file", dir: "folder", symlink: "symlink" };
+const KINDS: Record<string, PluginEntry["kind"]> = { file: "file", dir: "folder", symlink: "symlink" };
 
 /** `owner/name`, if the address is that of a repository on this GitHub. */
 export const repoOn = (github: GitHub, url: string): string | undefined => {
@@ -29,7 +29,7 @@ export const repoOn = (github: GitHub, url: string): string | undefined => {
   return isHere ? remote.repo : undefined;
 };
 
-export const readThroughApi = (github: GitHub, repo: string, { rev, dir = "" }: GitPin): Promise<Files> => {
+export const readThroughApi = (github: GitHub, repo: string, { rev, dir = "" }: GitPin): Promise<PluginFiles> => {
   const place = `${repo} at ${rev.slice(0, 12)}`;
   const get = async (path: string): Promise<Content | Content[]> => {
     const whole = posix.join("/", dir, path).replace(/\/$/, "");

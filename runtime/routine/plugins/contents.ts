@@ -1,9 +1,9 @@
 import { JouetError } from "../../base/errors.ts";
 
 /** A plugin's files, by their paths in it. */
-export type Files = Map<string, Buffer>;
+export type PluginFiles = Map<string, Buffer>;
 
-export interface Entry {
+export interface PluginEntry {
   name: string;
   kind: "file" | "folder" | "symlink" | "submodule" | "special file";
   size: number;
@@ -12,11 +12,11 @@ export interface Entry {
 }
 
 /** Somewhere that holds a plugin: a folder, a commit, or a commit behind GitHub's API. */
-export interface Tree {
+export interface PluginTree {
   /** Names it in messages. */
   place: string;
   /** The root is `""`. */
-  list(folder: string): Promise<Entry[]> | Entry[];
+  list(folder: string): Promise<PluginEntry[]> | PluginEntry[];
   read(ids: string[]): Promise<Buffer[]> | Buffer[];
 }
 
@@ -27,10 +27,10 @@ const MAX_BYTES = 16 * 1024 * 1024;
 /** A commit can hold names that no checkout would accept, and a copy is written under these. */
 const UNSAFE_NAME = /^\.{0,2}$|[/\\:\p{Cc}]/u;
 
-const isSkippedAtRoot = ({ name, kind }: Entry): boolean =>
+const isSkippedAtRoot = ({ name, kind }: PluginEntry): boolean =>
   name.startsWith(".") || (kind === "file" && name !== MANIFEST);
 
-const entryProblem = ({ name, kind }: Entry, isAtRoot: boolean): string | undefined => {
+const entryProblem = ({ name, kind }: PluginEntry, isAtRoot: boolean): string | undefined => {
   if (UNSAFE_NAME.test(name)) return "has a name that is not safe on every system";
   if (kind !== "file" && kind !== "folder") return `is a ${kind}`;
   const isStray = isAtRoot && kind === "folder" && !FOLDERS.includes(name);
@@ -38,11 +38,11 @@ const entryProblem = ({ name, kind }: Entry, isAtRoot: boolean): string | undefi
 };
 
 /** The files that make up the plugin, in the order in which they are hashed. Limits apply before any is read. */
-export const collect = async (tree: Tree): Promise<Files> => {
+export const collect = async (tree: PluginTree): Promise<PluginFiles> => {
   const refusal = (why: string): JouetError => new JouetError("failed", `${tree.place} is not a plugin: ${why}`);
   const ids = new Map<string, string>();
   let [count, bytes] = [0, 0];
-  const visit = async (folder: string, entries: Entry[]): Promise<void> => {
+  const visit = async (folder: string, entries: PluginEntry[]): Promise<void> => {
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = folder ? `${folder}/${entry.name}` : entry.name;
       const problem = entryProblem(entry, folder === "");

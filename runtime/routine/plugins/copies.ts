@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { JouetError, messageOf } from "../../base/errors.ts";
-import type { Files } from "./contents.ts";
+import type { PluginFiles } from "./contents.ts";
 import { readFolder } from "./folder.ts";
-import type { Fetcher } from "./git.ts";
+import type { GitFetchHost } from "./git.ts";
 import { type Pin, sourceOf } from "./pins.ts";
-import type { Checked } from "./source.ts";
+import type { CheckedPlugin } from "./source.ts";
 import { verify, withheld } from "./verify.ts";
 
 const SYNC = "`jouet plugin sync` fetches the pinned files";
@@ -15,8 +15,8 @@ export const copyPath = (stateDirectory: string | undefined, { digest }: Pin): s
   throw new JouetError("precondition", "plugins need a place to be kept: set HOME or XDG_STATE_HOME");
 };
 
-/** Never fetches. */
-export const readCopy = async (stateDirectory: string | undefined, name: string, pin: Pin): Promise<Checked> => {
+/** Checks this machine's copy of a plugin against its pin. It never fetches. */
+export const readCopy = async (stateDirectory: string | undefined, name: string, pin: Pin): Promise<CheckedPlugin> => {
   const path = stateDirectory && copyPath(stateDirectory, pin);
   if (!path || !existsSync(path)) return withheld(name, "missing", "it has not been fetched to this machine", SYNC);
   return readFolder(path).then(
@@ -26,7 +26,7 @@ export const readCopy = async (stateDirectory: string | undefined, name: string,
 };
 
 /** The copy appears whole or not at all. */
-export const saveCopy = (path: string, files: Files): void => {
+export const saveCopy = (path: string, files: PluginFiles): void => {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const staged = mkdtempSync(`${path}-`);
   try {
@@ -43,7 +43,7 @@ export const saveCopy = (path: string, files: Files): void => {
 
 /** Fetches a copy that is missing or altered, and says whether it had to. */
 export const syncCopy = async (
-  fetcher: Fetcher,
+  fetcher: GitFetchHost,
   stateDirectory: string | undefined,
   name: string,
   pin: Pin,

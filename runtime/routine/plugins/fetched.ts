@@ -1,8 +1,8 @@
 import type { GitHub } from "../../github/api/client.ts";
 import { readThroughApi, repoOn } from "./api.ts";
-import type { Fetcher } from "./git.ts";
+import type { GitFetchHost } from "./git.ts";
 import { parsePins } from "./pins.ts";
-import type { Checked } from "./source.ts";
+import type { CheckedPlugin } from "./source.ts";
 import { verify, withheld } from "./verify.ts";
 
 const REPIN = "pin it again with `jouet plugin add --repo`";
@@ -12,8 +12,8 @@ export const fetchPinned = async (
   name: string,
   pins: string,
   github: GitHub,
-  fetcher: Fetcher | undefined,
-): Promise<Checked | undefined> => {
+  fetcher: GitFetchHost | undefined,
+): Promise<CheckedPlugin | undefined> => {
   const pin = parsePins(Buffer.from(pins), ".jouet/plugins.toml").get(name);
   if (!pin) return undefined;
   if (!("git" in pin))

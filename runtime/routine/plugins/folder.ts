@@ -2,15 +2,15 @@ import { lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
 import { entriesOf } from "../file-names.ts";
-import { collect, type Entry, type Files } from "./contents.ts";
+import { collect, type PluginEntry, type PluginFiles } from "./contents.ts";
 
-const kindOf = (stats: Stats): Entry["kind"] => {
+const kindOf = (stats: Stats): PluginEntry["kind"] => {
   if (stats.isSymbolicLink()) return "symlink";
   if (stats.isDirectory()) return "folder";
   return stats.isFile() ? "file" : "special file";
 };
 
-export const readFolder = (root: string): Promise<Files> =>
+export const readFolder = (root: string): Promise<PluginFiles> =>
   collect({
     place: root,
     list: (folder) =>

@@ -5,17 +5,17 @@ import { JouetError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { capture, complaintOf } from "../../base/process/capture.ts";
 import { stripControls } from "../../base/text/words.ts";
-import { collect, type Entry, type Files } from "./contents.ts";
+import { collect, type PluginEntry, type PluginFiles } from "./contents.ts";
 
-export type Fetcher = Pick<Host, "env" | "signal">;
+export type GitFetchHost = Pick<Host, "env" | "signal">;
 
 type Git = (failure: string, args: string[], input?: string) => Promise<Buffer>;
 
 /** Inside a git hook these point at the user's own repository. */
 const OWN_REPOSITORY = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES))$/;
-const KINDS: Record<string, Entry["kind"]> = { "040000": "folder", "120000": "symlink", "160000": "submodule" };
+const KINDS: Record<string, PluginEntry["kind"]> = { "040000": "folder", "120000": "symlink", "160000": "submodule" };
 
-const gitIn = (cwd: string, { env: given, signal }: Fetcher): Git => {
+const gitIn = (cwd: string, { env: given, signal }: GitFetchHost): Git => {
   const env = {
     ...Object.fromEntries(Object.entries(given).filter(([name]) => !OWN_REPOSITORY.test(name))),
     GIT_ALLOW_PROTOCOL: "https:http:ssh:file",
@@ -33,7 +33,7 @@ const gitIn = (cwd: string, { env: given, signal }: Fetcher): Git => {
   };
 };
 
-const entriesIn = (listing: Buffer): Entry[] =>
+const entriesIn = (listing: Buffer): PluginEntry[] =>
   [...listing.toString().matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]*)\0/g)].map(
     ([, mode = "", id = "", size, name = ""]) => ({ name, id, kind: KINDS[mode] ?? "file", size: Number(size) }),
   );
@@ -52,9 +52,9 @@ const blobsIn = (batch: Buffer): Buffer[] => {
 
 /** Nothing is checked out, so no filter or line-end setting can run or change a byte. */
 export const readCommit = async (
-  fetcher: Fetcher,
+  fetcher: GitFetchHost,
   { git: url, rev, dir = "" }: { git: string; rev: string; dir?: string | undefined },
-): Promise<{ files: Files; commit: string }> => {
+): Promise<{ files: PluginFiles; commit: string }> => {
   const folder = mkdtempSync(join(tmpdir(), "jouet-plugin-"));
   const git = gitIn(folder, fetcher);
   const inClone: Git = (failure, args, input) => git(failure, ["--git-dir=clone", ...args], input);

@@ -11,31 +11,31 @@ import { readWithTrust } from "../trust.ts";
 import { readCopy } from "./copies.ts";
 import { readFolder } from "./folder.ts";
 import { type Pin, parsePins } from "./pins.ts";
-import type { Checked, Withheld } from "./source.ts";
+import type { CheckedPlugin, WithheldPlugin } from "./source.ts";
 import { checkManifest, withheld } from "./verify.ts";
 
-export interface Installed {
+export interface InstalledPlugin {
   name: string;
   by: "system" | "user" | "repo";
   /** The file that pins it, or the system's folder that holds it. */
   path: string;
   pin: Pin | undefined;
-  check(): Promise<Checked>;
+  check(): Promise<CheckedPlugin>;
 }
 
-export interface Installation {
+export interface InstalledPlugins {
   /** In order of precedence. */
-  plugins: Installed[];
+  plugins: InstalledPlugin[];
   /** Why a file's pins do not count. */
   problems: JouetError[];
 }
 
-const withheldIfWritable = (name: string, paths: string[]): Withheld | undefined => {
+const withheldIfWritable = (name: string, paths: string[]): WithheldPlugin | undefined => {
   const path = paths.find(isWritableByOthers);
   return path ? withheld(name, "writable", `its group or others can write ${path}`, `chmod go-w ${path}`) : undefined;
 };
 
-const checkEnforced = async (name: string, path: string, system: string): Promise<Checked> => {
+const checkEnforced = async (name: string, path: string, system: string): Promise<CheckedPlugin> => {
   try {
     const files = await readFolder(path);
     const within = [...files.keys()].flatMap((file) =>
@@ -48,7 +48,7 @@ const checkEnforced = async (name: string, path: string, system: string): Promis
   }
 };
 
-const enforcedPlugins = (system: string): Installed[] =>
+const enforcedPlugins = (system: string): InstalledPlugin[] =>
   entriesOf(join(system, "plugins"))
     .filter((name) => PLUGIN_NAME.test(name))
     .sort()
@@ -57,7 +57,7 @@ const enforcedPlugins = (system: string): Installed[] =>
       return { name, by: "system", path, pin: undefined, check: once(() => checkEnforced(name, path, system)) };
     });
 
-/** The bytes that were hashed, so that the pins cannot change in between. */
+/** A repository's pins, from the bytes that were hashed, so that they cannot change after the check of trust. */
 const readTrusted = (path: string, stateDirectory: string | undefined): Buffer | undefined => {
   const { state, files } = readWithTrust(dirname(path), stateDirectory);
   if (state === "trusted") return files.get(PINS_FILE);
@@ -67,20 +67,20 @@ const readTrusted = (path: string, stateDirectory: string | undefined): Buffer |
   });
 };
 
-const pinnedPlugins = (by: Installed["by"], path: string, state: string | undefined): Installed[] =>
+const pinnedPlugins = (by: InstalledPlugin["by"], path: string, state: string | undefined): InstalledPlugin[] =>
   [...parsePins(by === "repo" ? readTrusted(path, state) : readRegularFile(path), path)].map(([name, pin]) => {
     const writable = by === "system" ? withheldIfWritable(name, [path, dirname(path)]) : undefined;
     return { name, by, path, pin, check: once(async () => writable ?? readCopy(state, name, pin)) };
   });
 
-const unlessShadowed = (plugin: Installed, _at: number, all: Installed[]): Installed => {
+const unlessShadowed = (plugin: InstalledPlugin, _at: number, all: InstalledPlugin[]): InstalledPlugin => {
   const holder = all.find(({ name }) => name === plugin.name) ?? plugin;
   if (holder === plugin) return plugin;
   return { ...plugin, check: async () => withheld(plugin.name, "invalid", `${holder.path} has that name already`) };
 };
 
 /** The plugins of the machine, of the user, and of the work tree at `root`. None is read until it is checked. */
-export const findInstalled = ({ system, config, state }: Directories, root: string | undefined): Installation => {
+export const findInstalled = ({ system, config, state }: Directories, root: string | undefined): InstalledPlugins => {
   const plugins = enforcedPlugins(system);
   const problems: JouetError[] = [];
   const folders = { system, user: config, repo: root && join(root, ".jouet") };

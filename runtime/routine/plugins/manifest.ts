@@ -4,7 +4,7 @@ import { parseToml } from "../../base/text/toml.ts";
 import { decodeText } from "../../base/text/words.ts";
 import { VERSION } from "../../base/version.ts";
 import { PLUGIN_NAME, PLUGIN_NAME_RULE } from "../routine.ts";
-import { type Files, MANIFEST } from "./contents.ts";
+import { MANIFEST, type PluginFiles } from "./contents.ts";
 
 const Manifest = z.strictObject({
   name: z.string().check(z.regex(PLUGIN_NAME, PLUGIN_NAME_RULE)),
@@ -14,7 +14,7 @@ const Manifest = z.strictObject({
 
 export type Manifest = z.output<typeof Manifest>;
 
-export const manifestOf = (files: Files): Manifest =>
+export const manifestOf = (files: PluginFiles): Manifest =>
   validate(Manifest, parseToml(decodeText(files.get(MANIFEST) ?? Buffer.alloc(0)), MANIFEST), MANIFEST);
 
 export const needsNewerJouet = ({ jouet = "0" }: Manifest): boolean => {

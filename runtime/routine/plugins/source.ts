@@ -1,25 +1,23 @@
-import { posix } from "node:path";
 import type { JouetError } from "../../base/errors.ts";
-import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
-import { EXTENSION, routineNamesAmong } from "../file-names.ts";
+import { EXTENSION, routineNamesAmong, routineTextsAmong } from "../file-names.ts";
 import type { RoutineFile } from "../routine.ts";
-import type { Files } from "./contents.ts";
+import type { PluginFiles } from "./contents.ts";
 
-export interface Withheld {
+export interface WithheldPlugin {
   state: "mismatch" | "missing" | "needs" | "invalid" | "writable";
   problem: JouetError;
-  /** Only for the names of its routines. */
-  files?: Files;
+  /** Kept only so that its routines can be listed by name. */
+  files?: PluginFiles;
 }
 
 /** A plugin, once it has been compared with its pin. */
-export type Checked = { state: "verified" | "enforced"; files: Files; place: string } | Withheld;
+export type CheckedPlugin = { state: "verified" | "enforced"; files: PluginFiles; place: string } | WithheldPlugin;
 
-export const routinesOf = (plugin: string, { files }: Checked): string[] =>
+export const routinesOf = (plugin: string, { files }: CheckedPlugin): string[] =>
   routineNamesAmong(files?.keys() ?? []).map((name) => `${plugin}/${name}`);
 
-const openIn = (checked: Checked, plugin: string, own: string): RoutineFile | undefined => {
+const openIn = (checked: CheckedPlugin, plugin: string, own: string): RoutineFile | undefined => {
   const name = `${plugin}/${own}`;
   if ("problem" in checked) {
     const refuse = (): never => {
@@ -28,10 +26,7 @@ const openIn = (checked: Checked, plugin: string, own: string): RoutineFile | un
     const scope = `plugin:${plugin}:${checked.state}`;
     return { name, path: `plugin ${plugin}`, scope, untrusted: checked.problem, read: refuse, readBeside: refuse };
   }
-  const text = (path: string): string | undefined => {
-    const bytes = checked.files.get(posix.join("routines", path));
-    return bytes && decodeText(bytes);
-  };
+  const text = routineTextsAmong(checked.files);
   const source = text(own + EXTENSION);
   if (source === undefined) return undefined;
   const path = `${checked.place}/routines/${own}${EXTENSION}`;
@@ -41,7 +36,7 @@ const openIn = (checked: Checked, plugin: string, own: string): RoutineFile | un
 
 /** Routines named `PLUGIN/NAME`, served from the very bytes that were hashed. Any other name costs nothing. */
 export const pluginSource = (
-  find: (plugin: string) => Promise<Checked | undefined> | Checked | undefined,
+  find: (plugin: string) => Promise<CheckedPlugin | undefined> | CheckedPlugin | undefined,
   names: RoutineSource["names"] = () => [],
 ): RoutineSource => ({
   names,

@@ -1,17 +1,22 @@
 import { JouetError, messageOf } from "../../base/errors.ts";
 import { VERSION } from "../../base/version.ts";
 import { digestOf } from "../trust.ts";
-import type { Files } from "./contents.ts";
+import type { PluginFiles } from "./contents.ts";
 import { manifestOf, needsNewerJouet } from "./manifest.ts";
 import type { Pin } from "./pins.ts";
-import type { Checked, Withheld } from "./source.ts";
+import type { CheckedPlugin, WithheldPlugin } from "./source.ts";
 
-export const withheld = (name: string, state: Withheld["state"], why: string, hint?: string): Withheld => ({
+export const withheld = (name: string, state: WithheldPlugin["state"], why: string, hint?: string): WithheldPlugin => ({
   state,
   problem: new JouetError("precondition", `the plugin ${name} does not run: ${why}`, { hint }),
 });
 
-export const checkManifest = (name: string, files: Files, place: string, state: "verified" | "enforced"): Checked => {
+export const checkManifest = (
+  name: string,
+  files: PluginFiles,
+  place: string,
+  state: "verified" | "enforced",
+): CheckedPlugin => {
   try {
     const manifest = manifestOf(files);
     if (manifest.name !== name) return withheld(name, "invalid", `its manifest calls it ${manifest.name}`);
@@ -23,7 +28,13 @@ export const checkManifest = (name: string, files: Files, place: string, state: 
 };
 
 /** Nothing in the files is looked at unless they are the ones that were pinned. */
-export const verify = (name: string, { digest }: Pin, files: Files, place: string, hint: string): Checked => {
+export const verify = (
+  name: string,
+  { digest }: Pin,
+  files: PluginFiles,
+  place: string,
+  hint: string,
+): CheckedPlugin => {
   const found = digestOf(files);
   if (found === digest) return checkManifest(name, files, place, "verified");
   const why = `${place} is not what was pinned (pinned digest ${digest}, found ${found})`;

@@ -1,17 +1,13 @@
 import { readAsset } from "../../base/assets.ts";
+import { once } from "../../base/once.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
-import type { Description } from "../routine.ts";
+import type { RoutineDescription } from "../routine.ts";
 
 /** What the build writes to `routines.json`, so that no start pays for parsing their headers. */
-export type Builtins = Record<string, Description & { source: string }>;
+export type Builtins = Record<string, RoutineDescription & { source: string }>;
 
-let builtins: Builtins | undefined;
-
-const all = (): Builtins => {
-  builtins ??= JSON.parse(readAsset("routines.json").toString()) as Builtins;
-  return builtins;
-};
+const all = once(() => JSON.parse(readAsset("routines.json").toString()) as Builtins);
 
 export const builtinSource: RoutineSource = {
   names: () => Object.keys(all()),

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { JouetError } from "../../base/errors.ts";
 import { isWritableByOthers } from "../../base/fs/permissions.ts";
 import { readRegularFile } from "../../base/fs/regular-file.ts";
+import { once } from "../../base/once.ts";
 import { decodeText } from "../../base/text/words.ts";
 import type { RoutineSource } from "../catalog.ts";
 import { EXTENSION, entriesOf, routineNames } from "../file-names.ts";
@@ -13,11 +14,7 @@ const readText = (path: string): string | undefined => {
 
 /** The routines in a folder, all of which run. */
 export const directorySource = (directory: string, scope?: string): RoutineSource => {
-  let names: Set<string> | undefined;
-  const all = (): Set<string> => {
-    names ??= new Set(routineNames(entriesOf(directory)));
-    return names;
-  };
+  const all = once(() => new Set(routineNames(entriesOf(directory))));
   return {
     names: () => [...all()],
     open(name) {
