@@ -7,7 +7,7 @@ import { prRef } from "../runtime/github/api/target.ts";
 import { worstExitCode } from "../runtime/github/event/worst.ts";
 import { runBlocks, verdictOf } from "../runtime/report/blocks.ts";
 import { asMarkdown, brief, html, type Markup } from "../runtime/report/markup.ts";
-import { plannedText } from "../runtime/routine/run.ts";
+import { plannedText } from "../runtime/routine/run-routine.ts";
 import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";
 import type { ActionRun } from "./run-action.ts";
 

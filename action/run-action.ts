@@ -10,7 +10,7 @@ import type { Markup } from "../runtime/report/markup.ts";
 import { Observer } from "../runtime/report/observer.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
 import { type Invocation, parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
-import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run.ts";
+import { plannedText, type RunReport, runRoutine } from "../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../runtime/routine/setup.ts";
 import { chooseRoutine, hasOwnDoctor, ownCatalog } from "./catalog.ts";
 import { actionHost, type WorkflowContext } from "./host.ts";

@@ -8,7 +8,7 @@ import { currentOf } from "../runtime/github/event/event.ts";
 import { findRoutine } from "../runtime/routine/catalog.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
 import { parseInvocation, routineHelp } from "../runtime/routine/invocation.ts";
-import { runRoutine } from "../runtime/routine/run.ts";
+import { runRoutine } from "../runtime/routine/run-routine.ts";
 import { builtinSource } from "../runtime/routine/sources/builtin.ts";
 import { directorySource } from "../runtime/routine/sources/directory.ts";
 import { findWorkTree } from "../runtime/workspace/git/work-tree.ts";

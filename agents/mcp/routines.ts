@@ -11,7 +11,7 @@ import { type Catalog, findRoutine, listFiles } from "../../runtime/routine/cata
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
 import { inspect, type Routine } from "../../runtime/routine/routine.ts";
-import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { StateStore } from "../../runtime/routine/state.ts";
 import { routineName, toolOf } from "./routine-schema.ts";
 import { type CallableTool, resultOf, type ToolCall, type ToolInput } from "./tool.ts";

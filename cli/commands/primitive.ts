@@ -24,7 +24,7 @@ const runFunction = async (primitive: FunctionPrimitive, args: Args, context: Co
   if (isActing || !isWrite(primitive)) return resultOutcome(primitive, await perform(primitive, args, context));
   const { result, write } = (await primitive.rehearse?.(args as never, context)) ?? previewed;
   if (!write) return resultOutcome(primitive, result);
-  const { plannedText, wouldChange } = await import("../../runtime/routine/run.ts");
+  const { plannedText, wouldChange } = await import("../../runtime/routine/run-routine.ts");
   if (!args.dry_run) context.output.note(`jouet: ${wouldChange(primitive.command, 1)}`);
   const exitCode = args.dry_run ? EXIT.ok : EXIT.precondition;
   return { exitCode, json: { ...(result as object), planned: [write.entry] }, text: plannedText([write]).trimEnd() };

@@ -6,7 +6,7 @@ import { exampleFor, type RecordedRun } from "../../runtime/routine/examples/exa
 import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
 import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
-import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 
 /** The command line for an example: the words without the CLI's own flags, such as `--record`. */

@@ -6,7 +6,7 @@ import type { Params } from "../../runtime/primitives/declaration.ts";
 import { type Catalog, findFile, noSuchRoutine } from "../../runtime/routine/catalog.ts";
 import { parseInvocation, routineHelp } from "../../runtime/routine/invocation.ts";
 import { load } from "../../runtime/routine/routine.ts";
-import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import { plannedText, type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import { userCatalog } from "../host/catalog.ts";
 import { cliHost, stateStoreOf } from "../host/host.ts";
 import { DISPLAY_FLAG, hiddenFlags, textOutcome } from "../program/command.ts";

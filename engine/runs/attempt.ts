@@ -7,7 +7,7 @@ import { Observer } from "../../runtime/report/observer.ts";
 import type { Catalog } from "../../runtime/routine/catalog.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
-import { type RunReport, runRoutine } from "../../runtime/routine/run.ts";
+import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { Loaded } from "../automation/loader.ts";

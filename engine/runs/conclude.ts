@@ -1,7 +1,7 @@
 import { EXIT } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
-import { plannedText, type RunReport } from "../../runtime/routine/run.ts";
+import { plannedText, type RunReport } from "../../runtime/routine/run-routine.ts";
 import { controls } from "../store/controls.ts";
 import type { Claimed, Finish } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";

@@ -2,7 +2,7 @@ import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import { once } from "../../runtime/base/once.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
-import type { RunReport } from "../../runtime/routine/run.ts";
+import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
 import { problemText } from "../automation/parse.ts";

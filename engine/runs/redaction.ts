@@ -1,6 +1,6 @@
 import { JouetError } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
-import type { RunReport } from "../../runtime/routine/run.ts";
+import type { RunReport } from "../../runtime/routine/run-routine.ts";
 
 /** The same data, with no secret in any of its strings. */
 const redactValue = <T>(value: T, secrets: string[]): T =>

@@ -9,7 +9,7 @@ import { prRef, sameName } from "../../runtime/github/api/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
 import type { JudgedPr, Observer } from "../../runtime/report/observer.ts";
-import type { RunReport } from "../../runtime/routine/run.ts";
+import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { checkName, commentMarker } from "../automation/report-names.ts";
 import type { RunResult } from "../gates/result-recorder.ts";

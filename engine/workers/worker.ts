@@ -3,7 +3,7 @@ import { JouetError } from "../../runtime/base/errors.ts";
 import { claimProcess } from "../../runtime/base/process/ownership.ts";
 import type { Program } from "../../runtime/luau/program.ts";
 import { sharedWatchdog } from "../../runtime/luau/shared-watchdog.ts";
-import { runProgram } from "../../runtime/routine/engine.ts";
+import { runProgram } from "../../runtime/routine/run-program.ts";
 import {
   type CallResult,
   deserializeError,

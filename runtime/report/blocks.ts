@@ -6,7 +6,7 @@ import { failingName } from "../github/pr/attention.ts";
 import type { CheckState } from "../github/pr/checks.ts";
 import { READY, type Verdict } from "../github/pr/judge.ts";
 import type { Tally } from "../github/pr/tally.ts";
-import type { RunReport } from "../routine/run.ts";
+import type { RunReport } from "../routine/run-routine.ts";
 import { type Finding, placeOf } from "../workspace/diag/model/findings.ts";
 import { brief, html, link, type Markup, preformatted } from "./markup.ts";
 import type { JudgedPr, Observer, OpenThread } from "./observer.ts";

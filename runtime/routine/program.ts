@@ -5,11 +5,11 @@ import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
 import { type Bridge, type Program, WATCH_READ } from "../luau/program.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
-import { runProgram, withFunctionName } from "./engine.ts";
+import { callPrimitive } from "./call-boundary.ts";
 import type { Frame } from "./frame.ts";
-import { callPrimitive } from "./gate.ts";
 import { HOST_FUNCTIONS, JOUE_VALUES, type JoueFunction } from "./joue-module.ts";
 import { PURE_FUNCTIONS } from "./joue-pure.ts";
+import { runProgram, withFunctionName } from "./run-program.ts";
 
 const primitives = new Map(PRIMITIVES.map((primitive) => [primitive.name, primitive]));
 const joueFunctions = new Map(HOST_FUNCTIONS.map((joueFunction) => [joueFunction.name, joueFunction]));

@@ -10,7 +10,7 @@ import { failedOutcome, isCatchable, perform } from "../../runtime/primitives/pe
 import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { contextOf } from "../../runtime/routine/execute.ts";
 import { parseInvocation } from "../../runtime/routine/invocation.ts";
-import { plannedText, runRoutine } from "../../runtime/routine/run.ts";
+import { plannedText, runRoutine } from "../../runtime/routine/run-routine.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import { parseArgv } from "../../runtime/usage/argv.ts";
 

@@ -1,6 +1,6 @@
 import { isCatchable } from "../../primitives/perform.ts";
 import type { Routine } from "../routine.ts";
-import type { RunReport } from "../run.ts";
+import type { RunReport } from "../run-routine.ts";
 import type { RunSetup } from "../setup.ts";
 import { outputOf } from "./expectations.ts";
 import { parseFixture } from "./fixture.ts";

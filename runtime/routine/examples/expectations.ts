@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { isTable } from "../../base/collections.ts";
 import { jsonPath } from "../../base/text/json.ts";
 import { shorten } from "../../base/text/words.ts";
-import type { RunReport } from "../run.ts";
+import type { RunReport } from "../run-routine.ts";
 import { listOf } from "./fixture.ts";
 
 const texts = z.optional(listOf(z.string()));

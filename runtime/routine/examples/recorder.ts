@@ -13,7 +13,7 @@ import type { PrimitiveCall } from "../interceptor.ts";
 import type { RunSetup } from "../setup.ts";
 import type { StateStore } from "../state.ts";
 import { fixtureKey, type RecordedCommand, type RecordedResponse } from "./fixture.ts";
-import { FIXTURE_API } from "./fixture-host.ts";
+import { FIXTURE_API } from "./replay-setup.ts";
 
 type Table = Record<string, unknown>;
 

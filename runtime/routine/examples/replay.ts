@@ -1,10 +1,10 @@
 import { JouetError } from "../../base/errors.ts";
 import { parseInvocation } from "../invocation.ts";
 import type { Routine } from "../routine.ts";
-import { type RunReport, runRoutine } from "../run.ts";
+import { type RunReport, runRoutine } from "../run-routine.ts";
 import type { RunSetup } from "../setup.ts";
 import type { Fixture } from "./fixture.ts";
-import { MissingAnswerError, replaySetup } from "./fixture-host.ts";
+import { MissingAnswerError, replaySetup } from "./replay-setup.ts";
 
 /** Runs a routine on a fixture. It throws when the words do not parse or the fixture lacks an answer. */
 export const replay = async (
