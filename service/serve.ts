@@ -15,7 +15,7 @@ export const serve = async (settings: ServiceSettings, stopping: AbortSignal): P
   const store = await openStore(settings.env, systemClock, (message) => log.error(message));
   const engine = await createEngine({ settings, store, log: output });
   const listener = await listen(createApp(engine, settings, stopping), settings);
-  await announceDashboard({ ...engine.parts, settings }, listener.url);
+  await announceDashboard(engine.parts, store, settings, listener.url);
   log.info(
     { url: listener.url, app: settings.app?.id, webhooks: settings.receivesWebhooks },
     `listening on ${listener.url}`,

@@ -1,15 +1,20 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
-import type { Core } from "../../engine/core.ts";
 import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "../../engine/store/sessions.ts";
+import type { Sql } from "../../engine/store/sql.ts";
 import { sameSecret } from "../../engine/store/tokens.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
-import type { ServiceSettings } from "../settings/settings.ts";
-import { CONTENT_SECURITY_POLICY } from "./layout.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
+import { CONTENT_SECURITY_POLICY } from "./view/layout.ts";
+
+/** What tells the admin from anyone else: the stored sessions and tokens, and `JOUET_ADMIN_TOKEN`. */
+interface Authenticator {
+  sql: Sql;
+  settings: { adminToken: string | undefined };
+}
 
 const COOKIE = "jouet_session";
 const MOST_FORM_BYTES = 8192;
@@ -33,18 +38,18 @@ export const fieldOf = async (c: RequestContext, name: string): Promise<string> 
 };
 
 /** A link from elsewhere may be followed, and nothing more. Another port of this host is elsewhere too. */
-const isCrossSite = ({ settings }: Core & { settings: ServiceSettings }, { req }: RequestContext): boolean => {
+const isCrossSite = (publicUrl: URL | undefined, { req }: RequestContext): boolean => {
   const [site = "none", origin] = [req.header("sec-fetch-site"), req.header("origin")];
   if (req.method === "GET" && req.header("sec-fetch-dest") === "document") return false;
-  const own = [`http://${req.header("host")}`, settings.publicUrl?.origin];
+  const own = [`http://${req.header("host")}`, publicUrl?.origin];
   return !["none", "same-origin"].includes(site) || (origin !== undefined && !own.includes(origin));
 };
 
-/** For every page, signed in or not. */
+/** Refuses requests from other sites and sets the security headers, on every page, signed in or not. */
 export const sameOriginOnly =
-  (core: Core & { settings: ServiceSettings }): MiddlewareHandler<Bindings> =>
+  (publicUrl: URL | undefined): MiddlewareHandler<Bindings> =>
   (c, next) => {
-    if (isCrossSite(core, c)) throw refusal(403, "the dashboard takes no requests from other sites");
+    if (isCrossSite(publicUrl, c)) throw refusal(403, "the dashboard takes no requests from other sites");
     for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     return next();
   };
@@ -59,37 +64,31 @@ const cookieOptions = (c: RequestContext): CookieOptions => ({
 
 const sessionOf = (c: RequestContext): string | undefined => getCookie(c, COOKIE, "host") ?? getCookie(c, COOKIE);
 
-/** Absent for the admin's token, which no browser sends unasked. */
+/** The CSRF token for the request's session. A bearer token needs none, since no browser sends one unasked. */
 export const formToken = (c: RequestContext): string | undefined => {
   const session = sessionOf(c);
   return session && formTokenOf(session);
 };
 
 export const adminOnly =
-  (core: Core & { settings: ServiceSettings }): MiddlewareHandler<Bindings> =>
+  (auth: Authenticator): MiddlewareHandler<Bindings> =>
   async (c, next) => {
-    if (await isAdminToken(core, bearerOf(c))) return next();
+    if (await isAdminToken(auth, bearerOf(c))) return next();
     const session = sessionOf(c);
-    if (!session || !(await isSession(core.sql, session, core.settings.adminToken)))
+    if (!session || !(await isSession(auth.sql, session, auth.settings.adminToken)))
       return c.html(signedOutPage("Sign in"), 401, { "www-authenticate": "Bearer" });
     if (c.req.method === "POST" && !sameSecret(formTokenOf(session), await fieldOf(c, "token")))
       throw refusal(403, "this form is not from your session; reload the page and try again");
     return next();
   };
 
-export const signIn = async (
-  { sql, settings }: Core & { settings: ServiceSettings },
-  c: RequestContext,
-): Promise<boolean> => {
+export const signIn = async ({ sql, settings }: Authenticator, c: RequestContext): Promise<boolean> => {
   const session = await redeem(sql, await fieldOf(c, "code"), settings.adminToken);
   if (session) setCookie(c, COOKIE, session, { ...cookieOptions(c), maxAge: SESSION_MS / 1000 });
   return session !== undefined;
 };
 
-export const signOut = async (
-  { sql, settings }: Core & { settings: ServiceSettings },
-  c: RequestContext,
-): Promise<void> => {
+export const signOut = async ({ sql, settings }: Authenticator, c: RequestContext): Promise<void> => {
   await endSession(sql, sessionOf(c) ?? "", settings.adminToken);
   deleteCookie(c, COOKIE, cookieOptions(c));
 };

@@ -1,5 +1,4 @@
-import { coalesced, repeat } from "../../engine/background/chore.ts";
-import type { Core } from "../../engine/core.ts";
+import { type Background, coalesced, repeat } from "../../engine/background/chore.ts";
 import { MINUTE_MS } from "../../engine/store/entries.ts";
 import { withStore } from "../../engine/store/open.ts";
 import { dashboardOrigins, makeCode } from "../../engine/store/sessions.ts";
@@ -12,14 +11,15 @@ const linkTo = async (sql: Sql, origin: string): Promise<string> => `${origin}/s
 
 /** Tells other processes where the dashboard is, and prints a link to it if one was asked for. */
 export const announceDashboard = async (
-  core: Core & { settings: ServiceSettings },
+  background: Background,
+  sql: Sql,
+  settings: ServiceSettings,
   listeningAt: string,
 ): Promise<void> => {
-  const { sql, settings } = core;
   const origin = settings.publicUrl?.origin ?? listeningAt.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//127.0.0.1:");
-  const note = (): Promise<void> => sql.write((query) => dashboardOrigins.set(query, origin, Date.now()));
+  const note = (): Promise<void> => sql.write((query) => dashboardOrigins.set(query, origin, query.clock.now()));
   await note();
-  repeat(core, MINUTE_MS, coalesced(core, "noting the dashboard's address", note));
+  repeat(background, MINUTE_MS, coalesced(background, "noting the dashboard's address", note));
   // Standard output is the log, which is often kept.
   if (settings.signIn) process.stderr.write(`Sign in within five minutes: ${await linkTo(sql, origin)}\n`);
 };

@@ -6,7 +6,7 @@ import { sameSecret } from "../../engine/store/tokens.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env, Outcome } from "../../runtime/base/host.ts";
 import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
-import { document, type Html } from "../dashboard/layout.ts";
+import { document, type Html } from "../dashboard/view/layout.ts";
 import { isLocalHost } from "../http/auth.ts";
 import { listen } from "../http/listen.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import type { Core } from "../../../engine/core.ts";
+import type { Desk } from "../../../engine/admin/desk.ts";
 import { DAY_MS } from "../../../engine/store/entries.ts";
 import { openRunCounts } from "../../../engine/store/history.ts";
 import { countRunsByTime, searchRuns } from "../../../engine/store/run-search.ts";
-import { chart } from "../chart.ts";
-import { type Html, type Page, tab, type Visit } from "../layout.ts";
-import { card, count, empty, linkWith } from "../parts.ts";
+import { chart } from "../view/chart.ts";
+import { card, emptyNotice, formatCount, linkWith } from "../view/components.ts";
+import { type Html, type Page, type PageRequest, tab } from "../view/layout.ts";
 import { automationTable, problemsNotice } from "./automations.ts";
 import { prTable, rankedPrs } from "./prs.ts";
 import { runTable } from "./runs.ts";
@@ -23,18 +23,18 @@ const MOST_FAILURES = 5;
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 const figure = (href: string, label: string, value: number, detail: string, tone = ""): Html =>
-  html`<a class="card figure ${tone}" href="${href}"><span>${label}</span><b>${count(value)}</b><small>${detail}</small></a>`;
+  html`<a class="card figure ${tone}" href="${href}"><span>${label}</span><b>${formatCount(value)}</b><small>${detail}</small></a>`;
 
 const seeAll = (href: string, total: number): Html | false =>
-  total > MOST_ROWS && html`<a href="${href}">All ${count(total)}</a>`;
+  total > MOST_ROWS && html`<a href="${href}">All ${formatCount(total)}</a>`;
 
-export const overviewPage = async (core: Core, visit: Visit): Promise<Page> => {
-  const { sql, registry } = core;
-  const span = SPANS.find(({ name }) => name === visit.url.searchParams.get("span")) ?? DAY;
+export const overviewPage = async (admin: Desk, request: PageRequest): Promise<Page> => {
+  const { sql, registry } = admin;
+  const span = SPANS.find(({ name }) => name === request.url.searchParams.get("span")) ?? DAY;
   const [steps, open, prs, latestFailures] = await Promise.all([
     countRunsByTime(sql.read, span.stepMs, span.length),
     openRunCounts(sql),
-    rankedPrs(core),
+    rankedPrs(sql),
     searchRuns(sql.read, { filter: "failed" }, MOST_FAILURES),
   ]);
   const automations = registry.all();
@@ -42,7 +42,7 @@ export const overviewPage = async (core: Core, visit: Visit): Promise<Page> => {
   const openCount = (status: string): number => open.find((row) => row.status === status)?.count ?? 0;
   const stuck = prs.filter(({ verdict }) => verdict.kind === "act").length;
   const failed = latestFailures.filter(({ queued_at }) => queued_at >= (steps[0]?.from ?? 0));
-  const spans = html`<nav aria-label="Span">${SPANS.map((each) => tab(linkWith(visit, { span: each.name }), each.label, each === span))}</nav>`;
+  const spans = html`<nav aria-label="Span">${SPANS.map((each) => tab(linkWith(request, { span: each.name }), each.label, each === span))}</nav>`;
 
   return {
     title: "Overview",
@@ -50,12 +50,12 @@ export const overviewPage = async (core: Core, visit: Visit): Promise<Page> => {
       <div class="figures">
         ${figure("/history", "Runs", runs, `in ${span.label}`)}
         ${figure("/history?status=failed", "Failures", failures, `${((failures / Math.max(runs, 1)) * 100).toFixed(1)}% of runs`, failures > 0 ? "failed" : "")}
-        ${figure("/history?status=open", "Running", openCount("running"), `${count(openCount("queued"))} queued`)}
-        ${figure("/prs", "Stuck PRs", stuck, `of ${count(prs.length)} watched`, stuck > 0 ? "act" : "")}
+        ${figure("/history?status=open", "Running", openCount("running"), `${formatCount(openCount("queued"))} queued`)}
+        ${figure("/prs", "Stuck PRs", stuck, `of ${formatCount(prs.length)} watched`, stuck > 0 ? "act" : "")}
       </div>
-      ${card("Runs and failures", runs > 0 ? chart(steps, span.stepMs) : empty(`Nothing ran in the last ${span.label}.`), spans)}
-      ${card("Pull requests", prTable(prs.slice(0, MOST_ROWS)), seeAll("/prs", prs.length))}
-      ${card("Automations", await automationTable(core, visit, automations.slice(0, MOST_ROWS)), seeAll("/automations", automations.length))}
+      ${card("Runs and failures", runs > 0 ? chart(steps, span.stepMs) : emptyNotice(`Nothing ran in the last ${span.label}.`), spans)}
+      ${card("Pull requests", prTable(prs.slice(0, MOST_ROWS), request.now), seeAll("/prs", prs.length))}
+      ${card("Automations", await automationTable(admin, request, automations.slice(0, MOST_ROWS)), seeAll("/automations", automations.length))}
       ${failed.length > 0 && card("Latest failures", await runTable(sql.read, failed), html`<a href="/history?status=failed">All failures</a>`)}`,
   };
 };

@@ -1,27 +1,38 @@
 import { html } from "hono/html";
+import type { Desk } from "../../../engine/admin/desk.ts";
 import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
-import type { Core } from "../../../engine/core.ts";
 import { findRun, isOver, type JournalledWrite, viewOf } from "../../../engine/store/history.ts";
 import type { TimelineStep } from "../../../engine/store/run-parts.ts";
 import { getPart } from "../../../engine/store/run-parts.ts";
 import { exitName } from "../../../runtime/base/errors.ts";
 import { stripControls } from "../../../runtime/base/text/words.ts";
-import { percent } from "../chart.ts";
-import type { Html, Page, Visit } from "../layout.ts";
-import { automationPath, badge, card, empty, facts, table, theirs, triggerName, utc, when } from "../parts.ts";
+import { percent } from "../view/chart.ts";
+import {
+  automationPath,
+  badge,
+  card,
+  definitionList,
+  emptyNotice,
+  relativeTime,
+  table,
+  triggerName,
+  untrusted,
+  utc,
+} from "../view/components.ts";
+import type { Html, Page, PageRequest } from "../view/layout.ts";
 
 const outcomeBadge = (outcome: string | undefined): Html => {
   if (outcome === undefined) return badge("act", "No answer");
   return badge(/^(2\d\d|ended)$/.test(outcome) ? "ok" : "failed", outcome);
 };
 
-const writeRow = ({ at, entry, outcome }: JournalledWrite): Html =>
-  html`<tr><td><code>${theirs(entry)}</code></td><td>${outcomeBadge(outcome)}</td><td class="quiet">${when(at)}</td></tr>`;
+const writeRow = ({ at, entry, outcome }: JournalledWrite, now: number): Html =>
+  html`<tr><td><code>${untrusted(entry)}</code></td><td>${outcomeBadge(outcome)}</td><td class="quiet">${relativeTime(at, now)}</td></tr>`;
 
 const stepRow = ({ at_ms, name, detail, duration_ms, error }: TimelineStep, totalMs: number): Html => {
   const width = Math.max((duration_ms ?? 0) / totalMs, 0.01);
   return html`<tr>
-    <td><code class="name">${name}</code>${detail && html`<small>${theirs(detail)}</small>`}${error && html`<small>${badge("failed", "Error")} ${theirs(error)}</small>`}</td>
+    <td><code class="name">${name}</code>${detail && html`<small>${untrusted(detail)}</small>`}${error && html`<small>${badge("failed", "Error")} ${untrusted(error)}</small>`}</td>
     <td class="quiet">+${durationText(at_ms)}</td>
     <td><svg width="100%" height="10" aria-hidden="true"><rect class="track" width="100%" height="10" rx="3"/>
       <rect class="${error ? "broke" : "step"}" x="${percent(Math.min(at_ms / totalMs, 1 - width))}" width="${percent(width)}" height="10" rx="3"/></svg></td>
@@ -35,21 +46,21 @@ const timeline = (steps: TimelineStep[]): Html => {
   return table("steps", ["Call", "Start", "Span", "Took"], rows);
 };
 
-export const runPage = async ({ sql, registry }: Core, { name: id }: Visit): Promise<Page | undefined> => {
+export const runPage = async ({ sql, registry }: Desk, { name: id, now }: PageRequest): Promise<Page | undefined> => {
   const row = await findRun(sql.read, id);
   if (!row) return undefined;
   const run = await viewOf(sql.read, row);
   const steps = await getPart(sql.read, row, "timeline");
   const name = registry.byKey(row.automation_key)?.name;
   const title = `${name ?? run.automation}${row.run_number ? `, run ${row.run_number}` : ""}`;
-  const nothing = (text: string): Html => empty(isOver(run) ? text : "This shows when the run is over.");
+  const nothing = (text: string): Html => emptyNotice(isOver(run) ? text : "This shows when the run is over.");
   const at = run.started_at ?? run.queued_at;
 
-  const summary = facts({
+  const summary = definitionList({
     Automation: name ? html`<a href="${automationPath(name)}">${name}</a>` : `${run.automation} (removed)`,
     Trigger: `${triggerName(run.trigger)}${run.fires ? `, ${run.fires} fires joined` : ""}${run.late ? ", late" : ""}`,
     About: subjectOf(run),
-    [run.started_at ? "Started" : "Queued"]: html`${when(at)}<small>${utc(at)}</small>`,
+    [run.started_at ? "Started" : "Queued"]: html`${relativeTime(at, now)}<small>${utc(at)}</small>`,
     Took: durationText(run.duration_ms),
     "Exit code": run.exit_code !== undefined && `${run.exit_code} (${exitName(run.exit_code)})`,
   });
@@ -58,13 +69,17 @@ export const runPage = async ({ sql, registry }: Core, { name: id }: Visit): Pro
     run.json !== undefined &&
     html`<details><summary>JSON</summary><pre>${JSON.stringify(run.json, null, 2)}</pre></details>`;
   const writes = run.writes
-    ? table("writes", ["Request", "Answer", "When"], run.writes.map(writeRow))
-    : empty(isOver(run) ? "It wrote nothing." : "None so far.");
+    ? table(
+        "writes",
+        ["Request", "Answer", "When"],
+        run.writes.map((write) => writeRow(write, now)),
+      )
+    : emptyNotice(isOver(run) ? "It wrote nothing." : "None so far.");
   return {
     title,
     isLive: !isOver(run),
     body: html`<div class="heading"><h1>${title}</h1>${badge(run.status)}</div>
-      ${run.reason && html`<p class="notice ${run.status}">${theirs(run.reason)}</p>`}
+      ${run.reason && html`<p class="notice ${run.status}">${untrusted(run.reason)}</p>`}
       <section class="card">${summary}</section>
       ${card("Output", html`${output}${json}`)}
       ${card("Writes", writes)}

@@ -1,25 +1,25 @@
 import { html } from "hono/html";
+import type { Desk } from "../../../engine/admin/desk.ts";
 import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
-import type { Core } from "../../../engine/core.ts";
 import { resultOf } from "../../../engine/store/history.ts";
 import type { RunRow } from "../../../engine/store/run-row.ts";
 import { type RunFilter, searchRuns } from "../../../engine/store/run-search.ts";
-import type { Query } from "../../../engine/store/sql.ts";
+import type { Query, Sql } from "../../../engine/store/sql.ts";
 import { shorten } from "../../../runtime/base/text/words.ts";
-import { type Html, type Page, tab, type Visit } from "../layout.ts";
 import {
   badge,
   card,
-  empty,
+  emptyNotice,
   linkWith,
   numberIn,
   PAGE_SIZE,
+  relativeTime,
   runPath,
   table,
-  theirs,
   triggerName,
-  when,
-} from "../parts.ts";
+  untrusted,
+} from "../view/components.ts";
+import { type Html, type Page, type PageRequest, tab } from "../view/layout.ts";
 
 const RUN_FILTERS: Record<RunFilter, string> = {
   failed: "Failed",
@@ -40,8 +40,8 @@ const row = async (query: Query, run: RunRow): Promise<Html> => {
   return html`<tr>
     <td><a class="name" href="${runPath(run.id)}">${run.automation}</a><small>${[triggerName(run.trigger_kind), subject].filter(Boolean).join(" · ")}</small></td>
     <td>${badge(run.status)}</td>
-    <td>${said && theirs(shorten(said, 140))}</td>
-    <td class="quiet">${when(run.started_at ?? run.queued_at)}<small>${durationText(run.duration_ms ?? undefined)}</small></td>
+    <td>${said && untrusted(shorten(said, 140))}</td>
+    <td class="quiet">${relativeTime(run.started_at ?? run.queued_at, query.clock.now())}<small>${durationText(run.duration_ms ?? undefined)}</small></td>
   </tr>`;
 };
 
@@ -52,27 +52,27 @@ export const runTable = async (query: Query, runs: RunRow[]): Promise<Html> =>
     await Promise.all(runs.map((run) => row(query, run))),
   );
 
-/** One automation's runs, or everyone's, filtered and paged as the visit asks. */
-export const historyCard = async ({ sql }: Core, visit: Visit, key?: string): Promise<Html> => {
-  const asked = visit.url.searchParams.get("status") ?? "";
+/** One automation's runs, or everyone's, filtered and paged as the request asks. */
+export const historyCard = async (sql: Sql, request: PageRequest, key?: string): Promise<Html> => {
+  const asked = request.url.searchParams.get("status") ?? "";
   const filter = Object.hasOwn(RUN_FILTERS, asked) ? (asked as RunFilter) : undefined;
-  const before = numberIn(visit, "before");
+  const before = numberIn(request, "before");
   const runs = await searchRuns(sql.read, { key, filter, before }, PAGE_SIZE + 1);
   const hasOlder = runs.splice(PAGE_SIZE).length > 0;
 
   const filterTab = (status: string | undefined, label: string): Html =>
-    tab(linkWith(visit, { status, before: undefined }), label, status === filter);
+    tab(linkWith(request, { status, before: undefined }), label, status === filter);
   const tabs = html`<nav aria-label="Results">${filterTab(undefined, "All")}${Object.entries(RUN_FILTERS).map(([status, label]) => filterTab(status, label))}</nav>`;
   const pager = html`<footer>
-    ${before && html`<a href="${linkWith(visit, { before: undefined })}">Newest</a>`}
-    ${hasOlder && html`<a href="${linkWith(visit, { before: runs.at(-1)?.seq })}">Older</a>`}
+    ${before && html`<a href="${linkWith(request, { before: undefined })}">Newest</a>`}
+    ${hasOlder && html`<a href="${linkWith(request, { before: runs.at(-1)?.seq })}">Older</a>`}
   </footer>`;
   const list =
-    runs.length > 0 ? await runTable(sql.read, runs) : empty(filter || before ? "No such runs." : "No runs yet.");
+    runs.length > 0 ? await runTable(sql.read, runs) : emptyNotice(filter || before ? "No such runs." : "No runs yet.");
   return card("History", html`${list}${(before || hasOlder) && pager}`, tabs);
 };
 
-export const runsPage = async (core: Core, visit: Visit): Promise<Page> => ({
+export const runsPage = async (admin: Desk, request: PageRequest): Promise<Page> => ({
   title: "Runs",
-  body: html`<h1>Runs</h1>${await historyCard(core, visit)}`,
+  body: html`<h1>Runs</h1>${await historyCard(admin.sql, request)}`,
 });

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { brand, document, type Html } from "../layout.ts";
+import { brand, document, type Html } from "../view/layout.ts";
 
-const gate = (title: string, body: Html): Html =>
-  document({ title, body: html`<main class="gate card">${brand}<h1>${title}</h1>${body}</main>` });
+const signInCard = (title: string, body: Html): Html =>
+  document({ title, body: html`<main class="sign-in card">${brand}<h1>${title}</h1>${body}</main>` });
 
 export const signedOutPage = (title: string): Html =>
-  gate(
+  signInCard(
     title,
     html`<p>Run this where the service runs, and open the link that it prints:</p>
     <pre>jouet serve --sign-in</pre>
@@ -13,7 +13,7 @@ export const signedOutPage = (title: string): Html =>
   );
 
 export const signInPage = (code: string): Html =>
-  gate(
+  signInCard(
     "Sign in",
     html`<p>This link works once. It lets this browser see, pause and run every automation.</p>
     <form method="post" action="/sign-in">

@@ -5,21 +5,24 @@ import { STYLE } from "./style.ts";
 /** Markup. Whatever else is put into an `html` template is escaped. */
 export type Html = ReturnType<typeof html>;
 
-export interface Visit {
+/** What a page needs to know of the request for it. */
+export interface PageRequest {
   url: URL;
   /** The automation or the run in the path. */
   name: string;
   formToken: string | undefined;
+  /** The time from which the page's ages are counted. */
+  now: number;
 }
 
 export interface Page {
   title: string;
   body: Html;
-  /** Whether it shows something that is about to change. */
+  /** Whether the page reloads itself, because it shows something that is about to change. */
   isLive?: boolean;
 }
 
-/** No script at all, and no style but our own. */
+/** The pages may run no script, and use no style but ours. */
 export const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   `style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'`,
@@ -50,7 +53,7 @@ ${isLive && html`<meta http-equiv="refresh" content="2">`}
 <body>${body}</body>
 </html>`;
 
-export const postButton = ({ url, formToken }: Visit, action: string, label: string, about = label): Html =>
+export const postButton = ({ url, formToken }: PageRequest, action: string, label: string, about = label): Html =>
   html`<form method="post" action="${action}">
     <input type="hidden" name="token" value="${formToken}">
     <input type="hidden" name="back" value="${url.pathname + url.search}">
@@ -60,12 +63,12 @@ export const postButton = ({ url, formToken }: Visit, action: string, label: str
 export const tab = (href: string, label: string, isCurrent: boolean): Html =>
   html`<a href="${href}" aria-current="${isCurrent ? "page" : "false"}">${label}</a>`;
 
-export const layout = (page: Page, visit: Visit): Html => {
-  const section = `/${visit.url.pathname.split("/")[1]}`;
+export const layout = (page: Page, request: PageRequest): Html => {
+  const section = `/${request.url.pathname.split("/")[1]}`;
   const body = html`<header class="top"><div>
       ${brand}
       <nav aria-label="Sections">${Object.entries(SECTIONS).map(([path, label]) => tab(path, label, path === section))}</nav>
-      ${visit.formToken && postButton(visit, "/sign-out", "Sign out")}
+      ${request.formToken && postButton(request, "/sign-out", "Sign out")}
     </div></header>
     <main>${page.body}</main>`;
   return document({ ...page, body });

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import type { RunCounts } from "../../engine/store/run-search.ts";
-import { formatAge } from "../../runtime/base/text/duration.ts";
-import { plural } from "../../runtime/base/text/words.ts";
+import type { RunCounts } from "../../../engine/store/run-search.ts";
+import { formatAge } from "../../../runtime/base/text/duration.ts";
+import { plural } from "../../../runtime/base/text/words.ts";
+import { formatCount, utc } from "./components.ts";
 import type { Html } from "./layout.ts";
-import { count, utc } from "./parts.ts";
 
 const HEIGHT = 104;
 const TOP = 20;
@@ -41,7 +41,7 @@ export const chart = (buckets: RunCounts[], stepMs: number): Html => {
         <rect width="5" height="5"/><line y2="5"/>
       </pattern>
       ${[TOP, TOP + HEIGHT / 2, BOTTOM].map((y) => html`<line class="rule" x2="100%" y1="${y}" y2="${y}"/>`)}
-      <text y="${TOP - 6}">${count(top)} per ${formatAge(stepMs).replace(/^1h$/, "hour").replace(/^1d$/, "day")}</text>
+      <text y="${TOP - 6}">${formatCount(top)} per ${formatAge(stepMs).replace(/^1h$/, "hour").replace(/^1d$/, "day")}</text>
       ${bars}
       <text y="${BOTTOM + 17}">${formatAge(spanMs)} ago</text>
       <text y="${BOTTOM + 17}" x="100%" text-anchor="end">now</text>

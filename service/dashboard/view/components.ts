@@ -1,13 +1,13 @@
 import { html } from "hono/html";
-import { TRIGGER_KINDS } from "../../engine/automation/triggers.ts";
-import { BY_HAND, type Status } from "../../engine/store/run-row.ts";
-import { formatAge } from "../../runtime/base/text/duration.ts";
-import { stripControls } from "../../runtime/base/text/words.ts";
-import type { Html, Visit } from "./layout.ts";
+import { TRIGGER_KINDS } from "../../../engine/automation/triggers.ts";
+import { BY_HAND, type Status } from "../../../engine/store/run-row.ts";
+import { formatAge } from "../../../runtime/base/text/duration.ts";
+import { stripControls } from "../../../runtime/base/text/words.ts";
+import type { Html, PageRequest } from "./layout.ts";
 
 export const PAGE_SIZE = 50;
 
-/** Each has a shape and a word, so that none depends on its colour. */
+/** Each status has a mark and a word, so that none depends on its colour. */
 export const STATUSES: Record<Status, { mark: string; label: string }> = {
   ok: { mark: "✓", label: "OK" },
   act: { mark: "!", label: "Needs action" },
@@ -26,10 +26,10 @@ export const triggerName = (kind: string): string =>
 export const automationPath = (name: string): string => `/automations/${encodeURI(name)}`;
 export const runPath = (id: string): string => `/history/${id}`;
 
-export const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+export const formatCount = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 
-/** Other people's text, which must not turn the line around it either. */
-export const theirs = (text: string): Html => html`<bdi>${stripControls(text)}</bdi>`;
+/** Shows text from outside, isolated so that right-to-left characters cannot reorder the line around it. */
+export const untrusted = (text: string): Html => html`<bdi>${stripControls(text)}</bdi>`;
 
 export const badge = (status: Status, label = STATUSES[status].label): Html =>
   html`<span class="badge ${status}"><i aria-hidden="true">${STATUSES[status].mark}</i>${label}</span>`;
@@ -40,9 +40,9 @@ export const utc = (at: number | string): string =>
     .replace("T", " ")
     .replace(/\.\d+Z/, " UTC");
 
-export const when = (at: number | string): Html => {
+export const relativeTime = (at: number | string, now: number): Html => {
   const date = new Date(at);
-  const ago = Date.now() - date.getTime();
+  const ago = now - date.getTime();
   const text = Math.abs(ago) < 2000 ? "now" : ago < 0 ? `in ${formatAge(-ago)}` : `${formatAge(ago)} ago`;
   return html`<time datetime="${date.toISOString()}" title="${utc(at)}">${text}</time>`;
 };
@@ -50,20 +50,20 @@ export const when = (at: number | string): Html => {
 export const card = (title: string, body: Html, aside?: Html | false): Html =>
   html`<section class="card"><header><h2>${title}</h2>${aside}</header>${body}</section>`;
 
-export const empty = (text: Html | string): Html => html`<p class="empty">${text}</p>`;
+export const emptyNotice = (text: Html | string): Html => html`<p class="empty">${text}</p>`;
 
-/** On a phone its rows become small cards, laid out by `kind`. */
+/** A table whose rows, on a phone, become small cards, laid out by `kind`. */
 export const table = (kind: string, headings: string[], rows: Html[]): Html =>
   html`<table class="${kind}">
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
     <tbody>${rows}</tbody>
   </table>`;
 
-export const facts = (pairs: Record<string, Html | string | false | undefined>): Html =>
+export const definitionList = (pairs: Record<string, Html | string | false | undefined>): Html =>
   html`<dl class="facts">${Object.entries(pairs).map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 
 /** This page's address with some of its query changed. */
-export const linkWith = ({ url }: Visit, changes: Record<string, string | number | undefined>): string => {
+export const linkWith = ({ url }: PageRequest, changes: Record<string, string | number | undefined>): string => {
   const query = new URLSearchParams(url.search);
   for (const [name, value] of Object.entries(changes)) {
     if (value === undefined) query.delete(name);
@@ -72,26 +72,30 @@ export const linkWith = ({ url }: Visit, changes: Record<string, string | number
   return `${url.pathname}${query.size > 0 ? `?${query}` : ""}`;
 };
 
-export const numberIn = ({ url }: Visit, name: string): number | undefined =>
+export const numberIn = ({ url }: PageRequest, name: string): number | undefined =>
   Number(url.searchParams.get(name)?.match(/^\d{1,15}$/)?.[0]) || undefined;
 
-export const searchOf = ({ url }: Visit): string => url.searchParams.get("q")?.trim() ?? "";
+export const searchOf = ({ url }: PageRequest): string => url.searchParams.get("q")?.trim() ?? "";
 
-export const searchBox = (visit: Visit, hint: string): Html =>
-  html`<form role="search"><input type="search" name="q" value="${searchOf(visit)}" placeholder="${hint}" aria-label="${hint}"><button>Search</button></form>`;
+export const searchBox = (request: PageRequest, hint: string): Html =>
+  html`<form role="search"><input type="search" name="q" value="${searchOf(request)}" placeholder="${hint}" aria-label="${hint}"><button>Search</button></form>`;
 
-/** The page of `all` that the visit asks for, among the items whose text holds its search. */
-export const browse = <T>(visit: Visit, all: T[], textOf: (item: T) => string): { items: T[]; pager: Html | false } => {
-  const search = searchOf(visit).toLowerCase();
+/** The page of `all` that the request asks for, among the items whose text holds its search. */
+export const paginate = <T>(
+  request: PageRequest,
+  all: T[],
+  textOf: (item: T) => string,
+): { items: T[]; pager: Html | false } => {
+  const search = searchOf(request).toLowerCase();
   const found = search ? all.filter((item) => textOf(item).toLowerCase().includes(search)) : all;
   const last = Math.ceil(found.length / PAGE_SIZE);
-  const page = Math.min(numberIn(visit, "page") ?? 1, last);
+  const page = Math.min(numberIn(request, "page") ?? 1, last);
   const from = (page - 1) * PAGE_SIZE;
   const items = found.slice(from, from + PAGE_SIZE);
   const pager = html`<footer>
-    <span>${count(from + 1)}–${count(from + items.length)} of ${count(found.length)}</span>
-    ${page > 1 && html`<a href="${linkWith(visit, { page: page - 1 })}">Previous</a>`}
-    ${page < last && html`<a href="${linkWith(visit, { page: page + 1 })}">Next</a>`}
+    <span>${formatCount(from + 1)}–${formatCount(from + items.length)} of ${formatCount(found.length)}</span>
+    ${page > 1 && html`<a href="${linkWith(request, { page: page - 1 })}">Previous</a>`}
+    ${page < last && html`<a href="${linkWith(request, { page: page + 1 })}">Next</a>`}
   </footer>`;
   return { items, pager: last > 1 && pager };
 };

@@ -55,8 +55,8 @@ details { border-top: 1px solid var(--line); }
 summary { padding: 8px 16px; color: var(--quiet); cursor: pointer; }
 .facts { display: flex; flex-wrap: wrap; gap: 14px 40px; padding: 14px 16px; }
 dt { margin-bottom: 2px; font-size: 12.5px; }
-.gate { max-width: min(420px, 100% - 32px); margin-top: 14vh; padding: 28px; }
-.gate pre { border-radius: 6px; background: var(--wash); }
+.sign-in { max-width: min(420px, 100% - 32px); margin-top: 14vh; padding: 28px; }
+.sign-in pre { border-radius: 6px; background: var(--wash); }
 
 .ok { --tone: var(--good); }
 .act { --tone: var(--warn); }
