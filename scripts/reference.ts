@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { flagName } from "../runtime/primitives/command-line.ts";
 import { isWrite, type Param, type Primitive } from "../runtime/primitives/declaration.ts";
 import { offered } from "../runtime/primitives/from-luau.ts";
-import { PRIMITIVES, RESULT_TYPES } from "../runtime/primitives/index.ts";
-import { COMMON_TYPES, paramType, resultType } from "../runtime/primitives/luau-types.ts";
+import { PRIMITIVES } from "../runtime/primitives/index.ts";
+import { COMMON_TYPES, paramType, RESULT_TYPES, resultType } from "../runtime/primitives/luau-types.ts";
 import { JOUE_FUNCTIONS, JOUE_HELPERS, JOUE_TYPES, JOUE_VALUES } from "../runtime/routine/joue-module.ts";
+import { formatLuau } from "./format-luau.ts";
 
 export const REFERENCE_PATH = `${import.meta.dirname}/../docs/primitives.md`;
 
@@ -72,7 +73,7 @@ const section = (primitive: Primitive): string[] => {
 
 export const referencePage = (): string => {
   const members = [...JOUE_VALUES, ...JOUE_HELPERS, ...JOUE_FUNCTIONS];
-  const types = [COMMON_TYPES, JOUE_TYPES, ...RESULT_TYPES].map((text) => text.trim());
+  const types = [COMMON_TYPES, JOUE_TYPES, RESULT_TYPES].map((text) => text.trim());
   const blocks = [
     INTRODUCTION,
     table(["Primitive", "Capability", "Writes", "Command"], PRIMITIVES.map(overviewRow)),
@@ -85,7 +86,7 @@ export const referencePage = (): string => {
     "## Each primitive",
     ...PRIMITIVES.flatMap(section),
     "## Types",
-    `\`\`\`lua\n${types.join("\n\n")}\n\`\`\``,
+    `\`\`\`lua\n${formatLuau(types.join("\n\n"))}\`\`\``,
   ];
   return `${blocks.join("\n\n")}\n`;
 };

@@ -12,7 +12,6 @@ export const AGENT_PRIMITIVES: Primitive[] = [
       text: { type: "string", required: true, freeText: true, help: "The prompt" },
       timeout: { type: "duration", help: "How long the agent may take; `agent.timeout` or 10m unless given" },
     },
-    returns: "AgentAnswer",
     preview: ({ text }) => ({ entry: "ask the agent", body: text }),
     validate({ text }) {
       if (text.trim() === "") throw new JouetError("usage", "the prompt is empty");
@@ -21,6 +20,3 @@ export const AGENT_PRIMITIVES: Primitive[] = [
     load: async () => (await import("../workspace/agent/prompt.ts")).prompt,
   }),
 ];
-
-export const AGENT_TYPES: string = `type AgentAnswer = { text: string?, dry_run: boolean? }
-`;

@@ -1,22 +1,6 @@
 import { SYMBOL_KINDS } from "../workspace/code/syntax/facts.ts";
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
-export const CODE_TYPES = `
-type CodeSymbol = {
-	id: string, kind: string, name: string, qualified_name: string, path: string, language: string,
-	start_line: number, end_line: number, signature: string?, docstring: string?, exported: boolean?,
-}
-type CodePage<Item> = { items: { Item }, total: number, page: number, pages: number, capped: boolean? }
-type CodeSymbols = CodePage<CodeSymbol> & { query: string? }
-type CodeReached = CodeSymbol & { depth: number, via: string, line: number? }
-type CodeTraversal = { symbols: { CodePage<CodeReached> & { symbol: CodeSymbol } }, more_symbols: number? }
-type CodeMatch = CodeSymbol & {
-	score: number, callers: { string }?, callees: { string }?, caller_count: number, callee_count: number,
-}
-type CodeExploration = CodePage<CodeMatch> & { query: string }
-type CodeAffected = { tests: { { path: string, via: { string } } }, unknown: { string }? }
-`;
-
 const PAGING = {
   budget: { type: "integer", default: "6000", help: "Bytes of text on a page; 0 for no limit" },
   page: { type: "integer", default: "1", help: "Which page of a long answer" },
@@ -24,14 +8,13 @@ const PAGING = {
 
 const traversal = (name: "callers" | "callees" | "impact", about: string, depth: string): Primitive =>
   declareCommand({
-    name: `jouet.code.${name}`,
+    name: `jouet.code.${name}` as const,
     command: `graph ${name}`,
     about,
     capability: "fs.read",
     effects: { kind: "read" },
     args: { symbol: { type: "string", required: true, help: "A name, Type.name, PATH#NAME, PATH:LINE or an id" } },
     flags: { depth: { type: "integer", default: depth, help: "How many steps to follow" }, ...PAGING },
-    returns: "CodeTraversal",
     load: async () => (await import("../workspace/code/query/traverse.ts"))[name],
   });
 
@@ -48,7 +31,6 @@ export const CODE_PRIMITIVES: Primitive[] = [
       path: { type: "string", help: "Only in this file or directory" },
       ...PAGING,
     },
-    returns: "CodeSymbols",
     load: async () => (await import("../workspace/code/query/symbols.ts")).symbols,
   }),
   traversal("callers", "List what calls or uses a symbol", "1"),
@@ -62,7 +44,6 @@ export const CODE_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { query: { type: "list", required: true, help: "Words to look for in names, signatures and docs" } },
     flags: { source_budget: { type: "integer", default: "1200", help: "Bytes of source for each symbol" }, ...PAGING },
-    returns: "CodeExploration",
     load: async () => (await import("../workspace/code/query/explore.ts")).explore,
   }),
   declareCommand({
@@ -72,7 +53,6 @@ export const CODE_PRIMITIVES: Primitive[] = [
     capability: "fs.read",
     effects: { kind: "read" },
     args: { files: { type: "list", help: "The files that changed" } },
-    returns: "CodeAffected",
     load: async () => (await import("../workspace/code/query/affected.ts")).affected,
   }),
 ];

@@ -1,20 +1,5 @@
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 
-export const DB_TYPES = `
-type DbColumn = { name: string, type: string, not_null: boolean?, default: string?, primary_key: boolean?, references: string? }
-type DbTable = {
-	name: string, kind: string, columns: { DbColumn }, primary_key: { string }?,
-	foreign_keys: { { columns: { string }, references: string } }?, indexes: { { name: string, on: string, unique: boolean? } }?,
-	referenced_by: { string }?, rows: number?, rows_estimate: number?,
-}
-type DbSchema = {
-	database: string, kind: "sqlite" | "postgres", source: string, tables: { DbTable }, omitted_tables: { string }?, budget: number?,
-}
-type DbRows = {
-	columns: { string }, rows: { { any } }, more_rows: number?, more_rows_at_least: boolean?, over_budget: boolean?, cut_values: number?,
-}
-`;
-
 const DATABASE = {
   url: { type: "string", help: "A Postgres URL or a SQLite file; DATABASE_URL unless given" },
   remote: { type: "switch", help: "Allow a Postgres server that is not on this machine" },
@@ -32,7 +17,6 @@ export const DB_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { table: { type: "string", help: "Only this table, with its row count and what refers to it" } },
     flags: { ...DATABASE, ...BUDGET },
-    returns: "DbSchema",
     load: async () => (await import("../workspace/db/schema.ts")).dbSchema,
   }),
   declareCommand({
@@ -48,7 +32,6 @@ export const DB_PRIMITIVES: Primitive[] = [
       ...BUDGET,
       timeout: { type: "duration", default: "30s", help: "When to stop the query" },
     },
-    returns: "DbRows",
     load: async () => (await import("../workspace/db/query.ts")).dbQuery,
   }),
 ];

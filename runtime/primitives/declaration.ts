@@ -57,6 +57,9 @@ export interface Context extends LandingHost, CallerHost, EditHost {
   runRoutine(name: string, words: string[]): Promise<Outcome>;
 }
 
+/** What a write gives in a run that is not acting. @luau */
+export type Previewed = { dry_run: true };
+
 /** A write that was previewed and not made. */
 export interface PlannedWrite {
   /** Its line in `planned`. */
@@ -109,8 +112,6 @@ interface Declared<A extends Params, F extends Params> {
   effects: Effects<NoInfer<ArgsOf<A> & ArgsOf<F>>>;
   args?: A;
   flags?: F;
-  /** A Luau type: of a function's result, or of a command's `json`. */
-  returns: string;
 }
 
 type Handler<A extends Params, F extends Params, Result> = (

@@ -1,32 +1,6 @@
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 import { DRY_RUN } from "./shared-params.ts";
 
-export const DIAG_TYPES = `
-type Finding = {
-	file: string, line: number?, col: number?, severity: "error" | "warning" | "note" | "help",
-	rule: string?, message: string, source_step: string,
-}
-type DiagStep = {
-	name: string, status: string, findings: number, excerpt: string?, skip_reason: string?,
-	parse_warnings: { string }?, failure_allowed: boolean?, writes: boolean?,
-}
-type DiagRun = {
-	source: string, files: { string }, unchecked: { string }, steps: { DiagStep }, omitted: number,
-	reason: string?, log_path: string?, duration_ms: number,
-}
-type DiagCheck = DiagRun & {
-	status: "clean" | "findings" | "skipped" | "refused" | "unavailable", findings: { Finding },
-}
-type DiagDelta = DiagRun & {
-	status: "clean" | "introduced" | "skipped" | "refused" | "unavailable", new: { Finding },
-	new_failed_steps: { string }, kept: number, fixed: number, no_baseline: { string }, unknown: { Finding },
-}
-type DiagFix = {
-	files: { string }, dry_run: boolean?, status: ("ran" | "no_config" | "refused" | "timed_out" | "failed")?,
-	formatted: { string }?, failed_steps: { string }?, reason: string?, duration_ms: number?,
-}
-`;
-
 const FILES = {
   files: { type: "list", help: "The files; the changed ones if none is named" },
 } as const satisfies Params;
@@ -47,7 +21,6 @@ export const DIAG_PRIMITIVES: Primitive[] = [
     effects: { kind: "repeatable", runsProjectCode: true, reportedAs: "diagnostics" },
     args: FILES,
     flags: { ...CHANGED, ...MAX },
-    returns: "DiagCheck",
     load: async () => (await import("../workspace/diag/commands.ts")).check,
   }),
   declareCommand({
@@ -61,7 +34,6 @@ export const DIAG_PRIMITIVES: Primitive[] = [
       ...MAX,
       base: { type: "string", placeholder: "REF", help: "Compare with the merge base of HEAD and this commit" },
     },
-    returns: "DiagDelta",
     load: async () => (await import("../workspace/diag/commands.ts")).delta,
   }),
   declareCommand({
@@ -72,7 +44,6 @@ export const DIAG_PRIMITIVES: Primitive[] = [
     writes: "at once",
     args: FILES,
     flags: { ...CHANGED, step: { type: "list", help: "Run only this step of hk's" }, ...DRY_RUN },
-    returns: "DiagFix",
     idle: ({ files }: { files?: string[] }) => files?.length === 0,
     load: async () => (await import("../workspace/diag/commands.ts")).fix,
   }),

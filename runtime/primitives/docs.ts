@@ -1,22 +1,6 @@
 import { DOCS_LANGUAGES } from "../workspace/docs/languages.ts";
 import { declareCommand, type Primitive } from "./declaration.ts";
 
-export const DOCS_TYPES = `
-type DocsItem = {
-	kind: string, path: string, signature: string, summary: string, file: string, line: number, members: number,
-}
-type DocsMatch = {
-	kind: string, path: string, file: string, line: number, end_line: number, signature: string, doc: string,
-	excerpt: string, excerpt_line: number,
-}
-type Docs = {
-	package: string, version: string, language: "rust" | "ts" | "python" | "go", lockfile: string?, source: string,
-	items: { DocsItem }?, more_items: number?,
-	symbol: string?, matches: { DocsMatch }?, more_matches: { string }?, unlisted_matches: number?,
-	notes: { string }?,
-}
-`;
-
 export const DOCS_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.docs.lookup",
@@ -33,7 +17,6 @@ export const DOCS_PRIMITIVES: Primitive[] = [
       budget: { type: "integer", default: "2048", help: "How much to print, in tokens of 4 bytes; 0 for all" },
       private: { type: "switch", help: "Also what is not public" },
     },
-    returns: "Docs",
     load: async () => (await import("../workspace/docs/lookup.ts")).lookup,
   }),
 ];

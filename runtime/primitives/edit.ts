@@ -2,31 +2,6 @@ import { EXIT } from "../base/errors.ts";
 import type { EditResult } from "../workspace/edit/primitives.ts";
 import { declareFunction, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
 
-export const EDIT_TYPES = `
-type EditMatch = {
-	index: number,
-	status: "ok" | "no_match" | "too_many_matches" | "too_few_matches" | "anchor_not_found",
-	expected: number | "all",
-	found: number,
-	lines: { number }?,
-	anchor: string?,
-	message: string?,
-	closest: { line: number, similarity: number, diff: string }?,
-	near_miss: { kind: "whitespace" | "inside_line", lines: { number }, multiline: boolean? }?,
-}
-type EditedFile = {
-	path: string,
-	status: "written" | "created" | "deleted" | "moved" | "not_written" | "failed",
-	moved_to: string?,
-	edits: { EditMatch }?,
-	added: number?,
-	removed: number?,
-	diff: string?,
-	error: { code: "not_found" | "already_exists" | "hash_mismatch" | "not_text", message: string }?,
-}
-type EditReport = { ok: boolean, applied: boolean?, dry_run: boolean?, files_written: number, files: { EditedFile } }
-`;
-
 export const SPEC_FLAGS = {
   format: { type: "string", choices: ["blocks", "patch", "json"], help: "The spec's format; detected unless given" },
   diff: { type: "switch", help: "Give each file's unified diff" },
@@ -38,7 +13,6 @@ const SIGNATURE = {
     ...SPEC_FLAGS,
     expect_hash: { type: "json", luau: "{ [string]: string }", help: "The SHA-256 that each of these paths must have" },
   },
-  returns: "EditReport",
   fixture: { key: (): undefined => undefined },
   exitCode: ({ ok }: EditResult): number => (ok ? EXIT.ok : EXIT.precondition),
 } as const;

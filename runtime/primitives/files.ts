@@ -2,10 +2,6 @@ import { EXIT } from "../base/errors.ts";
 import { declareFunction, type Primitive } from "./declaration.ts";
 import { PR_VALUE, REPO } from "./shared-params.ts";
 
-export const FILE_TYPES = `
-type ChangedFile = { path: string, status: string, additions: number, deletions: number, previous_path: string?, patch: string? }
-`;
-
 const exitCode = (text: string | undefined): number => (text === undefined ? EXIT.not_found : EXIT.ok);
 
 export const FILE_PRIMITIVES: Primitive[] = [
@@ -16,7 +12,6 @@ export const FILE_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { path: { type: "string", required: true, help: "From the repository's root" } },
     flags: { ...REPO, ref: { type: "string", help: "A branch, tag or commit; the default branch unless given" } },
-    returns: "string?",
     exitCode,
     load: async () => (await import("../github/api/files.ts")).file,
   }),
@@ -27,7 +22,6 @@ export const FILE_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: PR_VALUE,
     flags: REPO,
-    returns: "{ ChangedFile }",
     load: async () => (await import("../github/api/files.ts")).changedFiles,
   }),
   declareFunction({
@@ -36,7 +30,6 @@ export const FILE_PRIMITIVES: Primitive[] = [
     capability: "fs.read",
     effects: { kind: "read" },
     args: { path: { type: "string", required: true, help: "From the work tree's root" } },
-    returns: "string?",
     exitCode,
     // A fixture keeps the byte-order mark, since edits are planned on the same text.
     toResult: (text: string | undefined) => text?.replace(/^\ufeff/, ""),

@@ -17,7 +17,6 @@ export const GIT_PRIMITIVES: Primitive[] = [
     about: "The branch, how far it is from its upstream, and the uncommitted changes",
     capability: "git.read",
     effects: { kind: "read" },
-    returns: "GitState",
     load: async () => (await import("../workspace/git/state.ts")).state,
   }),
   declareFunction({
@@ -31,7 +30,6 @@ export const GIT_PRIMITIVES: Primitive[] = [
       stat: { type: "switch", help: "List each file with its added and deleted lines" },
       ...PATHS,
     },
-    returns: "string | { GitFileStat }",
     validate: ({ base }) => refuseOption("`base`", base),
     fixture: { key: () => ["git", "diff"] },
     toResult(text: unknown, { stat }) {
@@ -50,7 +48,6 @@ export const GIT_PRIMITIVES: Primitive[] = [
       max: { type: "integer", placeholder: "N", default: "20", help: "At most this many commits" },
       ...PATHS,
     },
-    returns: "{ GitCommit }",
     validate({ range, max }) {
       refuseOption("`range`", range);
       if (max < 0) throw new JouetError("usage", `\`max\` must be 0 or more, not ${max}`);
@@ -64,7 +61,6 @@ export const GIT_PRIMITIVES: Primitive[] = [
     capability: "git.read",
     effects: { kind: "read" },
     args: { pattern: { type: "string", help: "A prefix or a glob, such as refs/tags or refs/heads/fix-*" } },
-    returns: "{ GitRef }",
     validate: ({ pattern }) => refuseOption("the pattern", pattern),
     fixture: { key: () => ["git", "refs"] },
     load: async () => (await import("../workspace/git/history.ts")).refs,
@@ -76,7 +72,6 @@ export const GIT_PRIMITIVES: Primitive[] = [
     capability: "git.read",
     effects: { kind: "read" },
     args: { pattern: { type: "string", help: "Only tags that fit this glob, such as v*" } },
-    returns: "string?",
     exitCode: (tag: string | undefined) => (tag ? EXIT.ok : EXIT.not_found),
     fixture: { key: () => ["git", "last_tag"] },
     load: async () => (await import("../workspace/git/history.ts")).lastTag,
@@ -87,34 +82,8 @@ export const GIT_PRIMITIVES: Primitive[] = [
     capability: "git.read",
     effects: { kind: "read" },
     args: { name: { type: "string", required: true, help: "A branch, a tag, or a revision such as HEAD~2" } },
-    returns: "string?",
     exitCode: (sha: string | undefined) => (sha ? EXIT.ok : EXIT.not_found),
     fixture: { isSparse: true },
     load: async () => (await import("../workspace/git/history.ts")).rev,
   }),
 ];
-
-export const GIT_TYPES: string = `type GitChangedFile = {
-	path: string,
-	status: "added" | "modified" | "deleted" | "renamed" | "copied" | "untracked" | "conflicted",
-	staged: boolean,
-	unstaged: boolean,
-	from: string?,
-}
-type GitState = {
-	head: string?,
-	branch: string?,
-	upstream: string?,
-	ahead: number?,
-	behind: number?,
-	detached: boolean,
-	dirty: boolean,
-	changed: number,
-	untracked: number,
-	conflicted: number,
-	files: { GitChangedFile },
-}
-type GitFileStat = { path: string, from: string?, added: number?, deleted: number? }
-type GitCommit = { sha: string, author: string, date: string, subject: string }
-type GitRef = { name: string, sha: string }
-`;

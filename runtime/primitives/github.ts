@@ -4,12 +4,6 @@ import type { RestResult } from "../github/api/requests.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { declareFunction, type Primitive, type WriteFailure } from "./declaration.ts";
 
-export const GITHUB_TYPES = `
-type Repo = { owner: string, name: string, repo: string }
-type Response = { status: number, body: any, etag: string?, next: string? }
-type Previewed = { dry_run: true }
-`;
-
 const WRITE_METHODS = ["POST", "PUT", "PATCH", "DELETE"];
 
 const PATH = { path: { type: "string", required: true, help: "Such as /repos/OWNER/NAME/issues" } } as const;
@@ -58,7 +52,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     capability: "github.read",
     effects: { kind: "read" },
     args: GRAPHQL,
-    returns: "any",
     load: async () => (await requests()).graphql,
   }),
   declareFunction({
@@ -68,7 +61,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: PATH,
     flags: { etag: { type: "string", help: "From an earlier answer; if nothing changed, the answer is a free 304" } },
-    returns: "Response",
     exitCode,
     load: async () => (await requests()).get,
   }),
@@ -79,7 +71,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: PATH,
     flags: { max_pages: { type: "integer", help: "Stop after this many; without it, more than 10 is an error" } },
-    returns: "{ any }",
     load: async () => (await requests()).paginate,
   }),
   declareFunction({
@@ -87,7 +78,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     about: "Name the current repository",
     capability: "github.read",
     effects: { kind: "read" },
-    returns: "Repo?",
     exitCode: (repo: unknown) => (repo ? EXIT.ok : EXIT.not_found),
     fixture: { key: (_, { event }) => (event ? undefined : ["git", "repo"]) },
     load: async () => (await requests()).currentRepo,
@@ -98,7 +88,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
     capability: "github.write",
     effects: { kind: "once" },
     args: GRAPHQL,
-    returns: "any",
     preview: ({ query, variables }) => ({
       entry: `GraphQL ${headOf(query)}`,
       body: { query: query.trim().replace(/\s+/g, " "), variables },
@@ -115,7 +104,6 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
       ...PATH,
       body: { type: "json", help: "The request's body" },
     },
-    returns: "Response | Previewed",
     preview({ method, path, body }) {
       if (WRITE_METHODS.includes(method.toUpperCase())) return { entry: `${method.toUpperCase()} ${path}`, body };
       throw new LuauArgumentError(`the method must be one of ${WRITE_METHODS.join(", ")}, not \`${method}\``);

@@ -1,14 +1,5 @@
 import { declareCommand, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
 
-export const HTTP_TYPES = `
-type HttpAssertion = { assertion: string, passed: boolean?, actual: any, reason: string? }
-type HttpResult = {
-	method: string, url: string, status: number, reason: string?, elapsed_ms: number, content_type: string?,
-	body_bytes: number, headers: { [string]: string }, body: any, body_text: string?, omitted_bytes: number?,
-	body_file: string?, selected: { { path: string, values: { any }, omitted: number? } }?, assertions: { HttpAssertion }?,
-}
-`;
-
 const ARGS = {
   method: {
     type: "string",
@@ -63,7 +54,6 @@ export const HTTP_PRIMITIVES: Primitive[] = [
     effects: { kind: ({ method }) => (WRITE_METHOD.test(method) ? "once" : "read") },
     args: ARGS,
     flags: FLAGS,
-    returns: "HttpResult",
     failure: httpFailure,
     load: async () => (await import("../workspace/http/command.ts")).httpCommand,
   }),

@@ -16,7 +16,6 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
       limit: { type: "integer", placeholder: "N", default: "100", help: "At most this many entries" },
       all_repos: { type: "switch", help: "Every work tree's entries" },
     },
-    returns: "{ LedgerEntry }",
     fixture: { fromList: async (list, query, { clock }) => (await queries()).entriesIn(list, query, clock.now()) },
     load: async () => (await queries()).entries,
   }),
@@ -27,35 +26,8 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     capability: "ledger.read",
     effects: { kind: "read" },
     args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
-    returns: "LedgerRun?",
     exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),
     fixture: { fromList: async (list, { kind }) => (await queries()).lastRunIn(list, kind) },
     load: async () => (await queries()).lastRun,
   }),
 ];
-
-export const LEDGER_TYPES: string = `type LedgerEntry = {
-	ts: number,
-	harness: string,
-	event: string,
-	session: string?,
-	repo: string?,
-	tool: string?,
-	shape: string?,
-	exit_code: number?,
-	duration_ms: number?,
-	tree: string?,
-	formatted: number?,
-	budget_ms: number?,
-	decisions: { { rule: string, action: string, scope: string? } }?,
-}
-type LedgerRun = {
-	kind: "test" | "lint" | "build",
-	ok: boolean,
-	exit_code: number?,
-	shape: string?,
-	ts: number,
-	full: boolean,
-	tree_changed: boolean,
-}
-`;

@@ -1,13 +1,6 @@
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 import { WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
 
-export const LOCAL_WAIT_TYPES = `
-type WaitResult = {
-	subject: string, target: string, result: "met" | "timeout", state: string,
-	elapsed_s: number, checks: number, line: string?, status: number?,
-}
-`;
-
 const WAIT = {
   timeout: WAIT_TIMES.timeout,
   interval: { type: "duration", help: "The pause between two looks; a fraction of a second unless given" },
@@ -28,7 +21,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       contains: { type: "string", placeholder: "REGEX", help: "Wait for a line that matches" },
       gone: { type: "switch", conflicts: ["contains"], help: "Wait until nothing is there" },
     },
-    returns: "WaitResult",
     load: async () => (await import("../workspace/wait/files.ts")).waitFile,
   }),
   declareCommand({
@@ -42,7 +34,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       match: { type: "string", required: true, placeholder: "REGEX", help: "What the line must match" },
       from_start: { type: "switch", help: "Count the lines that are there already" },
     },
-    returns: "WaitResult",
     load: async () => (await import("../workspace/wait/files.ts")).waitLog,
   }),
   declareCommand({
@@ -52,7 +43,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { addr: { type: "string", required: true, help: "PORT on this machine, HOST:PORT or [IPV6]:PORT" } },
     flags: { ...WAIT, closed: { type: "switch", help: "Wait until it refuses" } },
-    returns: "WaitResult",
     load: async () => (await import("../workspace/wait/port.ts")).waitPort,
   }),
   declareCommand({
@@ -67,7 +57,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
       contains: { type: "string", placeholder: "REGEX", help: "Also wait for a line of the body that matches" },
       expect: { type: "list", placeholder: "ASSERTION", help: "Also wait for this to hold, as in `jouet http`" },
     },
-    returns: "WaitResult",
     load: async () => (await import("../workspace/wait/url.ts")).waitHttp,
   }),
   declareCommand({
@@ -76,7 +65,6 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: { pid: { type: "integer", required: true, help: "Its ID; it need not be a child" } },
     flags: WAIT,
-    returns: "WaitResult",
     load: async () => (await import("../workspace/wait/process.ts")).waitPid,
   }),
 ];

@@ -1,5 +1,6 @@
 import type { Param, Params, Primitive } from "./declaration.ts";
 import { offered } from "./from-luau.ts";
+import derived from "./result-types.json" with { type: "json" };
 
 const TYPES: Record<Param["type"], string> = {
   string: "string",
@@ -18,8 +19,15 @@ type Answer<Json> = { ok: boolean, exit_code: number, json: Json, error: string?
 export const paramType = ({ luau, choices, type }: Param): string =>
   luau ?? choices?.map((choice) => `"${choice}"`).join(" | ") ?? TYPES[type];
 
-export const resultType = ({ kind, returns }: Primitive): string =>
-  kind === "command" ? `Answer<${returns}>` : returns;
+/** `npm run docs` derives these, and each primitive's result type, from the handlers' TypeScript types. */
+export const RESULT_TYPES: string = Object.entries(derived.types)
+  .map(([name, type]) => `type ${name} = ${type}`)
+  .join("\n");
+
+export const resultType = ({ kind, name }: Primitive): string => {
+  const type = (derived.returns as Record<string, string>)[name] ?? "any";
+  return kind === "command" ? `Answer<${type}>` : type;
+};
 
 const field = ([name, param]: [string, Param], isOptional = !param.required): string => {
   const type = paramType(param);

@@ -6,7 +6,6 @@ const READS = { capability: "mise.read", effects: { kind: "read", runsProjectCod
 
 const RUNS = {
   capability: "mise.run",
-  returns: "TaskResult",
   // Not the task's own code, which could pass for one of ours, such as 20 for waiting.
   exitCode: ({ ok }: { ok: boolean }): number => (ok ? EXIT.ok : EXIT.failed),
 } as const;
@@ -16,28 +15,24 @@ export const MISE_PRIMITIVES: Primitive[] = [
     ...READS,
     name: "mise.tasks",
     about: "The project's mise tasks",
-    returns: "{ MiseTask }",
     load: async () => (await import("../workspace/mise/read.ts")).tasks,
   }),
   declareFunction({
     ...READS,
     name: "mise.config",
     about: "The mise configuration files in force",
-    returns: "{ MiseConfig }",
     load: async () => (await import("../workspace/mise/read.ts")).config,
   }),
   declareFunction({
     ...READS,
     name: "mise.tools",
     about: "The versions of each tool that mise selects here",
-    returns: "{ [string]: { MiseTool } }",
     load: async () => (await import("../workspace/mise/read.ts")).tools,
   }),
   declareFunction({
     ...READS,
     name: "mise.env",
     about: "The environment variables that mise sets here",
-    returns: "{ [string]: string }",
     fixture: { isEnvironment: true },
     load: async () => (await import("../workspace/mise/read.ts")).env,
   }),
@@ -60,20 +55,6 @@ export const MISE_PRIMITIVES: Primitive[] = [
     name: "mise.test",
     about: "Run the project's test command, with its output in a log; `commits` is HEAD and what it merges in",
     effects: { kind: "repeatable", runsProjectCode: true, reportedAs: "task" },
-    returns: "TaskResult & { commits: { string }? }",
     load: async () => (await import("../workspace/mise/run-task.ts")).test,
   }),
 ];
-
-export const MISE_TYPES: string = `type MiseTask = { name: string, description: string, source: string, depends: { any }, run: { any }, [string]: any }
-type MiseConfig = { path: string, tools: { string } }
-type MiseTool = { version: string, requested_version: string?, installed: boolean, [string]: any }
-type TaskResult = {
-	ok: boolean,
-	exit_code: number,
-	command: { string },
-	duration_ms: number,
-	log: string?,
-	tail: { string },
-}
-`;

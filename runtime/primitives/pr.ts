@@ -1,31 +1,12 @@
+import type { Outcome } from "../base/host.ts";
+import type { Verdict } from "../github/pr/judge.ts";
+import type { Selected } from "../github/pr/select.ts";
+import type { PrView } from "../github/pr/view.ts";
 import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
 import { CHECK_FILTER, DRY_RUN, PR, REPO, WAIT_TIMES } from "./shared-params.ts";
 
-export const PR_TYPES = `
-type Attention = { code: string, message: string }
-type Verdict = { action: string, kind: "act" | "wait" | "done", reason: string, command: string? }
-type Checks = {
-	pass: number?, fail: number?, pending: number?, skipped: number?,
-	failing: { string }?, missing: { string }?, ignored: { string }?,
-}
-type Pr = {
-	repo: string, number: number, title: string, url: string, state: "open" | "draft" | "merged" | "closed",
-	base: string, head: string, head_sha: string, head_oid: string, pushed_at: string?,
-	mergeable: "mergeable" | "conflicting" | "unknown", merge_state: string, checks: Checks?, review: string?,
-	unresolved_threads: number?, auto_merge: boolean?, attention: { Attention }?, next: Verdict,
-	author: string?, labels: { string }?, created_at: string?, fork: boolean?,
-	additions: number?, deletions: number?, reviewers: { string }?,
-}
-type Selected<Entry> = {
-	prs: { Entry }, not_found: { string }?, unreadable: { { pr: string, message: string } }?,
-	incomplete: { { query: string, matched: number, listed: number } }?,
-}
-type NextStep = Verdict & { repo: string, number: number, title: string, url: string }
-type Landing = {
-	repo: string?, pr: number?, url: string?, result: string?, reason: string?, next: Verdict?, method: string?,
-	head_sha: string?, updated: boolean?, plan: { string }?, merge_commit: string?, branch: string?, ci: CiResult?,
-}
-`;
+/** What the routine `pr-next` gives for each PR. @luau */
+type NextStep = Verdict & Pick<PrView, "repo" | "number" | "title" | "url">;
 
 const PRS = {
   prs: { type: "list", help: "Numbers, OWNER/NAME#NUMBER, URLs or branches; the current PR if none is selected" },
@@ -89,7 +70,6 @@ export const PR_PRIMITIVES: Primitive[] = [
     capability: "github.read",
     effects: { kind: "read" },
     flags: { ...PRS, ...SELECT, settle: { ...SETTLE.settle, type: "number", default: "20", placeholder: "SECONDS" } },
-    returns: "Selected<Pr>",
     load: async () => (await import("../github/pr/select.ts")).selectPrs,
   }),
   declareCommand({
@@ -99,7 +79,6 @@ export const PR_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: PRS,
     flags: { ...SELECT, ...SETTLE, fail_on_attention: { type: "switch", help: "Exit 1 if a PR needs attention" } },
-    returns: "Selected<Pr>",
     load: async () => (await import("../github/pr/status.ts")).prStatus,
   }),
   declareCommand({
@@ -109,7 +88,6 @@ export const PR_PRIMITIVES: Primitive[] = [
     effects: { kind: "read" },
     args: PRS,
     flags: { ...SELECT, ...SETTLE },
-    returns: "Selected<NextStep>",
     load:
       async () =>
       ({ prs, mine, search, repo, settle }, context) =>
@@ -120,7 +98,7 @@ export const PR_PRIMITIVES: Primitive[] = [
           ...repo.map((name) => `--repo=${name}`),
           "--",
           ...prs,
-        ]),
+        ]) as Promise<Outcome<Selected<NextStep>>>,
   }),
   declareCommand({
     name: "jouet.pr_land",
@@ -130,7 +108,6 @@ export const PR_PRIMITIVES: Primitive[] = [
     writes: "with --yes",
     args: PR,
     flags: LAND_FLAGS,
-    returns: "Landing",
     idle: ({ result }: { result?: string }) => ["skipped", "already_merged", "queued"].includes(result ?? ""),
     load: async () => (await import("../landing/land.ts")).land,
   }),

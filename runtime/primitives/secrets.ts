@@ -1,17 +1,5 @@
 import { declareCommand, type Primitive } from "./declaration.ts";
 
-export const SECRETS_TYPES = `
-type SecretFinding = {
-	rule: string, description: string, path: string, line: number?, commit: string?, redacted: string,
-	fingerprint: string,
-}
-type SecretsScan = {
-	source: "files" | "staged" | "commits", findings: { SecretFinding }, files_scanned: number,
-	commits_scanned: number?, binary_files: number?, unread_files: number?, ignored: number?,
-	skipped: { { path: string, reason: string } }?, rules: number, config: string,
-}
-`;
-
 export const SECRETS_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.secrets.scan",
@@ -28,7 +16,6 @@ export const SECRETS_PRIMITIVES: Primitive[] = [
       },
       config: { type: "string", placeholder: "FILE", help: "Rules in gitleaks' format, in place of .gitleaks.toml" },
     },
-    returns: "SecretsScan",
     load: async () => (await import("../workspace/secrets/command.ts")).scan,
   }),
 ];

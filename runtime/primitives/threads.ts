@@ -1,59 +1,6 @@
 import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
 import { DRY_RUN, PR, PR_VALUE, REPO } from "./shared-params.ts";
 
-export const THREAD_TYPES = `type ThreadComment = {
-	id: number,
-	author: string,
-	created_at: string,
-	body: string,
-	body_truncated: boolean?,
-	suggestion: string?,
-}
-type Thread = {
-	id: number,
-	node_id: string?,
-	kind: "thread" | "review" | "comment",
-	path: string?,
-	line: number?,
-	start_line: number?,
-	original_line: number?,
-	side: "left"?,
-	outdated: boolean?,
-	resolved: boolean?,
-	author: string,
-	is_bot: boolean?,
-	state: string?,
-	url: string,
-	comments: { ThreadComment },
-	context: { start: number, lines: { string } }?,
-}
-type ThreadSet = { repo: string, number: number, threads: { Thread & { summary: string } } }
-type ThreadListing = {
-	repo: string,
-	pr: number,
-	counts: { unresolved: number, resolved: number, outdated: number },
-	since: string?,
-	threads: { Thread },
-}
-type ThreadResult = {
-	id: number,
-	replied: boolean?,
-	already_replied: boolean?,
-	already_resolved: boolean?,
-	resolved: boolean?,
-	url: string?,
-	body: string?,
-	skipped: string?,
-	failed: string?,
-}
-type ThreadResults = {
-	repo: string,
-	pr: number,
-	dry_run: boolean?,
-	results: { ThreadResult },
-	not_attempted: { number }?,
-}`;
-
 const IGNORE_RESOLVED = {
   ignore_resolved: { type: "switch", help: "Post nothing on a thread that is already resolved" },
 } as const satisfies Params;
@@ -66,7 +13,6 @@ export const THREAD_PRIMITIVES: Primitive[] = [
     effects: { kind: "read", reportedAs: "threads" },
     args: PR_VALUE,
     flags: REPO,
-    returns: "ThreadSet",
     load: async () => (await import("../github/threads/every-thread.ts")).everyThread,
   }),
   declareCommand({
@@ -95,7 +41,6 @@ export const THREAD_PRIMITIVES: Primitive[] = [
       full: { type: "switch", help: "Show comments as they were written, not condensed" },
       fail_if_unresolved: { type: "switch", help: "Exit 1 if a listed thread is unresolved" },
     },
-    returns: "ThreadListing",
     load: async () => (await import("../github/threads/list.ts")).listThreads,
   }),
   declareCommand({
@@ -120,7 +65,6 @@ export const THREAD_PRIMITIVES: Primitive[] = [
       },
       ...DRY_RUN,
     },
-    returns: "ThreadResults",
     load: async () => (await import("../github/threads/reply.ts")).replyToThread,
   }),
   declareCommand({
@@ -143,7 +87,6 @@ export const THREAD_PRIMITIVES: Primitive[] = [
       ...IGNORE_RESOLVED,
       ...DRY_RUN,
     },
-    returns: "ThreadResults",
     load: async () => (await import("../github/threads/resolve.ts")).resolveThreads,
   }),
 ];

@@ -1,26 +1,6 @@
 import { declareCommand, type Params, type Primitive } from "./declaration.ts";
 import { CHECK_FILTER, PR, REPO, WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
 
-export const WAIT_TYPES = `
-type CheckCounts = { pass: number, fail: number, pending: number, skipped: number, cancelled: number }
-type Check = {
-	name: string, workflow: string?, state: string, conclusion: string?, required: boolean?, url: string?,
-	run_id: number?, job_id: number?, failed_step: string?, log_excerpt: { string }?, log_truncated: boolean?, log_path: string?,
-}
-type CiResult = {
-	repo: string, pr: number, head_sha: string?, head_changed: boolean?, result: string, message: string?,
-	elapsed_s: number, counts: CheckCounts, checks: { Check }?, missing: { string }?, ignored: { string }?,
-}
-type RunResult = {
-	repo: string, run_id: number, workflow: string?, head_sha: string?, result: string,
-	elapsed_s: number, counts: CheckCounts, checks: { Check }?,
-}
-type PrWaitResult = {
-	repo: string, pr: number, ["until"]: string, result: "met" | "failed" | "timeout", state: string,
-	elapsed_s: number, attention: { Attention }?, change: { what: string, text: string }?,
-}
-`;
-
 const WAIT = {
   ...WAIT_TIMES,
   ...WAIT_OUTPUT,
@@ -51,7 +31,6 @@ export const WAIT_PRIMITIVES: Primitive[] = [
       ...LOGS,
       appear_timeout: { type: "duration", default: "3m", help: "How long checks get to show up" },
     },
-    returns: "CiResult",
     load: async () => (await import("../github/wait/ci.ts")).waitCi,
   }),
   declareCommand({
@@ -61,7 +40,6 @@ export const WAIT_PRIMITIVES: Primitive[] = [
     effects: { kind: "read", reportedAs: "checks" },
     args: { run: { type: "string", required: true, help: "The run's ID or URL" } },
     flags: { ...WAIT, ...LOGS },
-    returns: "RunResult",
     load: async () => (await import("../github/wait/workflow-run.ts")).waitRun,
   }),
   declareCommand({
@@ -74,7 +52,6 @@ export const WAIT_PRIMITIVES: Primitive[] = [
       ...WAIT,
       until: { type: "string", required: true, choices: UNTIL, placeholder: "CONDITION", help: "What to wait for" },
     },
-    returns: "PrWaitResult",
     load: async () => (await import("../github/wait/pr.ts")).waitPr,
   }),
 ];

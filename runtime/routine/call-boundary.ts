@@ -9,6 +9,7 @@ import type {
   CommandPrimitive,
   FunctionPrimitive,
   PlannedWrite,
+  Previewed,
   Primitive,
   WriteFailure,
 } from "../primitives/declaration.ts";
@@ -51,7 +52,7 @@ const callFunction = async (frame: Frame, primitive: FunctionPrimitive, values: 
   if (write && !frame.acting) {
     journal.plan(invocation.routine.name, write);
     journal.gotStandIn = true;
-    return [{ dry_run: true }];
+    return [{ dry_run: true } satisfies Previewed];
   }
   try {
     const result = await perform(primitive, args, frame.context, intercepted(frame, primitive, args));

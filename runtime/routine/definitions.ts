@@ -1,5 +1,5 @@
-import { PRIMITIVES, RESULT_TYPES } from "../primitives/index.ts";
-import { COMMON_TYPES, luauType } from "../primitives/luau-types.ts";
+import { PRIMITIVES } from "../primitives/index.ts";
+import { COMMON_TYPES, luauType, RESULT_TYPES } from "../primitives/luau-types.ts";
 import { JOUE_FUNCTIONS, JOUE_HELPERS, JOUE_TYPES, JOUE_VALUES } from "./joue-module.ts";
 
 interface Member {
@@ -41,6 +41,6 @@ export const luauDefinitions = (): string => {
   ].map(({ name, about, type }) => ({ path: name.split("."), about, type }));
   const globals = [...groupByHead(members)].map(([name, group]) => `declare ${name}: ${tableType(group, "")}`);
   // A routine can only name the types that a definitions file exports.
-  const types = [COMMON_TYPES, JOUE_TYPES, ...RESULT_TYPES].map((text) => text.trim().replace(/^type /gm, "export $&"));
+  const types = [COMMON_TYPES, JOUE_TYPES, RESULT_TYPES].map((text) => text.trim().replace(/^type /gm, "export $&"));
   return [...types, ...globals].join("\n\n");
 };

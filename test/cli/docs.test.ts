@@ -2,7 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { REFERENCE_PATH, referencePage } from "../../scripts/reference.ts";
+import { deriveResultTypes, RESULT_TYPES_PATH } from "../../scripts/result-types.ts";
 import { ROOT, user, write } from "../support/cli.ts";
+
+test("the Luau result types match the handlers' TypeScript types", () => {
+  expect(readFileSync(RESULT_TYPES_PATH, "utf8"), "run `npm run docs`").toBe(deriveResultTypes());
+});
 
 test("the reference page matches the declarations", () => {
   const isCurrent = readFileSync(REFERENCE_PATH, "utf8") === referencePage();
