@@ -5,6 +5,7 @@ import { redactingLog } from "../engine/background/log.ts";
 import { createEngine, type Engine, type EngineOptions, openStore, readSettings } from "../engine/index.ts";
 import { JouetError } from "../runtime/base/errors.ts";
 import type { Env } from "../runtime/base/host.ts";
+import { once } from "../runtime/base/once.ts";
 
 export interface MountOptions extends Pick<EngineOptions, "clock" | "agent"> {
   /** The variables to read the settings from: this process's unless given. */
@@ -60,7 +61,7 @@ export const mount = async (probot: Probot, { env = process.env, ...options }: M
     }),
   );
   engine.start();
-  return { ...engine, stop: () => engine.stop().then(() => store.close()) };
+  return { ...engine, stop: once(() => engine.stop().then(() => store.close())) };
 };
 
 /** The Probot app, for `probot run jouet-action/probot` or `probot.load`. */
