@@ -1,5 +1,5 @@
-import { withAutomationAdmin } from "../engine/admin/desk.ts";
-import { runHooked } from "../engine/admin/hooked.ts";
+import { withAutomationAdmin } from "../engine/admin/admin.ts";
+import { runHookAutomations } from "../engine/admin/from-hooks.ts";
 import type { SessionMoment } from "../engine/automation/trigger-kinds/hook.ts";
 import { messageOf } from "../runtime/base/errors.ts";
 import { interruptSignal } from "../runtime/base/process/interrupt.ts";
@@ -10,8 +10,8 @@ import { runMain } from "./program/process.ts";
 const tell = (text: string): void => writeRaw(STDOUT, `${JSON.stringify(text)}\n`);
 
 runMain(async ([moment, session = ""]) => {
-  await withAutomationAdmin({ ...process.env }, (desk) =>
-    runHooked(desk, { moment: moment as SessionMoment, ...JSON.parse(session) }, interruptSignal(), tell),
+  await withAutomationAdmin({ ...process.env }, (admin) =>
+    runHookAutomations(admin, { moment: moment as SessionMoment, ...JSON.parse(session) }, interruptSignal(), tell),
   ).catch((error) => tell(`jouet could not run its automations: ${messageOf(error)}`));
   return 0;
 });

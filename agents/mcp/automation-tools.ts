@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import type { Desk } from "../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../engine/admin/admin.ts";
 import { kindsInHelpOrder } from "../../engine/automation/triggers.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
@@ -51,7 +51,12 @@ const automationTool = <Shape extends z.core.$ZodShape>(
   description: string,
   annotations: ToolAnnotations,
   shape: Shape,
-  run: (control: Control, desk: Desk, input: z.infer<z.ZodMiniObject<Shape>>, signal: AbortSignal) => Promise<Outcome>,
+  run: (
+    control: Control,
+    admin: AutomationAdmin,
+    input: z.infer<z.ZodMiniObject<Shape>>,
+    signal: AbortSignal,
+  ) => Promise<Outcome>,
 ): CallableTool => {
   const schema = z.strictObject(shape);
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema);
@@ -62,8 +67,8 @@ const automationTool = <Shape extends z.core.$ZodShape>(
       if (!parsed.success) throw new JouetError("usage", z.prettifyError(parsed.error));
       // The store is native, and most sessions never need it.
       const control = await import("./automations.ts");
-      const { exitCode, json, text } = await control.withDesk(process.env, (desk) =>
-        run(control, desk, parsed.data, signal),
+      const { exitCode, json, text } = await control.withDesk(process.env, (admin) =>
+        run(control, admin, parsed.data, signal),
       );
       return resultOf({ exit_code: exitCode, result: json, output: annotations.readOnlyHint ? undefined : text });
     },
@@ -76,39 +81,39 @@ export const AUTOMATION_TOOLS: CallableTool[] = [
     "List the automations, with their triggers, next fire and last result",
     READS,
     {},
-    (control, desk) => control.listAutomations(desk),
+    (control, admin) => control.listAutomations(admin),
   ),
   automationTool(
     "create",
     `Run a routine or a prompt on a schedule or on events, while \`jouet serve\` runs. ${HELD}`,
     ADDS,
     { ...NAME, ...Definition.shape },
-    (control, desk, { name, ...definition }) => control.create(desk, name, definition),
+    (control, admin, { name, ...definition }) => control.create(admin, name, definition),
   ),
   automationTool(
     "update",
     `Change the keys that are given, and keep the rest. ${HELD}`,
     CHANGES,
     { ...NAME, ...Definition.shape, unset: about(z.optional(z.array(z.enum(KEYS))), "Keys to take out") },
-    (control, desk, { name, unset = [], ...changes }) =>
-      control.update(desk, name, { ...Object.fromEntries(unset.map((key) => [key, undefined])), ...changes }, KEYS),
+    (control, admin, { name, unset = [], ...changes }) =>
+      control.update(admin, name, { ...Object.fromEntries(unset.map((key) => [key, undefined])), ...changes }, KEYS),
   ),
-  automationTool("pause", "Skip an automation's fires until it is resumed", CHANGES, NAME, (control, desk, { name }) =>
-    control.pauseAutomation(desk, name),
+  automationTool("pause", "Skip an automation's fires until it is resumed", CHANGES, NAME, (control, admin, { name }) =>
+    control.pauseAutomation(admin, name),
   ),
   automationTool(
     "resume",
     "Let an automation that only reads fire again. Only a person can resume any other",
     ADDS,
     NAME,
-    (control, desk, { name }) => control.resume(desk, name),
+    (control, admin, { name }) => control.resume(admin, name),
   ),
   automationTool(
     "delete",
     "Remove an automation, with its token and its state",
     CHANGES,
     NAME,
-    (control, desk, { name }) => control.removeAutomation(desk, name, true),
+    (control, admin, { name }) => control.removeAutomation(admin, name, true),
   ),
   automationTool(
     "runs",
@@ -130,6 +135,6 @@ export const AUTOMATION_TOOLS: CallableTool[] = [
       ),
       pr: about(z.optional(Count), "Whose state, if it runs for PRs"),
     },
-    (control, desk, input, signal) => control.setState(desk, input, signal),
+    (control, admin, input, signal) => control.setState(admin, input, signal),
   ),
 ];

@@ -1,9 +1,10 @@
-import { pino } from "pino";
+import { type AutomationAdmin, findAutomation, needsApproval } from "../../engine/admin/admin.ts";
 import { addAutomation } from "../../engine/admin/define.ts";
-import { type Desk, findAutomation, needsApproval } from "../../engine/admin/desk.ts";
-import { assembleParts } from "../../engine/admin/parts.ts";
 import { resumeAutomation } from "../../engine/admin/pause.ts";
-import type { Automation } from "../../engine/automation/automation.ts";
+import { type Automation, onlyRepoOf } from "../../engine/automation/automation.ts";
+import { SILENT_LOG } from "../../engine/background/log.ts";
+import { Access } from "../../engine/github/access.ts";
+import { Directory } from "../../engine/github/directory.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { holdForApproval } from "../../engine/store/approval.ts";
 import { savedStates, stateKey } from "../../engine/store/state.ts";
@@ -17,41 +18,46 @@ import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { routineName } from "./routine-schema.ts";
 import type { ToolInput } from "./tool.ts";
 
+export { withAutomationAdmin as withDesk } from "../../engine/admin/admin.ts";
 export { removeAutomation } from "../../engine/admin/define.ts";
-export { withAutomationAdmin as withDesk } from "../../engine/admin/desk.ts";
+export { listRuns } from "../../engine/admin/history.ts";
 export { listAutomations } from "../../engine/admin/list.ts";
 export { pauseAutomation } from "../../engine/admin/pause.ts";
-export { listRuns } from "../../engine/admin/runs.ts";
 
 /** An agent knows a plugin's routine by its tool's name. */
-const save = (desk: Desk, name: string, definition: ToolInput, replaces: boolean): Promise<Outcome> => {
+const save = (admin: AutomationAdmin, name: string, definition: ToolInput, replaces: boolean): Promise<Outcome> => {
   const routine = typeof definition.routine === "string" ? routineName(definition.routine) : definition.routine;
-  return addAutomation(desk, name, { ...definition, routine }, { replaces, byAgent: true });
+  return addAutomation(admin, name, { ...definition, routine }, { replaces, byAgent: true });
 };
 
-export const create = (desk: Desk, name: string, definition: ToolInput): Promise<Outcome> =>
-  save(desk, name, definition, false);
+export const create = (admin: AutomationAdmin, name: string, definition: ToolInput): Promise<Outcome> =>
+  save(admin, name, definition, false);
 
 /** An automation's keys as the file has them. */
-const writtenKeys = (desk: Desk, name: string): ToolInput => {
-  const path = desk.registry.operatorPath;
-  const { home } = findAutomation(desk, name);
+const writtenKeys = (admin: AutomationAdmin, name: string): ToolInput => {
+  const path = admin.registry.operatorPath;
+  const { home } = findAutomation(admin, name);
   if (home) throw new JouetError("precondition", `${name} is defined in ${home.name}, and is changed there`);
   const { automation } = parseToml(decodeText(readRegularFile(path) ?? new Uint8Array()), path);
   return { ...(automation as Record<string, ToolInput> | undefined)?.[name] };
 };
 
 /** What a person gave to one routine, such as a secret, must not pass to another that an agent picks. */
-export const update = (desk: Desk, name: string, changes: ToolInput, allowed: string[]): Promise<Outcome> => {
-  const old = writtenKeys(desk, name);
+export const update = (
+  admin: AutomationAdmin,
+  name: string,
+  changes: ToolInput,
+  allowed: string[],
+): Promise<Outcome> => {
+  const old = writtenKeys(admin, name);
   const reserved = Object.keys(old).find((key) => !allowed.includes(key));
-  if (reserved === undefined) return save(desk, name, { ...old, ...changes }, true);
+  if (reserved === undefined) return save(admin, name, { ...old, ...changes }, true);
   throw new JouetError("precondition", `${name} sets \`${reserved}\`, so only a person can change it`, {
-    hint: `it is in ${desk.registry.operatorPath}`,
+    hint: `it is in ${admin.registry.operatorPath}`,
   });
 };
 
-export const resume = (desk: Desk, name: string): Promise<Outcome> => resumeAutomation(desk, name, true);
+export const resume = (admin: AutomationAdmin, name: string): Promise<Outcome> => resumeAutomation(admin, name, true);
 
 interface NewState {
   name: string;
@@ -60,40 +66,32 @@ interface NewState {
   pr?: number | undefined;
 }
 
-/** State goes by a repository's ID, which only GitHub knows. */
+/** State is stored under a repository's ID, which only GitHub knows. */
 const repoIdFor = async (
-  { sql }: Desk,
-  { name, home, repo: own = [] }: Automation,
-  { repo = own.length === 1 && !own[0]?.endsWith("*") ? own[0] : undefined, pr }: NewState,
+  { sql, registry }: AutomationAdmin,
+  automation: Automation,
+  { repo = onlyRepoOf(automation), pr }: NewState,
   signal: AbortSignal,
 ): Promise<number | undefined> => {
+  const { name, home, repo: own = [] } = automation;
   if (home) return home.id;
   if (repo === undefined && own.length === 0 && pr === undefined) return undefined;
   if (repo === undefined) throw new JouetError("usage", `${name} has a state for each repository; give \`repo\``);
-  const core = await assembleParts({
-    settings: readSettings({ ...process.env }),
-    log: pino({ level: "silent" }),
-    sql,
-    signal,
-  });
-  try {
-    return (await core.directory.locate(repo)).id;
-  } finally {
-    await core.pool.close();
-  }
+  const access = new Access({ settings: readSettings(registry.env), log: SILENT_LOG, clock: sql.clock, signal });
+  return (await new Directory(access).locate(repo)).id;
 };
 
 /** State steers a routine as its arguments do, so setting it counts as a change. */
-export const setState = async (desk: Desk, given: NewState, signal: AbortSignal): Promise<Outcome> => {
+export const setState = async (admin: AutomationAdmin, given: NewState, signal: AbortSignal): Promise<Outcome> => {
   const { name, state, pr } = given;
   if (Buffer.byteLength(JSON.stringify(state)) > MAX_STATE_BYTES)
     throw new JouetError("usage", "the state is larger than 64 KiB as JSON");
-  const automation = findAutomation(desk, name);
-  const key = stateKey(automation.key, await repoIdFor(desk, automation, given, signal), pr);
+  const automation = findAutomation(admin, name);
+  const key = stateKey(automation.key, await repoIdFor(admin, automation, given, signal), pr);
   // A prompt's agent has no other way to leave a note for its next run, as a routine does with `joue.state`.
-  const isOwn = automation.prompt !== undefined && desk.registry.env[AGENT_RUN] === automation.name;
-  const isHeld = !isOwn && (await needsApproval(desk, automation));
-  const previous = await desk.sql.write(async (query) => {
+  const isOwn = automation.prompt !== undefined && admin.registry.env[AGENT_RUN] === automation.name;
+  const isHeld = !isOwn && (await needsApproval(admin, automation));
+  const previous = await admin.sql.write(async (query) => {
     const old = await savedStates.get(query, key);
     if (isHeld) await holdForApproval(query, automation);
     await savedStates.set(query, key, state);

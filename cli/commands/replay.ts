@@ -1,12 +1,12 @@
-import type { Desk } from "../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../engine/admin/admin.ts";
 import { replayRun } from "../../engine/admin/replay.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import { prepareFixture, saveFixture } from "./record.ts";
 
 /** `jouet automation replay RUN [--save FILE]`. */
-export const replayCommand = async (desk: Desk, id: string, path: string | undefined): Promise<Outcome> => {
-  const { outcome, setup, fixture, ...run } = await replayRun(desk, id, interruptSignal());
+export const replayCommand = async (admin: AutomationAdmin, id: string, path: string | undefined): Promise<Outcome> => {
+  const { outcome, setup, fixture, ...run } = await replayRun(admin, id, interruptSignal());
   if (path === undefined) return outcome;
   await prepareFixture(path);
   const { example, notes } = await saveFixture(setup, run, { path, text: fixture });

@@ -1,4 +1,4 @@
-import type { Desk } from "../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../engine/admin/admin.ts";
 import type { ExportFormat } from "../../engine/admin/export/index.ts";
 import type { TokenAction } from "../../engine/admin/tokens.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
@@ -11,8 +11,8 @@ const NAME = {
   name: { type: "string", required: true, help: "The automation: NAME, or OWNER/REPO/NAME for a repository's" },
 } as const;
 
-const atDesk = async (work: (desk: Desk) => Promise<Outcome>): Promise<Outcome> =>
-  (await import("../../engine/admin/desk.ts")).withAutomationAdmin(process.env, work);
+const withAdmin = async (work: (admin: AutomationAdmin) => Promise<Outcome>): Promise<Outcome> =>
+  (await import("../../engine/admin/admin.ts")).withAutomationAdmin({ ...process.env }, work);
 
 const setUp = async (flags: ServeFlags): Promise<Outcome> =>
   (await import("../../service/setup/setup.ts")).setUp({ ...process.env }, flags, {
@@ -69,7 +69,7 @@ export const SERVICE_COMMANDS: Command[] = [
   {
     command: "automation list",
     about: "List the automations, with each one's triggers, next fire and last result",
-    run: () => atDesk(async (desk) => (await import("../../engine/admin/list.ts")).listAutomations(desk)),
+    run: () => withAdmin(async (admin) => (await import("../../engine/admin/list.ts")).listAutomations(admin)),
   },
   {
     command: "automation add",
@@ -81,9 +81,9 @@ export const SERVICE_COMMANDS: Command[] = [
     },
     loadFlags: async () => (await import("./automation-add.ts")).ADD_FLAGS,
     run: (given) =>
-      atDesk(async (desk) =>
+      withAdmin(async (admin) =>
         (await import("../../engine/admin/define.ts")).addAutomation(
-          desk,
+          admin,
           given.name as string,
           (await import("./automation-add.ts")).definitionOf(given),
         ),
@@ -102,28 +102,30 @@ export const SERVICE_COMMANDS: Command[] = [
       notify: { type: "string", placeholder: "NAME", help: "A variable that holds a Slack-compatible URL" },
     },
     run: (given) =>
-      atDesk(async (desk) => (await import("../../engine/admin/install.ts")).installTemplate(desk, given)),
+      withAdmin(async (admin) => (await import("../../engine/admin/install.ts")).installTemplate(admin, given)),
   },
   {
     command: "automation rm",
     about: "Remove one of your automations, with its token and its state",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../../engine/admin/define.ts")).removeAutomation(desk, name as string)),
+      withAdmin(async (admin) =>
+        (await import("../../engine/admin/define.ts")).removeAutomation(admin, name as string),
+      ),
   },
   {
     command: "automation pause",
     about: "Skip an automation's fires until it is resumed",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../../engine/admin/pause.ts")).pauseAutomation(desk, name as string)),
+      withAdmin(async (admin) => (await import("../../engine/admin/pause.ts")).pauseAutomation(admin, name as string)),
   },
   {
     command: "automation resume",
     about: "Let an automation fire again after a pause, a stop or its last run",
     args: NAME,
     run: ({ name }) =>
-      atDesk(async (desk) => (await import("../../engine/admin/pause.ts")).resumeAutomation(desk, name as string)),
+      withAdmin(async (admin) => (await import("../../engine/admin/pause.ts")).resumeAutomation(admin, name as string)),
   },
   {
     command: "automation run",
@@ -131,11 +133,10 @@ export const SERVICE_COMMANDS: Command[] = [
     args: NAME,
     flags: { pr: { type: "string", placeholder: "PR", help: "Run it for this PR: a number, or OWNER/NAME#NUMBER" } },
     run: ({ name, pr }) =>
-      atDesk(async (desk) =>
+      withAdmin(async (admin) =>
         (await import("../../engine/admin/by-hand.ts")).runByHand(
-          desk,
+          admin,
           name as string,
-          { ...process.env },
           interruptSignal(),
           pr as string | undefined,
         ),
@@ -149,7 +150,7 @@ export const SERVICE_COMMANDS: Command[] = [
     async run({ name, limit }) {
       const [{ withStore }, { listRuns }] = await Promise.all([
         import("../../engine/store/open.ts"),
-        import("../../engine/admin/runs.ts"),
+        import("../../engine/admin/history.ts"),
       ]);
       return withStore(process.env, (sql) => listRuns(sql, process.env, name as string | undefined, limit as number));
     },
@@ -160,8 +161,8 @@ export const SERVICE_COMMANDS: Command[] = [
     args: { run: { type: "string", required: true, help: "The run's ID" } },
     flags: { save: { type: "string", placeholder: "FILE", help: "Save the answers as a fixture" } },
     run: ({ run, save }) =>
-      atDesk(async (desk) =>
-        (await import("./replay.ts")).replayCommand(desk, run as string, save as string | undefined),
+      withAdmin(async (admin) =>
+        (await import("./replay.ts")).replayCommand(admin, run as string, save as string | undefined),
       ),
   },
   {
@@ -172,8 +173,8 @@ export const SERVICE_COMMANDS: Command[] = [
       format: { type: "string", choices: ["cron", "launchd", "github"], default: "cron", help: "What to write" },
     },
     run: ({ name, format }) =>
-      atDesk(async (desk) =>
-        (await import("../../engine/admin/export/index.ts")).exportAutomation(desk, name as string, {
+      withAdmin(async (admin) =>
+        (await import("../../engine/admin/export/index.ts")).exportAutomation(admin, name as string, {
           format: format as ExportFormat,
           program: [process.execPath, ...process.argv.slice(1, 2)],
           signal: interruptSignal(),
@@ -186,8 +187,8 @@ export const SERVICE_COMMANDS: Command[] = [
       about,
       args: NAME,
       run: ({ name }) =>
-        atDesk(async (desk) =>
-          (await import("../../engine/admin/tokens.ts")).manageToken(desk, action as TokenAction, name as string),
+        withAdmin(async (admin) =>
+          (await import("../../engine/admin/tokens.ts")).manageToken(admin, action as TokenAction, name as string),
         ),
     }),
   ),

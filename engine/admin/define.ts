@@ -18,15 +18,15 @@ import { pollCursors, slotCursors } from "../store/cursors.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import { tokens } from "../store/tokens.ts";
-import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
+import { type AutomationAdmin, findAutomation, isInAgent, needsApproval } from "./admin.ts";
+import { withoutMilliseconds } from "./history.ts";
 import { summariesOf } from "./list.ts";
-import { withoutMilliseconds } from "./runs.ts";
 
 const mentions = ({ automations, problems }: ParsedAutomations, name: string): boolean =>
   automations.some((found) => found.name === name) || problems.some(({ automation }) => automation === name);
 
 /** All that a file says, but for one automation and for where things are in it. */
-const besides = ({ automations, problems }: ParsedAutomations, name: string): unknown[] => [
+const everythingExcept = ({ automations, problems }: ParsedAutomations, name: string): unknown[] => [
   ...automations.filter((found) => found.name !== name).map((found) => ({ ...found, line: 0 })),
   ...problems.filter(({ automation }) => automation !== name).map((found) => ({ ...found, line: 0 })),
 ];
@@ -48,7 +48,7 @@ const editedFile = (path: string, name: string, edit: Edit): Rewrite => {
   const after = parseOperatorFile(edited, path);
   const isDone =
     edit.kind !== "remove" ? after.automations.some((found) => found.name === name) : !mentions(after, name);
-  if (!isDone || !isDeepStrictEqual(besides(before, name), besides(after, name))) {
+  if (!isDone || !isDeepStrictEqual(everythingExcept(before, name), everythingExcept(after, name))) {
     const [problem] = before.problems;
     throw new JouetError("precondition", `cannot ${edit.kind} ${name} and leave the rest as it is`, {
       hint: problem ? `first mend ${problemText(problem)}` : `edit ${path} by hand`,
@@ -67,20 +67,20 @@ const editFile = (path: string, name: string, edit: Edit): void => {
   }
 };
 
-/** All that is kept under an automation's key, but its history. */
-const forget = async (query: Query, key: string): Promise<void> => {
+/** Deletes all that is stored under an automation's key, except its history. */
+const deleteStoredData = async (query: Query, key: string): Promise<void> => {
   for (const entries of [tokens, controls]) await entries.delete(query, key);
   for (const entries of [savedStates, slotCursors, pollCursors]) await entries.deleteAll(query, `${key} `);
 };
 
-const assertRuns = async ({ registry }: Desk, automation: Automation): Promise<void> => {
+const assertRuns = async ({ registry }: AutomationAdmin, automation: Automation): Promise<void> => {
   const { routine } = await localRoutine(registry, automation);
   if (automation.on.some((trigger) => kindOf(trigger).bringsArguments?.(trigger))) return;
   invocationOf(routine, automation.args, {}, environmentOf(registry, automation));
 };
 
-/** Where an agent is asked, `authors` is `allow_anyone` for those logins, and as much a person's to give. */
-const assertLetsNobodyIn = async ({ registry }: Desk, automation: Automation): Promise<void> => {
+/** For a routine that uses an agent, `authors` acts as `allow_anyone` for those logins, so only a person may set it. */
+const assertNoAuthorsForAgent = async ({ registry }: AutomationAdmin, automation: Automation): Promise<void> => {
   if (!triggersOf(automation, "github").some(({ authors }) => authors)) return;
   if (!(await localRoutine(registry, automation)).routine.header.capabilities.includes("agent")) return;
   throw new JouetError("precondition", "`authors` lets those logins start an agent, so only a person can set it", {
@@ -88,8 +88,8 @@ const assertLetsNobodyIn = async ({ registry }: Desk, automation: Automation): P
   });
 };
 
-/** Without it, PRs that it would have held can merge. A pause holds them all, so an agent may do that. */
-const assertIsNoGate = ({ registry }: Desk, name: string, verb: string): void => {
+/** Changing or removing a gate lets PRs merge that it would have held. Pausing one holds them all, so an agent may. */
+const assertIsNoGate = ({ registry }: AutomationAdmin, name: string, verb: string): void => {
   const automation = registry.byName(name);
   const isGate = automation
     ? mayBeGate(automation)
@@ -109,28 +109,28 @@ interface AddOptions {
 
 /** `jouet automation add`. `definition` has the keys of the file; those that are undefined are left out. */
 export const addAutomation = async (
-  desk: Desk,
+  admin: AutomationAdmin,
   name: string,
   definition: Record<string, unknown>,
-  { replaces, byAgent = isInAgent(desk) }: AddOptions = {},
+  { replaces, byAgent = isInAgent(admin) }: AddOptions = {},
 ): Promise<Outcome> => {
-  const { sql, registry } = desk;
+  const { sql, registry } = admin;
   const path = registry.operatorPath;
   const text = sectionText("automation", name, definition);
   const { automations, problems } = parseAutomations(text, path);
   const [automation] = automations;
   if (!automation) throw new JouetError("usage", problems[0]?.message ?? "it is no automation");
-  await assertRuns(desk, automation);
-  if (byAgent) await assertLetsNobodyIn(desk, automation);
-  if (byAgent && replaces) assertIsNoGate(desk, name, "change");
+  await assertRuns(admin, automation);
+  if (byAgent) await assertNoAuthorsForAgent(admin, automation);
+  if (byAgent && replaces) assertIsNoGate(admin, name, "change");
   const edit: Edit = { kind: replaces ? "replace" : "add", text };
-  const isHeld = byAgent && (await needsApproval(desk, automation));
+  const isHeld = byAgent && (await needsApproval(admin, automation));
   if (isHeld) {
-    // An edit that is refused holds nothing, and the hold is stored before any service can read the definition.
+    // The hold is stored before any service can read the definition. The edit is tried first, so a refused one pauses nothing.
     editedFile(path, name, edit);
     await sql.write((query) => holdForApproval(query, automation));
   }
-  // The store's turn is also the file's, so that two commands at once lose nothing.
+  // The store's write lock also guards the file, so that two commands at once lose no edit.
   await sql.write(async (query) => {
     if (replaces && !isHeld) await keepPaused(query, registry.byName(name));
     await (isHeld ? holdForApproval : byAgent ? markUnapproved : approve)(query, automation);
@@ -138,7 +138,7 @@ export const addAutomation = async (
   });
   registry.readOperator();
 
-  const [listed] = await summariesOf(desk, [automation]);
+  const [listed] = await summariesOf(admin, [automation]);
   const sources = new Set(automation.on.map((trigger) => kindOf(trigger).firesFrom));
   const isIdle = sources.has(undefined) && !(await sql.hasService());
   const lines = [
@@ -152,20 +152,24 @@ export const addAutomation = async (
 };
 
 /** `jouet automation rm`. One with a mistake can be removed too. */
-export const removeAutomation = async (desk: Desk, name: string, byAgent = isInAgent(desk)): Promise<Outcome> => {
-  const { sql, registry } = desk;
+export const removeAutomation = async (
+  admin: AutomationAdmin,
+  name: string,
+  byAgent = isInAgent(admin),
+): Promise<Outcome> => {
+  const { sql, registry } = admin;
   const path = registry.operatorPath;
   const isBroken = registry.operatorProblems.some(({ automation }) => automation === name);
-  const home = isBroken ? undefined : findAutomation(desk, name).home;
+  const home = isBroken ? undefined : findAutomation(admin, name).home;
   if (home) {
     throw new JouetError("precondition", `${name} is defined in ${REPOSITORY_FILE} of ${home.name}`, {
       hint: `remove it there, or hold it with \`jouet automation pause ${name}\``,
     });
   }
-  if (byAgent) assertIsNoGate(desk, name, "remove");
+  if (byAgent) assertIsNoGate(admin, name, "remove");
   await sql.write(async (query) => {
     await keepPaused(query, registry.byName(name));
-    await forget(query, name);
+    await deleteStoredData(query, name);
     editFile(path, name, { kind: "remove" });
   });
   registry.readOperator();

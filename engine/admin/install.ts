@@ -7,14 +7,14 @@ import { nearest } from "../../runtime/base/text/nearest.ts";
 import { alignColumns, decodeText } from "../../runtime/base/text/words.ts";
 import { findFile } from "../../runtime/routine/catalog.ts";
 import { localCatalog } from "../../runtime/routine/sources/local.ts";
+import type { AutomationAdmin } from "./admin.ts";
 import { addAutomation } from "./define.ts";
-import type { Desk } from "./desk.ts";
-import { allTemplates, fillIn, type Inputs, readInputs, type Template, templateText } from "./templates.ts";
+import { allTemplates, fillIn, readInputs, type Template, type TemplateInputs, templateText } from "./templates.ts";
 
 export interface InstallRequest {
   template?: string;
   repo?: string;
-  /** The automation's, if not the template's. */
+  /** The automation's name, if it is not to be the template's. */
   name?: string;
   /** Each is `INPUT=VALUE`. */
   set?: string[];
@@ -44,8 +44,8 @@ const noSuchTemplate = (templates: Template[], wanted: string): JouetError => {
   return new JouetError("not_found", `no template \`${wanted}\``, { hint });
 };
 
-const givenInputs = ({ repo, set = [] }: InstallRequest): Inputs => {
-  const given: Inputs = new Map();
+const givenInputs = ({ repo, set = [] }: InstallRequest): TemplateInputs => {
+  const given: TemplateInputs = new Map();
   for (const pair of [...set, ...(repo ? [`repo=${repo}`] : [])]) {
     const [, spelt, value = ""] = pair.match(/^([\w-]+)=(.*)$/s) ?? [];
     if (!spelt) throw new JouetError("usage", `--set takes INPUT=VALUE, not \`${pair}\``);
@@ -56,7 +56,7 @@ const givenInputs = ({ repo, set = [] }: InstallRequest): Inputs => {
 };
 
 /** Another routine of the same name must not be handed the template's `--yes`, so a file that differs is refused. */
-const missingFiles = async ({ registry }: Desk, { name, files }: Template): Promise<Copy[]> => {
+const missingFiles = async ({ registry }: AutomationAdmin, { name, files }: Template): Promise<Copy[]> => {
   const folder = join(dirname(registry.operatorPath), "routines");
   const taken = (path: string): JouetError =>
     new JouetError("precondition", `${path} exists already, and is not the template's`, {
@@ -83,7 +83,7 @@ const copy = ({ path, text }: Copy): string => {
 };
 
 /** What it will do, and what its user may want to do now. */
-const adviceOf = (template: Template, inputs: Inputs, notify: string | undefined): string[] => {
+const adviceOf = (template: Template, inputs: TemplateInputs, notify: string | undefined): string[] => {
   const [name] = inputs.get("name") ?? [];
   const warning = fillIn(template.warning, inputs) ?? "";
   const next = fillIn(template.next, inputs) as string[];
@@ -104,25 +104,25 @@ const adviceOf = (template: Template, inputs: Inputs, notify: string | undefined
 };
 
 /** `jouet automation install`. It does all of it or none. */
-export const installTemplate = async (desk: Desk, request: InstallRequest): Promise<Outcome> => {
+export const installTemplate = async (admin: AutomationAdmin, request: InstallRequest): Promise<Outcome> => {
   const templates = allTemplates();
   if (request.template === undefined) return listTemplates(templates);
   const template = templates.find(({ name }) => name === request.template?.toLowerCase());
   if (!template) throw noSuchTemplate(templates, request.template);
   const { name = template.name, notify } = request;
-  const inputs = readInputs(template, givenInputs(request)).set("name", [name]);
-  if (desk.registry.byName(name)) {
+  const inputs = readInputs(template, givenInputs(request), admin.sql.clock.now()).set("name", [name]);
+  if (admin.registry.byName(name)) {
     throw new JouetError("precondition", `there is an automation \`${name}\` already`, {
       hint: "--name gives this one another name",
     });
   }
 
-  const copies = await missingFiles(desk, template);
+  const copies = await missingFiles(admin, template);
   const files: string[] = [];
   try {
     for (const file of copies) files.push(copy(file));
     const definition = { routine: template.name, ...(fillIn(template.automation, inputs) as object), notify };
-    const added = await addAutomation(desk, name, definition);
+    const added = await addAutomation(admin, name, definition);
     const advice = adviceOf(template, inputs, notify);
     return {
       exitCode: 0,
@@ -131,7 +131,7 @@ export const installTemplate = async (desk: Desk, request: InstallRequest): Prom
     };
   } catch (error) {
     for (const { path, text } of copies.slice(0, files.length)) {
-      // One that someone has saved since is theirs.
+      // A file that someone has edited meanwhile is kept.
       if (readRegularFile(path)?.toString() === text) rmSync(path);
     }
     throw error;

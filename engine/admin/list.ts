@@ -9,8 +9,8 @@ import { type SlotCursor, slotCursors } from "../store/cursors.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
 import { nextFire } from "../triggers/schedule/slots.ts";
-import type { Desk } from "./desk.ts";
-import { withoutMilliseconds } from "./runs.ts";
+import type { AutomationAdmin } from "./admin.ts";
+import { withoutMilliseconds } from "./history.ts";
 
 export interface AutomationSummary {
   name: string;
@@ -27,14 +27,15 @@ export interface AutomationSummary {
 }
 
 export const summaryOf = async (
-  { sql }: Desk,
+  { sql }: AutomationAdmin,
   automation: Automation,
   cursors: Map<string, SlotCursor>,
   state: Controls = {},
 ): Promise<AutomationSummary> => {
   const { name, routine, args, on, max_runs = null, max_runs_per_day = null } = automation;
   const [last] = await recentRuns(sql.read, automation.key, 1);
-  const next = state.isPaused || endReason(automation, state) ? undefined : nextFire(automation, cursors, Date.now());
+  const next =
+    state.isPaused || endReason(automation, state) ? undefined : nextFire(automation, cursors, sql.clock.now());
   return {
     name,
     routine,
@@ -52,10 +53,12 @@ export const summaryOf = async (
   };
 };
 
-export const summariesOf = async (desk: Desk, automations: Automation[]): Promise<AutomationSummary[]> => {
-  const states = await controls.all(desk.sql.read);
-  const cursors = await slotCursors.all(desk.sql.read);
-  return Promise.all(automations.map((automation) => summaryOf(desk, automation, cursors, states.get(automation.key))));
+export const summariesOf = async (admin: AutomationAdmin, automations: Automation[]): Promise<AutomationSummary[]> => {
+  const states = await controls.all(admin.sql.read);
+  const cursors = await slotCursors.all(admin.sql.read);
+  return Promise.all(
+    automations.map((automation) => summaryOf(admin, automation, cursors, states.get(automation.key))),
+  );
 };
 
 const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: AutomationSummary): string[] => [
@@ -68,9 +71,9 @@ const cells = ({ name, routine, args, triggers, held, next_fire, last_run }: Aut
 ];
 
 /** `jouet automation list`. */
-export const listAutomations = async (desk: Desk): Promise<Outcome> => {
-  const automations = await summariesOf(desk, desk.registry.all());
-  const problems = desk.registry.problems();
+export const listAutomations = async (admin: AutomationAdmin): Promise<Outcome> => {
+  const automations = await summariesOf(admin, admin.registry.all());
+  const problems = admin.registry.problems();
   const lines = [
     ...alignColumns(automations.map(cells)),
     ...problems.map((problem) => `${problem.automation ?? "the file"} has a mistake: ${problemText(problem)}`),
@@ -78,6 +81,6 @@ export const listAutomations = async (desk: Desk): Promise<Outcome> => {
   return {
     exitCode: 0,
     json: { automations, problems: problems.length > 0 ? problems : undefined },
-    text: lines.join("\n") || `no automations; yours go in ${desk.registry.operatorPath}`,
+    text: lines.join("\n") || `no automations; yours go in ${admin.registry.operatorPath}`,
   };
 };

@@ -7,38 +7,42 @@ import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
 import { releaseLandings } from "../store/gate-results.ts";
-import { type Desk, findAutomation, isInAgent, needsApproval } from "./desk.ts";
+import { type AutomationAdmin, findAutomation, isInAgent, needsApproval } from "./admin.ts";
 
 /** `jouet automation pause`. A run that has begun goes on; those that are queued are skipped. */
-export const pauseAutomation = async (desk: Desk, name: string): Promise<Outcome> => {
-  const automation = findAutomation(desk, name);
-  await controls.update(desk.sql, automation.key, (old) => ({ ...old, isPaused: true }));
+export const pauseAutomation = async (admin: AutomationAdmin, name: string): Promise<Outcome> => {
+  const automation = findAutomation(admin, name);
+  await controls.update(admin.sql, automation.key, (old) => ({ ...old, isPaused: true }));
   return { exitCode: 0, json: { name: automation.name, paused: true }, text: `paused ${automation.name}` };
 };
 
-/** What was looked at and found fit to resume must be what is resumed. */
-const assertUnchanged = ({ registry }: Desk, automation: Automation): void => {
+/** The file may have been edited since the definition was checked, and the new one must not be resumed unchecked. */
+const assertUnchanged = ({ registry }: AutomationAdmin, automation: Automation): void => {
   const isSame = (other: Automation): boolean => isDeepStrictEqual({ ...other, line: 0 }, { ...automation, line: 0 });
   if (automation.home || readOperatorFile(registry.operatorPath).automations.some(isSame)) return;
   throw new JouetError("precondition", `${automation.name} has just been changed`, { hint: "look at it again" });
 };
 
 /** `jouet automation resume`. One that had stopped or used up `max_runs` starts over. */
-export const resumeAutomation = async (desk: Desk, name: string, byAgent = isInAgent(desk)): Promise<Outcome> => {
-  const automation = findAutomation(desk, name);
-  if (byAgent && (await needsApproval(desk, automation))) {
+export const resumeAutomation = async (
+  admin: AutomationAdmin,
+  name: string,
+  byAgent = isInAgent(admin),
+): Promise<Outcome> => {
+  const automation = findAutomation(admin, name);
+  if (byAgent && (await needsApproval(admin, automation))) {
     throw new JouetError("precondition", `${name} can change things, so only a person can resume it`, {
       hint: `ask the user to read it and run \`jouet automation resume ${name}\``,
     });
   }
   const { max_runs = null, max_runs_per_day = null } = automation;
-  if (!byAgent) await desk.sql.write((query) => approve(query, automation));
-  const state = await controls.update(desk.sql, automation.key, (old) => {
-    assertUnchanged(desk, automation);
+  if (!byAgent) await admin.sql.write((query) => approve(query, automation));
+  const state = await controls.update(admin.sql, automation.key, (old) => {
+    assertUnchanged(admin, automation);
     return { ...old, isPaused: false, ...(endReason(automation, old) && { stopped: undefined, counted: 0 }) };
   });
-  await desk.sql.write((query) => releaseLandings(query, automation.key));
-  const held = holdOf(state, { max_runs, max_runs_per_day }, desk.sql.clock.now());
+  await admin.sql.write((query) => releaseLandings(query, automation.key));
+  const held = holdOf(state, { max_runs, max_runs_per_day }, admin.sql.clock.now());
   return {
     exitCode: 0,
     json: { name: automation.name, paused: false, held },

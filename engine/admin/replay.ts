@@ -1,4 +1,3 @@
-import { systemClock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { redactedJson, secretsIn } from "../../runtime/base/text/redact.ts";
@@ -10,16 +9,16 @@ import { load, type Routine } from "../../runtime/routine/routine.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
-import type { Loaded } from "../automation/loader.ts";
+import type { LoadedRoutine } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { outputOf } from "../runs/conclude.ts";
 import { findRun, viewOf } from "../store/history.ts";
 import type { Recording } from "../store/run-parts.ts";
 import { getPart } from "../store/run-parts.ts";
 import type { RunRow } from "../store/run-row.ts";
-import type { Desk } from "./desk.ts";
+import type { AutomationAdmin } from "./admin.ts";
 
-/** A run made again, with what it takes to make an example of it. */
+/** A run that has been replayed, with what it takes to make an example of it. */
 export interface ReplayedRun {
   outcome: Outcome & { json: object };
   setup: RunSetup;
@@ -30,7 +29,7 @@ export interface ReplayedRun {
   fixture: string;
 }
 
-const recordingOf = async ({ sql }: Desk, id: string): Promise<{ run: RunRow; recording: Recording }> => {
+const recordingOf = async ({ sql }: AutomationAdmin, id: string): Promise<{ run: RunRow; recording: Recording }> => {
   const run = await findRun(sql.read, id);
   if (!run) throw new JouetError("not_found", `no run \`${id}\``, { hint: "`jouet automation runs` shows their IDs" });
   const recording = await getPart(sql.read, run, "recording");
@@ -40,8 +39,12 @@ const recordingOf = async ({ sql }: Desk, id: string): Promise<{ run: RunRow; re
 };
 
 /** The operator's routine as it is now, so that a fix can be tried. A repository's as it was. */
-const routineOf = async (desk: Desk, run: RunRow, recording: Recording): Promise<Omit<Loaded, "workTree">> => {
-  if (!run.automation_key.includes("/")) return localRoutine(desk.registry, recording);
+const routineOf = async (
+  admin: AutomationAdmin,
+  run: RunRow,
+  recording: Recording,
+): Promise<Omit<LoadedRoutine, "workTree">> => {
+  if (!run.automation_key.includes("/")) return localRoutine(admin.registry, recording);
   const { routine: name, source } = recording;
   const catalog = [builtinSource];
   const own = source && (await load({ name, read: () => source, readBeside: () => undefined }));
@@ -49,22 +52,22 @@ const routineOf = async (desk: Desk, run: RunRow, recording: Recording): Promise
 };
 
 /** `jouet automation replay`: runs a past run again on the answers it got. Nothing real is asked or changed. */
-export const replayRun = async (desk: Desk, id: string, signal: AbortSignal): Promise<ReplayedRun> => {
-  const { run, recording } = await recordingOf(desk, id);
+export const replayRun = async (admin: AutomationAdmin, id: string, signal: AbortSignal): Promise<ReplayedRun> => {
+  const { run, recording } = await recordingOf(admin, id);
   const { words, answers } = recording;
-  const fired = (await getPart(desk.sql.read, run, "fire"))?.event;
+  const fired = (await getPart(admin.sql.read, run, "fire"))?.event;
   const event = fired && { ...fired, count: run.run_number };
-  const fixture = `${redactedJson({ event, ...answers }, secretsIn(desk.registry.env))}\n`;
-  const { routine, catalog } = await routineOf(desk, run, recording);
+  const fixture = `${redactedJson({ event, ...answers }, secretsIn(admin.registry.env))}\n`;
+  const { routine, catalog } = await routineOf(admin, run, recording);
   const parsed = parseFixture(fixture, "the recording");
-  const { setup } = replaySetup(parsed, { clock: systemClock, signal, workTree: undefined }, catalog);
+  const { setup } = replaySetup(parsed, { clock: admin.sql.clock, signal, workTree: undefined }, catalog);
   const { report } = await replay(setup, routine, parsed, words);
 
-  const then = await viewOf(desk.sql.read, run);
+  const original = await viewOf(admin.sql.read, run);
   const { exitCode, document } = report;
   const output = outputOf(report);
-  const same = exitCode === then.exit_code && output === then.output;
-  const difference = exitCode === then.exit_code ? "printed something else" : `exited ${then.exit_code}`;
+  const same = exitCode === original.exit_code && output === original.output;
+  const difference = exitCode === original.exit_code ? "printed something else" : `exited ${original.exit_code}`;
   const outcome = {
     exitCode,
     json: { id, automation: run.automation, exit_code: exitCode, output, json: document, same },

@@ -23,17 +23,17 @@ const Input = z.strictObject({
 });
 
 /** `NAME.toml`, beside the routine. Its texts may hold `{INPUT}` and `{name}`. */
-const Suggestion = z.strictObject({
+const TemplateManifest = z.strictObject({
   warning: z.optional(z.string()),
   next: z._default(z.array(z.string()), []),
   inputs: z._default(z.record(z.string(), Input), {}),
   automation: z.record(z.string(), z.unknown()),
 });
 
-export interface Template extends z.infer<typeof Suggestion> {
+export interface Template extends z.infer<typeof TemplateManifest> {
   name: string;
   about: string;
-  /** To GitHub. One that only asks an agent says so in its `warning`. */
+  /** Whether it writes to GitHub. One that only asks an agent says so in its `warning`. */
   writes: boolean;
   /** The routine and its fixtures, from the folder of routines. */
   files: string[];
@@ -45,7 +45,7 @@ const readTemplate = (name: string): Template => {
   const source = templateText(`${name}.luau`);
   const { about, capabilities } = parseHeader(name, source);
   return {
-    ...validate(Suggestion, parseToml(templateText(`${name}.toml`)), `${name}.toml`),
+    ...validate(TemplateManifest, parseToml(templateText(`${name}.toml`)), `${name}.toml`),
     name,
     about,
     writes: capabilities.includes("github.write"),
@@ -61,7 +61,7 @@ export const allTemplates = (): Template[] =>
 
 const spelling = (input: string): string => (input === "repo" ? "OWNER/REPO" : `--set ${input}=...`);
 
-const misuse = ({ name, inputs }: Template, message: string): JouetError => {
+const usageError = ({ name, inputs }: Template, message: string): JouetError => {
   const rows = Object.entries(inputs).map(([input, { help, default: fallback, multiple }]) => [
     `  ${spelling(input)}`,
     `${help}${fallback === undefined ? " (required)" : fallback && ` (${fallback} unless given)`}${multiple ? " (repeatable)" : ""}`,
@@ -69,10 +69,10 @@ const misuse = ({ name, inputs }: Template, message: string): JouetError => {
   return new JouetError("usage", message, { hint: [`${name} takes:`, ...alignColumns(rows)].join("\n") });
 };
 
-const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string) => string> = {
-  time(text) {
-    const at = /^\d{4}-/.test(text) ? parseTime(text) : Date.now() + parseInterval(text.replace(/^in /i, ""), 1);
-    if (at <= Date.now()) throw new JouetError("usage", `\`${text}\` has passed`);
+const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string, now: number) => string> = {
+  time(text, now) {
+    const at = /^\d{4}-/.test(text) ? parseTime(text) : now + parseInterval(text.replace(/^in /i, ""), 1);
+    if (at <= now) throw new JouetError("usage", `\`${text}\` has passed`);
     return new Date(Math.ceil(at / 1000) * 1000).toISOString().replace(".000", "");
   },
   folder(text) {
@@ -82,23 +82,24 @@ const READERS: Record<NonNullable<z.infer<typeof Input>["type"]>, (text: string)
 };
 
 /** The values of each input. One that is empty has none. */
-export type Inputs = Map<string, string[]>;
+export type TemplateInputs = Map<string, string[]>;
 
 /** The values for each of the template's inputs. */
-export const readInputs = (template: Template, given: Inputs): Inputs => {
+export const readInputs = (template: Template, given: TemplateInputs, now: number): TemplateInputs => {
   const unknown = [...given.keys()].find((input) => !Object.hasOwn(template.inputs, input));
-  if (unknown !== undefined) throw misuse(template, `${template.name} takes no ${spelling(unknown)}`);
+  if (unknown !== undefined) throw usageError(template, `${template.name} takes no ${spelling(unknown)}`);
   return new Map(
     Object.entries(template.inputs).map(([input, { default: fallback, type, multiple }]) => {
       const texts = [...new Set(given.get(input)?.map((text) => text.trim()))].filter(Boolean);
-      if (texts.length > 1 && !multiple) throw misuse(template, `${template.name} takes only one ${spelling(input)}`);
+      if (texts.length > 1 && !multiple)
+        throw usageError(template, `${template.name} takes only one ${spelling(input)}`);
       if (texts.length === 0 && fallback === undefined)
-        throw misuse(template, `${template.name} needs ${spelling(input)}`);
+        throw usageError(template, `${template.name} needs ${spelling(input)}`);
       if (texts.length === 0 && fallback) texts.push(fallback);
       try {
-        return [input, type ? texts.map(READERS[type]) : texts];
+        return [input, type ? texts.map((text) => READERS[type](text, now)) : texts];
       } catch (error) {
-        throw misuse(template, `${input}: ${(error as Error).message}`);
+        throw usageError(template, `${input}: ${(error as Error).message}`);
       }
     }),
   );
@@ -106,11 +107,11 @@ export const readInputs = (template: Template, given: Inputs): Inputs => {
 
 const PLACEHOLDER = /\{(\w+)\}/g;
 
-const inputsIn = (text: string, inputs: Inputs): [string, string[]][] =>
+const inputsIn = (text: string, inputs: TemplateInputs): [string, string[]][] =>
   [...inputs].filter(([input]) => text.includes(`{${input}}`));
 
 /** An item of a list is repeated for each value of an input that has several. */
-const fillInItem = (item: unknown, inputs: Inputs): unknown[] => {
+const fillInItem = (item: unknown, inputs: TemplateInputs): unknown[] => {
   const several = typeof item === "string" && inputsIn(item, inputs).find(([, values]) => values.length > 1);
   if (!several) return [fillIn(item, inputs) ?? []].flat();
   const [input, values] = several;
@@ -118,7 +119,7 @@ const fillInItem = (item: unknown, inputs: Inputs): unknown[] => {
 };
 
 /** Inputs go into values that are parsed already, so none can become TOML. What uses an empty one is left out. */
-export const fillIn = (value: unknown, inputs: Inputs): unknown => {
+export const fillIn = (value: unknown, inputs: TemplateInputs): unknown => {
   if (Array.isArray(value)) return value.flatMap((item) => fillInItem(item, inputs));
   if (isTable(value))
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillIn(item, inputs)]));

@@ -2,22 +2,22 @@ import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { endAllSessions } from "../store/sessions.ts";
 import { ADMIN, makeToken, tokens } from "../store/tokens.ts";
-import { type Desk, findAutomation } from "./desk.ts";
+import { type AutomationAdmin, findAutomation } from "./admin.ts";
 
 export type TokenAction = "generate" | "rotate" | "show" | "revoke";
 
 /** An automation that is broken or gone may still have a token, which would work again if it came back. */
-const keyOf = async (desk: Desk, action: TokenAction, name: string): Promise<string> => {
+const keyOf = async (admin: AutomationAdmin, action: TokenAction, name: string): Promise<string> => {
   if (name === ADMIN) return name;
-  const isPast = (action === "revoke" || action === "show") && !desk.registry.byName(name);
-  const stored = isPast ? [...(await tokens.all(desk.sql.read))] : [];
-  return stored.find(([, token]) => token.name === name)?.[0] ?? findAutomation(desk, name).key;
+  const isPast = (action === "revoke" || action === "show") && !admin.registry.byName(name);
+  const stored = isPast ? [...(await tokens.all(admin.sql.read))] : [];
+  return stored.find(([, token]) => token.name === name)?.[0] ?? findAutomation(admin, name).key;
 };
 
 /** `jouet automation token`. */
-export const manageToken = async (desk: Desk, action: TokenAction, name: string): Promise<Outcome> => {
-  const key = await keyOf(desk, action, name);
-  return desk.sql.write(async (query) => {
+export const manageToken = async (admin: AutomationAdmin, action: TokenAction, name: string): Promise<Outcome> => {
+  const key = await keyOf(admin, action, name);
+  return admin.sql.write(async (query) => {
     const old = await tokens.get(query, key);
     const command = (other: TokenAction): string => `\`jouet automation token ${other} ${name}\``;
     if (old && action === "generate")

@@ -5,7 +5,7 @@ import type { Repo } from "../github/repo.ts";
 import { interval, Names, readAs } from "./trigger-kinds/values.ts";
 import { kindOf, type Trigger } from "./triggers.ts";
 
-/** What a repository may ask for. Each is about that repository alone, and none changes its settings. */
+/** The permissions that a repository's automation may ask for. Each is for that repository alone, and none changes its settings. */
 export const REPO_PERMISSIONS = [
   "actions",
   "checks",
@@ -90,7 +90,7 @@ export interface Automation extends Omit<z.infer<typeof Definition>, "on" | "rou
   routine: string;
   /** `NAME` for the operator's, `OWNER/REPO/NAME` for a repository's. */
   name: string;
-  /** What its tokens, state and history go by. A repository's has the repository's ID in it, so it survives a rename. */
+  /** The key under which its token, state and history are stored. A repository's has the repository's ID in it, so it survives a rename. */
   key: string;
   /** The repository that defines it. Absent for the operator's. */
   home?: Repo | undefined;
@@ -100,7 +100,7 @@ export interface Automation extends Omit<z.infer<typeof Definition>, "on" | "rou
 
 export const shortName = ({ name }: { name: string }): string => name.slice(name.lastIndexOf("/") + 1);
 
-/** Whether its check is known, before any run, to be no gate. Any other automation shows that by asking to merge. */
+/** Whether its definition says that it lands PRs, so that its check is no gate. Others show that by asking to merge. */
 export const isDeclaredLander = ({ routine, lands }: Pick<Automation, "routine" | "lands">): boolean =>
   routine === "land" || lands === true;
 
@@ -110,6 +110,10 @@ export const mayBeGate = (automation: Automation): boolean =>
 /** Whether it has a kind of trigger whose fires can supply arguments, so that its own `args` may be incomplete. */
 export const mayBeGivenArguments = ({ on }: Automation): boolean =>
   on.some((trigger) => kindOf(trigger).bringsArguments);
+
+/** The repository that it runs for, if it has exactly one. */
+export const onlyRepoOf = ({ home, repo: [first, second] = [] }: Automation): string | undefined =>
+  home?.name ?? (second || first?.endsWith("*") ? undefined : first);
 
 export const fitsRepo = (patterns: string[], repo: string): boolean =>
   patterns.some((pattern) =>

@@ -19,7 +19,7 @@ import type { AutomationRegistry } from "./registry.ts";
 import { fetchRepositoryFile } from "./repository-file.ts";
 
 /** An automation's routine, and where it runs. */
-export interface Loaded {
+export interface LoadedRoutine {
   routine: Routine;
   catalog: Catalog;
   workTree: WorkTree | undefined;
@@ -56,8 +56,8 @@ export class AutomationLoader {
   readonly #parts: LoaderParts;
   /** The repositories whose files this process has read lately. A stored file is read again before anything acts on it. */
   readonly #recentlyRead: Cache<void>;
-  readonly #local: Cache<Loaded>;
-  readonly #remote: Cache<Loaded>;
+  readonly #local: Cache<LoadedRoutine>;
+  readonly #remote: Cache<LoadedRoutine>;
   readonly #lastReads = new Map<number, symbol>();
 
   constructor(parts: LoaderParts) {
@@ -95,7 +95,7 @@ export class AutomationLoader {
     this.forget(id);
   }
 
-  routineOf({ routine: name, home, cwd }: Automation): Promise<Loaded> {
+  routineOf({ routine: name, home, cwd }: Automation): Promise<LoadedRoutine> {
     const { settings, access, registry } = this.#parts;
     if (!home) return this.#local.get(`${name} ${cwd}`, () => localRoutine(registry, { routine: name, cwd }));
     const commit = registry.repository(home.id)?.commit;

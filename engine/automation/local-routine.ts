@@ -3,7 +3,7 @@ import { findRoutine } from "../../runtime/routine/catalog.ts";
 import { localCatalog } from "../../runtime/routine/sources/local.ts";
 import { findWorkTree } from "../../runtime/workspace/git/work-tree.ts";
 import { type Automation, PROMPT_ROUTINE } from "./automation.ts";
-import type { Loaded } from "./loader.ts";
+import type { LoadedRoutine } from "./loader.ts";
 import { promptRoutine } from "./prompt.ts";
 import type { AutomationRegistry } from "./registry.ts";
 
@@ -17,7 +17,7 @@ export const resolveFolder = ({ env, operatorPath }: Operator, cwd: string): str
 export const localRoutine = async (
   operator: Operator,
   { routine, cwd }: Pick<Automation, "routine" | "cwd">,
-): Promise<Loaded> => {
+): Promise<LoadedRoutine> => {
   const workTree = cwd ? findWorkTree(resolveFolder(operator, cwd)) : undefined;
   const catalog = localCatalog(operator.env, workTree?.root);
   return {

@@ -23,7 +23,7 @@ export interface DefinitionProblem {
   file: string;
   line: number;
   message: string;
-  /** Set where what it disables may be a gate, with as much as can be read of where that applies. */
+  /** Set if the disabled automation may be a gate, with whatever can still be read of which PRs it applies to. */
   possibleGate?: { repo?: string[] | undefined; on?: Trigger[] | undefined } | undefined;
 }
 
@@ -92,8 +92,12 @@ const assertRepositoryMay = (definition: z.infer<typeof Definition>): void => {
     );
 };
 
-/** To write a prompt is to ask for it to be sent, so it needs no `--yes`. */
-const workOf = ({ routine, prompt, args }: z.infer<typeof Definition>): Pick<Automation, "routine" | "args"> => {
+/** A prompt needs no `--yes`, because writing one is asking for it to be sent. */
+const routineAndArgsOf = ({
+  routine,
+  prompt,
+  args,
+}: z.infer<typeof Definition>): Pick<Automation, "routine" | "args"> => {
   if (routine && prompt) throw new Mistake(["prompt"], "an automation has `routine` or `prompt`, not both");
   if (routine) return { routine, args };
   if (!prompt) throw new Mistake(["routine"], "routine: it is missing");
@@ -110,7 +114,7 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   }
   const definition = check(Definition, table, []);
   if (home) assertRepositoryMay(definition);
-  const work = workOf(definition);
+  const work = routineAndArgsOf(definition);
   if (definition.on.length > MOST_TRIGGERS)
     throw new Mistake(["on"], `an automation can have ${MOST_TRIGGERS} triggers`);
   const on = definition.on.map(triggerOf);
@@ -132,14 +136,14 @@ const automationOf = (name: string, table: unknown, home: Repo | undefined, line
   };
 };
 
-/** What pasting from a page or a chat leaves, and the parser's own message does not point to. */
+/** Advice for what pasting from a page or a chat leaves in a line, which the TOML parser's message does not explain. */
 const PASTED: [RegExp, string][] = [
   [/^\s*```/, "remove the ``` of the code block"],
   [/[\u00a0\u200b\u202f\u3000]/, "the line has a no-break or invisible space; type it again"],
   [/[‘’“”]/, 'the line has curly quotes; use "'],
 ];
 
-const syntaxOf = (error: unknown, lines: string[]): { line: number; message: string } => {
+const syntaxProblemOf = (error: unknown, lines: string[]): { line: number; message: string } => {
   if (!(error instanceof TomlError)) throw error;
   const message = error.message.split("\n")[0]?.replace("Invalid TOML document", "not TOML") ?? "";
   const [, advice] = PASTED.find(([sign]) => sign.test(lines[error.line - 1] ?? "")) ?? [];
@@ -191,8 +195,8 @@ const readTables = (lines: string[], sections: Map<string, Section>, report: Rep
       try {
         return [parseToml(own.join("\n"))];
       } catch (error) {
-        const { line, message } = syntaxOf(error, own);
-        // Of a file in which no automation can be made out, nothing is known.
+        const { line, message } = syntaxProblemOf(error, own);
+        // A file in which no automation can be made out may have been meant to define any gate.
         report(section.lines[line - 1] ?? 1, message, section.name, first ? possibleGateOn(own) : {});
         return [];
       }

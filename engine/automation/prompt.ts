@@ -11,14 +11,15 @@ export const promptRoutine: () => Promise<Routine> = once(async () => {
   return { name: PROMPT_ROUTINE, source, read: () => source, readBeside: () => undefined, ...description };
 });
 
-/** That routine's arguments. They take the place of an API call's, which must never choose the prompt. */
+/** The prompt routine's arguments. They take the place of an API call's, which must never choose the prompt. */
 export const promptValues = (
   prompt: string,
   { run_number: number, repo, pr }: { run_number: number | null; repo: string | null; pr: number | null },
   workTree: WorkTree | undefined,
+  now: number,
 ): Record<string, string> => {
   // Swedish writes local time as ISO 8601 does.
-  const [date, time] = new Date().toLocaleString("sv-SE").split(" ");
+  const [date, time] = new Date(now).toLocaleString("sv-SE").split(" ");
   const known = {
     cwd: workTree?.cwd ?? ".",
     date,

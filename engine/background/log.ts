@@ -14,6 +14,9 @@ export interface Log {
   error: LogMethod;
 }
 
+/** For a command, which reports through its result. */
+export const SILENT_LOG: Log = { debug() {}, info() {}, warn() {}, error() {} };
+
 /** Wraps a log so that no secret reaches it, in a message or in any field. */
 export const redactingLog = (log: Log, secrets: string[]): Log => {
   const clean = (text: string): string => redactText(text, secrets);

@@ -41,7 +41,7 @@ export const commitOf = (payload: WebhookPayload): string | undefined =>
   (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.head_sha ?? payload.sha;
 
 /** The facts of an event that is about no PR. */
-export const ownFacts = (name: string, payload: WebhookPayload): FilterFacts => {
+export const factsOfEvent = (name: string, payload: WebhookPayload): FilterFacts => {
   if (payload.issue) return factsOf(payload.issue);
   const ref = name === "push" ? payload.ref : payload.merge_group?.base_ref;
   const branch = ref?.match(/^refs\/heads\/(.+)/)?.[1] ?? (payload.workflow_run ?? payload.check_suite)?.head_branch;

@@ -10,7 +10,7 @@ import type { Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 import type { Automation } from "../automation/automation.ts";
-import type { Loaded } from "../automation/loader.ts";
+import type { LoadedRoutine } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
 import { checkName } from "../automation/report-names.ts";
 import { type Background, logFailure } from "../background/chore.ts";
@@ -102,12 +102,14 @@ export class Attempt {
     this.reporter = reports ? new Reporter(dependencies, active, { ...subject, repo }) : undefined;
   }
 
-  async run({ routine, catalog, workTree }: Loaded): Promise<RunReport> {
+  async run({ routine, catalog, workTree }: LoadedRoutine): Promise<RunReport> {
     const { automation } = this;
     const { run } = this.active;
     await this.role.begin(versionOf(automation, routine));
     const base = baseHost(this.#dependencies, this, workTree);
-    const values = automation.prompt ? promptValues(automation.prompt, run, workTree) : run.values;
+    const values = automation.prompt
+      ? promptValues(automation.prompt, run, workTree, this.active.clock.now())
+      : run.values;
     const invocation = invocationOf(routine, automation.args, values, base.env);
     await this.#keeper.assertUnforgeable();
     const unrecorded = this.#setup(base, routine, catalog, invocation.yes && !invocation.dryRun);

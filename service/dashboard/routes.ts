@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { Desk } from "../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../engine/admin/admin.ts";
 import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
 import type { Automation } from "../../engine/automation/automation.ts";
 import { isCode } from "../../engine/store/sessions.ts";
@@ -15,7 +15,7 @@ import { signedOutPage, signInPage } from "./pages/sign-in.ts";
 import { automationPath, runPath } from "./view/components.ts";
 import { layout, missingPage, type Page, type PageRequest } from "./view/layout.ts";
 
-const PAGES: Record<string, (admin: Desk, request: PageRequest) => Promise<Page | undefined>> = {
+const PAGES: Record<string, (admin: AutomationAdmin, request: PageRequest) => Promise<Page | undefined>> = {
   "/": overviewPage,
   "/automations": automationsPage,
   "/automations/:name{.+}": automationPage,
@@ -42,7 +42,7 @@ const backOf = async (c: RequestContext): Promise<string | undefined> =>
 
 /** The dashboard's pages and buttons. `fire` queues an automation by hand, and gives the IDs of its runs. */
 export const dashboardRoutes = (
-  admin: Desk,
+  admin: AutomationAdmin,
   settings: ServiceSettings,
   fire: (name: string) => Promise<string[]>,
 ): Hono<Bindings> => {

@@ -12,7 +12,7 @@ import type { EventFilters } from "../../github/filters.ts";
 import { factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { GitHubEvent } from "../../github/webhook-payload.ts";
-import { ownFacts, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
+import { factsOfEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
 import type { EngineSettings } from "../../settings/settings.ts";
 import type { Fire } from "../../store/queue.ts";
 import type { Sql } from "../../store/sql.ts";
@@ -80,7 +80,7 @@ const matchingPrs = async (
         ? payload.pull_request
         : await prs.read(repo, number)
       : undefined;
-    if (triggers.some((trigger) => passesFilters(trigger, pr ? factsOf(pr) : ownFacts(name, payload))))
+    if (triggers.some((trigger) => passesFilters(trigger, pr ? factsOf(pr) : factsOfEvent(name, payload))))
       subjects.push(number);
   }
   return subjects;

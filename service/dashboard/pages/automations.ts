@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Desk } from "../../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../../engine/admin/admin.ts";
 import { type AutomationSummary, summaryOf } from "../../../engine/admin/list.ts";
 import type { Automation } from "../../../engine/automation/automation.ts";
 import { endReason } from "../../../engine/automation/fires.ts";
@@ -44,7 +44,7 @@ export const problemsNotice = (problems: DefinitionProblem[]): Html | false =>
 type AutomationState = AutomationSummary & { hasEnded: boolean };
 
 /** Reads only this automation's entries: a page shows a few of what may be thousands. */
-const stateOf = async (admin: Desk, automation: Automation): Promise<AutomationState> => {
+const stateOf = async (admin: AutomationAdmin, automation: Automation): Promise<AutomationState> => {
   const switches = await controls.get(admin.sql.read, automation.key);
   const cursors = await slotCursors.all(admin.sql.read, `${automation.key} `);
   return {
@@ -82,7 +82,11 @@ const results = (runs: RunRow[], now: number): Html => {
   return html`<div class="marks">${marks}</div><small>${STATUSES[last.status].label}, ${relativeTime(last.started_at ?? last.queued_at, now)}</small>`;
 };
 
-export const automationTable = async (admin: Desk, request: PageRequest, automations: Automation[]): Promise<Html> => {
+export const automationTable = async (
+  admin: AutomationAdmin,
+  request: PageRequest,
+  automations: Automation[],
+): Promise<Html> => {
   if (automations.length === 0)
     return emptyNotice(
       html`No automations yet. <code>jouet automation install</code> lists some to start from; yours go in <code>${admin.registry.operatorPath}</code>.`,
@@ -99,7 +103,7 @@ export const automationTable = async (admin: Desk, request: PageRequest, automat
   return table("automations", ["Automation", "Next fire", "Recent results", "Controls"], await Promise.all(rows));
 };
 
-export const automationsPage = async (admin: Desk, request: PageRequest): Promise<Page> => {
+export const automationsPage = async (admin: AutomationAdmin, request: PageRequest): Promise<Page> => {
   const all = admin.registry.all();
   const { items, pager } = paginate(
     request,
@@ -117,7 +121,7 @@ export const automationsPage = async (admin: Desk, request: PageRequest): Promis
   };
 };
 
-export const automationPage = async (admin: Desk, request: PageRequest): Promise<Page | undefined> => {
+export const automationPage = async (admin: AutomationAdmin, request: PageRequest): Promise<Page | undefined> => {
   const automation = admin.registry.byName(request.name);
   if (!automation) return undefined;
   const state = await stateOf(admin, automation);

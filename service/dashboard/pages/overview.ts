@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Desk } from "../../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../../engine/admin/admin.ts";
 import { DAY_MS } from "../../../engine/store/entries.ts";
 import { openRunCounts } from "../../../engine/store/history.ts";
 import { countRunsByTime, searchRuns } from "../../../engine/store/run-search.ts";
@@ -28,7 +28,7 @@ const figure = (href: string, label: string, value: number, detail: string, tone
 const seeAll = (href: string, total: number): Html | false =>
   total > MOST_ROWS && html`<a href="${href}">All ${formatCount(total)}</a>`;
 
-export const overviewPage = async (admin: Desk, request: PageRequest): Promise<Page> => {
+export const overviewPage = async (admin: AutomationAdmin, request: PageRequest): Promise<Page> => {
   const { sql, registry } = admin;
   const span = SPANS.find(({ name }) => name === request.url.searchParams.get("span")) ?? DAY;
   const [steps, open, prs, latestFailures] = await Promise.all([

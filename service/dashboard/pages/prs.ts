@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Desk } from "../../../engine/admin/desk.ts";
+import type { AutomationAdmin } from "../../../engine/admin/admin.ts";
 import type { Sql } from "../../../engine/store/sql.ts";
 import { type WatchedPr, watchedPrs } from "../../../engine/store/watched-prs.ts";
 import { formatAge } from "../../../runtime/base/text/duration.ts";
@@ -45,7 +45,7 @@ export const prTable = (prs: WatchedPr[], now: number): Html =>
       )
     : emptyNotice("No PR is being watched. One shows here while an automation such as auto-land waits on it.");
 
-export const prsPage = async (admin: Desk, request: PageRequest): Promise<Page> => {
+export const prsPage = async (admin: AutomationAdmin, request: PageRequest): Promise<Page> => {
   const { items, pager } = paginate(
     request,
     await rankedPrs(admin.sql),

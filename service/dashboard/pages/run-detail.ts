@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import type { Desk } from "../../../engine/admin/desk.ts";
-import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
+import type { AutomationAdmin } from "../../../engine/admin/admin.ts";
+import { durationText, subjectOf } from "../../../engine/admin/history.ts";
 import { findRun, isOver, type JournalledWrite, viewOf } from "../../../engine/store/history.ts";
 import type { TimelineStep } from "../../../engine/store/run-parts.ts";
 import { getPart } from "../../../engine/store/run-parts.ts";
@@ -46,7 +46,10 @@ const timeline = (steps: TimelineStep[]): Html => {
   return table("steps", ["Call", "Start", "Span", "Took"], rows);
 };
 
-export const runPage = async ({ sql, registry }: Desk, { name: id, now }: PageRequest): Promise<Page | undefined> => {
+export const runPage = async (
+  { sql, registry }: AutomationAdmin,
+  { name: id, now }: PageRequest,
+): Promise<Page | undefined> => {
   const row = await findRun(sql.read, id);
   if (!row) return undefined;
   const run = await viewOf(sql.read, row);

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import type { Desk } from "../../../engine/admin/desk.ts";
-import { durationText, subjectOf } from "../../../engine/admin/runs.ts";
+import type { AutomationAdmin } from "../../../engine/admin/admin.ts";
+import { durationText, subjectOf } from "../../../engine/admin/history.ts";
 import { resultOf } from "../../../engine/store/history.ts";
 import type { RunRow } from "../../../engine/store/run-row.ts";
 import { type RunFilter, searchRuns } from "../../../engine/store/run-search.ts";
@@ -72,7 +72,7 @@ export const historyCard = async (sql: Sql, request: PageRequest, key?: string):
   return card("History", html`${list}${(before || hasOlder) && pager}`, tabs);
 };
 
-export const runsPage = async (admin: Desk, request: PageRequest): Promise<Page> => ({
+export const runsPage = async (admin: AutomationAdmin, request: PageRequest): Promise<Page> => ({
   title: "Runs",
   body: html`<h1>Runs</h1>${await historyCard(admin.sql, request)}`,
 });

@@ -10,27 +10,27 @@ import { AutomationRegistry } from "../automation/registry.ts";
 import { withStore } from "../store/open.ts";
 import type { Sql } from "../store/sql.ts";
 
-/** What controlling automations takes: the store and the definitions, with or without a service running. */
-export interface Desk {
+/** What the `jouet automation` commands work on: the store and the definitions. They need no running service. */
+export interface AutomationAdmin {
   sql: Sql;
   registry: AutomationRegistry;
 }
 
-export const openAutomationAdmin = async (env: Env, sql: Sql): Promise<Desk> => ({
+export const openAutomationAdmin = async (env: Env, sql: Sql): Promise<AutomationAdmin> => ({
   sql,
   registry: await AutomationRegistry.open(env, sql),
 });
 
-export const withAutomationAdmin = <T>(env: Env, work: (desk: Desk) => Promise<T>): Promise<T> =>
+export const withAutomationAdmin = <T>(env: Env, work: (admin: AutomationAdmin) => Promise<T>): Promise<T> =>
   withStore(env, async (sql) => work(await openAutomationAdmin(env, sql)));
 
-/** An agent that jouet started is known to be no person, even at the command line. */
-export const isInAgent = ({ registry }: Desk): boolean => Boolean(registry.env[AGENT_RUN]);
+/** Whether this command is run by an agent that jouet started, which must not get a person's rights. */
+export const isInAgent = ({ registry }: AutomationAdmin): boolean => Boolean(registry.env[AGENT_RUN]);
 
-export const needsApproval = ({ registry }: Desk, automation: Automation): Promise<boolean> =>
+export const needsApproval = ({ registry }: AutomationAdmin, automation: Automation): Promise<boolean> =>
   canChange(automation, () => localRoutine(registry, automation));
 
-export const findAutomation = ({ registry }: Desk, name: string): Automation => {
+export const findAutomation = ({ registry }: AutomationAdmin, name: string): Automation => {
   const automation = registry.byName(name);
   if (automation) return automation;
   const problem = registry.problems().find((found) => found.automation === name);

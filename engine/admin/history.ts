@@ -29,10 +29,10 @@ const cells = (run: RunView): string[] => [
   gistOf(run),
 ];
 
-/** The operator's go by their names, and their history outlasts their definitions. So the file is seldom read. */
+/** The key of an operator's automation is its name, so one with a history is found without reading the file, even if removed. */
 const keyOf = async (sql: Sql, env: Env, name: string): Promise<string> => {
   if (!name.includes("/") && (await recentRuns(sql.read, name, 1)).length > 0) return name;
-  const { findAutomation, openAutomationAdmin: openDesk } = await import("./desk.ts");
+  const { findAutomation, openAutomationAdmin: openDesk } = await import("./admin.ts");
   return findAutomation(await openDesk(env, sql), name).key;
 };
 

@@ -1,0 +1,90 @@
+import { EXIT, JouetError } from "../../runtime/base/errors.ts";
+import type { Env } from "../../runtime/base/host.ts";
+import { logFailure } from "../background/chore.ts";
+import { SILENT_LOG } from "../background/log.ts";
+import { awaitRun } from "../runs/await-run.ts";
+import { Dispatcher } from "../runs/dispatcher.ts";
+import { type EngineSettings, readSettings } from "../settings/settings.ts";
+import { isOver, type RunView, viewOf } from "../store/history.ts";
+import { claimById, claimInLane, withdraw } from "../store/leases.ts";
+import { lastScope } from "../store/scope.ts";
+import type { Query, Sql } from "../store/sql.ts";
+import type { AutomationAdmin } from "./admin.ts";
+import { assembleParts, type EngineParts } from "./parts.ts";
+
+/**
+ * The settings of a command that runs automations itself. Where no variable says otherwise, it has the scope of the
+ * service that started last: without that service's `--owner` it would not see a repository's gates.
+ */
+const commandSettings = async (sql: Sql, env: Env): Promise<EngineSettings> => {
+  const own = readSettings(env);
+  const last = await lastScope.get(sql.read, "");
+  if (!last) return own;
+  const { allowed, allowedHosts } = env.JOUET_ALLOW || env.JOUET_ALLOW_HOSTS ? own : last;
+  return { ...own, owners: env.JOUET_OWNERS ? own.owners : last.owners, allowed, allowedHosts };
+};
+
+/** Runs automations for a command. A running service has the App's credentials, so the runs are left to it if there is one. */
+interface CommandRunner {
+  parts: EngineParts;
+  /** Stores fires with `write`, which gives their runs' IDs. Those still queued when the command ends are withdrawn. */
+  enqueue(write: (query: Query) => Promise<string[]>): Promise<string[]>;
+  /** Gives the run once it has ended. */
+  waitFor(id: string): Promise<RunView>;
+}
+
+const POLL_MS = 500;
+
+export const withCommandRunner = async <T>(
+  { sql, registry }: AutomationAdmin,
+  interrupt: AbortSignal,
+  work: (runner: CommandRunner) => Promise<T>,
+): Promise<T> => {
+  const lifetime = new AbortController();
+  const settings = await commandSettings(sql, registry.env);
+  const parts = await assembleParts({ settings, sql, log: SILENT_LOG, clock: sql.clock, signal: lifetime.signal });
+  const dispatcher = new Dispatcher(parts, "command ");
+  const launchUnlessServed = async (claim: typeof claimById, idOrLane: string): Promise<void> => {
+    if (await sql.hasService()) return;
+    const run = await sql.write((query) => claim(query, dispatcher.owner, idOrLane));
+    if (run) void dispatcher.launch(run);
+  };
+  // With no service, nothing else would run the gate that a landing is waiting for.
+  parts.bus.on("awaited", (lane) => {
+    launchUnlessServed(claimInLane, lane).catch((error: unknown) => logFailure(parts, "starting a gate", error));
+  });
+
+  const queued: string[] = [];
+  const enqueue: CommandRunner["enqueue"] = async (write) => {
+    const ids = await sql.write(write);
+    queued.push(...ids);
+    return ids;
+  };
+  const waitFor: CommandRunner["waitFor"] = async (id) => {
+    for (;;) {
+      interrupt.throwIfAborted();
+      await launchUnlessServed(claimById, id);
+      const row = await awaitRun(parts, id, POLL_MS, interrupt);
+      if (!row) throw new JouetError("not_found", `run ${id} is no longer in the history`);
+      if (isOver(row)) return viewOf(sql.read, row);
+      // A person is waiting, so a run that an outage sent back to the queue fails instead of being retried.
+      const wasRequeued = row.status === "queued" && row.attempts > 0 && row.owner === null;
+      if (wasRequeued && !(await sql.hasService()))
+        await sql.write((query) =>
+          withdraw(query, id, { status: "failed", reason: row.reason ?? undefined, exitCode: EXIT.remote }),
+        );
+    }
+  };
+  try {
+    return await work({ parts, enqueue, waitFor });
+  } finally {
+    await dispatcher.drain(0);
+    // A run of an interrupted command must not start when a service next does.
+    for (const id of queued)
+      await sql.write((query) =>
+        withdraw(query, id, { status: "skipped", reason: "the command that started it was stopped" }),
+      );
+    lifetime.abort();
+    await parts.pool.close();
+  }
+};
