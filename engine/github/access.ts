@@ -121,7 +121,7 @@ export class Access {
       const limit = pLimit(MOST_REQUESTS_AT_ONCE);
       account = {
         transport: (request, signal) => limit(httpTransport, request, signal),
-        pacer: new Pacer(this.#settings.writesPerMinute),
+        pacer: new Pacer(this.#settings.writesPerMinute, this.clock),
       };
       this.#accounts.set(installation, account);
     }

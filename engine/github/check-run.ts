@@ -3,7 +3,7 @@ import { bodyOrThrow } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
 import type { CheckRun } from "../store/unposted-checks.ts";
 
-/** Keeps one check of this name on a commit. It is looked for first, so a lost answer never leaves two. */
+/** Creates or updates the check of this name on a commit. It looks first, so a lost response never leaves two. */
 export const putCheckRun = async (
   github: GitHub,
   repo: string,

@@ -57,7 +57,7 @@ export const redeliver = async (
       .filter(({ status_code: code }) => !(code === 202 && settings.mayAcknowledgeUnstored))
       .map(({ guid }) => guid),
   );
-  const pacer = new Pacer(settings.writesPerMinute);
+  const pacer = new Pacer(settings.writesPerMinute, clock);
   for (const { id, guid } of attempts.reverse()) {
     if (settled.has(guid) || (await wasAccepted(sql.read, guid))) continue;
     settled.add(guid);
