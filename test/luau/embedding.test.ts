@@ -15,6 +15,10 @@ const WATCH = `
   };
   const { run } = require(${JSON.stringify(join(ROOT, "dist/library.cjs"))});`;
 
+/** Prints whether it nested about as deep as Luau allows. */
+const NESTED_PCALLS =
+  "local function f(n) local ok, depth = pcall(f, n + 1) return if ok then depth else n end print(f(0) > 190)";
+
 const UNTOUCHED = { flags: [], listeners: [], hasSameFlags: true };
 
 /** Runs `script` in a process of its own, which has to end by itself. */
@@ -22,7 +26,7 @@ const embed = async (files, script) => {
   const cwd = scratch();
   for (const [name, text] of Object.entries(files)) write(join(cwd, name), text);
   const source = `${WATCH}\n(async () => { ${script} })().then(report);`;
-  const env = { PATH: process.env.PATH, HOME: cwd };
+  const env = { PATH: process.env.PATH, HOME: cwd, JOUET_SYSTEM_DIR: join(cwd, "system") };
   const ended = await start(process.execPath, [write(join(cwd, "host.cjs"), source)], { cwd, env });
   expect(ended).toMatchObject({ code: 0, stderr: "" });
   return ended.json;
@@ -49,8 +53,7 @@ test("the sandbox's limits hold once V8 has optimised the VM", async () => {
     time: "while true do pcall(table.move, {}, 1, 2 ^ 31 - 2, 2) end",
     memory: "pcall(string.rep, 'x', 2 ^ 29)",
     callbacks: "local function f() string.gsub('a', 'a', f) end f()",
-    pcalls:
-      "local function f(n) local ok, depth = pcall(f, n + 1) return if ok then depth else n end print(f(0) > 190)",
+    pcalls: NESTED_PCALLS,
   };
   const files = Object.fromEntries(Object.entries(bodies).map(([name, body]) => [`${name}.luau`, routine(body)]));
   const script = `
@@ -68,6 +71,37 @@ test("the sandbox's limits hold once V8 has optimised the VM", async () => {
       callbacks: expect.stringContaining("C stack overflow (the limit on call depth"),
       pcalls: "true\n",
     },
+    ...UNTOUCHED,
+  });
+});
+
+test("an engine runs a routine and a prompt with its host's agent, and without a flag or a handler", async () => {
+  const files = {
+    ".config/jouet/routines/deep.luau": routine(NESTED_PCALLS),
+    ".config/jouet/automations.toml": `
+      [automation.deep]
+      routine = "deep"
+      on = [{ every = "1d" }]
+      [automation.ask]
+      prompt = "Is it done?"
+      on = [{ every = "1d" }]`,
+  };
+  const script = `
+    const { createEngine, openStore, readSettings } = require(${JSON.stringify(join(ROOT, "dist/engine.cjs"))});
+    const store = await openStore(process.env);
+    const log = { debug() {}, info() {}, warn: console.error, error: console.error };
+    const agent = { prompt: async ({ text, askedBy }) => askedBy + " asked: " + text };
+    const engine = await createEngine({ settings: readSettings(process.env), store, log, agent });
+    engine.start();
+    const runs = [...(await engine.run("deep")), ...(await engine.run("ask"))];
+    await engine.stop();
+    await store.close();
+    return runs.map(({ status, output }) => ({ status, output }));`;
+  expect(await embed(files, script)).toEqual({
+    results: [
+      { status: "ok", output: "true\n" },
+      { status: "ok", output: expect.stringMatching(/^ask asked: .*Is it done\?/s) },
+    ],
     ...UNTOUCHED,
   });
 });
