@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { assetPath, readAsset } from "../../runtime/base/assets.ts";
 import { isTable } from "../../runtime/base/collections.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
-import { parseInterval } from "../../runtime/base/text/interval.ts";
+import { parseInterval } from "../../runtime/base/text/duration.ts";
 import { validate } from "../../runtime/base/text/json.ts";
 import { parseTime } from "../../runtime/base/text/time.ts";
 import { alignColumns, decodeText } from "../../runtime/base/text/words.ts";

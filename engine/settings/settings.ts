@@ -1,7 +1,7 @@
 import { type Capability, isCapability } from "../../runtime/base/capabilities.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
-import { parseInterval } from "../../runtime/base/text/interval.ts";
+import { parseInterval } from "../../runtime/base/text/duration.ts";
 import { secretsIn } from "../../runtime/base/text/redact.ts";
 import { type AppCredentials, type AppSecrets, readAppSecrets } from "./app.ts";
 

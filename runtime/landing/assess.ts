@@ -23,7 +23,7 @@ export type Assessment = Ready | ({ pr: Snapshot } & (Hold | { kind: "merged" })
 export const patiently = <T>({ host, deadline, options }: Landing, read: () => Promise<T>): Promise<T> => {
   if (options.dry_run) return read();
   const onFailure = ({ message }: Error): void => host.output.note(`${message}; still trying`);
-  return retryTransientErrors(host, { deadline, fromTheStart: options.wait, onFailure }, read);
+  return retryTransientErrors(host, { deadline, retriesFirstRequest: options.wait, onFailure }, read);
 };
 
 const readSnapshot = async (landing: Landing): Promise<Snapshot> => {

@@ -1,10 +1,11 @@
-import { Wait, type WaitArgs } from "../base/wait/wait.ts";
+import type { WaitArgs } from "../base/wait/wait.ts";
 import { ConditionalReader } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { SAFETY_READ_MS, waitCi } from "../github/wait/ci.ts";
+import { GitHubWait } from "../github/wait/github-wait.ts";
 import { THREAD_READ_MS } from "../github/wait/pr.ts";
 import { PrWatch } from "../github/wait/pr-watch.ts";
 import { shown } from "./assess.ts";
@@ -21,7 +22,7 @@ const timesOf = (landing: Landing): WaitArgs => ({
 
 /** Watches until the gates that need no further request say something else, or time is up. Gives their last word. */
 const awaitChange = async (landing: Landing, first: Snapshot, next: Verdict): Promise<Verdict | undefined> => {
-  const wait = new Wait(landing.host, timesOf(landing), prRef(first));
+  const wait = new GitHubWait(landing.host, timesOf(landing), prRef(first));
   const maxAgeMs = next.action === "checks_pending" ? SAFETY_READ_MS : THREAD_READ_MS;
   const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
   let latest: Verdict | undefined;
@@ -41,7 +42,7 @@ const Watched = is.object({ state: is.string, updated_at: is.time });
 
 /** Watches the PR and what it depends on, until either changes or time is up. */
 const awaitDependency = async (landing: Landing, pr: Snapshot, next: Verdict, path: string): Promise<void> => {
-  const wait = new Wait(landing.host, timesOf(landing), prRef(pr));
+  const wait = new GitHubWait(landing.host, timesOf(landing), prRef(pr));
   const polled = new ConditionalReader();
   const read = async (path: string): Promise<is.Infer<typeof Watched> | undefined> => {
     const poll = await polled.read(await wait.host.github(), path, Watched);

@@ -142,7 +142,7 @@ describe("the ledger's file", () => {
       true,
       false,
     ]);
-    expect((await me.jouet("ledger", "entries", "--since", "1d")).code).toBe(2);
+    expect((await me.jouet("ledger", "entries", "--since", "1y")).code).toBe(2);
   });
 });
 

@@ -62,6 +62,12 @@ test("times and durations are seconds, or nil and the reason", () =>
     ['select(2, joue.time("2027-01-31T09:00"))', expect.stringContaining("has no time zone")],
     ['select(2, joue.time("31/01/2027"))', expect.stringContaining("`31/01/2027` is not a time")],
     ['joue.duration("1h30m")', 5400],
+    ['joue.duration("2d")', 172_800],
+    ['joue.duration("1 Week, 1.5 hrs")', 610_200],
+    ['joue.duration("123456789s")', 123_456_789],
+    ['joue.duration("0")', 0],
+    ['joue.duration("500ms")', null],
+    ['joue.duration("1h30")', null],
     ['select(2, joue.duration("10"))', expect.stringContaining("`10` is not a duration")],
     ["math.abs(joue.now() - os.time()) <= 1", true],
   ]));

@@ -151,7 +151,7 @@ describe("filters", () => {
     "--all --resolved",
     "--bots --no-bots",
     "--outdated --no-outdated",
-    "--since 2d",
+    "--since 2y",
     "--since yesterday",
     "--since @abc",
     "--since 2026-02-30T00:00:00Z",

@@ -87,3 +87,10 @@ test("with nobody at a terminal, pr land needs --yes and sends nothing", async (
   expect(await jouet("pr", "land", PR)).toMatchObject({ code: 2, stderr: expect.stringContaining("needs --yes") });
   expect(sim.requests).toEqual([]);
 });
+
+test.each(["2d", "5 min", "1.5 Hours"])("a flag takes the duration %s, as a schedule does", async (duration) => {
+  const { repo, jouet, joue } = await user();
+  repo.openPr().check("test");
+  expect((await jouet("wait", "ci", PR, "--timeout", duration)).code).toBe(0);
+  expect((await joue("pr-next", PR, "--settle", duration)).code).toBe(0);
+});

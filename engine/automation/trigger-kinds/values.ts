@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { messageOf } from "../../../runtime/base/errors.ts";
-import { parseInterval } from "../../../runtime/base/text/interval.ts";
+import { parseInterval } from "../../../runtime/base/text/duration.ts";
 
 /** A schema that converts a value with `read`. Whatever that throws becomes the message. */
 export const readAs = <T>(read: (value: unknown) => T) =>

@@ -1,8 +1,5 @@
-import type { PrHost } from "../../github/pr/host.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { LONGEST_PAUSE_MS, retryTransientErrors, withDeadline } from "../../github/wait/outage.ts";
 import { JouetError } from "../errors.ts";
-import type { Outcome } from "../host.ts";
+import type { Host, Outcome } from "../host.ts";
 import { formatElapsed } from "../text/duration.ts";
 
 export interface WaitArgs {
@@ -15,41 +12,41 @@ export interface WaitArgs {
   jsonl?: boolean;
 }
 
-/** What one look saw. A `result` ends the wait. */
-export interface Look<Result> {
+/** What one poll found. A `result` ends the wait. */
+export interface PollResult<Result> {
   state: string;
   result?: Result | undefined;
-  /** The PR that is being watched, if one is. */
-  pr?: Snapshot;
 }
 
 const BACKOFF = 1.5;
+/** The longest gap between two polls. An unchanged answer costs no rate limit, so a longer gap would save nothing. */
+export const LONGEST_PAUSE_MS = 12_000;
 
 export const checkInterval = (interval: number): void => {
   if (interval === 0) throw new JouetError("usage", "--interval must be more than 0");
 };
 
-/** The loop that every wait shares: look, tell of a change, pause, and look once more at the deadline. */
+/** The polling loop of every wait: it polls, reports a change, pauses, and polls once more at the deadline. */
 export class Wait {
-  readonly host: PrHost;
-  /** What the progress lines call it. A wait may only learn that on its first look. */
+  readonly deadline: number;
+  /** What the progress lines call it. A wait may only learn that on its first poll. */
   label: string;
+  readonly #host: Host;
   readonly #args: WaitArgs;
   readonly #startedAt: number;
-  readonly #deadline: number;
   #state: string | undefined;
 
-  constructor(host: PrHost, args: WaitArgs, label: string) {
+  constructor(host: Host, args: WaitArgs, label: string) {
     checkInterval(args.interval);
     this.#args = args;
     this.#startedAt = host.clock.now();
-    this.#deadline = this.#startedAt + args.timeout * 1000;
-    this.host = withDeadline(host, this.#deadline);
+    this.deadline = this.#startedAt + args.timeout * 1000;
+    this.#host = host;
     this.label = label;
   }
 
   get elapsedSeconds(): number {
-    return Math.floor((this.host.clock.now() - this.#startedAt) / 1000);
+    return Math.floor((this.#host.clock.now() - this.#startedAt) / 1000);
   }
 
   get elapsed(): string {
@@ -58,30 +55,29 @@ export class Wait {
 
   /** A line for `--jsonl`. */
   emit(event: string, fields: object): void {
-    if (this.#args.jsonl) this.host.output.print(JSON.stringify({ event, elapsed_s: this.elapsedSeconds, ...fields }));
+    if (this.#args.jsonl) this.#host.output.print(JSON.stringify({ event, elapsed_s: this.elapsedSeconds, ...fields }));
   }
 
-  /** The result, or undefined once the time is up. */
-  async until<Result>(look: () => Promise<Look<Result>>): Promise<Result | undefined> {
-    const { host } = this;
+  /** Gives the result, or undefined once the time is up. `pause` stands in for the sleep between two polls. */
+  async until<Result>(
+    poll: () => Promise<PollResult<Result>>,
+    pause?: (ms: number, leftMs: number) => Promise<void> | undefined,
+  ): Promise<Result | undefined> {
+    const { clock, signal, output } = this.#host;
     const intervalMs = this.#args.interval * 1000;
-    const onFailure: Parameters<typeof retryTransientErrors>[1]["onFailure"] = ({ message, retryAt }) => {
-      if (retryAt) this.emit("rate_limited", { until: new Date(retryAt).toISOString() });
-      this.#tell(`${message}; still trying`);
-    };
     try {
-      for (let pause = intervalMs; ; ) {
-        const { state, result, pr } = await retryTransientErrors(host, { deadline: this.#deadline, onFailure }, look);
-        const left = this.#deadline - host.clock.now();
-        if (result !== undefined || left <= 0) return result;
-        pause =
-          this.#tell(state) || this.#args.isSteady
+      for (let pauseMs = intervalMs; ; ) {
+        const { state, result } = await poll();
+        const leftMs = this.deadline - clock.now();
+        if (result !== undefined || leftMs <= 0) return result;
+        pauseMs =
+          this.reportState(state) || this.#args.isSteady
             ? intervalMs
-            : Math.min(pause * BACKOFF, Math.max(LONGEST_PAUSE_MS, intervalMs));
-        await (pr && host.pause ? host.pause(pr, pause, left) : host.clock.sleep(Math.min(pause, left), host.signal));
+            : Math.min(pauseMs * BACKOFF, Math.max(LONGEST_PAUSE_MS, intervalMs));
+        await (pause?.(pauseMs, leftMs) ?? clock.sleep(Math.min(pauseMs, leftMs), signal));
       }
     } finally {
-      host.output.progress(undefined);
+      output.progress(undefined);
     }
   }
 
@@ -89,13 +85,13 @@ export class Wait {
     return this.#args.jsonl ? { ...outcome, text: JSON.stringify({ event: "result", ...outcome.json }) } : outcome;
   }
 
-  /** Says whether the state was news. */
-  #tell(state: string): boolean {
+  /** Shows the state if it has changed, and says whether it had. */
+  protected reportState(state: string): boolean {
     if (state === this.#state) return false;
     this.#state = state;
     this.emit("state", { state });
     if (!this.#args.quiet && !this.#args.jsonl)
-      this.host.output.progress({ label: this.label, state, startedAt: this.#startedAt });
+      this.#host.output.progress({ label: this.label, state, startedAt: this.#startedAt });
     return true;
   }
 }

@@ -22,7 +22,8 @@ const COMMITS: List<is.Infer<typeof CommitNode>> = {
 
 export const parseSince = (text: string, now: number): Since => {
   if (/^@[\da-f]{4,64}$/i.test(text)) return { kind: "commit", prefix: text.slice(1).toLowerCase() };
-  if (/^\d[\d.a-z]*$/.test(text)) return { kind: "time", time: Math.max(0, now - parseDuration(text, "since") * 1000) };
+  if (/^\d[\d.a-z, ]*$/i.test(text))
+    return { kind: "time", time: Math.max(0, now - parseDuration(text, "since") * 1000) };
   try {
     return { kind: "time", time: parseTime(text) };
   } catch (error) {

@@ -1,4 +1,3 @@
-import type { Wait } from "../../base/wait/wait.ts";
 import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
@@ -6,19 +5,20 @@ import { checkKey } from "../pr/attempts.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import type { Counted } from "../pr/tally.ts";
 import { reportOf } from "./check-report.ts";
+import type { GitHubWait } from "./github-wait.ts";
 
 const Files = is.array(is.object({ filename: is.string }));
 const Branch = is.object({ commit: is.object({ sha: is.string }) });
 
 /** What `wait ci --jsonl` tells between two looks. */
 export class CiEvents {
-  readonly #wait: Wait;
+  readonly #wait: GitHubWait;
   readonly #polled = new ConditionalReader();
   readonly #states = new Map<string, string>();
   #head: string | undefined;
   #baseTip: string | undefined;
 
-  constructor(wait: Wait) {
+  constructor(wait: GitHubWait) {
     this.#wait = wait;
   }
 

@@ -2,7 +2,7 @@ import { nonEmpty } from "../../base/collections.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
-import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
+import type { WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
 import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../pr/attention.ts";
 import { checksToCome, type Facts } from "../pr/grace.ts";
@@ -13,6 +13,7 @@ import type { CheckFilter, Tally } from "../pr/tally.ts";
 import type { ChecksResult } from "./check-report.ts";
 import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
+import { GitHubWait } from "./github-wait.ts";
 import { PrWatch } from "./pr-watch.ts";
 
 /** @luau */
@@ -76,7 +77,7 @@ const stateOf = ({ counts, total, missing }: Tally): string =>
 export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiResult>> => {
   const commit = checkSha(args.sha);
   const target = await targetOf(given, args);
-  const wait = new Wait(given, args, describeTarget(target));
+  const wait = new GitHubWait(given, args, describeTarget(target));
   const { host } = wait;
   const watch = new PrWatch(host, target, { maxAgeMs: SAFETY_READ_MS, commit });
   const events = args.jsonl ? new CiEvents(wait) : undefined;

@@ -1,26 +1,25 @@
 import { plural } from "../../base/text/words.ts";
-import type { Look } from "../../base/wait/wait.ts";
-import type { UNTIL } from "../../primitives/wait.ts";
+import type { PollResult } from "../../base/wait/wait.ts";
 import type { Judgement } from "../pr/judge.ts";
 import { READY } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { shortSha } from "../pr/view.ts";
 import { countsText } from "./check-report.ts";
 
-export type Until = (typeof UNTIL)[number];
+export type Until = keyof typeof WHILE_OPEN | "closed" | "any-change";
 
-export interface Seen extends Judgement {
+export interface ObservedPr extends Judgement {
   pr: Snapshot;
   hasConfirmedConflict: boolean;
 }
 
-export type PrLook = Look<"met" | "failed"> & { change?: { what: string; text: string } };
+export type PrPollResult = PollResult<"met" | "failed"> & { change?: { what: string; text: string } };
 
-const met = (state: string): PrLook => ({ state, result: "met" });
-const failed = (state: string): PrLook => ({ state, result: "failed" });
+const met = (state: string): PrPollResult => ({ state, result: "met" });
+const failed = (state: string): PrPollResult => ({ state, result: "failed" });
 
 /** What `any-change` compares, in the order it reports. */
-const aspects = ({ pr, tally }: Seen): Record<string, string> => ({
+const aspects = ({ pr, tally }: ObservedPr): Record<string, string> => ({
   push: shortSha(pr.headOid),
   state: pr.queue === "queued" ? "queued" : pr.state,
   checks: countsText(tally.counts),
@@ -29,7 +28,7 @@ const aspects = ({ pr, tally }: Seen): Record<string, string> => ({
   mergeable: `${pr.mergeable} (${pr.mergeState})`,
 });
 
-const anyChange = (now: Seen, first: Seen): PrLook => {
+const anyChange = (now: ObservedPr, first: ObservedPr): PrPollResult => {
   const before = aspects(first);
   const [what, value] = Object.entries(aspects(now)).find(([name, value]) => before[name] !== value) ?? [];
   if (!what) return { state: "no change" };
@@ -37,20 +36,21 @@ const anyChange = (now: Seen, first: Seen): PrLook => {
   return { ...met(text), change: { what, text } };
 };
 
-const mergeable = ({ pr, hasConfirmedConflict }: Seen): PrLook => {
+const mergeable = ({ pr, hasConfirmedConflict }: ObservedPr): PrPollResult => {
   if (hasConfirmedConflict) return failed("conflicting");
   return pr.mergeable === "mergeable" && pr.mergeState !== "unknown" ? met("mergeable") : { state: pr.mergeable };
 };
 
-const merged = ({ next }: Seen): PrLook =>
+const merged = ({ next }: ObservedPr): PrPollResult =>
   next.action === "queue_ejected" ? failed("removed from the merge queue") : { state: next.action };
 
-const approved = ({ pr: { review } }: Seen): PrLook => {
+const approved = ({ pr: { review } }: ObservedPr): PrPollResult => {
   if (review === "changes_requested") return failed("changes requested");
   return review === "approved" ? met("approved") : { state: "not approved yet" };
 };
 
-const HOPELESS = [
+/** No wait mends these, so they end a wait for `ready`. */
+const NEEDS_ACTION = [
   "conflict",
   "missing_permission",
   "checks_failing",
@@ -60,10 +60,10 @@ const HOPELESS = [
   "queue_ejected",
 ];
 
-const ready = ({ attention, next, hasConfirmedConflict }: Seen): PrLook => {
+const ready = ({ attention, next, hasConfirmedConflict }: ObservedPr): PrPollResult => {
   const codes = attention
     .map(({ code }) => code)
-    .filter((code) => HOPELESS.includes(code) && (code !== "conflict" || hasConfirmedConflict));
+    .filter((code) => NEEDS_ACTION.includes(code) && (code !== "conflict" || hasConfirmedConflict));
   if (codes.length > 0) return failed(codes.join(", "));
   return [READY, "auto_merge", "queued"].includes(next.action) ? met("ready") : { state: next.reason };
 };
@@ -73,11 +73,11 @@ const WHILE_OPEN = {
   merged,
   approved,
   ready,
-  "checks-registered": ({ tally: { total } }: Seen): PrLook =>
+  "checks-registered": ({ tally: { total } }: ObservedPr): PrPollResult =>
     total > 0 ? met(plural(total, "check")) : { state: "no checks yet" },
 };
 
-export const lookFor = (until: Until, now: Seen, first: Seen): PrLook => {
+export const testCondition = (until: Until, now: ObservedPr, first: ObservedPr): PrPollResult => {
   const { state } = now.pr;
   if (until === "any-change") return anyChange(now, first);
   if (state === "merged") return met("merged");

@@ -1,12 +1,13 @@
 import { nonEmpty } from "../../base/collections.ts";
 import { EXIT } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
-import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
+import type { WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
 import type { Attention } from "../pr/attention.ts";
 import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
-import { lookFor, type PrLook, type Seen, type Until } from "./pr-conditions.ts";
+import { GitHubWait } from "./github-wait.ts";
+import { type ObservedPr, type PrPollResult, testCondition, type Until } from "./pr-conditions.ts";
 import { PrWatch } from "./pr-watch.ts";
 
 /** @luau */
@@ -34,17 +35,17 @@ const EXIT_CODES = { met: EXIT.ok, failed: EXIT.failed, timeout: EXIT.timeout };
 export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWaitResult>> => {
   const { until } = args;
   const target = await targetOf(given, args);
-  const wait = new Wait(given, args, describeTarget(target));
+  const wait = new GitHubWait(given, args, describeTarget(target));
   const watch = new PrWatch(wait.host, target, { maxAgeMs: THREAD_READ_MS });
 
-  let first: Seen | undefined;
-  let last!: { seen: Seen; look: PrLook };
+  let first: ObservedPr | undefined;
+  let last!: { seen: ObservedPr; look: PrPollResult };
   const ended = await wait.until(async () => {
     const pr = await watch.look();
     const seen = { pr, ...judge(pr, given.clock.now()), hasConfirmedConflict: watch.hasConfirmedConflict };
     first ??= seen;
     wait.label = `${prRef(pr)} ${until}`;
-    last = { seen, look: lookFor(until, seen, first) };
+    last = { seen, look: testCondition(until, seen, first) };
     return { ...last.look, pr };
   });
 

@@ -2,7 +2,7 @@ import { nonEmpty } from "../../base/collections.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { oneLine } from "../../base/text/words.ts";
-import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
+import type { WaitArgs } from "../../base/wait/wait.ts";
 import { ConditionalReader } from "../api/polled.ts";
 import * as is from "../api/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../api/target.ts";
@@ -18,6 +18,7 @@ import {
   unfinishedLines,
 } from "./check-report.ts";
 import { CI_RESULTS } from "./ci.ts";
+import { GitHubWait } from "./github-wait.ts";
 
 /** @luau */
 type RunResult = ChecksResult & { run_id: number; workflow?: string | null };
@@ -71,7 +72,7 @@ const resultOf = (run: Work, jobs: CheckReport[]): "failure" | "success" | undef
 /** `jouet wait run`. */
 export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome<RunResult>> => {
   const { repo, id } = await parseRun(given, args);
-  const wait = new Wait(given, args, `${repo} run ${id}`);
+  const wait = new GitHubWait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();
   const polled = new ConditionalReader();
   const read = async <Body>(path: string, shape: is.Shape<Body>): Promise<Body[]> => {
