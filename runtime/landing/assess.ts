@@ -3,13 +3,13 @@ import { judge } from "../github/pr/judge.ts";
 import { numberOf, readPr } from "../github/pr/read.ts";
 import { isOpen, type Snapshot } from "../github/pr/snapshot.ts";
 import { retryTransientErrors, withDeadline } from "../github/wait/outage.ts";
-import { approvalHold, hasMoved } from "./approval.ts";
-import { dependencyHold } from "./dependency-update.ts";
-import { dependsOnHold } from "./depends-on.ts";
-import { type Details, readDetails } from "./details.ts";
-import { changing, criteriaOf, readinessHold, selectionHold } from "./gates.ts";
+import { type Details, readDetails } from "./history/details.ts";
+import { UpdateCommits } from "./history/update-commit.ts";
 import type { Hold, Landing } from "./landing.ts";
-import { UpdateCommits } from "./update-commit.ts";
+import { approvalHold, hasMoved } from "./rules/approval.ts";
+import { dependencyHold } from "./rules/dependency-update.ts";
+import { dependsOnHold } from "./rules/depends-on.ts";
+import { changing, criteriaOf, readinessHold, selectionHold } from "./rules/table.ts";
 
 export interface Ready {
   kind: "ready";

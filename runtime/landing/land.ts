@@ -10,16 +10,16 @@ import { tallyChecks } from "../github/pr/tally.ts";
 import { withDeadline } from "../github/wait/outage.ts";
 import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
-import { changing } from "./gates.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
 import { type Sent, sendMerge } from "./merge.ts";
-import { type LandOptions, landOptions } from "./options.ts";
-import { waitOut } from "./patience.ts";
 import { notReady } from "./refusal.ts";
 import { type Ending, numbered, planOf, reportLanding } from "./report.ts";
-import { Setbacks } from "./setbacks.ts";
+import { Setbacks } from "./retry-budget.ts";
+import { type LandOptions, landOptions } from "./rules/options.ts";
+import { changing } from "./rules/table.ts";
 import { updateBranch } from "./update.ts";
+import { waitOut } from "./wait-for-change.ts";
 
 /** Between one job's end and the start of the job that needs it, a workflow shows nothing pending. */
 const SIBLING_PAUSE_MS = 15_000;

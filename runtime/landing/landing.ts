@@ -1,7 +1,7 @@
 import type { PrTarget } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { LandingHost } from "./host.ts";
-import type { LandOptions } from "./options.ts";
+import type { LandOptions } from "./rules/options.ts";
 
 /** One attempt to land one PR, and what it has done so far. */
 export interface Landing {

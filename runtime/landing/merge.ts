@@ -13,7 +13,7 @@ import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { patiently, type Ready } from "./assess.ts";
 import type { Landing } from "./landing.ts";
-import { messageFields } from "./message.ts";
+import { messageFields } from "./message/fields.ts";
 import { refusedByGitHub } from "./refusal.ts";
 
 export type Sent =

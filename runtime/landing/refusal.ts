@@ -5,7 +5,7 @@ import { howToAllowWorkflowFiles, isActionsBot } from "../github/api/token-kind.
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { LandingHost } from "./host.ts";
-import { QUEUE_WOULD_STALL } from "./queue-token.ts";
+import { QUEUE_WOULD_STALL } from "./rules/queue-token.ts";
 
 const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): JouetError =>
   new JouetError("precondition", message, {

@@ -5,9 +5,9 @@ import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { patiently } from "./assess.ts";
+import { UpdateCommits } from "./history/update-commit.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
-import { UpdateCommits } from "./update-commit.ts";
 
 const POLL_MS = 1000;
 const POLLS = 60;

@@ -1,4 +1,4 @@
-import { linesOf, quotedLines } from "../quotations.ts";
+import { linesOf, quotedLines } from "../text/quotations.ts";
 import { type Evidence, evidenceOfChange } from "./versions.ts";
 
 /** The places in which a bot says what it updates. */

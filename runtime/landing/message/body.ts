@@ -1,8 +1,8 @@
 import { isBot, sameLogin } from "../../github/api/actor.ts";
-import { DEPENDENCY_BOTS } from "../dependency-update.ts";
-import type { PrCommit } from "../details.ts";
-import { linesOf } from "../quotations.ts";
-import { type Line, visibleLines } from "./markdown.ts";
+import type { PrCommit } from "../history/details.ts";
+import { DEPENDENCY_BOTS } from "../rules/dependency-update.ts";
+import { type Line, visibleLines } from "../text/markdown.ts";
+import { linesOf } from "../text/quotations.ts";
 import { splitTrailers, trailerBlock } from "./trailers.ts";
 
 /** Release tools take these words for a major release of this project, whoever wrote them. */

@@ -1,4 +1,4 @@
-import type { Line } from "./markdown.ts";
+import type { Line } from "../text/markdown.ts";
 
 const TRAILER = /^[a-z][a-z\d-]*:[ \t]+\S/i;
 /** `Signed-off-by`, `Co-authored-by` and their like, which are trailers wherever they stand. */

@@ -1,9 +1,9 @@
 import { parsePatch } from "diff";
-import { once } from "../base/once.ts";
-import type { GitHub } from "../github/api/client.ts";
-import { unexpectedStatus } from "../github/api/failures.ts";
-import * as is from "../github/api/shape.ts";
-import { encodePath } from "../github/api/target.ts";
+import { once } from "../../base/once.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import { unexpectedStatus } from "../../github/api/failures.ts";
+import * as is from "../../github/api/shape.ts";
+import { encodePath } from "../../github/api/target.ts";
 
 // Tells from GitHub's comparisons whether a merge commit holds anything but its two parents' changes.
 

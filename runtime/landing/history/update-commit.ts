@@ -1,12 +1,12 @@
-import { once } from "../base/once.ts";
-import { hasWriteAccess } from "../github/api/access.ts";
-import { GHOST, isBot } from "../github/api/actor.ts";
-import type { GitHub } from "../github/api/client.ts";
-import * as is from "../github/api/shape.ts";
-import { splitRepo } from "../github/api/target.ts";
-import { type Push, readPushes } from "../github/pr/pushes.ts";
-import { isFromFork, type Snapshot } from "../github/pr/snapshot.ts";
-import { nodesOf } from "../github/pr/wire.ts";
+import { once } from "../../base/once.ts";
+import { hasWriteAccess } from "../../github/api/access.ts";
+import { GHOST, isBot } from "../../github/api/actor.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import * as is from "../../github/api/shape.ts";
+import { splitRepo } from "../../github/api/target.ts";
+import { type Push, readPushes } from "../../github/pr/pushes.ts";
+import { isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
+import { nodesOf } from "../../github/pr/wire.ts";
 import { COMMIT_FIELDS, isMadeBy, PrCommit } from "./details.ts";
 
 const QUERY = `query($o:String!,$r:String!,$s:String!){repository(owner:$o,name:$r){object(expression:$s){... on Commit{${COMMIT_FIELDS}}}}}`;

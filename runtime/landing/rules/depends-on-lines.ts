@@ -1,4 +1,4 @@
-import { proseLines } from "./prose.ts";
+import { proseLines } from "../text/prose.ts";
 
 // Finds what a description says that its PR depends on.
 

@@ -1,5 +1,5 @@
-import type { Ready } from "./assess.ts";
-import type { LandOptions } from "./options.ts";
+import type { Ready } from "../assess.ts";
+import type { LandOptions } from "../rules/options.ts";
 
 interface MessageFields {
   commit_title?: string;
@@ -17,7 +17,7 @@ export const messageFields = async ({ message, method }: LandOptions, ready: Rea
   if (message === undefined) return {};
   const title = defuseSkipMarkers(`${ready.pr.title} (#${ready.pr.number})`);
   if (message === "title") return { commit_title: title, commit_message: "" };
-  const { commitBody } = await import("./message/body.ts");
+  const { commitBody } = await import("./body.ts");
   // A merge commit leaves the PR's commits in the history, where they speak for themselves.
   const squashed = method === "squash" ? ready.details.commits : [];
   return {

@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { linesOf, quotedLines } from "../quotations.ts";
+import { linesOf, quotedLines } from "./quotations.ts";
 
 export const parser = new MarkdownIt({ html: true });
 

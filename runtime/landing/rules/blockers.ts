@@ -1,8 +1,8 @@
-import { fitsWildcard } from "../base/text/glob.ts";
-import { quoteWord } from "../base/text/words.ts";
-import { ghPr } from "../github/pr/judge.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import { type Hold, stuck } from "./landing.ts";
+import { fitsWildcard } from "../../base/text/glob.ts";
+import { quoteWord } from "../../base/text/words.ts";
+import { ghPr } from "../../github/pr/judge.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { type Hold, stuck } from "../landing.ts";
 
 // The labels and titles with which people say "not yet".
 

@@ -1,11 +1,11 @@
-import { oneLine, shorten } from "../base/text/words.ts";
-import type { GitHub } from "../github/api/client.ts";
-import { unexpectedStatus } from "../github/api/failures.ts";
-import * as is from "../github/api/shape.ts";
-import { namedNumber, type PrNumber, prRef, sameName } from "../github/api/target.ts";
-import { ghPr } from "../github/pr/judge.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import { type Landing, type Stuck, stuck } from "./landing.ts";
+import { oneLine, shorten } from "../../base/text/words.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import { unexpectedStatus } from "../../github/api/failures.ts";
+import * as is from "../../github/api/shape.ts";
+import { namedNumber, type PrNumber, prRef, sameName } from "../../github/api/target.ts";
+import { ghPr } from "../../github/pr/judge.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { type Landing, type Stuck, stuck } from "../landing.ts";
 
 // A description's `Depends-On: #6` holds a PR until that one is merged.
 
@@ -39,7 +39,7 @@ const standingOf = async (github: GitHub, { repo, number }: PrNumber): Promise<S
 /** Holds a PR whose description names another that is not merged, or an issue that is not closed. */
 export const dependsOnHold = async (landing: Landing, pr: Snapshot, body: string): Promise<Stuck | undefined> => {
   if (!MENTION.test(body)) return undefined;
-  const references = (await import("./dependency-lines.ts")).referencesIn(body);
+  const references = (await import("./depends-on-lines.ts")).referencesIn(body);
   const hold = (reason: string): Stuck => stuck("depends_on", reason, ghPr("edit", pr));
   if (references.length > MAX_DEPENDENCIES) return hold(`It depends on more than the limit of ${MAX_DEPENDENCIES} PRs`);
 

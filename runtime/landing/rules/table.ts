@@ -1,15 +1,15 @@
-import { quoteWord } from "../base/text/words.ts";
-import { GHOST } from "../github/api/actor.ts";
-import { prRef, sameName } from "../github/api/target.ts";
-import { SKIPPED_AS_DRAFT } from "../github/pr/attention.ts";
-import { type Criteria, ghPr, isMeantBase, judge, READY } from "../github/pr/judge.ts";
-import { isServiceReport } from "../github/pr/own-check.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import type { Tally } from "../github/pr/tally.ts";
-import { shortSha } from "../github/pr/view.ts";
+import { quoteWord } from "../../base/text/words.ts";
+import { GHOST } from "../../github/api/actor.ts";
+import { prRef, sameName } from "../../github/api/target.ts";
+import { SKIPPED_AS_DRAFT } from "../../github/pr/attention.ts";
+import { type Criteria, ghPr, isMeantBase, judge, READY } from "../../github/pr/judge.ts";
+import { isServiceReport } from "../../github/pr/own-check.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import type { Tally } from "../../github/pr/tally.ts";
+import { shortSha } from "../../github/pr/view.ts";
+import { type Hold, type Landing, type Stuck, skipped, stuck } from "../landing.ts";
 import { blockerHold } from "./blockers.ts";
 import { DEPENDENCY_BOTS } from "./dependency-update.ts";
-import { type Hold, type Landing, type Stuck, skipped, stuck } from "./landing.ts";
 import type { LandOptions } from "./options.ts";
 import { stallHold } from "./queue-token.ts";
 

@@ -1,8 +1,8 @@
-import { JouetError } from "../base/errors.ts";
-import { checkInterval } from "../base/wait/wait.ts";
-import { checkSha } from "../github/wait/ci.ts";
-import type { ArgsOf } from "../primitives/declaration.ts";
-import type { LandParams } from "../primitives/pr.ts";
+import { JouetError } from "../../base/errors.ts";
+import { checkInterval } from "../../base/wait/wait.ts";
+import { checkSha } from "../../github/wait/ci.ts";
+import type { ArgsOf } from "../../primitives/declaration.ts";
+import type { LandParams } from "../../primitives/pr.ts";
 
 export type LandOptions = ArgsOf<LandParams>;
 

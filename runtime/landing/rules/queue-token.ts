@@ -1,9 +1,9 @@
-import { ACTIONS_APP } from "../github/api/actor.ts";
-import { isActionsBot, TOKENS_THAT_START_WORKFLOWS } from "../github/api/token-kind.ts";
-import { ghPr } from "../github/pr/judge.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import type { Tally } from "../github/pr/tally.ts";
-import { type Stuck, stuck } from "./landing.ts";
+import { ACTIONS_APP } from "../../github/api/actor.ts";
+import { isActionsBot, TOKENS_THAT_START_WORKFLOWS } from "../../github/api/token-kind.ts";
+import { ghPr } from "../../github/pr/judge.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import type { Tally } from "../../github/pr/tally.ts";
+import { type Stuck, stuck } from "../landing.ts";
 
 // What GITHUB_TOKEN does starts no workflow. A PR that it puts in the merge queue gets no `merge_group` run, and then
 // holds up the queue until it times out. Checks from outside Actions are not affected.

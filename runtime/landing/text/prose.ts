@@ -1,4 +1,4 @@
-import { parser } from "./message/markdown.ts";
+import { parser } from "./markdown.ts";
 
 /** An unclosed comment hides the rest, as it does on the page. */
 const textOfHtml = (html: string): string =>

@@ -1,10 +1,10 @@
-import { JouetError } from "../base/errors.ts";
-import { Actor, sameLogin } from "../github/api/actor.ts";
-import type { GitHub } from "../github/api/client.ts";
-import { PageInfo } from "../github/api/connection.ts";
-import * as is from "../github/api/shape.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import { nextCursor, nodesOf } from "../github/pr/wire.ts";
+import { JouetError } from "../../base/errors.ts";
+import { Actor, sameLogin } from "../../github/api/actor.ts";
+import type { GitHub } from "../../github/api/client.ts";
+import { PageInfo } from "../../github/api/connection.ts";
+import * as is from "../../github/api/shape.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { nextCursor, nodesOf } from "../../github/pr/wire.ts";
 
 export const COMMIT_FIELDS =
   "oid message author{name email user{login}} signature{isValid wasSignedByGitHub} parents(first:2){totalCount nodes{oid}}";

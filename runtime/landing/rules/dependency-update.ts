@@ -1,13 +1,13 @@
-import { GHOST } from "../github/api/actor.ts";
-import { prRef } from "../github/api/target.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
-import { shortSha } from "../github/pr/view.ts";
-import type { Dependency } from "./dependencies/changes.ts";
-import { readDependabot } from "./dependencies/dependabot.ts";
-import { readRenovate } from "./dependencies/renovate.ts";
-import { largest, type UpdateType } from "./dependencies/versions.ts";
-import { type Details, isMadeBy } from "./details.ts";
-import { type Hold, type Landing, skipped, stuck } from "./landing.ts";
+import { GHOST } from "../../github/api/actor.ts";
+import { prRef } from "../../github/api/target.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { shortSha } from "../../github/pr/view.ts";
+import type { Dependency } from "../dependencies/changes.ts";
+import { readDependabot } from "../dependencies/dependabot.ts";
+import { readRenovate } from "../dependencies/renovate.ts";
+import { largest, type UpdateType } from "../dependencies/versions.ts";
+import { type Details, isMadeBy } from "../history/details.ts";
+import { type Hold, type Landing, skipped, stuck } from "../landing.ts";
 
 export const DEPENDENCY_BOTS = ["dependabot[bot]", "renovate[bot]"];
 

@@ -1,15 +1,15 @@
-import { quoteWord } from "../base/text/words.ts";
-import { hasWriteAccess } from "../github/api/access.ts";
-import { GHOST, isBot, loginOf } from "../github/api/actor.ts";
-import { prRef, sameName } from "../github/api/target.ts";
-import { startingComment } from "../github/event/comment.ts";
-import { ghPr, isMeantBase } from "../github/pr/judge.ts";
-import { type Push, readPushes } from "../github/pr/pushes.ts";
-import { isFromFork, type Snapshot } from "../github/pr/snapshot.ts";
-import { shortSha } from "../github/pr/view.ts";
-import type { Details } from "./details.ts";
-import { type Hold, type Landing, stuck } from "./landing.ts";
-import type { UpdateCommits } from "./update-commit.ts";
+import { quoteWord } from "../../base/text/words.ts";
+import { hasWriteAccess } from "../../github/api/access.ts";
+import { GHOST, isBot, loginOf } from "../../github/api/actor.ts";
+import { prRef, sameName } from "../../github/api/target.ts";
+import { startingComment } from "../../github/event/comment.ts";
+import { ghPr, isMeantBase } from "../../github/pr/judge.ts";
+import { type Push, readPushes } from "../../github/pr/pushes.ts";
+import { isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
+import { shortSha } from "../../github/pr/view.ts";
+import type { Details } from "../history/details.ts";
+import type { UpdateCommits } from "../history/update-commit.ts";
+import { type Hold, type Landing, stuck } from "../landing.ts";
 
 /** Someone's word that the PR may land. It covers the head and the base that it was given on. */
 interface Approval {

@@ -9,9 +9,9 @@ import { GitHubWait } from "../github/wait/github-wait.ts";
 import { THREAD_READ_MS } from "../github/wait/pr.ts";
 import { PrWatch } from "../github/wait/pr-watch.ts";
 import { shown } from "./assess.ts";
-import { criteriaOf, readinessHold, selectionHold } from "./gates.ts";
 import type { Landing } from "./landing.ts";
 import type { Ending } from "./report.ts";
+import { criteriaOf, readinessHold, selectionHold } from "./rules/table.ts";
 
 const timeLeft = ({ host, deadline }: Landing): number => Math.max(0, deadline - host.clock.now());
 
