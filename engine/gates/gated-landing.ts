@@ -1,6 +1,6 @@
 import { prRef } from "../../runtime/github/api/target.ts";
-import type { Verdict } from "../../runtime/github/pr/judge.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
+import type { GateVerdict } from "../../runtime/landing/host.ts";
 import type { Observer } from "../../runtime/report/observer.ts";
 import type { GateKeeper } from "./keeper.ts";
 import type { RunRole } from "./run-role.ts";
@@ -33,7 +33,7 @@ export class GatedLanding {
   }
 
   /** Why the gates do not let this head merge. */
-  async verdict(pr: Snapshot): Promise<Verdict | undefined> {
+  async verdict(pr: Snapshot): Promise<GateVerdict | undefined> {
     const { keeper, role } = this.#run;
     if (!role.calls.canMerge) return keeper.peekVerdict(pr);
     if (this.#holdsMergeLock) return keeper.lastVerdict(pr);

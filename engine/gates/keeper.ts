@@ -1,9 +1,9 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { sameName } from "../../runtime/github/api/target.ts";
-import type { Verdict } from "../../runtime/github/pr/judge.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
+import type { GateVerdict } from "../../runtime/landing/host.ts";
 import type { JudgedPr } from "../../runtime/report/observer.ts";
 import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { prChangedFire } from "../automation/fires.ts";
@@ -43,7 +43,7 @@ const MAX_STARTS = 2;
 /** If the gates take longer than this to read, the judgement before a merge is stale and is made again. */
 const STALE_MS = 5000;
 
-type Objection = Extract<GateStatus, { verdict: Verdict }> & { gate: Gate };
+type Objection = Extract<GateStatus, { verdict: GateVerdict }> & { gate: Gate };
 
 /** A gate that has said no comes first, since waiting for the others would change nothing. */
 const ORDER: Objection["state"][] = ["holding", "due", "running", "queued"];
@@ -59,14 +59,14 @@ export class GateKeeper {
   }
 
   /** Starts the gates that have yet to see this head, waits for those that run, and says why the PR may not merge. */
-  async awaitVerdict(snapshot: Snapshot): Promise<Verdict | undefined> {
+  async awaitVerdict(snapshot: Snapshot): Promise<GateVerdict | undefined> {
     const pr = await this.#gated(snapshot);
     await this.#awaitGates(pr, LONGEST_WAIT_MS);
     return (await this.#firstObjection(pr))?.verdict;
   }
 
   /** The same with no wait, for a preview. */
-  async peekVerdict(snapshot: Snapshot): Promise<Verdict | undefined> {
+  async peekVerdict(snapshot: Snapshot): Promise<GateVerdict | undefined> {
     return (await this.#firstObjection(await this.#gated(snapshot)))?.verdict;
   }
 
@@ -91,7 +91,7 @@ export class GateKeeper {
   }
 
   /** The verdict just before the merge is sent. It cannot wait, so an unfinished gate starts the landing over. */
-  async lastVerdict(snapshot: Snapshot): Promise<Verdict | undefined> {
+  async lastVerdict(snapshot: Snapshot): Promise<GateVerdict | undefined> {
     // Real time, since it is GitHub that may have moved on, and a change of the date must not hide that.
     const began = performance.now();
     const objection = await this.#firstObjection(await this.#gated(snapshot));

@@ -1,5 +1,5 @@
 import { prRef } from "../../runtime/github/api/target.ts";
-import type { Verdict } from "../../runtime/github/pr/judge.ts";
+import type { GateAction, GateVerdict } from "../../runtime/landing/host.ts";
 import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { controls, holdOf } from "../store/controls.ts";
@@ -13,7 +13,7 @@ import type { GatedPr } from "./subject.ts";
 
 /** The status of one gate on one head. A gate is `due` when it only needs a new run. */
 export type GateStatus =
-  { state: "passed" | "no objection" } | { state: "running" | "due" | "holding" | "queued"; verdict: Verdict };
+  { state: "passed" | "no objection" } | { state: "running" | "due" | "holding" | "queued"; verdict: GateVerdict };
 
 export const GATE_PENDING = "gate_pending";
 
@@ -25,7 +25,7 @@ const objections = (gate: Gate, pr: GatedPr) => {
   const rerun = `jouet automation run ${gate.name} --pr ${prRef({ repo: pr.repo.name, number: pr.number })}`;
   const history = `jouet automation runs ${gate.name}`;
   const objection =
-    (state: "running" | "due" | "holding" | "queued", action: string, kind: Verdict["kind"], command: string) =>
+    (state: "running" | "due" | "holding" | "queued", action: GateAction, kind: "act" | "wait", command: string) =>
     (cause: string): GateStatus => ({
       state,
       verdict: { action, kind, reason: `The gate ${gate.check ?? gate.name} ${cause}`, command },

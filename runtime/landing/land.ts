@@ -3,75 +3,75 @@ import type { Outcome } from "../base/host.ts";
 import { TransientError } from "../github/api/failures.ts";
 import { UnreadableResponseError } from "../github/api/shape.ts";
 import { prRef, targetOf } from "../github/api/target.ts";
-import type { Verdict } from "../github/pr/judge.ts";
 import { readPr } from "../github/pr/read.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { tallyChecks } from "../github/pr/tally.ts";
 import { withDeadline } from "../github/wait/outage.ts";
-import { type Assessment, assess, type Ready, reassess } from "./assess.ts";
+import { type Assessment, assess, type HeldPr, type LandVerdict, type ReadyPr, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
-import { type Sent, sendMerge } from "./merge.ts";
+import { type MergeResult, sendMerge } from "./merge.ts";
 import { notReady } from "./refusal.ts";
-import { type Ending, numbered, planOf, reportLanding } from "./report.ts";
-import { Setbacks } from "./retry-budget.ts";
+import { type LandingEnd, numbered, planOf, reportLanding } from "./report.ts";
+import { RetryBudget } from "./retry-budget.ts";
 import { type LandOptions, landOptions } from "./rules/options.ts";
-import { changing } from "./rules/table.ts";
+import { changedWhileJudged } from "./rules/table.ts";
 import { updateBranch } from "./update.ts";
-import { waitOut } from "./wait-for-change.ts";
+import { waitForChange } from "./wait-for-change.ts";
 
 /** Between one job's end and the start of the job that needs it, a workflow shows nothing pending. */
 const SIBLING_PAUSE_MS = 15_000;
 
 const MAX_UPDATES = 10;
 
-const outrun = (next: Verdict): Verdict => ({
+const behindAfterUpdates = (next: LandVerdict): LandVerdict => ({
   ...next,
   reason: `${next.reason}. It fell behind after each of ${MAX_UPDATES} updates`,
 });
 
-/** What GitHub settles by itself once our own write, or a job beside ours, has set it going. */
-const AFTERMATH = ["checks_pending", "mergeable_unknown", "approval_unknown"];
+/** These follow from our own write, or from a job beside ours, so they are waited for even without `--wait`. */
+const SETTLES_BY_ITSELF: LandVerdict["action"][] = ["checks_pending", "mergeable_unknown", "approval_unknown"];
 
-/** Takes a PR from its first judgement to its end. Each step gives an ending, or nothing to be judged afresh. */
+/** The loop that lands one PR. Each step gives how the landing ended, or nothing to have the PR assessed again. */
 class Lander {
   readonly #landing: Landing;
-  readonly #setbacks: Setbacks;
+  readonly #retries: RetryBudget;
   #isConfirmed: boolean;
+  /** Whether this run has written to the PR, or paused for the other jobs of its workflow. */
   #isUnderWay = false;
   /** The head whose merge would be this run's to report: one that it sent, or watched GitHub merge. */
   #awaitedHead: string | undefined;
   /** The checks as they were before the pause for our workflow's other jobs. */
-  #restingChecks: string | undefined;
+  #checksBeforePause: string | undefined;
   #pr!: Snapshot;
 
   constructor(landing: Landing) {
     this.#landing = landing;
-    this.#setbacks = new Setbacks(landing);
+    this.#retries = new RetryBudget(landing);
     this.#isConfirmed = landing.options.yes;
   }
 
   async run(): Promise<Outcome> {
     for (;;) {
-      const ending = await this.#act(await assess(this.#landing).catch((error) => this.#unread(error)));
+      const ending = await this.#act(await assess(this.#landing).catch((error) => this.#throwReadError(error)));
       if (ending) return reportLanding(this.#landing, this.#pr, ending);
     }
   }
 
-  #unread(error: unknown): never {
+  #throwReadError(error: unknown): never {
     const isUnread = error instanceof TransientError || error instanceof UnreadableResponseError;
     if (!isUnread || this.#awaitedHead === undefined) throw error;
-    throw this.#inDoubt(error);
+    throw this.#mergeInDoubt(error);
   }
 
-  #inDoubt(error: Error): JouetError {
+  #mergeInDoubt(error: Error): JouetError {
     return new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
       hint: `next: jouet pr next ${prRef(this.#pr)}`,
     });
   }
 
-  async #act(assessment: Assessment): Promise<Ending | undefined> {
+  async #act(assessment: Assessment): Promise<LandingEnd | undefined> {
     const { pr } = assessment;
     this.#pr = pr;
     switch (assessment.kind) {
@@ -79,48 +79,49 @@ class Lander {
         return pr.headOid === this.#awaitedHead ? this.#merged(pr.mergeCommit) : { result: "already_merged" };
       case "skipped":
         return { result: "skipped", reason: assessment.reason };
-      case "stuck":
-        return this.#stuck(assessment.next);
+      case "held":
+        return this.#onHeld(assessment);
       case "ready":
-        return this.#landing.options.dry_run ? { result: "dry_run", updates: false } : this.#ready(assessment);
+        return this.#landing.options.dry_run ? { result: "dry_run", updates: false } : this.#onReady(assessment);
     }
   }
 
-  async #stuck(next: Verdict): Promise<Ending | undefined> {
+  async #onHeld(held: HeldPr): Promise<LandingEnd | undefined> {
+    const { next } = held;
     const { options, updates } = this.#landing;
     const waits = options.wait && !options.dry_run;
     if (next.action === "changed") {
-      this.#setbacks.assertRoom();
-      return this.#setbacks.suffer(notReady(this.#pr, next));
+      this.#retries.assertNotExhausted();
+      return this.#retries.backOff(notReady(this.#pr, next));
     }
     if (next.action === "queued" && !waits) return { result: "queued" };
     if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) return this.#update(next);
-    if (next.kind !== "wait" || !(waits || (this.#isUnderWay && AFTERMATH.includes(next.action))))
+    if (next.kind !== "wait" || !(waits || (this.#isUnderWay && SETTLES_BY_ITSELF.includes(next.action))))
       throw notReady(this.#pr, next);
     if (next.action === "queued" || next.action === "auto_merge") this.#awaitedHead = this.#pr.headOid;
-    return waitOut(this.#landing, this.#pr, next);
+    return waitForChange(this.#landing, held);
   }
 
-  async #update(next: Verdict): Promise<Ending | undefined> {
+  async #update(next: LandVerdict): Promise<LandingEnd | undefined> {
     const { host, options, updates, deadline } = this.#landing;
     if (options.dry_run) return { result: "dry_run", updates: true };
     if (updates.size > 0) {
       // Each update runs CI again, and a busy base can outrun it for ever.
       if (host.clock.now() >= deadline) return { result: "timeout", next };
-      if (updates.size === MAX_UPDATES) throw notReady(this.#pr, outrun(next));
+      if (updates.size === MAX_UPDATES) throw notReady(this.#pr, behindAfterUpdates(next));
     }
-    this.#setbacks.assertRoom();
+    this.#retries.assertNotExhausted();
     await this.#confirm(true);
     const refusal = await updateBranch(this.#landing, this.#pr);
     this.#isUnderWay = true;
-    return refusal && this.#setbacks.suffer(refusal);
+    return refusal && this.#retries.backOff(refusal);
   }
 
-  async #ready(ready: Ready): Promise<Ending | undefined> {
-    this.#setbacks.assertRoom();
-    // A person may take minutes to answer, so every gate is passed again.
+  async #onReady(ready: ReadyPr): Promise<LandingEnd | undefined> {
+    this.#retries.assertNotExhausted();
+    // A person may take minutes to answer, so every merge rule is checked again.
     if (await this.#confirm(false)) return undefined;
-    if (!this.#hasRested(ready.pr)) return this.#rest(ready.pr);
+    if (!this.#hasPausedForSiblings(ready.pr)) return this.#pauseForSiblings(ready.pr);
 
     // Two merges into one base at once would each have been judged without the other.
     const { exclusive = (_key, work) => work() } = this.#landing.host;
@@ -131,44 +132,44 @@ class Lander {
   }
 
   /** Gives the next step, which is taken once others may merge again. */
-  async #mergeIfStillReady(ready: Ready): Promise<() => Promise<Ending | undefined>> {
+  async #mergeIfStillReady(ready: ReadyPr): Promise<() => Promise<LandingEnd | undefined>> {
     let last: Assessment;
     try {
       last = await reassess(this.#landing, ready);
     } catch (error) {
-      if (error instanceof TransientError) return () => this.#setbacks.suffer(error);
+      if (error instanceof TransientError) return () => this.#retries.backOff(error);
       throw error;
     }
     if (last.kind !== "ready") return () => this.#act(last);
-    const sent = this.#hasRested(last.pr) ? await sendMerge(this.#landing, last) : undefined;
-    return async () => sent && this.#sent(sent);
+    const sent = this.#hasPausedForSiblings(last.pr) ? await sendMerge(this.#landing, last) : undefined;
+    return async () => sent && this.#onMergeResult(sent);
   }
 
-  #hasRested(pr: Snapshot): boolean {
+  #hasPausedForSiblings(pr: Snapshot): boolean {
     const { hasSiblings, checks } = tallyChecks(pr);
-    return !hasSiblings || JSON.stringify(checks) === this.#restingChecks;
+    return !hasSiblings || JSON.stringify(checks) === this.#checksBeforePause;
   }
 
-  async #rest(pr: Snapshot): Promise<Ending | undefined> {
+  async #pauseForSiblings(pr: Snapshot): Promise<LandingEnd | undefined> {
     const { host, deadline } = this.#landing;
-    if (this.#restingChecks !== undefined && host.clock.now() >= deadline)
-      return { result: "timeout", next: changing(pr).next };
-    this.#restingChecks = JSON.stringify(tallyChecks(pr).checks);
+    if (this.#checksBeforePause !== undefined && host.clock.now() >= deadline)
+      return { result: "timeout", next: changedWhileJudged(pr).next };
+    this.#checksBeforePause = JSON.stringify(tallyChecks(pr).checks);
     this.#isUnderWay = true;
     host.output.note("this workflow has other jobs; looking again in 15s in case one more starts");
     await host.clock.sleep(SIBLING_PAUSE_MS, host.signal);
     return undefined;
   }
 
-  async #sent(sent: Sent): Promise<Ending | undefined> {
+  async #onMergeResult(sent: MergeResult): Promise<LandingEnd | undefined> {
     const { host, options, target } = this.#landing;
     const pr = this.#pr;
     this.#isUnderWay = true;
     switch (sent.kind) {
       case "merged":
         return this.#merged(sent.commit);
-      case "again":
-        return this.#setbacks.suffer(sent.refusal);
+      case "retry":
+        return this.#retries.backOff(sent.refusal);
       case "unmergeable": {
         const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
         if (after?.state !== "merged") throw sent.refusal;
@@ -176,27 +177,27 @@ class Lander {
       }
       case "unclear":
         this.#awaitedHead = pr.headOid;
-        return this.#setbacks.suffer(sent.failure);
+        return this.#retries.backOff(sent.failure);
       case "unreadable": {
         const after = await readPr(host, target).catch(() => host.signal.throwIfAborted());
-        if (after?.state !== "merged" && after?.queue !== "queued") throw this.#inDoubt(sent.error);
+        if (after?.state !== "merged" && after?.queue !== "queued") throw this.#mergeInDoubt(sent.error);
         this.#awaitedHead = pr.headOid;
         return undefined;
       }
       case "queued":
         this.#awaitedHead = pr.headOid;
         if (!options.wait) return { result: "queued" };
-        return this.#setbacks.expect(new JouetError("remote", `${prRef(pr)} does not stay in the merge queue`));
+        return this.#retries.countTry(new JouetError("remote", `${prRef(pr)} does not stay in the merge queue`));
     }
   }
 
-  async #merged(commit: string | undefined): Promise<Ending> {
+  async #merged(commit: string | undefined): Promise<LandingEnd> {
     const { host, options } = this.#landing;
     const branch = options.delete_branch ? await deleteBranch(await host.github(), this.#pr) : undefined;
     return { result: "merged", commit, branch };
   }
 
-  /** Says whether it had to ask. */
+  /** Has the person at the terminal confirm the plan, once. Says whether it had to ask. */
   async #confirm(updates: boolean): Promise<boolean> {
     if (this.#isConfirmed) return false;
     const plan = numbered(planOf(this.#landing, this.#pr, updates));
@@ -221,7 +222,7 @@ export const land = async (args: LandOptions, host: LandingHost): Promise<Outcom
     options,
     target,
     deadline,
-    pinned: options.sha,
+    pinnedHead: options.sha,
     updates: new Map(),
   }).run();
 };

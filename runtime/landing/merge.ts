@@ -11,19 +11,20 @@ import {
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { patiently, type Ready } from "./assess.ts";
+import { type ReadyPr, readWithRetries } from "./assess.ts";
 import type { Landing } from "./landing.ts";
 import { messageFields } from "./message/fields.ts";
 import { refusedByGitHub } from "./refusal.ts";
 
-export type Sent =
+/** What came of one request to merge. */
+export type MergeResult =
   | { kind: "merged"; commit: string | undefined }
   | { kind: "queued" }
   /** GitHub did nothing, for a reason that a fresh look may clear or explain. */
-  | { kind: "again"; refusal: JouetError }
-  /** GitHub's last word, unless it is only that someone else merged it first. */
+  | { kind: "retry"; refusal: JouetError }
+  /** A final refusal, unless its cause is that someone else merged the PR first. */
   | { kind: "unmergeable"; refusal: JouetError }
-  /** No telling whether it was done. */
+  /** The response was lost or was a server error, so the merge may have been made. */
   | { kind: "unclear"; failure: TransientError }
   /** GitHub answered, but the answer cannot be read. It may have been done, and is not tried again. */
   | { kind: "unreadable"; error: is.UnreadableResponseError };
@@ -42,10 +43,10 @@ const Enqueued = is.object({ enqueuePullRequest: is.object({ mergeQueueEntry: is
 
 const ASYNC_POLL_MS = 1000;
 const ASYNC_POLLS = 600;
-const PASSING_REFUSAL =
+const TRANSIENT_REFUSAL =
   /base branch was modified|head branch was modified|merge already in progress|already (in the queue|queued)/i;
 
-const refusalOf = ({ host }: Landing, pr: Snapshot, answer: GitHubResponse): Sent => {
+const refusalOf = ({ host }: Landing, pr: Snapshot, answer: GitHubResponse): MergeResult => {
   const { status, body, headers } = answer;
   if (status >= 500) throw unexpectedStatus(answer);
   if (status === 404) {
@@ -55,18 +56,18 @@ const refusalOf = ({ host }: Landing, pr: Snapshot, answer: GitHubResponse): Sen
   }
   const said = (is.fits(AsyncMerge, body) && body.details?.message) || refusalMessage(body);
   const refusal = refusedByGitHub(host, pr, "merge", said, neededPermission(headers));
-  if (status === 409 || PASSING_REFUSAL.test(said)) return { kind: "again", refusal };
+  if (status === 409 || TRANSIENT_REFUSAL.test(said)) return { kind: "retry", refusal };
   if (status === 405) return { kind: "unmergeable", refusal };
   throw refusal;
 };
 
-const mergeFields = async ({ options }: Landing, ready: Ready): Promise<object> => ({
+const mergeFields = async ({ options }: Landing, { pr, details }: ReadyPr): Promise<object> => ({
   merge_method: options.method,
-  sha: ready.pr.headOid,
-  ...(await messageFields(options, ready)),
+  sha: pr.headOid,
+  ...(await messageFields(options, pr, details)),
 });
 
-const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
+const mergeDirectly = async (landing: Landing, github: GitHub, ready: ReadyPr): Promise<MergeResult> => {
   const { pr } = ready;
   const fields = await mergeFields(landing, ready);
   const path = `/repos/${pr.repo}/pulls/${pr.number}/merge`;
@@ -80,7 +81,7 @@ const mergeDirectly = async (landing: Landing, github: GitHub, ready: Ready): Pr
 const ENQUEUE =
   "mutation($id:ID!,$head:GitObjectID!){enqueuePullRequest(input:{pullRequestId:$id,expectedHeadOid:$head}){mergeQueueEntry{id}}}";
 
-const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promise<Sent> => {
+const enqueue = async ({ host }: Landing, github: GitHub, { pr }: ReadyPr): Promise<MergeResult> => {
   const { data, errors } = await github.graphql(ENQUEUE, { id: pr.id, head: pr.headOid }, { writes: true });
   if (data && errors.length === 0) {
     is.checked(Enqueued, data, "the mutation `enqueuePullRequest`");
@@ -92,12 +93,12 @@ const enqueue = async ({ host }: Landing, github: GitHub, { pr }: Ready): Promis
     return { kind: "unclear", failure: new TransientError("outage", "GitHub's answer holds no data") };
   const said = errors.map(({ message }) => message).join("; ");
   const refusal = refusedByGitHub(host, pr, "queue", said);
-  if (PASSING_REFUSAL.test(said) || /expected.?head/i.test(said)) return { kind: "again", refusal };
+  if (TRANSIENT_REFUSAL.test(said) || /expected.?head/i.test(said)) return { kind: "retry", refusal };
   throw refusal;
 };
 
 /** The only way to merge a PR in a native stack. Being accepted means nothing yet: the rules are checked afterwards. */
-const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Promise<Sent> => {
+const mergeStacked = async (landing: Landing, github: GitHub, ready: ReadyPr): Promise<MergeResult> => {
   const { host } = landing;
   const { pr } = ready;
   const path = `/repos/${pr.repo}/pulls/${pr.number}/merge-async`;
@@ -114,7 +115,7 @@ const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Pro
 
   for (let polls = 0; uuid && state?.status === "pending" && polls < ASYNC_POLLS; polls++) {
     await host.clock.sleep(ASYNC_POLL_MS, host.signal);
-    state = await patiently(landing, async () => (await host.github()).find(`${path}/${uuid}`, AsyncMerge));
+    state = await readWithRetries(landing, async () => (await host.github()).find(`${path}/${uuid}`, AsyncMerge));
   }
   if (state?.status === "merged") return { kind: "merged", commit: state.details?.sha ?? undefined };
   if (state?.status === "enqueued") return { kind: "queued" };
@@ -124,7 +125,7 @@ const mergeStacked = async (landing: Landing, github: GitHub, ready: Ready): Pro
 };
 
 /** Sends one merge for the judged head, and never a second on the same judgement. */
-export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> => {
+export const sendMerge = async (landing: Landing, ready: ReadyPr): Promise<MergeResult> => {
   const { pr } = ready;
   // With no time to wait out a rate limit, the client cannot resend on a judgement that has gone stale.
   const github = (await landing.host.github()).with({ deadline: 0 });
@@ -134,6 +135,6 @@ export const sendMerge = async (landing: Landing, ready: Ready): Promise<Sent> =
   } catch (error) {
     if (error instanceof is.UnreadableResponseError) return { kind: "unreadable", error };
     if (!(error instanceof TransientError)) throw error;
-    return error.kind === "rate limit" ? { kind: "again", refusal: error } : { kind: "unclear", failure: error };
+    return error.kind === "rate limit" ? { kind: "retry", refusal: error } : { kind: "unclear", failure: error };
   }
 };

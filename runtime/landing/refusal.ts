@@ -4,8 +4,8 @@ import { prRef } from "../github/api/target.ts";
 import { howToAllowWorkflowFiles, isActionsBot } from "../github/api/token-kind.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
+import type { LandVerdict } from "./assess.ts";
 import type { LandingHost } from "./host.ts";
-import { QUEUE_WOULD_STALL } from "./rules/queue-token.ts";
 
 const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): JouetError =>
   new JouetError("precondition", message, {
@@ -13,9 +13,9 @@ const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): 
     details: { repo: pr.repo, pr: pr.number, url: pr.url, result, next },
   });
 
-export const notReady = (pr: Snapshot, verdict: Verdict): JouetError => {
+export const notReady = (pr: Snapshot, verdict: LandVerdict): JouetError => {
   // No later event would mend this, so it must not pass for "not yet".
-  if (verdict.action === QUEUE_WOULD_STALL)
+  if (verdict.action === "queue_would_stall")
     return refusal(pr, `${prRef(pr)} was not queued: ${verdict.reason}`, "refused", verdict);
   const next =
     verdict.action === "behind_base" ? { ...verdict, command: `jouet pr land ${prRef(pr)} --update` } : verdict;
@@ -47,7 +47,7 @@ const permissionAdvice = (
   return `The token needs ${permissions}`;
 };
 
-/** GitHub's own no to a write. `needed` is the permission that its answer named. */
+/** The error for a write that GitHub refused. `needed` is the permission that its answer named. */
 export const refusedByGitHub = (
   host: LandingHost,
   pr: Snapshot,

@@ -9,14 +9,14 @@ import type { Landing } from "./landing.ts";
 const VERBS = { squash: "squash-merge", merge: "merge", rebase: "rebase-merge" };
 
 /** How a landing ended, where that is no refusal. */
-export type Ending =
+export type LandingEnd =
   | { result: "merged"; commit: string | undefined; branch: string | undefined }
   | { result: "already_merged" | "queued" }
   | { result: "dry_run"; updates: boolean }
   | { result: "skipped"; reason: string }
   | { result: "ci_failed" | "conflict" | "timeout"; next: Verdict; ci?: Outcome | undefined };
 
-const EXIT_CODES: Partial<Record<Ending["result"], number>> = {
+const EXIT_CODES: Partial<Record<LandingEnd["result"], number>> = {
   ci_failed: EXIT.failed,
   conflict: EXIT.precondition,
   timeout: EXIT.timeout,
@@ -37,7 +37,7 @@ export const planOf = ({ options }: Landing, pr: Snapshot, updates: boolean): st
 
 export const numbered = (plan: string[]): string => plan.map((step, at) => `  ${at + 1}. ${step}`).join("\n");
 
-const textOf = ({ options }: Landing, pr: Snapshot, ending: Ending, plan: string[]): (string | undefined)[] => {
+const textOf = ({ options }: Landing, pr: Snapshot, ending: LandingEnd, plan: string[]): (string | undefined)[] => {
   const ref = prRef(pr);
   switch (ending.result) {
     case "merged":
@@ -63,7 +63,7 @@ const textOf = ({ options }: Landing, pr: Snapshot, ending: Ending, plan: string
   }
 };
 
-export const reportLanding = (landing: Landing, pr: Snapshot, ending: Ending): Outcome => {
+export const reportLanding = (landing: Landing, pr: Snapshot, ending: LandingEnd): Outcome => {
   const updated = landing.updates.size > 0;
   const isIdle = ending.result === "skipped" || ending.result === "already_merged";
   const plan = isIdle ? [] : planOf(landing, pr, updated || ("updates" in ending && ending.updates));

@@ -4,7 +4,7 @@ import { neededPermission, refusalMessage, TransientError } from "../github/api/
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { patiently } from "./assess.ts";
+import { readWithRetries } from "./assess.ts";
 import { UpdateCommits } from "./history/update-commit.ts";
 import type { Landing } from "./landing.ts";
 import { refusedByGitHub } from "./refusal.ts";
@@ -20,7 +20,7 @@ const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Pro
   const { host } = landing;
   const path = `/repos/${pr.repo}/pulls/${pr.number}`;
   for (let polls = 0; polls < POLLS; polls++) {
-    const head = (await patiently(landing, () => github.find(path, RestPr)))?.head.sha;
+    const head = (await readWithRetries(landing, () => github.find(path, RestPr)))?.head.sha;
     if (!head) throw new JouetError("not_found", `${prRef(pr)} does not exist`);
     if (head !== pr.headOid) return head;
     await host.clock.sleep(POLL_MS, host.signal);
@@ -35,7 +35,7 @@ const awaitNewHead = async (landing: Landing, github: GitHub, pr: Snapshot): Pro
 export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<JouetError | undefined> => {
   const { host } = landing;
   const github = await host.github();
-  landing.pinned = pr.headOid;
+  landing.pinnedHead = pr.headOid;
   // If the answer is lost, the head shows whether it was done.
   const answer = await github
     .write("PUT", `/repos/${pr.repo}/pulls/${pr.number}/update-branch`, { expected_head_sha: pr.headOid })
@@ -51,9 +51,9 @@ export const updateBranch = async (landing: Landing, pr: Snapshot): Promise<Joue
 
   const head = await awaitNewHead(landing, github, pr);
   // GitHub does not say which commit an update made, and anyone's push can get in ahead of it.
-  if ((await patiently(landing, () => new UpdateCommits(github, pr).headBefore(head))) === pr.headOid) {
+  if ((await readWithRetries(landing, () => new UpdateCommits(github, pr).headBefore(head))) === pr.headOid) {
     landing.updates.set(head, pr.headOid);
-    landing.pinned = head;
+    landing.pinnedHead = head;
   }
   return undefined;
 };

@@ -15,18 +15,29 @@ import { MERGEABLE_STATES } from "./hidden-rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
 
-/** The one thing that a PR needs next. */
-export interface Verdict {
-  action: string;
-  kind: "act" | "wait" | "done";
-  reason: string;
-  command?: string | undefined;
-}
+/** The one thing that a PR needs next. When somebody has to act, there is always a command to start with. */
+export type Verdict = { action: string; reason: string } & (
+  | { kind: "act"; command: string }
+  | { kind: "wait" | "done"; command?: string | undefined }
+);
 
-export interface Judgement {
+type Concern = Exclude<AttentionCode, "mergeable_unknown">;
+
+type NextAction =
+  | { kind: "act"; action: Concern | "own_check_required" | "stacked" }
+  | {
+      kind: "wait";
+      action: "queued" | "mergeable_unknown" | "checks_pending" | "awaiting_approval" | "blocked" | "auto_merge";
+    }
+  | { kind: "done"; action: "merged" | "closed" | typeof READY };
+
+/** The verdicts that `judge` gives. Landing and the service's gates add their own. */
+export type PrVerdict = Verdict & NextAction;
+
+export interface Judgement<Next extends Verdict = Verdict> {
   tally: Tally;
   attention: Attention[];
-  next: Verdict;
+  next: Next;
 }
 
 /** What a caller has said about how to judge. By default every check and thread counts. */
@@ -37,44 +48,44 @@ export interface Criteria extends CheckFilter {
   into?: string[];
 }
 
-interface Case extends Facts {
+interface RuleInput extends Facts {
   criteria: Criteria;
   attention: Attention[];
   ref: string;
 }
 
-interface Rule {
-  action: string;
-  kind: Verdict["kind"];
+type Rule = NextAction & {
   /** The reason, when the rule applies. */
-  when(given: Case): string | false | undefined;
-  command?(given: Case): string;
-}
+  when(given: RuleInput): string | false | undefined;
+} & ({ kind: "done" } | { kind: "act" | "wait"; command(given: RuleInput): string });
 
 export const ghPr = (verb: string, { number, repo }: Snapshot): string => `gh pr ${verb} ${number} --repo ${repo}`;
 
-const concern = (code: AttentionCode, kind: Verdict["kind"], command: (given: Case) => string): Rule => ({
+const attentionMessage = ({ attention }: RuleInput, code: AttentionCode): string | undefined =>
+  attention.find((item) => item.code === code)?.message;
+
+const concern = (code: Concern, command: (given: RuleInput) => string): Rule => ({
   action: code,
-  kind,
-  when: ({ attention }) => attention.find((item) => item.code === code)?.message,
+  kind: "act",
+  when: (given) => attentionMessage(given, code),
   command,
 });
 
 const waitUntil =
   (condition: string) =>
-  ({ ref }: Case): string =>
+  ({ ref }: RuleInput): string =>
     `jouet wait pr ${ref} --until ${condition}`;
 
-const waitCi = ({ ref }: Case): string => `jouet wait ci ${ref}`;
+const waitCi = ({ ref }: RuleInput): string => `jouet wait ci ${ref}`;
 
 /** In a fork's checkout, `origin` is the fork. */
-const mergeBase = ({ pr }: Case): string =>
+const mergeBaseCommand = ({ pr }: RuleInput): string =>
   pr.fork
     ? `git fetch ${quoteWord(pr.url.replace(/\/pull\/\d+$/, ".git"))} ${quoteWord(pr.base)} && git merge FETCH_HEAD`
     : `git fetch origin ${quoteWord(pr.base)} && git merge ${quoteWord(`origin/${pr.base}`)}`;
 
 /** A check that was cancelled or never let run has no log to read. */
-const mendChecks = (given: Case): string => {
+const fixChecksCommand = (given: RuleInput): string => {
   const { pr, tally } = given;
   const failing = tally.checks.filter(isFailing);
   const runId = failing[0]?.run?.id;
@@ -85,18 +96,18 @@ const mendChecks = (given: Case): string => {
   return runId && needsApproval ? `gh api -X POST repos/${pr.repo}/actions/runs/${runId}/approve` : waitCi(given);
 };
 
-const awaitedOwn = ({ tally }: Case): Counted | undefined =>
+const ownPendingRequiredCheck = ({ tally }: RuleInput): Counted | undefined =>
   tally.own.find(({ required, state }) => required && state === "pending");
 
-const ownRequired = (given: Case): string | undefined => {
-  const own = given.pr.own?.isReadOnly ? undefined : awaitedOwn(given);
+const ownRequired = (given: RuleInput): string | undefined => {
+  const own = given.pr.own?.isReadOnly ? undefined : ownPendingRequiredCheck(given);
   return (
     own &&
     `This job, ${own.name}, is a required check: GitHub allows no merge until it ends, so it can never merge the PR. Take it off the required checks`
   );
 };
 
-const checksPending = (given: Case): string | undefined => {
+const checksPending = (given: RuleInput): string | undefined => {
   const { counts, total, missing, isRunning } = given.tally;
   const awaited = missing.length > 0 && (isRunning || isInGrace(given)) && missingChecks(missing);
   if (counts.pending > 0) return `${counts.pending} of ${total} checks pending${awaited ? `. ${awaited}` : ""}`;
@@ -104,7 +115,7 @@ const checksPending = (given: Case): string | undefined => {
 };
 
 /** Reopening a PR is the one way to start its workflows afresh without a push. */
-const startChecks = ({ pr, tally }: Case): string =>
+const startChecksCommand = ({ pr, tally }: RuleInput): string =>
   skippedAsDraft(tally).length > 0
     ? `${ghPr("close", pr)} && ${ghPr("reopen", pr)}`
     : `gh run list --commit ${pr.headOid} --repo ${pr.repo}`;
@@ -112,7 +123,7 @@ const startChecks = ({ pr, tally }: Case): string =>
 export const isMeantBase = (into: string[], { base }: Snapshot): boolean =>
   into.some((pattern) => fitsWildcard(pattern, base));
 
-const stackedByHand = ({ pr, criteria: { into = [] } }: Case): string | undefined => {
+const stackedByHand = ({ pr, criteria: { into = [] } }: RuleInput): string | undefined => {
   const { parent, base } = pr;
   if (!parent || pr.stackedOn?.length || isMeantBase(into, pr)) return undefined;
   const [state, advice] =
@@ -120,21 +131,21 @@ const stackedByHand = ({ pr, criteria: { into = [] } }: Case): string | undefine
   return `Its base ${base} is the branch of #${parent.number}, which ${state}. ${advice} this PR to ${parent.base}, or land it with --into ${quoteWord(base)} if that base is meant`;
 };
 
-const unresolvedThreads = ({ pr, attention, criteria }: Case): string | undefined => {
+const unresolvedThreads = ({ pr, attention, criteria }: RuleInput): string | undefined => {
   const message = attention.find(({ code }) => code === "unresolved_threads")?.message;
   if (!criteria.allowThreads || !message) return message;
   return pr.rules.needsResolvedThreads ? `${message}, which the rules of ${pr.base} do not allow` : undefined;
 };
 
 /** GitHub checks the rules itself when it queues a PR, and no token can get past them there. */
-const QUEUES = [...MERGEABLE_STATES, "behind", "blocked"];
+const QUEUEABLE_STATES = [...MERGEABLE_STATES, "behind", "blocked"];
 
-const blocked = (given: Case): string | false => {
+const blocked = (given: RuleInput): string | false => {
   const { pr } = given;
   if (pr.rules.isLocked) return `The branch ${pr.base} is locked`;
   // GitHub is waiting for this very job, which only reports.
-  if (pr.own?.isReadOnly && pr.mergeState === "blocked" && awaitedOwn(given)) return false;
-  if ((pr.queue === "available" ? QUEUES : MERGEABLE_STATES).includes(pr.mergeState)) return false;
+  if (pr.own?.isReadOnly && pr.mergeState === "blocked" && ownPendingRequiredCheck(given)) return false;
+  if ((pr.queue === "available" ? QUEUEABLE_STATES : MERGEABLE_STATES).includes(pr.mergeState)) return false;
   const { active } = pr.rules;
   const candidates = active.length > 0 ? `The active rules are: ${active.join(", ")}` : "It shows this token no rules";
   return `GitHub reports the merge as ${pr.mergeState} by branch protection or a ruleset, and does not say which. ${candidates}${pr.workflowBlock ? `. ${pr.workflowBlock.explanation}` : ""}`;
@@ -143,7 +154,7 @@ const blocked = (given: Case): string | false => {
 /** How long the merge state gets to catch up with the last check or review, before it is believed. */
 const MERGE_STATE_LAG_MS = 15_000;
 
-const blockedByWorkflowFile = ({ pr, now }: Case): string | false => {
+const blockedByWorkflowFile = ({ pr, now }: RuleInput): string | false => {
   const { workflowBlock, rules, ci } = pr;
   if (!workflowBlock || (rules.hasOpaqueRule && !workflowBlock.isCertain)) return false;
   const times = [
@@ -154,7 +165,7 @@ const blockedByWorkflowFile = ({ pr, now }: Case): string | false => {
   return !mayLag && workflowBlock.explanation;
 };
 
-const showRules = ({ pr }: Case): string => `gh ruleset check ${quoteWord(pr.base)} --repo ${pr.repo}`;
+const showRules = ({ pr }: RuleInput): string => `gh ruleset check ${quoteWord(pr.base)} --repo ${pr.repo}`;
 
 /** The first rule that applies wins, and a PR is ready only when none does. */
 const RULES: Rule[] = [
@@ -170,13 +181,18 @@ const RULES: Rule[] = [
     when: ({ pr }) => pr.queue === "queued" && "In the merge queue",
     command: waitUntil("merged"),
   },
-  concern("draft", "act", ({ pr }) => ghPr("ready", pr)),
-  concern("conflict", "act", mergeBase),
-  concern("missing_permission", "act", () => "gh auth status"),
+  concern("draft", ({ pr }) => ghPr("ready", pr)),
+  concern("conflict", mergeBaseCommand),
+  concern("missing_permission", () => "gh auth status"),
   { action: "own_check_required", kind: "act", when: ownRequired, command: showRules },
-  concern("mergeable_unknown", "wait", waitUntil("mergeable")),
-  concern("behind_base", "act", mergeBase),
-  concern("checks_failing", "act", mendChecks),
+  {
+    action: "mergeable_unknown",
+    kind: "wait",
+    when: (given) => attentionMessage(given, "mergeable_unknown"),
+    command: waitUntil("mergeable"),
+  },
+  concern("behind_base", mergeBaseCommand),
+  concern("checks_failing", fixChecksCommand),
   // Before any wait for CI, which often does not run for such a base.
   {
     action: "stacked",
@@ -188,11 +204,10 @@ const RULES: Rule[] = [
   {
     action: "checks_missing",
     kind: "act",
-    when: ({ tally, attention }) =>
-      tally.missing.length > 0 && attention.find(({ code }) => code === "checks_missing")?.message,
-    command: startChecks,
+    when: (given) => given.tally.missing.length > 0 && attentionMessage(given, "checks_missing"),
+    command: startChecksCommand,
   },
-  concern("changes_requested", "act", ({ ref }) => `jouet pr threads ${ref} --include-reviews`),
+  concern("changes_requested", ({ ref }) => `jouet pr threads ${ref} --include-reviews`),
   {
     action: "unresolved_threads",
     kind: "act",
@@ -214,7 +229,7 @@ const RULES: Rule[] = [
       `Merging it would also merge #${pr.stackedOn?.join(", #")}, below it in its stack`,
     command: ({ pr }) => `joue land ${pr.repo}#${pr.stackedOn?.[0]}`,
   },
-  concern("queue_ejected", "act", ({ pr }) => `${ghPr("merge", pr)} --match-head-commit ${pr.headOid}`),
+  concern("queue_ejected", ({ pr }) => `${ghPr("merge", pr)} --match-head-commit ${pr.headOid}`),
   {
     action: "mergeable_unknown",
     kind: "wait",
@@ -234,7 +249,7 @@ const RULES: Rule[] = [
 
 export const READY = "ready_to_merge";
 
-const ready = ({ pr, tally, ref }: Case): Verdict => {
+const ready = ({ pr, tally, ref }: RuleInput): PrVerdict => {
   const checks = tally.hasEvidence ? `Checks pass (${tally.counts.pass}/${tally.total})` : "No checks ran";
   const [method = "squash"] = pr.queue === "none" ? pr.rules.methods : [];
   const flags = `${method === "squash" ? "" : ` --method ${method}`}${tally.hasEvidence ? "" : " --allow-no-checks"}`;
@@ -247,13 +262,16 @@ const ready = ({ pr, tally, ref }: Case): Verdict => {
 };
 
 /** The one judgement of a PR. It is pure: the same snapshot at the same time gets the same verdict everywhere. */
-export const judge = (pr: Snapshot, now: number, criteria: Criteria = {}): Judgement => {
+export const judge = (pr: Snapshot, now: number, criteria: Criteria = {}): Judgement<PrVerdict> => {
   const facts = { pr, now, tally: tallyChecks(pr, criteria) };
   const given = { ...facts, criteria, attention: attentionOf(facts), ref: prRef(pr) };
-  const judged = (next: Verdict): Judgement => ({ tally: given.tally, attention: given.attention, next });
-  for (const { action, kind, when, command } of RULES) {
+  const judged = (next: PrVerdict): Judgement<PrVerdict> => ({ tally: given.tally, attention: given.attention, next });
+  for (const { when, ...rule } of RULES) {
     const reason = when(given);
-    if (reason) return judged({ action, kind, reason, command: command?.(given) });
+    if (!reason) continue;
+    if (rule.kind === "done") return judged({ ...rule, reason });
+    const { command, ...step } = rule;
+    return judged({ ...step, reason, command: command(given) });
   }
   return judged(ready(given));
 };

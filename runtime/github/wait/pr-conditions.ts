@@ -1,14 +1,13 @@
 import { plural } from "../../base/text/words.ts";
 import type { PollResult } from "../../base/wait/wait.ts";
-import type { Judgement } from "../pr/judge.ts";
-import { READY } from "../pr/judge.ts";
+import { type Judgement, type PrVerdict, READY } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
 import { shortSha } from "../pr/view.ts";
 import { countsText } from "./check-report.ts";
 
 export type Until = keyof typeof WHILE_OPEN | "closed" | "any-change";
 
-export interface ObservedPr extends Judgement {
+export interface ObservedPr extends Judgement<PrVerdict> {
   pr: Snapshot;
   hasConfirmedConflict: boolean;
 }

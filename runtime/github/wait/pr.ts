@@ -11,7 +11,7 @@ import { type ObservedPr, type PrPollResult, testCondition, type Until } from ".
 import { PrWatch } from "./pr-watch.ts";
 
 /** @luau */
-interface PrWaitResult extends Pick<PrLook, "state" | "change"> {
+interface PrWaitResult extends Pick<PrPollResult, "state" | "change"> {
   repo: string;
   pr: number;
   until: Until;

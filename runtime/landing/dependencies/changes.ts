@@ -1,6 +1,8 @@
 import { linesOf, quotedLines } from "../text/quotations.ts";
 import { type Evidence, evidenceOfChange } from "./versions.ts";
 
+export const DEPENDENCY_BOTS = ["dependabot[bot]", "renovate[bot]"];
+
 /** The places in which a bot says what it updates. */
 export interface PrTexts {
   title: string;

@@ -1,6 +1,6 @@
 /** Largest first, so that a type's index is that of the version part which it changes. */
-const LARGEST_FIRST = ["major", "minor", "patch"] as const;
-export type UpdateType = (typeof LARGEST_FIRST)[number];
+export const UPDATE_TYPES = ["major", "minor", "patch"] as const;
+export type UpdateType = (typeof UPDATE_TYPES)[number];
 
 /** What one place in a PR shows of an update. */
 export type Evidence =
@@ -14,7 +14,7 @@ export const UNKNOWN: Evidence = { kind: "unknown" };
 const NO_EVIDENCE: Evidence = { kind: "at_least", type: undefined };
 
 export const largest = (types: (UpdateType | undefined)[]): UpdateType | undefined =>
-  LARGEST_FIRST.find((type) => types.includes(type));
+  UPDATE_TYPES.find((type) => types.includes(type));
 
 /** A version's numbers. One that is left out is 0, and `Infinity` stands for any. */
 type Parts = number[];
@@ -42,7 +42,7 @@ const greatest = (versions: Parts[]): Parts => versions.toSorted(compare).at(-1)
 
 /** A fourth part counts as a patch. */
 const stepUp = (from: Parts, to: Parts): UpdateType | undefined =>
-  compare(from, to) < 0 ? (LARGEST_FIRST[firstDifference(from, to)] ?? "patch") : undefined;
+  compare(from, to) < 0 ? (UPDATE_TYPES[firstDifference(from, to)] ?? "patch") : undefined;
 
 /** The highest version that starts with the first `count` parts. */
 const anyAfter = (parts: Parts, count: number): Parts => [...parts.slice(0, count), Infinity];
@@ -158,6 +158,6 @@ export const evidenceOfTarget = (targetText: string, changes: { from: string; to
 
 /** The bot's own word for an update, such as `minor` or `digest`. */
 export const evidenceOfWord = (word: string): Evidence => {
-  const type = LARGEST_FIRST.find((candidate) => candidate === word.toLowerCase());
+  const type = UPDATE_TYPES.find((candidate) => candidate === word.toLowerCase());
   return type ? { kind: "exact", type } : UNKNOWN;
 };

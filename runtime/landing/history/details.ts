@@ -36,7 +36,7 @@ export interface TimelineEvent {
 }
 
 /** What only a merge needs to know of a PR. */
-export interface Details {
+export interface MergeDetails {
   headOid: string;
   base: string;
   body: string;
@@ -92,7 +92,7 @@ const QUERY = `query($id:ID!,$commits:Boolean!,$commitsAfter:String,$events:Bool
   }}
 }`.replace(/\s+/g, " ");
 
-export const readDetails = async (github: GitHub, pr: Snapshot): Promise<Details> => {
+export const readDetails = async (github: GitHub, pr: Snapshot): Promise<MergeDetails> => {
   const pages: DetailsNode[] = [];
   for (let more: Record<string, unknown> = { commits: true, events: true }; more.commits || more.events; ) {
     const data = await github.query(QUERY, { id: pr.id, ...more }, is.object({ node: is.nullable(nodeShape(more)) }));

@@ -1,6 +1,6 @@
 import { isBot, sameLogin } from "../../github/api/actor.ts";
+import { DEPENDENCY_BOTS } from "../dependencies/changes.ts";
 import type { PrCommit } from "../history/details.ts";
-import { DEPENDENCY_BOTS } from "../rules/dependency-update.ts";
 import { type Line, visibleLines } from "../text/markdown.ts";
 import { linesOf } from "../text/quotations.ts";
 import { splitTrailers, trailerBlock } from "./trailers.ts";

@@ -1,4 +1,5 @@
-import type { Ready } from "../assess.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import type { MergeDetails } from "../history/details.ts";
 import type { LandOptions } from "../rules/options.ts";
 
 interface MessageFields {
@@ -13,15 +14,19 @@ const SKIP_TRAILER = /(skip)-(checks[ \t]*:)/gi;
 const defuseSkipMarkers = (text: string): string => text.replace(SKIP_MARKER, "($1)").replace(SKIP_TRAILER, "$1 $2");
 
 /** What `--message` adds to the request to merge. With no fields, GitHub follows the repository's setting. */
-export const messageFields = async ({ message, method }: LandOptions, ready: Ready): Promise<MessageFields> => {
+export const messageFields = async (
+  { message, method }: LandOptions,
+  pr: Snapshot,
+  details: MergeDetails,
+): Promise<MessageFields> => {
   if (message === undefined) return {};
-  const title = defuseSkipMarkers(`${ready.pr.title} (#${ready.pr.number})`);
+  const title = defuseSkipMarkers(`${pr.title} (#${pr.number})`);
   if (message === "title") return { commit_title: title, commit_message: "" };
   const { commitBody } = await import("./body.ts");
   // A merge commit leaves the PR's commits in the history, where they speak for themselves.
-  const squashed = method === "squash" ? ready.details.commits : [];
+  const squashed = method === "squash" ? details.commits : [];
   return {
     commit_title: title,
-    commit_message: defuseSkipMarkers(commitBody(ready.pr.author, ready.details.body, squashed)),
+    commit_message: defuseSkipMarkers(commitBody(pr.author, details.body, squashed)),
   };
 };

@@ -5,11 +5,12 @@ import { prRef, sameName } from "../../github/api/target.ts";
 import { startingComment } from "../../github/event/comment.ts";
 import { ghPr, isMeantBase } from "../../github/pr/judge.ts";
 import { type Push, readPushes } from "../../github/pr/pushes.ts";
-import { isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
+import { isFromFork } from "../../github/pr/snapshot.ts";
 import { shortSha } from "../../github/pr/view.ts";
-import type { Details } from "../history/details.ts";
-import type { UpdateCommits } from "../history/update-commit.ts";
-import { type Hold, type Landing, stuck } from "../landing.ts";
+import type { MergeDetails } from "../history/details.ts";
+import { type Hold, held, type MergeFacts, type PrHistory } from "./rule.ts";
+
+type ApprovalHold = Hold<"approval_invalid" | "approval_stale" | "approval_unknown">;
 
 /** Someone's word that the PR may land. It covers the head and the base that it was given on. */
 interface Approval {
@@ -30,7 +31,7 @@ interface Approval {
 /** GitHub's timestamps count in whole seconds, so what happened in the same second is taken to have come later. */
 const givenAt = (
   at: number,
-  { events }: Details,
+  { events }: MergeDetails,
 ): Pick<Approval, "at" | "pushesSince" | "hasBaseChanged" | "remedy"> => ({
   at,
   pushesSince: (pushes) => pushes.filter((push) => !(Date.parse(push.at) < at)),
@@ -38,7 +39,7 @@ const givenAt = (
   remedy: "give it again",
 });
 
-const labelApprovals = ({ options }: Landing, pr: Snapshot, details: Details): Approval[] =>
+const labelApprovals = ({ pr, options }: MergeFacts, details: MergeDetails): Approval[] =>
   options.label.map((name) => {
     const given = details.events.findLast(({ label }) => label && sameName(label.name, name));
     const edit = (flag: string): string => `${ghPr("edit", pr)} --${flag}-label ${quoteWord(name)}`;
@@ -50,8 +51,8 @@ const labelApprovals = ({ options }: Landing, pr: Snapshot, details: Details): A
     };
   });
 
-const commentApprovals = ({ host }: Landing, pr: Snapshot, details: Details): Approval[] => {
-  const comment = startingComment(host);
+const commentApprovals = ({ pr, event }: MergeFacts, details: MergeDetails): Approval[] => {
+  const comment = startingComment({ event });
   if (!comment) return [];
   const [word = ""] = (comment.body ?? "").trim().split(/\s/);
   const command = `${ghPr("comment", pr)} --body ${quoteWord(word)}`;
@@ -60,7 +61,7 @@ const commentApprovals = ({ host }: Landing, pr: Snapshot, details: Details): Ap
 };
 
 /** The head that the run's event was about, or else the one that the run first read. */
-const headSeen = ({ host: { event } }: Landing, pr: Snapshot): string => {
+const headSeen = ({ pr, event }: MergeFacts): string => {
   const { pull_request: subject } = (event?.payload ?? {}) as {
     pull_request?: { number?: number; head?: { sha?: string } };
   };
@@ -69,22 +70,22 @@ const headSeen = ({ host: { event } }: Landing, pr: Snapshot): string => {
 };
 
 /** Whether the PR may no longer be what it was when the command was given. */
-export const hasMoved = (landing: Landing, pr: Snapshot): boolean =>
-  headSeen(landing, pr) !== pr.headOid ||
-  (pr.firstSeen ?? pr).base !== pr.base ||
-  (isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > (landing.host.requestedAt ?? Infinity));
+export const hasMovedSinceCommand = (facts: MergeFacts): boolean => {
+  const { pr, requestedAt = Infinity } = facts;
+  const isForkUpdated = isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > requestedAt;
+  return headSeen(facts) !== pr.headOid || (pr.firstSeen ?? pr).base !== pr.base || isForkUpdated;
+};
 
 /** Running the command approves the PR as it then was. A run that starts at once goes by commits, and needs no clock. */
-const commandApprovals = (landing: Landing, pr: Snapshot): Approval[] => {
-  const { host, options, updates } = landing;
+const commandApprovals = (facts: MergeFacts): Approval[] => {
+  const { pr, options, updates, requestedAt = Infinity } = facts;
   const { firstSeen = pr } = pr;
-  const { requestedAt = Infinity } = host;
-  const seen = headSeen(landing, pr);
+  const seen = headSeen(facts);
   let beforeUpdates = pr.headOid;
   while (updates.has(beforeUpdates)) beforeUpdates = updates.get(beforeUpdates) as string;
   // This run has judged the head that it updated, and made the rest.
   const isOwnDoing = updates.size > 0 && beforeUpdates === seen && firstSeen.base === pr.base;
-  if (isOwnDoing || !hasMoved(landing, pr)) return [];
+  if (isOwnDoing || !hasMovedSinceCommand(facts)) return [];
   const pushesSince = (pushes: Push[]): Push[] => {
     const place = pushes.findIndex(({ after }) => after === seen);
     return pushes.filter((push, at) => place < 0 || at < place || Date.parse(push.at) > requestedAt);
@@ -101,19 +102,20 @@ const commandApprovals = (landing: Landing, pr: Snapshot): Approval[] => {
   ];
 };
 
-/** Whether the label, the comment or else the command still approves the PR as it is now. */
+export const isApprovalRequested = ({ options, event }: MergeFacts): boolean =>
+  options.label.length > 0 || startingComment({ event }) !== undefined;
+
+/** Holds a PR that the label, the comment or else the command no longer approves as it is now. */
 export const approvalHold = async (
-  landing: Landing,
-  pr: Snapshot,
-  details: Details,
-  updates: UpdateCommits,
-): Promise<Hold | undefined> => {
-  const given = [...labelApprovals(landing, pr, details), ...commentApprovals(landing, pr, details)];
-  const approvals = given.length > 0 ? given : commandApprovals(landing, pr);
+  facts: MergeFacts,
+  { github, details, updateCommits }: PrHistory,
+): Promise<ApprovalHold | undefined> => {
+  const { pr } = facts;
+  const given = [...labelApprovals(facts, details), ...commentApprovals(facts, details)];
+  const approvals = given.length > 0 ? given : commandApprovals(facts);
   if (approvals.length === 0) return undefined;
-  const github = await landing.host.github();
-  const unproven = (reason: string): Hold =>
-    stuck("approval_unknown", reason, `jouet wait pr ${prRef(pr)} --until any-change`, "wait");
+  const unproven = (reason: string): ApprovalHold =>
+    held("approval_unknown", reason, `jouet wait pr ${prRef(pr)} --until any-change`, "wait");
   const unrecorded = approvals.find(({ at }) => Number.isNaN(at));
   if (unrecorded) return unproven(`${unrecorded.what} is not in the PR's timeline yet`);
 
@@ -124,7 +126,7 @@ export const approvalHold = async (
   // Without its record, a branch of this repository is still one that only writers can push to.
   if (isFork && !pushes) {
     const reason = `The token cannot see when ${pr.headRepo ?? "the deleted fork"} was pushed to, so no approval is known to cover this head`;
-    return stuck("approval_unknown", reason, `jouet pr land ${prRef(pr)} --sha ${pr.headOid}`);
+    return held("approval_unknown", reason, `jouet pr land ${prRef(pr)} --sha ${pr.headOid}`);
   }
   if (isFork && pushes?.[0]?.after !== pr.headOid)
     return unproven(`GitHub has not recorded the push of ${shortSha(pr.headOid)} yet`);
@@ -138,13 +140,13 @@ export const approvalHold = async (
   };
 
   for (const { what, by, pushesSince, hasBaseChanged, remedy, command } of approvals) {
-    const stale = (since: string): Hold =>
-      stuck("approval_stale", `${what} was given before ${since}; ${remedy}`, command);
+    const stale = (since: string): ApprovalHold =>
+      held("approval_stale", `${what} was given before ${since}; ${remedy}`, command);
     if (by !== undefined && !(await isWriter(by)))
-      return stuck("approval_invalid", `${what} came from ${by}, who has no write access`, command);
+      return held("approval_invalid", `${what} came from ${by}, who has no write access`, command);
     if (hasBaseChanged) return stale(`the base changed to ${pr.base}`);
     for (const push of pushesSince(pushes ?? [])) {
-      if ((await isWriter(push.by)) || (await updates.headBefore(push.after)) === push.before) continue;
+      if ((await isWriter(push.by)) || (await updateCommits.headBefore(push.after)) === push.before) continue;
       return stale(`${push.by}, who has no write access, pushed ${shortSha(push.after)}`);
     }
   }

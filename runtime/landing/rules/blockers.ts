@@ -1,8 +1,7 @@
 import { fitsWildcard } from "../../base/text/glob.ts";
 import { quoteWord } from "../../base/text/words.ts";
 import { ghPr } from "../../github/pr/judge.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { type Hold, stuck } from "../landing.ts";
+import { type Hold, held, type MergeFacts } from "./rule.ts";
 
 // The labels and titles with which people say "not yet".
 
@@ -24,8 +23,9 @@ const markerOf = (title: string): string | undefined => {
   return wip ?? (nextWord && doNotMerge !== doNotMerge?.toUpperCase() ? undefined : doNotMerge);
 };
 
-/** `patterns` replace the defaults, which also look at the title. */
-export const blockerHold = (patterns: string[], pr: Snapshot): Hold | undefined => {
+/** Holds a PR by its labels or its title. `--block-label` replaces both defaults. */
+export const blockerHold = ({ pr, options }: MergeFacts): Hold<"blocked_by_label" | "blocked_by_title"> | undefined => {
+  const patterns = options.block_label;
   const isBlocking = (label: string): boolean =>
     patterns.length === 0
       ? BLOCKING_LABEL.test(withoutShortcodes(label))
@@ -33,8 +33,8 @@ export const blockerHold = (patterns: string[], pr: Snapshot): Hold | undefined 
   const label = pr.labels?.find(isBlocking);
   if (label !== undefined) {
     const remove = `${ghPr("edit", pr)} --remove-label ${quoteWord(label)}`;
-    return stuck("blocked_by_label", `It carries the label ${label}`, remove);
+    return held("blocked_by_label", `It carries the label ${label}`, remove);
   }
   const marker = patterns.length === 0 && markerOf(pr.title);
-  return marker ? stuck("blocked_by_title", `Its title starts with ${marker}`, ghPr("edit", pr)) : undefined;
+  return marker ? held("blocked_by_title", `Its title starts with ${marker}`, ghPr("edit", pr)) : undefined;
 };

@@ -1,15 +1,12 @@
 import { GHOST } from "../../github/api/actor.ts";
 import { prRef } from "../../github/api/target.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
 import { shortSha } from "../../github/pr/view.ts";
 import type { Dependency } from "../dependencies/changes.ts";
 import { readDependabot } from "../dependencies/dependabot.ts";
 import { readRenovate } from "../dependencies/renovate.ts";
 import { largest, type UpdateType } from "../dependencies/versions.ts";
-import { type Details, isMadeBy } from "../history/details.ts";
-import { type Hold, type Landing, skipped, stuck } from "../landing.ts";
-
-export const DEPENDENCY_BOTS = ["dependabot[bot]", "renovate[bot]"];
+import { isMadeBy } from "../history/details.ts";
+import { type Hold, held, type MergeFacts, type PrHistory, skipped } from "./rule.ts";
 
 /** The commits, the title and the description are each rewritten at times without the others, so the largest counts. */
 const typeOf = ({ evidence }: Dependency): UpdateType | undefined =>
@@ -18,15 +15,18 @@ const typeOf = ({ evidence }: Dependency): UpdateType | undefined =>
 const isUnknown = ({ evidence, isListed }: Dependency): boolean =>
   evidence.some(({ kind }) => kind === "unknown") || (isListed && !evidence.some(({ kind }) => kind === "exact"));
 
-/** Whether this is a dependency update of a wanted type, and nothing else. */
-export const dependencyHold = ({ options }: Landing, pr: Snapshot, details: Details): Hold | undefined => {
+/** With `--update-type`, holds all but a dependency update of a wanted type that has nothing else in it. */
+export const dependencyUpdateHold = async (
+  { pr, options }: MergeFacts,
+  { details, updateCommits }: PrHistory,
+): Promise<Hold<"foreign_commit" | "update_type_unknown"> | undefined> => {
   if (options.update_type.length === 0) return undefined;
   const byHand = `jouet pr land ${prRef(pr)}`;
-  const { commits } = details;
+  const commits = await updateCommits.others();
   const foreign = commits.find((commit) => !isMadeBy(pr.author ?? GHOST, commit));
   if (foreign || !details.hasAllCommits) {
     const which = foreign ? `Commit ${shortSha(foreign.oid)} is not` : "It has too many commits to tell that each is";
-    return stuck("foreign_commit", `${which} ${pr.author}'s own, signed by GitHub`, byHand);
+    return held("foreign_commit", `${which} ${pr.author}'s own, signed by GitHub`, byHand);
   }
   const read = pr.author === "dependabot[bot]" ? readDependabot : readRenovate;
   const dependencies = read({
@@ -38,7 +38,7 @@ export const dependencyHold = ({ options }: Landing, pr: Snapshot, details: Deta
   const unwanted = largest(types.filter((type) => type && !options.update_type.includes(type)));
   if (unwanted) return skipped(`it is a ${unwanted} update, not ${options.update_type.join(" or ")}`);
   if (dependencies.some(({ isListed }) => isListed) && !dependencies.some(isUnknown)) return undefined;
-  return stuck(
+  return held(
     "update_type_unknown",
     "Its commits, title and description do not show that each update is a patch, a minor or a major one",
     byHand,

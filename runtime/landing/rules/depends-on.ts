@@ -4,8 +4,7 @@ import { unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
 import { namedNumber, type PrNumber, prRef, sameName } from "../../github/api/target.ts";
 import { ghPr } from "../../github/pr/judge.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { type Landing, type Stuck, stuck } from "../landing.ts";
+import { type Held, held, type MergeFacts, type PrHistory } from "./rule.ts";
 
 // A description's `Depends-On: #6` holds a PR until that one is merged.
 
@@ -19,10 +18,11 @@ const Dependency = is.object({
   pull_request: is.nullish(is.object({})),
 });
 
-type Standing = { state: "done" | "closed unmerged" | "unseen" } | { state: "open"; path: string; isIssue: boolean };
+type DependencyStatus =
+  { state: "done" | "closed unmerged" | "unseen" } | { state: "open"; path: string; isIssue: boolean };
 
-/** A number is a PR's, or else an issue's. */
-const standingOf = async (github: GitHub, { repo, number }: PrNumber): Promise<Standing> => {
+/** A number may be a PR's or an issue's, so both are tried. */
+const readStatus = async (github: GitHub, { repo, number }: PrNumber): Promise<DependencyStatus> => {
   for (const isIssue of [false, true]) {
     const path = `/repos/${repo}/${isIssue ? "issues" : "pulls"}/${number}`;
     const answer = await github.get(path);
@@ -37,29 +37,33 @@ const standingOf = async (github: GitHub, { repo, number }: PrNumber): Promise<S
 };
 
 /** Holds a PR whose description names another that is not merged, or an issue that is not closed. */
-export const dependsOnHold = async (landing: Landing, pr: Snapshot, body: string): Promise<Stuck | undefined> => {
+export const dependsOnHold = async (
+  { pr }: MergeFacts,
+  { github, details: { body } }: PrHistory,
+): Promise<Held<"depends_on"> | undefined> => {
   if (!MENTION.test(body)) return undefined;
   const references = (await import("./depends-on-lines.ts")).referencesIn(body);
-  const hold = (reason: string): Stuck => stuck("depends_on", reason, ghPr("edit", pr));
+  const hold = (reason: string): Held<"depends_on"> => held("depends_on", reason, ghPr("edit", pr));
   if (references.length > MAX_DEPENDENCIES) return hold(`It depends on more than the limit of ${MAX_DEPENDENCIES} PRs`);
 
-  const github = await landing.host.github();
   for (const { word, isTrailer } of references) {
     const dependency = namedNumber(word, pr.repo, github.connection.endpoints.webHost);
     if (!dependency && isTrailer)
       return hold(`It depends on ${shorten(oneLine(word), 100)}, which is no PR on this host`);
     if (!dependency || sameName(prRef(dependency), prRef(pr))) continue;
     const ref = prRef(dependency);
-    const standing = await standingOf(github, dependency);
-    if (standing.state === "unseen")
+    const status = await readStatus(github, dependency);
+    if (status.state === "unseen")
       return hold(`It depends on ${ref}, which does not exist or which the token cannot see`);
-    if (standing.state === "closed unmerged") return hold(`It depends on ${ref}, which was closed without merging`);
-    if (standing.state !== "open") continue;
-    landing.awaitedPath = standing.path;
-    const command = standing.isIssue
+    if (status.state === "closed unmerged") return hold(`It depends on ${ref}, which was closed without merging`);
+    if (status.state !== "open") continue;
+    const command = status.isIssue
       ? `gh issue view ${dependency.number} --repo ${dependency.repo}`
       : `jouet wait pr ${ref} --until merged`;
-    return stuck("depends_on", `It depends on ${ref}, which is still open`, command, "wait");
+    return {
+      ...held("depends_on", `It depends on ${ref}, which is still open`, command, "wait"),
+      awaitedPath: status.path,
+    };
   }
   return undefined;
 };

@@ -1,12 +1,12 @@
 import { JouetError } from "../../base/errors.ts";
 import { checkInterval } from "../../base/wait/wait.ts";
+import type { Criteria } from "../../github/pr/judge.ts";
 import { checkSha } from "../../github/wait/ci.ts";
 import type { ArgsOf } from "../../primitives/declaration.ts";
 import type { LandParams } from "../../primitives/pr.ts";
+import { UPDATE_TYPES } from "../dependencies/versions.ts";
 
 export type LandOptions = ArgsOf<LandParams>;
-
-const UPDATE_TYPES = ["patch", "minor", "major"];
 
 /** A comma may part two labels or be in one's name. Both readings block, so that neither merges by mistake. */
 const blockLabels = (given: string[]): string[] => {
@@ -21,9 +21,9 @@ export const landOptions = (args: LandOptions): LandOptions => {
   if (args.message !== undefined && args.method === "rebase")
     throw new JouetError("usage", "--message does not go with --method rebase, which keeps each commit's own message");
   const types = args.update_type.flatMap((list) => list.toLowerCase().split(",")).map((type) => type.trim());
-  const unknown = types.find((type) => !UPDATE_TYPES.includes(type));
+  const unknown = types.find((type) => !UPDATE_TYPES.some((known) => known === type));
   if (unknown !== undefined)
-    throw new JouetError("usage", `--update-type takes ${UPDATE_TYPES.join(", ")}, not \`${unknown}\``);
+    throw new JouetError("usage", `--update-type takes ${UPDATE_TYPES.toReversed().join(", ")}, not \`${unknown}\``);
   return {
     ...args,
     sha: checkSha(args.sha),
@@ -32,3 +32,12 @@ export const landOptions = (args: LandOptions): LandOptions => {
     block_label: blockLabels(args.block_label),
   };
 };
+
+/** A check that the base branch requires counts whatever `--ignore` says. */
+export const criteriaOf = ({ required, ignore, allow_threads, into }: LandOptions): Criteria => ({
+  required,
+  ignore,
+  keepsRequired: true,
+  allowThreads: allow_threads,
+  into,
+});
