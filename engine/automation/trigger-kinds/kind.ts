@@ -87,7 +87,7 @@ export interface EventMatch extends FireOptions {
 /** What `watch` works with. */
 export interface Watcher {
   /** Queues a run for each of the automation's repositories. `payload` becomes `joue.event.payload`. */
-  fire(payload?: unknown, options?: FireOptions): void;
+  fire(payload?: unknown, options?: FireOptions): Promise<void>;
   clock: Clock;
   /** Aborts when the trigger is taken out or the engine stops. */
   signal: AbortSignal;
