@@ -3,12 +3,11 @@ import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import type { AutomationAdmin } from "../../engine/admin/admin.ts";
-import { kindsInHelpOrder } from "../../engine/automation/triggers.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { type CallableTool, resultOf } from "./tool.ts";
 
-type Control = typeof import("./automations.ts");
+type Actions = typeof import("./automations.ts");
 
 const about = <Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema =>
   schema.check(z.describe(description));
@@ -19,7 +18,6 @@ const Folder = z
   .string()
   .check(z.refine((path) => isAbsolute(path) || /^~(\/|$)/.test(path), "expected an absolute path"));
 const Table = z.record(z.string(), z.unknown());
-const EXAMPLES = kindsInHelpOrder().flatMap(([, { example }]) => (example ? JSON.stringify(example) : []));
 const NAME = { name: about(z.string(), "The automation's name") };
 
 /** The only keys that an agent may set. `env`, `notify`, `permissions` and `allow_anyone` are a person's. */
@@ -28,7 +26,10 @@ const Definition = z.partial(
     routine: about(z.string(), "The routine to run, as `joue` names it"),
     args: about(z.array(z.string()), 'Its command line, such as ["--mine"]. It only previews without "--yes"'),
     prompt: about(z.string(), "A prompt for the user's agent, in place of a routine"),
-    on: about(z.array(Table), `Triggers, such as ${EXAMPLES.slice(0, -1).join(", ")} or ${EXAMPLES.at(-1)}`),
+    on: about(
+      z.array(Table),
+      'Triggers, such as {"cron":"0 9 * * 1-5","timezone":"Europe/Paris"}, {"every":"2h"}, {"at":"2030-03-01T09:00:00Z"}, {"github":"pr.changed","poll":"1m","labels":["automerge"]}, {"comment":"/land"} or {"hook":"session_start"}',
+    ),
     repo: about(z.array(z.string()), "The repositories to run for, as OWNER/NAME or OWNER/*"),
     cwd: about(Folder, "The absolute path of a work tree to run in"),
     report: about(z.enum(["check", "comment", "none"]), "How to show the result on the PR"),
@@ -52,7 +53,7 @@ const automationTool = <Shape extends z.core.$ZodShape>(
   annotations: ToolAnnotations,
   shape: Shape,
   run: (
-    control: Control,
+    actions: Actions,
     admin: AutomationAdmin,
     input: z.infer<z.ZodMiniObject<Shape>>,
     signal: AbortSignal,
@@ -66,9 +67,9 @@ const automationTool = <Shape extends z.core.$ZodShape>(
       const parsed = z.safeParse(schema, input, { error: english().localeError });
       if (!parsed.success) throw new JouetError("usage", z.prettifyError(parsed.error));
       // The store is native, and most sessions never need it.
-      const control = await import("./automations.ts");
-      const { exitCode, json, text } = await control.withDesk(process.env, (admin) =>
-        run(control, admin, parsed.data, signal),
+      const actions = await import("./automations.ts");
+      const { exitCode, json, text } = await actions.withAutomationAdmin(process.env, (admin) =>
+        run(actions, admin, parsed.data, signal),
       );
       return resultOf({ exit_code: exitCode, result: json, output: annotations.readOnlyHint ? undefined : text });
     },
@@ -81,46 +82,46 @@ export const AUTOMATION_TOOLS: CallableTool[] = [
     "List the automations, with their triggers, next fire and last result",
     READS,
     {},
-    (control, admin) => control.listAutomations(admin),
+    (actions, admin) => actions.listAutomations(admin),
   ),
   automationTool(
     "create",
     `Run a routine or a prompt on a schedule or on events, while \`jouet serve\` runs. ${HELD}`,
     ADDS,
     { ...NAME, ...Definition.shape },
-    (control, admin, { name, ...definition }) => control.create(admin, name, definition),
+    (actions, admin, { name, ...definition }) => actions.save(admin, name, definition),
   ),
   automationTool(
     "update",
     `Change the keys that are given, and keep the rest. ${HELD}`,
     CHANGES,
     { ...NAME, ...Definition.shape, unset: about(z.optional(z.array(z.enum(KEYS))), "Keys to take out") },
-    (control, admin, { name, unset = [], ...changes }) =>
-      control.update(admin, name, { ...Object.fromEntries(unset.map((key) => [key, undefined])), ...changes }, KEYS),
+    (actions, admin, { name, unset = [], ...changes }) =>
+      actions.update(admin, name, { ...Object.fromEntries(unset.map((key) => [key, undefined])), ...changes }, KEYS),
   ),
-  automationTool("pause", "Skip an automation's fires until it is resumed", CHANGES, NAME, (control, admin, { name }) =>
-    control.pauseAutomation(admin, name),
+  automationTool("pause", "Skip an automation's fires until it is resumed", CHANGES, NAME, (actions, admin, { name }) =>
+    actions.pauseAutomation(admin, name),
   ),
   automationTool(
     "resume",
     "Let an automation that only reads fire again. Only a person can resume any other",
     ADDS,
     NAME,
-    (control, admin, { name }) => control.resume(admin, name),
+    (actions, admin, { name }) => actions.resumeAutomation(admin, name, true),
   ),
   automationTool(
     "delete",
     "Remove an automation, with its token and its state",
     CHANGES,
     NAME,
-    (control, admin, { name }) => control.removeAutomation(admin, name, true),
+    (actions, admin, { name }) => actions.removeAutomation(admin, name, true),
   ),
   automationTool(
     "runs",
     "List runs with their output, newest first: one automation's, or all",
     READS,
     { name: z.optional(NAME.name), limit: about(z.optional(Count.check(z.lte(100))), "How many; 10 unless given") },
-    (control, { sql, registry }, { name, limit = 10 }) => control.listRuns(sql, registry.env, name, limit),
+    (actions, { sql, registry }, { name, limit = 10 }) => actions.listRuns(sql, registry.env, name, limit),
   ),
   automationTool(
     "set_state",
@@ -135,6 +136,6 @@ export const AUTOMATION_TOOLS: CallableTool[] = [
       ),
       pr: about(z.optional(Count), "Whose state, if it runs for PRs"),
     },
-    (control, admin, input, signal) => control.setState(admin, input, signal),
+    (actions, admin, input, signal) => actions.setState(admin, input, signal),
   ),
 ];

@@ -1,6 +1,5 @@
 import { type AutomationAdmin, findAutomation, needsApproval } from "../../engine/admin/admin.ts";
 import { addAutomation } from "../../engine/admin/define.ts";
-import { resumeAutomation } from "../../engine/admin/pause.ts";
 import { type Automation, onlyRepoOf } from "../../engine/automation/automation.ts";
 import { SILENT_LOG } from "../../engine/background/log.ts";
 import { Access } from "../../engine/github/access.ts";
@@ -18,20 +17,22 @@ import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { routineName } from "./routine-schema.ts";
 import type { ToolInput } from "./tool.ts";
 
-export { withAutomationAdmin as withDesk } from "../../engine/admin/admin.ts";
+export { withAutomationAdmin } from "../../engine/admin/admin.ts";
 export { removeAutomation } from "../../engine/admin/define.ts";
 export { listRuns } from "../../engine/admin/history.ts";
 export { listAutomations } from "../../engine/admin/list.ts";
-export { pauseAutomation } from "../../engine/admin/pause.ts";
+export { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
 
 /** An agent knows a plugin's routine by its tool's name. */
-const save = (admin: AutomationAdmin, name: string, definition: ToolInput, replaces: boolean): Promise<Outcome> => {
+export const save = (
+  admin: AutomationAdmin,
+  name: string,
+  definition: ToolInput,
+  replaces = false,
+): Promise<Outcome> => {
   const routine = typeof definition.routine === "string" ? routineName(definition.routine) : definition.routine;
   return addAutomation(admin, name, { ...definition, routine }, { replaces, byAgent: true });
 };
-
-export const create = (admin: AutomationAdmin, name: string, definition: ToolInput): Promise<Outcome> =>
-  save(admin, name, definition, false);
 
 /** An automation's keys as the file has them. */
 const writtenKeys = (admin: AutomationAdmin, name: string): ToolInput => {
@@ -56,8 +57,6 @@ export const update = (
     hint: `it is in ${admin.registry.operatorPath}`,
   });
 };
-
-export const resume = (admin: AutomationAdmin, name: string): Promise<Outcome> => resumeAutomation(admin, name, true);
 
 interface NewState {
   name: string;

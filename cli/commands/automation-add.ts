@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
-import { kindsInHelpOrder } from "../../engine/automation/triggers.ts";
+import { TRIGGER_KINDS } from "../../engine/automation/triggers.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Args, Params } from "../../runtime/primitives/declaration.ts";
 
-const KINDS = kindsInHelpOrder();
+/** Help shows the schedules first. */
+const KINDS = [...TRIGGER_KINDS].sort(([, a], [, b]) => Number(!a.timetable) - Number(!b.timetable));
 
 export const ADD_FLAGS = {
   prompt: { type: "string", placeholder: "TEXT", freeText: true, help: "Ask your agent this, in place of a routine" },

@@ -68,9 +68,8 @@ const enqueueNew = async (query: Query, fires: Fire[]): Promise<string[]> => {
   const ids: string[] = [];
   for (const fire of fires) {
     if (await hasFired(query, fire)) continue;
-    const { key, max_runs = null, max_runs_per_day = null } = fire.automation;
-    const skip =
-      fire.skip ?? holdOf((await controls.get(query, key)) ?? {}, { max_runs, max_runs_per_day }, query.clock.now());
+    const { key } = fire.automation;
+    const skip = fire.skip ?? holdOf((await controls.get(query, key)) ?? {}, fire.automation, query.clock.now());
     ids.push(await enqueue(query, skip ? { ...fire, skip, once: undefined } : fire));
   }
   return ids;

@@ -32,7 +32,7 @@ export const summaryOf = async (
   cursors: Map<string, SlotCursor>,
   state: Controls = {},
 ): Promise<AutomationSummary> => {
-  const { name, routine, args, on, max_runs = null, max_runs_per_day = null } = automation;
+  const { name, routine, args, on } = automation;
   const [last] = await recentRuns(sql.read, automation.key, 1);
   const next =
     state.isPaused || endReason(automation, state) ? undefined : nextFire(automation, cursors, sql.clock.now());
@@ -43,7 +43,7 @@ export const summaryOf = async (
     args,
     triggers: on.map(describeTrigger),
     paused: state.isPaused ?? false,
-    held: holdOf(state, { max_runs, max_runs_per_day }, sql.clock.now()),
+    held: holdOf(state, automation, sql.clock.now()),
     next_fire: next === undefined ? undefined : new Date(next).toISOString(),
     last_run: last && {
       id: last.id,

@@ -35,14 +35,13 @@ export const resumeAutomation = async (
       hint: `ask the user to read it and run \`jouet automation resume ${name}\``,
     });
   }
-  const { max_runs = null, max_runs_per_day = null } = automation;
   if (!byAgent) await admin.sql.write((query) => approve(query, automation));
   const state = await controls.update(admin.sql, automation.key, (old) => {
     assertUnchanged(admin, automation);
     return { ...old, isPaused: false, ...(endReason(automation, old) && { stopped: undefined, counted: 0 }) };
   });
   await admin.sql.write((query) => releaseLandings(query, automation.key));
-  const held = holdOf(state, { max_runs, max_runs_per_day }, admin.sql.clock.now());
+  const held = holdOf(state, automation, admin.sql.clock.now());
   return {
     exitCode: 0,
     json: { name: automation.name, paused: false, held },

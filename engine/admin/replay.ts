@@ -13,8 +13,7 @@ import type { LoadedRoutine } from "../automation/loader.ts";
 import { localRoutine } from "../automation/local-routine.ts";
 import { outputOf } from "../runs/conclude.ts";
 import { findRun, viewOf } from "../store/history.ts";
-import type { Recording } from "../store/run-parts.ts";
-import { getPart } from "../store/run-parts.ts";
+import { getPart, type Recording } from "../store/run-parts.ts";
 import type { RunRow } from "../store/run-row.ts";
 import type { AutomationAdmin } from "./admin.ts";
 

@@ -40,8 +40,8 @@ export const prChangedFire = (
 };
 
 /** Why an automation will not run again until it is resumed, pauses apart. */
-export const endReason = ({ max_runs }: Automation, state: Controls = {}): string | undefined =>
-  endingOf(state, max_runs ?? null);
+export const endReason = (automation: Automation, state: Controls = {}): string | undefined =>
+  endingOf(state, automation);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
 export const reposOf = async (directory: Directory, { home, repo }: Automation): Promise<(string | undefined)[]> => {

@@ -23,10 +23,6 @@ export const kindOf = ({ kind }: Trigger): TriggerKind<object> => TABLE[kind];
 
 export const describeTrigger = (trigger: Trigger): string => kindOf(trigger).describe(trigger);
 
-/** The kinds as help shows them, with the schedules first. */
-export const kindsInHelpOrder = (): [string, TriggerKind<object>][] =>
-  [...TRIGGER_KINDS].sort(([, a], [, b]) => Number(!a.timetable) - Number(!b.timetable));
-
 export const triggersOf = <Name extends KindName>({ on }: { on: Trigger[] }, name: Name): TriggerOf<Name>[] =>
   on.filter((trigger): trigger is TriggerOf<Name> => trigger.kind === name);
 

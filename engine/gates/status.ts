@@ -71,8 +71,7 @@ const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   if (control.isPaused) return objection.paused("is paused");
   if (isBusy) return objection.running("is still running");
 
-  const { max_runs = null, max_runs_per_day = null } = automation;
-  const cap = holdOf(control, { max_runs, max_runs_per_day }, query.clock.now());
+  const cap = holdOf(control, automation, query.clock.now());
   // Most fires change nothing, so a capped gate's last result counts for as long as nobody touches the PR.
   const hasMissedNothing = !missed || (cap !== undefined && result?.prUpdatedAt === pr.updatedAt);
   if (!result || !isCurrent(gate, pr, result) || !hasMissedNothing) {

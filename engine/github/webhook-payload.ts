@@ -1,6 +1,5 @@
 import type { Payload } from "../../runtime/github/event/event.ts";
-import type { FilterFacts, RestPrOrIssue } from "./filters.ts";
-import { factsOf } from "./filters.ts";
+import { type FilterFacts, factsOf, type RestPrOrIssue } from "./filters.ts";
 import type { Repo } from "./repo.ts";
 
 /** The parts of a webhook that the service routes by. */

@@ -16,8 +16,8 @@ const Controls = is.object({
 export type Controls = Infer<typeof Controls>;
 
 export interface Caps {
-  max_runs: number | null;
-  max_runs_per_day: number | null;
+  max_runs?: number | null | undefined;
+  max_runs_per_day?: number | null | undefined;
 }
 
 /** By the automation's key. An unreadable entry may have held a pause, so it counts as one until a resume. */
@@ -26,13 +26,14 @@ export const controls = new Entries("controls", Controls, { ifUnreadable: () => 
 const dayOf = (ms: number): string => new Date(ms).toDateString();
 
 /** Why the automation has ended for good, if it has. */
-export const endingOf = ({ stopped, counted = 0 }: Controls, maxRuns: number | null): string | undefined =>
+export const endingOf = ({ stopped, counted = 0 }: Controls, { max_runs: maxRuns = null }: Caps): string | undefined =>
   stopped || (maxRuns !== null && counted >= maxRuns ? `it has made its max_runs of ${maxRuns}` : undefined);
 
 /** Why no trigger may start the automation now, if none may. */
-export const holdOf = (state: Controls, { max_runs, max_runs_per_day }: Caps, now: number): string | undefined => {
+export const holdOf = (state: Controls, caps: Caps, now: number): string | undefined => {
   const { isPaused, today } = state;
-  const hold = isPaused ? "it is paused" : endingOf(state, max_runs);
+  const { max_runs_per_day = null } = caps;
+  const hold = isPaused ? "it is paused" : endingOf(state, caps);
   if (hold) return hold;
   const isCapped = max_runs_per_day !== null && today?.day === dayOf(now) && today.runs >= max_runs_per_day;
   return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;

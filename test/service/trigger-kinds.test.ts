@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { assembleParts } from "../../engine/admin/parts.ts";
-import { parseAutomations } from "../../engine/automation/parse.ts";
 import { api } from "../../engine/automation/trigger-kinds/api.ts";
 import { TRIGGER_KINDS } from "../../engine/automation/triggers.ts";
 import { SILENT_LOG } from "../../engine/background/log.ts";
@@ -9,15 +8,12 @@ import { recentRuns } from "../../engine/store/history.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { slotsPassed } from "../../engine/triggers/schedule/slots.ts";
 import { startWatchers } from "../../engine/triggers/watchers.ts";
-import { sectionText } from "../../runtime/base/text/toml-edit.ts";
 import { eventually, operator } from "../support/service.ts";
 
-test.each([...TRIGGER_KINDS])("the kind `%s` has a key and a flag of its name, and a sound example", (name, kind) => {
+test.each([...TRIGGER_KINDS])("the kind `%s` has a flag of its name, and a key for each flag", (name, kind) => {
   expect(kind.schema.shape).toHaveProperty(name);
   expect(kind.flags).toHaveProperty(name);
   for (const [flag, { key = flag }] of Object.entries(kind.flags)) expect(kind.schema.shape).toHaveProperty(key);
-  const text = sectionText("automation", "a", { routine: "land", repo: "a/b", on: [kind.example ?? { [name]: true }] });
-  expect(parseAutomations(text, "file")).toMatchObject({ automations: [{ on: [{ kind: name }] }], problems: [] });
 });
 
 test("a timetable that only says what comes next has its missed slots counted", () => {

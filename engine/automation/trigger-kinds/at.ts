@@ -15,7 +15,6 @@ const Instant = readAs((value) => {
 export const at = triggerKind({
   schema: z.strictObject({ at: Instant }),
   flags: { at: { type: "list", placeholder: "TIME", help: "Fire once, at a time like 2027-03-01T09:00:00Z" } },
-  example: { at: "2030-03-01T09:00:00Z" },
   label: "one-off",
   describe: ({ at }) => `at ${new Date(at).toISOString().replace(".000", "")}`,
   isOneOff: true,

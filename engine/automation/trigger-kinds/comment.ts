@@ -19,7 +19,6 @@ export const comment = triggerKind({
     comment: { type: "list", placeholder: "COMMAND", help: "Fire on a PR comment, such as /land" },
     ...FILTER_FLAGS,
   },
-  example: { comment: "/land" },
   describe: ({ comment }) => `comment ${comment}`,
   appliesToPr: (trigger, { facts }) => passesFilters(trigger, facts),
   async matchEvent(triggers, { name, payload, repo }, lookups) {

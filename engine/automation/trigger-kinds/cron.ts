@@ -112,7 +112,6 @@ export const cron = triggerKind({
     cron: { type: "list", placeholder: "PATTERN", help: "Fire on a cron schedule" },
     timezone: { type: "string", placeholder: "ZONE", help: "The time zone of --cron; the machine's unless given" },
   },
-  example: { cron: "0 9 * * 1-5", timezone: "Europe/Paris" },
   describe: ({ cron, timezone }) => `cron ${cron}${timezone ? ` ${timezone}` : ""}`,
   timetable: (schedule) => ({
     id: `${schedule.cron.toLowerCase()} ${schedule.timezone ?? ""}`,

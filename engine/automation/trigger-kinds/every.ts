@@ -7,7 +7,6 @@ import { interval } from "./values.ts";
 export const every = triggerKind({
   schema: z.strictObject({ every: interval(30) }),
   flags: { every: { type: "list", placeholder: "INTERVAL", help: "Fire on an interval of 30s or more" } },
-  example: { every: "2h" },
   label: "interval",
   describe: ({ every: ms }) => `every ${formatElapsed(ms)}`,
   timetable: ({ every: ms }) => ({

@@ -39,7 +39,6 @@ export const github = triggerKind({
     poll: { type: "string", placeholder: "INTERVAL", help: "Ask GitHub for --github this often, with no webhook" },
     ...FILTER_FLAGS,
   },
-  example: { github: PR_CHANGED, poll: "1m", labels: ["automerge"] },
   describe: ({ github, poll }) => `${github}${poll ? ` (polled every ${formatElapsed(poll)})` : ""}`,
   mistakeIn({ poll }, { isOperators, hasRepo }) {
     if (!poll) return false;

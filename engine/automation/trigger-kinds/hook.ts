@@ -17,7 +17,6 @@ export const hook = triggerKind({
     },
     once: { type: "string", choices: PERIODS, help: "Fire on --hook no more often than this" },
   },
-  example: { hook: "session_start" },
   describe: ({ hook, once }) => `hook ${hook}${once ? ` (once ${once.replace("_", " ")})` : ""}`,
   isOperatorOnly: true,
   // The end of a session comes with its transcript.

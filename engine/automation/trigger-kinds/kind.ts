@@ -15,8 +15,6 @@ export interface TriggerKind<Fields> {
   schema: z.ZodMiniObject & z.ZodMiniType<Fields>;
   /** For `jouet automation add`. One is named after the kind. Each other qualifies it, and sets `key` or its own name. */
   flags: Record<string, Param & { key?: string }>;
-  /** A table that the MCP tools show to an agent. */
-  example?: object;
   /** What the dashboard calls the trigger of its runs, if not the kind's name. */
   label?: string;
   /** Its text in lists. */

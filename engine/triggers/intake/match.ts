@@ -8,11 +8,9 @@ import { checkName, commentMarker } from "../../automation/report-names.ts";
 import type { EventLookups } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
 import type { Access } from "../../github/access.ts";
-import type { EventFilters } from "../../github/filters.ts";
-import { factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
+import { type EventFilters, factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
-import type { GitHubEvent } from "../../github/webhook-payload.ts";
-import { factsOfEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
+import { factsOfEvent, type GitHubEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
 import type { EngineSettings } from "../../settings/settings.ts";
 import type { Fire } from "../../store/queue.ts";
 import type { Sql } from "../../store/sql.ts";
@@ -75,11 +73,8 @@ const matchingPrs = async (
   const subjects: (number | undefined)[] = [];
   for (const number of numbers.length > 0 ? numbers : [undefined]) {
     const needsPr = number !== undefined && name !== "push" && triggers.every(hasFilters);
-    const pr = needsPr
-      ? payload.pull_request?.labels
-        ? payload.pull_request
-        : await prs.read(repo, number)
-      : undefined;
+    const included = payload.pull_request?.labels && payload.pull_request;
+    const pr = needsPr && (included ?? (await prs.read(repo, number)));
     if (triggers.some((trigger) => passesFilters(trigger, pr ? factsOf(pr) : factsOfEvent(name, payload))))
       subjects.push(number);
   }

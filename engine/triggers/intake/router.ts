@@ -151,13 +151,14 @@ export class DeliveryRouter {
   ): Promise<{ repo?: Repo; fires: Fire[] }> {
     const context = this.#context;
     if (INSTALLATION_EVENTS.includes(name)) context.bus.send("installations", undefined);
-    const isGone = name === "repository" && payload.action === "deleted";
-    const repo = named && !isGone ? await context.directory.confirm(named) : undefined;
-    // A new installation's first webhooks can come before GitHub lists it.
-    if (named && !isGone && !repo && tries < UNLISTED_TRIES)
-      throw new JouetError("remote", `the App is not installed on ${named.name}`);
-    if (named && !isGone && !repo) await this.#logDrop(named.name, "the App is not installed there");
-    if (!repo) return { fires: [] };
+    if (!named || (name === "repository" && payload.action === "deleted")) return { fires: [] };
+    const repo = await context.directory.confirm(named);
+    if (!repo) {
+      // A new installation's first webhooks can come before GitHub lists it.
+      if (tries < UNLISTED_TRIES) throw new JouetError("remote", `the App is not installed on ${named.name}`);
+      await this.#logDrop(named.name, "the App is not installed there");
+      return { fires: [] };
+    }
     if (!(await context.access.serves(repo.name)) && (await automationsFor(context, repo)).length === 0) {
       const { owner } = splitRepo(repo.name);
       await this.#logDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);

@@ -1,8 +1,7 @@
 import type { GitHub } from "../../../runtime/github/api/client.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { Automation } from "../../automation/automation.ts";
-import type { FiringContext } from "../../automation/fires.ts";
-import { prChangedFire } from "../../automation/fires.ts";
+import { type FiringContext, prChangedFire } from "../../automation/fires.ts";
 import type { Permissions, Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { type PollCursor, pollCursors } from "../../store/cursors.ts";
@@ -22,6 +21,9 @@ export interface PollTarget {
   since: number;
 }
 
+/** A target with the client that reads it and the cursor that its last poll left. */
+type Poll = PollTarget & { github: GitHub; old: PollCursor | undefined };
+
 type PollResult = { moved: Pick<PollCursor, "feed" | "prs">; fires: Fire[] } | undefined;
 
 const READS: Permissions = {
@@ -33,48 +35,33 @@ const READS: Permissions = {
 };
 
 /** The fires of the polling automation alone, because each of the others has a cursor of its own. */
-const ownFires = async (
-  context: PollContext,
-  { automation, repo }: PollTarget,
-  name: string,
-  payload: WebhookPayload,
-): Promise<Fire[]> =>
-  (await firesOfEvent(context, { name, payload, repo, isPolled: true })).filter(
-    (fire) => fire.automation.key === automation.key,
-  );
+const ownFires = async (context: PollContext, poll: Poll, name: string, payload: WebhookPayload): Promise<Fire[]> => {
+  const fires = await firesOfEvent(context, { name, payload, repo: poll.repo, isPolled: true });
+  return fires.filter(({ automation }) => automation.key === poll.automation.key);
+};
 
 const RestRepository = is.object({ id: is.number, full_name: is.string, default_branch: is.string });
 
-const findEvents = async (
-  context: PollContext,
-  github: GitHub,
-  target: PollTarget,
-  old: PollCursor | undefined,
-): Promise<PollResult> => {
-  const { repo, event, since } = target;
+const findEvents = async (context: PollContext, poll: Poll): Promise<PollResult> => {
+  const { repo, event, since, github, old } = poll;
   const feed = FEEDS[event];
   const read = feed && (await readFeed(github, repo.name, feed, old?.feed, since, context.clock));
   if (!read) return undefined;
   const repository = read.payloads.length > 0 ? await github.find(`/repos/${repo.name}`, RestRepository) : undefined;
   const fires: Fire[] = [];
   for (const payload of read.payloads)
-    fires.push(...(await ownFires(context, target, feed.name, { ...payload, ...(repository && { repository }) })));
+    fires.push(...(await ownFires(context, poll, feed.name, { ...payload, ...(repository && { repository }) })));
   return { moved: { feed: read.cursor }, fires: fires.filter(({ collapses }) => !collapses) };
 };
 
-const findChanges = async (
-  context: PollContext,
-  github: GitHub,
-  target: PollTarget,
-  old: PollCursor | undefined,
-): Promise<PollResult> => {
-  const { automation, repo } = target;
+const findChanges = async (context: PollContext, poll: Poll): Promise<PollResult> => {
+  const { automation, repo, github, old } = poll;
   const { cursor, changes } = await readPrChanges(github, repo.name, automation, old?.prs);
   if (JSON.stringify(cursor) === JSON.stringify(old?.prs)) return undefined;
   const fires: Fire[] = [];
   for (const { pr, cause } of changes) {
     // A push or a label may be our own doing, and is matched like a webhook so that a loop is cut off.
-    if (cause === "pull_request") fires.push(...(await ownFires(context, target, cause, { pull_request: pr })));
+    if (cause === "pull_request") fires.push(...(await ownFires(context, poll, cause, { pull_request: pr })));
     else fires.push(prChangedFire(automation, repo.name, pr.number, cause));
   }
   return { moved: { prs: cursor }, fires };
@@ -87,7 +74,7 @@ export const pollRepository = async (context: PollContext, target: PollTarget): 
   const id = `${automation.key} ${event} ${repo.id}`;
   const old = await pollCursors.get(sql.read, id);
   const find = event in FEEDS ? findEvents : findChanges;
-  const found = await find(context, access.client({ repo, permissions: READS }), target, old);
+  const found = await find(context, { ...target, github: access.client({ repo, permissions: READS }), old });
   // If the definition changed meanwhile, the events were matched against the old one, so they are left for the next poll.
   if (!found || context.registry.byKey(automation.key) !== automation) return;
   const stored = sql.write(async (query) => {
