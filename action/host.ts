@@ -6,10 +6,10 @@ import { JouetError } from "../runtime/base/errors.ts";
 import type { Env } from "../runtime/base/host.ts";
 import { once } from "../runtime/base/once.ts";
 import { progressLine } from "../runtime/base/wait/progress.ts";
-import { GitHub } from "../runtime/github/api/client.ts";
+import type { GitHub } from "../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../runtime/github/api/endpoints.ts";
 import { isApiUrl } from "../runtime/github/api/exchange.ts";
-import { httpTransport } from "../runtime/github/api/http-transport.ts";
+import { networkClient } from "../runtime/github/api/network-client.ts";
 import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
 import { currentOf, type Payload } from "../runtime/github/event/event.ts";
 import type { RoutineHost } from "../runtime/routine/host.ts";
@@ -59,14 +59,7 @@ export const actionHost = (inputs: Inputs, workflow: WorkflowContext): RoutineHo
     "set the input token, or leave it out to use the job's own",
     log,
   );
-  const client = new GitHub({
-    endpoints: endpointsOf(env),
-    credentials,
-    transport: httpTransport,
-    clock: systemClock,
-    signal,
-    note: log,
-  });
+  const client = networkClient({ endpoints: endpointsOf(env), credentials, signal, note: log });
   const github = async (): Promise<GitHub> => client;
   const root = workingDirectory(inputs, workflow);
   const host: RoutineHost = {

@@ -1,8 +1,7 @@
 import { Pool } from "../engine/workers/pool.ts";
 import { systemClock } from "../runtime/base/clock.ts";
-import { GitHub } from "../runtime/github/api/client.ts";
 import { endpointsAt } from "../runtime/github/api/endpoints.ts";
-import { httpTransport } from "../runtime/github/api/http-transport.ts";
+import { networkClient } from "../runtime/github/api/network-client.ts";
 import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
 import { currentOf } from "../runtime/github/event/event.ts";
 import { findRoutine } from "../runtime/routine/catalog.ts";
@@ -47,11 +46,9 @@ const pool = new Pool(Number.POSITIVE_INFINITY);
 const hostOf = (options: RunOptions): RoutineHost => {
   const { token = "", repo, pr, signal = new AbortController().signal } = options;
   const ignore = (): void => {};
-  const github = new GitHub({
+  const github = networkClient({
     endpoints: endpointsAt(options.apiUrl ?? "https://api.github.com"),
     credentials: tokenChain([{ name: "the option token", read: () => token }], "set the option token", ignore),
-    transport: httpTransport,
-    clock: systemClock,
     signal,
     note: ignore,
   });

@@ -2,10 +2,9 @@ import { systemClock } from "../../runtime/base/clock.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { once } from "../../runtime/base/once.ts";
 import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
-import { GitHub } from "../../runtime/github/api/client.ts";
 import { findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
-import { httpTransport } from "../../runtime/github/api/http-transport.ts";
+import { networkClient } from "../../runtime/github/api/network-client.ts";
 import { withoutTokens } from "../../runtime/github/api/tokens.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
@@ -34,14 +33,7 @@ export const cliHost = (door: Door = { signal: interruptSignal(), output: termin
   return {
     github: once(async () => {
       const credentials = door.credentials ?? userCredentials({ env: given, endpoints: endpoints(), signal, note });
-      return new GitHub({
-        endpoints: endpoints(),
-        credentials,
-        transport: httpTransport,
-        clock: systemClock,
-        signal,
-        note,
-      });
+      return networkClient({ endpoints: endpoints(), credentials, signal, note });
     }),
     workTree,
     current: {

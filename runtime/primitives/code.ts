@@ -1,5 +1,5 @@
 import { SYMBOL_KINDS } from "../workspace/code/syntax/facts.ts";
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
 
 const PAGING = {
   budget: { type: "integer", default: "6000", help: "Bytes of text on a page; 0 for no limit" },
@@ -11,8 +11,7 @@ const traversal = (name: "callers" | "callees" | "impact", about: string, depth:
     name: `jouet.code.${name}` as const,
     command: `graph ${name}`,
     about,
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: { symbol: { type: "string", required: true, help: "A name, Type.name, PATH#NAME, PATH:LINE or an id" } },
     flags: { depth: { type: "integer", default: depth, help: "How many steps to follow" }, ...PAGING },
     load: async () => (await import("../workspace/code/query/traverse.ts"))[name],
@@ -23,8 +22,7 @@ export const CODE_PRIMITIVES: Primitive[] = [
     name: "jouet.code.symbols",
     command: "graph symbols",
     about: "Find definitions by name, or list those of a file",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: { query: { type: "string", help: "A name, the end of a qualified name, or words of a name" } },
     flags: {
       kind: { type: "string", choices: SYMBOL_KINDS, help: "Only this kind" },
@@ -40,8 +38,7 @@ export const CODE_PRIMITIVES: Primitive[] = [
     name: "jouet.code.explore",
     command: "graph explore",
     about: "Find the code that some words describe, with its source and its neighbours",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: { query: { type: "list", required: true, help: "Words to look for in names, signatures and docs" } },
     flags: { source_budget: { type: "integer", default: "1200", help: "Bytes of source for each symbol" }, ...PAGING },
     load: async () => (await import("../workspace/code/query/explore.ts")).explore,
@@ -50,8 +47,7 @@ export const CODE_PRIMITIVES: Primitive[] = [
     name: "jouet.code.affected",
     command: "graph affected",
     about: "List the test files that depend on some files",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: { files: { type: "list", help: "The files that changed" } },
     load: async () => (await import("../workspace/code/query/affected.ts")).affected,
   }),

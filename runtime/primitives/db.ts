@@ -1,4 +1,4 @@
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
 
 const DATABASE = {
   url: { type: "string", help: "A Postgres URL or a SQLite file; DATABASE_URL unless given" },
@@ -13,8 +13,7 @@ export const DB_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.db.schema",
     about: "Describe a SQLite or Postgres database's tables, columns, keys and indexes",
-    capability: "db.read",
-    effects: { kind: "read" },
+    ...readsWith("db.read"),
     args: { table: { type: "string", help: "Only this table, with its row count and what refers to it" } },
     flags: { ...DATABASE, ...BUDGET },
     load: async () => (await import("../workspace/db/schema.ts")).dbSchema,
@@ -22,8 +21,7 @@ export const DB_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.db.query",
     about: "Run one query that only reads",
-    capability: "db.read",
-    effects: { kind: "read" },
+    ...readsWith("db.read"),
     args: { sql: { type: "string", required: true, help: "The statement" } },
     flags: {
       ...DATABASE,

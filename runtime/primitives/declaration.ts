@@ -1,4 +1,5 @@
 import type { CallerHost, Capability } from "../base/capabilities.ts";
+import { EXIT } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import type { LandingHost } from "../landing/host.ts";
 import type { EditHost } from "../workspace/edit/primitives.ts";
@@ -180,6 +181,15 @@ export const effectOf = ({ effects: { kind } }: Primitive, args: Args): EffectKi
   if (args.dry_run) return "read";
   return typeof kind === "function" ? kind(args as never) : kind;
 };
+
+/** The capability and effects of a primitive that only reads, runs none of the project's code and is not reported. */
+export const readsWith = (capability: Capability): { capability: Capability; effects: { kind: "read" } } => ({
+  capability,
+  effects: { kind: "read" },
+});
+
+/** The `exitCode` of a function that gives nil for what does not exist. */
+export const notFoundIfNil = (result: unknown): number => (result === undefined ? EXIT.not_found : EXIT.ok);
 
 const completed = ({ name, command, args = {}, flags = {} }: Omit<Declared<Params, Params>, "effects">): Complete => ({
   command: command ?? name.replace(/^jouet\./, "").replace(/[._]/g, " "),

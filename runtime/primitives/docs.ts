@@ -1,13 +1,12 @@
 import { DOCS_LANGUAGES } from "../workspace/docs/languages.ts";
-import { declareCommand, type Primitive } from "./declaration.ts";
+import { declareCommand, type Primitive, readsWith } from "./declaration.ts";
 
 export const DOCS_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.docs.lookup",
     command: "docs",
     about: "Show a dependency's outline or one of its definitions, from its installed sources",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: {
       pkg: { type: "string", required: true, help: "The package, as NAME or NAME@VERSION" },
       symbol: { type: "string", help: "A definition or a module, such as `Hono.route` or `de::from_str`" },

@@ -1,6 +1,6 @@
 import { EXIT } from "../base/errors.ts";
 import type { EditResult } from "../workspace/edit/primitives.ts";
-import { declareFunction, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
+import { declareFunction, type Params, type Primitive, readsWith, type WriteFailure } from "./declaration.ts";
 
 export const SPEC_FLAGS = {
   format: { type: "string", choices: ["blocks", "patch", "json"], help: "The spec's format; detected unless given" },
@@ -34,8 +34,7 @@ export const EDIT_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "edit.plan",
     about: "Apply a spec's edits in memory and report each one",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     ...SIGNATURE,
     load: async () => (await handlers()).plan,
   }),

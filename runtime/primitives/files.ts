@@ -1,25 +1,20 @@
-import { EXIT } from "../base/errors.ts";
-import { declareFunction, type Primitive } from "./declaration.ts";
+import { declareFunction, notFoundIfNil, type Primitive, readsWith } from "./declaration.ts";
 import { PR_VALUE, REPO } from "./shared-params.ts";
-
-const exitCode = (text: string | undefined): number => (text === undefined ? EXIT.not_found : EXIT.ok);
 
 export const FILE_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "github.file",
     about: "Read a file's text from GitHub; nil if there is no such file",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: { path: { type: "string", required: true, help: "From the repository's root" } },
     flags: { ...REPO, ref: { type: "string", help: "A branch, tag or commit; the default branch unless given" } },
-    exitCode,
+    exitCode: notFoundIfNil,
     load: async () => (await import("../github/api/files.ts")).file,
   }),
   declareFunction({
     name: "github.files",
     about: "List the files that a PR changes",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PR_VALUE,
     flags: REPO,
     load: async () => (await import("../github/api/files.ts")).changedFiles,
@@ -27,10 +22,9 @@ export const FILE_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "fs.read",
     about: "Read a file of the work tree; nil if there is no such file",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: { path: { type: "string", required: true, help: "From the work tree's root" } },
-    exitCode,
+    exitCode: notFoundIfNil,
     // A fixture keeps the byte-order mark, since edits are planned on the same text.
     toResult: (text: string | undefined) => text?.replace(/^\ufeff/, ""),
     load: async () => (await import("../base/fs/read.ts")).readFile,

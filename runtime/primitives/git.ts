@@ -1,6 +1,6 @@
-import { EXIT, JouetError } from "../base/errors.ts";
+import { JouetError } from "../base/errors.ts";
 import { parseNumstat } from "../workspace/git/numstat.ts";
-import { declareFunction, type Params, type Primitive } from "./declaration.ts";
+import { declareFunction, notFoundIfNil, type Params, type Primitive, readsWith } from "./declaration.ts";
 
 const PATHS = {
   paths: { type: "list", placeholder: "PATH", help: "Only these paths, from the root of the work tree" },
@@ -15,15 +15,13 @@ export const GIT_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "git.state",
     about: "The branch, how far it is from its upstream, and the uncommitted changes",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     load: async () => (await import("../workspace/git/state.ts")).state,
   }),
   declareFunction({
     name: "git.diff",
     about: "The changes in the work tree, as a patch or as line counts",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     flags: {
       base: { type: "string", placeholder: "REV", help: "Compare with this commit or range, not with the index" },
       staged: { type: "switch", help: "The staged changes" },
@@ -41,8 +39,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "git.log",
     about: "Commits, newest first",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     flags: {
       range: { type: "string", placeholder: "RANGE", help: "A commit or a range such as main..HEAD; HEAD if left out" },
       max: { type: "integer", placeholder: "N", default: "20", help: "At most this many commits" },
@@ -58,8 +55,7 @@ export const GIT_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "git.refs",
     about: "Branches, tags and other refs, by their full names",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     args: { pattern: { type: "string", help: "A prefix or a glob, such as refs/tags or refs/heads/fix-*" } },
     validate: ({ pattern }) => refuseOption("the pattern", pattern),
     fixture: { key: () => ["git", "refs"] },
@@ -69,20 +65,18 @@ export const GIT_PRIMITIVES: Primitive[] = [
     name: "git.last_tag",
     command: "git last-tag",
     about: "The name of the nearest tag in HEAD's history, if there is one",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     args: { pattern: { type: "string", help: "Only tags that fit this glob, such as v*" } },
-    exitCode: (tag: string | undefined) => (tag ? EXIT.ok : EXIT.not_found),
+    exitCode: notFoundIfNil,
     fixture: { key: () => ["git", "last_tag"] },
     load: async () => (await import("../workspace/git/history.ts")).lastTag,
   }),
   declareFunction({
     name: "git.rev",
     about: "The full SHA of the commit that a name stands for, if there is one",
-    capability: "git.read",
-    effects: { kind: "read" },
+    ...readsWith("git.read"),
     args: { name: { type: "string", required: true, help: "A branch, a tag, or a revision such as HEAD~2" } },
-    exitCode: (sha: string | undefined) => (sha ? EXIT.ok : EXIT.not_found),
+    exitCode: notFoundIfNil,
     fixture: { isSparse: true },
     load: async () => (await import("../workspace/git/history.ts")).rev,
   }),

@@ -2,7 +2,7 @@ import { EXIT } from "../base/errors.ts";
 import { graphqlFailure, refusalMessage } from "../github/api/failures.ts";
 import type { RestResult } from "../github/api/requests.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
-import { declareFunction, type Primitive, type WriteFailure } from "./declaration.ts";
+import { declareFunction, notFoundIfNil, type Primitive, readsWith, type WriteFailure } from "./declaration.ts";
 
 const WRITE_METHODS = ["POST", "PUT", "PATCH", "DELETE"];
 
@@ -49,16 +49,14 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "github.graphql",
     about: "Run a GraphQL query; what GitHub did not find is nil",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: GRAPHQL,
     load: async () => (await requests()).graphql,
   }),
   declareFunction({
     name: "github.get",
     about: "Read one REST resource; any status is an answer",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PATH,
     flags: { etag: { type: "string", help: "From an earlier answer; if nothing changed, the answer is a free 304" } },
     exitCode,
@@ -67,8 +65,7 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "github.paginate",
     about: "Read a REST list, joining its pages",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PATH,
     flags: { max_pages: { type: "integer", help: "Stop after this many; without it, more than 10 is an error" } },
     load: async () => (await requests()).paginate,
@@ -76,9 +73,8 @@ export const GITHUB_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "github.repo",
     about: "Name the current repository",
-    capability: "github.read",
-    effects: { kind: "read" },
-    exitCode: (repo: unknown) => (repo ? EXIT.ok : EXIT.not_found),
+    ...readsWith("github.read"),
+    exitCode: notFoundIfNil,
     fixture: { key: (_, { event }) => (event ? undefined : ["git", "repo"]) },
     load: async () => (await requests()).currentRepo,
   }),

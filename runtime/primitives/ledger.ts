@@ -1,6 +1,5 @@
-import { EXIT } from "../base/errors.ts";
 import { RUN_KINDS } from "../workspace/ledger/entry.ts";
-import { declareFunction, type Primitive } from "./declaration.ts";
+import { declareFunction, notFoundIfNil, type Primitive, readsWith } from "./declaration.ts";
 
 const queries = (): Promise<typeof import("../workspace/ledger/query.ts")> => import("../workspace/ledger/query.ts");
 
@@ -8,8 +7,7 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "ledger.entries",
     about: "What was recorded in this work tree, newest first: command shapes, exit codes and decisions",
-    capability: "ledger.read",
-    effects: { kind: "read" },
+    ...readsWith("ledger.read"),
     flags: {
       event: { type: "string", help: "Only this event, such as post-tool-use or fix" },
       since: { type: "string", placeholder: "DURATION", help: "Only the entries no older than this, such as 2h" },
@@ -23,10 +21,9 @@ export const LEDGER_PRIMITIVES: Primitive[] = [
     name: "ledger.last_run",
     command: "ledger last-run",
     about: "The newest test, lint or build run, whether it was full, and whether the files have changed since",
-    capability: "ledger.read",
-    effects: { kind: "read" },
+    ...readsWith("ledger.read"),
     args: { kind: { type: "string", choices: RUN_KINDS, help: "Only a run of this kind" } },
-    exitCode: (run: object | undefined) => (run ? EXIT.ok : EXIT.not_found),
+    exitCode: notFoundIfNil,
     fixture: { fromList: async (list, { kind }) => (await queries()).lastRunIn(list, kind) },
     load: async () => (await queries()).lastRun,
   }),

@@ -1,4 +1,4 @@
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
 import { WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
 
 const WAIT = {
@@ -13,8 +13,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.file",
     about: "Wait for a file to exist, to hold a line, or to be gone",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: PATH,
     flags: {
       ...WAIT,
@@ -26,8 +25,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.log",
     about: "Wait for a new line in a log, following it through rotation",
-    capability: "fs.read",
-    effects: { kind: "read" },
+    ...readsWith("fs.read"),
     args: PATH,
     flags: {
       ...WAIT,
@@ -39,8 +37,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.port",
     about: "Wait for a TCP port to accept connections, or to refuse them",
-    capability: "net",
-    effects: { kind: "read" },
+    ...readsWith("net"),
     args: { addr: { type: "string", required: true, help: "PORT on this machine, HOST:PORT or [IPV6]:PORT" } },
     flags: { ...WAIT, closed: { type: "switch", help: "Wait until it refuses" } },
     load: async () => (await import("../workspace/wait/port.ts")).waitPort,
@@ -48,8 +45,7 @@ export const LOCAL_WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.http",
     about: "Wait for a URL to answer with success",
-    capability: "net",
-    effects: { kind: "read" },
+    ...readsWith("net"),
     args: { url: { type: "string", required: true, help: "The URL to GET" } },
     flags: {
       ...WAIT,

@@ -1,4 +1,4 @@
-import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, declareFunction, type Params, type Primitive, readsWith } from "./declaration.ts";
 import { DRY_RUN, PR, PR_VALUE, REPO } from "./shared-params.ts";
 
 const IGNORE_RESOLVED = {
@@ -18,8 +18,7 @@ export const THREAD_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.pr_threads",
     about: "List a PR's review threads, the unresolved ones unless told otherwise",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PR,
     flags: {
       ...REPO,

@@ -1,4 +1,4 @@
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
+import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
 import { CHECK_FILTER, PR, REPO, WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
 
 const WAIT = {
@@ -45,8 +45,7 @@ export const WAIT_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "wait.pr",
     about: "Wait for a PR to reach a state",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PR,
     flags: {
       ...WAIT,

@@ -19,7 +19,7 @@ export const PLAIN = [
   "--dst-prefix=b/",
 ];
 
-/** What git prints: a patch, or with `stat` the lines that `parseNumstat` reads. */
+/** What git prints: a patch, or with `stat` its counts. The declaration's `validate` has refused an option as `base`. */
 export const diff = async ({ base, staged, stat, paths }: DiffArgs, host: Host): Promise<string> => {
   const revisions = base === undefined ? [] : [base];
   refuseOutside(host, [...revisions, ...paths]);

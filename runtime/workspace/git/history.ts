@@ -26,6 +26,7 @@ interface GitRef {
 const MOST_COMMITS = 2 ** 31 - 1;
 const LOG = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%an%n%aI%n%s"];
 
+/** The declaration's `validate` has refused a `range` that git would read as an option. */
 export const log = async ({ range, max, paths }: LogArgs, host: Host): Promise<GitCommit[]> => {
   // Before the first commit there is no HEAD, and the history is simply empty.
   const revisions = range === undefined ? ["--ignore-missing", "HEAD"] : [range];
@@ -40,6 +41,7 @@ export const log = async ({ range, max, paths }: LogArgs, host: Host): Promise<G
     });
 };
 
+/** The declaration's `validate` has refused a `pattern` that git would read as an option. */
 export const refs = async ({ pattern }: { pattern: string | undefined }, host: Host): Promise<GitRef[]> => {
   const args = ["for-each-ref", "--format=%(objectname) %(refname)", ...(pattern ? [pattern] : [])];
   const text = await git(readOnly(host), args);
