@@ -1,89 +1,53 @@
 --- about: Land a PR: ask pr-next, wait for CI if it is still running, then pr land
---- help: Every gate belongs to `jouet pr land`, which judges the PR once more just before it merges.
+--- help: Every merge rule belongs to `jouet pr land`, which judges the PR once more just before it merges.
 --- capabilities: github.read, github.write
 --- usage: arg "[pr]" help="A number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out"
---- usage: flag "--repo <OWNER/NAME>" help="The repository, if not the current one"
---- usage: flag "--method <METHOD>" help="How to merge; squash unless given" { choices "squash" "merge" "rebase" }
---- usage: flag "--message <FORM>" help="Write the commit message from the PR's description, or its title alone; else the repository's setting applies" { choices "description" "title" }
---- usage: flag "--label <LABEL>" var=#true help="Land it only if it carries this label, given by someone with write access"
+--- flags: jouet.pr_land except --interval --settle
 --- usage: flag "--all" requires="--label" conflicts="--sha" help="Land every open PR that carries --label, in turn"
---- usage: flag "--block-label <GLOB>" var=#true help="Refuse it if it carries such a label; unless given, do not merge and WIP in any spelling"
---- usage: flag "--into <BRANCH>" var=#true help="Land it only into this base, even if that is another PR's branch"
---- usage: flag "--author <LOGIN>" var=#true help="Land it only if this account opened it"
---- usage: flag "--update-type <TYPES>" var=#true help="Land it only if it is a Dependabot or Renovate update of these types: patch, minor, major"
---- usage: flag "--sha <SHA>" help="Refuse any head but this commit"
---- usage: flag "--required" help="Count only the checks that the base branch requires"
---- usage: flag "--ignore <GLOB>" var=#true help="Leave out checks with this name"
---- usage: flag "--allow-no-checks" help="Land it though no check ran"
---- usage: flag "--allow-threads" help="Land it with unresolved threads, where the base's rules allow that"
---- usage: flag "--update" help="If the branch is behind its base, update it and wait for CI"
---- usage: flag "--wait" help="Go on until it is merged or refused"
---- usage: flag "--timeout <DURATION>" help="How long to wait; 30m unless given"
---- usage: flag "--delete-branch" help="Delete its branch after the merge, unless another PR needs it"
 
 type Flags = { [string]: any }
-type Attempt = { ref: string, next: Verdict?, landed: Answer<Landing>? }
+-- `land` and `ci` are the documents of `pr land` and `wait ci`, if they ran.
 type Result = { pr: string, result: string, next: Verdict?, land: Landing?, ci: CiResult? }
+type Attempt = Result & { code: number, error: string? }
 
--- With any of these, pr-next's verdict is not the one that counts, and pr land is asked at once.
-local GATES = {
-	"label",
-	"author",
-	"update_type",
-	"block_label",
-	"into",
-	"message",
-	"sha",
-	"required",
-	"ignore",
-	"allow_threads",
-	"update",
-	"wait",
-}
+-- pr-next knows no flags. With any but these, its verdict is not the one that counts, and pr land is asked at once.
+local KEEPS_VERDICT = { repo = true, method = true, allow_no_checks = true, timeout = true, delete_branch = true }
 
--- How long the judgement gives checks to show up.
-local GRACE = "5m"
+local function ask_pr_land(pr: string?, flags: Flags, ready: Verdict?): Attempt
+	local options = table.clone(flags)
+	options.pr, options.repo = pr, if ready then nil else flags.repo
+	local answer = jouet.pr_land(options)
+	local land, code = answer.json, answer.exit_code
+	-- A preview would otherwise end by suggesting --yes, which mends neither.
+	if answer.error and not ready and not joue.acting and (code == joue.exit.usage or code == joue.exit.not_found) then
+		joue.fail(code, answer.error)
+	end
+	local ref = if land.repo then `{land.repo}#{land.pr}` else pr or "the current PR"
+	local next = land.next or (if answer.ok then ready else nil)
+	return { pr = ref, result = land.result or "refused", next = next, land = land, code = code, error = answer.error }
+end
 
-local function has_gates(flags: Flags): boolean
-	for _, name in GATES do
-		if flags[name] then
-			return true
+-- Lands the PR if it is ready now.
+local function attempt(pr: string?, flags: Flags, has_waited: boolean?): Attempt
+	for name, value in flags do
+		if value and not KEEPS_VERDICT[name] then
+			return ask_pr_land(pr, flags)
 		end
 	end
-	return false
-end
-
-local function ask_to_land(pr: string?, flags: Flags, ready: Verdict?): Attempt
-	local options = table.clone(flags)
-	options.pr = pr
-	if ready then
-		options.repo = nil
-	end
-	local landed = jouet.pr_land(options)
-	-- A preview would otherwise end by suggesting --yes, which mends neither.
-	local code = landed.exit_code
-	if landed.error and not ready and not joue.acting and (code == joue.exit.usage or code == joue.exit.not_found) then
-		joue.fail(code, landed.error)
-	end
-	local ref = if landed.json.repo then `{landed.json.repo}#{landed.json.pr}` else pr or "the current PR"
-	return { ref = ref, landed = landed, next = landed.json.next or (if landed.ok then ready else nil) }
-end
-
-local function attempt(pr: string?, flags: Flags, has_waited: boolean?): Attempt
-	if has_gates(flags) then
-		return ask_to_land(pr, flags)
-	end
-	local words = if flags.repo then { `--repo={flags.repo}`, "--", pr } else { "--", pr }
-	local ok, found = pcall(joue.call, "pr-next", words)
+	local ok, found =
+		pcall(joue.call, "pr-next", if flags.repo then { `--repo={flags.repo}`, "--", pr } else { "--", pr })
 	if not ok and has_waited and found.exit_code == joue.exit.remote then
-		-- pr land sits out an outage, so the wait was not for nothing.
-		return ask_to_land(pr, flags)
+		return ask_pr_land(pr, flags) -- It outlasts an outage, so the wait was not for nothing.
 	elseif not ok then
 		error(found, 0)
 	end
 	local step = found.prs[1] or joue.fail(joue.exit.not_found, `no PR for {found.not_found[1]}`)
 	local ref = `{step.repo}#{step.number}`
-	return if step.action == "ready_to_merge" then ask_to_land(ref, flags, step) else { ref = ref, next = step }
+	if step.action == "ready_to_merge" then
+		return ask_pr_land(ref, flags, step)
+	end
+	local result = ({ merged = "already_merged", queued = "queued" })[step.action] or "not_ready"
+	return { pr = ref, result = result, next = step, code = joue.exit.precondition }
 end
 
 -- Nothing would run a red job again once the PR is mended, so after an event "not yet" is no failure.
@@ -104,63 +68,63 @@ local function print_checks(ci: CiResult)
 end
 
 local function report(tried: Attempt): (Result, number)
-	local ref, next, landed = tried.ref, tried.next, tried.landed
-	local land = landed and landed.json
-	local result = if land then land.result or "refused" else "not_ready"
-	if not land and (next.action == "merged" or next.action == "queued") then
-		result = if next.action == "merged" then "already_merged" else "queued"
-	end
-
+	local pr, result, next, land = tried.pr, tried.result, tried.next, tried.land
 	if result == "merged" then
-		print(`merged {ref}{if land.merge_commit then ` as {land.merge_commit}` else ""}`)
+		print(`merged {pr}{if land.merge_commit then ` as {land.merge_commit}` else ""}`)
 		if land.branch then
 			print(land.branch)
 		end
 	elseif result == "already_merged" then
-		print(`{ref} is already merged`)
+		print(`{pr} is already merged`)
 	elseif result == "queued" then
-		print(`queued {ref}: it is in the merge queue, and not merged yet`)
+		print(`queued {pr}: it is in the merge queue, and not merged yet`)
 	elseif result == "skipped" then
-		print(`skipped {ref}: {land.reason}`)
+		print(`skipped {pr}: {land.reason}`)
 	elseif result == "dry_run" then
-		print(`{ref} is ready to land{if next then `: {next.reason}` else ""}`)
+		print(`{pr} is ready to land{if next then `: {next.reason}` else ""}`)
 		print(`  {table.concat(land.plan, "\n  ")}`)
 	elseif next then
-		print(if result == "refused" then landed.error else `{ref} is not ready to land: {next.action}: {next.reason}`)
+		print(if result == "refused" then tried.error else `{pr} is not ready to land: {next.action}: {next.reason}`)
 		print_checks(land and land.ci or {})
 		if next.command then
 			print(`next: {next.command}`)
 		end
-		local code = if landed then landed.exit_code else joue.exit.precondition
-		return { pr = ref, result = result, next = next, land = land },
-			if result == "refused" then code else not_yet(code)
+		local code = if result == "refused" then tried.code else not_yet(tried.code)
+		return { pr = pr, result = result, next = next, land = land }, code
 	else
-		print(landed.error or `pr land refused (exit {landed.exit_code})`)
-		return { pr = ref, result = result, land = land }, landed.exit_code
+		print(tried.error or `pr land refused (exit {tried.code})`)
+		return { pr = pr, result = result, land = land }, tried.code
 	end
-	return { pr = ref, result = result, land = land }, joue.exit.ok
+	return { pr = pr, result = result, land = land }, joue.exit.ok
 end
 
-local function is_pending(tried: Attempt): boolean
-	local has_waited = tried.landed and tried.landed.json.result ~= "not_ready"
-	return joue.acting and not has_waited and tried.next ~= nil and tried.next.action == "checks_pending"
+local function needs(tried: Attempt, action: string): boolean
+	return tried.next ~= nil and tried.next.action == action
 end
 
+-- A preview never waits, and any result but `not_ready` means that pr land has waited by itself.
+local function should_wait(tried: Attempt): boolean
+	return joue.acting and tried.result == "not_ready" and needs(tried, "checks_pending")
+end
+
+-- Reports the attempt, after waiting for CI and trying once more if CI was all that held it.
 local function finish(tried: Attempt, flags: Flags): (Result, number)
-	if not is_pending(tried) then
+	if not should_wait(tried) then
 		return report(tried)
 	end
-	print(`{tried.ref}: {tried.next.reason}; waiting for CI`)
+	local pr = tried.pr
+	print(`{pr}: {tried.next.reason}; waiting for CI`)
+	-- Checks get as long to show up here as the judgement gives them.
 	local ci = wait.ci({
-		tried.ref,
+		pr,
 		timeout = flags.timeout,
 		required = flags.required,
 		ignore = flags.ignore,
-		appear_timeout = GRACE,
+		appear_timeout = "5m",
 	})
 	-- Whether a PR without checks may land, or what to do about a conflict, is for the next judgement to say.
 	if ci.ok or ci.json.result == "no_checks" or ci.json.result == "conflict" then
-		return report(attempt(tried.ref, flags, true))
+		return report(attempt(pr, flags, true))
 	end
 	local is_late = ci.exit_code == joue.exit.timeout
 	print(ci.error or `CI did not {if is_late then "finish in time" else "pass"} (exit {ci.exit_code})`)
@@ -168,8 +132,8 @@ local function finish(tried: Attempt, flags: Flags): (Result, number)
 	if ci.json.message then
 		print(ci.json.message)
 	end
-	print(`next: jouet wait ci {tried.ref}`)
-	local result = { pr = tried.ref, result = if is_late then "timeout" else "ci_failed", ci = ci.json }
+	print(`next: jouet wait ci {pr}`)
+	local result = { pr = pr, result = if is_late then "timeout" else "ci_failed", ci = ci.json }
 	return result, if ci.error then ci.exit_code else not_yet(ci.exit_code)
 end
 
@@ -189,53 +153,51 @@ local function labelled(flags: Flags): { string }
 	return refs
 end
 
--- What is ready lands first, so that one slow PR holds up no other.
+-- What is ready lands first, so that one slow PR holds up no other. Then come the slow ones, and then the dependants.
 local function land_all(flags: Flags)
 	local at_once = table.clone(flags)
 	if joue.acting then
 		at_once.wait, at_once.update = nil, nil
 	end
-	local results, worst, later, dependants = joue.array({}), joue.exit.ok, {}, {}
-	local function keep(result: Result, code: number)
-		table.insert(results, result)
-		worst = if worst == joue.exit.ok or (worst == joue.exit.waiting and code ~= joue.exit.ok) then code else worst
+	local results, codes, slow, dependants = joue.array({}), {}, {}, {}
+	local function keep(tried: Attempt)
+		results[#results + 1], codes[#codes + 1] = finish(tried, flags)
 	end
-	for _, ref in labelled(flags) do
-		local tried = attempt(ref, at_once)
-		local may_pass = tried.landed.json.result == "queued" or (tried.next and tried.next.kind == "wait")
-		local is_behind = tried.next and tried.next.action == "behind_base"
-		if joue.acting and may_pass and tried.next and tried.next.action == "depends_on" then
-			table.insert(dependants, ref)
-		elseif is_pending(tried) or (joue.acting and (flags.wait and may_pass or flags.update and is_behind)) then
-			table.insert(later, ref)
+	for _, pr in labelled(flags) do
+		local tried = attempt(pr, at_once)
+		local may_pass = tried.result == "queued" or (tried.next and tried.next.kind == "wait")
+		local goes_on = flags.wait and may_pass or flags.update and needs(tried, "behind_base")
+		if joue.acting and may_pass and needs(tried, "depends_on") then
+			table.insert(dependants, pr)
+		elseif should_wait(tried) or (joue.acting and goes_on) then
+			table.insert(slow, pr)
 		else
-			keep(report(tried))
+			keep(tried)
 		end
 	end
-	for _, ref in later do
-		keep(finish(attempt(ref, flags), flags))
+	for _, pr in slow do
+		keep(attempt(pr, flags))
 	end
 	-- One that has landed may be what another was waiting for.
 	repeat
-		local left = {}
-		for _, ref in dependants do
-			local tried = attempt(ref, at_once)
-			if tried.next and tried.next.action == "depends_on" then
-				table.insert(left, ref)
+		local waiting = dependants
+		dependants = {}
+		for _, pr in waiting do
+			local tried = attempt(pr, at_once)
+			if needs(tried, "depends_on") then
+				table.insert(dependants, pr)
 			else
-				keep(finish(if tried.landed.ok then tried else attempt(ref, flags), flags))
+				keep(if tried.code == joue.exit.ok then tried else attempt(pr, flags))
 			end
 		end
-		local is_stuck = #left == #dependants
-		dependants = left
-	until is_stuck
-	for _, ref in dependants do
-		keep(finish(attempt(ref, flags), flags))
+	until #dependants == #waiting
+	for _, pr in dependants do
+		keep(attempt(pr, flags))
 	end
 	if #results == 0 then
 		print(`no open PR carries the label {flags.label[1]}`)
 	end
-	return { prs = results }, worst
+	return { prs = results }, joue.worst(codes)
 end
 
 local function run(args: Flags)

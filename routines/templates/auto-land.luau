@@ -1,21 +1,17 @@
 --- about: Merge each PR that carries a label, as soon as it is ready
---- help: Every gate is `joue land`'s. With no PR in the event, it looks at each one that carries the label.
+--- help: Every merge rule is `joue land`'s. With no PR in the event, it looks at each one that carries the label.
 --- capabilities: github.read, github.write
 --- usage: flag "--label <LABEL>" var=#true default="automerge" help="A PR needs each of these, given by someone with write access"
 --- usage: flag "--method <METHOD>" default="squash" help="How to merge" { choices "squash" "merge" "rebase" }
---- usage: flag "--message <FORM>" help="How to write the squash commit; the repository's setting unless given" { choices "description" "title" }
---- usage: flag "--block-label <LABEL>" var=#true help="Hold a PR with such a label, in place of land's defaults"
---- usage: flag "--ignore <GLOB>" var=#true help="Leave out checks with this name"
---- usage: flag "--into <BRANCH>" var=#true help="Land only into this base, even if that is another PR's branch"
---- usage: flag "--allow-threads" help="Land with unresolved threads, where the branch's rules allow it"
+--- flags: jouet.pr_land only --message --block-label --into --ignore --allow-threads
 --- usage: args_override_self #false
 
 type Landed = { pr: string, result: string, next: Verdict?, land: Landing? }
 
 local function run(args: { [string]: any }): (any, number)
 	local words = {}
-	for _, name in { "label", "method", "message", "block_label", "ignore", "into", "allow_threads" } do
-		local flag, given = `--{name:gsub("_", "-")}`, args[name]
+	for name, given in args do
+		local flag = `--{name:gsub("_", "-")}`
 		for _, value in if type(given) == "table" then given else { given } do
 			table.insert(words, if value == true then flag else `{flag}={value}`)
 		end
@@ -49,7 +45,7 @@ return {
 	run = run,
 	examples = {
 		{
-			name = "a ready PR is merged, behind the label's gate",
+			name = "a ready PR is merged, if it carries the label",
 			yes = true,
 			fixture = landing(0, { result = "merged" }),
 			output = "acme/widgets#7: merged",

@@ -13,7 +13,7 @@ import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
 import { type MergeResult, sendMerge } from "./merge.ts";
 import { notReady } from "./refusal.ts";
-import { type LandingEnd, numbered, planOf, reportLanding } from "./report.ts";
+import { type LandingEnd, type LandResult, numbered, planOf, reportLanding } from "./report.ts";
 import { RetryBudget } from "./retry-budget.ts";
 import { type LandOptions, landOptions } from "./rules/options.ts";
 import { changedWhileJudged } from "./rules/table.ts";
@@ -52,7 +52,7 @@ class Lander {
     this.#isConfirmed = landing.options.yes;
   }
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<Outcome<LandResult>> {
     for (;;) {
       const ending = await this.#act(await assess(this.#landing).catch((error) => this.#throwReadError(error)));
       if (ending) return reportLanding(this.#landing, this.#pr, ending);
@@ -208,7 +208,7 @@ class Lander {
 }
 
 /** `jouet pr land`. */
-export const land = async (args: LandOptions, host: LandingHost): Promise<Outcome> => {
+export const land = async (args: LandOptions, host: LandingHost): Promise<Outcome<LandResult>> => {
   const options = landOptions(args);
   if (!options.yes && !options.dry_run && !host.output.confirm) {
     throw new JouetError("usage", "with nobody at a terminal to confirm it, a merge needs --yes", {

@@ -4,6 +4,7 @@ import { prRef } from "../github/api/target.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { shortSha } from "../github/pr/view.ts";
+import type { CiResult } from "../github/wait/ci.ts";
 import type { Landing } from "./landing.ts";
 
 const VERBS = { squash: "squash-merge", merge: "merge", rebase: "rebase-merge" };
@@ -14,7 +15,24 @@ export type LandingEnd =
   | { result: "already_merged" | "queued" }
   | { result: "dry_run"; updates: boolean }
   | { result: "skipped"; reason: string }
-  | { result: "ci_failed" | "conflict" | "timeout"; next: Verdict; ci?: Outcome | undefined };
+  | { result: "ci_failed" | "conflict" | "timeout"; next: Verdict; ci?: Outcome<CiResult> | undefined };
+
+/** The document of `jouet pr land`. A refusal has only the PR, `result` and `next`, and an error none. @luau Landing */
+export interface LandResult {
+  repo?: string;
+  pr?: number;
+  url?: string;
+  result?: string;
+  reason?: string;
+  next?: Verdict;
+  method?: string;
+  head_sha?: string;
+  updated?: boolean;
+  plan?: string[];
+  merge_commit?: string;
+  branch?: string;
+  ci?: CiResult;
+}
 
 const EXIT_CODES: Partial<Record<LandingEnd["result"], number>> = {
   ci_failed: EXIT.failed,
@@ -63,7 +81,7 @@ const textOf = ({ options }: Landing, pr: Snapshot, ending: LandingEnd, plan: st
   }
 };
 
-export const reportLanding = (landing: Landing, pr: Snapshot, ending: LandingEnd): Outcome => {
+export const reportLanding = (landing: Landing, pr: Snapshot, ending: LandingEnd): Outcome<LandResult> => {
   const updated = landing.updates.size > 0;
   const isIdle = ending.result === "skipped" || ending.result === "already_merged";
   const plan = isIdle ? [] : planOf(landing, pr, updated || ("updates" in ending && ending.updates));

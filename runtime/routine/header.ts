@@ -4,8 +4,8 @@ export interface RoutineHeader {
   about: string;
   help: string;
   capabilities: Capability[];
-  /** The usage spec's lines, each with its line in the file. */
-  usage: { line: number; text: string }[];
+  /** The `usage` and `flags` lines, in the file's order. */
+  usage: HeaderLine[];
 }
 
 /** Why a routine is broken, and where. */
@@ -18,13 +18,13 @@ export class HeaderError extends Error {
   }
 }
 
-interface HeaderLine {
+export interface HeaderLine {
   line: number;
   key: string;
   value: string;
 }
 
-const KEYS = ["about", "help", "capabilities", "usage", "name", "author"];
+const KEYS = ["about", "help", "capabilities", "usage", "flags", "name", "author"];
 const MAX_LINES = 1000;
 
 const entryOf = (text: string, line: number): HeaderLine => {
@@ -84,6 +84,6 @@ export const parseHeader = (name: string, source: string): RoutineHeader => {
       .map(({ value }) => value)
       .join("\n"),
     capabilities: [...new Set(all("capabilities").flatMap(capabilitiesOf))],
-    usage: all("usage").map(({ line, value }) => ({ line, text: value })),
+    usage: entries.filter(({ key }) => key === "usage" || key === "flags"),
   };
 };

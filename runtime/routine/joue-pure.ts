@@ -2,7 +2,8 @@ import { exitName, JouetError, messageOf } from "../base/errors.ts";
 import { parseDuration } from "../base/text/duration.ts";
 import { fitsGlob } from "../base/text/glob.ts";
 import { parseTime } from "../base/text/time.ts";
-import { asWord, wrongType } from "../primitives/from-luau.ts";
+import { worstExitCode } from "../github/event/worst.ts";
+import { asList, asWord, wrongType } from "../primitives/from-luau.ts";
 import type { LuauMember } from "./joue-module.ts";
 
 interface PureFunction extends LuauMember {
@@ -30,6 +31,16 @@ export const PURE_FUNCTIONS: PureFunction[] = [
       throw new JouetError(exitName(code), asWord("message", message), {
         hint: hint ? asWord("hint", hint) : undefined,
       });
+    },
+  },
+  {
+    name: "joue.worst",
+    about: "The exit code of several runs together: the first failure, else `act`, else `waiting`, else 0",
+    type: "(codes: { number }) -> number",
+    call([codes]) {
+      const list = asList(codes);
+      if (list.every((code) => typeof code === "number")) return [worstExitCode(list)];
+      throw wrongType("codes", "a list of numbers", codes);
     },
   },
   {

@@ -51,13 +51,15 @@ export const fullNameProblem = (name: string): string | undefined =>
     ? PLUGIN_NAME_RULE
     : nameProblem(ownName(name));
 
-const parseUsage = async ({ usage, capabilities }: RoutineHeader): Promise<UsageSpec> => {
+const parseUsage = async ({ usage: lines, capabilities }: RoutineHeader): Promise<UsageSpec> => {
+  const borrows = lines.some(({ key }) => key === "flags");
+  const usage = borrows ? lines.flatMap((await import("./borrowed-flags.ts")).expandFlags) : lines;
   if (usage.length === 0) return { args: [], flags: [], unknownFlags: "error" };
   const { parseSpec, SpecError } = await import("../usage/kdl/parse.ts");
   const { allSpellings } = await import("../usage/names.ts");
   let spec: UsageSpec;
   try {
-    spec = parseSpec(usage.map(({ text }) => text).join("\n"), { unknownFlags: "error" });
+    spec = parseSpec(usage.map(({ value }) => value).join("\n"), { unknownFlags: "error" });
   } catch (error) {
     if (!(error instanceof SpecError)) throw error;
     throw new HeaderError((usage[error.line - 1] ?? usage.at(-1))?.line ?? 1, `usage: ${error.message}`);
@@ -68,7 +70,7 @@ const parseUsage = async ({ usage, capabilities }: RoutineHeader): Promise<Usage
     .flatMap((flag) => [flag.name, ...allSpellings(flag).map((spelling) => spelling.replace(/^--/, ""))])
     .find((name) => added.includes(name));
   if (taken === undefined) return spec;
-  const line = usage.find(({ text }) => text.includes(taken))?.line ?? 1;
+  const line = usage.find(({ value }) => value.includes(taken))?.line ?? 1;
   throw new HeaderError(line, `usage: joue adds \`--${taken}\` by itself`);
 };
 

@@ -72,6 +72,14 @@ test("times and durations are seconds, or nil and the reason", () =>
     ["math.abs(joue.now() - os.time()) <= 1", true],
   ]));
 
+test("the worst of several exit codes", () =>
+  check([
+    ["joue.worst({})", 0],
+    ["joue.worst({ 0, 20, 10, 0 })", 10],
+    ["joue.worst({ 20, 4, 1 })", 4],
+    ['joue.worst({ "4" })', raised("a list of numbers")],
+  ]));
+
 test("globs", () =>
   check([
     ['joue.glob("docs/**", "docs/a/b.md")', true],

@@ -108,6 +108,13 @@ test.each([
     "mine.luau:4: usage: ",
   ],
   ["its own --json", '--- about: x\n--- usage: flag "--json"', "mine.luau:2: usage: joue adds `--json`"],
+  ["the flags of a function", "--- about: x\n--- flags: github.prs", "mine.luau:2: flags: write a command"],
+  ["flags with no filter word", "--- about: x\n--- flags: wait.ci --all", "mine.luau:2: flags: write a command"],
+  [
+    "a flag that Luau cannot pass",
+    "--- about: x\n--- flags: jouet.pr_land only --yes",
+    "mine.luau:2: flags: jouet.pr_land has no flag `--yes`",
+  ],
   ["UTF-16", Buffer.from("\ufeff--- about: x", "utf16le"), "it holds NUL bytes; save it as UTF-8 text"],
   ["2 MiB of code", `--- about: x\n${" ".repeat(2 ** 21)}`, "it is larger than 1 MiB"],
 ])("a routine with %s is listed as broken, and exits 2 with the same reason", async (_, source, reason) => {
@@ -162,4 +169,18 @@ test("any header is either read or refused at one of its lines", async () => {
     { seed: 2, numRuns: 2000 },
   );
   expect(outcomes.size).toBe(2);
+});
+
+test("a routine takes a command's flags with their help and choices, and without their defaults", async () => {
+  const me = await author();
+  const source = (filter) =>
+    `--- about: x\n--- flags: jouet.pr_land ${filter}\nreturn { run = function(args) return args end }`;
+  me.save("some", source("only --method --label --wait"));
+  me.save("rest", source("except --label"));
+  const given = await me.joue("some", "--label", "a", "--label", "b", "--wait", "--json");
+  expect(given.json).toEqual({ label: ["a", "b"], wait: true });
+  expect((await me.joue("some", "--help")).stdout).toContain("How to merge; squash unless given [choices: squash, ");
+  expect((await me.joue("rest", "--into", "main", "--json")).json).toEqual({ into: ["main"] });
+  for (const words of ["some --method fast", "some --into main", "rest --label a"])
+    expect((await me.joue(...words.split(" "))).code, words).toBe(2);
 });

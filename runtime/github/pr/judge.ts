@@ -15,7 +15,7 @@ import { MERGEABLE_STATES } from "./hidden-rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
 
-/** The one thing that a PR needs next. When somebody has to act, there is always a command to start with. */
+/** The one thing that a PR needs next. When somebody has to act, there is always a command to start with. @luau */
 export type Verdict = { action: string; reason: string } & (
   | { kind: "act"; command: string }
   | { kind: "wait" | "done"; command?: string | undefined }
