@@ -31,7 +31,7 @@ const awaitOtherVerdict = async (
   const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
   let latest: LandVerdict | undefined;
   await wait.until(async () => {
-    const pr = await watch.look();
+    const pr = await watch.read();
     const hold = snapshotHold(factsOf(landing, pr));
     if (hold) notifyVerdict(landing, { ...hold, pr });
     latest = hold?.kind === "held" ? hold.next : undefined;

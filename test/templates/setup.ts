@@ -18,6 +18,11 @@ export const template = (name) => {
       kept.state = value;
     },
   };
-  const stop = () => kept.stops++;
-  return { ...me, kept, routines, run: (...words) => me.joue(name, ...words, { token: "app", routines, state, stop }) };
+  const automation = { name, stop: () => kept.stops++ };
+  return {
+    ...me,
+    kept,
+    routines,
+    run: (...words) => me.joue(name, ...words, { token: "app", routines, state, automation }),
+  };
 };

@@ -18,7 +18,7 @@ export interface Page<Body> {
   next: string | undefined;
 }
 
-/** In `memory` once a whole read has worked, which tells a later failure from a wrong address. */
+/** The key set in `memory` once a whole read has worked, which tells a later outage from a wrong address. */
 export const HAS_ANSWERED = "has answered";
 
 const REST_HEADERS = { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" };
@@ -44,13 +44,13 @@ export const describeQuery = (query: string, variables: Variables): string => {
 /** For a routine's own requests, whose answers are the routine's to make sense of. */
 const UNCHECKED = is.anything as is.Shape<never>;
 
-const whole = <Data>({ data, errors }: GraphqlResponse<Data>): Data => {
+const dataOrThrow = <Data>({ data, errors }: GraphqlResponse<Data>): Data => {
   if (errors.length > 0) throw graphqlFailure(errors);
   if (!data) throw new JouetError("remote", "GitHub's answer holds no data");
   return data;
 };
 
-/** GitHub's two APIs, over one connection's policy for tokens, retries and rate limits. */
+/** The client for GitHub's REST and GraphQL APIs, with one connection's policy for tokens, retries and rate limits. */
 export class GitHub {
   readonly connection: Connection;
   /** What was learnt of this host, shared with every client made by `with`. */
@@ -72,15 +72,15 @@ export class GitHub {
 
   /** A query that must be answered whole. */
   async query<Data>(query: string, variables: Variables = {}, shape: is.Shape<Data> = UNCHECKED): Promise<Data> {
-    const data = whole(await this.graphql(query, variables, { writes: false }));
+    const data = dataOrThrow(await this.graphql(query, variables, { writes: false }));
     return is.checked(shape, data, describeQuery(query, variables));
   }
 
   async mutate<Data>(query: string, variables: Variables = {}): Promise<Data> {
-    return whole(await this.graphql<Data>(query, variables, { writes: true }));
+    return dataOrThrow(await this.graphql<Data>(query, variables, { writes: true }));
   }
 
-  /** For callers that can make sense of errors. Fixtures match on this body: compact, `query` first. */
+  /** Gives the errors beside the data, for callers that can make sense of them. Fixtures match on this body: compact, `query` first. */
   async graphql<Data>(
     query: string,
     variables: Variables,
@@ -100,7 +100,7 @@ export class GitHub {
     return { data: data ?? undefined, errors: errors?.filter(matters) ?? [] };
   }
 
-  /** Any status is an answer. */
+  /** Sends a GET, and throws for no status. */
   get(path: string, { etag, accept }: { etag?: string | undefined; accept?: string } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...(accept && { accept }), ...(etag && { "if-none-match": etag }) };
     return exchange(this.connection, { method: "GET", url: this.#url(path), headers, writes: false });
@@ -134,7 +134,7 @@ export class GitHub {
     return items;
   }
 
-  /** Any status is an answer. One that `changesNothing` is treated as a read, and so may be sent again. */
+  /** Sends a write, and throws for no status. One that `changesNothing` is treated as a read, and so may be sent again. */
   write(method: string, path: string, body: unknown = {}, { changesNothing = false } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...JSON_BODY };
     return exchange(this.connection, {

@@ -22,7 +22,7 @@ export interface Connection {
   note(line: string): void;
   /** No retry waits past this time. */
   deadline?: number;
-  /** Set for a run without `--yes`: whatever asks, no write leaves. */
+  /** Set for a run without `--yes`, where no write is sent whoever asks for it. */
   readOnly?: boolean;
   /** Awaited before each write is sent. What it gives is then told the answer's status. */
   beforeWrite?(request: GitHubRequest): Promise<((outcome: string) => void) | undefined>;
@@ -32,7 +32,7 @@ export interface Connection {
 
 export interface GitHubRequest extends HttpRequest {
   writes: boolean;
-  /** Its sender answers a server error by asking for less. Sent again as it is, it would time out again. */
+  /** Set when the caller retries a server error with a smaller request, since the same one would time out again. */
   canShrink?: boolean | undefined;
 }
 
@@ -54,7 +54,7 @@ export const isApiUrl = ({ rest }: Endpoints, url: string): boolean =>
   URL.canParse(url) && new URL(url).origin === new URL(rest).origin;
 
 /** The network gave no answer to this very request. Nothing else is reported as "cannot reach GitHub". */
-class NoAnswer extends Error {}
+class NetworkError extends Error {}
 
 /** These come from mistakes in a program, never from a network. */
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
@@ -67,7 +67,7 @@ const sendWithToken = async (connection: Connection, request: HttpRequest): Prom
       return await transport({ ...request, headers }, signal);
     } catch (error) {
       if (error instanceof JouetError || BUGS.some((kind) => error instanceof kind)) throw error;
-      throw new NoAnswer(messageOf(error));
+      throw new NetworkError(messageOf(error));
     }
   };
   if (!isApiUrl(connection.endpoints, request.url)) return send({});
@@ -101,24 +101,24 @@ const unreachable = (error: unknown, { writes, method, url }: GitHubRequest): Tr
       : `cannot reach GitHub at ${new URL(url).origin}: ${messageOf(error)}`,
   );
 
-interface Try {
+interface AttemptResult {
   result: GitHubResponse | TransientError;
   /** The pause before another try, if one is safe. */
   pauseMs?: number | undefined;
 }
 
-const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs: number): Promise<Try> => {
+const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs: number): Promise<AttemptResult> => {
   const pauseIfRead = request.writes ? undefined : backoffMs + Math.random() * JITTER_MS;
-  // The token first: a write that could not even be signed was never begun.
+  // The token is fetched first, so that a write with no token to send is not recorded as begun.
   if (request.writes && connection.beforeWrite) await connection.credentials.token();
-  const tell = request.writes ? await connection.beforeWrite?.(request) : undefined;
+  const recordStatus = request.writes ? await connection.beforeWrite?.(request) : undefined;
   let response: HttpResponse;
   try {
     response = await followRedirects(connection, request);
-    tell?.(String(response.status));
+    recordStatus?.(String(response.status));
   } catch (error) {
     connection.signal.throwIfAborted();
-    if (!(error instanceof NoAnswer)) throw error;
+    if (!(error instanceof NetworkError)) throw error;
     return { result: unreachable(error, request), pauseMs: pauseIfRead };
   }
 
@@ -127,8 +127,8 @@ const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs
   const limit = rateLimitOf(response, body, now);
   if (!limit) {
     const answer = { status: response.status, headers: response.headers, body, text: response.body };
-    const mayPass = isServerError(response.status, body) && !request.canShrink;
-    return { result: answer, pauseMs: mayPass ? pauseIfRead : undefined };
+    const isRetriable = isServerError(response.status, body) && !request.canShrink;
+    return { result: answer, pauseMs: isRetriable ? pauseIfRead : undefined };
   }
   const retryAt = now + limit.waitMs;
   if (limit.kind === "primary") {

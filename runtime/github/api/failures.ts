@@ -62,7 +62,7 @@ export const unexpectedStatus = (
   url?: string,
 ): JouetError => {
   const message = `GitHub returned ${status}${url ? ` for ${url}` : ""}: ${refusalMessage(body)}`;
-  // No wait makes a diff smaller.
+  // A diff that is too large also gets a 5xx, and no retry would help.
   if (status >= 500 && !/diff is taking too long/i.test(message)) return new TransientError("outage", message);
   const permission = status === 403 ? neededPermission(headers) : undefined;
   return new JouetError("remote", message, { hint: permission && `the token needs \`${permission}\`` });

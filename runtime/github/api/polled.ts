@@ -11,7 +11,7 @@ interface KeptPage {
 export type Poll<Body> =
   { status: "read"; pages: Body[]; hasChanged: boolean } | { status: "refused"; error: Error; isMissing: boolean };
 
-/** Reads the same REST resources again and again. An unchanged page is a 304, which costs no rate limit. */
+/** A reader for REST resources that are polled, which sends their ETags. An unchanged page is a 304, which costs no rate limit. */
 export class ConditionalReader {
   readonly #pages = new Map<string, KeptPage>();
 
@@ -33,7 +33,7 @@ export class ConditionalReader {
       fresh.set(url, page);
       url = page.next;
     }
-    // Kept only now, so that a failure half way does not swallow a change.
+    // The pages are remembered only now, so that a failure half way does not swallow a change.
     for (const [url, page] of fresh) this.#pages.set(url, page);
     github.memory.set(HAS_ANSWERED, true);
     return { status: "read", pages: [...fresh.values()].map(({ body }) => body as Body), hasChanged };

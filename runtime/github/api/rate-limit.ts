@@ -18,7 +18,7 @@ const isGraphqlRefusal = (body: unknown): boolean => {
 
 const TOO_QUICK = /was submitted too quickly/;
 
-/** The limit on making things can come as a mistake in the request, with no header. */
+/** The limit on creating content can be reported as a validation error, with no header. */
 const isTooQuick = (status: number, body: unknown): boolean => {
   if (status === 403 || status === 422) return TOO_QUICK.test(refusalMessage(body));
   const { data, errors } = (body ?? {}) as { data?: object; errors?: (GraphqlError | null)[] };

@@ -16,7 +16,7 @@ export const checkKey = ({ kind, app, run, name }: Check): string =>
 const runKey = ({ series, number }: Run): string => `${series} ${number}`;
 
 /** Whether `run` was started beside the run of `check`, and so is not a new try at it. */
-const isBeside = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
+const isParallelRun = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
   if (!own) return false;
   const isClose = Math.abs(run.createdAt - own.createdAt) <= SIDE_BY_SIDE_MS;
   const overlaps = state === "pending" || run.createdAt <= (endedAt ?? own.createdAt) + REACTION_MS;
@@ -27,9 +27,9 @@ const isBeside = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
 };
 
 const isLaterRun = (check: Check, run: Run): boolean =>
-  check.run !== undefined && check.run.number < run.number && !isBeside(check, run);
+  check.run !== undefined && check.run.number < run.number && !isParallelRun(check, run);
 
-/** By ID, never by start time, which a queued check lacks. */
+/** Checks are ordered by ID, since a queued one has no start time. */
 const isOlder = (a: Check, b: Check): boolean => a.id !== undefined && b.id !== undefined && a.id < b.id;
 
 const isJob = ({ url }: Check): boolean => url === undefined || /\/actions\/runs\/\d+\/jobs?\//.test(url);
@@ -47,7 +47,7 @@ const isNewResult = (old: Check, run: Run, next: Check, runs: RunCheck[]): boole
   return run.attempt > 1 || !isJob(next) || runs.some(mayHaveMadeIt);
 };
 
-/** For two checks with the same key. */
+/** Whether `next` replaces `old`, where the two have the same key. */
 const isReplacedBy = (old: Check, next: Check, runs: RunCheck[]): boolean => {
   // A skip says nothing of the commit, so any real result outweighs it, earlier or later.
   if (isSkip(old) !== isSkip(next)) return isSkip(old);
@@ -104,7 +104,7 @@ export class RunIndex {
    * A job with `if: failure()` is skipped when a re-run mends the job that it needs. A re-run has the event of the first
    * attempt, so only the other jobs' results can have changed its condition.
    */
-  isMendedByRerun(failure: Check): boolean {
+  isClearedByRerun(failure: Check): boolean {
     if ((failure.run?.attempt ?? 1) === 1) return false;
     const jobs = this.jobsOf(failure);
     const later = jobs.filter((job) => isOlder(failure, job));
@@ -113,7 +113,7 @@ export class RunIndex {
   }
 
   /** Says what came after a failure and did not clear it, since GitHub's own page may show only that. */
-  withRemark(failure: Check, alike: Check[]): Check {
+  withLaterResult(failure: Check, alike: Check[]): Check {
     const runs = this.runsAfter(failure);
     const later = [...alike.filter((other) => isOlder(failure, other)), ...runs.flatMap((run) => this.jobsOf(run))];
     const isSkipped = runs.some(isSkip) || later.some((job) => isSkip(job) && nameStem(job) === nameStem(failure));
@@ -147,7 +147,7 @@ export class RunIndex {
 }
 
 /** Runs that say more than their jobs do: unfinished between two jobs, or failed before any job began. */
-const silentRuns = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
+const runsWithoutJobs = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
   const pending = new Set(jobs.flatMap(({ state, run }) => (state === "pending" && run ? run.series : [])));
   const failing = new Set(jobs.flatMap((job) => (isFailing(job) && job.run ? runKey(job.run) : [])));
   const saysMore = (run: RunCheck): boolean =>
@@ -156,25 +156,25 @@ const silentRuns = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
       : isFailing(run) && isPrEvent(run.run.event) && !failing.has(runKey(run.run));
   return ci.runs
     .filter((run) => saysMore(run) && !index.isReplaced(run))
-    .map((run) => (isFailing(run) ? index.withRemark(run, []) : run));
+    .map((run) => (isFailing(run) ? index.withLaterResult(run, []) : run));
 };
 
 /** The checks that decide: each result that nothing has replaced, and whatever is known to be still coming. */
 export const currentChecks = (ci: Ci): Check[] => {
   const index = new RunIndex(ci);
-  const results = ci.checks.filter((check) => !(isFailing(check) && index.isMendedByRerun(check)));
+  const results = ci.checks.filter((check) => !(isFailing(check) && index.isClearedByRerun(check)));
   const byKey = groupBy(results, checkKey);
   const isRunningAgain = (check: Check): boolean => index.retriesOf(check).some(({ state }) => state === "pending");
 
-  const standing = results.flatMap((check) => {
+  const unreplaced = results.flatMap((check) => {
     const alike = byKey.get(checkKey(check)) ?? [];
     if (alike.some((next) => next !== check && isReplacedBy(check, next, ci.runs))) return [];
     if (!isFailing(check)) return check;
     if (isRunningAgain(check)) return awaited(check);
-    return check.state === "cancelled" && index.hasRunAgain(check) ? [] : index.withRemark(check, alike);
+    return check.state === "cancelled" && index.hasRunAgain(check) ? [] : index.withLaterResult(check, alike);
   });
   // Absence is not success: a check that is being run again can drop out of the list for a moment.
   const missed = ci.vanished.filter((check) => isRunningAgain(check) || index.retriesOf(check).length === 0);
-  const jobs = [...standing, ...missed.map(awaited)];
-  return [...jobs, ...silentRuns(ci, index, jobs)];
+  const jobs = [...unreplaced, ...missed.map(awaited)];
+  return [...jobs, ...runsWithoutJobs(ci, index, jobs)];
 };

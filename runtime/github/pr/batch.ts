@@ -9,13 +9,13 @@ import {
 } from "../api/failures.ts";
 import * as is from "../api/shape.ts";
 
-/** One question among several in a request. `at` is its place there, which its variables' names end in. */
+/** One of several queries that share a request. `at` is its place there, which its variables' names end in. */
 export interface Lookup {
   variables: Record<string, [type: string, value: unknown]>;
   select(at: number): string;
   /** A top-level field that it also needs. */
   beside?: string | undefined;
-  /** The same question with a shorter page. */
+  /** The same query with a shorter page. */
   smaller?: Lookup | undefined;
 }
 

@@ -82,7 +82,7 @@ export const countStates = (checks: { state: CheckState }[]): Counts => {
 export const totalOf = (counts: Counts): number => Object.values(counts).reduce((sum, count) => sum + count);
 
 /** Only a conclusion passes a check: one that is "completed" and has none is not yet known. */
-const standing = ({
+const stateAndConclusion = ({
   status = "PENDING",
   conclusion,
 }: Pick<SuiteNode, "status" | "conclusion">): Pick<Check, "state" | "conclusion"> => {
@@ -126,7 +126,7 @@ const checkOf = (node: ContextNode): Check => {
   return {
     kind: "check",
     name,
-    ...standing(node),
+    ...stateAndConclusion(node),
     url: detailsUrl ?? undefined,
     id: databaseId ?? undefined,
     app: appOf(checkSuite),
@@ -140,7 +140,16 @@ const checkOf = (node: ContextNode): Check => {
 const runChecksOf = (suite: SuiteNode): RunCheck[] => {
   const run = runOf(suite);
   return run
-    ? [{ kind: "run", name: run.workflow ?? "workflow", ...standing(suite), url: run.url, app: appOf(suite), run }]
+    ? [
+        {
+          kind: "run",
+          name: run.workflow ?? "workflow",
+          ...stateAndConclusion(suite),
+          url: run.url,
+          app: appOf(suite),
+          run,
+        },
+      ]
     : [];
 };
 

@@ -66,7 +66,7 @@ export const readDefaultBranch = async (github: GitHub, repo: string): Promise<D
   const { nameWithOwner, isPrivate, baseRef: ref } = node;
   const branch = node.defaultBranchRef?.name ?? FIRST_BRANCH;
   const refusals = answer?.forbidden ?? [];
-  // Only a PR says whether the viewer can bypass the rules. Taking it that it can has every source asked.
+  // Only a PR says whether the viewer can bypass the rules. Assuming that it can makes us ask every source.
   const baseRef = ref && (await completeRules(github, nameWithOwner, branch, { ref, refusals, canBypass: true }));
   const rules = rulesOf({ baseRef, repository: node });
   const refusal = refusals.find(({ path, message }) => path.includes("rules") && !isPlanRefusal(message));

@@ -125,7 +125,7 @@ export const findPrs = async (host: PrHost, { targets, searches: queries }: Sele
     );
     const next = await lookUp<SearchAnswer>(
       github,
-      // As many as GitHub managed last time.
+      // The next page asks for as many PRs as GitHub managed last time.
       more.map(({ search, answer: { value } }) => searchLookup(search.query, nextCursor(value), value?.nodes?.length)),
       fragments,
     );

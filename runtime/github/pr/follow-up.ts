@@ -18,12 +18,12 @@ import { headSeenAt } from "./snapshot.ts";
 import { isWakeUp } from "./wake-up.ts";
 import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading, SHAPES } from "./wire.ts";
 
-// A recorded answer has no fields that call for more than its own pages, so it is asked for nothing more.
+// These requests complete the first query for some PRs. A fixture's PR lacks the fields that would call for them.
 
 const FRAGMENTS = prFragments(true);
 const CHECK_PAGES_A_REQUEST = 20;
 
-const CommitAnswer = is.nullish(is.object({ object: is.nullable(SHAPES.Commit) }));
+const CommitResponse = is.nullish(is.object({ object: is.nullable(SHAPES.Commit) }));
 const PAGE_SHAPES: Record<keyof typeof PAGED, is.Shape<unknown>> = {
   reviewThreads: SHAPES.Threads,
   contexts: connectionOf(SHAPES.Context),
@@ -40,7 +40,7 @@ const isAbout = (commit: CommitNode | null | undefined, sha: string): commit is 
 /** The last commit listed need not be the head, and just after a push the checks can still be the old head's. */
 const findCommits = async (github: GitHub, readings: Reading[], pinned: string | undefined): Promise<void> => {
   const shaOf = ({ node }: Reading): string => pinned ?? node.headRefOid;
-  const astray = readings.filter((reading) => {
+  const withoutCommit = readings.filter((reading) => {
     const listed = nodesOf(reading.node.commits)[0]?.commit;
     if (isAbout(listed, shaOf(reading))) reading.commit = listed;
     return (
@@ -49,12 +49,12 @@ const findCommits = async (github: GitHub, readings: Reading[], pinned: string |
       (pinned !== undefined || reading.node.updatedAt !== undefined)
     );
   });
-  const lookups = astray.map((reading) => commitLookup(reading.node.repository.nameWithOwner, shaOf(reading)));
+  const lookups = withoutCommit.map((reading) => commitLookup(reading.node.repository.nameWithOwner, shaOf(reading)));
   const answers = await lookUp<{ object: CommitNode | null }>(github, lookups, FRAGMENTS, CHECK_PAGES_A_REQUEST);
   for (const [at, answer] of answers.entries()) {
-    const reading = astray[at] as Reading;
+    const reading = withoutCommit[at] as Reading;
     noteRefusals(reading, answer);
-    is.checked(CommitAnswer, answer.value, answer.request);
+    is.checked(CommitResponse, answer.value, answer.request);
     if (isAbout(answer.value?.object, shaOf(reading))) reading.commit = answer.value.object;
   }
 };

@@ -40,23 +40,23 @@ export const isInGrace = (facts: Facts): boolean =>
   facts.pr.ci.isStale || facts.now - facts.pr.headSeenAt < GRACE_MS || recentRestarts(facts).length > 0;
 
 /**
- * Whether CI has shown up since. A quick status from some other App is no answer where the PR's own workflows are
+ * Whether CI has shown up since a restart. A quick status from some other App is not enough where the PR's own workflows are
  * expected: those with required jobs, and those that skipped jobs for the draft, each have to run again.
  */
-const isAnswered = (restart: Restart, { evidence, draftSkips }: Tally): boolean => {
+const hasCiStartedSince = (restart: Restart, { evidence, draftSkips }: Tally): boolean => {
   const isOfPrWorkflow = ({ run }: Counted): boolean => run?.event === "pull_request";
-  const answers = evidence.filter((check) => isAnswerTo(restart, check));
+  const started = evidence.filter((check) => isAnswerTo(restart, check));
   const awaited = [
     ...evidence.filter((check) => check.required && isOfPrWorkflow(check)),
     ...(restart.cause === "ready" ? draftSkips : []),
   ];
   const hasRunAgain = (check: Counted): boolean =>
-    answers.some(
+    started.some(
       ({ run, app, name }) =>
         app?.slug === check.app?.slug && (run?.series === check.run?.series || name === check.name),
     );
   return (
-    awaited.every(hasRunAgain) && (evidence.some(isOfPrWorkflow) ? answers.some(isOfPrWorkflow) : answers.length > 0)
+    awaited.every(hasRunAgain) && (evidence.some(isOfPrWorkflow) ? started.some(isOfPrWorkflow) : started.length > 0)
   );
 };
 
@@ -65,6 +65,6 @@ export const checksToCome = (facts: Facts): string | undefined => {
   const { pr, tally, now } = facts;
   const isNewHead = now - pr.headSeenAt < GRACE_MS;
   if (pr.ci.isStale || (isNewHead && !tally.hasEvidence)) return "Waiting for checks to register on the new head";
-  const restart = recentRestarts(facts).findLast((each) => !isAnswered(each, tally));
+  const restart = recentRestarts(facts).findLast((each) => !hasCiStartedSince(each, tally));
   return restart && `Waiting for checks to register, as ${SINCE[restart.cause]}`;
 };

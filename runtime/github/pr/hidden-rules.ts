@@ -48,7 +48,7 @@ export const completeRules = async (
     if (!refusalAt("rules", seen))
       throw new JouetError("remote", `GitHub does not show all the rules of ${branch} in ${repo}`);
   } else if (seen.canBypass && !ref.branchProtectionRule && ref.rules?.nodes?.length === 0) {
-    // There is something to bypass, and no source has shown it yet.
+    // The viewer can bypass something, so there is a rule that no source has shown yet.
     ref.rules = { nodes: (await readRulesets(github, repo, branch)) ?? [] };
   }
   return ref;

@@ -43,7 +43,7 @@ export const isOwn = (own: OwnCheck | undefined, check: Check): boolean => {
   return check.kind === "run" || (check.name === own.name && !own.twins?.some((id) => id === check.id));
 };
 
-/** The checks that decide. Ours are sifted apart from a twin's, which they could pass for a later attempt of. */
+/** The checks that decide. Ours are kept apart from another job's of the same name, which they would seem to replace. */
 export const currentChecksBeside = (own: OwnCheck | undefined, ci: Ci): Check[] => {
   if (own?.kind !== "job" || !own.twins?.length) return currentChecks(ci);
   return [false, true].flatMap((areOurs) => {

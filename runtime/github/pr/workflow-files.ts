@@ -17,13 +17,13 @@ export interface WorkflowBlock {
 const FOLDER = ".github/workflows/";
 const Files = is.array(is.object({ filename: is.string, previous_filename: is.nullish(is.string) }));
 
-interface Changed {
+interface ChangedWorkflow {
   file: string | undefined;
   scopes: string[] | undefined;
 }
 
 /** Files are listed by path, so the list is read only as far as the folder's place in it. */
-const findWorkflowFile = async (github: GitHub, pr: Snapshot): Promise<Changed> => {
+const findWorkflowFile = async (github: GitHub, pr: Snapshot): Promise<ChangedWorkflow> => {
   for (let url = `/repos/${pr.repo}/pulls/${pr.number}/files?per_page=100`; ; ) {
     const answer = await github.get(url);
     const scopes = oauthScopes(answer.headers);
@@ -41,7 +41,7 @@ const findWorkflowFile = async (github: GitHub, pr: Snapshot): Promise<Changed> 
 
 /** Costs one request for each head, so it is for a PR that nothing else is known to block. */
 export const readWorkflowBlock = async (github: GitHub, pr: Snapshot): Promise<WorkflowBlock | undefined> => {
-  const known = github.remembered("workflow files that PRs change", () => new Map<string, Changed>());
+  const known = github.remembered("workflow files that PRs change", () => new Map<string, ChangedWorkflow>());
   const key = `${pr.id} ${pr.base} ${pr.headOid}`;
   const changed = known.get(key) ?? (await findWorkflowFile(github, pr));
   known.set(key, changed);

@@ -16,15 +16,15 @@ export interface Answer {
   dry_run: boolean;
 }
 
-/** What is left of it to do for one thread. */
-interface Plan {
+/** What is left to do for one thread. */
+interface ThreadPlan {
   thread: ReviewThread;
   reply: Reply | undefined;
   resolve: boolean;
   alreadyReplied: boolean;
 }
 
-interface Progress {
+interface ThreadProgress {
   replied?: boolean;
   resolved?: boolean;
   url?: string;
@@ -32,7 +32,7 @@ interface Progress {
   failed?: string;
 }
 
-const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer): Plan => {
+const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer): ThreadPlan => {
   const wanted = thread.resolved && answer.ignore_resolved ? undefined : reply;
   const alreadyReplied = wanted !== undefined && isSameReply(thread.comments.at(-1), wanted);
   return {
@@ -43,7 +43,7 @@ const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer)
   };
 };
 
-const resultOf = ({ thread, reply, resolve, alreadyReplied }: Plan, progress: Progress): Result => {
+const resultOf = ({ thread, reply, resolve, alreadyReplied }: ThreadPlan, progress: ThreadProgress): Result => {
   const whyIdle = alreadyReplied ? "reply already posted" : "already resolved";
   return {
     id: thread.id,
@@ -58,21 +58,21 @@ const resultOf = ({ thread, reply, resolve, alreadyReplied }: Plan, progress: Pr
   };
 };
 
-const preview = ({ reply, resolve }: Plan): Progress => ({
+const preview = ({ reply, resolve }: ThreadPlan): ThreadProgress => ({
   replied: Boolean(reply),
   resolved: resolve,
   body: reply?.body,
 });
 
-const carryOut = async (github: GitHub, { thread, reply, resolve }: Plan): Promise<Progress> => {
-  const progress: Progress = {};
+const carryOut = async (github: GitHub, { thread, reply, resolve }: ThreadPlan): Promise<ThreadProgress> => {
+  const progress: ThreadProgress = {};
   try {
     if (reply) progress.url = await postReply(github, thread, reply);
     progress.replied = Boolean(reply);
     if (resolve) await resolveThread(github, thread);
     return { ...progress, resolved: resolve };
   } catch (error) {
-    // Raising would lose the record of what was already written.
+    // The failure is returned, since throwing would lose the record of what was already written.
     if (!(error instanceof JouetError) || error.code !== "remote" || error.fatal) throw error;
     return { ...progress, failed: error.hint ? `${error.message}; ${error.hint}` : error.message };
   }

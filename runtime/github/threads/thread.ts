@@ -10,7 +10,7 @@ export interface Comment {
 
 /** The keys are those of the JSON documents, in their order. */
 export interface Thread {
-  /** Its first comment's. */
+  /** The ID of its first comment. */
   id: number;
   node_id?: string;
   kind: "thread" | "review" | "comment";

@@ -76,7 +76,7 @@ export const postReply = async (github: GitHub, thread: ReviewThread, reply: Rep
   });
 };
 
-/** Resolving twice does no harm, so a lost answer is asked for again. */
+/** Resolving twice does no harm, so the request is sent again if its response is lost. */
 export const resolveThread = async (github: GitHub, thread: ReviewThread): Promise<void> => {
   const { clock, signal } = github.connection;
   for (let retries = 0; ; retries++) {

@@ -10,7 +10,7 @@ import type { GitHubWait } from "./github-wait.ts";
 const Files = is.array(is.object({ filename: is.string }));
 const Branch = is.object({ commit: is.object({ sha: is.string }) });
 
-/** What `wait ci --jsonl` tells between two looks. */
+/** The writer of the events of `wait ci --jsonl`: what changed between two polls. */
 export class CiEvents {
   readonly #wait: GitHubWait;
   readonly #polled = new ConditionalReader();
@@ -22,7 +22,7 @@ export class CiEvents {
     this.#wait = wait;
   }
 
-  async tell(pr: Snapshot, checks: Counted[]): Promise<void> {
+  async emitChanges(pr: Snapshot, checks: Counted[]): Promise<void> {
     if (this.#head && this.#head !== pr.headOid) {
       this.#wait.emit("head_changed", { from: this.#head, to: pr.headOid });
       this.#states.clear();
@@ -34,11 +34,11 @@ export class CiEvents {
       if (before !== check.state && check.state !== "pending") this.#wait.emit("check_completed", reportOf(check));
       this.#states.set(checkKey(check), check.state);
     }
-    await this.#tellOfBase(pr);
+    await this.#emitBaseTouched(pr);
   }
 
-  /** The base moved, and changed files that the PR changes too. */
-  async #tellOfBase({ repo, base, number }: Snapshot): Promise<void> {
+  /** Emits an event when the base has moved and changed files that the PR changes too. */
+  async #emitBaseTouched({ repo, base, number }: Snapshot): Promise<void> {
     const github = await this.#wait.host.github();
     const branch = await this.#polled.read(github, `/repos/${repo}/branches/${encodePath(base)}`, Branch);
     const [from, to] = [this.#baseTip, branch.status === "read" ? branch.pages[0]?.commit.sha : undefined];

@@ -46,6 +46,7 @@ export interface Ending {
   message?: string | undefined;
 }
 
+/** The PR is read again this often even if no probe shows a change, in case one was missed. */
 export const SAFETY_READ_MS = 300_000;
 
 export const checkSha = (sha: string | undefined): string | undefined => {
@@ -85,7 +86,7 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
   let last!: { pr: Snapshot; tally: Tally };
   const heads = new Map<string, number>();
   const ending = await wait.until<Ending>(async () => {
-    const pr = await watch.look();
+    const pr = await watch.read();
     const now = host.clock.now();
     const judgement = judge(pr, now, args);
     const { tally, attention } = judgement;
@@ -97,7 +98,7 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
     wait.label = prRef(pr);
     const head = commit ?? pr.headOid;
     heads.set(head, heads.get(head) ?? now);
-    await events?.tell(pr, tally.checks);
+    await events?.emitChanges(pr, tally.checks);
     const conflict = watch.hasConfirmedConflict ? concern("conflict") : undefined;
     const result: Ending | undefined = conflict
       ? { result: "conflict", message: conflict }

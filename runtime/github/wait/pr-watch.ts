@@ -7,17 +7,17 @@ import { isOpen, type Snapshot } from "../pr/snapshot.ts";
 import { tallyChecks } from "../pr/tally.ts";
 
 interface WatchOptions {
-  /** How long a snapshot stands when no probe changes. Threads and the merge queue have nothing to probe. */
+  /** How long a snapshot is reused while no probe changes. Threads and the merge queue have nothing to probe. */
   maxAgeMs: number;
   /** A commit whose checks are watched in place of the head's. */
   commit?: string | undefined;
 }
 
-/** GitHub reports a conflict for a moment after some pushes. */
-const CONFLICT_PATIENCE_MS = 10_000;
+/** GitHub reports a conflict for a moment after some pushes, so one is believed only once it has lasted this long. */
+const CONFIRM_CONFLICT_MS = 10_000;
 /** REST can show a change before GraphQL does: the snapshot is read again this soon, and then less and less often. */
-const FIRST_DOUBT_MS = 5000;
-const DOUBT_GROWTH = 4;
+const FIRST_REREAD_MS = 5000;
+const REREAD_BACKOFF = 4;
 
 /** The REST resources in which a change to a PR, or to a commit's CI, shows. */
 export const probePaths = (
@@ -32,7 +32,7 @@ export const probePaths = (
 });
 
 /**
- * Keeps a PR's snapshot fresh at little cost. Conditional REST requests only tell that something changed;
+ * A cache of one PR's snapshot for a wait, kept fresh at little cost. Conditional REST requests only tell that something changed;
  * what changed comes from the same query, and gets the same judgement, as everywhere else.
  */
 export class PrWatch {
@@ -42,32 +42,35 @@ export class PrWatch {
   readonly #polled = new ConditionalReader();
   readonly #refused = new Set<string>();
   #last: Snapshot | undefined;
-  #hasNews = false;
+  #hasProbeChanged = false;
   #readAt = 0;
-  #standsMs: number;
+  #reuseForMs: number;
   #conflictSince: number | undefined;
 
   constructor(host: PrHost, target: PrTarget, options: WatchOptions) {
     this.#host = host;
     this.#target = target;
     this.#options = options;
-    this.#standsMs = options.maxAgeMs;
+    this.#reuseForMs = options.maxAgeMs;
   }
 
   get hasConfirmedConflict(): boolean {
-    return this.#readAt - (this.#conflictSince ?? Infinity) >= CONFLICT_PATIENCE_MS;
+    return this.#readAt - (this.#conflictSince ?? Infinity) >= CONFIRM_CONFLICT_MS;
   }
 
-  async look(): Promise<Snapshot> {
+  async read(): Promise<Snapshot> {
     const last = this.#last;
     if (last) await this.#probe(last);
-    if (last && !this.#isDue(last)) return last;
+    if (last && !this.#needsReread(last)) return last;
 
     const pr = await readPr(this.#host, last ? numberOf(last) : this.#target, { commit: this.#options.commit });
     const { maxAgeMs } = this.#options;
-    if (JSON.stringify(pr) !== JSON.stringify(last)) this.#standsMs = maxAgeMs;
-    else this.#standsMs = this.#hasNews ? FIRST_DOUBT_MS : Math.min(this.#standsMs * DOUBT_GROWTH, maxAgeMs);
-    this.#hasNews = false;
+    if (JSON.stringify(pr) !== JSON.stringify(last)) this.#reuseForMs = maxAgeMs;
+    else
+      this.#reuseForMs = this.#hasProbeChanged
+        ? FIRST_REREAD_MS
+        : Math.min(this.#reuseForMs * REREAD_BACKOFF, maxAgeMs);
+    this.#hasProbeChanged = false;
     this.#readAt = this.#host.clock.now();
     this.#conflictSince =
       isOpen(pr) && pr.mergeable === "conflicting" ? (this.#conflictSince ?? this.#readAt) : undefined;
@@ -75,10 +78,10 @@ export class PrWatch {
     return pr;
   }
 
-  #isDue(last: Snapshot): boolean {
+  #needsReread(last: Snapshot): boolean {
     const isInFlux = last.ci.isStale || (isOpen(last) && last.mergeable !== "mergeable" && !this.hasConfirmedConflict);
-    const isOld = this.#host.clock.now() - this.#readAt >= this.#standsMs;
-    return this.#hasNews || isInFlux || isOld || this.#refused.size > 0;
+    const isOld = this.#host.clock.now() - this.#readAt >= this.#reuseForMs;
+    return this.#hasProbeChanged || isInFlux || isOld || this.#refused.size > 0;
   }
 
   async #probe(last: Snapshot): Promise<void> {
@@ -93,7 +96,7 @@ export class PrWatch {
     for (const path of last.ci.isStale ? [] : paths.filter((path) => !this.#refused.has(path))) {
       const poll = await this.#polled.read(github, path, is.anything);
       if (poll.status === "refused") this.#refused.add(path);
-      else this.#hasNews ||= poll.hasChanged;
+      else this.#hasProbeChanged ||= poll.hasChanged;
     }
   }
 }

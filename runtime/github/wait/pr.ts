@@ -41,7 +41,7 @@ export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWai
   let first: ObservedPr | undefined;
   let last!: { seen: ObservedPr; look: PrPollResult };
   const ended = await wait.until(async () => {
-    const pr = await watch.look();
+    const pr = await watch.read();
     const seen = { pr, ...judge(pr, given.clock.now()), hasConfirmedConflict: watch.hasConfirmedConflict };
     first ??= seen;
     wait.label = `${prRef(pr)} ${until}`;

@@ -36,9 +36,9 @@ const WORK_FIELDS = {
   conclusion: is.nullable(is.string),
   html_url: is.nullish(is.string),
 };
-const Work = is.object(WORK_FIELDS);
+const RunOrJob = is.object(WORK_FIELDS);
 const Run = is.object({ ...WORK_FIELDS, head_sha: is.string });
-type Work = is.Infer<typeof Work>;
+type RunOrJob = is.Infer<typeof RunOrJob>;
 
 const parseRun = async (host: PrHost, { run, repo }: RunArgs): Promise<{ repo: string; id: number }> => {
   if (/^\d{1,15}$/.test(run)) return { repo: await repoFor(host, run, repo ? [repo] : []), id: Number(run) };
@@ -49,13 +49,13 @@ const parseRun = async (host: PrHost, { run, repo }: RunArgs): Promise<{ repo: s
   return { repo: checkRepo(named), id: Number(id) };
 };
 
-const stateOfWork = ({ status, conclusion }: Work): CheckReport["state"] =>
+const stateOfRunOrJob = ({ status, conclusion }: RunOrJob): CheckReport["state"] =>
   status === "completed" && conclusion ? stateOf(conclusion) : "pending";
 
-const reportOfJob = (run: Work, job: Work): CheckReport => ({
+const reportOfJob = (run: RunOrJob, job: RunOrJob): CheckReport => ({
   name: oneLine(job.name),
   workflow: run.name,
-  state: stateOfWork(job),
+  state: stateOfRunOrJob(job),
   conclusion: job.conclusion ?? undefined,
   required: undefined,
   url: job.html_url ?? undefined,
@@ -63,8 +63,8 @@ const reportOfJob = (run: Work, job: Work): CheckReport => ({
   job_id: job.id,
 });
 
-const resultOf = (run: Work, jobs: CheckReport[]): "failure" | "success" | undefined => {
-  const state = stateOfWork(run);
+const resultOf = (run: RunOrJob, jobs: CheckReport[]): "failure" | "success" | undefined => {
+  const state = stateOfRunOrJob(run);
   if (jobs.some(isFailing) || isFailing({ state })) return "failure";
   return state === "pending" ? undefined : "success";
 };
@@ -85,7 +85,7 @@ export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome<Run
   let jobs: CheckReport[] = [];
   const ended = await wait.until(async () => {
     [run] = (await read("", Run)) as [typeof run];
-    jobs = (await read("/jobs?per_page=100", is.object({ jobs: is.array(Work) }))).flatMap((page) =>
+    jobs = (await read("/jobs?per_page=100", is.object({ jobs: is.array(RunOrJob) }))).flatMap((page) =>
       page.jobs.map((job) => reportOfJob(run, job)),
     );
     return { state: jobs.length > 0 ? countsText(countStates(jobs)) : run.status, result: resultOf(run, jobs) };

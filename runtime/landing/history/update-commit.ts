@@ -10,10 +10,10 @@ import { nodesOf } from "../../github/pr/wire.ts";
 import { COMMIT_FIELDS, isMadeBy, PrCommit } from "./details.ts";
 
 const QUERY = `query($o:String!,$r:String!,$s:String!){repository(owner:$o,name:$r){object(expression:$s){... on Commit{${COMMIT_FIELDS}}}}}`;
-const CommitAnswer = is.object({ repository: is.nullable(is.object({ object: is.nullable(PrCommit) })) });
+const CommitResponse = is.object({ repository: is.nullable(is.object({ object: is.nullable(PrCommit) })) });
 
 /**
- * Recognises a PR's updates: the commits that merge the base into it, as `--update` does, and add nothing of their own.
+ * The test for a PR's updates: the commits that merge the base into it, as `--update` does, and add nothing of their own.
  * It goes by GitHub's record alone, so a later run, with another token, knows them too.
  */
 export class UpdateCommits {
@@ -40,7 +40,7 @@ export class UpdateCommits {
   }
 
   /** The listed commits that are no updates. */
-  async others(): Promise<PrCommit[]> {
+  async withoutUpdates(): Promise<PrCommit[]> {
     const commits: PrCommit[] = [];
     for (const commit of this.#listed) if (!(await this.headBefore(commit.oid))) commits.push(commit);
     return commits;
@@ -53,13 +53,13 @@ export class UpdateCommits {
     return oid !== undefined;
   }
 
-  /** A force push takes a commit off the PR's list, and a new one may not be on it yet. */
+  /** Reads a commit that is not listed. A force push takes one off the PR's list, and a new one may not be on it yet. */
   async #read(oid: string): Promise<PrCommit | null | undefined> {
     const { owner, name } = splitRepo(this.#pr.repo);
-    return (await this.#github.query(QUERY, { o: owner, r: name, s: oid }, CommitAnswer)).repository?.object;
+    return (await this.#github.query(QUERY, { o: owner, r: name, s: oid }, CommitResponse)).repository?.object;
   }
 
-  /** By GitHub's record of pushes, or else its signature. An Enterprise Server need not sign. */
+  /** Who made a commit, by GitHub's record of pushes or else its signature. An Enterprise Server need not sign. */
   async #makerOf(commit: PrCommit): Promise<string> {
     const author = commit.author?.user?.login ?? GHOST;
     const push = (await this.#pushes())?.find(({ after }) => after === commit.oid);

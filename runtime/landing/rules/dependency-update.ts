@@ -22,7 +22,7 @@ export const dependencyUpdateHold = async (
 ): Promise<Hold<"foreign_commit" | "update_type_unknown"> | undefined> => {
   if (options.update_type.length === 0) return undefined;
   const byHand = `jouet pr land ${prRef(pr)}`;
-  const commits = await updateCommits.others();
+  const commits = await updateCommits.withoutUpdates();
   const foreign = commits.find((commit) => !isMadeBy(pr.author ?? GHOST, commit));
   if (foreign || !details.hasAllCommits) {
     const which = foreign ? `Commit ${shortSha(foreign.oid)} is not` : "It has too many commits to tell that each is";
