@@ -1,7 +1,7 @@
 import { JouetError } from "../runtime/base/errors.ts";
 import type { GitHub } from "../runtime/github/api/client.ts";
 import * as is from "../runtime/github/api/shape.ts";
-import type { Check, Run } from "../runtime/github/pr/checks.ts";
+import type { Check, WorkflowRun } from "../runtime/github/pr/checks.ts";
 import type { OwnCheckFinder, OwnJob } from "../runtime/github/pr/own-check.ts";
 
 /** What the runner says of the job that it runs. */
@@ -58,7 +58,7 @@ const identify = async (github: GitHub, job: Job, checks: Check[]): Promise<Iden
 
 /** Checks do not say which attempt of a run they belong to, so after a re-run the run's list of jobs is read. */
 const inLastAttempt = async (github: GitHub, repo: string, namesakes: Check[]): Promise<number[]> => {
-  const [{ name, run }] = namesakes as [Check & { run: Run }];
+  const [{ name, run }] = namesakes as [Check & { run: WorkflowRun }];
   if (namesakes.length === 1 || run.attempt === 1 || run.id === undefined)
     return namesakes.flatMap(({ id }) => id ?? []);
   const jobs = await listJobs(github, repo, run.id, run.attempt);

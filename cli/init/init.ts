@@ -5,7 +5,7 @@ import { indent, oneLine } from "../../runtime/base/text/words.ts";
 import { isJobName } from "../../runtime/doctor/jobs.ts";
 import { ACTIONS_APP } from "../../runtime/github/api/actor.ts";
 import { checkRepo } from "../../runtime/github/api/target.ts";
-import type { Method, RequiredCheck } from "../../runtime/github/pr/rules.ts";
+import type { MergeMethod, RequiredCheck } from "../../runtime/github/pr/rules.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import {
   commentWorkflow,
@@ -39,7 +39,10 @@ const labelOf = ({ label = DEFAULT_LABEL }: InitArgs): string => {
   return name;
 };
 
-const methodOf = (args: InitArgs, { rules, hasMergeQueue, defaultBranch, name }: Repository): Method | undefined => {
+const methodOf = (
+  args: InitArgs,
+  { rules, hasMergeQueue, defaultBranch, name }: Repository,
+): MergeMethod | undefined => {
   if (hasMergeQueue && args.method)
     throw new JouetError("usage", `--method has no effect, since the merge queue of ${defaultBranch} chooses it`);
   if (hasMergeQueue) return undefined;

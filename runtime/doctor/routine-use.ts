@@ -1,4 +1,4 @@
-import { METHODS, type Method } from "../github/pr/rules.ts";
+import { METHODS, type MergeMethod } from "../github/pr/rules.ts";
 import type { Invocation } from "../routine/invocation.ts";
 import type { Routine } from "../routine/routine.ts";
 import type { Finding } from "./finding.ts";
@@ -8,7 +8,7 @@ export interface MergeAutomation {
   /** Where it is defined, as a message names it. */
   place: string;
   /** The merge methods that it asks for. Empty if only the running routine would know. */
-  methods: Method[];
+  methods: MergeMethod[];
   /** The name of its check, if it has one. */
   checkName: string | undefined;
   /** Whether that check is on the PR's head. A job that `workflow_run` starts has its check elsewhere. */
@@ -28,7 +28,7 @@ export const isLanding = ({ source, header }: Routine): boolean =>
   header.capabilities.includes("github.write") && /jouet\.pr_land\b|joue\.call\(\s*["'`]land["'`]/.test(source);
 
 /** The built-in `land` squashes unless told otherwise. Another routine's default is in its usage spec, if anywhere. */
-export const methodsOf = (invocations: Invocation[]): Method[] =>
+export const methodsOf = (invocations: Invocation[]): MergeMethod[] =>
   METHODS.filter((method) =>
     invocations.some(({ routine, values }) => method === (values.method ?? (routine.name === "land" && "squash"))),
   );

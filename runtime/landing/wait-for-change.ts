@@ -3,9 +3,9 @@ import { ConditionalReader } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { SAFETY_READ_MS, waitCi } from "../github/wait/ci.ts";
+import { CI_REREAD_MS, waitCi } from "../github/wait/ci.ts";
 import { GitHubWait } from "../github/wait/github-wait.ts";
-import { THREAD_READ_MS } from "../github/wait/pr.ts";
+import { THREAD_REREAD_MS } from "../github/wait/pr.ts";
 import { PrWatch } from "../github/wait/pr-watch.ts";
 import { factsOf, type HeldPr, type LandVerdict, notifyVerdict } from "./assess.ts";
 import type { Landing } from "./landing.ts";
@@ -27,7 +27,7 @@ const awaitOtherVerdict = async (
   next: LandVerdict,
 ): Promise<LandVerdict | undefined> => {
   const wait = new GitHubWait(landing.host, timesOf(landing), prRef(first));
-  const maxAgeMs = next.action === "checks_pending" ? SAFETY_READ_MS : THREAD_READ_MS;
+  const maxAgeMs = next.action === "checks_pending" ? CI_REREAD_MS : THREAD_REREAD_MS;
   const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
   let latest: LandVerdict | undefined;
   await wait.until(async () => {

@@ -1,4 +1,4 @@
-import type { Method } from "../github/pr/rules.ts";
+import type { MergeMethod } from "../github/pr/rules.ts";
 import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import {
   expression,
@@ -19,7 +19,7 @@ import {
 export interface LandingSetup {
   label: string;
   /** None where a merge queue chooses it. */
-  method: Method | undefined;
+  method: MergeMethod | undefined;
   defaultBranch: string;
   /** The names of the workflows that put checks on PRs. */
   ciWorkflows: string[];

@@ -8,14 +8,14 @@ interface KeptPage {
   next: string | undefined;
 }
 
-export type Poll<Body> =
+export type ConditionalRead<Body> =
   { status: "read"; pages: Body[]; hasChanged: boolean } | { status: "refused"; error: Error; isMissing: boolean };
 
 /** A reader for REST resources that are polled, which sends their ETags. An unchanged page is a 304, which costs no rate limit. */
 export class ConditionalReader {
   readonly #pages = new Map<string, KeptPage>();
 
-  async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<Poll<Body>> {
+  async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<ConditionalRead<Body>> {
     const fresh = new Map<string, KeptPage>();
     let hasChanged = false;
     for (let url: string | undefined = path; url && !fresh.has(url); ) {

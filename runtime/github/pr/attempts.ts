@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
 import { ACTIONS_APP } from "../api/actor.ts";
-import { type Check, type Ci, isFailing, isSkip, type Run, type RunCheck } from "./checks.ts";
+import { type Check, type Ci, isFailing, isSkip, type RunCheck, type WorkflowRun } from "./checks.ts";
 
 // GitHub lists every result that a commit ever had. This file decides which of them still count.
 
@@ -13,10 +13,10 @@ const REACTION_MS = 2000;
 export const checkKey = ({ kind, app, run, name }: Check): string =>
   JSON.stringify([kind, app?.slug, run?.series, name]);
 
-const runKey = ({ series, number }: Run): string => `${series} ${number}`;
+const runKey = ({ series, number }: WorkflowRun): string => `${series} ${number}`;
 
 /** Whether `run` was started beside the run of `check`, and so is not a new try at it. */
-const isParallelRun = ({ run: own, state, endedAt }: Check, run: Run): boolean => {
+const isParallelRun = ({ run: own, state, endedAt }: Check, run: WorkflowRun): boolean => {
   if (!own) return false;
   const isClose = Math.abs(run.createdAt - own.createdAt) <= SIDE_BY_SIDE_MS;
   const overlaps = state === "pending" || run.createdAt <= (endedAt ?? own.createdAt) + REACTION_MS;
@@ -26,7 +26,7 @@ const isParallelRun = ({ run: own, state, endedAt }: Check, run: Run): boolean =
   return isClose && overlaps && state !== "cancelled";
 };
 
-const isLaterRun = (check: Check, run: Run): boolean =>
+const isLaterRun = (check: Check, run: WorkflowRun): boolean =>
   check.run !== undefined && check.run.number < run.number && !isParallelRun(check, run);
 
 /** Checks are ordered by ID, since a queued one has no start time. */
@@ -39,7 +39,7 @@ const isJob = ({ url }: Check): boolean => url === undefined || /\/actions\/runs
  * jobs with one name are two jobs. But a check that a step creates, such as a test report, is filed under the commit's
  * first run whichever run made it.
  */
-const isNewResult = (old: Check, run: Run, next: Check, runs: RunCheck[]): boolean => {
+const isNewResult = (old: Check, run: WorkflowRun, next: Check, runs: RunCheck[]): boolean => {
   const { endedAt = Infinity } = old;
   const { startedAt = Infinity } = next;
   const mayHaveMadeIt = ({ run: other }: RunCheck): boolean =>

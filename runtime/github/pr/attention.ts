@@ -2,10 +2,10 @@ import { formatAge } from "../../base/text/duration.ts";
 import { oneLine, plural, quoteWord } from "../../base/text/words.ts";
 import { TOKENS_THAT_READ_CHECKS } from "../api/token-kind.ts";
 import { type Check, isFailing } from "./checks.ts";
-import { type Facts, isInGrace } from "./grace.ts";
+import { isInGrace, type PrFacts } from "./grace.ts";
 import { CHECKS } from "./permissions.ts";
 import { isOpen } from "./snapshot.ts";
-import type { Counted, Tally } from "./tally.ts";
+import type { CountedCheck, Tally } from "./tally.ts";
 
 export const failingName = ({ kind, name, conclusion }: Check): string => {
   const how = conclusion === "action_required" ? "needs approval" : conclusion.replaceAll("_", " ");
@@ -21,7 +21,7 @@ export const SKIPPED_AS_DRAFT = "Its checks were skipped while it was a draft, a
 export const skippedAsDraft = ({ missing, draftSkips }: Tally): string[] =>
   missing.filter((name) => draftSkips.some((check) => check.name === name));
 
-const checksMissing = (facts: Facts): string | false => {
+const checksMissing = (facts: PrFacts): string | false => {
   const { pr, tally, now } = facts;
   if (isInGrace(facts) || tally.isRunning || pr.lacking.length > 0) return false;
   const age = `${formatAge(now - pr.headSeenAt)} after the last push`;
@@ -36,7 +36,7 @@ const checksMissing = (facts: Facts): string | false => {
 };
 
 /** Why a failure counts that GitHub's page may no longer show. */
-export const whyItStands = (failing: Counted[]): string | undefined => {
+export const whyFailureStillCounts = (failing: CountedCheck[]): string | undefined => {
   const skipped = failing.filter(({ despite }) => despite === "skip");
   const checks = skipped.length > 0 ? skipped : failing.filter(({ despite }) => despite);
   if (checks.length === 0) return undefined;
@@ -66,7 +66,7 @@ const whyUnstarted = (failing: Check[], all: Check[]): string | undefined => {
   return `${name} ran no job: it is on pull_request_target, which GitHub blocks by default in public repositories, or else its file is not valid. Move it to another event, or land with --ignore ${quoteWord(name)} if it tests nothing`;
 };
 
-const missingPermission = ({ pr: { lacking, isTokenFineGrained } }: Facts): string | false => {
+const missingPermission = ({ pr: { lacking, isTokenFineGrained } }: PrFacts): string | false => {
   if (isTokenFineGrained && lacking.includes(CHECKS)) {
     return `The token cannot see this PR's checks, and a fine-grained token cannot be given that permission. Use ${TOKENS_THAT_READ_CHECKS}`;
   }
@@ -74,11 +74,11 @@ const missingPermission = ({ pr: { lacking, isTokenFineGrained } }: Facts): stri
   return lacking.length > 0 && `The token cannot see all of this PR; it needs ${needs}`;
 };
 
-const checksFailing = ({ pr, tally: { counts, checks } }: Facts): string | false => {
+const checksFailing = ({ pr, tally: { counts, checks } }: PrFacts): string | false => {
   const count = counts.fail + counts.cancelled;
   const failing = checks.filter(isFailing);
   const names = failing.length > 0 ? `: ${failing.map(failingName).join(", ")}` : "";
-  const why = whyUnstarted(failing, pr.ci.checks) ?? whyItStands(failing);
+  const why = whyUnstarted(failing, pr.ci.checks) ?? whyFailureStillCounts(failing);
   return count > 0 && `${count} failing${names}${why ? `. ${why}` : ""}`;
 };
 
@@ -100,7 +100,7 @@ const CONCERNS = {
   draft: ({ pr }) => pr.state === "draft" && "The PR is a draft",
   mergeable_unknown: ({ pr }) =>
     pr.mergeable === "unknown" && "GitHub has not finished computing mergeability; run again shortly",
-} satisfies Record<string, (facts: Facts) => string | false>;
+} satisfies Record<string, (facts: PrFacts) => string | false>;
 
 export type AttentionCode = keyof typeof CONCERNS;
 
@@ -110,7 +110,7 @@ export interface Attention {
   message: string;
 }
 
-export const attentionOf = (facts: Facts): Attention[] =>
+export const attentionOf = (facts: PrFacts): Attention[] =>
   isOpen(facts.pr)
     ? (Object.keys(CONCERNS) as AttentionCode[]).flatMap((code) => {
         const message = CONCERNS[code](facts);

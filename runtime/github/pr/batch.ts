@@ -24,7 +24,7 @@ type Optional = (names: string, text: string) => string;
 
 export type Fragments = (optional: Optional) => Record<string, string>;
 
-export interface Looked<Value> {
+export interface LookupResult<Value> {
   value: Value | null | undefined;
   /** Refusals within this lookup. Their paths start below its alias. */
   forbidden: Required<GraphqlError>[];
@@ -69,7 +69,7 @@ const buildQuery = (lookups: Lookup[], fragments: Record<string, string>): strin
 const unknownName = ({ message }: GraphqlError): string[] =>
   message.match(/^(?:Field '|No such type |Cannot query field "|Unknown type ")(\w+)/)?.slice(1) ?? [];
 
-const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragments): Promise<Looked<Value>[]> => {
+const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragments): Promise<LookupResult<Value>[]> => {
   const lacking = github.remembered("names the schema lacks", () => new Set<string>());
   const asked = new Set<string>();
   const optional: Optional = (names, text) => {
@@ -117,8 +117,8 @@ export const lookUp = async <Value>(
   lookups: Lookup[],
   fragments: Fragments,
   size = 50,
-): Promise<Looked<Value>[]> => {
-  const answers: Looked<Value>[] = [];
+): Promise<LookupResult<Value>[]> => {
+  const answers: LookupResult<Value>[] = [];
   for (let from = 0; from < lookups.length; from += size) {
     const batch = lookups.slice(from, from + size);
     try {

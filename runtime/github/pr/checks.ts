@@ -1,10 +1,10 @@
 import { type CommitNode, type ContextNode, nodesOf, type SuiteNode } from "./wire.ts";
 
 export type CheckState = "pass" | "fail" | "pending" | "skipped" | "cancelled";
-/** @luau CheckCounts */
-export type Counts = Record<CheckState, number>;
+/** @luau */
+export type CheckCounts = Record<CheckState, number>;
 
-export interface Run {
+export interface WorkflowRun {
   id: number | undefined;
   /** A run can only replace one of the same series: one workflow, started by one event, on one branch. */
   series: string;
@@ -28,21 +28,21 @@ export interface Check {
   url?: string | undefined;
   id?: number | undefined;
   app?: { slug: string; id: number | undefined } | undefined;
-  run?: Run | undefined;
+  run?: WorkflowRun | undefined;
   startedAt?: number | undefined;
   endedAt?: number | undefined;
   /** Set on a failure that still counts although something newer of its name did not fail. */
   despite?: "skip" | "parallel run";
 }
 
-export type RunCheck = Check & { run: Run };
+export type RunCheck = Check & { run: WorkflowRun };
 
 /** All that GitHub shows of one commit's CI, old attempts included. */
 export interface Ci {
   checks: Check[];
   runs: RunCheck[];
   /** Checks that GitHub counts and `checks` does not hold. */
-  unlisted: Counts;
+  unlisted: CheckCounts;
   /** Whether the checks were asked for by name. */
   isListed: boolean;
   /** GitHub has not caught up with the head yet. */
@@ -73,13 +73,13 @@ export const isFailing = ({ state }: { state: CheckState }): boolean => state ==
 /** Unlike a neutral check, which has the same state, a skipped one never ran. */
 export const isSkip = ({ conclusion }: Check): boolean => conclusion === "skipped";
 
-export const countStates = (checks: { state: CheckState }[]): Counts => {
+export const countStates = (checks: { state: CheckState }[]): CheckCounts => {
   const counts = { pass: 0, fail: 0, pending: 0, skipped: 0, cancelled: 0 };
   for (const { state } of checks) counts[state]++;
   return counts;
 };
 
-export const totalOf = (counts: Counts): number => Object.values(counts).reduce((sum, count) => sum + count);
+export const totalOf = (counts: CheckCounts): number => Object.values(counts).reduce((sum, count) => sum + count);
 
 /** Only a conclusion passes a check: one that is "completed" and has none is not yet known. */
 const stateAndConclusion = ({
@@ -92,7 +92,7 @@ const stateAndConclusion = ({
 
 const timeOf = (date: string | null | undefined): number | undefined => (date ? Date.parse(date) : undefined);
 
-const runOf = ({ workflowRun: run, branch, createdAt }: SuiteNode): Run | undefined =>
+const runOf = ({ workflowRun: run, branch, createdAt }: SuiteNode): WorkflowRun | undefined =>
   run
     ? {
         id: run.databaseId ?? undefined,

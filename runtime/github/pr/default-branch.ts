@@ -2,7 +2,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { GitHub } from "../api/client.ts";
 import { graphqlFailure, isPlanRefusal } from "../api/failures.ts";
 import * as is from "../api/shape.ts";
-import { type Fragments, type Looked, lookUp } from "./batch.ts";
+import { type Fragments, type LookupResult, lookUp } from "./batch.ts";
 import { inRepository, prFragments } from "./fragments.ts";
 import { completeRules } from "./hidden-rules.ts";
 import { type Rules, rulesOf } from "./rules.ts";
@@ -48,7 +48,7 @@ const RepositoryNode = is.object({
 });
 
 /** A refusal of the rules alone is no failure: only an admin may read some, and a plan may have none. */
-const nodeIn = (answer: Looked<unknown> | undefined, repo: string): is.Infer<typeof RepositoryNode> => {
+const nodeIn = (answer: LookupResult<unknown> | undefined, repo: string): is.Infer<typeof RepositoryNode> => {
   const { value, forbidden = [] } = answer ?? {};
   if (!value && forbidden.length > 0) throw graphqlFailure(forbidden);
   if (!value) throw new JouetError("not_found", `${repo} was not found, or is private and hidden from this token`);

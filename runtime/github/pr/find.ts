@@ -5,34 +5,34 @@ import type { GitHub } from "../api/client.ts";
 import { PageInfo } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
 import { describeTarget, type PrTarget } from "../api/target.ts";
-import { BATCH_SIZE, type Looked, lookUp, PRS_A_REQUEST } from "./batch.ts";
+import { BATCH_SIZE, type LookupResult, lookUp, PRS_A_REQUEST } from "./batch.ts";
 import { prFragments, searchLookup, targetLookup } from "./fragments.ts";
 import type { PrHost } from "./host.ts";
 import { lackingPermissions } from "./permissions.ts";
 import { type Connection, nextCursor, type PrNode, type Reading, SHAPES } from "./wire.ts";
 
-export interface Selection {
+export interface PrSelection {
   targets: PrTarget[];
   searches: string[];
 }
 
-export interface Search {
+export interface SearchCoverage {
   query: string;
   matched: number;
   listed: number;
 }
 
-export interface Found {
+export interface FoundPrs {
   readings: Reading[];
   notFound: string[];
   /** What the token was refused outright. */
   unreadable: { pr: string; message: string }[];
-  searches: Search[];
+  searches: SearchCoverage[];
 }
 
 type TargetAnswer = BranchAnswer<PrNode> & { pullRequest?: PrNode | null };
 type SearchAnswer = Connection<PrNode> & { issueCount: number };
-type Refusals = Looked<unknown>["forbidden"];
+type Refusals = LookupResult<unknown>["forbidden"];
 
 /** Up to this many PRs, their checks come with the first answer. */
 const FEW = 10;
@@ -44,7 +44,7 @@ const SearchPage = is.object({
   nodes: is.array(is.nullable(is.object({}))),
 });
 
-const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: Looked<unknown>): Reading => ({
+const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: LookupResult<unknown>): Reading => ({
   node: is.checked(SHAPES.Pr, node, request),
   commit: undefined,
   refusals,
@@ -52,7 +52,7 @@ const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: Looke
 });
 
 /** An App's token has no person behind it, and an empty answer would read as "nothing needs you". */
-const assertPerson = async (github: GitHub, { value, viewer }: Looked<SearchAnswer>): Promise<void> => {
+const assertPerson = async (github: GitHub, { value, viewer }: LookupResult<SearchAnswer>): Promise<void> => {
   if (viewer === undefined) return;
   const isApp =
     !viewer || isBot(viewer.login) || (value?.issueCount === 0 && (await github.get("/user")).status === 403);
@@ -64,9 +64,9 @@ const assertPerson = async (github: GitHub, { value, viewer }: Looked<SearchAnsw
 
 const takeTarget = async (
   host: PrHost,
-  found: Found,
+  found: FoundPrs,
   target: PrTarget,
-  answer: Looked<TargetAnswer>,
+  answer: LookupResult<TargetAnswer>,
 ): Promise<void> => {
   const { value, forbidden, request } = answer;
   is.checked<unknown>(target.kind === "number" ? ByNumber : is.nullable(BranchAnswer), value ?? null, request);
@@ -74,7 +74,7 @@ const takeTarget = async (
   if (typeof node === "number") {
     const numbered = { kind: "number", repo: target.repo, number: node } as const;
     const [again] = await lookUp<TargetAnswer>(await host.github(), [targetLookup(numbered)], prFragments(true));
-    return takeTarget(host, found, numbered, again as Looked<TargetAnswer>);
+    return takeTarget(host, found, numbered, again as LookupResult<TargetAnswer>);
   }
   const refusals = forbidden.filter(({ path }) => path[0] !== "others");
   if (node) found.readings.push(readingOf(node, refusals, answer));
@@ -85,7 +85,7 @@ const takeTarget = async (
   }
 };
 
-const takeSearchPage = (found: Found, search: Search, answer: Looked<SearchAnswer>): void => {
+const takeSearchPage = (found: FoundPrs, search: SearchCoverage, answer: LookupResult<SearchAnswer>): void => {
   const { value, forbidden, request } = answer;
   if (!value?.nodes)
     throw new JouetError(
@@ -104,19 +104,22 @@ const takeSearchPage = (found: Found, search: Search, answer: Looked<SearchAnswe
 };
 
 /** The selected PRs' nodes: first the named ones, then each search's first page, then later pages. */
-export const findPrs = async (host: PrHost, { targets, searches: queries }: Selection): Promise<Found> => {
+export const findPrs = async (host: PrHost, { targets, searches: queries }: PrSelection): Promise<FoundPrs> => {
   const github = await host.github();
   const searches = queries.map((query) => ({ query, matched: 0, listed: 0 }));
-  const found: Found = { readings: [], notFound: [], unreadable: [], searches };
+  const found: FoundPrs = { readings: [], notFound: [], unreadable: [], searches };
   const fragments = prFragments(searches.length === 0 && targets.length <= FEW);
 
   const lookups = [...targets.map(targetLookup), ...queries.map((query) => searchLookup(query, undefined))];
   const size = github.remembered(BATCH_SIZE, () => PRS_A_REQUEST);
   const answers = await lookUp<TargetAnswer & SearchAnswer>(github, lookups, fragments, size);
   for (const [at, target] of targets.entries())
-    await takeTarget(host, found, target, answers[at] as Looked<TargetAnswer>);
+    await takeTarget(host, found, target, answers[at] as LookupResult<TargetAnswer>);
 
-  let pages = searches.map((search, at) => ({ search, answer: answers[targets.length + at] as Looked<SearchAnswer> }));
+  let pages = searches.map((search, at) => ({
+    search,
+    answer: answers[targets.length + at] as LookupResult<SearchAnswer>,
+  }));
   for (const { search, answer } of pages) if (search.query.includes("@me")) await assertPerson(github, answer);
   while (pages.length > 0) {
     for (const { search, answer } of pages) takeSearchPage(found, search, answer);
@@ -129,7 +132,7 @@ export const findPrs = async (host: PrHost, { targets, searches: queries }: Sele
       more.map(({ search, answer: { value } }) => searchLookup(search.query, nextCursor(value), value?.nodes?.length)),
       fragments,
     );
-    pages = more.map(({ search }, at) => ({ search, answer: next[at] as Looked<SearchAnswer> }));
+    pages = more.map(({ search }, at) => ({ search, answer: next[at] as LookupResult<SearchAnswer> }));
   }
 
   const seen = new Set<string>();

@@ -2,7 +2,7 @@ import { JouetError } from "../../base/errors.ts";
 import type { GitHub } from "../api/client.ts";
 import { connectionOf } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
-import { type Looked, lookUp } from "./batch.ts";
+import { type LookupResult, lookUp } from "./batch.ts";
 import { ciOf, isFailing, isSkip, totalOf } from "./checks.ts";
 import { commitLookup, type PAGED, pageLookup, prFragments } from "./fragments.ts";
 import { GRACE_MS } from "./grace.ts";
@@ -30,7 +30,7 @@ const PAGE_SHAPES: Record<keyof typeof PAGED, is.Shape<unknown>> = {
   checkSuites: connectionOf(SHAPES.Suite),
 };
 
-const noteRefusals = (reading: Reading, { forbidden }: Looked<unknown>): void => {
+const noteRefusals = (reading: Reading, { forbidden }: LookupResult<unknown>): void => {
   reading.refusals = [...reading.refusals, ...forbidden];
 };
 

@@ -1,14 +1,14 @@
 import { isSkip } from "./checks.ts";
-import { isAnswerTo, type Restart } from "./restarts.ts";
+import { mayBeStartedBy, type Restart } from "./restarts.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Counted, Tally } from "./tally.ts";
+import type { CountedCheck, Tally } from "./tally.ts";
 
 // CI takes a while to show up. Until it has had that time, what is not there yet is waited for.
 
 /** How long checks get to show up after a push, or after anything else that starts CI. */
 export const GRACE_MS = 300_000;
 
-export interface Facts {
+export interface PrFacts {
   pr: Snapshot;
   tally: Tally;
   now: number;
@@ -22,35 +22,35 @@ const SINCE: Record<Restart["cause"], string> = {
 };
 
 /** Every required check has really run, and nothing was left out for the draft. */
-const ranInFull = ({ pr, tally }: Facts): boolean =>
+const ranInFull = ({ pr, tally }: PrFacts): boolean =>
   pr.rules.required.length > 0 &&
   tally.missing.length + tally.draftSkips.length === 0 &&
   !tally.checks.some((check) => check.required && isSkip(check));
 
-const mayStartCi = ({ cause }: Restart, facts: Facts): boolean => {
+const mayStartCi = ({ cause }: Restart, facts: PrFacts): boolean => {
   // Most labels start nothing, and the one that lands a green PR must not delay it.
   if (cause === "label") return !facts.tally.hasRun;
   return cause !== "ready" || !ranInFull(facts);
 };
 
-const recentRestarts = (facts: Facts): Restart[] =>
+const recentRestarts = (facts: PrFacts): Restart[] =>
   facts.pr.restarts.filter((restart) => facts.now - restart.at < GRACE_MS && mayStartCi(restart, facts));
 
-export const isInGrace = (facts: Facts): boolean =>
+export const isInGrace = (facts: PrFacts): boolean =>
   facts.pr.ci.isStale || facts.now - facts.pr.headSeenAt < GRACE_MS || recentRestarts(facts).length > 0;
 
 /**
- * Whether CI has shown up since a restart. A quick status from some other App is not enough where the PR's own workflows are
- * expected: those with required jobs, and those that skipped jobs for the draft, each have to run again.
+ * Whether CI has shown up since a restart. A quick status from some other App is not enough where the PR's own
+ * workflows are expected: those with required jobs, and those that skipped jobs for the draft, have to run again.
  */
 const hasCiStartedSince = (restart: Restart, { evidence, draftSkips }: Tally): boolean => {
-  const isOfPrWorkflow = ({ run }: Counted): boolean => run?.event === "pull_request";
-  const started = evidence.filter((check) => isAnswerTo(restart, check));
+  const isOfPrWorkflow = ({ run }: CountedCheck): boolean => run?.event === "pull_request";
+  const started = evidence.filter((check) => mayBeStartedBy(restart, check));
   const awaited = [
     ...evidence.filter((check) => check.required && isOfPrWorkflow(check)),
     ...(restart.cause === "ready" ? draftSkips : []),
   ];
-  const hasRunAgain = (check: Counted): boolean =>
+  const hasRunAgain = (check: CountedCheck): boolean =>
     started.some(
       ({ run, app, name }) =>
         app?.slug === check.app?.slug && (run?.series === check.run?.series || name === check.name),
@@ -61,7 +61,7 @@ const hasCiStartedSince = (restart: Restart, { evidence, draftSkips }: Tally): b
 };
 
 /** Why more checks are expected, on a head where none is pending or required. */
-export const checksToCome = (facts: Facts): string | undefined => {
+export const checksToCome = (facts: PrFacts): string | undefined => {
   const { pr, tally, now } = facts;
   const isNewHead = now - pr.headSeenAt < GRACE_MS;
   if (pr.ci.isStale || (isNewHead && !tally.hasEvidence)) return "Waiting for checks to register on the new head";

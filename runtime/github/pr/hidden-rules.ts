@@ -5,7 +5,7 @@ import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import { mayLackCodeOwner } from "./reviews.ts";
 import { rulesOf } from "./rules.ts";
-import { type BaseRefNode, nextCursor, nodesOf, type Reading, type Refusal } from "./wire.ts";
+import { type BaseRefNode, type ForbiddenField, nextCursor, nodesOf, type Reading } from "./wire.ts";
 
 // GitHub shows rules and merge states as they apply to the viewer, and lets a viewer who is exempt merge without a
 // word. So wherever its first answer may have left a rule out, the other sources are asked. Usually none has to be.
@@ -13,12 +13,12 @@ import { type BaseRefNode, nextCursor, nodesOf, type Reading, type Refusal } fro
 /** What the first answer said of a branch's rules. */
 export interface RulesAsSeen {
   ref: BaseRefNode;
-  refusals: Refusal[];
+  refusals: ForbiddenField[];
   /** Whether GitHub says that this viewer can get past the branch's protection. */
   canBypass: boolean;
 }
 
-const refusalAt = (field: string, { refusals }: RulesAsSeen): Refusal | undefined =>
+const refusalAt = (field: string, { refusals }: RulesAsSeen): ForbiddenField | undefined =>
   refusals.find(({ path }) => path.includes(field));
 
 /** The full view is for admins, and the other is cut down to what binds the viewer. */

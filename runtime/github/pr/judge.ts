@@ -10,10 +10,10 @@ import {
   skippedAsDraft,
 } from "./attention.ts";
 import { isFailing } from "./checks.ts";
-import { checksToCome, type Facts, isInGrace } from "./grace.ts";
+import { checksToCome, isInGrace, type PrFacts } from "./grace.ts";
 import { MERGEABLE_STATES } from "./hidden-rules.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { type CheckFilter, type Counted, type Tally, tallyChecks } from "./tally.ts";
+import { type CheckFilter, type CountedCheck, type Tally, tallyChecks } from "./tally.ts";
 
 /** The one thing that a PR needs next. When somebody has to act, there is always a command to start with. @luau */
 export type Verdict = { action: string; reason: string } & (
@@ -41,15 +41,15 @@ export interface Judgement<Next extends Verdict = Verdict> {
 }
 
 /** What a caller has said about how to judge. By default every check and thread counts. */
-export interface Criteria extends CheckFilter {
+export interface JudgeCriteria extends CheckFilter {
   /** Unresolved threads hold the PR only where the base's rules say so. */
   allowThreads?: boolean;
   /** Patterns for the bases that are meant, even if one is another PR's branch. */
   into?: string[];
 }
 
-interface RuleInput extends Facts {
-  criteria: Criteria;
+interface RuleInput extends PrFacts {
+  criteria: JudgeCriteria;
   attention: Attention[];
   ref: string;
 }
@@ -96,7 +96,7 @@ const fixChecksCommand = (given: RuleInput): string => {
   return runId && needsApproval ? `gh api -X POST repos/${pr.repo}/actions/runs/${runId}/approve` : waitCi(given);
 };
 
-const ownPendingRequiredCheck = ({ tally }: RuleInput): Counted | undefined =>
+const ownPendingRequiredCheck = ({ tally }: RuleInput): CountedCheck | undefined =>
   tally.own.find(({ required, state }) => required && state === "pending");
 
 const ownRequired = (given: RuleInput): string | undefined => {
@@ -262,7 +262,7 @@ const ready = ({ pr, tally, ref }: RuleInput): PrVerdict => {
 };
 
 /** The one judgement of a PR. It is pure: the same snapshot at the same time gets the same verdict everywhere. */
-export const judge = (pr: Snapshot, now: number, criteria: Criteria = {}): Judgement<PrVerdict> => {
+export const judge = (pr: Snapshot, now: number, criteria: JudgeCriteria = {}): Judgement<PrVerdict> => {
   const facts = { pr, now, tally: tallyChecks(pr, criteria) };
   const given = { ...facts, criteria, attention: attentionOf(facts), ref: prRef(pr) };
   const judged = (next: PrVerdict): Judgement<PrVerdict> => ({ tally: given.tally, attention: given.attention, next });

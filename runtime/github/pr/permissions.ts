@@ -1,5 +1,5 @@
 import { isPlanRefusal } from "../api/failures.ts";
-import type { Reading, Refusal } from "./wire.ts";
+import type { ForbiddenField, Reading } from "./wire.ts";
 
 /**
  * No verdict rests on these alone, and GitHub hides them freely: a team, a private App, someone's private fork, the
@@ -27,7 +27,7 @@ const GUARDS: [field: string, permission: string][] = [
 ];
 
 /** The permissions that a token lacks, going by where GitHub left holes. GitHub's own message names none. */
-export const lackingPermissions = (refusals: Refusal[]): string[] => {
+export const lackingPermissions = (refusals: ForbiddenField[]): string[] => {
   const permissions = refusals
     .filter(({ message, path }) => !isPlanRefusal(message) && !DISPENSABLE.some((field) => path.includes(field)))
     .map(({ path }) => GUARDS.find(([field]) => path.includes(field))?.[1] ?? "pull-requests: read");

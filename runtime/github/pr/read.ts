@@ -6,14 +6,14 @@ import * as is from "../api/shape.ts";
 import { describeTarget, type PrNumber, type PrTarget, prRef } from "../api/target.ts";
 import { checkKey } from "./attempts.ts";
 import type { Check } from "./checks.ts";
-import { type Found, findPrs, type Selection } from "./find.ts";
+import { type FoundPrs, findPrs, type PrSelection } from "./find.ts";
 import { followUp } from "./follow-up.ts";
 import type { PrHost } from "./host.ts";
 import { judge } from "./judge.ts";
 import { isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
 import { wholePrShape } from "./wire.ts";
 
-export type Read = Omit<Found, "readings"> & { prs: Snapshot[] };
+export type PrReadResult = Omit<FoundPrs, "readings"> & { prs: Snapshot[] };
 
 export interface ReadOptions {
   /** Seconds to wait for GitHub to work out whether a PR can merge. */
@@ -45,7 +45,11 @@ const isBlockedForNoKnownReason = (pr: Snapshot, now: number): boolean =>
     (criteria) => judge(pr, now, criteria).next.action === "blocked",
   );
 
-const readOnce = async (host: PrHost, selection: Selection, { commit, isForMerge }: ReadOptions): Promise<Read> => {
+const readOnce = async (
+  host: PrHost,
+  selection: PrSelection,
+  { commit, isForMerge }: ReadOptions,
+): Promise<PrReadResult> => {
   const github = await host.github();
   const { readings, ...rest } = await findPrs(host, selection);
   if (isForMerge) {
@@ -76,7 +80,11 @@ const readOnce = async (host: PrHost, selection: Selection, { commit, isForMerge
 const isUnsettled = (pr: Snapshot): boolean => isOpen(pr) && pr.mergeable === "unknown";
 
 /** The selected PRs, every page of them. */
-export const readPrs = async (host: PrHost, selection: Selection, options: ReadOptions = {}): Promise<Read> => {
+export const readPrs = async (
+  host: PrHost,
+  selection: PrSelection,
+  options: ReadOptions = {},
+): Promise<PrReadResult> => {
   const { settle = 0 } = options;
   const read = await readOnce(host, selection, options);
   const deadline = host.clock.now() + settle * 1000;

@@ -34,5 +34,5 @@ export const sawPrAt = ({ run, startedAt, endedAt }: Check): number =>
     : (startedAt ?? endedAt ?? Number.NaN);
 
 /** Whether this check may be what a restart started. In the same second, only one that really ran is taken to be. */
-export const isAnswerTo = ({ at }: Restart, check: Check): boolean =>
+export const mayBeStartedBy = ({ at }: Restart, check: Check): boolean =>
   isSkip(check) ? sawPrAt(check) > at : sawPrAt(check) >= at;

@@ -1,7 +1,7 @@
 import { type BaseRefNode, nodesOf, type PrNode, type RuleNode } from "./wire.ts";
 
 export const METHODS = ["squash", "merge", "rebase"] as const;
-export type Method = (typeof METHODS)[number];
+export type MergeMethod = (typeof METHODS)[number];
 
 export interface RequiredCheck {
   name: string;
@@ -15,7 +15,7 @@ export interface RequiredCheck {
  */
 export interface Rules {
   required: RequiredCheck[];
-  methods: Method[];
+  methods: MergeMethod[];
   /** How many approvals a PR needs. */
   approvals: number;
   needsCodeOwners: boolean;
@@ -119,7 +119,7 @@ export const rulesOf = (node: Pick<PrNode, "baseRef" | "repository" | "viewerCan
     merge: !hasType(rules, "REQUIRED_LINEAR_HISTORY") && repository.mergeCommitAllowed,
     rebase: repository.rebaseMergeAllowed,
   };
-  const isAllowed = (method: Method): boolean =>
+  const isAllowed = (method: MergeMethod): boolean =>
     enabled[method] !== false &&
     parameters.every(({ allowedMergeMethods }) => allowedMergeMethods?.includes(method.toUpperCase()) ?? true);
 

@@ -1,9 +1,9 @@
 import { nonEmpty } from "../../base/collections.ts";
 import { checkRepo, currentTarget, type PrTarget, parseTarget } from "../api/target.ts";
-import type { Search, Selection } from "./find.ts";
+import type { PrSelection, SearchCoverage } from "./find.ts";
 import type { PrHost } from "./host.ts";
 import { judge } from "./judge.ts";
-import { type Read, readPrs } from "./read.ts";
+import { type PrReadResult, readPrs } from "./read.ts";
 import { type PrView, viewOf } from "./view.ts";
 
 export interface SelectArgs {
@@ -18,11 +18,11 @@ export interface SelectArgs {
 export interface Selected<Entry = PrView> {
   prs: Entry[];
   not_found: string[] | undefined;
-  incomplete: Search[] | undefined;
-  unreadable: Read["unreadable"] | undefined;
+  incomplete: SearchCoverage[] | undefined;
+  unreadable: PrReadResult["unreadable"] | undefined;
 }
 
-const selectionOf = async (host: PrHost, { prs, mine, search, repo }: SelectArgs): Promise<Selection> => {
+const selectionOf = async (host: PrHost, { prs, mine, search, repo }: SelectArgs): Promise<PrSelection> => {
   const repos = repo.map(checkRepo);
   const targets: PrTarget[] = [];
   for (const word of prs) targets.push(await parseTarget(host, word, repos));

@@ -1,6 +1,6 @@
 import { fitsWildcard } from "../../base/text/glob.ts";
 import { checkKey } from "./attempts.ts";
-import { type Check, type CheckState, type Counts, countStates, isSkip, totalOf } from "./checks.ts";
+import { type Check, type CheckCounts, type CheckState, countStates, isSkip, totalOf } from "./checks.ts";
 import { keysSkippedAsDraft } from "./drafts.ts";
 import { currentChecksBeside, isInOwnWorkflow, isOwn, isServiceReport } from "./own-check.ts";
 import type { RequiredCheck } from "./rules.ts";
@@ -16,24 +16,24 @@ export interface CheckFilter {
   keepsRequired?: boolean;
 }
 
-export type Counted = Check & { required: boolean };
+export type CountedCheck = Check & { required: boolean };
 
 export interface Tally {
-  checks: Counted[];
-  counts: Counts;
+  checks: CountedCheck[];
+  counts: CheckCounts;
   total: number;
   /** The checks that show that CI looked at this head: not the service's reports, nor skips unless they are required. */
-  evidence: Counted[];
+  evidence: CountedCheck[];
   /** Whether there is any, listed by name or not. */
   hasEvidence: boolean;
   /** Whether any of it is more than a skip. Beside required jobs that were all skipped, another App's status is not. */
   hasRun: boolean;
   /** Skipped while the PR was a draft, and not run since. They satisfy nothing. */
-  draftSkips: Counted[];
+  draftSkips: CountedCheck[];
   /** Required checks that GitHub does not show, or that are among `draftSkips`. */
   missing: string[];
   /** Our own job, in this run and others. */
-  own: Counted[];
+  own: CountedCheck[];
   /** Whether anything at all is still running, counted or not: a missing check may be waiting for it. */
   isRunning: boolean;
   /** Whether our workflow has other jobs here. One more may then be about to start, and no run will say so. */
@@ -72,7 +72,7 @@ export const tallyChecks = ({ ci, rules, own, drafts, restarts }: Snapshot, filt
     ? rules.required.filter((rule) => !satisfying.some((check) => satisfies(check, rule)))
     : [];
   const total = totalOf(counts);
-  const isEvidence = (check: Counted): boolean =>
+  const isEvidence = (check: CountedCheck): boolean =>
     !isDraftSkip(check) && (only.length > 0 || (!isServiceReport(check) && (check.required || !isSkip(check))));
   const evidence = checks.filter((check) => isEvidence(check) && !isWakeUp(check));
   const required = evidence.filter((check) => check.required);

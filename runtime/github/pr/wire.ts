@@ -210,7 +210,7 @@ export type BaseRefNode = is.Infer<typeof SHAPES.BaseRef>;
 export type PrNode = is.Infer<typeof SHAPES.Pr>;
 
 /** A hole that GitHub left in an answer, because the token may not see what belongs there. */
-export interface Refusal {
+export interface ForbiddenField {
   message: string;
   path: (string | number)[];
 }
@@ -220,7 +220,7 @@ export interface Reading {
   node: PrNode;
   /** The commit whose checks are read, once the answer is known to be about it. */
   commit: CommitNode | undefined;
-  refusals: Refusal[];
+  refusals: ForbiddenField[];
   /** The token's own login. */
   viewer: string | undefined;
   /** When the head was pushed, where that had to be asked. */

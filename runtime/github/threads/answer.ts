@@ -4,12 +4,12 @@ import type { GitHub } from "../api/client.ts";
 import type { GitHubHost } from "../api/host.ts";
 import type { Discussion } from "./discussion.ts";
 import { composeReply } from "./reply-text.ts";
-import { type Result, type Results, resultsText } from "./results.ts";
+import { resultsText, type ThreadResult, type ThreadResults } from "./results.ts";
 import type { ReviewThread } from "./thread.ts";
 import { isSameReply, postReply, type Reply, resolveThread } from "./writes.ts";
 
 /** What is wanted for each thread. */
-export interface Answer {
+export interface ThreadAction {
   text: string | undefined;
   resolve: boolean;
   ignore_resolved: boolean;
@@ -32,7 +32,7 @@ interface ThreadProgress {
   failed?: string;
 }
 
-const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer): ThreadPlan => {
+const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: ThreadAction): ThreadPlan => {
   const wanted = thread.resolved && answer.ignore_resolved ? undefined : reply;
   const alreadyReplied = wanted !== undefined && isSameReply(thread.comments.at(-1), wanted);
   return {
@@ -43,7 +43,7 @@ const planFor = (thread: ReviewThread, reply: Reply | undefined, answer: Answer)
   };
 };
 
-const resultOf = ({ thread, reply, resolve, alreadyReplied }: ThreadPlan, progress: ThreadProgress): Result => {
+const resultOf = ({ thread, reply, resolve, alreadyReplied }: ThreadPlan, progress: ThreadProgress): ThreadResult => {
   const whyIdle = alreadyReplied ? "reply already posted" : "already resolved";
   return {
     id: thread.id,
@@ -83,13 +83,13 @@ export const answerThreads = async (
   host: GitHubHost,
   discussion: Discussion,
   threads: ReviewThread[],
-  answer: Answer,
-): Promise<Outcome<Results>> => {
+  answer: ThreadAction,
+): Promise<Outcome<ThreadResults>> => {
   const body = answer.text && (await composeReply(host, discussion, answer.text));
   const reply = body ? { body, author: discussion.viewer } : undefined;
   const github = await host.github();
 
-  const results: Result[] = [];
+  const results: ThreadResult[] = [];
   for (const thread of threads) {
     const plan = planFor(thread, reply, answer);
     const result = resultOf(plan, answer.dry_run ? preview(plan) : await carryOut(github, plan));
@@ -98,7 +98,7 @@ export const answerThreads = async (
   }
 
   const left = threads.slice(results.length).map(({ id }) => id);
-  const json: Results = {
+  const json: ThreadResults = {
     repo: discussion.repo,
     pr: discussion.number,
     dry_run: answer.dry_run || undefined,

@@ -10,13 +10,13 @@ import { read } from "./request.ts";
 import { type BotTest, type ReviewThread, type Thread, toRemark, toThread } from "./thread.ts";
 import {
   CONVERSATION,
+  type DiscussionNode,
   PrEnds,
-  type PrNode,
   REVIEWS,
   THREAD_COMMENTS,
   THREADS,
   THREADS_QUERY,
-  ThreadsAnswer,
+  ThreadsResponse,
 } from "./wire.ts";
 
 /** What was said on a PR. */
@@ -34,7 +34,7 @@ export interface Discussion {
   remarks: Thread[];
 }
 
-const readThreads = async (github: GitHub, pr: PrNode, isBot: BotTest): Promise<ReviewThread[]> => {
+const readThreads = async (github: GitHub, pr: DiscussionNode, isBot: BotTest): Promise<ReviewThread[]> => {
   const threads: ReviewThread[] = [];
   for (const node of await allNodes(github, THREADS, pr.id, pr.reviewThreads)) {
     const thread = toThread(node, await allNodes(github, THREAD_COMMENTS, node.id, node.comments), isBot);
@@ -43,7 +43,7 @@ const readThreads = async (github: GitHub, pr: PrNode, isBot: BotTest): Promise<
   return threads;
 };
 
-const readRemarks = async (github: GitHub, pr: PrNode, isBot: BotTest): Promise<Thread[]> => {
+const readRemarks = async (github: GitHub, pr: DiscussionNode, isBot: BotTest): Promise<Thread[]> => {
   const reviews = await allNodes(github, REVIEWS, pr.id, pr.reviews);
   const comments = await allNodes(github, CONVERSATION, pr.id, pr.comments);
   const startOf = (remark: Thread): number => Date.parse(remark.comments[0].created_at);
@@ -66,7 +66,7 @@ export const readDiscussion = async (
 
   const github = await host.github();
   const { owner, name } = splitRepo(target.repo);
-  const answer = await read(github, THREADS_QUERY, { o: owner, r: name, n: number, extra: remarks }, ThreadsAnswer);
+  const answer = await read(github, THREADS_QUERY, { o: owner, r: name, n: number, extra: remarks }, ThreadsResponse);
   const pr = answer.repository?.pullRequest;
   if (!pr) throw missing();
   const ends = (): is.Infer<typeof PrEnds> =>

@@ -3,7 +3,7 @@ import { fitsGlob } from "../../base/text/glob.ts";
 import { sameLogin } from "../api/actor.ts";
 import type { Thread } from "./thread.ts";
 
-export interface Filters {
+export interface ThreadFilters {
   all: boolean;
   resolved: boolean;
   outdated: boolean;
@@ -27,7 +27,7 @@ const pathTest = (given: string): ((path: string) => boolean) => {
 const passes = (value: boolean | undefined, only: boolean, without: boolean): boolean => (value ? !without : !only);
 
 /** Whether a thread is listed. Reviews and conversation comments have no state or place, so those filters spare them. */
-export const threadTest = (filters: Filters, since: number | undefined): ((thread: Thread) => boolean) => {
+export const threadTest = (filters: ThreadFilters, since: number | undefined): ((thread: Thread) => boolean) => {
   const paths = filters.path.map(pathTest);
   const byPlace = ({ path }: Thread): boolean => paths.length === 0 || paths.some((test) => path && test(path));
   const byState = ({ resolved, outdated }: Thread): boolean =>

@@ -5,12 +5,12 @@ import { targetOf } from "../api/target.ts";
 import { showComment } from "./condense.ts";
 import { withContext } from "./context.ts";
 import { readDiscussion } from "./discussion.ts";
-import { type Filters, threadTest } from "./filters.ts";
-import { type Listing, listingText } from "./listing-text.ts";
+import { type ThreadFilters, threadTest } from "./filters.ts";
+import { listingText, type ThreadListing } from "./listing-text.ts";
 import { parseSince, timeOf } from "./since.ts";
 import type { Thread } from "./thread.ts";
 
-interface ListArgs extends Filters {
+interface ListArgs extends ThreadFilters {
   pr: string | undefined;
   repo: string | undefined;
   since: string | undefined;
@@ -22,7 +22,7 @@ interface ListArgs extends Filters {
 
 const isUnresolved = ({ kind, resolved }: Thread): boolean => kind === "thread" && !resolved;
 
-const countsOf = (threads: Thread[]): Listing["counts"] => {
+const countsOf = (threads: Thread[]): ThreadListing["counts"] => {
   const unresolved = threads.filter(isUnresolved);
   return {
     unresolved: unresolved.length,
@@ -32,7 +32,7 @@ const countsOf = (threads: Thread[]): Listing["counts"] => {
 };
 
 /** `jouet pr threads`. */
-export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Outcome<Listing>> => {
+export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Outcome<ThreadListing>> => {
   const { context } = args;
   const since = args.since === undefined ? undefined : parseSince(args.since, host.clock.now());
 
@@ -41,7 +41,7 @@ export const listThreads = async (args: ListArgs, host: GitHubHost): Promise<Out
   const chosen = [...discussion.threads, ...discussion.remarks].filter(threadTest(args, sinceTime));
   const listed = context === undefined ? chosen : await withContext(await host.github(), discussion, chosen, context);
 
-  const listing: Listing = {
+  const listing: ThreadListing = {
     repo: discussion.repo,
     pr: discussion.number,
     counts: countsOf(discussion.threads),

@@ -7,8 +7,8 @@ import type { Thread } from "./thread.ts";
 /** @luau Thread */
 export type ShownThread = Omit<Thread, "comments"> & { comments: ShownComment[] };
 
-/** @luau ThreadListing */
-export interface Listing {
+/** @luau */
+export interface ThreadListing {
   repo: string;
   pr: number;
   /** Of all threads, whatever the filters. `outdated` counts unresolved ones only. */
@@ -50,7 +50,7 @@ const threadText = (thread: ShownThread, now: number): string => {
   return lines.join("\n");
 };
 
-export const listingText = ({ repo, pr, counts, threads }: Listing, now: number): string => {
+export const listingText = ({ repo, pr, counts, threads }: ThreadListing, now: number): string => {
   const total = plural(counts.unresolved + counts.resolved, "thread");
   const outdated = counts.outdated > 0 ? ` (${counts.outdated} outdated)` : "";
   const heading = `${prRef({ repo, number: pr })}  ${counts.unresolved} unresolved of ${total}${outdated}`;

@@ -1,12 +1,12 @@
 // Anyone can write a comment, so every pattern here stops at the next place where it could start again.
 
-export interface Line {
+export interface CommentLine {
   kind: "prose" | "code" | "suggestion";
   text: string;
 }
 
-export interface Block {
-  kind: Line["kind"];
+export interface CommentBlock {
+  kind: CommentLine["kind"];
   /** With its fences, if it has any. */
   text: string;
   /** What is between the fences. */
@@ -54,7 +54,7 @@ const finder = (text: string, closer: RegExp): ((from: number) => number | undef
 };
 
 /** The fenced block whose first line is `opening`. One that is never closed runs to the end. */
-const fencedBlock = (text: string, opening: RegExpExecArray): Block => {
+const fencedBlock = (text: string, opening: RegExpExecArray): CommentBlock => {
   const { fence = "", info = "" } = opening.groups ?? {};
   const closer = /\n[ \t]*(`{3,}|~{3,})[ \t]*(?=\n|$)/g;
   const start = opening.index + opening[0].length;
@@ -78,14 +78,14 @@ const foldedDetails = (text: string, from: number): string => {
  * A comment without its HTML comments, pictures and badges, and with each `<details>` folded. Code is left as it is,
  * and so is markup that is never closed. A suggestion is kept even from inside `<details>`.
  */
-export const visibleBlocks = (body: string): Block[] => {
+export const visibleBlocks = (body: string): CommentBlock[] => {
   const text = body.replace(/\r\n?/g, "\n").replaceAll(GAP, "");
   const ends = {
     comment: finder(text, /-->/g),
     picture: finder(text, /<\/picture>/gi),
     details: finder(text, /<\/details>/gi),
   };
-  const blocks: Block[] = [];
+  const blocks: CommentBlock[] = [];
   let prose = "";
   let depth = 0;
   let at = 0;
@@ -129,8 +129,8 @@ export const visibleBlocks = (body: string): Block[] => {
 };
 
 /** The lines of `visibleBlocks`, with no two blank ones together outside code. */
-export const visibleLines = (body: string): Line[] => {
-  const lines: Line[] = [];
+export const visibleLines = (body: string): CommentLine[] => {
+  const lines: CommentLine[] = [];
   for (const { kind, text } of visibleBlocks(body)) {
     // The line ends on either side of a fenced block are no lines of their own.
     const own = kind === "prose" ? text.replace(/^\n|\n$/g, "") : text;

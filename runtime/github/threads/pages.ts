@@ -5,7 +5,7 @@ import * as is from "../api/shape.ts";
 import { read } from "./request.ts";
 
 /** A paged list on a GraphQL type. */
-export interface List<Node> {
+export interface PagedList<Node> {
   on: string;
   field: string;
   nodes: string;
@@ -14,12 +14,12 @@ export interface List<Node> {
 
 const PAGE_INFO = "pageInfo{hasNextPage endCursor}";
 
-export const firstPage = ({ field, nodes }: List<unknown>, directive = ""): string =>
+export const firstPage = ({ field, nodes }: PagedList<unknown>, directive = ""): string =>
   `${field}(first:100)${directive}{${PAGE_INFO} nodes{${nodes}}}`;
 
 const pageAfter = async <Node>(
   github: GitHub,
-  list: List<Node>,
+  list: PagedList<Node>,
   id: string,
   c: string | null,
 ): Promise<Connection<Node>> => {
@@ -36,7 +36,7 @@ const pageAfter = async <Node>(
 /** Every node of the list on the object `id`. `first` is its first page, where that is already read. */
 export const allNodes = async <Node>(
   github: GitHub,
-  list: List<Node>,
+  list: PagedList<Node>,
   id: string,
   first?: Connection<Node> | null,
 ): Promise<Node[]> => {

@@ -2,12 +2,12 @@ import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import type { GitHubHost } from "../api/host.ts";
 import { targetOf } from "../api/target.ts";
-import { type Answer, answerThreads } from "./answer.ts";
+import { answerThreads, type ThreadAction } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { parseId, pickThreads } from "./pick.ts";
-import type { Results } from "./results.ts";
+import type { ThreadResults } from "./results.ts";
 
-interface ReplyArgs extends Omit<Answer, "text"> {
+interface ReplyArgs extends Omit<ThreadAction, "text"> {
   id: string;
   pr: string | undefined;
   repo: string | undefined;
@@ -23,7 +23,7 @@ const textOf = async ({ body, body_file }: ReplyArgs, { output }: GitHubHost): P
 };
 
 /** `jouet pr threads reply`. */
-export const replyToThread = async (args: ReplyArgs, host: GitHubHost): Promise<Outcome<Results>> => {
+export const replyToThread = async (args: ReplyArgs, host: GitHubHost): Promise<Outcome<ThreadResults>> => {
   const id = parseId(args.id);
   const text = await textOf(args, host);
   const discussion = await readDiscussion(host, await targetOf(host, args));

@@ -2,12 +2,12 @@ import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import type { GitHubHost } from "../api/host.ts";
 import { targetOf, whyNoPr } from "../api/target.ts";
-import { type Answer, answerThreads } from "./answer.ts";
+import { answerThreads, type ThreadAction } from "./answer.ts";
 import { readDiscussion } from "./discussion.ts";
 import { findThread, isId, parseId, pickThreads } from "./pick.ts";
-import type { Results } from "./results.ts";
+import type { ThreadResults } from "./results.ts";
 
-interface ResolveArgs extends Omit<Answer, "text" | "resolve"> {
+interface ResolveArgs extends Omit<ThreadAction, "text" | "resolve"> {
   ids: string[];
   repo: string | undefined;
   reply: string | undefined;
@@ -19,7 +19,7 @@ const HOW_TO_NAME =
 const noId = (): JouetError => new JouetError("usage", "no thread ID given", { hint: HOW_TO_NAME });
 
 /** `jouet pr threads resolve`. */
-export const resolveThreads = async (args: ResolveArgs, host: GitHubHost): Promise<Outcome<Results>> => {
+export const resolveThreads = async (args: ResolveArgs, host: GitHubHost): Promise<Outcome<ThreadResults>> => {
   const numbers = args.ids.filter(isId).map(parseId);
   const [pr, otherPr] = args.ids.filter((word) => !isId(word));
   if (otherPr !== undefined) {

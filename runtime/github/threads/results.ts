@@ -1,7 +1,7 @@
 import { indent } from "../../base/text/words.ts";
 
-/** @luau ThreadResult */
-export interface Result {
+/** @luau */
+export interface ThreadResult {
   id: number;
   replied?: true | undefined;
   already_replied?: true | undefined;
@@ -14,17 +14,17 @@ export interface Result {
   failed?: string | undefined;
 }
 
-/** @luau ThreadResults */
-export interface Results {
+/** @luau */
+export interface ThreadResults {
   repo: string;
   pr: number;
   dry_run: true | undefined;
-  results: Result[];
+  results: ThreadResult[];
   /** The threads after the one that failed. */
   not_attempted: number[] | undefined;
 }
 
-const resultText = (result: Result, dryRun: boolean): string => {
+const resultText = (result: ThreadResult, dryRun: boolean): string => {
   if (result.skipped) return `[${result.id}] skipped: ${result.skipped}`;
   const steps = [
     result.replied && (dryRun ? "would reply" : "replied"),
@@ -42,7 +42,7 @@ const resultText = (result: Result, dryRun: boolean): string => {
   return result.body ? `${line}\n${indent(result.body, 2)}` : line;
 };
 
-export const resultsText = ({ results, dry_run, not_attempted = [] }: Results): string =>
+export const resultsText = ({ results, dry_run, not_attempted = [] }: ThreadResults): string =>
   [
     ...results.map((result) => resultText(result, Boolean(dry_run))),
     ...not_attempted.map((id) => `[${id}] not attempted`),

@@ -7,13 +7,13 @@ import * as is from "../api/shape.ts";
 import { prRef } from "../api/target.ts";
 import { type Push, readPushes } from "../pr/pushes.ts";
 import type { Discussion } from "./discussion.ts";
-import { allNodes, type List } from "./pages.ts";
+import { allNodes, type PagedList } from "./pages.ts";
 
 export type Since = { kind: "time"; time: number } | { kind: "commit"; prefix: string };
 
 const CommitNode = is.object({ commit: is.object({ oid: is.string, committedDate: is.time }) });
 
-const COMMITS: List<is.Infer<typeof CommitNode>> = {
+const COMMITS: PagedList<is.Infer<typeof CommitNode>> = {
   on: "PullRequest",
   field: "commits",
   nodes: "commit{oid committedDate}",

@@ -1,7 +1,7 @@
 import { Actor } from "../api/actor.ts";
 import { connectionOf } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
-import { firstPage, type List } from "./pages.ts";
+import { firstPage, type PagedList } from "./pages.ts";
 
 const CommentNode = is.object({
   /** Text, because IDs have outgrown GraphQL's 32-bit integers. */
@@ -29,13 +29,13 @@ const ThreadNode = is.object({
 });
 export type ThreadNode = is.Infer<typeof ThreadNode>;
 
-const PrNode = is.object({
+const DiscussionNode = is.object({
   id: is.string,
   reviewThreads: connectionOf(ThreadNode),
   reviews: is.nullish(connectionOf(CommentNode)),
   comments: is.optional(connectionOf(CommentNode)),
 });
-export type PrNode = is.Infer<typeof PrNode>;
+export type DiscussionNode = is.Infer<typeof DiscussionNode>;
 
 /** More of a PR's node. Few runs need these, and a recorded answer may lack them. */
 export const PrEnds = is.object({
@@ -45,32 +45,32 @@ export const PrEnds = is.object({
   headRepository: is.nullish(is.object({ nameWithOwner: is.string })),
 });
 
-export const ThreadsAnswer = is.object({
+export const ThreadsResponse = is.object({
   viewer: is.nullish(is.object({ login: is.string })),
-  repository: is.nullable(is.object({ pullRequest: is.nullable(PrNode) })),
+  repository: is.nullable(is.object({ pullRequest: is.nullable(DiscussionNode) })),
 });
 
 const COMMENT = "fullDatabaseId url createdAt body author{__typename login}";
 
-export const THREAD_COMMENTS: List<CommentNode> = {
+export const THREAD_COMMENTS: PagedList<CommentNode> = {
   on: "PullRequestReviewThread",
   field: "comments",
   nodes: COMMENT,
   shape: CommentNode,
 };
-export const REVIEWS: List<CommentNode> = {
+export const REVIEWS: PagedList<CommentNode> = {
   on: "PullRequest",
   field: "reviews",
   nodes: `${COMMENT} state`,
   shape: CommentNode,
 };
-export const CONVERSATION: List<CommentNode> = {
+export const CONVERSATION: PagedList<CommentNode> = {
   on: "PullRequest",
   field: "comments",
   nodes: COMMENT,
   shape: CommentNode,
 };
-export const THREADS: List<ThreadNode> = {
+export const THREADS: PagedList<ThreadNode> = {
   on: "PullRequest",
   field: "reviewThreads",
   nodes: `id isResolved isOutdated path line startLine originalLine diffSide startDiffSide ${firstPage(THREAD_COMMENTS)}`,

@@ -1,5 +1,5 @@
 import { indent, oneLine } from "../../base/text/words.ts";
-import type { Check, CheckState, Counts } from "../pr/checks.ts";
+import type { Check, CheckCounts, CheckState } from "../pr/checks.ts";
 import type { PrHost } from "../pr/host.ts";
 import type { JobFailure } from "./logs/failure.ts";
 
@@ -21,7 +21,7 @@ export interface ChecksResult {
   head_sha: string;
   result: string;
   elapsed_s: number;
-  counts: Counts;
+  counts: CheckCounts;
   checks?: CheckReport[];
 }
 
@@ -69,7 +69,7 @@ export const explainChecks = async (
   return sorted;
 };
 
-export const countsText = ({ pass, fail, skipped, pending, cancelled }: Counts): string =>
+export const countsText = ({ pass, fail, skipped, pending, cancelled }: CheckCounts): string =>
   `${pass} pass, ${fail} fail, ${skipped} skipped, ${pending} pending${cancelled > 0 ? `, ${cancelled} cancelled` : ""}`;
 
 export const failureBlocks = (checks: CheckReport[]): string[] =>

@@ -3,7 +3,7 @@ import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import { checkKey } from "../pr/attempts.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
-import type { Counted } from "../pr/tally.ts";
+import type { CountedCheck } from "../pr/tally.ts";
 import { reportOf } from "./check-report.ts";
 import type { GitHubWait } from "./github-wait.ts";
 
@@ -22,7 +22,7 @@ export class CiEvents {
     this.#wait = wait;
   }
 
-  async emitChanges(pr: Snapshot, checks: Counted[]): Promise<void> {
+  async emitChanges(pr: Snapshot, checks: CountedCheck[]): Promise<void> {
     if (this.#head && this.#head !== pr.headOid) {
       this.#wait.emit("head_changed", { from: this.#head, to: pr.headOid });
       this.#states.clear();

@@ -4,8 +4,8 @@ import type { Outcome } from "../../base/host.ts";
 import { formatElapsed } from "../../base/text/duration.ts";
 import type { WaitArgs } from "../../base/wait/wait.ts";
 import { describeTarget, prRef, targetOf } from "../api/target.ts";
-import { missingChecks, SKIPPED_AS_DRAFT, whyItStands } from "../pr/attention.ts";
-import { checksToCome, type Facts } from "../pr/grace.ts";
+import { missingChecks, SKIPPED_AS_DRAFT, whyFailureStillCounts } from "../pr/attention.ts";
+import { checksToCome, type PrFacts } from "../pr/grace.ts";
 import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import type { Snapshot } from "../pr/snapshot.ts";
@@ -41,23 +41,23 @@ export const CI_RESULTS = {
   timeout: { exitCode: EXIT.timeout, word: "PENDING" },
 };
 
-export interface Ending {
+export interface CiWaitEnd {
   result: keyof typeof CI_RESULTS;
   message?: string | undefined;
 }
 
 /** The PR is read again this often even if no probe shows a change, in case one was missed. */
-export const SAFETY_READ_MS = 300_000;
+export const CI_REREAD_MS = 300_000;
 
 export const checkSha = (sha: string | undefined): string | undefined => {
   if (sha === undefined || /^[0-9a-f]{7,64}$/i.test(sha)) return sha?.toLowerCase();
   throw new JouetError("usage", `--sha takes 7 or more hex digits, not \`${sha}\``);
 };
 
-const endingOf = (facts: Facts, args: CiArgs, idleMs: number): Ending | undefined => {
+const endingOf = (facts: PrFacts, args: CiArgs, idleMs: number): CiWaitEnd | undefined => {
   const { checks, counts, total, hasEvidence, draftSkips, missing, isRunning } = facts.tally;
   if (counts.fail + counts.cancelled > 0)
-    return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyItStands(checks) };
+    return args.all && counts.pending > 0 ? undefined : { result: "failure", message: whyFailureStillCounts(checks) };
   if (counts.pending > 0) return undefined;
   if (total > 0 && missing.length === 0) {
     if (checksToCome(facts)) return undefined;
@@ -80,12 +80,12 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
   const target = await targetOf(given, args);
   const wait = new GitHubWait(given, args, describeTarget(target));
   const { host } = wait;
-  const watch = new PrWatch(host, target, { maxAgeMs: SAFETY_READ_MS, commit });
+  const watch = new PrWatch(host, target, { maxAgeMs: CI_REREAD_MS, commit });
   const events = args.jsonl ? new CiEvents(wait) : undefined;
 
   let last!: { pr: Snapshot; tally: Tally };
   const heads = new Map<string, number>();
-  const ending = await wait.until<Ending>(async () => {
+  const ending = await wait.until<CiWaitEnd>(async () => {
     const pr = await watch.read();
     const now = host.clock.now();
     const judgement = judge(pr, now, args);
@@ -100,7 +100,7 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
     heads.set(head, heads.get(head) ?? now);
     await events?.emitChanges(pr, tally.checks);
     const conflict = watch.hasConfirmedConflict ? concern("conflict") : undefined;
-    const result: Ending | undefined = conflict
+    const result: CiWaitEnd | undefined = conflict
       ? { result: "conflict", message: conflict }
       : endingOf({ pr, tally, now }, args, now - (heads.get(head) ?? now));
     return { state: stateOf(tally), result, pr };

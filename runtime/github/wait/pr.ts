@@ -27,7 +27,7 @@ interface PrArgs extends WaitArgs {
 }
 
 /** A resolved thread changes no ETag, so it is noticed this late at worst. */
-export const THREAD_READ_MS = 60_000;
+export const THREAD_REREAD_MS = 60_000;
 
 const EXIT_CODES = { met: EXIT.ok, failed: EXIT.failed, timeout: EXIT.timeout };
 
@@ -36,7 +36,7 @@ export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWai
   const { until } = args;
   const target = await targetOf(given, args);
   const wait = new GitHubWait(given, args, describeTarget(target));
-  const watch = new PrWatch(wait.host, target, { maxAgeMs: THREAD_READ_MS });
+  const watch = new PrWatch(wait.host, target, { maxAgeMs: THREAD_REREAD_MS });
 
   let first: ObservedPr | undefined;
   let last!: { seen: ObservedPr; look: PrPollResult };

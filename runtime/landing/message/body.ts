@@ -1,7 +1,7 @@
 import { isBot, sameLogin } from "../../github/api/actor.ts";
 import { DEPENDENCY_BOTS } from "../dependencies/changes.ts";
 import type { PrCommit } from "../history/details.ts";
-import { type Line, visibleLines } from "../text/markdown.ts";
+import { type MessageLine, visibleLines } from "../text/markdown.ts";
 import { linesOf } from "../text/quotations.ts";
 import { splitTrailers, trailerBlock } from "./trailers.ts";
 
@@ -12,7 +12,7 @@ const END_OF_MESSAGE = /^(?=---(?:\s|$)|# -+ >8 -+$)/gm;
 /** The trailers of a commit that are still true of the squashed whole. */
 const CARRIED_TRAILER = /^(?:[a-z-]+-by|BREAKING-CHANGE):/i;
 
-const defuseQuotation = ({ text, isQuoted }: Line): string =>
+const defuseQuotation = ({ text, isQuoted }: MessageLine): string =>
   isQuoted ? text.replace(BREAKING_CHANGE, "$1quoted breaking change") : text;
 
 /** A message of our own replaces GitHub's, which is what would have credited the other authors. */

@@ -1,4 +1,4 @@
-import type { Line } from "../text/markdown.ts";
+import type { MessageLine } from "../text/markdown.ts";
 
 const TRAILER = /^[a-z][a-z\d-]*:[ \t]+\S/i;
 /** `Signed-off-by`, `Co-authored-by` and their like, which are trailers wherever they stand. */
@@ -7,10 +7,10 @@ const CONTINUATION = /^[ \t]+\S/;
 /** Footers that people write among trailers. To git they are prose, and one of them can void the whole block. */
 const OTHER_FOOTER = /^(?:BREAKING CHANGE:|[A-Za-z]+ [\w./-]*#\d)/;
 
-const isBlank = ({ text }: Line): boolean => text.trim() === "";
+const isBlank = ({ text }: MessageLine): boolean => text.trim() === "";
 
 /** Where the closing paragraphs start that hold nothing but footers. */
-const startOfFooters = (lines: Line[]): number => {
+const startOfFooters = (lines: MessageLine[]): number => {
   let start = lines.length;
   let hasFooterAbove = true;
   for (const [index, line] of [...lines.entries()].reverse()) {
@@ -26,9 +26,9 @@ const startOfFooters = (lines: Line[]): number => {
 };
 
 /** Takes the closing trailers, and the credits anywhere, out of a text. A folded trailer stays one entry. */
-export const splitTrailers = (lines: Line[]): { prose: Line[]; trailers: string[] } => {
+export const splitTrailers = (lines: MessageLine[]): { prose: MessageLine[]; trailers: string[] } => {
   const footersStart = startOfFooters(lines);
-  const prose: Line[] = [];
+  const prose: MessageLine[] = [];
   const trailers: string[] = [];
   let followsTrailer = false;
   for (const [index, line] of lines.entries()) {

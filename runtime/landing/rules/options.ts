@@ -1,6 +1,6 @@
 import { JouetError } from "../../base/errors.ts";
 import { checkInterval } from "../../base/wait/wait.ts";
-import type { Criteria } from "../../github/pr/judge.ts";
+import type { JudgeCriteria } from "../../github/pr/judge.ts";
 import { checkSha } from "../../github/wait/ci.ts";
 import type { ArgsOf } from "../../primitives/declaration.ts";
 import type { LandParams } from "../../primitives/pr.ts";
@@ -34,7 +34,7 @@ export const landOptions = (args: LandOptions): LandOptions => {
 };
 
 /** A check that the base branch requires counts whatever `--ignore` says. */
-export const criteriaOf = ({ required, ignore, allow_threads, into }: LandOptions): Criteria => ({
+export const criteriaOf = ({ required, ignore, allow_threads, into }: LandOptions): JudgeCriteria => ({
   required,
   ignore,
   keepsRequired: true,

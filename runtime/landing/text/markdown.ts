@@ -50,14 +50,14 @@ const withoutComments = (markdown: string): string[] => {
   return closeGaps([...pieces, markdown.slice(position)].join(GAP).split("\n"));
 };
 
-export interface Line {
+export interface MessageLine {
   text: string;
   /** In a quotation or a code block, so not something that the author declares. */
   isQuoted: boolean;
 }
 
 /** A description's lines as they were written, less its HTML comments. */
-export const visibleLines = (description: string): Line[] => {
+export const visibleLines = (description: string): MessageLine[] => {
   const lines = withoutComments(linesOf(description.replaceAll(GAP, "")).join("\n"));
   const isCode = lines.map(() => false);
   for (const { type, map } of parser.parse(lines.join("\n"), {})) {
