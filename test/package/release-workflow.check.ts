@@ -8,10 +8,9 @@ import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { copyOfSource } from "./source.ts";
-import { bareOrigin, MANIFEST, NPM_TOKEN, script, standInRegistry } from "./stand-ins.ts";
+import { bareOrigin, MANIFEST, NPM_TOKEN, prebuiltSqlite, script, standInRegistry } from "./stand-ins.ts";
 
 const WORKFLOW = parse(readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8"));
-const SQLITE = join(ROOT, "node_modules/better-sqlite3");
 
 /** The workflow's `npm test` finds only these. The first needs the native module, and both need the build. */
 const KEPT_TESTS = ["db/sqlite.test.ts", "package/contents.test.ts"];
@@ -22,15 +21,6 @@ const sourceWithFewTests = () => {
     if (name.endsWith(".test.ts") && !KEPT_TESTS.includes(name)) rmSync(join(source, "test", name));
   git(source, "commit", "--all", "--message=Keep few tests");
   return source;
-};
-
-/** A folder where better-sqlite3's install script finds the binary that it would otherwise download. */
-const sqlitePrebuilds = () => {
-  const folder = scratch();
-  const { version } = JSON.parse(readFileSync(join(SQLITE, "package.json"), "utf8"));
-  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
-  execFileSync("tar", ["-czf", join(folder, name), "-C", SQLITE, "build/Release/better_sqlite3.node"]);
-  return folder;
 };
 
 /** act's flags that put a few lines of shell in place of each action that the workflow uses. */
@@ -70,10 +60,7 @@ const offlineNpm = () => {
     npm_config_registry: setting("registry"),
     npm_config_audit: "false",
     npm_config_update_notifier: "false",
-    npm_config_better_sqlite3_local_prebuilds: sqlitePrebuilds(),
-    // If that binary were ever passed over, it is compiled, and neither it nor Node's headers are downloaded.
-    npm_config_better_sqlite3_binary_host: "file:///no-downloads",
-    npm_config_nodedir: join(process.execPath, "../.."),
+    ...prebuiltSqlite(),
   };
 };
 

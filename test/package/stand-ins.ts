@@ -67,3 +67,18 @@ export const standInRegistry = async () => {
   const publishCalls = () => readFileSync(calls, "utf8").match(/^publish .*/gm) ?? [];
   return { packument, tarballs, refusals, bin, publishCalls };
 };
+
+/** npm's settings under which better-sqlite3 downloads neither its binary nor Node's headers, and so compiles. */
+export const NO_SQLITE_DOWNLOADS = {
+  npm_config_better_sqlite3_binary_host: "file:///no-downloads",
+  npm_config_nodedir: join(process.execPath, "../.."),
+};
+
+/** npm's settings under which better-sqlite3 takes the binary that this checkout has, as if it had downloaded it. */
+export const prebuiltSqlite = () => {
+  const [folder, sqlite] = [scratch(), join(ROOT, "node_modules/better-sqlite3")];
+  const { version } = JSON.parse(readFileSync(join(sqlite, "package.json"), "utf8"));
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  execFileSync("tar", ["-czf", join(folder, name), "-C", sqlite, "build/Release/better_sqlite3.node"]);
+  return { ...NO_SQLITE_DOWNLOADS, npm_config_better_sqlite3_local_prebuilds: folder };
+};
