@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { flagName } from "../runtime/primitives/command-line.ts";
-import { isWrite, type Param, type Primitive } from "../runtime/primitives/declaration.ts";
+import { isWrite, type Primitive } from "../runtime/primitives/declaration.ts";
 import { offered } from "../runtime/primitives/from-luau.ts";
 import { PRIMITIVES } from "../runtime/primitives/index.ts";
 import { COMMON_TYPES, paramType, RESULT_TYPES, resultType } from "../runtime/primitives/luau-types.ts";
 import { JOUE_FUNCTIONS, JOUE_HELPERS, JOUE_TYPES, JOUE_VALUES } from "../runtime/routine/joue-module.ts";
+import type { Param } from "../runtime/usage/params.ts";
 import { formatLuau } from "./format-luau.ts";
 
 export const REFERENCE_PATH = `${import.meta.dirname}/../docs/primitives.md`;

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { TRIGGER_KINDS } from "../../engine/automation/triggers.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
-import type { Args, Params } from "../../runtime/primitives/declaration.ts";
+import type { Args } from "../../runtime/primitives/declaration.ts";
+import type { Params } from "../../runtime/usage/params.ts";
 
 /** Help shows the schedules first. */
 const KINDS = [...TRIGGER_KINDS].sort(([, a], [, b]) => Number(!a.timetable) - Number(!b.timetable));

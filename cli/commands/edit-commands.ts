@@ -1,6 +1,6 @@
-import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
 import { SPEC_FLAGS } from "../../runtime/primitives/edit.ts";
-import { DRY_RUN } from "../../runtime/primitives/shared-params.ts";
+import type { ArgsOf, Params } from "../../runtime/usage/params.ts";
+import { DRY_RUN } from "../../runtime/usage/shared-params.ts";
 import type { Command } from "../program/command.ts";
 
 const RUN_FLAGS = {

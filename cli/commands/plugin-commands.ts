@@ -1,4 +1,4 @@
-import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
+import type { ArgsOf, Params } from "../../runtime/usage/params.ts";
 import type { Command } from "../program/command.ts";
 
 const SOURCE = {

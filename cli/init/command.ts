@@ -1,5 +1,5 @@
-import type { ArgsOf, Params } from "../../runtime/primitives/declaration.ts";
-import { REPO, WRITE_FLAGS } from "../../runtime/primitives/shared-params.ts";
+import type { ArgsOf, Params } from "../../runtime/usage/params.ts";
+import { REPO, WRITE_FLAGS } from "../../runtime/usage/shared-params.ts";
 import type { Command } from "../program/command.ts";
 
 const FLAGS = {

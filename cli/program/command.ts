@@ -1,8 +1,9 @@
 import type { Outcome } from "../../runtime/base/host.ts";
 import { argsOf, type Signature, usageOf } from "../../runtime/primitives/command-line.ts";
-import type { Args, Params } from "../../runtime/primitives/declaration.ts";
-import { JSON_FLAG } from "../../runtime/primitives/shared-params.ts";
+import type { Args } from "../../runtime/primitives/declaration.ts";
 import { parseArgv } from "../../runtime/usage/argv.ts";
+import type { Params } from "../../runtime/usage/params.ts";
+import { JSON_FLAG } from "../../runtime/usage/shared-params.ts";
 import type { UsageFlag, UsageSpec } from "../../runtime/usage/spec.ts";
 import { DISPLAYS, printOutcome } from "./process.ts";
 

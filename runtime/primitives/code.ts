@@ -1,5 +1,6 @@
+import type { Params } from "../usage/params.ts";
 import { SYMBOL_KINDS } from "../workspace/code/syntax/facts.ts";
-import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
+import { declareCommand, type Primitive, readsWith } from "./declaration.ts";
 
 const PAGING = {
   budget: { type: "integer", default: "6000", help: "Bytes of text on a page; 0 for no limit" },

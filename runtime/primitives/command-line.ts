@@ -1,8 +1,9 @@
 import { JouetError, messageOf } from "../base/errors.ts";
 import { parseDuration } from "../base/text/duration.ts";
 import { type ParsedArgv, valuesOf } from "../usage/argv.ts";
+import type { Param, Params } from "../usage/params.ts";
 import type { UsageArg, UsageFlag, UsageSpec } from "../usage/spec.ts";
-import type { Args, Param, Params } from "./declaration.ts";
+import type { Args } from "./declaration.ts";
 
 export interface Signature {
   args?: Params;

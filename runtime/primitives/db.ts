@@ -1,4 +1,5 @@
-import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
+import type { Params } from "../usage/params.ts";
+import { declareCommand, type Primitive, readsWith } from "./declaration.ts";
 
 const DATABASE = {
   url: { type: "string", help: "A Postgres URL or a SQLite file; DATABASE_URL unless given" },

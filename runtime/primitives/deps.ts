@@ -1,5 +1,6 @@
+import type { Params } from "../usage/params.ts";
 import { ECOSYSTEMS } from "../workspace/deps/packages/ecosystem.ts";
-import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
+import { declareCommand, type Primitive, readsWith } from "./declaration.ts";
 
 const REFRESH = { refresh: { type: "switch", help: "Ask again, whatever is cached" } } as const satisfies Params;
 

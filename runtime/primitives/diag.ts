@@ -1,5 +1,6 @@
-import { declareCommand, type Params, type Primitive } from "./declaration.ts";
-import { DRY_RUN } from "./shared-params.ts";
+import type { Params } from "../usage/params.ts";
+import { DRY_RUN } from "../usage/shared-params.ts";
+import { declareCommand, type Primitive } from "./declaration.ts";
 
 const FILES = {
   files: { type: "list", help: "The files; the changed ones if none is named" },

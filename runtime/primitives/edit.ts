@@ -1,6 +1,7 @@
 import { EXIT } from "../base/errors.ts";
+import type { Params } from "../usage/params.ts";
 import type { EditResult } from "../workspace/edit/primitives.ts";
-import { declareFunction, type Params, type Primitive, readsWith, type WriteFailure } from "./declaration.ts";
+import { declareFunction, type Primitive, readsWith, type WriteFailure } from "./declaration.ts";
 
 export const SPEC_FLAGS = {
   format: { type: "string", choices: ["blocks", "patch", "json"], help: "The spec's format; detected unless given" },

@@ -1,5 +1,5 @@
+import { PR_VALUE, REPO } from "../usage/shared-params.ts";
 import { declareFunction, notFoundIfNil, type Primitive, readsWith } from "./declaration.ts";
-import { PR_VALUE, REPO } from "./shared-params.ts";
 
 export const FILE_PRIMITIVES: Primitive[] = [
   declareFunction({

@@ -1,8 +1,9 @@
 import type { Table } from "../base/collections.ts";
 import { isTable } from "../base/collections.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
+import type { Param, Params } from "../usage/params.ts";
 import { absentValue, flagName } from "./command-line.ts";
-import type { Args, CommandPrimitive, FunctionPrimitive, Param, Params } from "./declaration.ts";
+import type { Args, CommandPrimitive, FunctionPrimitive } from "./declaration.ts";
 
 /** What `math.huge` stands for: the most that git takes for a count. */
 const NO_LIMIT = 2 ** 31 - 1;

@@ -1,6 +1,7 @@
 import { JouetError } from "../base/errors.ts";
+import type { Params } from "../usage/params.ts";
 import { parseNumstat } from "../workspace/git/numstat.ts";
-import { declareFunction, notFoundIfNil, type Params, type Primitive, readsWith } from "./declaration.ts";
+import { declareFunction, notFoundIfNil, type Primitive, readsWith } from "./declaration.ts";
 
 const PATHS = {
   paths: { type: "list", placeholder: "PATH", help: "Only these paths, from the root of the work tree" },

@@ -1,4 +1,5 @@
-import { declareCommand, type Params, type Primitive, type WriteFailure } from "./declaration.ts";
+import type { Params } from "../usage/params.ts";
+import { declareCommand, type Primitive, type WriteFailure } from "./declaration.ts";
 
 const ARGS = {
   method: {

@@ -1,4 +1,5 @@
-import type { Param, Params, Primitive } from "./declaration.ts";
+import type { Param, Params } from "../usage/params.ts";
+import type { Primitive } from "./declaration.ts";
 import { offered } from "./from-luau.ts";
 import derived from "./result-types.json" with { type: "json" };
 

@@ -2,8 +2,10 @@ import type { Outcome } from "../base/host.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Selected } from "../github/pr/select.ts";
 import type { PrView } from "../github/pr/view.ts";
-import { declareCommand, declareFunction, type Params, type Primitive } from "./declaration.ts";
-import { CHECK_FILTER, DRY_RUN, PR, REPO, WAIT_TIMES } from "./shared-params.ts";
+import { LAND_FLAGS } from "../landing/rules/flags.ts";
+import type { Params } from "../usage/params.ts";
+import { PR, SETTLE } from "../usage/shared-params.ts";
+import { declareCommand, declareFunction, type Primitive } from "./declaration.ts";
 
 /** What the routine `pr-next` gives for each PR. @luau */
 type NextStep = Verdict & Pick<PrView, "repo" | "number" | "title" | "url">;
@@ -17,51 +19,6 @@ const SELECT = {
   search: { type: "string", placeholder: "QUERY", help: "The PRs that this GitHub search finds" },
   repo: { type: "list", placeholder: "OWNER/NAME", help: "The repositories, if not the current one" },
 } as const satisfies Params;
-
-const SETTLE = {
-  settle: { type: "duration", default: "20s", help: "How long to wait for GitHub to compute mergeability" },
-} as const satisfies Params;
-
-const LAND_FLAGS = {
-  ...REPO,
-  method: { type: "string", choices: ["squash", "merge", "rebase"], default: "squash", help: "How to merge" },
-  message: {
-    type: "string",
-    choices: ["description", "title"],
-    placeholder: "FORM",
-    help: "Write the commit message from the PR's description, or its title alone; else the repository's setting applies",
-  },
-  update: { type: "switch", help: "If the branch is behind its base, update it and wait for CI" },
-  ...WAIT_TIMES,
-  ...SETTLE,
-  label: { type: "list", help: "Land it only if it carries this label, given by someone with write access" },
-  block_label: {
-    type: "list",
-    placeholder: "GLOB",
-    help: "Refuse it if it carries such a label; unless given, do not merge and WIP in any spelling",
-  },
-  into: {
-    type: "list",
-    placeholder: "BRANCH",
-    help: "Land it only into this base, even if that is another PR's branch",
-  },
-  author: { type: "list", placeholder: "LOGIN", help: "Land it only if this account opened it" },
-  update_type: {
-    type: "list",
-    placeholder: "TYPES",
-    help: "Land it only if it is a Dependabot or Renovate update of these types: patch, minor, major",
-  },
-  sha: { type: "string", help: "Refuse any head but this commit" },
-  ...CHECK_FILTER,
-  allow_no_checks: { type: "switch", help: "Land it though no check ran" },
-  allow_threads: { type: "switch", help: "Land it with unresolved threads, where the base's rules allow that" },
-  wait: { type: "switch", help: "Go on until it is merged or refused" },
-  delete_branch: { type: "switch", help: "Delete its branch after the merge, unless another PR needs it" },
-  yes: { type: "switch", cliOnly: true, help: "Merge without asking" },
-  ...DRY_RUN,
-} as const satisfies Params;
-
-export type LandParams = typeof PR & typeof LAND_FLAGS;
 
 export const PR_PRIMITIVES: Primitive[] = [
   declareFunction({

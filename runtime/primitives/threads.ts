@@ -1,5 +1,6 @@
-import { declareCommand, declareFunction, type Params, type Primitive, readsWith } from "./declaration.ts";
-import { DRY_RUN, PR, PR_VALUE, REPO } from "./shared-params.ts";
+import type { Params } from "../usage/params.ts";
+import { DRY_RUN, PR, PR_VALUE, REPO } from "../usage/shared-params.ts";
+import { declareCommand, declareFunction, type Primitive, readsWith } from "./declaration.ts";
 
 const IGNORE_RESOLVED = {
   ignore_resolved: { type: "switch", help: "Post nothing on a thread that is already resolved" },

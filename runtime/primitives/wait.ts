@@ -1,5 +1,6 @@
-import { declareCommand, type Params, type Primitive, readsWith } from "./declaration.ts";
-import { CHECK_FILTER, PR, REPO, WAIT_OUTPUT, WAIT_TIMES } from "./shared-params.ts";
+import type { Params } from "../usage/params.ts";
+import { CHECK_FILTER, PR, REPO, WAIT_OUTPUT, WAIT_TIMES } from "../usage/shared-params.ts";
+import { declareCommand, type Primitive, readsWith } from "./declaration.ts";
 
 const WAIT = {
   ...WAIT_TIMES,

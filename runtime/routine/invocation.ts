@@ -1,8 +1,8 @@
 import { canWrite } from "../base/capabilities.ts";
 import type { Env } from "../base/host.ts";
 import { usageOf } from "../primitives/command-line.ts";
-import { JSON_FLAG, WRITE_FLAGS } from "../primitives/shared-params.ts";
 import { parseArgv, valuesOf } from "../usage/argv.ts";
+import { JSON_FLAG, WRITE_FLAGS } from "../usage/shared-params.ts";
 import type { UsageFlag, UsageSpec } from "../usage/spec.ts";
 import type { Routine } from "./routine.ts";
 

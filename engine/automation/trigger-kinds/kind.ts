@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import type { Clock } from "../../../runtime/base/clock.ts";
 import type { RoutineEvent } from "../../../runtime/base/host.ts";
-import type { Param } from "../../../runtime/primitives/declaration.ts";
+import type { Param } from "../../../runtime/usage/params.ts";
 import type { EventFilters, FilterFacts } from "../../github/filters.ts";
 import type { GitHubEvent } from "../../github/webhook-payload.ts";
 import type { Fire } from "../../store/queue.ts";

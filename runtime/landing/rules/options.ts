@@ -2,11 +2,12 @@ import { JouetError } from "../../base/errors.ts";
 import { checkInterval } from "../../base/wait/wait.ts";
 import type { JudgeCriteria } from "../../github/pr/judge.ts";
 import { checkSha } from "../../github/wait/ci.ts";
-import type { ArgsOf } from "../../primitives/declaration.ts";
-import type { LandParams } from "../../primitives/pr.ts";
+import type { ArgsOf } from "../../usage/params.ts";
+import type { PR } from "../../usage/shared-params.ts";
 import { UPDATE_TYPES } from "../dependencies/versions.ts";
+import type { LAND_FLAGS } from "./flags.ts";
 
-export type LandOptions = ArgsOf<LandParams>;
+export type LandOptions = ArgsOf<typeof PR & typeof LAND_FLAGS>;
 
 /** A comma may part two labels or be in one's name. Both readings block, so that neither merges by mistake. */
 const blockLabels = (given: string[]): string[] => {

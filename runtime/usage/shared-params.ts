@@ -1,4 +1,4 @@
-import type { Params } from "./declaration.ts";
+import type { Params } from "./params.ts";
 
 export const PR = {
   pr: { type: "string", help: "A number, OWNER/NAME#NUMBER, a URL or a branch; the current PR if left out" },
@@ -24,6 +24,10 @@ export const JSON_FLAG = {
 export const WAIT_TIMES = {
   timeout: { type: "duration", default: "30m", help: "How long to wait; 0 looks once" },
   interval: { type: "duration", default: "10s", help: "The pause between two looks" },
+} as const satisfies Params;
+
+export const SETTLE = {
+  settle: { type: "duration", default: "20s", help: "How long to wait for GitHub to compute mergeability" },
 } as const satisfies Params;
 
 export const CHECK_FILTER = {
