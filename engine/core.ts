@@ -1,1 +1,0 @@
-export type { EngineParts as Core } from "./admin/parts.ts";
