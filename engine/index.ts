@@ -16,6 +16,7 @@ import { type Log, redactingLog } from "./background/log.ts";
 import { startGateChores } from "./gates/chores.ts";
 import { awaitRun } from "./runs/await-run.ts";
 import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
+import type { Settlement } from "./runs/execute.ts";
 import type { EngineSettings } from "./settings/settings.ts";
 import { MINUTE_MS } from "./store/entries.ts";
 import { type RunView, viewOf } from "./store/history.ts";
@@ -39,11 +40,11 @@ export type { Agent, Clock, EngineSettings, Log, RunView };
 export interface EngineOptions {
   /** From `readSettings`, changed as you like. Its `app` is how the engine signs in to GitHub. */
   settings: EngineSettings;
-  /** From `openStore`, on the same clock. Whoever opens it closes it, once the engine has stopped. */
+  /** From `openStore`. Whoever opens it closes it, once the engine has stopped. */
   store: Sql;
   /** Secrets are taken out of whatever is written to it. */
   log: Log;
-  /** The system's unless given. */
+  /** The clock that the store was opened with, unless given. */
   clock?: Clock;
   /** Answers `agent.prompt`. It is the command in the user's configuration unless given. */
   agent?: Agent;
@@ -66,7 +67,7 @@ export interface EndedRun {
   repo: string | undefined;
   pr: number | undefined;
   /** As in the history, unless the run went back to the queue. */
-  status: string;
+  status: Settlement["status"];
   ms: number;
 }
 
@@ -154,6 +155,14 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
     parts.bus.send("queued", undefined);
     return ids;
   };
+  const awaited = new Map<string, Promise<RunView[]>>();
+  const resultOf = (id: string): Promise<RunView[]> => {
+    const result = awaitRun(parts, id, Infinity, signal).then(async (row) =>
+      row ? [await viewOf(sql.read, row)] : [],
+    );
+    awaited.set(id, result);
+    return result.finally(() => awaited.delete(id));
+  };
 
   return {
     start() {
@@ -171,7 +180,9 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
     stop: once(async () => {
       await drain();
       lifetime.abort();
-      await parts.pool.close();
+      // Whoever waits for a run is answered now, while the store is still open.
+      for (const id of awaited.keys()) parts.bus.send("finished", id);
+      await Promise.all([parts.pool.close(), Promise.allSettled(awaited.values())]);
     }),
     async accept({ id, event, body, signature = createHash("sha256").update(body).digest("hex") }) {
       const isNew = await accept(sql, { guid: id, event, body }, signature);
@@ -181,8 +192,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
     fire,
     async run(name) {
       if (state !== "started") throw new JouetError("precondition", "the engine is not running");
-      const rows = await Promise.all((await fire(name)).map((id) => awaitRun(parts, id, Infinity, signal)));
-      return Promise.all(rows.flatMap((row) => (row ? viewOf(sql.read, row) : [])));
+      return (await Promise.all((await fire(name)).map(resultOf))).flat();
     },
     automations: {
       list: () => summariesOf(parts, parts.registry.all()),

@@ -1,5 +1,5 @@
 import type { Agent } from "../../runtime/base/agent.ts";
-import { type Clock, systemClock } from "../../runtime/base/clock.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { commandAgent } from "../../runtime/workspace/agent/command-agent.ts";
 import { AutomationLoader } from "../automation/loader.ts";
 import { AutomationRegistry } from "../automation/registry.ts";
@@ -13,7 +13,7 @@ import type { Sql } from "../store/sql.ts";
 import { PrIndex } from "../triggers/intake/pr-index.ts";
 import { Pool } from "../workers/pool.ts";
 
-/** What an engine is given. The clock is the system's, and the agent the user's command, unless they are given too. */
+/** What an engine is given. The clock is the store's, and the agent the user's command, unless they are given too. */
 interface EngineInputs {
   settings: EngineSettings;
   log: Log;
@@ -40,7 +40,7 @@ export interface EngineParts extends EngineInputs {
 
 /** Builds the parts and starts none. `createEngine` uses it, and so does a command that runs automations itself. */
 export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> => {
-  const { settings, sql, clock = systemClock, agent = commandAgent } = inputs;
+  const { settings, sql, clock = sql.clock, agent = commandAgent } = inputs;
   const access = new Access({ ...inputs, clock });
   const registry = await AutomationRegistry.open(settings.env, sql);
   const bus = new Bus(sql);
