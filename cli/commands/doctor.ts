@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { checkAutomations } from "../../engine/doctor/automations.ts";
 import { savedAppPath } from "../../engine/settings/app.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { runDoctor } from "../../runtime/doctor/doctor.ts";
 import { type Finding, failureFrom } from "../../runtime/doctor/finding.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
-import { checkRepo, sameName } from "../../runtime/github/api/target.ts";
+import { checkRepo } from "../../runtime/github/api/target.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { cliHost } from "../host/host.ts";
 

@@ -1,6 +1,6 @@
 import { PROJECT_REPO } from "../../runtime/base/project.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { jobsOf, type RunJob } from "../../runtime/doctor/jobs.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
 import { WAKE_WORKFLOW } from "../../runtime/github/pr/wake-up.ts";
 import { runsOnPrs } from "../../runtime/workflows/events.ts";
 import { readWorkflows, type Step, type Workflow, type WorkflowFiles } from "../../runtime/workflows/read.ts";

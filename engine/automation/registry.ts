@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Env } from "../../runtime/base/host.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { type RepositoryFile, repositoryFiles } from "../store/definitions.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";

@@ -1,6 +1,6 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import type { GateVerdict } from "../../runtime/landing/host.ts";

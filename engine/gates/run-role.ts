@@ -1,4 +1,4 @@
-import { sameName } from "../../runtime/github/api/target.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import { tallyChecks } from "../../runtime/github/pr/tally.ts";
 import { isDeclaredLander } from "../automation/automation.ts";

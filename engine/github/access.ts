@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { Cache } from "../../runtime/base/cache.ts";
 import type { Clock } from "../../runtime/base/clock.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { GitHub } from "../../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
 import { httpTransport } from "../../runtime/github/api/http-transport.ts";
-import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
+import { splitRepo } from "../../runtime/github/api/target.ts";
 import type { Transport } from "../../runtime/github/api/transport.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import { readViewer } from "../../runtime/github/api/viewer.ts";

@@ -1,8 +1,9 @@
 import { Cache } from "../../runtime/base/cache.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { connectionOf } from "../../runtime/github/api/connection.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
+import { splitRepo } from "../../runtime/github/api/target.ts";
 import { nextCursor, nodesOf } from "../../runtime/github/pr/wire.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Access } from "./access.ts";

@@ -1,7 +1,7 @@
 import { fitsGlob } from "../../runtime/base/text/glob.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { GHOST } from "../../runtime/github/api/actor.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
 
 /** A PR or an issue, as both the REST API and a webhook give it. */
 export const RestPrOrIssue = is.object({

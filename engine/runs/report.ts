@@ -1,11 +1,11 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
-import { shorten, stripControls } from "../../runtime/base/text/words.ts";
+import { sameName, shorten, stripControls } from "../../runtime/base/text/words.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import { bodyOrThrow, TransientError } from "../../runtime/github/api/failures.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-import { prRef, sameName } from "../../runtime/github/api/target.ts";
+import { prRef } from "../../runtime/github/api/target.ts";
 import { runBlocks, verdictOf } from "../../runtime/report/blocks.ts";
 import { asMarkdown, withoutMentions } from "../../runtime/report/markup.ts";
 import type { JudgedPr, Observer } from "../../runtime/report/observer.ts";

@@ -1,6 +1,6 @@
 import { unlessAborted } from "../../runtime/base/abort.ts";
 import type { Clock } from "../../runtime/base/clock.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import type { Bus, Wake } from "../background/bus.ts";
 import { waitAtMost } from "../background/timer.ts";

@@ -1,9 +1,10 @@
 import { JouetError } from "../base/errors.ts";
+import { sameName } from "../base/text/words.ts";
 import type { GitHub } from "../github/api/client.ts";
 import { connectionOf, nodesOf } from "../github/api/connection.ts";
 import { refusalMessage } from "../github/api/failures.ts";
 import * as is from "../github/api/shape.ts";
-import { encodePath, sameName, splitRepo } from "../github/api/target.ts";
+import { encodePath, splitRepo } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 
 const BranchUse = is.object({

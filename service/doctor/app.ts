@@ -2,6 +2,7 @@ import { App } from "../../engine/github/app.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 import { readOnlyClient } from "../../runtime/doctor/doctor.ts";
 import {
   type CheckName,
@@ -17,7 +18,7 @@ import { missingPermissions, type Permissions, TO_LAND } from "../../runtime/doc
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import * as is from "../../runtime/github/api/shape.ts";
-import { sameName, splitRepo } from "../../runtime/github/api/target.ts";
+import { splitRepo } from "../../runtime/github/api/target.ts";
 import { READ_PERMISSIONS } from "../../runtime/workflows/write.ts";
 import { readServiceSettings, type ServiceSettings } from "../settings/settings.ts";
 import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";

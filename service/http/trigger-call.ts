@@ -6,7 +6,7 @@ import type { Directory } from "../../engine/github/directory.ts";
 import type { Fire } from "../../engine/store/queue.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { parseJson, validate } from "../../runtime/base/text/json.ts";
-import { sameName } from "../../runtime/github/api/target.ts";
+import { sameName } from "../../runtime/base/text/words.ts";
 
 const Body = z.looseObject({ args: z.nullish(z.record(z.string(), z.unknown())), text: z.nullish(z.string()) });
 

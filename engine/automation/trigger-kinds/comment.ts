@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { sameName } from "../../../runtime/base/text/words.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
-import { sameName } from "../../../runtime/github/api/target.ts";
 import { passesFilters } from "../../github/filters.ts";
 import { triggerKind } from "./kind.ts";
 import { FILTER_FLAGS, FILTER_KEYS } from "./values.ts";

@@ -39,3 +39,5 @@ export const alignColumns = (rows: string[][], gap = "  "): string[] => {
       .trimEnd(),
   );
 };
+
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

@@ -1,6 +1,7 @@
+import { sameName } from "../../base/text/words.ts";
 import type { GitHubHost } from "./host.ts";
 import * as is from "./shape.ts";
-import { describeTarget, type PrBranch, type PrTarget, sameName, splitRepo } from "./target.ts";
+import { describeTarget, type PrBranch, type PrTarget, splitRepo } from "./target.ts";
 
 export const BranchPr = is.object({
   number: is.number,

@@ -1,4 +1,5 @@
 import { JouetError } from "../../base/errors.ts";
+import { sameName } from "../../base/text/words.ts";
 import type { GitHubHost } from "./host.ts";
 
 export interface PrNumber {
@@ -33,8 +34,6 @@ export const splitRepo = (repo: string): { owner: string; name: string } => {
   const [owner = "", name = ""] = repo.split("/");
   return { owner, name };
 };
-
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** A branch or a file as part of a URL's path. */
 export const encodePath = (path: string): string => path.split("/").map(encodeURIComponent).join("/");

@@ -1,8 +1,9 @@
 import type { Current, RoutineEvent } from "../../base/host.ts";
+import { sameName } from "../../base/text/words.ts";
 import type { GitHub } from "../api/client.ts";
 import { connectionOf } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
-import { sameName, splitRepo } from "../api/target.ts";
+import { splitRepo } from "../api/target.ts";
 import { nextCursor, nodesOf } from "../pr/wire.ts";
 
 interface ListedPr {

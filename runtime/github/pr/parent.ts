@@ -1,9 +1,10 @@
 import { groupBy } from "../../base/collections.ts";
+import { sameName } from "../../base/text/words.ts";
 import type { GitHub } from "../api/client.ts";
 import { connectionOf } from "../api/connection.ts";
 import { graphqlFailure } from "../api/failures.ts";
 import * as is from "../api/shape.ts";
-import { sameName, splitRepo } from "../api/target.ts";
+import { splitRepo } from "../api/target.ts";
 import { lackingIn } from "./permissions.ts";
 import { rulesOf } from "./rules.ts";
 import { nodesOf, type PrNode, type Reading } from "./wire.ts";

@@ -1,5 +1,5 @@
+import { sameName } from "../../base/text/words.ts";
 import { type Actor, loginOf } from "../api/actor.ts";
-import { sameName } from "../api/target.ts";
 import { type Ci, ciOf } from "./checks.ts";
 import { type DraftPeriod, draftPeriodsOf } from "./drafts.ts";
 import type { OwnCheck } from "./own-check.ts";

@@ -1,7 +1,7 @@
-import { quoteWord } from "../../base/text/words.ts";
+import { quoteWord, sameName } from "../../base/text/words.ts";
 import { hasWriteAccess } from "../../github/api/access.ts";
 import { GHOST, isBot, loginOf } from "../../github/api/actor.ts";
-import { prRef, sameName } from "../../github/api/target.ts";
+import { prRef } from "../../github/api/target.ts";
 import { startingComment } from "../../github/event/comment.ts";
 import { ghPr, isMeantBase } from "../../github/pr/judge.ts";
 import { type Push, readPushes } from "../../github/pr/pushes.ts";

@@ -1,8 +1,8 @@
-import { oneLine, shorten } from "../../base/text/words.ts";
+import { oneLine, sameName, shorten } from "../../base/text/words.ts";
 import type { GitHub } from "../../github/api/client.ts";
 import { unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
-import { namedNumber, type PrNumber, prRef, sameName } from "../../github/api/target.ts";
+import { namedNumber, type PrNumber, prRef } from "../../github/api/target.ts";
 import { ghPr } from "../../github/pr/judge.ts";
 import { type Held, held, type MergeFacts, type PrHistory } from "./rule.ts";
 

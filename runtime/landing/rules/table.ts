@@ -1,6 +1,6 @@
-import { quoteWord } from "../../base/text/words.ts";
+import { quoteWord, sameName } from "../../base/text/words.ts";
 import { GHOST } from "../../github/api/actor.ts";
-import { prRef, sameName } from "../../github/api/target.ts";
+import { prRef } from "../../github/api/target.ts";
 import { SKIPPED_AS_DRAFT } from "../../github/pr/attention.ts";
 import { ghPr, isMeantBase, type PrVerdict, READY } from "../../github/pr/judge.ts";
 import { isServiceReport } from "../../github/pr/own-check.ts";

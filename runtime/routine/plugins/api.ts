@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { JouetError } from "../../base/errors.ts";
+import { sameName } from "../../base/text/words.ts";
 import type { GitHub } from "../../github/api/client.ts";
 import * as is from "../../github/api/shape.ts";
-import { encodePath, sameName } from "../../github/api/target.ts";
+import { encodePath } from "../../github/api/target.ts";
 import { parseRemoteUrl } from "../../workspace/git/remote-url.ts";
 import { collect, type PluginEntry, type PluginFiles } from "./contents.ts";
 import type { GitPin } from "./pins.ts";

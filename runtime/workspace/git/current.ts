@@ -3,7 +3,7 @@ import type { Current, CurrentPr } from "../../base/host.ts";
 import { once } from "../../base/once.ts";
 import { complaintOf } from "../../base/process/capture.ts";
 import { LaunchError } from "../../base/process/launch.ts";
-import { sameName } from "../../github/api/target.ts";
+import { sameName } from "../../base/text/words.ts";
 import { type Branch, branchIn, branchOf } from "./branch.ts";
 import { type GitConfig, LIST_CONFIG, parseConfig } from "./config.ts";
 import { hostsOf, type RemoteHosts } from "./hosts.ts";

@@ -4,10 +4,9 @@ import { resolve } from "node:path";
 import { JouetError, messageOf } from "../../base/errors.ts";
 import { realPathInside } from "../../base/fs/paths.ts";
 import { isMissing } from "../../base/fs/regular-file.ts";
-import type { Outcome } from "../../base/host.ts";
+import type { Host, Outcome } from "../../base/host.ts";
 import { workTreeOf } from "../../base/host.ts";
 import { plural } from "../../base/text/words.ts";
-import type { PrHost } from "../../github/pr/host.ts";
 import { LineScanner, type Matcher } from "./lines.ts";
 import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, type Observation, watch } from "./watch.ts";
@@ -17,7 +16,7 @@ const matcherOf = async (pattern: string, flag: string): Promise<Matcher> =>
 
 /** Looks at a path. It is checked at every look, as a link that leads outside can be made at any time. */
 const lookAt = (
-  host: PrHost,
+  host: Host,
   given: string,
   look: (path: string) => Promise<Observation>,
   missing: () => Promise<Observation>,
@@ -49,7 +48,7 @@ const matched = (line: string): Observation => ({ state: "matched", isMet: true,
 /** `jouet wait file`. */
 export const waitFile = async (
   args: LocalArgs & { path: string; contains: string | undefined; gone: boolean },
-  host: PrHost,
+  host: Host,
 ): Promise<Outcome<WaitResult>> => {
   const matches = args.contains === undefined ? undefined : await matcherOf(args.contains, "--contains");
   let searched = "";
@@ -75,7 +74,7 @@ export const waitFile = async (
 /** `jouet wait log`. The file is kept open, so that lines written just before a rotation are not missed. */
 export const waitLog = async (
   args: LocalArgs & { path: string; match: string; from_start: boolean },
-  host: PrHost,
+  host: Host,
 ): Promise<Outcome<WaitResult>> => {
   const matches = await matcherOf(args.match, "--match");
   let followed: { file: FileHandle; ino: number; scanner: LineScanner } | undefined;

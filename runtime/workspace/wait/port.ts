@@ -2,8 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { JouetError } from "../../base/errors.ts";
-import type { Outcome } from "../../base/host.ts";
-import type { PrHost } from "../../github/pr/host.ts";
+import type { Host, Outcome } from "../../base/host.ts";
 import { assertReachable } from "../http/reach.ts";
 import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, type Observation, watch } from "./watch.ts";
@@ -39,7 +38,7 @@ const knock = async (address: string, port: number, signal: AbortSignal): Promis
 /** `jouet wait port`. */
 export const waitPort = (
   args: LocalArgs & { addr: string; closed: boolean },
-  host: PrHost,
+  host: Host,
 ): Promise<Outcome<WaitResult>> => {
   const { url, port } = parseAddress(args.addr);
   assertReachable(host, url);

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { JouetError } from "../../base/errors.ts";
-import type { Outcome } from "../../base/host.ts";
-import type { PrHost } from "../../github/pr/host.ts";
+import type { Host, Outcome } from "../../base/host.ts";
 import type { WaitResult } from "./watch.ts";
 import { type LocalArgs, watch } from "./watch.ts";
 
@@ -25,7 +24,7 @@ const isRunning = (pid: number): boolean => {
 };
 
 /** `jouet wait pid`. */
-export const waitPid = (args: LocalArgs & { pid: number }, host: PrHost): Promise<Outcome<WaitResult>> => {
+export const waitPid = (args: LocalArgs & { pid: number }, host: Host): Promise<Outcome<WaitResult>> => {
   const { pid } = args;
   if (host.confinedTo)
     throw new JouetError("precondition", "a repository's routine cannot see the service's processes");

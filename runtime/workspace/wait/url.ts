@@ -2,7 +2,6 @@ import type { CallerHost } from "../../base/capabilities.ts";
 import { JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { compilePattern } from "../../base/text/pattern.ts";
-import type { PrHost } from "../../github/pr/host.ts";
 import { parseAssertion } from "../http/assertion.ts";
 import { fetchUrl, mostBodyMiB } from "../http/fetch.ts";
 import { parseUrl } from "../http/reach.ts";
@@ -25,7 +24,7 @@ const REQUEST_MS = 30_000;
 const LAST_REQUEST_MS = 2000;
 
 /** `jouet wait http`. */
-export const waitHttp = (args: UrlArgs, context: CallerHost & PrHost): Promise<Outcome<WaitResult>> => {
+export const waitHttp = (args: UrlArgs, context: CallerHost): Promise<Outcome<WaitResult>> => {
   const { status: wanted } = args;
   if (wanted !== undefined && (wanted < 100 || wanted > 599))
     throw new JouetError("usage", `--status takes 100 to 599, not ${wanted}`);

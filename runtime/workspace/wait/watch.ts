@@ -1,8 +1,7 @@
 import { EXIT } from "../../base/errors.ts";
-import type { Outcome } from "../../base/host.ts";
+import type { Host, Outcome } from "../../base/host.ts";
 import { shorten } from "../../base/text/words.ts";
 import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
-import type { PrHost } from "../../github/pr/host.ts";
 
 /** @luau */
 export interface WaitResult extends Omit<Observation, "isMet"> {
@@ -34,7 +33,7 @@ const LONGEST_LINE = 2000;
 
 /** Looks until the subject is as it is wanted, or the time is up. */
 export const watch = async (
-  host: PrHost,
+  host: Host,
   args: LocalArgs,
   { subject, target, look }: Subject,
 ): Promise<Outcome<WaitResult>> => {
