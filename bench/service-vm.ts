@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { httpTransport } from "../runtime/github/api/http-transport.ts";
-import { type Bridge, runLuau } from "../runtime/luau/vm.ts";
+import type { Bridge } from "../runtime/luau/program.ts";
+import { runLuau } from "../runtime/luau/vm.ts";
 
 // The VM with nothing around it: no listener, store, thread or token. It prints one figure as JSON.
 

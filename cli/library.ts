@@ -1,4 +1,4 @@
-import { Pool } from "../engine/workers/pool.ts";
+import { WorkerPool } from "../engine/workers/pool.ts";
 import { systemClock } from "../runtime/base/clock.ts";
 import { endpointsAt } from "../runtime/github/api/endpoints.ts";
 import { networkClient } from "../runtime/github/api/network-client.ts";
@@ -41,7 +41,7 @@ export interface RunResult {
 }
 
 /** Without V8 flags the VM needs a deeper stack than the main thread has, and a busy routine must not block its caller. */
-const pool = new Pool(Number.POSITIVE_INFINITY);
+const pool = new WorkerPool(Number.POSITIVE_INFINITY);
 
 const hostOf = (options: RunOptions): RoutineHost => {
   const { token = "", repo, pr, signal = new AbortController().signal } = options;
@@ -62,7 +62,7 @@ const hostOf = (options: RunOptions): RoutineHost => {
     output: { print: options.onPrint ?? ignore, note: ignore, progress: ignore },
     signal,
     logDirectory: undefined,
-    runLuau: pool.engineOf("library"),
+    runLuau: pool.runnerFor("library"),
   };
 };
 

@@ -7,11 +7,10 @@ import { Bus } from "../background/bus.ts";
 import type { Log } from "../background/log.ts";
 import { Access } from "../github/access.ts";
 import { Directory } from "../github/directory.ts";
-import { Wakes } from "../runs/wakes.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import type { Sql } from "../store/sql.ts";
 import { PrIndex } from "../triggers/intake/pr-index.ts";
-import { Pool } from "../workers/pool.ts";
+import { WorkerPool } from "../workers/pool.ts";
 
 /** What an engine is given. The clock is the store's, and the agent the user's command, unless they are given too. */
 interface EngineInputs {
@@ -34,8 +33,7 @@ export interface EngineParts extends EngineInputs {
   prs: PrIndex;
   registry: AutomationRegistry;
   loader: AutomationLoader;
-  pool: Pool;
-  wakes: Wakes;
+  pool: WorkerPool;
 }
 
 /** Builds the parts and starts none. `createEngine` uses it, and so does a command that runs automations itself. */
@@ -49,8 +47,7 @@ export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> 
     clock,
     agent,
     bus,
-    pool: new Pool(settings.vmMemoryBytes),
-    wakes: new Wakes(bus, settings.receivesWebhooks),
+    pool: new WorkerPool(settings.vmMemoryBytes),
     access,
     directory: new Directory(access),
     prs: new PrIndex(access, clock),

@@ -50,6 +50,10 @@ export class Bus {
     return () => void this.#emitter.off(name, listener);
   }
 
+  listenerCount(name: keyof Messages): number {
+    return this.#emitter.listenerCount(name);
+  }
+
   readonly receive = (text: string): void => {
     try {
       const [from, name, message] = JSON.parse(text) as [string, string, unknown];

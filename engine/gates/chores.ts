@@ -20,11 +20,8 @@ interface PruneDependencies extends Background {
 
 const TICK_MS = 1000;
 
-const pruneRepository = async (
-  { sql, directory, prs }: PruneDependencies,
-  stored: Repo,
-  places: CheckPlace[],
-): Promise<void> => {
+const pruneRepository = async (parts: PruneDependencies, stored: Repo, places: CheckPlace[]): Promise<void> => {
+  const { sql, directory, prs } = parts;
   const repo = await directory.confirm(stored);
   const heads = new Set((repo ? await prs.open(repo) : []).map(({ number, head }) => `${number} ${head?.sha}`));
   await sql.write(async (query) => {
@@ -36,37 +33,30 @@ const pruneRepository = async (
 };
 
 /** Drops the results and unposted checks, over a day old, of commits that are no open PR's head. */
-const pruneGateResults = async (dependencies: PruneDependencies): Promise<void> => {
-  const { read } = dependencies.sql;
+const pruneGateResults = async (parts: PruneDependencies): Promise<void> => {
+  const { read } = parts.sql;
   const stored = [...(await gateResults.all(read)).values(), ...(await unpostedChecks.all(read)).values()];
-  const old = stored.filter(({ at }) => at < dependencies.clock.now() - DAY_MS);
+  const old = stored.filter(({ at }) => at < parts.clock.now() - DAY_MS);
   for (const places of groupBy(old, ({ repo }) => repo.id).values()) {
     const [{ repo }] = places;
-    await pruneRepository(dependencies, repo, places).catch((error: unknown) =>
-      logFailure(dependencies, `pruning the gates' results in ${repo.name}`, error),
+    await pruneRepository(parts, repo, places).catch((error: unknown) =>
+      logFailure(parts, `pruning the gates' results in ${repo.name}`, error),
     );
   }
 };
 
 /** Starts the background work that gates need between runs. */
-export const startGateChores = (
-  dependencies: PruneDependencies & MergeGroupDependencies & RepostDependencies,
-): void => {
-  const post = coalesced(dependencies, "posting checks", () => postUnposted(dependencies));
-  const report = coalesced(dependencies, "reporting on merge groups", () => reportOnGroups(dependencies));
-  const share = coalesced(dependencies, "sharing the operator's gates", () =>
-    shareGates(dependencies.sql, dependencies.registry),
-  );
-  repeat(dependencies, SHARE_EVERY_MS, share);
-  dependencies.registry.on("change", share);
-  repeat(dependencies, TICK_MS, report);
-  repeat(dependencies, TICK_MS, post);
-  chore(dependencies, "pruning the gates' results", DAY_MS, () => pruneGateResults(dependencies));
+export const startGateChores = (parts: PruneDependencies & MergeGroupDependencies & RepostDependencies): void => {
+  const { sql, registry } = parts;
+  const post = coalesced(parts, "posting checks", () => postUnposted(parts));
+  const report = coalesced(parts, "reporting on merge groups", () => reportOnGroups(parts));
+  const share = coalesced(parts, "sharing the operator's gates", () => shareGates(sql, registry));
+  const release = coalesced(parts, "looking at held landings again", () => sql.write(releaseLandings));
+  repeat(parts, SHARE_EVERY_MS, share);
+  repeat(parts, TICK_MS, report);
+  repeat(parts, TICK_MS, post);
+  chore(parts, "pruning the gates' results", DAY_MS, () => pruneGateResults(parts));
+  registry.on("change", share);
   // A gate may have been mended or removed.
-  dependencies.registry.on(
-    "change",
-    coalesced(dependencies, "looking at held landings again", () =>
-      dependencies.sql.write((query) => releaseLandings(query)),
-    ),
-  );
+  registry.on("change", release);
 };

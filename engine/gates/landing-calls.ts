@@ -3,7 +3,7 @@ import type { Outcome } from "../../runtime/base/host.ts";
 import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 
-type Engine = NonNullable<RoutineHost["runLuau"]>;
+type RunLuau = NonNullable<RoutineHost["runLuau"]>;
 
 /**
  * Follows a run into and out of the two ways to land a PR: a primitive that is declared as a landing, and the built-in
@@ -35,10 +35,10 @@ export class LandingCalls {
     return this.#track(effectOf(primitive, args) !== "read", call, (outcome) => (outcome as Outcome).exitCode);
   }
 
-  /** Each routine of a run, the called ones too, gets a VM from the engine. The outermost is the last to end. */
-  trackRoutines(engine: Engine): Engine {
+  /** Each routine of a run, the called ones too, goes through `runLuau`. The outermost is the last to end. */
+  trackRoutines(runLuau: RunLuau): RunLuau {
     return async (program, bridge) => {
-      const run = (): Promise<unknown[]> => engine(program, bridge);
+      const run = (): Promise<unknown[]> => runLuau(program, bridge);
       if (!("call" in program.entry)) return run();
       const exitCodeOf = ([, exitCode]: unknown[]): number => Number(exitCode ?? EXIT.ok);
       const isLand = program.chunk.name === "land.luau";

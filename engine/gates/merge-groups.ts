@@ -33,10 +33,10 @@ const checkOf = (name: string, pr: number, status: GateStatus): CheckRun => {
 };
 
 /** A gate's routine is written for a PR, so a group's head is given the result of its PR's head. */
-const reportOnGroup = async (dependencies: MergeGroupDependencies, key: string, group: QueuedGroup): Promise<void> => {
-  const { sql, access, bus, clock } = dependencies;
+const reportOnGroup = async (parts: MergeGroupDependencies, key: string, group: QueuedGroup): Promise<void> => {
+  const { sql, access, bus, clock } = parts;
   const { repo, head } = group;
-  const all = await automationsFor(dependencies, repo);
+  const all = await automationsFor(parts, repo);
   // The deadline makes a rate limit fail at once, since waiting for it would hold up other accounts' groups.
   const github = access.reader(repo).with({ deadline: clock.now() });
   const pr = gatedFromRest(repo, await github.find(`/repos/${repo.name}/pulls/${group.pr}`, RestPrOrIssue));
@@ -49,12 +49,12 @@ const reportOnGroup = async (dependencies: MergeGroupDependencies, key: string, 
       checks.set(automation.key, checkOf(checkName(automation), pr.number, { state: "no objection" }));
   }
   const fires: Fire[] = [];
-  for (const gate of await findGates(dependencies, pr)) {
+  for (const gate of await findGates(parts, pr)) {
     if (!gate.check) continue;
     const status = await gateStatus(sql.read, gate, pr);
     checks.set(gate.key, checkOf(gate.check, pr.number, status));
     if (status.state === "due" && gate.kind === "working" && group.looks < MAX_LOOKS_THAT_START)
-      fires.push(await fireForPr(dependencies, gate.automation, pr, gate.headEvent));
+      fires.push(await fireForPr(parts, gate.automation, pr, gate.headEvent));
   }
   for (const automationKey of group.selfReporting) checks.delete(automationKey);
 
@@ -87,12 +87,12 @@ const rescheduled = (group: QueuedGroup, now: number): QueuedGroup => ({
 });
 
 /** Posts the gates' results on merge groups' heads, without which a required check stalls GitHub's merge queue. */
-export const reportOnGroups = async (dependencies: MergeGroupDependencies): Promise<void> => {
-  const { sql, clock } = dependencies;
+export const reportOnGroups = async (parts: MergeGroupDependencies): Promise<void> => {
+  const { sql, clock } = parts;
   for (const [key, group] of await queuedGroups.all(sql.read)) {
     if ((group.dueAt ?? Infinity) > clock.now()) continue;
-    await reportOnGroup(dependencies, key, group).catch(async (error: unknown) => {
-      logFailure(dependencies, `reporting on the merge group of ${group.repo.name}#${group.pr}`, error);
+    await reportOnGroup(parts, key, group).catch(async (error: unknown) => {
+      logFailure(parts, `reporting on the merge group of ${group.repo.name}#${group.pr}`, error);
       await sql.write(async (query) => {
         const current = await queuedGroups.get(query, key);
         if (current) await queuedGroups.set(query, key, rescheduled(current, clock.now()));

@@ -39,11 +39,8 @@ const isStillUnposted = async (query: Query, check: UnpostedCheck): Promise<bool
 const isLatest = async (query: Query, check: UnpostedCheck): Promise<boolean> =>
   !(check.lane && (await isLaneBusy(query, check.lane))) && isStillUnposted(query, check);
 
-const send = async (
-  { sql, access, clock, signal }: RepostDependencies,
-  appId: number,
-  check: UnpostedCheck,
-): Promise<void> => {
+const send = async (parts: RepostDependencies, appId: number, check: UnpostedCheck): Promise<void> => {
+  const { sql, access, clock, signal } = parts;
   const { repo, head } = check;
   const sleep = (ms: number): Promise<void> =>
     ms > LONGEST_WAIT_MS ? Promise.reject(new WriteLimitReached("GitHub asks for a pause")) : clock.sleep(ms, signal);
@@ -77,8 +74,8 @@ const dueChecks = async (query: Query): Promise<UnpostedCheck[]> => {
 };
 
 /** Posts the checks that their runs could not, as the write limit and GitHub allow. */
-export const postUnposted = async (dependencies: RepostDependencies): Promise<void> => {
-  const { sql, settings, access, bus } = dependencies;
+export const postUnposted = async (parts: RepostDependencies): Promise<void> => {
+  const { sql, settings, access, bus } = parts;
   const appId = settings.app?.id;
   if (appId === undefined) return;
   const exhausted = new Set<Pacer>();
@@ -97,7 +94,7 @@ export const postUnposted = async (dependencies: RepostDependencies): Promise<vo
     if (!isOurs) continue;
     tried++;
     try {
-      await send(dependencies, appId, check);
+      await send(parts, appId, check);
       await sql.write((query) => notePosted(query, check));
       bus.send("queued", undefined);
     } catch (error) {

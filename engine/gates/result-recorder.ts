@@ -13,7 +13,7 @@ import { unpostedChecks } from "../store/unposted-checks.ts";
 import type { GatedPr } from "./subject.ts";
 
 /** What a run came to as a gate. */
-export interface RunResult {
+export interface GateRunResult {
   outcome: GateOutcome;
   title: string;
   /** The head that the run saw last. */
@@ -58,7 +58,7 @@ export class GateResultRecorder {
   }
 
   /** Goes in the transaction that ends the run. A run that saw two heads has a result for neither. */
-  async end(query: Query, { outcome, title, head: lastHead }: RunResult): Promise<void> {
+  async end(query: Query, { outcome, title, head: lastHead }: GateRunResult): Promise<void> {
     const result = { ...this.#result, outcome, title };
     const key = placeKey(result);
     for (const head of new Set([result.head, lastHead ?? result.head]))

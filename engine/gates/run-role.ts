@@ -6,7 +6,7 @@ import type { Query, Sql } from "../store/sql.ts";
 import { NO_VERSION } from "./find.ts";
 import type { AskingRun } from "./keeper.ts";
 import { LandingCalls } from "./landing-calls.ts";
-import { GateResultRecorder, type RunResult } from "./result-recorder.ts";
+import { GateResultRecorder, type GateRunResult } from "./result-recorder.ts";
 import type { GatedPr } from "./subject.ts";
 
 /**
@@ -64,7 +64,7 @@ export class RunRole {
   }
 
   /** Goes in the transaction that ends the run. A routine that did not load never began, but its failure counts. */
-  async storeResult(query: Query, result: RunResult): Promise<void> {
+  async storeResult(query: Query, result: GateRunResult): Promise<void> {
     await (this.#recorder ?? this.#newRecorder(NO_VERSION))?.end(query, result);
   }
 

@@ -21,23 +21,24 @@ import { RunRole } from "../gates/run-role.ts";
 import type { GatedPr } from "../gates/subject.ts";
 import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
-import type { Pool } from "../workers/pool.ts";
+import type { WorkerPool } from "../workers/pool.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { invocationOf } from "./arguments.ts";
 import { runClient } from "./github-client.ts";
 import { baseHost, type HostDependencies } from "./host.ts";
 import { permissionsOf } from "./permissions.ts";
+import { PrWatch, type WatchDependencies } from "./pr-watch.ts";
 import { recordOn } from "./recording.ts";
 import { Reporter, type ReporterDependencies } from "./report.ts";
 import { Timeline } from "./timeline.ts";
-import { PrWatch, type Wakes } from "./wakes.ts";
 import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
 
 export type AttemptDependencies = Background &
   KeeperDependencies &
   ReporterDependencies &
-  HostDependencies & { pool: Pool; wakes: Wakes };
+  HostDependencies &
+  WatchDependencies & { pool: WorkerPool };
 
 /** What a run's check is about. A merge group has a head and no PR. */
 export interface CheckSubject {
@@ -61,7 +62,7 @@ export class Attempt {
   recording: (() => string) | undefined;
   /** Whether the last request to GitHub got no answer, or a server error. */
   isGitHubDown = false;
-  readonly #dependencies: AttemptDependencies;
+  readonly #parts: AttemptDependencies;
   readonly #pr: GatedPr | undefined;
   readonly #guard: WriteGuard;
   readonly #watch: PrWatch;
@@ -69,13 +70,13 @@ export class Attempt {
   readonly #landing: GatedLanding;
 
   constructor(
-    dependencies: AttemptDependencies,
+    parts: AttemptDependencies,
     active: ActiveRun,
     automation: Automation,
     repo: Repo | undefined,
     { head, pr }: CheckSubject,
   ) {
-    const { sql, clock, settings, wakes } = dependencies;
+    const { sql, clock, settings } = parts;
     const { run } = active;
     const { observer } = this;
     const asker = { run, automation, repo, wait: (ms: number) => active.waiting(active.sleep(ms)) };
@@ -85,41 +86,35 @@ export class Attempt {
     this.repo = repo;
     this.role = role;
     this.timeline = new Timeline(clock, run.started_at, settings.secrets);
-    this.#dependencies = dependencies;
+    this.#parts = parts;
     this.#pr = pr;
-    this.#guard = new WriteGuard(dependencies, active, repo);
-    this.#watch = new PrWatch(wakes, clock);
-    this.#keeper = new GateKeeper(dependencies, asker);
+    this.#guard = new WriteGuard(parts, active, repo);
+    this.#watch = new PrWatch(parts);
+    this.#keeper = new GateKeeper(parts, asker);
     this.#landing = new GatedLanding({
       keeper: this.#keeper,
       role,
       observer,
       repostCheck: () => this.reporter?.publishInterim(),
-      logFailure: (doing, error) => logFailure(dependencies, doing, error),
+      logFailure: (doing, error) => logFailure(parts, doing, error),
     });
     const reports = repo && (run.pr || head) && automation.report !== "none";
     const subject = { automation, pr: run.pr ?? 0, head, observer, role };
-    this.reporter = reports ? new Reporter(dependencies, active, { ...subject, repo }) : undefined;
+    this.reporter = reports ? new Reporter(parts, active, { ...subject, repo }) : undefined;
   }
 
   async run({ routine, catalog, workTree }: LoadedRoutine): Promise<RunReport> {
     const { automation } = this;
     const { run } = this.active;
     await this.role.begin(versionOf(automation, routine));
-    const base = baseHost(this.#dependencies, this, workTree);
+    const base = baseHost(this.#parts, this, workTree);
     const values = automation.prompt
       ? promptValues(automation.prompt, run, workTree, this.active.clock.now())
       : run.values;
     const invocation = invocationOf(routine, automation.args, values, base.env);
     await this.#keeper.assertUnforgeable();
     const unrecorded = this.#setup(base, routine, catalog, invocation.yes && !invocation.dryRun);
-    const { setup, text } = recordOn(
-      unrecorded,
-      automation,
-      routine,
-      invocation.words,
-      this.#dependencies.settings.secrets,
-    );
+    const { setup, text } = recordOn(unrecorded, automation, routine, invocation.words, this.#parts.settings.secrets);
     this.recording = text;
     try {
       const report = await runRoutine(setup, invocation);
@@ -128,14 +123,13 @@ export class Attempt {
     } finally {
       this.#watch.close();
       await this.reporter?.close();
-      const own = run.repo && run.pr ? this.observer.landed.get(prRef({ repo: run.repo, number: run.pr })) : undefined;
-      this.role.decide(own?.result === "skipped");
+      this.role.decide(this.observer.wasSkipped(prRef({ repo: run.repo ?? "", number: run.pr ?? 0 })));
     }
   }
 
   #setup(base: Omit<RoutineHost, "github">, routine: Routine, catalog: Catalog, isActing: boolean): RunSetup {
     const { automation, observer, timeline, role } = this;
-    const { settings, sql, pool } = this.#dependencies;
+    const { settings, sql, pool } = this.#parts;
     const { run } = this.active;
     const appId = automation.report === "check" ? settings.app?.id : undefined;
     const key = stateKey(automation.key, this.repo?.id, run.pr);
@@ -143,7 +137,7 @@ export class Attempt {
       host: {
         ...base,
         github: once(async () => this.#client(routine, isActing)),
-        runLuau: role.calls.trackRoutines(pool.engineOf(run.tenant)),
+        runLuau: role.calls.trackRoutines(pool.runnerFor(run.tenant)),
       },
       catalog,
       interceptors: [
@@ -165,7 +159,7 @@ export class Attempt {
         },
       },
       hooks: {
-        // Later events join a run that collapses, so its first one says nothing of what was asked for.
+        // Later events join a collapsible run, so the time of its first one does not say what was asked for.
         ...(!run.is_collapsible && { requestedAt: run.queued_at }),
         ...(appId && { ownCheck: () => this.#ownCheck(appId, isActing) }),
         onJudged: (pr, judgement) => {
@@ -186,7 +180,7 @@ export class Attempt {
     const { signal, clock } = this.active;
     const grant = { repo, permissions: permissionsOf(routine, automation, isActing), isWide: !automation.home };
     const note = (line: string): void => void this.timeline.add("note", line);
-    return runClient(this.#dependencies.access, grant, {
+    return runClient(this.#parts.access, grant, {
       isLanding: () => this.role.calls.canMerge,
       onAvailability: (isDown) => {
         this.isGitHubDown = isDown;
@@ -204,7 +198,7 @@ export class Attempt {
     this.#watch.follow(pr);
     await this.#landing.beforePause(pr);
     void this.reporter?.publishInterim();
-    await noteWatched(this.#dependencies.sql, active.run, this.observer);
+    await noteWatched(this.#parts.sql, active.run, this.observer);
     await active.waiting(this.#watch.pause(ms, leftMs, active.signal));
   }
 }

@@ -3,18 +3,16 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run-routine.ts";
 import { controls } from "../store/controls.ts";
-import type { Claimed, Finish } from "../store/leases.ts";
+import type { Finish } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";
 import type { RunResult } from "../store/run-parts.ts";
 import type { Ending } from "../store/run-row.ts";
-import type { Query, Sql } from "../store/sql.ts";
+import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import type { Attempt } from "./attempt.ts";
 import { afterMerges, type FollowUpDependencies, recheckFires } from "./follow-ups.ts";
-import { type NotifyDependencies, notify } from "./notify.ts";
+import { notify } from "./notify.ts";
 import { noteWatched } from "./watched.ts";
-
-export type ConcludeDependencies = FollowUpDependencies & NotifyDependencies & { sql: Sql };
 
 /** A run's end, and what goes into the store in the same transaction. */
 export interface Conclusion extends Finish {
@@ -50,20 +48,19 @@ const resultText = (output: string, document: unknown): string => {
 
 /** Reports a run that came to its own end, and works out what follows from it. */
 export const conclude = async (
-  dependencies: ConcludeDependencies,
-  run: Claimed,
+  parts: FollowUpDependencies,
   attempt: Attempt,
   report: RunReport,
 ): Promise<Conclusion> => {
   const { automation, observer, reporter, newState, wantsToStop } = attempt;
+  const { run } = attempt.active;
   const output = outputOf(report);
   const status = statusOf(report, output, attempt);
-  const wasSkipped =
-    observer.landed.size > 0 && [...observer.landed.values()].every(({ result }) => result === "skipped");
+  const wasSkipped = observer.landed.size > 0 && [...observer.landed.keys()].every((ref) => observer.wasSkipped(ref));
   await reporter?.publish(report, status === "silent" || wasSkipped);
-  await noteWatched(dependencies.sql, run, observer);
-  const unnotified = status === "silent" ? undefined : await notify(dependencies, automation, run, status, output);
-  const fires = [...recheckFires(run, attempt), ...(await afterMerges(dependencies, attempt))];
+  await noteWatched(parts.sql, run, observer);
+  const unnotified = status === "silent" ? undefined : await notify(parts, automation, run, status, output);
+  const fires = [...recheckFires(run, attempt), ...(await afterMerges(parts, attempt))];
 
   const late = run.missed_slots
     ? `late; ${plural(run.missed_slots, "other slot")} missed`

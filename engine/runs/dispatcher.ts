@@ -1,7 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { coalesced, persist, repeat } from "../background/chore.ts";
 import { startTimer, waitAtMost } from "../background/timer.ts";
-import { type Claimed, claim, fullTenants, LEASE_MS, nextDueAt, type Room, reclaim, renew } from "../store/leases.ts";
+import {
+  type Capacity,
+  type Claimed,
+  claim,
+  fullTenants,
+  LEASE_MS,
+  nextDueAt,
+  reclaim,
+  renew,
+} from "../store/leases.ts";
 import { ActiveRun } from "./active-run.ts";
 import { type ExecuteDependencies, execute, type Settlement } from "./execute.ts";
 
@@ -24,7 +33,7 @@ export class Dispatcher {
   readonly owner: string;
   /** Told of each run that ends. */
   onEnd: (run: Claimed, status: Settlement["status"]) => void = () => {};
-  readonly #dependencies: ExecuteDependencies;
+  readonly #parts: ExecuteDependencies;
   readonly #active = new Set<ActiveRun>();
   readonly #ending = new Map<ActiveRun, Promise<void>>();
   readonly #requestClaim: () => void;
@@ -32,14 +41,14 @@ export class Dispatcher {
   #isDraining = false;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(dependencies: ExecuteDependencies, ownerKind: string) {
-    this.#dependencies = dependencies;
+  constructor(parts: ExecuteDependencies, ownerKind: string) {
+    this.#parts = parts;
     this.owner = ownerKind + randomUUID();
-    this.#requestClaim = coalesced(dependencies, "starting runs", () => this.#claim());
+    this.#requestClaim = coalesced(parts, "starting runs", () => this.#claim());
     repeat(
-      dependencies,
-      Math.min(dependencies.settings.leaseMs, LEASE_MS) / 3,
-      coalesced(dependencies, "renewing leases", () => this.#renew()),
+      parts,
+      Math.min(parts.settings.leaseMs, LEASE_MS) / 3,
+      coalesced(parts, "renewing leases", () => this.#renew()),
     );
   }
 
@@ -50,19 +59,18 @@ export class Dispatcher {
 
   /** Starts queued runs from now on. */
   start(): void {
-    const dependencies = this.#dependencies;
+    const parts = this.#parts;
     this.#isClaiming = true;
-    dependencies.bus.on("queued", this.#requestClaim);
+    parts.bus.on("queued", this.#requestClaim);
     const poll = async (): Promise<void> => {
-      if (((await nextDueAt(dependencies.sql.read, [])) ?? Infinity) <= dependencies.clock.now() + POLL_MS)
-        this.#requestClaim();
+      if (((await nextDueAt(parts.sql.read, [])) ?? Infinity) <= parts.clock.now() + POLL_MS) this.#requestClaim();
     };
-    repeat(dependencies, POLL_MS, coalesced(dependencies, "looking for queued runs", poll));
+    repeat(parts, POLL_MS, coalesced(parts, "looking for queued runs", poll));
   }
 
   /** Executes a claimed run. `heldMs` is what is left of its lease. */
   launch(run: Claimed, heldMs = LEASE_MS * SAFE_LEASE_SHARE): Promise<void> {
-    const active: ActiveRun = new ActiveRun(run, this.#dependencies.clock, () =>
+    const active: ActiveRun = new ActiveRun(run, this.#parts.clock, () =>
       this.#isDraining ? this.#handOver(active) : this.#requestClaim(),
     );
     active.expireLeaseIn(heldMs);
@@ -77,10 +85,10 @@ export class Dispatcher {
     this.#isDraining = true;
     this.#cancelTimer?.();
     // A claim that is on its way to the store is launched first.
-    await this.#dependencies.sql.write(async () => {}).catch(() => {});
+    await this.#parts.sql.write(async () => {}).catch(() => {});
     for (const active of this.#active) if (active.isWaiting) this.#handOver(active);
     const within = (ms: number): Promise<unknown> =>
-      waitAtMost(this.#dependencies.clock, ms, Promise.all(this.#ending.values()));
+      waitAtMost(this.#parts.clock, ms, Promise.all(this.#ending.values()));
     await within(graceMs);
     for (const active of this.#active) this.#stop(active);
     await within(3000);
@@ -96,7 +104,7 @@ export class Dispatcher {
    * It measures how long the store took in real time, which a change of the date cannot shorten.
    */
   #startLeaseCountdown(): () => number {
-    const until = performance.now() + this.#dependencies.settings.leaseMs * SAFE_LEASE_SHARE;
+    const until = performance.now() + this.#parts.settings.leaseMs * SAFE_LEASE_SHARE;
     return () => until - performance.now();
   }
 
@@ -104,7 +112,7 @@ export class Dispatcher {
     active.cancel("shutdown", "the service was stopped");
   }
 
-  #capacity(): Room {
+  #capacity(): Capacity {
     const tenants = new Map<string, { working: number; active: number }>();
     let working = 0;
     for (const { run, isWaiting } of this.#active) {
@@ -112,12 +120,12 @@ export class Dispatcher {
       tenants.set(run.tenant, { working: tenant.working + Number(!isWaiting), active: tenant.active + 1 });
       working += Number(!isWaiting);
     }
-    const { pool } = this.#dependencies;
+    const { pool } = this.#parts;
     const left = [...tenants].map(([name, used]): [string, number] => [
       name,
-      pool.hasRoom(name) ? Math.min(MAX_WORKING_PER_TENANT - used.working, MAX_ACTIVE_PER_TENANT - used.active) : 0,
+      pool.hasCapacity(name) ? Math.min(MAX_WORKING_PER_TENANT - used.working, MAX_ACTIVE_PER_TENANT - used.active) : 0,
     ]);
-    const isOpen = this.#isClaiming && pool.hasRoom();
+    const isOpen = this.#isClaiming && pool.hasCapacity();
     return {
       total: isOpen ? Math.min(MAX_WORKING - working, MAX_ACTIVE - this.#active.size) : 0,
       left: new Map(left),
@@ -127,30 +135,30 @@ export class Dispatcher {
 
   async #claim(): Promise<void> {
     if (!this.#isClaiming) return;
-    const { claimed, dueAt, heldMs } = await this.#dependencies.sql.write(async (query) => {
+    const { claimed, dueAt, heldMs } = await this.#parts.sql.write(async (query) => {
       const capacity = this.#capacity();
       const heldMs = this.#startLeaseCountdown();
-      const claimed = await claim(query, this.owner, capacity, this.#dependencies.settings.leaseMs);
+      const claimed = await claim(query, this.owner, capacity, this.#parts.settings.leaseMs);
       for (const { tenant } of claimed) capacity.left.set(tenant, (capacity.left.get(tenant) ?? capacity.each) - 1);
       const dueAt = claimed.length < capacity.total ? await nextDueAt(query, fullTenants(capacity)) : undefined;
       return { claimed, dueAt, heldMs };
     });
     for (const run of claimed) void this.launch(run, heldMs());
     this.#cancelTimer?.();
-    const { clock } = this.#dependencies;
+    const { clock } = this.#parts;
     const dueInMs = (dueAt ?? Infinity) - clock.now();
     if (dueInMs < POLL_MS && this.#isClaiming) this.#cancelTimer = startTimer(clock, dueInMs, this.#requestClaim);
   }
 
   async #runToEnd(active: ActiveRun): Promise<void> {
-    const { sql, bus } = this.#dependencies;
+    const { sql, bus } = this.#parts;
     this.#active.add(active);
-    const { status, store } = await execute(this.#dependencies, active);
+    const { status, store } = await execute(this.#parts, active);
     this.#active.delete(active);
     active.expireLeaseIn(undefined);
     // A primitive may still be at work after its VM's thread has died, and has to be stopped.
     if (status === "given back") active.cancel("lease", "the run was given back");
-    await persist(this.#dependencies, `storing the end of run ${active.run.id}`, () => {
+    await persist(this.#parts, `storing the end of run ${active.run.id}`, () => {
       const stored = sql.write(store);
       // Asking now lets the lane's next run be claimed in the same commit.
       this.#requestClaim();
@@ -161,7 +169,7 @@ export class Dispatcher {
   }
 
   async #renew(): Promise<void> {
-    const { sql, settings } = this.#dependencies;
+    const { sql, settings } = this.#parts;
     const activeRuns = [...this.#ending.keys()];
     const runs = activeRuns.map(({ run }) => run);
     const heldMs = this.#startLeaseCountdown();

@@ -13,8 +13,7 @@ import { startTimer } from "../background/timer.ts";
 import { gatedFromRest } from "../gates/subject.ts";
 import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
 import type { Repo } from "../github/repo.ts";
-import type { WebhookPayload } from "../github/webhook-payload.ts";
-import { PR_CHANGED } from "../github/webhook-payload.ts";
+import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
 import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases.ts";
@@ -24,10 +23,11 @@ import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { type ActiveRun, RunCancelled } from "./active-run.ts";
 import { Attempt, type AttemptDependencies, type CheckSubject } from "./attempt.ts";
-import { type ConcludeDependencies, type Conclusion, conclude } from "./conclude.ts";
+import { type Conclusion, conclude } from "./conclude.ts";
+import type { FollowUpDependencies } from "./follow-ups.ts";
 import { redactReport } from "./redaction.ts";
 
-export type ExecuteDependencies = AttemptDependencies & ConcludeDependencies;
+export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies;
 
 /** What becomes of a run, ready to be stored. */
 export interface Settlement {
@@ -48,6 +48,10 @@ const ended = (run: Claimed, conclusion: Conclusion): Settlement => ({
   },
 });
 
+/** A run that was never allowed to start does not count towards its automation's limits. */
+const refused = (run: Claimed, reason: string): Settlement =>
+  ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
+
 const requeue = (run: Claimed, why: string, delayMs = 0): Settlement => ({
   status: "given back",
   async store(query) {
@@ -63,9 +67,13 @@ const afterCancellation = (run: Claimed, { why, message }: RunCancelled): Settle
     ? { status: "given back", store: (query) => handOver(query, run, message) }
     : requeue(run, message);
 
-const afterOutage = (run: Claimed, why: string, error: unknown, now: number): Settlement => {
+const afterOutage = ({ run, clock }: ActiveRun, why: string, error: unknown): Settlement => {
   const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
-  return requeue(run, why, Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - now));
+  return requeue(
+    run,
+    why,
+    Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - clock.now()),
+  );
 };
 
 const goneReason = (registry: AutomationRegistry, { automation }: Claimed): string => {
@@ -111,24 +119,19 @@ const failedReport = (error: JouetError): RunReport => ({
 });
 
 const attemptRun = async (
-  dependencies: ExecuteDependencies,
+  parts: ExecuteDependencies,
   active: ActiveRun,
   automation: Automation,
 ): Promise<Settlement> => {
   const { run } = active;
   // The routine is loaded once, so that the one that is found to only read is the one that runs.
-  const load = once(() => dependencies.loader.routineOf(automation));
-  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(dependencies.sql.read, automation));
-  if (isUnapproved && (await canChange(automation, load)))
-    return ended(run, {
-      status: "skipped",
-      reason: AWAITS_APPROVAL,
-      alongside: (query) => refund(query, run.automation_key),
-    });
+  const load = once(() => parts.loader.routineOf(automation));
+  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(parts.sql.read, automation));
+  if (isUnapproved && (await canChange(automation, load))) return refused(run, AWAITS_APPROVAL);
 
-  const repo = automation.home ?? (run.repo ? await dependencies.directory.locate(run.repo) : undefined);
+  const repo = automation.home ?? (run.repo ? await parts.directory.locate(run.repo) : undefined);
   const readPr: PrReader = once(async () =>
-    repo && run.pr ? dependencies.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
+    repo && run.pr ? parts.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
   );
   if (!(await stillPassesFilters(run, automation, readPr))) {
     // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
@@ -137,16 +140,11 @@ const attemptRun = async (
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
 
-  const untrusted = await untrustedAuthorReason(dependencies, automation, { event: run.event, repo }, readPr);
-  if (untrusted)
-    return ended(run, {
-      status: "skipped",
-      reason: untrusted,
-      alongside: (query) => refund(query, run.automation_key),
-    });
+  const untrusted = await untrustedAuthorReason(parts, automation, { event: run.event, repo }, readPr);
+  if (untrusted) return refused(run, untrusted);
 
   const subject = repo && automation.report === "check" ? await checkSubjectOf(run, repo, readPr) : {};
-  const attempt = new Attempt(dependencies, active, automation, repo, subject);
+  const attempt = new Attempt(parts, active, automation, repo, subject);
   const report = await load()
     .then((loaded) => attempt.run(withSessionWorkTree(loaded, run.event)))
     .catch((error) => failedReport(toJouetError(error)));
@@ -156,8 +154,8 @@ const attemptRun = async (
   if (error instanceof StoreFailure) throw error;
   const isTransient = error instanceof TransientError || (report.exitCode === EXIT.remote && attempt.isGitHubDown);
   if (isTransient && !active.hasWritten)
-    return afterOutage(run, error?.message ?? "GitHub was not answering", error, active.clock.now());
-  const conclusion = await conclude(dependencies, run, attempt, redactReport(report, dependencies.settings.secrets));
+    return afterOutage(active, error?.message ?? "GitHub was not answering", error);
+  const conclusion = await conclude(parts, attempt, redactReport(report, parts.settings.secrets));
   // A check that was never posted would stop no merge, so a run that was cancelled before posting it is retried.
   const { reason } = active.signal;
   const isUnreported = attempt.reporter?.failure && !active.hasWritten;
@@ -165,22 +163,22 @@ const attemptRun = async (
 };
 
 /** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */
-export const execute = async (dependencies: ExecuteDependencies, active: ActiveRun): Promise<Settlement> => {
+export const execute = async (parts: ExecuteDependencies, active: ActiveRun): Promise<Settlement> => {
   const { run } = active;
   let cancelDeadline: (() => void) | undefined;
   try {
-    const automation = await dependencies.loader.current(run.automation_key);
-    if (!automation) return ended(run, { status: "skipped", reason: goneReason(dependencies.registry, run) });
+    const automation = await parts.loader.current(run.automation_key);
+    if (!automation) return ended(run, { status: "skipped", reason: goneReason(parts.registry, run) });
     const overdue = (): void =>
       active.cancel("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
-    cancelDeadline = startTimer(dependencies.clock, Math.min(automation.timeout, LONGEST_TIMEOUT_MS), overdue);
-    return await attemptRun(dependencies, active, automation);
+    cancelDeadline = startTimer(parts.clock, Math.min(automation.timeout, LONGEST_TIMEOUT_MS), overdue);
+    return await attemptRun(parts, active, automation);
   } catch (thrown) {
     if (!(thrown instanceof JouetError))
-      dependencies.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
+      parts.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
     const error = toJouetError(thrown);
     if (error instanceof TransientError || error instanceof StoreFailure)
-      return afterOutage(run, error.message, error, active.clock.now());
+      return afterOutage(active, error.message, error);
     return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
   } finally {
     cancelDeadline?.();

@@ -27,40 +27,33 @@ const TRANSIENT_VERDICTS = [
 
 /** A delayed fire that checks a PR again, if the run found it only waiting. */
 export const recheckFires = (run: Claimed, { automation, observer, repo }: Attempt): Fire[] => {
-  const delayMs = RECHECK_DELAYS_MS[run.recheck_count];
-  if (!run.is_collapsible || !repo || !run.pr || delayMs === undefined) return [];
+  const usualDelayMs = RECHECK_DELAYS_MS[run.recheck_count];
+  if (!run.is_collapsible || !repo || !run.pr || usualDelayMs === undefined) return [];
   const ref = prRef({ repo: repo.name, number: run.pr });
   const judged = observer.judged.get(ref);
-  const wasSkipped = observer.landed.get(ref)?.result === "skipped";
+  if (!judged || observer.wasSkipped(ref)) return [];
   // The branch may require the very check that this run has just posted, whose webhook starts no run.
-  const lackedOwn = automation.report === "check" && judged?.tally.missing.includes(checkName(automation));
-  const mayChange =
-    !wasSkipped && judged && (lackedOwn || TRANSIENT_VERDICTS.includes(verdictOf(observer, judged).action));
-  return mayChange
-    ? [
-        prChangedFire(automation, repo.name, run.pr, "later_look", {
-          delayMs: lackedOwn && run.recheck_count === 0 ? 0 : delayMs,
-          looks: run.recheck_count + 1,
-          depth: run.chain_depth,
-        }),
-      ]
-    : [];
+  const lackedOwn = automation.report === "check" && judged.tally.missing.includes(checkName(automation));
+  if (!lackedOwn && !TRANSIENT_VERDICTS.includes(verdictOf(observer, judged).action)) return [];
+  const delayMs = lackedOwn && run.recheck_count === 0 ? 0 : usualDelayMs;
+  const options = { delayMs, looks: run.recheck_count + 1, depth: run.chain_depth };
+  return [prChangedFire(automation, repo.name, run.pr, "later_look", options)];
 };
 
 /** Tells the other PRs on a base that our merge has moved it. Where webhooks arrive, the push's webhook fires them. */
-export const afterMerges = async (dependencies: FollowUpDependencies, { observer, repo }: Attempt): Promise<Fire[]> => {
+export const afterMerges = async (parts: FollowUpDependencies, { observer, repo }: Attempt): Promise<Fire[]> => {
   const merged = [...observer.landed].flatMap(([ref, { result }]) =>
     result === "merged" ? (observer.judged.get(ref)?.pr ?? []) : [],
   );
-  for (const pr of merged) dependencies.bus.send("wake", { repo: pr.repo, base: pr.base });
-  if (!repo || (dependencies.settings.receivesWebhooks && repo.installation)) return [];
+  for (const pr of merged) parts.bus.send("wake", { repo: pr.repo, base: pr.base });
+  if (!repo || (parts.settings.receivesWebhooks && repo.installation)) return [];
   const fires: Fire[] = [];
   try {
     for (const base of new Set(merged.filter((pr) => pr.repo === repo.name).map((pr) => pr.base))) {
-      fires.push(...(await openPrFires(dependencies, repo, await automationsFor(dependencies, repo), "push", base)));
+      fires.push(...(await openPrFires(parts, repo, await automationsFor(parts, repo), "push", base)));
     }
   } catch (error) {
-    logFailure(dependencies, `listing the PRs of ${repo.name} after a merge`, error);
+    logFailure(parts, `listing the PRs of ${repo.name} after a merge`, error);
   }
   return fires;
 };

@@ -5,11 +5,6 @@ import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { RunRow } from "../store/run-row.ts";
 
-export interface NotifyDependencies {
-  settings: { env: Env };
-  signal: AbortSignal;
-}
-
 const MAX_CHARACTERS = 3000;
 
 /** To Slack, `<!channel>` and `<url|text>` are commands. */
@@ -18,7 +13,7 @@ const escapeForSlack = (text: string): string =>
 
 /** Posts a run's end to the automation's Slack-compatible URL. Gives why it could not, if it could not. */
 export const notify = async (
-  { settings, signal }: NotifyDependencies,
+  { settings, signal }: { settings: { env: Env }; signal: AbortSignal },
   automation: Automation,
   run: RunRow,
   status: string,

@@ -1,4 +1,3 @@
-import type { Clock } from "../../runtime/base/clock.ts";
 import { EXIT, exitName, messageOf } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { sameName, shorten, stripControls } from "../../runtime/base/text/words.ts";
@@ -12,7 +11,8 @@ import type { JudgedPr, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { checkName, commentMarker } from "../automation/report-names.ts";
-import type { RunResult } from "../gates/result-recorder.ts";
+import type { Background } from "../background/chore.ts";
+import type { GateRunResult } from "../gates/result-recorder.ts";
 import { putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
@@ -45,11 +45,11 @@ const STILL_RUNNING: RunReport = {
   notices: [],
 };
 
-export type ReporterDependencies = GuardDependencies & {
-  clock: Clock;
-  signal: AbortSignal;
-  settings: { app?: { id: number } | undefined };
-};
+export type ReporterDependencies = GuardDependencies & Background & { settings: { app?: { id: number } | undefined } };
+
+const Comments = is.array(
+  is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
+);
 
 type Sleep = (ms: number) => Promise<void>;
 
@@ -69,15 +69,15 @@ interface ReportSubject {
 export class Reporter {
   /** Why the last report could not be made. */
   failure: string | undefined;
-  readonly #dependencies: ReporterDependencies;
+  readonly #parts: ReporterDependencies;
   readonly #active: ActiveRun;
   readonly #subject: ReportSubject;
   readonly #closed = new AbortController();
   #interim: Promise<unknown> = Promise.resolve();
   #isInterimQueued = false;
 
-  constructor(dependencies: ReporterDependencies, active: ActiveRun, subject: ReportSubject) {
-    this.#dependencies = dependencies;
+  constructor(parts: ReporterDependencies, active: ActiveRun, subject: ReportSubject) {
+    this.#parts = parts;
     this.#active = active;
     this.#subject = subject;
   }
@@ -90,12 +90,7 @@ export class Reporter {
       this.#isInterimQueued = false;
       const { signal } = this.#closed;
       signal.throwIfAborted();
-      return this.#publish(
-        STILL_RUNNING,
-        false,
-        (ms) => this.#dependencies.clock.sleep(ms, signal),
-        this.#active.signal,
-      );
+      return this.#publish(STILL_RUNNING, false, (ms) => this.#parts.clock.sleep(ms, signal), this.#active.signal);
     };
     this.#interim = this.#interim.then(post).catch(() => {});
     return this.#interim;
@@ -113,7 +108,7 @@ export class Reporter {
     const { clock } = active;
     // A run that passed its timeout still has to report that, although its own signal has aborted.
     const isOverdue = active.signal.reason instanceof RunCancelled && active.signal.reason.why === "deadline";
-    const signal = isOverdue ? this.#dependencies.signal : active.signal;
+    const signal = isOverdue ? this.#parts.signal : active.signal;
     const isShort = this.#subject.automation.report === "check" || this.#conclusion(report) === "neutral";
     const deadline = clock.now() + (isShort ? RETRY_BRIEFLY_FOR_MS : RETRY_FOR_MS);
     const sleep = async (ms: number): Promise<void> => {
@@ -129,19 +124,16 @@ export class Reporter {
       });
     await post(FIRST_RETRY_MS).catch(async (error: unknown) => {
       this.failure = `its report could not be posted: ${messageOf(error)}`;
-      await this.#noteUnposted(redactText(messageOf(error), this.#dependencies.settings.secrets));
+      await this.#noteUnposted(redactText(messageOf(error), this.#parts.settings.secrets));
     });
   }
 
-  resultOf(report: RunReport): RunResult {
+  resultOf(report: RunReport): GateRunResult {
     const conclusion = this.#conclusion(report);
     const waiting = this.#judged?.next.action === "queued" ? "queued" : "pending";
     const own = conclusion === undefined ? waiting : conclusion === "success" ? "passed" : "failed";
-    return {
-      outcome: this.#subject.role.isLander ? "landing" : own,
-      title: this.#title(report),
-      head: this.#place?.head,
-    };
+    const outcome = this.#subject.role.isLander ? "landing" : own;
+    return { outcome, title: this.#title(report), head: this.#place?.head };
   }
 
   /** Absent for a comment. */
@@ -154,7 +146,7 @@ export class Reporter {
   async #noteUnposted(reason: string): Promise<void> {
     const place = this.#place;
     if (!place) return;
-    await this.#dependencies.sql.write(async (query) => {
+    await this.#parts.sql.write(async (query) => {
       const unposted = await unpostedChecks.get(query, placeKey(place));
       if (unposted) await postponeUnposted(query, unposted, reason);
     });
@@ -166,7 +158,7 @@ export class Reporter {
   }
 
   async #publish(report: RunReport, onlyUpdates: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
-    const { sql, settings, access } = this.#dependencies;
+    const { sql, settings, access } = this.#parts;
     const { automation, repo, pr, observer } = this.#subject;
     const { run } = this.#active;
     const title = this.#title(report);
@@ -204,7 +196,7 @@ export class Reporter {
 
   /** A report from a run that was taken over could put an old pass on top of a new failure. */
   async #assertLease(): Promise<void> {
-    const { sql, settings } = this.#dependencies;
+    const { sql, settings } = this.#parts;
     if (await sql.write((query) => extend(query, this.#active.run, settings.leaseMs))) return;
     this.#active.cancel("lease", "the run's lease was lost");
     throw this.#active.signal.reason;
@@ -232,7 +224,7 @@ export class Reporter {
   }
 
   async #putCheck(github: GitHub, sha: string, check: CheckRun): Promise<void> {
-    const { app } = this.#dependencies.settings;
+    const { app } = this.#parts.settings;
     const { repo } = this.#subject;
     if (!app || !repo.installation) throw new Error('only an App can make a check; use report = "comment"');
     await putCheckRun(github, repo.name, sha, app.id, check);
@@ -240,16 +232,10 @@ export class Reporter {
 
   async #putComment(github: GitHub, summary: string, onlyUpdates: boolean): Promise<void> {
     const { automation, repo, pr } = this.#subject;
-    const [marker, us] = [commentMarker(automation), await this.#dependencies.access.ownLogin(repo)];
+    const [marker, us] = [commentMarker(automation), await this.#parts.access.ownLogin(repo)];
     const body = `${marker}\n${withoutMentions(summary)}`;
-    const comments = is.array(
-      is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
-    );
-    for await (const page of github.pages(
-      `/repos/${repo.name}/issues/${pr}/comments?per_page=100`,
-      undefined,
-      comments,
-    )) {
+    const path = `/repos/${repo.name}/issues/${pr}/comments`;
+    for await (const page of github.pages(`${path}?per_page=100`, undefined, Comments)) {
       // Anyone can post the marker.
       const ours = page.body.find(
         (comment) => comment.body?.startsWith(marker) && sameName(comment.user?.login ?? "", us),
@@ -257,6 +243,6 @@ export class Reporter {
       if (ours)
         return bodyOrThrow(await github.write("PATCH", `/repos/${repo.name}/issues/comments/${ours.id}`, { body }));
     }
-    if (!onlyUpdates) bodyOrThrow(await github.write("POST", `/repos/${repo.name}/issues/${pr}/comments`, { body }));
+    if (!onlyUpdates) bodyOrThrow(await github.write("POST", path, { body }));
   }
 }

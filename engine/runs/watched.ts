@@ -10,7 +10,7 @@ export const noteWatched = async (sql: Sql, run: RunRow, observer: Observer): Pr
   if (!judged) return;
   const { pr } = judged;
   const verdict = verdictOf(observer, judged);
-  const isOver = ["merged", "closed"].includes(verdict.action) || observer.landed.get(prRef(pr))?.result === "skipped";
+  const isOver = ["merged", "closed"].includes(verdict.action) || observer.wasSkipped(prRef(pr));
   await sql.write(async (query) => {
     const old = await watchedPrs.get(query, run.lane);
     const since = old?.verdict.action === verdict.action ? old.since : query.clock.now();

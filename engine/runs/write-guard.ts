@@ -22,15 +22,15 @@ const LOCK_POLL_MS = 100;
 
 /** Stands between a run and each of its writes: paced, journalled, and sent only while the run holds its lease. */
 export class WriteGuard {
-  readonly #dependencies: GuardDependencies;
+  readonly #parts: GuardDependencies;
   readonly #active: ActiveRun;
   readonly #pacer: Pacer;
   #hasTurn = false;
 
-  constructor(dependencies: GuardDependencies, active: ActiveRun, repo: Repo | undefined) {
-    this.#dependencies = dependencies;
+  constructor(parts: GuardDependencies, active: ActiveRun, repo: Repo | undefined) {
+    this.#parts = parts;
     this.#active = active;
-    this.#pacer = dependencies.access.pacer(repo);
+    this.#pacer = parts.access.pacer(repo);
   }
 
   /** Journals a call that must happen only once. GitHub's writes are journalled request by request, in `beforeWrite`. */
@@ -42,18 +42,14 @@ export class WriteGuard {
 
   /** Resolves once the entry is on disk, with a function that records the write's outcome. */
   async #journal(entry: string, url?: string): Promise<(outcome: string) => void> {
-    const { sql, settings } = this.#dependencies;
+    const { sql, settings } = this.#parts;
     const { run, signal } = this.#active;
     signal.throwIfAborted();
     const id = await sql.write(async (query) => {
       // Extending the lease makes sure that the write is over before another run can start in this lane.
       if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
       if (url) await recordOwnWrite(query, url, run);
-      return journalWrite(
-        query,
-        run.seq,
-        shorten(redactText(entry.slice(0, 2000), this.#dependencies.settings.secrets), 500),
-      );
+      return journalWrite(query, run.seq, shorten(redactText(entry.slice(0, 2000), this.#parts.settings.secrets), 500));
     });
     if (id === undefined) this.#active.cancel("lease", "the run's lease was lost");
     signal.throwIfAborted();
@@ -65,15 +61,12 @@ export class WriteGuard {
   readonly beforeWrite = async ({ method, url, body = "" }: GitHubRequest): Promise<(outcome: string) => void> => {
     if (!this.#hasTurn) await this.#pacer.turn(method, this.#active.sleep);
     this.#hasTurn = false;
-    return this.#journal(
-      `${method} ${url.replace(this.#dependencies.access.endpoints.rest, "")} ${body}`.trimEnd(),
-      url,
-    );
+    return this.#journal(`${method} ${url.replace(this.#parts.access.endpoints.rest, "")} ${body}`.trimEnd(), url);
   };
 
   /** Runs `work` under a lock. The turn to write is taken first, so no pause comes between a judgement and its merge. */
   readonly exclusive = async <T>(key: string, work: () => Promise<T>): Promise<T> => {
-    const { sql } = this.#dependencies;
+    const { sql } = this.#parts;
     const { run, sleep } = this.#active;
     const take = async (): Promise<void> => {
       do await sleep(LOCK_POLL_MS);

@@ -66,7 +66,7 @@ const start = async (query: Query, run: RunRow, owner: string, leaseMs: number):
   return { ...run, ...data, status: "running", owner, started_at: now, run_number: number, attempts: run.attempts + 1 };
 };
 
-export interface Room {
+export interface Capacity {
   total: number;
   /** How many more runs each tenant may start, where that is less than `each`. */
   left: Map<string, number>;
@@ -79,28 +79,28 @@ const dueRuns = (query: Query, full: string[], most: number): Promise<RunRow[]> 
     ...[query.clock.now(), ...full, most],
   );
 
-/** When the next queued run is due, for a tenant that has room. */
+/** When the next queued run is due, for a tenant that has capacity. */
 export const nextDueAt = async (query: Query, full: string[]): Promise<number | undefined> => {
   const text = `SELECT not_before FROM runs WHERE is_claimable = 1 ${full.map(() => "AND tenant <> ?").join(" ")} ORDER BY not_before LIMIT 1`;
   return (await query<{ not_before: number }>(text, ...full))[0]?.not_before;
 };
 
-export const fullTenants = ({ left }: Room): string[] =>
+export const fullTenants = ({ left }: Capacity): string[] =>
   [...left].flatMap(([tenant, count]) => (count > 0 ? [] : tenant));
 
-/** The runs that have waited longest, as far as there is room. A busy tenant's backlog is stepped over. */
-export const claim = async (query: Query, owner: string, given: Room, leaseMs = LEASE_MS): Promise<Claimed[]> => {
-  const room = { ...given, left: new Map(given.left) };
+/** The runs that have waited longest, as far as there is capacity. A busy tenant's backlog is stepped over. */
+export const claim = async (query: Query, owner: string, given: Capacity, leaseMs = LEASE_MS): Promise<Claimed[]> => {
+  const capacity = { ...given, left: new Map(given.left) };
   const claimed: Claimed[] = [];
-  for (let looked = 0; claimed.length < room.total && looked < room.total * 8; ) {
-    const due = await dueRuns(query, fullTenants(room), room.total - claimed.length);
+  for (let looked = 0; claimed.length < capacity.total && looked < capacity.total * 8; ) {
+    const due = await dueRuns(query, fullTenants(capacity), capacity.total - claimed.length);
     if (due.length === 0) break;
     looked += due.length;
     for (const run of due) {
-      const left = room.left.get(run.tenant) ?? room.each;
+      const left = capacity.left.get(run.tenant) ?? capacity.each;
       const started = left > 0 ? await start(query, run, owner, leaseMs) : undefined;
       if (!started) continue;
-      room.left.set(run.tenant, left - 1);
+      capacity.left.set(run.tenant, left - 1);
       claimed.push(started);
     }
   }

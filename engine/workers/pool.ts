@@ -10,7 +10,7 @@ const MAX_THREADS = 8;
  * The worker threads that hold the VMs, many each, under one cap on their memory.
  * A tenant's VMs stay together, on a thread of their own while there are enough, so that it can only block itself.
  */
-export class Pool {
+export class WorkerPool {
   readonly #memory = new Int32Array(new SharedArrayBuffer(MAX_THREADS * Int32Array.BYTES_PER_ELEMENT));
   readonly #maxKib: number;
   readonly #slots: (WorkerThread | undefined)[] = Array.from({ length: MAX_THREADS });
@@ -24,14 +24,14 @@ export class Pool {
   }
 
   /** Whether a run may start, as far as memory goes: anyone's, or this tenant's. */
-  hasRoom(tenant?: string): boolean {
+  hasCapacity(tenant?: string): boolean {
     return tenant === undefined
       ? usedKib(this.#memory) < this.#maxKib * MEMORY_SHARES.starting
       : (this.#threadOf(tenant)?.tenants.get(tenant)?.kib ?? 0) < this.#maxKib * MEMORY_SHARES.tenant;
   }
 
   /** Gives the function that runs this tenant's programs. */
-  engineOf(tenant: string): (program: Program, bridge: Bridge) => Promise<unknown[]> {
+  runnerFor(tenant: string): (program: Program, bridge: Bridge) => Promise<unknown[]> {
     return (program, bridge) => (this.#threadOf(tenant) ?? this.#leastBusy()).run(tenant, program, bridge);
   }
 

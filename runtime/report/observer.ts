@@ -71,6 +71,11 @@ export class Observer {
     return [...this.#secrets, ...this.#diagnostics];
   }
 
+  /** Whether a landing left this PR alone, as one that it was not asked to merge. */
+  wasSkipped(ref: string): boolean {
+    return this.landed.get(ref)?.result === "skipped";
+  }
+
   keepThreads(pr: { repo: string; number: number }, threads: Thread[]): void {
     this.threads.set(prRef(pr), threads.filter(({ resolved }) => !resolved).map(openThread));
   }

@@ -1,5 +1,6 @@
 import { LuauArgumentError } from "../luau/argument-error.ts";
-import { type Bridge, type Program, runLuau } from "../luau/vm.ts";
+import type { Bridge, Program } from "../luau/program.ts";
+import { runLuau } from "../luau/vm.ts";
 import { PURE_FUNCTIONS } from "./joue-pure.ts";
 
 type Values = ReturnType<Bridge["call"]>;

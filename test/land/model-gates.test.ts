@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { GateKeeper } from "../../engine/gates/keeper.ts";
-import { Pool } from "../../engine/workers/pool.ts";
+import { WorkerPool } from "../../engine/workers/pool.ts";
 import { checkOn, give, writes } from "../service/setting.ts";
 import { steppedService } from "./model-gates-service.ts";
 
@@ -10,7 +10,7 @@ const HISTORIES = Math.max(24, Math.round(Number(process.env.JOUET_MODEL_HISTORI
 const OPTIONS = { seed: Number(process.env.JOUET_SEED ?? 1), numRuns: HISTORIES, unbiased: true };
 const TIMEOUT_MS = 180_000 + HISTORIES * 5000;
 
-const pool = new Pool(1024 ** 3);
+const pool = new WorkerPool(1024 ** 3);
 afterAll(() => pool.close());
 afterEach(() => void vi.restoreAllMocks());
 

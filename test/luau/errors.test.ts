@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { JouetError } from "../../runtime/base/errors.ts";
-import { LuauArgumentError, LuauError } from "../../runtime/luau/vm.ts";
+import { LuauArgumentError } from "../../runtime/luau/argument-error.ts";
+import { LuauError } from "../../runtime/luau/errors.ts";
 import { errorOf, run, runSource } from "./harness.ts";
 
 const throwing = (error) => () => {

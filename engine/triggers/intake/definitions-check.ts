@@ -20,12 +20,12 @@ import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import type { EngineSettings } from "../../settings/settings.ts";
-import type { Pool } from "../../workers/pool.ts";
+import type { WorkerPool } from "../../workers/pool.ts";
 
 export interface DefinitionsCheckContext extends Background {
   access: Access;
   settings: EngineSettings;
-  pool: Pool;
+  pool: WorkerPool;
 }
 
 const MOST_ANNOTATIONS = 50;
@@ -40,7 +40,7 @@ const changedPaths = async (github: GitHub, repo: string, number: number): Promi
 
 /** The whole file is compiled, and the `return` in front of it sees to it that none of it runs. */
 const compile = ({ pool, clock, signal }: DefinitionsCheckContext, { name, source }: Routine): Promise<unknown> =>
-  pool.engineOf("compiling")(
+  pool.runnerFor("compiling")(
     {
       chunk: { name: `${name}.luau`, source: `do return {} end ${source}` },
       entry: { read: "run" },
