@@ -13,6 +13,8 @@ const WATCH = `
     const hasSameFlags = tag === v8.cachedDataVersionTag();
     require("node:fs").writeSync(1, JSON.stringify({ results, ...seen, hasSameFlags }));
   };
+  // In its first second a program restores the flags after each use, which would hide that a worker had set them.
+  const started = new Promise((resolve) => setTimeout(resolve, 1100));
   const { run } = require(${JSON.stringify(join(ROOT, "dist/library.cjs"))});`;
 
 /** Prints whether it nested about as deep as Luau allows. */
@@ -25,7 +27,7 @@ const UNTOUCHED = { flags: [], listeners: [], hasSameFlags: true };
 const embed = async (files, script) => {
   const cwd = scratch();
   for (const [name, text] of Object.entries(files)) write(join(cwd, name), text);
-  const source = `${WATCH}\n(async () => { ${script} })().then(report);`;
+  const source = `${WATCH}\nstarted.then(async () => { ${script} }).then(report);`;
   const env = { PATH: process.env.PATH, HOME: cwd, JOUET_SYSTEM_DIR: join(cwd, "system") };
   const ended = await start(process.execPath, [write(join(cwd, "host.cjs"), source)], { cwd, env });
   expect(ended).toMatchObject({ code: 0, stderr: "" });
