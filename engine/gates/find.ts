@@ -23,7 +23,7 @@ export type GateSources = AutomationSources & { sql: Sql };
 
 interface GateIdentity {
   key: string;
-  /** As the `jouet automation` commands take it. */
+  /** The name that the `jouet automation` commands take. */
   name: string;
   /** The name of its check. Absent for a mistake in a file that belongs to no one automation. */
   check: string | undefined;
@@ -88,7 +88,7 @@ const brokenGate = (pr: GatedPr, problem: DefinitionProblem, home: Repo | undefi
       key: home ? `${home.id}/${short}` : short,
       name: name ?? `in ${home ? problem.file : "the operator's automations"}`,
       check: name && checkName({ name, home }),
-      // A report is public, and the operator's file is not.
+      // Reports are public, so a mistake in the operator's private file is given only by its line.
       problem: `its definition has a mistake${home ? `: ${problemText(problem)}` : ` on line ${problem.line}`}`,
     },
   ];
@@ -120,7 +120,7 @@ export const findGates = async (sources: GateSources, pr: GatedPr): Promise<Gate
   ];
 };
 
-/** Such as `pull_request.edited` or `pull_request_review`, whose payloads hold the PR. */
+/** Any event of the automation's whose payload holds the PR, such as `pull_request.edited` or `pull_request_review`. */
 const otherPrEventOf = (automation: Automation): string | undefined =>
   triggersOf(automation, "github").find(({ github }) => github.startsWith("pull_request"))?.github;
 

@@ -63,7 +63,7 @@ export class GatedLanding {
     for (const ref of this.#judgedForMerge) {
       this.#judgedForMerge.delete(ref);
       const judged = observer.judged.get(ref);
-      if (!judged || observer.landed.get(ref)?.result === "skipped") continue;
+      if (!judged || observer.wasSkipped(ref)) continue;
       await keeper.startBlocking(judged).catch((error: unknown) => logFailure(`starting the gates of ${ref}`, error));
     }
   }

@@ -50,11 +50,11 @@ const ORDER: Objection["state"][] = ["holding", "due", "running", "queued"];
 
 /** Asks the gates, for one run, whether a PR may merge. */
 export class GateKeeper {
-  readonly #dependencies: KeeperDependencies;
+  readonly #parts: KeeperDependencies;
   readonly #asker: AskingRun;
 
-  constructor(dependencies: KeeperDependencies, asker: AskingRun) {
-    this.#dependencies = dependencies;
+  constructor(parts: KeeperDependencies, asker: AskingRun) {
+    this.#parts = parts;
     this.#asker = asker;
   }
 
@@ -81,7 +81,7 @@ export class GateKeeper {
     const pr = await this.#gated(snapshot);
     const gates = (await this.#gatesOf(pr)).filter(({ check }) => check && names.includes(check));
     await this.#firstObjection(pr, gates);
-    for (const { state, gate } of await this.#objections(this.#dependencies.sql.read, gates, pr))
+    for (const { state, gate } of await this.#objections(this.#parts.sql.read, gates, pr))
       if (state === "due") await this.#start(gate, pr);
   }
 
@@ -113,7 +113,7 @@ export class GateKeeper {
     const others = canMerge ? (pr ? await this.#gatesOf(pr) : []).flatMap(mayLand) : await this.#otherChecks();
     const names: string[] = [];
     for (const automation of others)
-      if (await watchedPrs.get(this.#dependencies.sql.read, laneOf({ automation, repo, pr: number })))
+      if (await watchedPrs.get(this.#parts.sql.read, laneOf({ automation, repo, pr: number })))
         names.push(checkName(automation));
     return names;
   }
@@ -132,7 +132,7 @@ export class GateKeeper {
 
   async #otherChecks(): Promise<Automation[]> {
     const { repo, automation } = this.#asker;
-    const all = repo ? await automationsFor(this.#dependencies, repo) : [];
+    const all = repo ? await automationsFor(this.#parts, repo) : [];
     return all.filter((other) => other.key !== automation.key && mayBeGate(other));
   }
 
@@ -140,11 +140,11 @@ export class GateKeeper {
   async #gated(snapshot: Snapshot): Promise<GatedPr> {
     const { repo } = this.#asker;
     const own = repo && sameName(repo.name, snapshot.repo) ? repo : undefined;
-    return gatedFromSnapshot(own ?? (await this.#dependencies.directory.locate(snapshot.repo)), snapshot);
+    return gatedFromSnapshot(own ?? (await this.#parts.directory.locate(snapshot.repo)), snapshot);
   }
 
   async #gatesOf(pr: GatedPr): Promise<Gate[]> {
-    return (await findGates(this.#dependencies, pr)).filter(({ key }) => key !== this.#asker.automation.key);
+    return (await findGates(this.#parts, pr)).filter(({ key }) => key !== this.#asker.automation.key);
   }
 
   async #objections(query: Query, gates: Gate[], pr: GatedPr): Promise<Objection[]> {
@@ -157,7 +157,7 @@ export class GateKeeper {
   }
 
   async #awaitGates(pr: GatedPr, longestMs: number): Promise<void> {
-    const { sql, bus, clock } = this.#dependencies;
+    const { sql, bus, clock } = this.#parts;
     const deadline = clock.now() + longestMs;
     const starts = new Map<string, number>();
     for (let ms = POLL_MS; clock.now() < deadline; ms = Math.min(ms * 1.5, LONGEST_POLL_MS)) {
@@ -180,9 +180,9 @@ export class GateKeeper {
 
   async #start(gate: Gate, pr: GatedPr): Promise<void> {
     if (gate.kind !== "working" || !gate.headEvent) return;
-    const fire = await fireForPr(this.#dependencies, gate.automation, pr, gate.headEvent);
-    await this.#dependencies.sql.write((query) => enqueue(query, { ...fire, depth: this.#asker.run.chain_depth }));
-    this.#dependencies.bus.send("queued", undefined);
+    const fire = await fireForPr(this.#parts, gate.automation, pr, gate.headEvent);
+    await this.#parts.sql.write((query) => enqueue(query, { ...fire, depth: this.#asker.run.chain_depth }));
+    this.#parts.bus.send("queued", undefined);
   }
 
   /** Also records the landing as held, in the same transaction, so that a gate that passes just then still releases it. */
@@ -197,7 +197,7 @@ export class GateKeeper {
       ...prChangedFire(automation, pr.repo.name, pr.number, "gate", { depth: run.chain_depth }),
       automation: { key, name, max_runs, max_runs_per_day },
     };
-    return this.#dependencies.sql.write(async (query) => {
+    return this.#parts.sql.write(async (query) => {
       const [first] = await this.#objections(query, gates, pr);
       if (first && triesAgain)
         await heldLandings.set(query, prPrefix(pr.repo, pr.number) + key, { gateKey: first.gate.key, fire });

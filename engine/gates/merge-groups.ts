@@ -14,8 +14,8 @@ import { gatedFromRest } from "./subject.ts";
 
 export type MergeGroupDependencies = Background & GateSources & { bus: Bus };
 
-/** A gate that will not run, such as an agent's on a stranger's PR, is not asked for ever. */
-const MAX_LOOKS_THAT_START = 8;
+/** Only a group's first passes start due gates, since some never run, such as an agent's gate on a stranger's PR. */
+const MAX_PASSES_THAT_START_GATES = 8;
 
 const checkOf = (name: string, pr: number, status: GateStatus): CheckRun => {
   const check = (conclusion: CheckRun["conclusion"], title: string, summary = title): CheckRun => ({
@@ -53,7 +53,7 @@ const reportOnGroup = async (parts: MergeGroupDependencies, key: string, group: 
     if (!gate.check) continue;
     const status = await gateStatus(sql.read, gate, pr);
     checks.set(gate.key, checkOf(gate.check, pr.number, status));
-    if (status.state === "due" && gate.kind === "working" && group.looks < MAX_LOOKS_THAT_START)
+    if (status.state === "due" && gate.kind === "working" && group.looks < MAX_PASSES_THAT_START_GATES)
       fires.push(await fireForPr(parts, gate.automation, pr, gate.headEvent));
   }
   for (const automationKey of group.selfReporting) checks.delete(automationKey);
@@ -64,7 +64,7 @@ const reportOnGroup = async (parts: MergeGroupDependencies, key: string, group: 
     const shown = { ...group.shown };
     for (const [automationKey, check] of checks) {
       const state = check.conclusion ?? "pending";
-      // A gate runs again on many events, such as the PR's entering the queue, and that takes no result back.
+      // A gate runs again on many events, such as the PR entering the queue, so a posted result never goes back to pending.
       if (shown[automationKey] === state || (shown[automationKey] && !check.conclusion)) continue;
       shown[automationKey] = state;
       await addUnposted(query, { repo, pr: 0, head, automationKey }, check);

@@ -9,7 +9,7 @@ import type { Sql } from "../store/sql.ts";
 export interface SharedGate {
   name: string;
   repo?: string[] | undefined;
-  /** Absent if a mistake hides them. */
+  /** Its triggers. Absent if a mistake in its definition hides them. */
   on?: Trigger[] | undefined;
 }
 

@@ -104,7 +104,7 @@ const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): 
 export const gateStatus = async (query: Query, gate: Gate, pr: GatedPr): Promise<GateStatus> => {
   if (gate.kind === "broken") return objections(gate, pr).broken(`is broken: ${gate.problem}`);
   const status = await workingGateStatus(query, gate, pr);
-  // `pr-next` only repeats the judgement that a landing makes for itself, so its silence hides nothing.
+  // `pr-next` only repeats the judgement that a landing makes for itself, so a missing result from it hides nothing.
   const isSilentReporter =
     gate.automation.routine === "pr-next" &&
     "verdict" in status &&

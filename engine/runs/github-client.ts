@@ -6,7 +6,7 @@ import { FOR_LANDING } from "./permissions.ts";
 
 interface ClientHooks {
   isLanding(): boolean;
-  /** Told of each request as it starts, as an outage, and again when it is answered. */
+  /** GitHub counts as down from when a request is sent until it is answered without a server error. */
   onAvailability(isDown: boolean): void;
 }
 

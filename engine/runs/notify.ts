@@ -37,7 +37,7 @@ export const notify = async (
     const response = await httpTransport(request, signal);
     return response.status < 300 ? undefined : `nobody was notified: ${automation.notify} answered ${response.status}`;
   } catch (error) {
-    // The URL is itself the secret.
+    // A webhook's URL is a secret, so the message names its variable instead.
     return `nobody was notified: ${messageOf(error).replaceAll(url, automation.notify)}`;
   }
 };

@@ -12,7 +12,7 @@ const READ: Permissions = {
 };
 const WRITE: Permissions = { contents: "write", issues: "write", pull_requests: "write" };
 
-/** What a token gets besides, for as long as its run is inside a landing. It is left out if the App lacks it. */
+/** The extra permissions of a run's token while it lands a PR. They are left out if the App lacks them. */
 export const FOR_LANDING: Permissions = { workflows: "write" };
 
 /** What a run's token may do: what its routine declares and its automation adds, and no write unless it is acting. */

@@ -6,7 +6,7 @@ import type { Recording } from "../store/run-parts.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
-/** The setup to run on, and a way to the run's `recording` part once it has ended. */
+/** Wraps a run's setup in a recorder. Once the run has ended, `text` gives its `recording` part. */
 export const recordOn = (
   real: RunSetup,
   { cwd, home }: Automation,

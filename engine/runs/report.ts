@@ -136,7 +136,7 @@ export class Reporter {
     return { outcome, title: this.#title(report), head: this.#place?.head };
   }
 
-  /** Absent for a comment. */
+  /** Where the run's check goes. Absent when it reports in a comment. */
   get #place(): CheckPlace | undefined {
     const { automation, repo, pr } = this.#subject;
     const head = automation.report === "check" ? (this.#judged?.pr.headOid ?? this.#subject.head) : undefined;
@@ -173,7 +173,7 @@ export class Reporter {
     const digest = process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify([repo.id, sha, check]));
     if ((await reported.get(sql.read, run.lane)) === digest) return;
     await sql.write(async (query) => {
-      // If the answer is lost, GitHub may be showing either report.
+      // The old digest goes first: if GitHub's response is lost, it may be showing either report.
       await reported.delete(query, run.lane);
       const isFinal = report !== STILL_RUNNING;
       if (place && isFinal && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
@@ -236,7 +236,7 @@ export class Reporter {
     const body = `${marker}\n${withoutMentions(summary)}`;
     const path = `/repos/${repo.name}/issues/${pr}/comments`;
     for await (const page of github.pages(`${path}?per_page=100`, undefined, Comments)) {
-      // Anyone can post the marker.
+      // Anyone can post the marker, so the author is checked too.
       const ours = page.body.find(
         (comment) => comment.body?.startsWith(marker) && sameName(comment.user?.login ?? "", us),
       );

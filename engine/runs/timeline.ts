@@ -9,7 +9,7 @@ const MAX_CHARACTERS = 300;
 /** These arguments can hold credentials of any shape. */
 const SENSITIVE_ARGS = ["header", "data", "json_body", "url"];
 
-/** Enough to tell one call from another. Bodies are left to the journal of writes. */
+/** Describes a call by just enough of its arguments to tell it from another. The journal of writes has the bodies. */
 const describe = (args: Record<string, unknown>): string =>
   Object.entries(args)
     .flatMap(([name, value]) => (SENSITIVE_ARGS.includes(name) ? [] : value))

@@ -51,7 +51,7 @@ export class WorkerThread {
   isAlive = true;
   readonly #worker: Worker;
   readonly #vms = new Map<number, RemoteVm>();
-  /** When each VM that is running Luau, and not waiting for a primitive, began to. The oldest is first. */
+  /** For each VM that is running Luau, and not waiting for a primitive, the real time at which it began. Oldest first. */
   readonly #computing = new Map<number, number>();
   #lastId = 0;
 

@@ -23,7 +23,7 @@ const { memory: shared, slot, maxKib, isOwnProcess } = workerData as WorkerData;
 if (isOwnProcess) claimProcess();
 const memory = new Int32Array(shared);
 
-/** What a VM starts with. */
+/** The memory that a VM starts with. */
 const START_KIB = 1024;
 const LARGE_KIB = 16 * 1024;
 const MAX_BUFFERED_CHARACTERS = 64 * 1024;
