@@ -127,6 +127,8 @@ const expectEngineAndProbotWork = async (cwd) => {
       await mount(engine);
       return mount(probot);
     };`;
+  // Probot's own declarations name this package, which it does not install.
+  write(join(cwd, "node_modules/ioredis/index.d.ts"), "export interface RedisOptions {}");
   await expectTypesCheck(cwd, typed, "--types", "node", "--typeRoots", join(ROOT, "node_modules/@types"));
 };
 
