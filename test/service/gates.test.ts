@@ -4,8 +4,9 @@ import { expect } from "vitest";
 import { AGENT_RUN } from "../../runtime/workspace/agent/recursion.ts";
 import { TOKEN, write } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
+import { inProcessOperator } from "../support/in-process.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
-import { eventually, operator } from "../support/service.ts";
+import { eventually } from "../support/service.ts";
 import { ACTING, AUTO_LAND, atRest, checkOn, ended, entry, give, logOf, reads, WATCHED, writes } from "./setting.ts";
 
 const CHANGED = '{ github = "pr.changed" }';
@@ -19,7 +20,7 @@ const REFUSAL = {
 const LAND_ALL = '[automation.all]\nroutine = "land"\nargs = ["--yes", "--all", "--label", "automerge"]\n';
 
 const gated = async (toml, routines, env = {}) => {
-  const me = await operator({ env: { ...WATCHED, ...env } });
+  const me = await inProcessOperator({ env: { ...WATCHED, ...env } });
   give(me.repo, toml, routines);
   const ready = (options = {}) => {
     const pr = me.repo.openPr({ labels: ["automerge"], ...options });
@@ -29,7 +30,8 @@ const gated = async (toml, routines, env = {}) => {
   /** Lets a service read the repository's automations, so that commands know them. */
   const known = async () => {
     const service = await me.serve();
-    await eventually(async () => expect((await me.automation("list")).automations).not.toEqual([]));
+    const names = async () => (await me.automation("list")).automations.map(({ name }) => name);
+    await eventually(async () => expect(await names()).toContainEqual(expect.stringMatching(/^acme\/widgets\//)));
     return service;
   };
   const heldFor = async (pr, reason) => {
@@ -266,7 +268,7 @@ test("a command that has a token but not the App is still held by the repository
 });
 
 test("an agent cannot take the operator's gate away, and a person can", async () => {
-  const { jouet, define, automation } = await operator();
+  const { jouet, define, automation } = await inProcessOperator();
   define(POLICY);
   const byAgent = await jouet("automation", "rm", "policy", { env: { [AGENT_RUN]: "helper" } });
   expect(byAgent).toMatchObject({ code: 4, stderr: expect.stringContaining("only a person") });
@@ -283,7 +285,7 @@ test("the operator's schedule, which has no repository, is held by the repositor
 });
 
 test("a gate that is paused between the two judgements stops the merge", async () => {
-  const { sim, repo, home, ready, serve, heldFor } = await gated(AUTO_LAND + POLICY, { policy: PASSES });
+  const { sim, repo, home, ready, serveProcess, heldFor } = await gated(AUTO_LAND + POLICY, { policy: PASSES });
   const pr = ready();
   const store = () => new Database(join(home, ".local/state/jouet/service.db"));
   const isLocked = () => {
@@ -297,7 +299,7 @@ test("a gate that is paused between the two judgements stops the merge", async (
     () =>
       store().exec(`UPDATE entries SET value = '{"isPaused":true}' WHERE key = 'controls:${repo.id}/policy'`).close(),
   );
-  await serve();
+  await serveProcess();
   await heldFor(pr, "is paused");
 });
 
@@ -359,7 +361,7 @@ test("a merge group's head gets each check: a gate's result on the PR, a lander'
 });
 
 test("only a landing's token may write workflows", async () => {
-  const me = await operator({ app: false, env: WATCHED });
+  const me = await inProcessOperator({ app: false, env: WATCHED });
   const write = { checks: "write", contents: "write", issues: "write", pull_requests: "write", workflows: "write" };
   const app = me.sim.githubApp({ permissions: { ...write, actions: "read", statuses: "read" } });
   app.install("acme");

@@ -1,11 +1,12 @@
 import { request } from "node:http";
 import { expect } from "vitest";
 import { concurrently as test } from "../support/concurrent.ts";
-import { eventually, operator } from "../support/service.ts";
+import { inProcessOperator } from "../support/in-process.ts";
+import { eventually } from "../support/service.ts";
 import { ACTING, atRest, commentOnPr, ECHO, ended, entry, give, reads, WATCHED, writes } from "./setting.ts";
 
 const echoing = async (on, env = {}) => {
-  const me = await operator({ env: { ...WATCHED, ...env } });
+  const me = await inProcessOperator({ env: { ...WATCHED, ...env } });
   give(me.repo, entry("echo", on), { echo: ECHO });
   return me;
 };
@@ -13,9 +14,9 @@ const echoing = async (on, env = {}) => {
 const ISSUES = '{ github = "issues.opened" }';
 
 test("a webhook that is unsigned, or signed with another secret, starts nothing and does not use up its ID", async () => {
-  const { repo, sim, app, serve, runs } = await echoing(ISSUES);
+  const { repo, sim, app, serveProcess, runs } = await echoing(ISSUES);
   const payload = app.payload("issues", "opened", repo.openIssue());
-  const service = await serve();
+  const service = await serveProcess();
   // The simulator would count these as its own failed deliveries, and send them again signed.
   await eventually(() => expect(sim.sent({ path: "/hook/deliveries" })).toHaveLength(1));
   for (const secret of [null, "development", ""])
@@ -28,9 +29,9 @@ test("a webhook that is unsigned, or signed with another secret, starts nothing 
 });
 
 test("with no secret the webhook route is closed, even to Probot's default one", async () => {
-  const { repo, app, serve, runs } = await echoing(ISSUES, { WEBHOOK_SECRET: "" });
+  const { repo, app, serveProcess, runs } = await echoing(ISSUES, { WEBHOOK_SECRET: "" });
   const payload = app.payload("issues", "opened", repo.openIssue());
-  const service = await serve();
+  const service = await serveProcess();
   for (const secret of ["development", "", app.webhookSecret])
     expect(await app.send("issues", payload, { secret })).toBe(401);
   expect(await runs()).toEqual([]);
@@ -112,7 +113,7 @@ test("a trigger that comes during an outage runs once GitHub is back", async () 
 });
 
 test("a burst of checks collapses into a few runs, while each comment runs with its own text, in turn", async () => {
-  const { repo, app, serve, runs } = await operator({ env: WATCHED });
+  const { repo, app, serve, runs } = await inProcessOperator({ env: WATCHED });
   const toml = entry("look", '{ github = "pr.changed" }') + entry("echo", '{ comment = "/echo" }');
   give(repo, toml, { look: ECHO, echo: ECHO });
   const pr = repo.openPr();
@@ -138,7 +139,7 @@ test("a burst of checks collapses into a few runs, while each comment runs with 
 });
 
 test("what comes while a run waits is queued behind it, and all of pr.changed makes one more run", async () => {
-  const { repo, app, serve, runs } = await operator({ env: WATCHED });
+  const { repo, app, serve, runs } = await inProcessOperator({ env: WATCHED });
   give(repo, entry("slow", '{ github = "pr.changed" }'), { slow: reads("wait.ci({})") });
   const pr = repo.openPr();
   const job = pr.check("test", "in_progress");
@@ -155,7 +156,7 @@ test("what comes while a run waits is queued behind it, and all of pr.changed ma
 });
 
 test("only a PR comment that starts with the command, from someone with write access, runs", async () => {
-  const { repo, sim, app, serve, runs } = await operator({ env: WATCHED });
+  const { repo, sim, app, serve, runs } = await inProcessOperator({ env: WATCHED });
   give(repo, entry("greet", '{ comment = "/greet" }', ACTING), { greet: writes(commentOnPr("Hello")) });
   repo.collaborator("triager", "triage");
   const pr = repo.openPr();

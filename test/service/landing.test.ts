@@ -1,13 +1,14 @@
 import { expect } from "vitest";
 import { concurrently as test } from "../support/concurrent.ts";
+import { inProcessOperator } from "../support/in-process.ts";
 import { proxyTo } from "../support/proxy.ts";
-import { eventually, operator } from "../support/service.ts";
+import { eventually } from "../support/service.ts";
 import { AUTO_LAND, atRest, checkOn, ended, gauge, give, WATCHED } from "./setting.ts";
 
 const OWN = "jouet / auto-land";
 
 const landing = async (env = {}) => {
-  const me = await operator({ env: { ...WATCHED, ...env } });
+  const me = await inProcessOperator({ env: { ...WATCHED, ...env } });
   give(me.repo, AUTO_LAND);
   const labelled = (state = "success", options = {}) => {
     const pr = me.repo.openPr({ labels: ["automerge"], ...options });
@@ -20,9 +21,9 @@ const landing = async (env = {}) => {
 const waiting = (service) => eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(1));
 
 test("a labelled PR lands when its last check goes green, and its check says so", async () => {
-  const { repo, sim, serve, runs } = await operator();
+  const { repo, sim, serveProcess, runs } = await inProcessOperator();
   repo.writeFile(".jouet/automations.toml", AUTO_LAND);
-  const service = await serve();
+  const service = await serveProcess();
   const pr = repo.openPr({ title: "Add a widget" });
   const job = pr.check("test", "in_progress");
   pr.label("automerge");
@@ -173,11 +174,11 @@ for (const [trouble, arrange] of Object.entries(TOKEN_TROUBLE)) {
 }
 
 test("every request goes through the proxy, the App's requests for tokens too", async () => {
-  const { sim, url, env, serve, labelled, merged } = await landing();
+  const { sim, url, env, serveProcess, labelled, merged } = await landing();
   const { asked, address } = await proxyTo(Number(new URL(url).port));
   env.HTTP_PROXY = `http://${address}`;
   labelled();
-  const service = await serve();
+  const service = await serveProcess();
   await merged();
   await service.stop();
   expect(asked.some((request) => request.url.endsWith("/access_tokens"))).toBe(true);
@@ -217,7 +218,7 @@ test("a report that GitHub keeps refusing for now does not hold the merge up", a
 });
 
 test("with no App, the operator's automation lands as the user, and a repository's are not read", async () => {
-  const { repo, sim, serve, define, automation } = await operator({ app: false });
+  const { repo, sim, serve, define, automation } = await inProcessOperator({ app: false });
   give(repo, AUTO_LAND);
   define(`${AUTO_LAND.replace('"check"', '"comment"')}repo = "acme/widgets"`);
   const pr = repo.openPr({ labels: ["automerge"] });

@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import { routine } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
-import { eventually, operator } from "../support/service.ts";
+import { inProcessOperator } from "../support/in-process.ts";
+import { eventually } from "../support/service.ts";
 import { ACTING, AUTO_LAND, atRest, commentOnPr, ended, entry, give, WATCHED, writes } from "./setting.ts";
 
 const LOOP = "cut off as a loop: our own writes have started 10 runs in a row";
@@ -10,7 +11,7 @@ const commit = (branch) => `github.request("PUT", \`/repos/acme/widgets/contents
   { message = "Log", content = "eA==", branch = ${branch} })`;
 
 const looping = async (on, body, more = "") => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   give(me.repo, entry("again", on, ACTING) + more, { again: writes(body) });
   return me;
 };
@@ -58,12 +59,12 @@ for (const [name, [on, body, begin]] of Object.entries(LOOPS)) {
 }
 
 test("two automations that report on each other's reports are cut off", async () => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   const source = routine("print(joue.event.count)");
   const toml = ["one", "two"].map((name) => entry(name, '{ github = "issue_comment" }', 'report = "comment"')).join("");
   give(me.repo, toml, { one: source, two: source });
   const pr = me.repo.openPr();
-  const service = await me.serve();
+  const service = await me.serveProcess();
   pr.comment("Hi");
   await cutOff(me);
   await atRest(service, me.app);
@@ -113,7 +114,7 @@ test("twenty merges in a row, each followed by a commit of ours, are no loop", a
 });
 
 test("writes past the pace are held back, and all are made in the end", async () => {
-  const { repo, sim, serve } = await operator({ env: { JOUET_WRITES_PER_MINUTE: "36" } });
+  const { repo, sim, serve } = await inProcessOperator({ env: { JOUET_WRITES_PER_MINUTE: "36" } });
   give(repo, entry("chatty", '{ github = "pr.changed" }', ACTING), {
     chatty: writes(`for _ = 1, 4 do ${commentOnPr("Hi")} end`),
   });
@@ -124,7 +125,7 @@ test("writes past the pace are held back, and all are made in the end", async ()
 });
 
 const polling = async (body, more = "") => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   me.app.muted = true;
   me.save("again", writes(body));
   me.define(entry("again", '{ github = "pr.changed", poll = "1s" }', `${ACTING}\nrepo = "acme/widgets"\n${more}`));
@@ -132,10 +133,14 @@ const polling = async (body, more = "") => {
 };
 
 test("a person's changes that polling finds are no loop, though each is answered and reported on", async () => {
-  const { pr, service, runs } = await polling(`print(joue.event.count) ${commentOnPr("Seen")}`, 'report = "comment"');
+  const { pr, service, runs, clock } = await polling(
+    `print(joue.event.count) ${commentOnPr("Seen")}`,
+    'report = "comment"',
+  );
   for (let n = 1; n <= 13; n++) {
     await ended(service, n);
     pr.label(`step ${n}`);
+    clock.skip(1000);
   }
   expect((await runs()).map(({ reason }) => reason)).not.toContain(LOOP);
 });

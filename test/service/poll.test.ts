@@ -1,13 +1,14 @@
 import { pino } from "pino";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { assembleParts } from "../../engine/admin/parts.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
 import { startPolling } from "../../engine/triggers/poll/poller.ts";
 import { startSchedules } from "../../engine/triggers/schedule/scheduler.ts";
-import { systemClock } from "../../runtime/base/clock.ts";
+import { simulatedClock } from "../../runtime/base/clock.ts";
 import { routine } from "../support/cli.ts";
+import { inProcessOperator } from "../support/in-process.ts";
 import { eventually, operator } from "../support/service.ts";
 
 const TELL = routine(`local event, payload = joue.event, joue.event.payload or {}
@@ -17,19 +18,21 @@ const automation = (name, on, repo = "acme/widgets") =>
   `[automation.${name}]\nroutine = "tell"\nrepo = "${repo}"\non = [${on}]\n`;
 const polled = (event, more = "") => `{ github = "${event}", poll = "1s"${more} }`;
 
-const polling = async (toml, options = { app: false }) => {
-  const me = await operator(options);
+/** With `asProcess`, the service is the built `jouet serve`, and time passes only by itself. */
+const polling = async (toml, { app = false, asProcess = false } = {}) => {
+  const me = await (asProcess ? operator : inProcessOperator)({ app });
+  const until = asProcess ? eventually : me.clock.hurry;
   me.save("tell", TELL);
   me.define(toml);
   /** Waits for a look that began after this call, and found nothing new. */
   const settled = async (path) => {
     const from = me.sim.requests.length;
     const unchanged = ({ status, path: asked }) => status === 304 && asked.includes(path);
-    await eventually(() => expect(me.sim.requests.slice(from).some(unchanged)).toBe(true));
+    await until(() => expect(me.sim.requests.slice(from).some(unchanged)).toBe(true));
   };
   const told = async (name) => (await me.runs(name)).reverse().map(({ output }) => output?.replace(/\s+/g, " ").trim());
-  const tells = (name, expected) => eventually(async () => expect(await told(name)).toEqual(expected));
-  return { ...me, settled, told, tells };
+  const tells = (name, expected) => until(async () => expect(await told(name)).toEqual(expected));
+  return { ...me, until, settled, told, tells };
 };
 
 test("a laptop with no public address hears of what happens from now on, and not of history", async () => {
@@ -64,7 +67,9 @@ test("a laptop with no public address hears of what happens from now on, and not
 });
 
 test("nothing is missed or repeated across a crash, an outage and several pages of news", async () => {
-  const { repo, sim, serve, settled, runs } = await polling(automation("opened", polled("pull_request.opened")));
+  const { repo, sim, serve, settled, runs } = await polling(automation("opened", polled("pull_request.opened")), {
+    asProcess: true,
+  });
   const first = await serve();
   await settled("/pulls");
   await first.stop("SIGKILL");
@@ -77,11 +82,11 @@ test("nothing is missed or repeated across a crash, an outage and several pages 
 });
 
 test("GitHub is down when polling first starts, and what happens meanwhile is not taken for history", async () => {
-  const { repo, sim, serve, tells } = await polling(automation("opened", polled("pull_request.opened")));
+  const { repo, sim, serve, until, tells } = await polling(automation("opened", polled("pull_request.opened")));
   repo.openPr();
   const endOutage = sim.fault({ respond: { status: 503 }, times: Infinity });
   const service = await serve();
-  await eventually(() => expect(service.output.stdout).toContain("for opened failed"));
+  await until(() => expect(service.output.stdout).toContain("for opened failed"));
   repo.openPr();
   endOutage();
   await tells("opened", ["pull_request opened 2"]);
@@ -105,7 +110,7 @@ test("a second automation starts from its own now, and a missing repository hold
 });
 
 test("pr.changed notices all that can change a verdict, and costs nothing while nothing does", async () => {
-  const { repo, sim, serve, settled, told } = await polling(
+  const { repo, sim, serve, until, settled, told } = await polling(
     automation("watch", polled("pr.changed", ', labels = "go"')),
   );
   const pr = repo.openPr({ labels: ["go"] });
@@ -113,6 +118,8 @@ test("pr.changed notices all that can change a verdict, and costs nothing while 
   const job = pr.check("test", "in_progress");
   await serve();
   await settled("/git/ref");
+  // A change would join a run from the start that is still queued.
+  await eventually(async () => expect(await told("watch")).not.toContain(undefined));
   const changes = [
     ["check_run 1", () => job.finish("success")],
     ["status 1", () => pr.status("deploy", "success")],
@@ -125,7 +132,7 @@ test("pr.changed notices all that can change a verdict, and costs nothing while 
   for (const [expected, change] of changes) {
     const before = (await told("watch")).length;
     change();
-    await eventually(async () => expect((await told("watch")).slice(before)).toEqual([`pr.changed ${expected}`]));
+    await until(async () => expect((await told("watch")).slice(before)).toEqual([`pr.changed ${expected}`]));
   }
   sim.requests.length = 0;
   await settled("/git/ref");
@@ -133,7 +140,7 @@ test("pr.changed notices all that can change a verdict, and costs nothing while 
 });
 
 test("a repository's own automation lands a PR by polling, with an App whose webhooks never come", async () => {
-  const { repo, sim, app, serve } = await polling("", { app: true });
+  const { repo, sim, app, serve, until } = await polling("", { app: true });
   app.muted = true;
   repo.writeFile(
     ".jouet/automations.toml",
@@ -142,13 +149,14 @@ test("a repository's own automation lands a PR by polling, with an App whose web
   const pr = repo.openPr();
   pr.check("test", "success");
   await serve();
-  await eventually(() => expect(sim.sent({ path: "/check-runs" }).map(({ status }) => status)).toContain(200));
-  await eventually(() => expect(sim.merges).toMatchObject([{ sha: pr.sha }]));
+  await until(() => expect(sim.sent({ path: "/check-runs" }).map(({ status }) => status)).toContain(200));
+  await until(() => expect(sim.merges).toMatchObject([{ sha: pr.sha }]));
 });
 
 test("three services on one store fire each polled event and each slot once", async () => {
   const me = await polling(
     automation("opened", polled("pull_request.opened")) + automation("once", '{ at = "2020-01-01T00:00:00Z" }'),
+    { asProcess: true },
   );
   const life = new AbortController();
   const sql = await openStore(me.env);
@@ -189,19 +197,11 @@ test.each([
   ["is a minute behind", "11:59:10", [1, 2]],
 ])("news starts when polling did, where GitHub's clock %s", async (_, theirs, expected) => {
   const at = (time) => `2027-01-02T${time}Z`;
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.parse(at("12:00:10.200")) });
-  onTestFinished(() => void vi.useRealTimers());
+  const clock = simulatedClock(Date.parse(at("12:00:10.200")));
   const pr = (number, time) => ({ number, created_at: at(time), updated_at: at(time) });
   const body = [pr(2, "12:00:01"), pr(1, "12:00:00")];
   const github = { get: async () => ({ status: 200, headers: { date: new Date(at(theirs)).toUTCString() }, body }) };
   const since = Date.parse(at("12:00:00.900"));
-  const { payloads } = await readFeed(
-    github,
-    "acme/widgets",
-    FEEDS["pull_request.opened"],
-    undefined,
-    since,
-    systemClock,
-  );
+  const { payloads } = await readFeed(github, "acme/widgets", FEEDS["pull_request.opened"], undefined, since, clock);
   expect(payloads.map(({ number }) => number)).toEqual(expected);
 });

@@ -3,7 +3,8 @@ import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { routine, TOKEN } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
-import { eventually, operator } from "../support/service.ts";
+import { inProcessOperator } from "../support/in-process.ts";
+import { eventually } from "../support/service.ts";
 import {
   ACTING,
   AUTO_LAND,
@@ -23,15 +24,15 @@ const CHECK = 'report = "check"';
 const verdictCheck = (name) => `[automation.${name}]\nroutine = "pr-next"\non = [${CHANGED}]\n${CHECK}\n`;
 
 const withPr = async (toml, routines, options) => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   give(me.repo, toml, routines);
   return { ...me, pr: me.repo.openPr(options) };
 };
 
 test("one check follows the verdict, is not written when nothing changed, and never starts its own run", async () => {
-  const { pr, sim, app, serve, runs } = await withPr(verdictCheck("next"));
+  const { pr, sim, app, serveProcess, runs } = await withPr(verdictCheck("next"));
   const job = pr.check("test", "failure");
-  const service = await serve();
+  const service = await serveProcess();
   await ended(service);
   await atRest(service, app);
   expect(await runs()).toMatchObject([{ status: "act" }]);
@@ -107,7 +108,7 @@ test("another automation's pending check holds a merge until it passes, and two 
 
 for (const report of ["check", "none"]) {
   test(`gates that have passed are not CI to a landing with report = "${report}", nor to the CLI`, async () => {
-    const { repo, sim, app, jouet, serve } = await operator({ env: WATCHED });
+    const { repo, sim, app, jouet, serve } = await inProcessOperator({ env: WATCHED });
     give(repo, AUTO_LAND.replace('"check"', `"${report}"`) + entry("policy", CHANGED, CHECK), { policy: routine("") });
     repo.world.schedule(-3_600_000, () => repo.openPr({ labels: ["automerge"] }).emptySuite("jouet"));
     repo.world.catchUp();
@@ -204,7 +205,7 @@ test("a repository can neither take the name of the operator's check nor write o
 });
 
 test("a PR whose diff is too large for GitHub to list still starts its runs", async () => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   give(me.repo, entry("hello", '{ github = "pull_request.opened" }'), { hello: routine('print("hello")') });
   const body = { message: "Server Error: Sorry, this diff is taking too long to generate." };
   me.sim.fault({ when: { path: "/files" }, times: Infinity, respond: { status: 500, body } });
@@ -216,13 +217,13 @@ test("a PR whose diff is too large for GitHub to list still starts its runs", as
 });
 
 test("a run that another service has taken over posts no report", async () => {
-  const { pr, sim, home, serve } = await withPr(entry("policy", CHANGED, CHECK), { policy: routine("") });
+  const { pr, sim, home, serveProcess } = await withPr(entry("policy", CHANGED, CHECK), { policy: routine("") });
   sim.before({ method: "GET", path: "/check-runs" }, () => {
     const store = new Database(join(home, ".local/state/jouet/service.db"));
     store.exec("UPDATE runs SET owner = 'another' WHERE status = 'running'");
     store.close();
   });
-  await ended(await serve(), 1, { status: "given back" });
+  await ended(await serveProcess(), 1, { status: "given back" });
   expect(checkOn(pr, "jouet / policy")).toBeUndefined();
 });
 

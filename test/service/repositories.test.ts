@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import { routine } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
-import { eventually, operator } from "../support/service.ts";
+import { inProcessOperator } from "../support/in-process.ts";
+import { eventually } from "../support/service.ts";
 import {
   ACTING,
   atRest,
@@ -24,7 +25,7 @@ const API = "{ api = true }";
 const COUNT = routine("local n = (joue.state.get().n or 0) + 1 joue.state.set({ n = n }) print(n)");
 
 const serving = async (toml, routines, ...words) => {
-  const me = await operator({ env: WATCHED });
+  const me = await inProcessOperator({ env: WATCHED });
   give(me.repo, toml, routines);
   const service = await me.serve(...words);
   await known(me, `acme/widgets/${Object.keys(routines)[0]}`);
@@ -46,11 +47,12 @@ test("routines are read once, and again after a push to the default branch but n
 
 test("a push whose webhook is ahead of the API is read again", async () => {
   const me = await serving(entry("echo", ISSUES), { echo: ECHO });
-  const { repo, app } = me;
+  const { repo, sim, app, clock } = me;
   app.muted = true;
+  sim.at(2000, () => give(repo, entry("later", ISSUES), { later: ECHO }));
   await app.send("push", { ...app.payload("push", undefined, repo.activity.at(-1)), after: "f".repeat(40) });
   await me.rest();
-  give(repo, entry("later", ISSUES), { later: ECHO });
+  clock.skip(10_000);
   await known(me, "acme/widgets/later");
 });
 
@@ -105,7 +107,7 @@ test("token and state follow a renamed repository, and the one that takes its na
 });
 
 test("a late webhook under a name that another repository has taken runs for the one that it came from", async () => {
-  const { repo, sim, app, serve, runs } = await operator({ env: WATCHED });
+  const { repo, sim, app, serveProcess, runs } = await inProcessOperator({ env: WATCHED });
   give(repo, entry("echo", ISSUES), { echo: ECHO });
   const late = app.payload("issues", "opened", repo.openIssue());
   repo.rename("gadgets");
@@ -116,7 +118,7 @@ test("a late webhook under a name that another repository has taken runs for the
     forMs: 60_000,
     respond: { status: 503 },
   });
-  const service = await serve();
+  const service = await serveProcess();
   await app.send("issues", late);
   await ended(service);
   expect(await runs()).toMatchObject([{ automation: "acme/gadgets/echo", json: { event: { repo: "acme/gadgets" } } }]);
@@ -139,7 +141,7 @@ test("an uninstall ends a repository's automations, and a new installation bring
 });
 
 test("a webhook that comes before GitHub lists its installation is kept", async () => {
-  const { repo, sim, serve } = await operator({ env: WATCHED });
+  const { repo, sim, serve } = await inProcessOperator({ env: WATCHED });
   give(repo, entry("echo", ISSUES), { echo: ECHO });
   const listed = sim.fault({ when: { path: "/app/installations" }, forMs: 60_000, respond: { status: 200, body: [] } });
   const service = await serve();
@@ -150,7 +152,7 @@ test("a webhook that comes before GitHub lists its installation is kept", async 
 });
 
 test("another owner who installs the App gets nothing run until --owner names them", async () => {
-  const { sim, repo, app, save, define, serve, runs } = await operator({ env: WATCHED });
+  const { sim, repo, app, save, define, serve, runs } = await inProcessOperator({ env: WATCHED });
   const theirs = sim.repo("other/things");
   app.install("other");
   save("everywhere", ECHO);
@@ -240,7 +242,7 @@ test("running a repository's automation by hand, with no service and no App, say
 });
 
 test("an owner whose repositories cannot be listed keeps their automations, and holds up no other owner", async () => {
-  const { sim, repo, app, save, define, serve, automation } = await operator({ env: WATCHED });
+  const { sim, repo, app, save, define, serve, automation } = await inProcessOperator({ env: WATCHED });
   const theirs = sim.repo("other/things");
   app.install("other");
   app.muted = true;

@@ -1,32 +1,41 @@
 import { describe, expect, test } from "vitest";
 import { routine } from "../support/cli.ts";
+import { inProcessOperator } from "../support/in-process.ts";
 import { eventually, operator } from "../support/service.ts";
 import { wallClock } from "./schedule-clock.ts";
 
 const automation = (name, on, more = "") => `[automation.${name}]\nroutine = "tell"\non = [${on}]\n${more}\n`;
 
-/** An operator whose clock says `start`, with a routine that prints the slot it runs for. */
-const scheduled = async (start, toml, env = {}) => {
-  const me = await operator({ app: false, env });
+/** Gives an operator these automations, and a routine that prints the slot it runs for. */
+const withSchedules = (me, toml) => {
   me.save("tell", routine("print(joue.event.payload.scheduled_at)"));
   me.define(toml);
-  const next = async (name) =>
-    (await me.automation("list")).automations.find((found) => found.name === name)?.next_fire;
+  const next = async (name) => (await me.automations()).find((found) => found.name === name)?.next_fire;
   /** Oldest first, once there are `count` and all have ended. */
-  const ended = (name, count) =>
-    eventually(async () => {
+  const ended = async (name, count) => {
+    await me.clock.hurry?.(async () => expect((await me.runs(name)).length).toBeGreaterThanOrEqual(count));
+    return eventually(async () => {
       const runs = (await me.runs(name)).reverse();
       expect(runs.filter(({ status }) => status !== "queued" && status !== "running")).toHaveLength(count);
       expect(runs).toHaveLength(count);
       return runs;
     });
+  };
   /** It stores its cursors before it answers a request, and only then may the clock be set. */
   const serve = async () => {
     const service = await me.serve();
     await service.call("/healthz");
     return service;
   };
-  return { ...me, clock: wallClock(me, start), next, ended, serve };
+  return { ...me, next, ended, serve };
+};
+
+const scheduled = async (start, toml) => withSchedules(await inProcessOperator({ app: false, start }), toml);
+
+/** The same with the built `jouet serve`, which can be killed and has a time zone of its own. */
+const scheduledProcess = async (start, toml, env = {}) => {
+  const me = await operator({ app: false, env });
+  return withSchedules({ ...me, clock: wallClock(me, start) }, toml);
 };
 
 const slotsOf = (runs) => runs.map(({ output }) => output?.trim().slice(0, 16));
@@ -39,7 +48,7 @@ describe("downtime", () => {
   ].join("");
 
   test("an interval and a one-off fall due in five hours of downtime, and each fires once, late", async () => {
-    const { clock, serve, ended, next } = await scheduled("2027-01-04T09:10:00Z", FILE);
+    const { clock, serve, ended, next } = await scheduledProcess("2027-01-04T09:10:00Z", FILE);
     await (await serve()).stop();
     clock.set("2027-01-04T14:30:00Z");
     const service = await serve();
@@ -83,7 +92,7 @@ describe("downtime", () => {
 });
 
 test("the clocks go back in New York on a host in Auckland", async () => {
-  const { clock, serve, ended, next } = await scheduled(
+  const { clock, serve, ended, next } = await scheduledProcess(
     "2027-11-07T05:10:00Z",
     automation("daily", '{ cron = "30 1 * * *", timezone = "America/New_York" }') +
       automation("often", '{ cron = "*/30 * * * *", timezone = "America/New_York" }'),
@@ -156,6 +165,7 @@ test("a slow run never overlaps itself: one slot waits for it, and the rest are 
   const expected = ["running", "queued", "skipped", "skipped"];
   for (const minute of [1, 2, 3, 4]) {
     me.clock.set(`2027-01-04T09:0${minute}:00Z`);
+    me.clock.skip(1000);
     await eventually(async () => expect(await statuses()).toEqual(expected.slice(0, minute)));
   }
   expect((await me.runs("slow"))[0].reason).toBe("an earlier slot is still waiting for its turn");
@@ -171,7 +181,7 @@ test("a slot for OWNER/* outlasts an outage of GitHub, and holds up no other", a
   const endOutage = me.sim.fault({ respond: { status: 503 }, times: Infinity });
   const service = await me.serve();
   await me.ended("plain", 1);
-  await eventually(() => expect(service.output.stdout).toContain("firing all failed"));
+  await me.clock.hurry(() => expect(service.output.stdout).toContain("firing all failed"));
   await me.ended("all", 0);
   endOutage();
   const runs = await me.ended("all", 2);

@@ -50,11 +50,11 @@ export const start = (program, args, { input, ...options }) => {
  * A user with an empty home, the built `joue` and `jouet`, and a simulated GitHub on loopback.
  * `joue("pr-next", "1")` runs in `cwd`; a last object argument sets `env`, `cwd` or `input` for one run.
  */
-export const user = async () => {
+export const user = async ({ clock } = {}) => {
   const home = scratch();
   const cwd = join(home, "project");
   mkdirSync(cwd);
-  const sim = new Simulator();
+  const sim = new Simulator({ clock });
   const url = await sim.listen();
   onTestFinished(() => sim.close());
   const env = {
