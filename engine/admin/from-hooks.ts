@@ -6,7 +6,7 @@ import { workTreeAt } from "../automation/session.ts";
 import type { SessionMoment } from "../automation/trigger-kinds/hook.ts";
 import { type TriggerOf, triggersOf } from "../automation/triggers.ts";
 import type { Directory } from "../github/directory.ts";
-import { controls, holdOf } from "../store/controls.ts";
+import { controls, holdReason } from "../store/controls.ts";
 import { DAY_MS } from "../store/entries.ts";
 import type { RunView } from "../store/history.ts";
 import { enqueue, type Fire, hasFired } from "../store/queue.ts";
@@ -69,7 +69,7 @@ const enqueueNew = async (query: Query, fires: Fire[]): Promise<string[]> => {
   for (const fire of fires) {
     if (await hasFired(query, fire)) continue;
     const { key } = fire.automation;
-    const skip = fire.skip ?? holdOf((await controls.get(query, key)) ?? {}, fire.automation, query.clock.now());
+    const skip = fire.skip ?? holdReason((await controls.get(query, key)) ?? {}, fire.automation, query.clock.now());
     ids.push(await enqueue(query, skip ? { ...fire, skip, once: undefined } : fire));
   }
   return ids;

@@ -4,7 +4,7 @@ import type { Automation } from "../automation/automation.ts";
 import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
 import { describeTrigger } from "../automation/triggers.ts";
-import { type Controls, controls, holdOf } from "../store/controls.ts";
+import { type Controls, controls, holdReason } from "../store/controls.ts";
 import { type SlotCursor, slotCursors } from "../store/cursors.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";
@@ -43,7 +43,7 @@ export const summaryOf = async (
     args,
     triggers: on.map(describeTrigger),
     paused: state.isPaused ?? false,
-    held: holdOf(state, automation, sql.clock.now()),
+    held: holdReason(state, automation, sql.clock.now()),
     next_fire: next === undefined ? undefined : new Date(next).toISOString(),
     last_run: last && {
       id: last.id,

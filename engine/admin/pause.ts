@@ -5,7 +5,7 @@ import type { Automation } from "../automation/automation.ts";
 import { endReason } from "../automation/fires.ts";
 import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
-import { controls, holdOf } from "../store/controls.ts";
+import { controls, holdReason } from "../store/controls.ts";
 import { releaseLandings } from "../store/gate-results.ts";
 import { type AutomationAdmin, findAutomation, isInAgent, needsApproval } from "./admin.ts";
 
@@ -41,7 +41,7 @@ export const resumeAutomation = async (
     return { ...old, isPaused: false, ...(endReason(automation, old) && { stopped: undefined, counted: 0 }) };
   });
   await admin.sql.write((query) => releaseLandings(query, automation.key));
-  const held = holdOf(state, automation, admin.sql.clock.now());
+  const held = holdReason(state, automation, admin.sql.clock.now());
   return {
     exitCode: 0,
     json: { name: automation.name, paused: false, held },

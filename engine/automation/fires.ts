@@ -3,7 +3,7 @@ import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Background } from "../background/chore.ts";
 import type { Directory } from "../github/directory.ts";
-import { type Controls, endingOf } from "../store/controls.ts";
+import { type Controls, finalReason } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { Sql } from "../store/sql.ts";
@@ -41,7 +41,7 @@ export const prChangedFire = (
 
 /** Why an automation will not run again until it is resumed, pauses apart. */
 export const endReason = (automation: Automation, state: Controls = {}): string | undefined =>
-  endingOf(state, automation);
+  finalReason(state, automation);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
 export const reposOf = async (directory: Directory, { home, repo }: Automation): Promise<(string | undefined)[]> => {

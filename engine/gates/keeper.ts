@@ -13,7 +13,7 @@ import type { Directory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { heldLandings, prPrefix } from "../store/gate-results.ts";
-import type { Claimed } from "../store/leases.ts";
+import type { ClaimedRun } from "../store/leases.ts";
 import { enqueue, laneOf } from "../store/queue.ts";
 import type { Query } from "../store/sql.ts";
 import { watchedPrs } from "../store/watched-prs.ts";
@@ -26,7 +26,7 @@ export type KeeperDependencies = GateSources & { clock: Clock; bus: Bus; directo
 
 /** The run that asks the gates. */
 export interface AskingRun {
-  run: Claimed;
+  run: ClaimedRun;
   automation: Automation;
   repo: Repo | undefined;
   /** Sleeps without using the capacity for working runs, which the awaited gate may need. */

@@ -7,7 +7,7 @@ import {
   missedFires,
   placeKey,
 } from "../store/gate-results.ts";
-import { type Claimed, holds } from "../store/leases.ts";
+import { type ClaimedRun, holdsLease } from "../store/leases.ts";
 import type { Query, Sql } from "../store/sql.ts";
 import { unpostedChecks } from "../store/unposted-checks.ts";
 import type { GatedPr } from "./subject.ts";
@@ -23,10 +23,10 @@ export interface GateRunResult {
 /** Keeps the store's record of one run of a possible gate, from before its routine starts. */
 export class GateResultRecorder {
   readonly #sql: Sql;
-  readonly #run: Claimed;
+  readonly #run: ClaimedRun;
   readonly #result: GateResult;
 
-  constructor(sql: Sql, run: Claimed, automation: Automation, pr: GatedPr, version: string) {
+  constructor(sql: Sql, run: ClaimedRun, automation: Automation, pr: GatedPr, version: string) {
     this.#sql = sql;
     this.#run = run;
     this.#result = {
@@ -70,7 +70,7 @@ export class GateResultRecorder {
 
   #whileHeld(work: (query: Query) => Promise<void>): Promise<void> {
     return this.#sql.write(async (query) => {
-      if (await holds(query, this.#run)) await work(query);
+      if (await holdsLease(query, this.#run)) await work(query);
     });
   }
 }

@@ -2,7 +2,7 @@ import { prRef } from "../../runtime/github/api/target.ts";
 import type { GateAction, GateVerdict } from "../../runtime/landing/host.ts";
 import { PR_CHANGED } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
-import { controls, holdOf } from "../store/controls.ts";
+import { controls, holdReason } from "../store/controls.ts";
 import { type GateResult, gateResults, missedFires, placeKey } from "../store/gate-results.ts";
 import { findRun } from "../store/history.ts";
 import { isLaneBusy, laneOf } from "../store/queue.ts";
@@ -71,7 +71,7 @@ const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   if (control.isPaused) return objection.paused("is paused");
   if (isBusy) return objection.running("is still running");
 
-  const cap = holdOf(control, automation, query.clock.now());
+  const cap = holdReason(control, automation, query.clock.now());
   // Most fires change nothing, so a capped gate's last result counts for as long as nobody touches the PR.
   const hasMissedNothing = !missed || (cap !== undefined && result?.prUpdatedAt === pr.updatedAt);
   if (!result || !isCurrent(gate, pr, result) || !hasMissedNothing) {

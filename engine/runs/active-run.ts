@@ -1,7 +1,7 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { startTimer } from "../background/timer.ts";
-import type { Claimed } from "../store/leases.ts";
+import type { ClaimedRun } from "../store/leases.ts";
 
 /** The error with which the engine itself ends a run. */
 export class RunCancelled extends JouetError {
@@ -18,7 +18,7 @@ const SHORTEST_WAIT_MS = 1000;
 
 /** A run whose lease this process holds. */
 export class ActiveRun {
-  readonly run: Claimed;
+  readonly run: ClaimedRun;
   readonly signal: AbortSignal;
   /** The engine's clock, except that a long sleep marks the run as waiting. */
   readonly clock: Clock;
@@ -31,7 +31,7 @@ export class ActiveRun {
   readonly #onWait: () => void;
   #cancelExpiry: (() => void) | undefined;
 
-  constructor(run: Claimed, clock: Clock, onWait: () => void = () => {}) {
+  constructor(run: ClaimedRun, clock: Clock, onWait: () => void = () => {}) {
     this.run = run;
     this.signal = this.#controller.signal;
     this.clock = { now: () => clock.now(), sleep: this.sleep };

@@ -3,7 +3,7 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run-routine.ts";
 import { controls } from "../store/controls.ts";
-import type { Finish } from "../store/leases.ts";
+import type { RunEnding } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";
 import type { RunResult } from "../store/run-parts.ts";
 import type { Ending } from "../store/run-row.ts";
@@ -15,7 +15,7 @@ import { notify } from "./notify.ts";
 import { noteWatched } from "./watched.ts";
 
 /** A run's end, and what goes into the store in the same transaction. */
-export interface Conclusion extends Finish {
+export interface Conclusion extends RunEnding {
   alongside?(query: Query): Promise<void>;
 }
 

@@ -3,7 +3,7 @@ import { coalesced, persist, repeat } from "../background/chore.ts";
 import { startTimer, waitAtMost } from "../background/timer.ts";
 import {
   type Capacity,
-  type Claimed,
+  type ClaimedRun,
   claim,
   fullTenants,
   LEASE_MS,
@@ -32,7 +32,7 @@ const SAFE_LEASE_SHARE = 0.9;
 export class Dispatcher {
   readonly owner: string;
   /** Told of each run that ends. */
-  onEnd: (run: Claimed, status: Settlement["status"]) => void = () => {};
+  onEnd: (run: ClaimedRun, status: Settlement["status"]) => void = () => {};
   readonly #parts: ExecuteDependencies;
   readonly #active = new Set<ActiveRun>();
   readonly #ending = new Map<ActiveRun, Promise<void>>();
@@ -69,7 +69,7 @@ export class Dispatcher {
   }
 
   /** Executes a claimed run. `heldMs` is what is left of its lease. */
-  launch(run: Claimed, heldMs = LEASE_MS * SAFE_LEASE_SHARE): Promise<void> {
+  launch(run: ClaimedRun, heldMs = LEASE_MS * SAFE_LEASE_SHARE): Promise<void> {
     const active: ActiveRun = new ActiveRun(run, this.#parts.clock, () =>
       this.#isDraining ? this.#handOver(active) : this.#requestClaim(),
     );

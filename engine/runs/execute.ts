@@ -16,7 +16,7 @@ import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
-import { type Claimed, finish, giveBack, handOver, holds } from "../store/leases.ts";
+import { type ClaimedRun, finish, giveBack, handOver, holdsLease } from "../store/leases.ts";
 import { BY_HAND, type Ending } from "../store/run-row.ts";
 import { type Query, StoreFailure } from "../store/sql.ts";
 import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
@@ -41,7 +41,7 @@ const LONGEST_RETRY_MS = 600_000;
 /** The longest that a timer can be set for. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-const ended = (run: Claimed, conclusion: Conclusion): Settlement => ({
+const ended = (run: ClaimedRun, conclusion: Conclusion): Settlement => ({
   status: conclusion.status,
   async store(query) {
     if (await finish(query, run, conclusion)) await conclusion.alongside?.(query);
@@ -49,20 +49,20 @@ const ended = (run: Claimed, conclusion: Conclusion): Settlement => ({
 });
 
 /** A run that was never allowed to start does not count towards its automation's limits. */
-const refused = (run: Claimed, reason: string): Settlement =>
+const refused = (run: ClaimedRun, reason: string): Settlement =>
   ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
 
-const requeue = (run: Claimed, why: string, delayMs = 0): Settlement => ({
+const requeue = (run: ClaimedRun, why: string, delayMs = 0): Settlement => ({
   status: "given back",
   async store(query) {
-    if (await holds(query, run)) await giveBack(query, run, why, delayMs);
+    if (await holdsLease(query, run)) await giveBack(query, run, why, delayMs);
   },
 });
 
 const isRetryableCancellation = (reason: unknown): reason is RunCancelled =>
   reason instanceof RunCancelled && reason.why !== "deadline";
 
-const afterCancellation = (run: Claimed, { why, message }: RunCancelled): Settlement =>
+const afterCancellation = (run: ClaimedRun, { why, message }: RunCancelled): Settlement =>
   why === "shutdown"
     ? { status: "given back", store: (query) => handOver(query, run, message) }
     : requeue(run, message);
@@ -76,7 +76,7 @@ const afterOutage = ({ run, clock }: ActiveRun, why: string, error: unknown): Se
   );
 };
 
-const goneReason = (registry: AutomationRegistry, { automation }: Claimed): string => {
+const goneReason = (registry: AutomationRegistry, { automation }: ClaimedRun): string => {
   const problem = registry.problems().find((found) => found.automation === automation);
   return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
 };
@@ -84,7 +84,7 @@ const goneReason = (registry: AutomationRegistry, { automation }: Claimed): stri
 type PrReader = () => Promise<RestPrOrIssue | undefined>;
 
 /** A webhook can be late or out of order, so what it said of the PR is read again. */
-const stillPassesFilters = async (run: Claimed, automation: Automation, readPr: PrReader): Promise<boolean> => {
+const stillPassesFilters = async (run: ClaimedRun, automation: Automation, readPr: PrReader): Promise<boolean> => {
   const { event } = run;
   if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
   const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
@@ -101,7 +101,7 @@ const stillPassesFilters = async (run: Claimed, automation: Automation, readPr: 
 };
 
 /** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
-const checkSubjectOf = async ({ event }: Claimed, repo: Repo, readPr: PrReader): Promise<CheckSubject> => {
+const checkSubjectOf = async ({ event }: ClaimedRun, repo: Repo, readPr: PrReader): Promise<CheckSubject> => {
   const hook = event?.payload as WebhookPayload | undefined;
   if (event?.name === "merge_group" && event.action === "checks_requested")
     return { head: hook?.merge_group?.head_sha };

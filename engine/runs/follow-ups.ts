@@ -5,7 +5,7 @@ import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
 import { type Background, logFailure } from "../background/chore.ts";
 import { GATE_PENDING } from "../gates/status.ts";
-import type { Claimed } from "../store/leases.ts";
+import type { ClaimedRun } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor, type MatchContext, openPrFires } from "../triggers/intake/match.ts";
 import type { Attempt } from "./attempt.ts";
@@ -26,7 +26,7 @@ const TRANSIENT_VERDICTS = [
 ];
 
 /** A delayed fire that checks a PR again, if the run found it only waiting. */
-export const recheckFires = (run: Claimed, { automation, observer, repo }: Attempt): Fire[] => {
+export const recheckFires = (run: ClaimedRun, { automation, observer, repo }: Attempt): Fire[] => {
   const usualDelayMs = RECHECK_DELAYS_MS[run.recheck_count];
   if (!run.is_collapsible || !repo || !run.pr || usualDelayMs === undefined) return [];
   const ref = prRef({ repo: repo.name, number: run.pr });

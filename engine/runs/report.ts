@@ -17,7 +17,7 @@ import { putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { type CheckPlace, placeKey } from "../store/gate-results.ts";
-import { extend, holds } from "../store/leases.ts";
+import { extendLease, holdsLease } from "../store/leases.ts";
 import { StoreFailure } from "../store/sql.ts";
 import type { CheckRun } from "../store/unposted-checks.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
@@ -176,7 +176,7 @@ export class Reporter {
       // The old digest goes first: if GitHub's response is lost, it may be showing either report.
       await reported.delete(query, run.lane);
       const isFinal = report !== STILL_RUNNING;
-      if (place && isFinal && (await holds(query, run))) await addUnposted(query, place, check, run.lane);
+      if (place && isFinal && (await holdsLease(query, run))) await addUnposted(query, place, check, run.lane);
       // A report can trigger other automations, so it counts as our own write when loops are detected.
       await recordOwnWrite(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
@@ -190,14 +190,14 @@ export class Reporter {
     await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, onlyUpdates));
     await sql.write(async (query) => {
       await reported.set(query, run.lane, digest);
-      if (place && (await holds(query, run))) await removeUnposted(query, place);
+      if (place && (await holdsLease(query, run))) await removeUnposted(query, place);
     });
   }
 
   /** A report from a run that was taken over could put an old pass on top of a new failure. */
   async #assertLease(): Promise<void> {
     const { sql, settings } = this.#parts;
-    if (await sql.write((query) => extend(query, this.#active.run, settings.leaseMs))) return;
+    if (await sql.write((query) => extendLease(query, this.#active.run, settings.leaseMs))) return;
     this.#active.cancel("lease", "the run's lease was lost");
     throw this.#active.signal.reason;
   }

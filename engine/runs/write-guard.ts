@@ -6,7 +6,7 @@ import type { Access } from "../github/access.ts";
 import type { Pacer } from "../github/pacer.ts";
 import type { Repo } from "../github/repo.ts";
 import { journalOutcome, journalWrite } from "../store/journal.ts";
-import { extend } from "../store/leases.ts";
+import { extendLease } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
 import type { Sql } from "../store/sql.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
@@ -47,7 +47,7 @@ export class WriteGuard {
     signal.throwIfAborted();
     const id = await sql.write(async (query) => {
       // Extending the lease makes sure that the write is over before another run can start in this lane.
-      if (signal.aborted || !(await extend(query, run, settings.leaseMs))) return undefined;
+      if (signal.aborted || !(await extendLease(query, run, settings.leaseMs))) return undefined;
       if (url) await recordOwnWrite(query, url, run);
       return journalWrite(query, run.seq, shorten(redactText(entry.slice(0, 2000), this.#parts.settings.secrets), 500));
     });

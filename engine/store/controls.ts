@@ -26,14 +26,17 @@ export const controls = new Entries("controls", Controls, { ifUnreadable: () => 
 const dayOf = (ms: number): string => new Date(ms).toDateString();
 
 /** Why the automation has ended for good, if it has. */
-export const endingOf = ({ stopped, counted = 0 }: Controls, { max_runs: maxRuns = null }: Caps): string | undefined =>
+export const finalReason = (
+  { stopped, counted = 0 }: Controls,
+  { max_runs: maxRuns = null }: Caps,
+): string | undefined =>
   stopped || (maxRuns !== null && counted >= maxRuns ? `it has made its max_runs of ${maxRuns}` : undefined);
 
 /** Why no trigger may start the automation now, if none may. */
-export const holdOf = (state: Controls, caps: Caps, now: number): string | undefined => {
+export const holdReason = (state: Controls, caps: Caps, now: number): string | undefined => {
   const { isPaused, today } = state;
   const { max_runs_per_day = null } = caps;
-  const hold = isPaused ? "it is paused" : endingOf(state, caps);
+  const hold = isPaused ? "it is paused" : finalReason(state, caps);
   if (hold) return hold;
   const isCapped = max_runs_per_day !== null && today?.day === dayOf(now) && today.runs >= max_runs_per_day;
   return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;
@@ -53,7 +56,7 @@ export const refund = async (query: Query, key: string): Promise<void> => {
 /** Counts a run that is about to start and gives its number, or the reason why it may not. */
 export const admit = async (query: Query, key: string, caps: Caps, isByHand: boolean): Promise<number | string> => {
   const old = (await controls.get(query, key)) ?? {};
-  const hold = isByHand ? undefined : holdOf(old, caps, query.clock.now());
+  const hold = isByHand ? undefined : holdReason(old, caps, query.clock.now());
   if (hold) return hold;
   const day = dayOf(query.clock.now());
   const capped = {

@@ -43,7 +43,7 @@ export const missedFires = new Entries("missed fire", is.string, { lifeMs: 365 *
 /** A landing that a gate held, with the fire that looks at it again. */
 const HeldLanding = is.object({ gateKey: is.string, fire: Fire });
 
-/** By `prPrefix` and the landing automation's key. Each look over the open PRs renews one that is still held. */
+/** By `prPrefix` and the landing automation's key. Each sweep of the open PRs renews a landing that is still held. */
 export const heldLandings = new Entries("held landing", HeldLanding, { ...DISPOSABLE, lifeMs: DAY_MS });
 
 /** Queues the held landings again: those of one gate or all, on one PR or all. */

@@ -9,7 +9,7 @@ export interface Delivery {
   body: Buffer;
 }
 
-export interface Taken extends Delivery {
+export interface TakenDelivery extends Delivery {
   seq: number;
   tries: number;
 }
@@ -21,7 +21,7 @@ export const wasAccepted = (query: Query, id: string): Promise<boolean> => accep
 
 /**
  * Keeps a webhook until it is settled, and says whether it was new.
- * The signature stands for the body: it covers no header, so a replay can come under any ID.
+ * The signature is remembered too, because it covers no header, so a replayed body can come under any ID.
  */
 export const accept = (sql: Sql, { guid, event, body }: Delivery, signature: string): Promise<boolean> =>
   sql.write(async (query) => {
@@ -39,12 +39,12 @@ export const accept = (sql: Sql, { guid, event, body }: Delivery, signature: str
   });
 
 /** The oldest deliveries that are due. One that is neither settled nor postponed is offered again after `leaseMs`. */
-export const take = async (sql: Sql, most: number, leaseMs = LEASE_MS): Promise<Taken[]> => {
-  const due = (query: Query, limit: number): Promise<Omit<Taken, "body">[]> =>
+export const take = async (sql: Sql, most: number, leaseMs = LEASE_MS): Promise<TakenDelivery[]> => {
+  const due = (query: Query, limit: number): Promise<Omit<TakenDelivery, "body">[]> =>
     query("SELECT seq, guid, event, tries FROM inbox WHERE due_at <= now_ms() ORDER BY due_at, seq LIMIT ?", limit);
   if ((await due(sql.read, 1)).length === 0) return [];
   return sql.write(async (query) => {
-    const taken: Taken[] = [];
+    const taken: TakenDelivery[] = [];
     for (const row of await due(query, most)) {
       await query("UPDATE inbox SET due_at = now_ms() + ? WHERE seq = ?", leaseMs, row.seq);
       const [stored] = await query<{ body: Buffer }>("SELECT body FROM bodies WHERE seq = ?", row.seq);
@@ -55,16 +55,16 @@ export const take = async (sql: Sql, most: number, leaseMs = LEASE_MS): Promise<
 };
 
 /** Removes a delivery in the transaction that queues its fires. False if another service was first. */
-export const settle = async (query: Query, { seq }: Taken): Promise<boolean> => {
+export const settle = async (query: Query, { seq }: TakenDelivery): Promise<boolean> => {
   await query("DELETE FROM bodies WHERE seq = ?", seq);
   return (await query("DELETE FROM inbox WHERE seq = ? RETURNING seq", seq)).length > 0;
 };
 
-export const postpone = async (sql: Sql, { seq, tries }: Taken, ms: number): Promise<void> => {
+export const postpone = async (sql: Sql, { seq, tries }: TakenDelivery, ms: number): Promise<void> => {
   await sql.write((query) => query("UPDATE inbox SET due_at = now_ms() + ?, tries = ? WHERE seq = ?", ms, tries, seq));
 };
 
-/** For a service that is alone on its store: whatever was taken, its last life took. */
+/** Offers every delivery again now. A service alone on its store does so at start, as no other can hold one. */
 export const offerAll = (sql: Sql): Promise<unknown> =>
   sql.write((query) => query("UPDATE inbox SET due_at = 0 WHERE due_at > 0"));
 

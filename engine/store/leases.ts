@@ -12,22 +12,24 @@ export const LEASE_MS = 30_000;
 const MOST_ATTEMPTS = 12;
 
 /** A run whose lease this process holds. */
-export interface Claimed extends RunRow, FireData {
+export interface ClaimedRun extends RunRow, FireData {
   owner: string;
   started_at: number;
 }
 
 /** What tells one attempt at a run from every other. */
-type Lease = Pick<Claimed, "seq" | "owner" | "attempts">;
+type Lease = Pick<ClaimedRun, "seq" | "owner" | "attempts">;
 
-export interface Finish {
+/** How a run ended. Each part is JSON already, since secrets are taken out of its text. */
+export interface RunEnding {
   status: Ending;
   reason?: string | undefined;
   exitCode?: number | undefined;
   parts?: Partial<Record<PartName, string | undefined>>;
 }
 
-const close = async (query: Query, run: RunRow, { status, reason, exitCode, parts = {} }: Finish): Promise<void> => {
+/** Ends a run, and lets the next in its lane start. */
+const close = async (query: Query, run: RunRow, { status, reason, exitCode, parts = {} }: RunEnding): Promise<void> => {
   const kept = Object.entries(parts).filter((part): part is [PartName, string] => part[1] !== undefined);
   for (const [name, json] of kept) await putPart(query, run.seq, name, json);
   await query(
@@ -52,7 +54,7 @@ const turnAway = async (query: Query, run: RunRow, status: Ending, reason: strin
 };
 
 /** Starts a queued run under a lease. It is skipped for a pause or a cap, and fails if it cannot be read. */
-const start = async (query: Query, run: RunRow, owner: string, leaseMs: number): Promise<Claimed | undefined> => {
+const start = async (query: Query, run: RunRow, owner: string, leaseMs: number): Promise<ClaimedRun | undefined> => {
   const data = runRowError(run) ?? (await getPart(query, run, "fire").catch(unreadableOnly));
   if (data instanceof UnreadableValueError) return turnAway(query, run, "failed", data.message);
   const number = run.run_number ?? (await admit(query, run.automation_key, run, run.trigger_kind === BY_HAND));
@@ -66,6 +68,7 @@ const start = async (query: Query, run: RunRow, owner: string, leaseMs: number):
   return { ...run, ...data, status: "running", owner, started_at: now, run_number: number, attempts: run.attempts + 1 };
 };
 
+/** How many more runs a service can start. */
 export interface Capacity {
   total: number;
   /** How many more runs each tenant may start, where that is less than `each`. */
@@ -89,9 +92,14 @@ export const fullTenants = ({ left }: Capacity): string[] =>
   [...left].flatMap(([tenant, count]) => (count > 0 ? [] : tenant));
 
 /** The runs that have waited longest, as far as there is capacity. A busy tenant's backlog is stepped over. */
-export const claim = async (query: Query, owner: string, given: Capacity, leaseMs = LEASE_MS): Promise<Claimed[]> => {
+export const claim = async (
+  query: Query,
+  owner: string,
+  given: Capacity,
+  leaseMs = LEASE_MS,
+): Promise<ClaimedRun[]> => {
   const capacity = { ...given, left: new Map(given.left) };
-  const claimed: Claimed[] = [];
+  const claimed: ClaimedRun[] = [];
   for (let looked = 0; claimed.length < capacity.total && looked < capacity.total * 8; ) {
     const due = await dueRuns(query, fullTenants(capacity), capacity.total - claimed.length);
     if (due.length === 0) break;
@@ -107,9 +115,12 @@ export const claim = async (query: Query, owner: string, given: Capacity, leaseM
   return claimed;
 };
 
+const queuedRun = async (query: Query, id: string): Promise<RunRow | undefined> =>
+  (await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id))[0];
+
 /** Starts one run ahead of its lane's queue, for a command that runs it with no service. */
-export const claimById = async (query: Query, owner: string, id: string): Promise<Claimed | undefined> => {
-  const [run] = await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id);
+export const claimById = async (query: Query, owner: string, id: string): Promise<ClaimedRun | undefined> => {
+  const run = await queuedRun(query, id);
   const open = `lane = ? AND ${OPEN}`;
   if (!run || (await query(`SELECT 1 FROM runs WHERE ${open} AND status = 'running'`, run.lane)).length > 0)
     return undefined;
@@ -118,19 +129,19 @@ export const claimById = async (query: Query, owner: string, id: string): Promis
 };
 
 /** Starts a lane's next run if it is due, for a command whose own run is waiting for it. */
-export const claimInLane = async (query: Query, owner: string, lane: string): Promise<Claimed | undefined> => {
+export const claimInLane = async (query: Query, owner: string, lane: string): Promise<ClaimedRun | undefined> => {
   const text = `SELECT * FROM runs WHERE lane = ? AND ${OPEN} AND is_claimable = 1 AND not_before <= ?`;
   const [run] = await query<RunRow>(text, lane, query.clock.now());
   return run && start(query, run, owner, LEASE_MS);
 };
 
 /** Whether this attempt at the run is still its owner's to act on. */
-export const holds = async (query: Query, { seq, owner, attempts }: Lease): Promise<boolean> =>
+export const holdsLease = async (query: Query, { seq, owner, attempts }: Lease): Promise<boolean> =>
   (await query("SELECT 1 FROM runs WHERE seq = ? AND owner = ? AND attempts = ?", seq, owner, attempts)).length > 0;
 
-/** False if the lease was lost, and the run is someone else's by now. */
-export const finish = async (query: Query, run: Claimed, ending: Finish): Promise<boolean> => {
-  if (!(await holds(query, run))) return false;
+/** Ends the run. False if the lease was lost, and the run is someone else's by now. */
+export const finish = async (query: Query, run: ClaimedRun, ending: RunEnding): Promise<boolean> => {
+  if (!(await holdsLease(query, run))) return false;
   await close(query, run, ending);
   return true;
 };
@@ -153,25 +164,29 @@ export const giveBack = async (query: Query, run: RunRow, why: string, delayMs =
 };
 
 /** Gives back a run whose process is stopping. That is no fault of the run's, so the attempt does not count. */
-export const handOver = async (query: Query, run: Claimed, why: string): Promise<void> => {
-  if (!(await holds(query, run))) return;
+export const handOver = async (query: Query, run: ClaimedRun, why: string): Promise<void> => {
+  if (!(await holdsLease(query, run))) return;
   const attempts = run.attempts - 1;
-  // The next attempt gets this one's number, and is told from it by its owner.
+  // The next attempt will have the same `attempts`, so only its owner tells the two leases apart.
   await query("UPDATE runs SET attempts = ? WHERE seq = ?", attempts, run.seq);
   await giveBack(query, { ...run, attempts }, why);
 };
 
 /** Gives the run a whole lease again. False if it is no longer its owner's. */
-export const extend = async (query: Query, { seq, owner, attempts }: Claimed, leaseMs: number): Promise<boolean> => {
+export const extendLease = async (
+  query: Query,
+  { seq, owner, attempts }: ClaimedRun,
+  leaseMs: number,
+): Promise<boolean> => {
   const text = "UPDATE runs SET lease_until = now_ms() + ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";
   return (await query(text, leaseMs, seq, owner, attempts)).length > 0;
 };
 
-/** Few enough for one statement. */
+/** This many IDs fit in one statement. */
 const RENEWED_AT_ONCE = 100;
 
 /** Extends the leases of these runs of one owner's, and gives those that are no longer its own. */
-export const renew = (sql: Sql, runs: Claimed[], leaseMs = LEASE_MS): Promise<Claimed[]> =>
+export const renew = (sql: Sql, runs: ClaimedRun[], leaseMs = LEASE_MS): Promise<ClaimedRun[]> =>
   sql.write(async (query) => {
     const kept = new Map<number, number>();
     for (let at = 0; at < runs.length; at += RENEWED_AT_ONCE) {
@@ -199,7 +214,7 @@ export const reclaim = async (sql: Sql, dead?: string): Promise<void> => {
 };
 
 /** Ends a run that is still queued. */
-export const withdraw = async (query: Query, id: string, ending: Finish): Promise<void> => {
-  const [run] = await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id);
+export const withdraw = async (query: Query, id: string, ending: RunEnding): Promise<void> => {
+  const run = await queuedRun(query, id);
   if (run) await close(query, run, ending);
 };

@@ -14,7 +14,7 @@ const DIALECT: Dialect = {
   ],
 };
 
-/** Advisory locks, which are the database's own: "joue" in ASCII, and then which. */
+/** The keys of our advisory locks: "joue" in ASCII, and a number for each lock. */
 const WRITER_LOCK = "1785689445, 1";
 const SERVICES_LOCK = "1785689445, 2";
 const CHANNEL = "jouet";
@@ -82,7 +82,7 @@ const transactionsOn =
     }
   };
 
-/** A connection that breaks says so to its next query. Unheard, the event would end the process. */
+/** An `error` event with no listener would end the process. A broken connection fails its next query anyway. */
 const ignoreErrors = (emitter: NodeJS.EventEmitter): void => void emitter.on("error", () => {});
 
 /** Hears broadcasts and marks this process as a service, until `signal` aborts. Resolves when it first does. */

@@ -5,9 +5,9 @@ export interface Retention {
   bytes: number;
 }
 
-/** A row and its indexes, beside what `size_bytes` counts. */
+/** The size of a run's row and its indexes, beside what `size_bytes` counts. */
 const ROW_BYTES = 600;
-/** Small enough that no webhook waits long behind it. */
+/** How many rows one transaction deletes: few enough that no webhook waits long behind it. */
 const BATCH = 200;
 
 /** Drops what has expired, and the oldest finished runs while history is too old or too large. */

@@ -1,7 +1,7 @@
 import * as is from "../../runtime/github/api/shape.ts";
 import { Entries } from "./entries.ts";
 
-/** `joue.state`. */
+/** What routines saved with `joue.state`, by `stateKey`. */
 export const savedStates = new Entries("state", is.anything);
 
 /** One state for each automation, repository and PR. */

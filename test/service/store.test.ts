@@ -3,7 +3,7 @@ import { controls } from "../../engine/store/controls.ts";
 import { DAY_MS, Entries } from "../../engine/store/entries.ts";
 import { findRun, openRunCounts, recentRuns, viewOf } from "../../engine/store/history.ts";
 import { accept, inboxSize, postpone, settle, take } from "../../engine/store/inbox.ts";
-import { claim, claimById, finish, giveBack, holds, reclaim, renew } from "../../engine/store/leases.ts";
+import { claim, claimById, finish, giveBack, holdsLease, reclaim, renew } from "../../engine/store/leases.ts";
 import { tryLock, unlock } from "../../engine/store/locks.ts";
 import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
 import { openStore } from "../../engine/store/open.ts";
@@ -254,7 +254,7 @@ describe("several services on Postgres", () => {
     expect(await take(a.sql, 10)).toHaveLength(1);
     vi.setSystemTime(Date.now() + 2 * DAY_MS);
     await reclaim(b.sql);
-    expect(await holds(a.sql.read, run)).toBe(true);
+    expect(await holdsLease(a.sql.read, run)).toBe(true);
     expect(await take(b.sql, 10)).toEqual([]);
   });
 

@@ -15,7 +15,7 @@ import {
   repoOf,
   type WebhookPayload,
 } from "../../github/webhook-payload.ts";
-import { postpone, settle, type Taken, take } from "../../store/inbox.ts";
+import { postpone, settle, type TakenDelivery, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { checkDefinitions, type DefinitionsCheckContext } from "./definitions-check.ts";
 import { automationsFor, firesOfEvent, type MatchContext } from "./match.ts";
@@ -43,7 +43,7 @@ const DROP_NOTICE_MS = 3_600_000;
 
 const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
 
-const parsePayload = ({ body }: Taken): WebhookPayload | undefined => {
+const parsePayload = ({ body }: TakenDelivery): WebhookPayload | undefined => {
   try {
     const text = body.toString();
     // A repository's own webhook sends a form unless told otherwise.
@@ -96,7 +96,7 @@ export class DeliveryRouter {
     while (leftMs() > 0) await sleep(leftMs());
   }
 
-  async #route(delivery: Taken): Promise<void> {
+  async #route(delivery: TakenDelivery): Promise<void> {
     const { sql, log, signal } = this.#context;
     this.#inProgress++;
     try {
@@ -125,7 +125,7 @@ export class DeliveryRouter {
     }
   }
 
-  async #settle(delivery: Taken): Promise<void> {
+  async #settle(delivery: TakenDelivery): Promise<void> {
     const context = this.#context;
     const { event: name } = delivery;
     const payload = parsePayload(delivery) ?? {};
@@ -145,7 +145,7 @@ export class DeliveryRouter {
   }
 
   async #match(
-    { event: name, tries }: Taken,
+    { event: name, tries }: TakenDelivery,
     payload: WebhookPayload,
     named: Repo | undefined,
   ): Promise<{ repo?: Repo; fires: Fire[] }> {
