@@ -60,7 +60,7 @@ export const github = triggerKind({
     const changed = changesVerdict(name, payload) ? await prsFor(PR_CHANGED) : [];
     const event = { kind: "github", name, action, repo: repo.name, payload };
     // The run checks the author again. Checking here too keeps a flood of such events from using up the run limits.
-    const skip = named.length > 0 ? await lookups.untrustedAuthorReason(event) : undefined;
+    const skip = named.length > 0 ? await lookups.untrustedAuthorReason() : undefined;
     return [
       ...named.map((pr) => ({ event: { ...event, pr }, once, skip })),
       ...changed.flatMap((pr) => (pr === undefined ? [] : prChanged(repo.name, pr, cause))),

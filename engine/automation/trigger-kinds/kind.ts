@@ -73,7 +73,7 @@ export interface EventLookups {
   matchingPrs(filters: EventFilters[]): Promise<(number | undefined)[]>;
   hasWriteAccess(login: string): Promise<boolean>;
   /** Why the event may not start the automation's agent, if it has one. */
-  untrustedAuthorReason(event: RoutineEvent): Promise<string | undefined>;
+  untrustedAuthorReason(): Promise<string | undefined>;
 }
 
 export type FireOptions = Pick<Fire, "once" | "skip" | "collapses">;

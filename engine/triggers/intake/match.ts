@@ -86,15 +86,16 @@ const firesOfAutomation = async (
   githubEvent: GitHubEvent,
   automation: Automation,
 ): Promise<Fire[]> => {
-  const { repo } = githubEvent;
+  const { name, payload, repo } = githubEvent;
   const lookups: EventLookups = {
     matchingPrs: (filters) => matchingPrs(context.prs, githubEvent, filters),
     hasWriteAccess: (login) => hasWriteAccess(context.access.reader(repo), repo.name, login),
-    untrustedAuthorReason: (event) => untrustedAuthorReason(context, automation, { event, repo }),
+    untrustedAuthorReason: () =>
+      untrustedAuthorReason(context, automation, { event: { kind: "github", name, payload }, repo }),
   };
   const fires: Fire[] = [];
-  for (const [name, kind] of TRIGGER_KINDS) {
-    const triggers = automation.on.filter((trigger) => trigger.kind === name);
+  for (const [kindName, kind] of TRIGGER_KINDS) {
+    const triggers = automation.on.filter((trigger) => trigger.kind === kindName);
     const matches = triggers.length > 0 ? await kind.matchEvent?.(triggers, githubEvent, lookups) : undefined;
     for (const { event, ...options } of matches ?? []) fires.push(fireOf(automation, event, options));
   }

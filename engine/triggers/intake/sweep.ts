@@ -4,6 +4,7 @@ import type { FiringContext } from "../../automation/fires.ts";
 import { triggersOf } from "../../automation/triggers.ts";
 import { logFailure } from "../../background/chore.ts";
 import type { Repo } from "../../github/repo.ts";
+import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { enqueueAll } from "../../store/queue.ts";
 import { automationsFor, type MatchContext, openPrFires } from "./match.ts";
 
@@ -45,7 +46,7 @@ export const sweep = async (context: FiringContext & MatchContext): Promise<void
   }
 
   const watching = registry.listening.filter((automation) =>
-    triggersOf(automation, "github").some(({ github }) => github === "pr.changed"),
+    triggersOf(automation, "github").some(({ github }) => github === PR_CHANGED),
   );
   const named: string[] = [];
   for (const pattern of new Set(watching.flatMap(({ repo = [] }) => repo)))
