@@ -1,7 +1,7 @@
 import { admit } from "./controls.ts";
 import { UnreadableValueError, unreadableOnly } from "./format.ts";
 import { missedFires } from "./gate-results.ts";
-import { advance, lastStarts } from "./queue.ts";
+import { advance, laneHas, lastStarts } from "./queue.ts";
 import { type FireData, getPart, type PartName, putPart } from "./run-parts.ts";
 import { BY_HAND, type Ending, OPEN, type RunRow, runRowError, storable } from "./run-row.ts";
 import type { Query, Sql } from "./sql.ts";
@@ -121,10 +121,8 @@ const queuedRun = async (query: Query, id: string): Promise<RunRow | undefined> 
 /** Starts one run ahead of its lane's queue, for a command that runs it with no service. */
 export const claimById = async (query: Query, owner: string, id: string): Promise<ClaimedRun | undefined> => {
   const run = await queuedRun(query, id);
-  const open = `lane = ? AND ${OPEN}`;
-  if (!run || (await query(`SELECT 1 FROM runs WHERE ${open} AND status = 'running'`, run.lane)).length > 0)
-    return undefined;
-  await query(`UPDATE runs SET is_claimable = 0 WHERE ${open} AND is_claimable = 1`, run.lane);
+  if (!run || (await laneHas(query, run.lane, "status = 'running'"))) return undefined;
+  await query(`UPDATE runs SET is_claimable = 0 WHERE lane = ? AND ${OPEN} AND is_claimable = 1`, run.lane);
   return start(query, run, owner, LEASE_MS);
 };
 
@@ -173,11 +171,7 @@ export const handOver = async (query: Query, run: ClaimedRun, why: string): Prom
 };
 
 /** Gives the run a whole lease again. False if it is no longer its owner's. */
-export const extendLease = async (
-  query: Query,
-  { seq, owner, attempts }: ClaimedRun,
-  leaseMs: number,
-): Promise<boolean> => {
+export const extendLease = async (query: Query, { seq, owner, attempts }: Lease, leaseMs: number): Promise<boolean> => {
   const text = "UPDATE runs SET lease_until = now_ms() + ? WHERE seq = ? AND owner = ? AND attempts = ? RETURNING seq";
   return (await query(text, leaseMs, seq, owner, attempts)).length > 0;
 };

@@ -4,7 +4,7 @@ import { DAY_MS, DISPOSABLE, Entries, MINUTE_MS } from "./entries.ts";
 import type { Infer } from "./format.ts";
 import { FIRE_DATA, type FireData, putPart } from "./run-parts.ts";
 import { OPEN, storable } from "./run-row.ts";
-import type { Query } from "./sql.ts";
+import type { Query, Value } from "./sql.ts";
 
 const count = is.optional(is.number);
 
@@ -41,15 +41,17 @@ export const lastStarts = new Entries("started", is.number, { ...DISPOSABLE, lif
 /** By the automation's key and a hash of an `Idempotency-Key`: the IDs of the runs that the API call started. */
 export const idempotentCalls = new Entries("call", is.array(is.string), { lifeMs: 7 * DAY_MS });
 
+/** Whether one of the lane's open runs meets an SQL condition. */
+export const laneHas = async (query: Query, lane: string, where: string, ...values: Value[]): Promise<boolean> =>
+  (await query(`SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND ${where} LIMIT 1`, lane, ...values)).length > 0;
+
 /** Lets a lane's oldest queued run be claimed, unless one is running there. */
 export const advance = async (query: Query, lane: string): Promise<void> => {
-  const first = (status: string): Promise<{ seq: number; is_collapsible: number; not_before: number }[]> =>
-    query(
-      `SELECT seq, is_collapsible, not_before FROM runs WHERE lane = ? AND status = ? AND ${OPEN} ORDER BY seq LIMIT 1`,
-      lane,
-      status,
-    );
-  const [next] = (await first("running")).length > 0 ? [] : await first("queued");
+  if (await laneHas(query, lane, "status = 'running'")) return;
+  const [next] = await query<{ seq: number; is_collapsible: number; not_before: number }>(
+    `SELECT seq, is_collapsible, not_before FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} ORDER BY seq LIMIT 1`,
+    lane,
+  );
   if (!next) return;
   const earliest = next.is_collapsible ? ((await lastStarts.get(query, lane)) ?? 0) + COLLAPSE_GAP_MS : 0;
   await query(
@@ -63,19 +65,12 @@ export const laneOf = ({ automation, repo = "", pr = 0 }: Pick<Fire, "automation
   `${automation.key} ${repo.toLowerCase()}#${pr}`;
 
 /** Whether a run is under way in the lane, or is queued there for more than a recheck. */
-export const isLaneBusy = async (query: Query, lane: string): Promise<boolean> =>
-  (
-    await query(
-      `SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND (recheck_count = 0 OR status = 'running') LIMIT 1`,
-      lane,
-    )
-  ).length > 0;
+export const isLaneBusy = (query: Query, lane: string): Promise<boolean> =>
+  laneHas(query, lane, "(recheck_count = 0 OR status = 'running')");
 
 /** Whether a run that this kind of trigger fired is waiting in the fire's lane. */
-export const hasQueuedRunLike = async (query: Query, fire: Fire): Promise<boolean> => {
-  const text = `SELECT 1 FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND trigger_kind = ? LIMIT 1`;
-  return (await query(text, laneOf(fire), fire.trigger)).length > 0;
-};
+export const hasQueuedRunLike = (query: Query, fire: Fire): Promise<boolean> =>
+  laneHas(query, laneOf(fire), "status = 'queued' AND trigger_kind = ?", fire.trigger);
 
 /** Makes a delayed recheck due now, so that a real event in its lane does not wait behind the delay. */
 const hastenRecheck = (query: Query, lane: string): Promise<unknown> =>
