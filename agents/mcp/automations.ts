@@ -2,8 +2,8 @@ import { type AutomationAdmin, findAutomation, needsApproval } from "../../engin
 import { addAutomation } from "../../engine/admin/define.ts";
 import { type Automation, onlyRepoOf } from "../../engine/automation/automation.ts";
 import { SILENT_LOG } from "../../engine/background/log.ts";
-import { Access } from "../../engine/github/access.ts";
-import { Directory } from "../../engine/github/directory.ts";
+import { GitHubAccess } from "../../engine/github/access.ts";
+import { RepoDirectory } from "../../engine/github/directory.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { holdForApproval } from "../../engine/store/approval.ts";
 import { savedStates, stateKey } from "../../engine/store/state.ts";
@@ -76,8 +76,8 @@ const repoIdFor = async (
   if (home) return home.id;
   if (repo === undefined && own.length === 0 && pr === undefined) return undefined;
   if (repo === undefined) throw new JouetError("usage", `${name} has a state for each repository; give \`repo\``);
-  const access = new Access({ settings: readSettings(registry.env), log: SILENT_LOG, clock: sql.clock, signal });
-  return (await new Directory(access).locate(repo)).id;
+  const access = new GitHubAccess({ settings: readSettings(registry.env), log: SILENT_LOG, clock: sql.clock, signal });
+  return (await new RepoDirectory(access).locate(repo)).id;
 };
 
 /** State steers a routine as its arguments do, so setting it counts as a change. */

@@ -5,8 +5,8 @@ import { AGENT_RUN, assertOutsideAgent } from "../../runtime/workspace/agent/rec
 import { type Automation, fitsRepo, onlyRepoOf } from "../automation/automation.ts";
 import { firesByHand } from "../automation/fires.ts";
 import { fireForPr } from "../gates/find.ts";
-import type { Access } from "../github/access.ts";
-import type { Directory } from "../github/directory.ts";
+import type { GitHubAccess } from "../github/access.ts";
+import type { RepoDirectory } from "../github/directory.ts";
 import type { RunView } from "../store/history.ts";
 import { enqueueAll, type Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
@@ -17,7 +17,7 @@ import { subjectOf } from "./history.ts";
 
 /** `--pr` is a number where the automation has one repository, and else OWNER/NAME#NUMBER. */
 const fireForPrByHand = async (
-  { directory, access }: { directory: Directory; access: Access },
+  { directory, access }: { directory: RepoDirectory; access: GitHubAccess },
   automation: Automation,
   word: string,
 ): Promise<Fire> => {

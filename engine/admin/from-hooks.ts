@@ -5,7 +5,7 @@ import { resolveFolder } from "../automation/local-routine.ts";
 import { workTreeAt } from "../automation/session.ts";
 import type { SessionMoment } from "../automation/trigger-kinds/hook.ts";
 import { type TriggerOf, triggersOf } from "../automation/triggers.ts";
-import type { Directory } from "../github/directory.ts";
+import type { RepoDirectory } from "../github/directory.ts";
 import { controls, holdReason } from "../store/controls.ts";
 import { DAY_MS } from "../store/entries.ts";
 import type { RunView } from "../store/history.ts";
@@ -48,7 +48,11 @@ const onceKey = ({ hook, once }: TriggerOf<"hook">, { session, at }: SessionEven
   return period && `${hook} ${once} ${period}`;
 };
 
-const firesOf = async (admin: AutomationAdmin, directory: Directory, sessionEvent: SessionEvent): Promise<Fire[]> => {
+const firesOf = async (
+  admin: AutomationAdmin,
+  directory: RepoDirectory,
+  sessionEvent: SessionEvent,
+): Promise<Fire[]> => {
   const { moment, session, cwd, text, skip } = sessionEvent;
   const fires: Fire[] = [];
   for (const automation of admin.registry.all()) {

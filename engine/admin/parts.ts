@@ -5,8 +5,8 @@ import { AutomationLoader } from "../automation/loader.ts";
 import { AutomationRegistry } from "../automation/registry.ts";
 import { Bus } from "../background/bus.ts";
 import type { Log } from "../background/log.ts";
-import { Access } from "../github/access.ts";
-import { Directory } from "../github/directory.ts";
+import { GitHubAccess } from "../github/access.ts";
+import { RepoDirectory } from "../github/directory.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import type { Sql } from "../store/sql.ts";
 import { PrIndex } from "../triggers/intake/pr-index.ts";
@@ -28,8 +28,8 @@ export interface EngineParts extends EngineInputs {
   clock: Clock;
   agent: Agent;
   bus: Bus;
-  access: Access;
-  directory: Directory;
+  access: GitHubAccess;
+  directory: RepoDirectory;
   prs: PrIndex;
   registry: AutomationRegistry;
   loader: AutomationLoader;
@@ -39,7 +39,7 @@ export interface EngineParts extends EngineInputs {
 /** Builds the parts and starts none. `createEngine` uses it, and so does a command that runs automations itself. */
 export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> => {
   const { settings, sql, clock = sql.clock, agent = commandAgent } = inputs;
-  const access = new Access({ ...inputs, clock });
+  const access = new GitHubAccess({ ...inputs, clock });
   const registry = await AutomationRegistry.open(settings.env, sql);
   const bus = new Bus(sql);
   return {
@@ -49,7 +49,7 @@ export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> 
     bus,
     pool: new WorkerPool(settings.vmMemoryBytes),
     access,
-    directory: new Directory(access),
+    directory: new RepoDirectory(access),
     prs: new PrIndex(access, clock),
     registry,
     loader: new AutomationLoader({ settings, sql, access, registry }),

@@ -2,7 +2,7 @@ import { messageOf } from "../../runtime/base/errors.ts";
 import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Background } from "../background/chore.ts";
-import type { Directory } from "../github/directory.ts";
+import type { RepoDirectory } from "../github/directory.ts";
 import { type Controls, finalReason } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
@@ -14,7 +14,7 @@ import { prChanged } from "./trigger-kinds/github.ts";
 /** What it takes to fire automations from background work: their definitions, their repositories and the queue. */
 export interface FiringContext extends Background {
   registry: AutomationRegistry;
-  directory: Directory;
+  directory: RepoDirectory;
   sql: Sql;
   bus: Bus;
 }
@@ -44,14 +44,17 @@ export const endReason = (automation: Automation, state: Controls = {}): string 
   finalReason(state, automation);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
-export const reposOf = async (directory: Directory, { home, repo }: Automation): Promise<(string | undefined)[]> => {
+export const reposOf = async (
+  directory: RepoDirectory,
+  { home, repo }: Automation,
+): Promise<(string | undefined)[]> => {
   if (home) return [home.name];
   return repo ? directory.expand(repo) : [undefined];
 };
 
 /** A fire for each of the automation's repositories, or a skipped one that says why they cannot be listed. */
 export const firesForRepos = (
-  directory: Directory,
+  directory: RepoDirectory,
   automation: Automation,
   event: RoutineEvent,
   more: Partial<Fire> = {},
@@ -63,7 +66,7 @@ export const firesForRepos = (
 
 /** The repositories that can be listed now, and the errors of the rest, so that one owner's failure delays no other. */
 export const listableRepos = async (
-  directory: Directory,
+  directory: RepoDirectory,
   patterns: string[],
 ): Promise<{ repos: string[]; errors: unknown[] }> => {
   const repos = new Map<string, string>();
@@ -78,5 +81,5 @@ export const listableRepos = async (
   return { repos: [...repos.values()], errors };
 };
 
-export const firesByHand = async (directory: Directory, automation: Automation): Promise<Fire[]> =>
+export const firesByHand = async (directory: RepoDirectory, automation: Automation): Promise<Fire[]> =>
   (await reposOf(directory, automation)).map((repo) => ({ automation, trigger: BY_HAND, repo }));

@@ -7,7 +7,7 @@ import type { Routine } from "../../runtime/routine/routine.ts";
 import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import { pinnedSource, remotePins } from "../../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../../runtime/routine/sources/remote.ts";
-import type { Access } from "../github/access.ts";
+import type { GitHubAccess } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import { repositoryFiles } from "../store/definitions.ts";
@@ -47,7 +47,7 @@ export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, c
 interface LoaderParts {
   settings: EngineSettings;
   sql: Sql;
-  access: Access;
+  access: GitHubAccess;
   registry: AutomationRegistry;
 }
 

@@ -1,6 +1,6 @@
 import { groupBy } from "../../runtime/base/collections.ts";
 import { type Background, chore, coalesced, logFailure, repeat } from "../background/chore.ts";
-import type { Directory } from "../github/directory.ts";
+import type { RepoDirectory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
 import { SHARE_EVERY_MS } from "../store/definitions.ts";
 import { DAY_MS } from "../store/entries.ts";
@@ -14,7 +14,7 @@ import { postUnposted, type RepostDependencies } from "./repost.ts";
 
 interface PruneDependencies extends Background {
   sql: Sql;
-  directory: Directory;
+  directory: RepoDirectory;
   prs: PrIndex;
 }
 

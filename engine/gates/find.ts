@@ -9,7 +9,7 @@ import type { AutomationLoader } from "../automation/loader.ts";
 import { type DefinitionProblem, problemText } from "../automation/parse.ts";
 import { checkName } from "../automation/report-names.ts";
 import { kindOf, type Trigger, triggersOf } from "../automation/triggers.ts";
-import type { Access } from "../github/access.ts";
+import type { GitHubAccess } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED } from "../github/webhook-payload.ts";
 import type { Fire } from "../store/queue.ts";
@@ -128,7 +128,7 @@ const PullRequest = is.object({ base: is.object({ repo: is.object({}) }) });
 
 /** A fire for a PR as it is now, with the kind of event that the automation's routine is written for. */
 export const fireForPr = async (
-  { access }: { access: Access },
+  { access }: { access: GitHubAccess },
   automation: Automation,
   { repo, number }: Pick<GatedPr, "repo" | "number">,
   event = headEventOf(automation.on) ?? otherPrEventOf(automation),

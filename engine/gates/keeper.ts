@@ -9,7 +9,7 @@ import { type Automation, mayBeGate } from "../automation/automation.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
-import type { Directory } from "../github/directory.ts";
+import type { RepoDirectory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { heldLandings, prPrefix } from "../store/gate-results.ts";
@@ -22,7 +22,7 @@ import { findGates, fireForPr, type Gate, type GateSources } from "./find.ts";
 import { type GateStatus, gateLane, gateStatus } from "./status.ts";
 import { type GatedPr, gatedFromSnapshot } from "./subject.ts";
 
-export type KeeperDependencies = GateSources & { clock: Clock; bus: Bus; directory: Directory };
+export type KeeperDependencies = GateSources & { clock: Clock; bus: Bus; directory: RepoDirectory };
 
 /** The run that asks the gates. */
 export interface AskingRun {

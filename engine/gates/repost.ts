@@ -2,9 +2,9 @@ import { messageOf } from "../../runtime/base/errors.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Background } from "../background/chore.ts";
-import type { Access } from "../github/access.ts";
+import type { GitHubAccess } from "../github/access.ts";
 import { putCheckRun } from "../github/check-run.ts";
-import type { Pacer } from "../github/pacer.ts";
+import type { WritePacer } from "../github/pacer.ts";
 import { announceResult, gateResults, heldLandings, placeKey, prPrefix } from "../store/gate-results.ts";
 import { isLaneBusy } from "../store/queue.ts";
 import type { Query, Sql } from "../store/sql.ts";
@@ -24,7 +24,7 @@ const MAX_IN_A_ROUND = 10;
 
 export interface RepostDependencies extends Background {
   sql: Sql;
-  access: Access;
+  access: GitHubAccess;
   bus: Bus;
   settings: { app?: { id: number } | undefined };
 }
@@ -45,7 +45,7 @@ const send = async (parts: RepostDependencies, appId: number, check: UnpostedChe
   const sleep = (ms: number): Promise<void> =>
     ms > LONGEST_WAIT_MS ? Promise.reject(new WriteLimitReached("GitHub asks for a pause")) : clock.sleep(ms, signal);
   // The turn to write is taken first, so that nothing is read from GitHub for a check that cannot be written yet.
-  await access.pacer(repo).turn("POST", sleep);
+  await access.pacer(repo).waitForTurn("POST", sleep);
   const beforeWrite = async (): Promise<undefined> => {
     if (!(await isLatest(sql.read, check))) throw new Superseded();
   };
@@ -78,7 +78,7 @@ export const postUnposted = async (parts: RepostDependencies): Promise<void> => 
   const { sql, settings, access, bus } = parts;
   const appId = settings.app?.id;
   if (appId === undefined) return;
-  const exhausted = new Set<Pacer>();
+  const exhausted = new Set<WritePacer>();
   let tried = 0;
   for (const check of await dueChecks(sql.read)) {
     if (tried === MAX_IN_A_ROUND) return;

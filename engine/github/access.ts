@@ -15,14 +15,14 @@ import type { Background } from "../background/chore.ts";
 import type { Log } from "../background/log.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
-import { App } from "./app.ts";
-import { Pacer } from "./pacer.ts";
-import type { Grant, Permissions, Repo } from "./repo.ts";
+import { GitHubApp } from "./app.ts";
+import { WritePacer } from "./pacer.ts";
+import type { Permissions, Repo, TokenScope } from "./repo.ts";
 
 /** One installation of the App, or the user. GitHub counts its rate limits for each account apart. */
 interface Account {
   transport: Transport;
-  pacer: Pacer;
+  pacer: WritePacer;
 }
 
 /** Half of GitHub's limit on concurrent requests. */
@@ -32,8 +32,8 @@ const MOST_REQUESTS_AT_ONCE = 50;
 const OWN_READS: Permissions = { contents: "read", pull_requests: "read", issues: "read" };
 
 /** Makes the engine's GitHub clients. They sign in as the App where it is installed, and otherwise as the user. */
-export class Access {
-  readonly app: App | undefined;
+export class GitHubAccess {
+  readonly app: GitHubApp | undefined;
   readonly endpoints: Endpoints;
   readonly clock: Clock;
   readonly #settings: EngineSettings;
@@ -52,15 +52,15 @@ export class Access {
     this.#userCredentials = new Cache(MINUTE_MS, clock);
     this.#userLogin = new Cache(60 * MINUTE_MS, clock);
     this.endpoints = findEndpoints(settings.env);
-    this.app = settings.app && new App(settings.app, (credentials) => this.#connect(credentials, 0));
+    this.app = settings.app && new GitHubApp(settings.app, (credentials) => this.#connect(credentials, 0));
   }
 
-  /** A new client for what `grant` allows. It shares no cached response with earlier ones. */
-  client(grant: Grant): GitHub {
-    const { repo } = grant;
+  /** A new client for what `scope` allows. It shares no cached response with earlier ones. */
+  client(scope: TokenScope): GitHub {
+    const { repo } = scope;
     const installation = this.app && repo?.installation;
     if (this.app && repo && installation)
-      return this.#connect(this.app.credentials({ ...grant, repo }, installation), installation);
+      return this.#connect(this.app.credentials({ ...scope, repo }, installation), installation);
     const { env } = this.#settings;
     const user = (): Promise<Credentials> =>
       this.#userCredentials.get("", async () =>
@@ -85,11 +85,11 @@ export class Access {
   writer(repo: Repo, permissions: Permissions): GitHub {
     const sleep = (ms: number): Promise<void> => this.clock.sleep(ms, this.#signal);
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> =>
-      void (await this.pacer(repo).turn(method, sleep));
+      void (await this.pacer(repo).waitForTurn(method, sleep));
     return this.client({ repo, permissions }).with({ beforeWrite });
   }
 
-  pacer(repo: Repo | undefined): Pacer {
+  pacer(repo: Repo | undefined): WritePacer {
     return this.#account(this.app && repo?.installation).pacer;
   }
 
@@ -100,7 +100,7 @@ export class Access {
   }
 
   /** Whether `login` is the one that we write as. If there is no token to ask with, we wrote nothing, so it is not. */
-  async isUs(repo: Repo, login: string): Promise<boolean> {
+  async isOwnLogin(repo: Repo, login: string): Promise<boolean> {
     const own = await this.ownLogin(repo).catch((error: unknown) => {
       if (error instanceof TransientError) throw error;
       return "";
@@ -122,7 +122,7 @@ export class Access {
       const limit = pLimit(MOST_REQUESTS_AT_ONCE);
       account = {
         transport: (request, signal) => limit(httpTransport, request, signal),
-        pacer: new Pacer(this.#settings.writesPerMinute, this.clock),
+        pacer: new WritePacer(this.#settings.writesPerMinute, this.clock),
       };
       this.#accounts.set(installation, account);
     }

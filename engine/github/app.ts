@@ -8,7 +8,7 @@ import { bodyOrThrow, TransientError } from "../../runtime/github/api/failures.t
 import * as is from "../../runtime/github/api/shape.ts";
 import type { AppCredentials } from "../settings/app.ts";
 import { MINUTE_MS } from "../store/entries.ts";
-import type { Grant, Permissions, Repo } from "./repo.ts";
+import type { Permissions, Repo, TokenScope } from "./repo.ts";
 
 const AppInfo = is.object({
   id: is.number,
@@ -54,7 +54,7 @@ const createJwt = async (app: AppCredentials, nowMs: number): Promise<string> =>
   "createJwt" in app ? app.createJwt() : (await githubAppJwt({ ...app, now: Math.floor(nowMs / 1000) })).token;
 
 /** The engine's GitHub App. It lists the App's installations, and creates and renews their tokens. */
-export class App {
+export class GitHubApp {
   /** A client that signs in with the App's JWT, for the `/app` routes. */
   readonly github: GitHub;
   readonly #clock: Clock;
@@ -108,11 +108,11 @@ export class App {
     this.#tokens.forget();
   }
 
-  /** Installation tokens for `grant`. Each is renewed before it expires, and replaced if GitHub rejects it. */
-  credentials(grant: Grant & { repo: Repo }, installationId: number): Credentials {
-    const key = `${JSON.stringify([installationId, grant.isWide || grant.repo.id, grant.permissions])};`;
+  /** Installation tokens for `scope`. Each is renewed before it expires, and replaced if GitHub rejects it. */
+  credentials(scope: TokenScope & { repo: Repo }, installationId: number): Credentials {
+    const key = `${JSON.stringify([installationId, scope.spansInstallation || scope.repo.id, scope.permissions])};`;
     const current = (isReplacement = false): Promise<InstallationToken> =>
-      this.#tokens.get(key, async () => ({ ...(await this.#createToken(grant, installationId)), isReplacement }));
+      this.#tokens.get(key, async () => ({ ...(await this.#createToken(scope, installationId)), isReplacement }));
     return {
       token: async () => {
         if ((await current()).renewAt <= this.#clock.now()) this.#tokens.forget(key);
@@ -133,17 +133,17 @@ export class App {
   }
 
   async #createToken(
-    { repo, isWide, permissions }: Grant & { repo: Repo },
+    { repo, spansInstallation, permissions }: TokenScope & { repo: Repo },
     installationId: number,
   ): Promise<Omit<InstallationToken, "isReplacement">> {
     const installation = await this.installation(installationId);
     if (!installation) throw new JouetError("remote", `the App is no longer installed on ${repo.name}`);
-    const scope = {
-      repository_ids: isWide ? undefined : [repo.id],
+    const request = {
+      repository_ids: spansInstallation ? undefined : [repo.id],
       permissions: narrowToGranted(installation.permissions, permissions),
     };
     const path = `/app/installations/${installationId}/access_tokens`;
-    const answer = await this.github.write("POST", path, scope, { changesNothing: true });
+    const answer = await this.github.write("POST", path, request, { changesNothing: true });
     const { token, expires_at } = is.checked(NewToken, bodyOrThrow(answer), `POST ${path}`);
     const createdAt = this.#clock.now();
     const leftMs = Date.parse(expires_at) - createdAt;

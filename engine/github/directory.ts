@@ -6,7 +6,7 @@ import * as is from "../../runtime/github/api/shape.ts";
 import { splitRepo } from "../../runtime/github/api/target.ts";
 import { nextCursor, nodesOf } from "../../runtime/github/pr/wire.ts";
 import { MINUTE_MS } from "../store/entries.ts";
-import type { Access } from "./access.ts";
+import type { GitHubAccess } from "./access.ts";
 import type { Repo } from "./repo.ts";
 
 const RestRepo = is.object({ id: is.number, full_name: is.string, archived: is.optional(is.boolean) });
@@ -20,11 +20,11 @@ const OwnedRepo = is.object({ databaseId: is.number, nameWithOwner: is.string })
 const Owned = is.object({ repositoryOwner: is.nullable(is.object({ repositories: connectionOf(OwnedRepo) })) });
 
 /** Looks repositories up on GitHub, by name or by where the App is installed, and caches them for a while. */
-export class Directory {
-  readonly #access: Access;
+export class RepoDirectory {
+  readonly #access: GitHubAccess;
   readonly #lists: Cache<Repo[]>;
 
-  constructor(access: Access) {
+  constructor(access: GitHubAccess) {
     this.#access = access;
     this.#lists = new Cache(5 * MINUTE_MS, access.clock);
   }
@@ -106,7 +106,11 @@ export class Directory {
     )?.id;
     if (!installation) return [];
     return this.#lists.get(`installed ${installation}`, async () => {
-      const github = this.#access.client({ repo: { id: 0, name: owner, installation }, permissions: {}, isWide: true });
+      const github = this.#access.client({
+        repo: { id: 0, name: owner, installation },
+        permissions: {},
+        spansInstallation: true,
+      });
       const repos: is.Infer<typeof RestRepo>[] = [];
       for await (const { body } of github.pages("/installation/repositories?per_page=100", undefined, InstalledRepos))
         repos.push(...body.repositories);

@@ -7,7 +7,7 @@ const CREATIONS_PER_HOUR = 480;
 const BURST_MS = 5000;
 
 /** A rate limiter for one account's writes, which keeps it under GitHub's secondary rate limits. */
-export class Pacer {
+export class WritePacer {
   readonly #clock: Clock;
   readonly #writes: RateWindow;
   readonly #creations: RateWindow;
@@ -19,7 +19,7 @@ export class Pacer {
   }
 
   /** Resolves when one more write may go, and counts it. */
-  async turn(method: string, sleep: (ms: number) => Promise<void>): Promise<void> {
+  async waitForTurn(method: string, sleep: (ms: number) => Promise<void>): Promise<void> {
     const windows = method === "POST" ? [this.#writes, this.#creations] : [this.#writes];
     const waitMs = (): number => Math.max(...windows.map((window) => window.waitMs(this.#clock.now())));
     while (waitMs() > 0) await sleep(waitMs());

@@ -9,9 +9,9 @@ export interface Repo {
 export type Permissions = Record<string, "read" | "write">;
 
 /** The repository and permissions that a client needs. With an App, its token has these and no more. */
-export interface Grant {
+export interface TokenScope {
   repo: Repo | undefined;
   permissions: Permissions;
   /** Lets the token reach the installation's other repositories too. */
-  isWide?: boolean;
+  spansInstallation?: boolean;
 }

@@ -178,7 +178,11 @@ export class Attempt {
   #client(routine: Routine, isActing: boolean): GitHub {
     const { automation, repo } = this;
     const { signal, clock } = this.active;
-    const grant = { repo, permissions: permissionsOf(routine, automation, isActing), isWide: !automation.home };
+    const grant = {
+      repo,
+      permissions: permissionsOf(routine, automation, isActing),
+      spansInstallation: !automation.home,
+    };
     const note = (line: string): void => void this.timeline.add("note", line);
     return runClient(this.#parts.access, grant, {
       isLanding: () => this.role.calls.canMerge,

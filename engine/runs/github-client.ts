@@ -1,7 +1,7 @@
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
-import type { Access } from "../github/access.ts";
-import type { Grant } from "../github/repo.ts";
+import type { GitHubAccess } from "../github/access.ts";
+import type { TokenScope } from "../github/repo.ts";
 import { FOR_LANDING } from "./permissions.ts";
 
 interface ClientHooks {
@@ -11,7 +11,11 @@ interface ClientHooks {
 }
 
 /** A run's GitHub client. Its token has the grant's permissions, and `FOR_LANDING` too while the run is landing a PR. */
-export const runClient = (access: Access, grant: Grant, { isLanding, onAvailability }: ClientHooks): GitHub => {
+export const runClient = (
+  access: GitHubAccess,
+  grant: TokenScope,
+  { isLanding, onAvailability }: ClientHooks,
+): GitHub => {
   const github = access.client(grant);
   const landing = access.client({ ...grant, permissions: { ...grant.permissions, ...FOR_LANDING } });
   const current = (): Credentials => (isLanding() ? landing : github).connection.credentials;

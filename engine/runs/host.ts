@@ -5,7 +5,7 @@ import { currentOf } from "../../runtime/github/event/event.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { checkoutCurrent } from "../../runtime/workspace/git/current.ts";
 import type { Automation } from "../automation/automation.ts";
-import type { Access } from "../github/access.ts";
+import type { GitHubAccess } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { environmentOf } from "./environment.ts";
@@ -13,7 +13,7 @@ import type { Timeline } from "./timeline.ts";
 
 export interface HostDependencies {
   agent: Agent;
-  access: Access;
+  access: GitHubAccess;
   settings: { env: Env; allowedHosts: string[] };
 }
 

@@ -181,7 +181,7 @@ export class Reporter {
       await recordOwnWrite(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
-      await access.pacer(repo).turn(method, sleep);
+      await access.pacer(repo).waitForTurn(method, sleep);
       await this.#assertLease();
     };
     const github = access

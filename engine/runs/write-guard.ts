@@ -2,8 +2,8 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten } from "../../runtime/base/text/words.ts";
 import type { GitHubRequest } from "../../runtime/github/api/exchange.ts";
 import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
-import type { Access } from "../github/access.ts";
-import type { Pacer } from "../github/pacer.ts";
+import type { GitHubAccess } from "../github/access.ts";
+import type { WritePacer } from "../github/pacer.ts";
 import type { Repo } from "../github/repo.ts";
 import { journalOutcome, journalWrite } from "../store/journal.ts";
 import { extendLease } from "../store/leases.ts";
@@ -14,7 +14,7 @@ import type { ActiveRun } from "./active-run.ts";
 
 export interface GuardDependencies {
   sql: Sql;
-  access: Access;
+  access: GitHubAccess;
   settings: { leaseMs: number; secrets: string[] };
 }
 
@@ -24,7 +24,7 @@ const LOCK_POLL_MS = 100;
 export class WriteGuard {
   readonly #parts: GuardDependencies;
   readonly #active: ActiveRun;
-  readonly #pacer: Pacer;
+  readonly #pacer: WritePacer;
   #hasTurn = false;
 
   constructor(parts: GuardDependencies, active: ActiveRun, repo: Repo | undefined) {
@@ -59,7 +59,7 @@ export class WriteGuard {
   }
 
   readonly beforeWrite = async ({ method, url, body = "" }: GitHubRequest): Promise<(outcome: string) => void> => {
-    if (!this.#hasTurn) await this.#pacer.turn(method, this.#active.sleep);
+    if (!this.#hasTurn) await this.#pacer.waitForTurn(method, this.#active.sleep);
     this.#hasTurn = false;
     return this.#journal(`${method} ${url.replace(this.#parts.access.endpoints.rest, "")} ${body}`.trimEnd(), url);
   };
@@ -74,7 +74,7 @@ export class WriteGuard {
     };
     if (!(await tryLock(sql, key, run))) await this.#active.waiting(take());
     try {
-      await this.#pacer.turn("PUT", sleep);
+      await this.#pacer.waitForTurn("PUT", sleep);
       this.#hasTurn = true;
       return await work();
     } finally {

@@ -1,4 +1,4 @@
-import { App } from "../../engine/github/app.ts";
+import { GitHubApp } from "../../engine/github/app.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
@@ -106,10 +106,10 @@ const checkOwner = ({ owner }: Registration, { owners }: ServiceSettings, repo: 
 /** The checks of `jouet doctor` on the service's GitHub App. They read only what the App's JWT can. */
 export class AppDoctor {
   readonly #settings: ServiceSettings;
-  readonly #app: App;
+  readonly #app: GitHubApp;
   readonly #repo: string | undefined;
 
-  private constructor(settings: ServiceSettings, app: App, repo: string | undefined) {
+  private constructor(settings: ServiceSettings, app: GitHubApp, repo: string | undefined) {
     this.#settings = settings;
     this.#app = app;
     this.#repo = repo;
@@ -119,7 +119,7 @@ export class AppDoctor {
   static async open(env: Env, github: GitHub, repo: string | undefined): Promise<AppDoctor> {
     const settings = readServiceSettings(env);
     if (!settings.app) throw new JouetError("usage", "app.json is not a regular file");
-    const app = new App(settings.app, (credentials) => readOnlyClient(github).with({ credentials }));
+    const app = new GitHubApp(settings.app, (credentials) => readOnlyClient(github).with({ credentials }));
     // The key is tried here because, inside a request, a failure to sign would look like a network failure.
     await app.github.connection.credentials.token().catch(() => {
       throw new JouetError("usage", "the App's private key is damaged: nothing can be signed with it", {
@@ -165,7 +165,10 @@ export class AppDoctor {
     const scopes = [...Object.keys(READ_PERMISSIONS), "issues"];
     const permissions = Object.fromEntries(scopes.map((scope) => [scope.replace("-", "_"), "read" as const]));
     // The repository's ID is not known yet, and a token that is not narrowed to it does not need it.
-    return this.#app.credentials({ repo: { id: 0, name: this.#repo }, isWide: true, permissions }, installation.id);
+    return this.#app.credentials(
+      { repo: { id: 0, name: this.#repo }, spansInstallation: true, permissions },
+      installation.id,
+    );
   }
 
   #checkRegistration(registration: Registration): Finding[] {

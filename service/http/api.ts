@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import type { AutomationRegistry } from "../../engine/automation/registry.ts";
 import { triggersOf } from "../../engine/automation/triggers.ts";
 import type { Bus } from "../../engine/background/bus.ts";
-import type { Directory } from "../../engine/github/directory.ts";
+import type { RepoDirectory } from "../../engine/github/directory.ts";
 import { awaitRun } from "../../engine/runs/await-run.ts";
 import { controls } from "../../engine/store/controls.ts";
 import { MINUTE_MS } from "../../engine/store/entries.ts";
@@ -28,7 +28,7 @@ interface ApiDependencies {
   clock: Clock;
   bus: Bus;
   registry: AutomationRegistry;
-  directory: Directory;
+  directory: RepoDirectory;
 }
 
 /** The routes that an automation's own token opens. `stopping` ends the requests that wait. */

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { type Automation, fitsRepo } from "../../engine/automation/automation.ts";
 import { fireOf, reposOf } from "../../engine/automation/fires.ts";
 import type { TriggerOf } from "../../engine/automation/triggers.ts";
-import type { Directory } from "../../engine/github/directory.ts";
+import type { RepoDirectory } from "../../engine/github/directory.ts";
 import type { Fire } from "../../engine/store/queue.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { parseJson, validate } from "../../runtime/base/text/json.ts";
@@ -54,7 +54,7 @@ const subjectOf = (
 
 /** The fires that an API call makes, and what of its body was not allowed in. */
 export const firesOfCall = async (
-  { directory }: { directory: Directory },
+  { directory }: { directory: RepoDirectory },
   automation: Automation,
   { allow_args: allowed = false }: TriggerOf<"api">,
   bodyText: string,

@@ -5,7 +5,7 @@ import type { Routine } from "../../../runtime/routine/routine.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { AutomationLoader } from "../../automation/loader.ts";
 import { SILENT_LOG } from "../../background/log.ts";
-import { Access } from "../../github/access.ts";
+import { GitHubAccess } from "../../github/access.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { type AutomationAdmin, findAutomation } from "../admin.ts";
 import { NoEquivalent } from "./calendar.ts";
@@ -34,7 +34,7 @@ const commandOf = ({ registry: { env } }: AutomationAdmin, automation: Automatio
 /** A repository's routine is read from GitHub, with the user's token. */
 const routineOf = async (admin: AutomationAdmin, automation: Automation, signal: AbortSignal): Promise<Routine> => {
   const settings = { ...readSettings(admin.registry.env), app: undefined };
-  const access = new Access({ settings, log: SILENT_LOG, clock: admin.sql.clock, signal });
+  const access = new GitHubAccess({ settings, log: SILENT_LOG, clock: admin.sql.clock, signal });
   return (await new AutomationLoader({ ...admin, settings, access }).routineOf(automation)).routine;
 };
 

@@ -15,7 +15,7 @@ import { type DefinitionProblem, parseAutomations, problemText } from "../../aut
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
 import type { Background } from "../../background/chore.ts";
 import { logFailure } from "../../background/chore.ts";
-import type { Access } from "../../github/access.ts";
+import type { GitHubAccess } from "../../github/access.ts";
 import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
@@ -23,7 +23,7 @@ import type { EngineSettings } from "../../settings/settings.ts";
 import type { WorkerPool } from "../../workers/pool.ts";
 
 export interface DefinitionsCheckContext extends Background {
-  access: Access;
+  access: GitHubAccess;
   settings: EngineSettings;
   pool: WorkerPool;
 }

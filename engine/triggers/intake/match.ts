@@ -7,7 +7,7 @@ import type { AutomationRegistry } from "../../automation/registry.ts";
 import { checkName, commentMarker } from "../../automation/report-names.ts";
 import type { EventLookups } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
-import type { Access } from "../../github/access.ts";
+import type { GitHubAccess } from "../../github/access.ts";
 import { type EventFilters, factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { factsOfEvent, type GitHubEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
@@ -22,7 +22,7 @@ import { untrustedAuthorReason } from "./untrusted-authors.ts";
 export interface AutomationSources {
   registry: AutomationRegistry;
   loader: AutomationLoader;
-  access: Access;
+  access: GitHubAccess;
 }
 
 /** What it takes to match an event against the automations. */
@@ -116,7 +116,7 @@ const isAboutOwnReport = async (
   // Anyone can post the marker, so the comment's author is checked too.
   return (
     Boolean(comment?.body?.startsWith(commentMarker(automation))) &&
-    context.access.isUs(repo, comment?.user?.login ?? GHOST)
+    context.access.isOwnLogin(repo, comment?.user?.login ?? GHOST)
   );
 };
 
@@ -147,7 +147,7 @@ export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEve
   const opened =
     name === "pull_request" && payload.action === "opened" && automations.length > 0 && payload.pull_request?.number;
   const isOurs =
-    (fires.length > 0 || opened) && (sender === undefined ? isPolled : await context.access.isUs(repo, sender));
+    (fires.length > 0 || opened) && (sender === undefined ? isPolled : await context.access.isOwnLogin(repo, sender));
   if (isOurs && opened && sender) await context.sql.write((query) => recordOwnPr(query, repo.name, opened));
   return isOurs ? Promise.all(fires.map((fire) => withDepth(context.sql, githubEvent, fire))) : fires;
 };

@@ -1,7 +1,7 @@
 import { Cache } from "../../../runtime/base/cache.ts";
 import type { Clock } from "../../../runtime/base/clock.ts";
 import { prsOfEvent } from "../../../runtime/github/event/event.ts";
-import type { Access } from "../../github/access.ts";
+import type { GitHubAccess } from "../../github/access.ts";
 import { RestPrOrIssue } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { commitOf, type WebhookPayload } from "../../github/webhook-payload.ts";
@@ -11,11 +11,11 @@ const FRESH_MS = 5000;
 
 /** A short-lived cache of which PRs an event is about, and of what filters need to know of them. */
 export class PrIndex {
-  readonly #access: Access;
+  readonly #access: GitHubAccess;
   readonly #numbers: Cache<number[]>;
   readonly #prs: Cache<RestPrOrIssue | undefined>;
 
-  constructor(access: Access, clock: Clock) {
+  constructor(access: GitHubAccess, clock: Clock) {
     this.#numbers = new Cache(FRESH_MS, clock);
     this.#prs = new Cache(FRESH_MS, clock);
     this.#access = access;

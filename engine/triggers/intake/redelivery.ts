@@ -2,8 +2,8 @@ import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
 import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { Background } from "../../background/chore.ts";
-import type { Access } from "../../github/access.ts";
-import { Pacer } from "../../github/pacer.ts";
+import type { GitHubAccess } from "../../github/access.ts";
+import { WritePacer } from "../../github/pacer.ts";
 import type { EngineSettings } from "../../settings/settings.ts";
 import { redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
@@ -39,7 +39,7 @@ const attemptsSince = async (github: GitHub, since: number): Promise<DeliveryAtt
 
 /** GitHub never retries a webhook by itself, so it is asked to for each one that we did not accept. */
 export const redeliver = async (
-  context: Background & { access: Access; sql: Sql; settings: EngineSettings },
+  context: Background & { access: GitHubAccess; sql: Sql; settings: EngineSettings },
 ): Promise<void> => {
   const { access, sql, settings, log, clock, signal } = context;
   const github = access.app?.github;
@@ -57,11 +57,11 @@ export const redeliver = async (
       .filter(({ status_code: code }) => !(code === 202 && settings.mayAcknowledgeUnstored))
       .map(({ guid }) => guid),
   );
-  const pacer = new Pacer(settings.writesPerMinute, clock);
+  const pacer = new WritePacer(settings.writesPerMinute, clock);
   for (const { id, guid } of attempts.reverse()) {
     if (settled.has(guid) || (await wasAccepted(sql.read, guid))) continue;
     settled.add(guid);
-    await pacer.turn("PUT", (ms) => clock.sleep(ms, signal));
+    await pacer.waitForTurn("PUT", (ms) => clock.sleep(ms, signal));
     const response = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
     if (response.status >= 500) throw unexpectedStatus(response);
     log[response.status < 300 ? "info" : "warn"](

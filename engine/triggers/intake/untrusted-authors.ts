@@ -4,7 +4,7 @@ import { GHOST } from "../../../runtime/github/api/actor.ts";
 import type { Automation } from "../../automation/automation.ts";
 import type { AutomationLoader } from "../../automation/loader.ts";
 import { triggersOf } from "../../automation/triggers.ts";
-import type { Access } from "../../github/access.ts";
+import type { GitHubAccess } from "../../github/access.ts";
 import { passesFilters, type RestPrOrIssue } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
@@ -27,7 +27,7 @@ const peopleOf = (payload: WebhookPayload, pr: RestPrOrIssue | undefined): strin
 
 /** Why a GitHub event may not reach an agent, which would spend the operator's money on a stranger's words. */
 export const untrustedAuthorReason = async (
-  { loader, access }: { loader: AutomationLoader; access: Access },
+  { loader, access }: { loader: AutomationLoader; access: GitHubAccess },
   automation: Automation,
   { event, repo }: { event: RoutineEvent | undefined; repo: Repo | undefined },
   readPr?: () => Promise<RestPrOrIssue | undefined>,
