@@ -13,7 +13,7 @@ export type BranchPr = is.Infer<typeof BranchPr>;
 
 type Nodes<Node> = { nodes: (Node | null)[] } | null;
 
-export interface BranchAnswer<Node extends BranchPr> {
+export interface BranchResponse<Node extends BranchPr> {
   open?: Nodes<Node>;
   newest?: Nodes<Node>;
   others?: Nodes<BranchPr>;
@@ -22,7 +22,7 @@ export interface BranchAnswer<Node extends BranchPr> {
 const BranchPrs = is.nullish(is.object({ nodes: is.array(is.nullable(BranchPr)) }));
 
 /** The answer to `branchSelection`, as far as it is needed to pick a PR. */
-export const BranchAnswer: is.Shape<BranchAnswer<BranchPr>> = is.object({
+export const BranchResponse: is.Shape<BranchResponse<BranchPr>> = is.object({
   open: BranchPrs,
   newest: BranchPrs,
   others: BranchPrs,
@@ -40,7 +40,7 @@ export const branchSelection = (variable: string, fields: string): string => {
 export const pickBranchPr = <Node extends BranchPr>(
   host: GitHubHost,
   target: PrBranch,
-  answer: BranchAnswer<Node> | null | undefined,
+  answer: BranchResponse<Node> | null | undefined,
 ): Node | number | undefined => {
   const isOurs = (pr: BranchPr | null | undefined): pr is BranchPr =>
     Boolean(pr) &&
@@ -72,7 +72,7 @@ export const resolveNumber = async (host: GitHubHost, target: PrTarget): Promise
   const data = await github.query(
     query,
     { o: owner, r: name, b: target.branch },
-    is.object({ repository: is.nullable(BranchAnswer) }),
+    is.object({ repository: is.nullable(BranchResponse) }),
   );
   const picked = pickBranchPr(host, target, data.repository);
   return typeof picked === "object" ? picked.number : picked;

@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/collections.ts";
 import { ACTIONS_APP } from "../api/actor.ts";
-import { type Check, type Ci, isFailing, isSkip, type RunCheck, type WorkflowRun } from "./checks.ts";
+import { type Check, type CommitCi, isFailing, isSkip, type RunCheck, type WorkflowRun } from "./checks.ts";
 
 // GitHub lists every result that a commit ever had. This file decides which of them still count.
 
@@ -76,7 +76,7 @@ export class RunIndex {
   readonly #bySeries: Map<unknown, RunCheck[]>;
   readonly #jobs: Map<unknown, Check[]>;
 
-  constructor({ runs, checks }: Ci) {
+  constructor({ runs, checks }: CommitCi) {
     this.#bySeries = groupBy(runs, ({ run }) => run.series);
     this.#jobs = groupBy(checks, ({ run }) => run && runKey(run));
   }
@@ -147,7 +147,7 @@ export class RunIndex {
 }
 
 /** Runs that say more than their jobs do: unfinished between two jobs, or failed before any job began. */
-const runsWithoutJobs = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
+const runsWithoutJobs = (ci: CommitCi, index: RunIndex, jobs: Check[]): Check[] => {
   const pending = new Set(jobs.flatMap(({ state, run }) => (state === "pending" && run ? run.series : [])));
   const failing = new Set(jobs.flatMap((job) => (isFailing(job) && job.run ? runKey(job.run) : [])));
   const saysMore = (run: RunCheck): boolean =>
@@ -160,7 +160,7 @@ const runsWithoutJobs = (ci: Ci, index: RunIndex, jobs: Check[]): Check[] => {
 };
 
 /** The checks that decide: each result that nothing has replaced, and whatever is known to be still coming. */
-export const currentChecks = (ci: Ci): Check[] => {
+export const currentChecks = (ci: CommitCi): Check[] => {
   const index = new RunIndex(ci);
   const results = ci.checks.filter((check) => !(isFailing(check) && index.isClearedByRerun(check)));
   const byKey = groupBy(results, checkKey);

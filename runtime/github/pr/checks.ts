@@ -38,7 +38,7 @@ export interface Check {
 export type RunCheck = Check & { run: WorkflowRun };
 
 /** All that GitHub shows of one commit's CI, old attempts included. */
-export interface Ci {
+export interface CommitCi {
   checks: Check[];
   runs: RunCheck[];
   /** Checks that GitHub counts and `checks` does not hold. */
@@ -158,7 +158,7 @@ const distinct = (checks: Check[]): Check[] => [
   ...new Map(checks.map((check, at) => [check.kind === "status" ? check.name : (check.id ?? -at - 1), check])).values(),
 ];
 
-export const ciOf = (commit: CommitNode | undefined, isStale: boolean): Ci => {
+export const ciOf = (commit: CommitNode | undefined, isStale: boolean): CommitCi => {
   const contexts = commit?.statusCheckRollup?.contexts;
   const checks = distinct(
     nodesOf(contexts)

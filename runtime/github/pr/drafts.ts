@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { checkKey, RunIndex } from "./attempts.ts";
-import { type Check, type Ci, isSkip } from "./checks.ts";
-import { type Restart, sawPrAt } from "./restarts.ts";
+import { type Check, type CommitCi, isSkip } from "./checks.ts";
+import { type CiRestart, sawPrAt } from "./restarts.ts";
 import { nodesOf, type PrNode } from "./wire.ts";
 
 // CI often skips its jobs for a draft, and GitHub then counts them as passed.
@@ -28,7 +28,7 @@ export const draftPeriodsOf = ({ changes, createdAt, isDraft }: PrNode): DraftPe
 };
 
 /** The keys of the checks that were skipped for a draft, and not for the ready PR too. */
-export const keysSkippedAsDraft = (ci: Ci, drafts: DraftPeriod[], restarts: Restart[]): Set<string> => {
+export const keysSkippedAsDraft = (ci: CommitCi, drafts: DraftPeriod[], restarts: CiRestart[]): Set<string> => {
   if (drafts.length === 0) return new Set();
   const index = new RunIndex(ci);
 

@@ -1,6 +1,6 @@
 import { JouetError } from "../../base/errors.ts";
 import { isBot } from "../api/actor.ts";
-import { BranchAnswer, pickBranchPr } from "../api/branch-lookup.ts";
+import { BranchResponse, pickBranchPr } from "../api/branch-lookup.ts";
 import type { GitHub } from "../api/client.ts";
 import { PageInfo } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
@@ -9,7 +9,7 @@ import { BATCH_SIZE, type LookupResult, lookUp, PRS_A_REQUEST } from "./batch.ts
 import { prFragments, searchLookup, targetLookup } from "./fragments.ts";
 import type { PrHost } from "./host.ts";
 import { lackingPermissions } from "./permissions.ts";
-import { type Connection, nextCursor, type PrNode, type Reading, SHAPES } from "./wire.ts";
+import { type Connection, nextCursor, type PrNode, type RawPr, SHAPES } from "./wire.ts";
 
 export interface PrSelection {
   targets: PrTarget[];
@@ -23,14 +23,14 @@ export interface SearchCoverage {
 }
 
 export interface FoundPrs {
-  readings: Reading[];
+  readings: RawPr[];
   notFound: string[];
   /** What the token was refused outright. */
   unreadable: { pr: string; message: string }[];
   searches: SearchCoverage[];
 }
 
-type TargetAnswer = BranchAnswer<PrNode> & { pullRequest?: PrNode | null };
+type TargetAnswer = BranchResponse<PrNode> & { pullRequest?: PrNode | null };
 type SearchAnswer = Connection<PrNode> & { issueCount: number };
 type Refusals = LookupResult<unknown>["forbidden"];
 
@@ -44,7 +44,7 @@ const SearchPage = is.object({
   nodes: is.array(is.nullable(is.object({}))),
 });
 
-const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: LookupResult<unknown>): Reading => ({
+const readingOf = (node: unknown, refusals: Refusals, { viewer, request }: LookupResult<unknown>): RawPr => ({
   node: is.checked(SHAPES.Pr, node, request),
   commit: undefined,
   refusals,
@@ -69,7 +69,7 @@ const takeTarget = async (
   answer: LookupResult<TargetAnswer>,
 ): Promise<void> => {
   const { value, forbidden, request } = answer;
-  is.checked<unknown>(target.kind === "number" ? ByNumber : is.nullable(BranchAnswer), value ?? null, request);
+  is.checked<unknown>(target.kind === "number" ? ByNumber : is.nullable(BranchResponse), value ?? null, request);
   const node = target.kind === "number" ? value?.pullRequest : pickBranchPr(host, target, value);
   if (typeof node === "number") {
     const numbered = { kind: "number", repo: target.repo, number: node } as const;
@@ -136,7 +136,7 @@ export const findPrs = async (host: PrHost, { targets, searches: queries }: PrSe
   }
 
   const seen = new Set<string>();
-  const isFirst = ({ node }: Reading): boolean => {
+  const isFirst = ({ node }: RawPr): boolean => {
     const key = `${node.repository.nameWithOwner}#${node.number}`;
     return !seen.has(key) && Boolean(seen.add(key));
   };

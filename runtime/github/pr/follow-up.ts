@@ -16,7 +16,7 @@ import { restartsOf } from "./restarts.ts";
 import { rulesOf } from "./rules.ts";
 import { headSeenAt } from "./snapshot.ts";
 import { isWakeUp } from "./wake-up.ts";
-import { type CommitNode, type Connection, nextCursor, nodesOf, type Reading, SHAPES } from "./wire.ts";
+import { type CommitNode, type Connection, nextCursor, nodesOf, type RawPr, SHAPES } from "./wire.ts";
 
 // These requests complete the first query for some PRs. A fixture's PR lacks the fields that would call for them.
 
@@ -30,7 +30,7 @@ const PAGE_SHAPES: Record<keyof typeof PAGED, is.Shape<unknown>> = {
   checkSuites: connectionOf(SHAPES.Suite),
 };
 
-const noteRefusals = (reading: Reading, { forbidden }: LookupResult<unknown>): void => {
+const noteRefusals = (reading: RawPr, { forbidden }: LookupResult<unknown>): void => {
   reading.refusals = [...reading.refusals, ...forbidden];
 };
 
@@ -38,8 +38,8 @@ const isAbout = (commit: CommitNode | null | undefined, sha: string): commit is 
   Boolean(commit) && [commit?.oid, commit?.statusCheckRollup?.commit?.oid].every((oid) => (oid ?? sha).startsWith(sha));
 
 /** The last commit listed need not be the head, and just after a push the checks can still be the old head's. */
-const findCommits = async (github: GitHub, readings: Reading[], pinned: string | undefined): Promise<void> => {
-  const shaOf = ({ node }: Reading): string => pinned ?? node.headRefOid;
+const findCommits = async (github: GitHub, readings: RawPr[], pinned: string | undefined): Promise<void> => {
+  const shaOf = ({ node }: RawPr): string => pinned ?? node.headRefOid;
   const withoutCommit = readings.filter((reading) => {
     const listed = nodesOf(reading.node.commits)[0]?.commit;
     if (isAbout(listed, shaOf(reading))) reading.commit = listed;
@@ -52,7 +52,7 @@ const findCommits = async (github: GitHub, readings: Reading[], pinned: string |
   const lookups = withoutCommit.map((reading) => commitLookup(reading.node.repository.nameWithOwner, shaOf(reading)));
   const answers = await lookUp<{ object: CommitNode | null }>(github, lookups, FRAGMENTS, CHECK_PAGES_A_REQUEST);
   for (const [at, answer] of answers.entries()) {
-    const reading = withoutCommit[at] as Reading;
+    const reading = withoutCommit[at] as RawPr;
     noteRefusals(reading, answer);
     is.checked(CommitResponse, answer.value, answer.request);
     if (isAbout(answer.value?.object, shaOf(reading))) reading.commit = answer.value.object;
@@ -60,7 +60,7 @@ const findCommits = async (github: GitHub, readings: Reading[], pinned: string |
 };
 
 interface Paged {
-  reading: Reading;
+  reading: RawPr;
   id: string;
   connection: Connection<unknown>;
 }
@@ -89,7 +89,7 @@ const readPages = async (github: GitHub, field: keyof typeof PAGED, all: Paged[]
 };
 
 /** Counts are enough while nothing fails and no check has to be told from the others. */
-const needsNames = (host: PrHost, { node, commit }: Reading): boolean => {
+const needsNames = (host: PrHost, { node, commit }: RawPr): boolean => {
   const { unlisted, isListed, runs } = ciOf(commit, false);
   if (isListed || unlisted.fail + unlisted.cancelled > 0) return true;
   if (commit?.oid === undefined || node.state !== "OPEN") return false;
@@ -112,7 +112,7 @@ const needsNames = (host: PrHost, { node, commit }: Reading): boolean => {
 };
 
 /** An old commit that was pushed just now has no checks yet and looks long forgotten. */
-const findPushTime = async (github: GitHub, reading: Reading, now: number): Promise<void> => {
+const findPushTime = async (github: GitHub, reading: RawPr, now: number): Promise<void> => {
   const { node, commit } = reading;
   const { checks, runs, unlisted } = ciOf(commit, false);
   const isBare = node.state === "OPEN" && checks.every(isServiceReport) && runs.length + totalOf(unlisted) === 0;
@@ -124,9 +124,9 @@ const findPushTime = async (github: GitHub, reading: Reading, now: number): Prom
 };
 
 /** Reads what the first answer left over. `pinned` is a commit whose checks are wanted in place of the head's. */
-export const followUp = async (host: PrHost, readings: Reading[], pinned?: string): Promise<void> => {
+export const followUp = async (host: PrHost, readings: RawPr[], pinned?: string): Promise<void> => {
   const github = await host.github();
-  const paged = (of: (reading: Reading) => [string | undefined, Connection<unknown> | null | undefined]): Paged[] =>
+  const paged = (of: (reading: RawPr) => [string | undefined, Connection<unknown> | null | undefined]): Paged[] =>
     readings.flatMap((reading) => {
       const [id, connection] = of(reading);
       return id && connection ? { reading, id, connection } : [];

@@ -1,5 +1,5 @@
 import { isSkip } from "./checks.ts";
-import { mayBeStartedBy, type Restart } from "./restarts.ts";
+import { type CiRestart, mayBeStartedBy } from "./restarts.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { CountedCheck, Tally } from "./tally.ts";
 
@@ -14,7 +14,7 @@ export interface PrFacts {
   now: number;
 }
 
-const SINCE: Record<Restart["cause"], string> = {
+const SINCE: Record<CiRestart["cause"], string> = {
   ready: "the PR was marked ready for review",
   reopened: "the PR was reopened",
   base: "the base changed",
@@ -27,13 +27,13 @@ const ranInFull = ({ pr, tally }: PrFacts): boolean =>
   tally.missing.length + tally.draftSkips.length === 0 &&
   !tally.checks.some((check) => check.required && isSkip(check));
 
-const mayStartCi = ({ cause }: Restart, facts: PrFacts): boolean => {
+const mayStartCi = ({ cause }: CiRestart, facts: PrFacts): boolean => {
   // Most labels start nothing, and the one that lands a green PR must not delay it.
   if (cause === "label") return !facts.tally.hasRun;
   return cause !== "ready" || !ranInFull(facts);
 };
 
-const recentRestarts = (facts: PrFacts): Restart[] =>
+const recentRestarts = (facts: PrFacts): CiRestart[] =>
   facts.pr.restarts.filter((restart) => facts.now - restart.at < GRACE_MS && mayStartCi(restart, facts));
 
 export const isInGrace = (facts: PrFacts): boolean =>
@@ -43,7 +43,7 @@ export const isInGrace = (facts: PrFacts): boolean =>
  * Whether CI has shown up since a restart. A quick status from some other App is not enough where the PR's own
  * workflows are expected: those with required jobs, and those that skipped jobs for the draft, have to run again.
  */
-const hasCiStartedSince = (restart: Restart, { evidence, draftSkips }: Tally): boolean => {
+const hasCiStartedSince = (restart: CiRestart, { evidence, draftSkips }: Tally): boolean => {
   const isOfPrWorkflow = ({ run }: CountedCheck): boolean => run?.event === "pull_request";
   const started = evidence.filter((check) => mayBeStartedBy(restart, check));
   const awaited = [

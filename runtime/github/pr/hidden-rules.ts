@@ -5,7 +5,7 @@ import * as is from "../api/shape.ts";
 import { encodePath } from "../api/target.ts";
 import { mayLackCodeOwner } from "./reviews.ts";
 import { rulesOf } from "./rules.ts";
-import { type BaseRefNode, type ForbiddenField, nextCursor, nodesOf, type Reading } from "./wire.ts";
+import { type BaseRefNode, type ForbiddenField, nextCursor, nodesOf, type RawPr } from "./wire.ts";
 
 // GitHub shows rules and merge states as they apply to the viewer, and lets a viewer who is exempt merge without a
 // word. So wherever its first answer may have left a rule out, the other sources are asked. Usually none has to be.
@@ -55,7 +55,7 @@ export const completeRules = async (
 };
 
 /** A head holds the base's tip if its first commit starts there, or its last is a merge of it. */
-const isPlainlyUpToDate = ({ node }: Reading, tip: string): boolean => {
+const isPlainlyUpToDate = ({ node }: RawPr, tip: string): boolean => {
   const last = nodesOf(node.commits)[0]?.commit;
   const first = nodesOf(node.firstCommit)[0]?.commit;
   const parents = [...nodesOf(last?.parents), ...nodesOf(first?.parents)];
@@ -76,14 +76,13 @@ const isBehind = async (github: GitHub, repo: string, tip: string, head: string)
 
 export const MERGEABLE_STATES = ["clean", "unstable", "has_hooks"];
 
-const isCalledMergeable = ({ node }: Reading): boolean =>
-  MERGEABLE_STATES.includes(node.mergeStateStatus.toLowerCase());
+const isCalledMergeable = ({ node }: RawPr): boolean => MERGEABLE_STATES.includes(node.mergeStateStatus.toLowerCase());
 
 /**
  * A rule that asks for code owners and for no number of approvals leaves GitHub's review decision empty. Then only the
  * merge state tells that the owners have approved, and only to a token that the rule binds.
  */
-const findIfOwnersApprove = async (github: GitHub, reading: Reading): Promise<void> => {
+const findIfOwnersApprove = async (github: GitHub, reading: RawPr): Promise<void> => {
   const { node } = reading;
   if (node.reviewDecision || !isCalledMergeable(reading) || !mayLackCodeOwner(node, rulesOf(node))) return;
   if (!nodesOf(node.latestOpinionatedReviews).some(({ state }) => state === "APPROVED")) return;
@@ -91,7 +90,7 @@ const findIfOwnersApprove = async (github: GitHub, reading: Reading): Promise<vo
   reading.hasOwnersApproval = await areCodeOwnersEnforced(github, node.repository.nameWithOwner, node.baseRefName);
 };
 
-const findIfBehind = async (github: GitHub, reading: Reading): Promise<void> => {
+const findIfBehind = async (github: GitHub, reading: RawPr): Promise<void> => {
   const { node } = reading;
   const tip = node.baseRef?.target?.oid;
   if (!tip || !isCalledMergeable(reading)) return;
@@ -101,7 +100,7 @@ const findIfBehind = async (github: GitHub, reading: Reading): Promise<void> => 
 };
 
 /** Completes each open PR's rules, once for each base, and sees whether it meets those on updates and code owners. */
-export const findHiddenRules = async (github: GitHub, readings: Reading[]): Promise<void> => {
+export const findHiddenRules = async (github: GitHub, readings: RawPr[]): Promise<void> => {
   const completed = new Map<string, BaseRefNode>();
   for (const reading of readings) {
     const { node, refusals } = reading;

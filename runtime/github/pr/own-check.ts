@@ -1,5 +1,5 @@
 import { currentChecks } from "./attempts.ts";
-import type { Check, Ci } from "./checks.ts";
+import type { Check, CommitCi } from "./checks.ts";
 
 /** A job, in this run of its workflow and in any other. */
 export interface OwnJob {
@@ -44,7 +44,7 @@ export const isOwn = (own: OwnCheck | undefined, check: Check): boolean => {
 };
 
 /** The checks that decide. Ours are kept apart from another job's of the same name, which they would seem to replace. */
-export const currentChecksBeside = (own: OwnCheck | undefined, ci: Ci): Check[] => {
+export const currentChecksBeside = (own: OwnCheck | undefined, ci: CommitCi): Check[] => {
   if (own?.kind !== "job" || !own.twins?.length) return currentChecks(ci);
   return [false, true].flatMap((areOurs) => {
     const belongs = (check: Check): boolean => isOwn(own, check) === areOurs;

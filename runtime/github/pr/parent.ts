@@ -7,12 +7,12 @@ import * as is from "../api/shape.ts";
 import { splitRepo } from "../api/target.ts";
 import { lackingIn } from "./permissions.ts";
 import { rulesOf } from "./rules.ts";
-import { nodesOf, type PrNode, type Reading } from "./wire.ts";
+import { nodesOf, type PrNode, type RawPr } from "./wire.ts";
 
 // People stack PRs by hand, by basing one on another's branch. GitHub does not mark those.
 
 /** The PR whose branch another PR is based on. */
-export interface Parent {
+export interface ParentPr {
   number: number;
   state: "open" | "merged";
   base: string;
@@ -43,14 +43,14 @@ const mayBeStacked = (node: PrNode): boolean => {
   return node.state === "OPEN" && isOrdinary;
 };
 
-const parentAmong = (candidates: ParentNode[], repo: string): Parent | undefined => {
+const parentAmong = (candidates: ParentNode[], repo: string): ParentPr | undefined => {
   // A fork's branch may also be the head of a PR to the repository that it was forked from.
   const here = candidates.filter(({ repository }) => sameName(repository.nameWithOwner, repo));
   const found = here.findLast(({ state }) => state === "OPEN") ?? here.at(-1);
   return found && { number: found.number, state: found.state === "OPEN" ? "open" : "merged", base: found.baseRefName };
 };
 
-const readParents = async (github: GitHub, children: [Reading, ...Reading[]][]): Promise<void> => {
+const readParents = async (github: GitHub, children: [RawPr, ...RawPr[]][]): Promise<void> => {
   const variables: Record<string, string> = {};
   for (const [at, [{ node }]] of children.entries()) {
     const { owner, name } = splitRepo(node.repository.nameWithOwner);
@@ -70,7 +70,7 @@ const readParents = async (github: GitHub, children: [Reading, ...Reading[]][]):
 };
 
 /** Sets `parent` on each PR that is based on another's branch. PRs into the default branch cost no request. */
-export const findParents = async (github: GitHub, readings: Reading[]): Promise<void> => {
+export const findParents = async (github: GitHub, readings: RawPr[]): Promise<void> => {
   const children = readings.filter((each) => mayBeStacked(each.node) && lackingIn(each).length === 0);
   const groups = [...groupBy(children, ({ node }) => `${node.repository.nameWithOwner} ${node.baseRefName}`).values()];
   for (let from = 0; from < groups.length; from += BRANCHES_A_REQUEST)

@@ -1,5 +1,5 @@
 import { isPlanRefusal } from "../api/failures.ts";
-import type { ForbiddenField, Reading } from "./wire.ts";
+import type { ForbiddenField, RawPr } from "./wire.ts";
 
 /**
  * No verdict rests on these alone, and GitHub hides them freely: a team, a private App, someone's private fork, the
@@ -36,18 +36,18 @@ export const lackingPermissions = (refusals: ForbiddenField[]): string[] => {
 };
 
 /** A classic token has no permissions to lack, so a personal token that is refused a field is a fine-grained one. */
-export const isFineGrained = ({ refusals }: Reading): boolean =>
+export const isFineGrained = ({ refusals }: RawPr): boolean =>
   refusals.some(({ message }) => /by personal access token/i.test(message));
 
 /** Whether the holes in the list of checks are check runs. GitHub counts them even where it hides them. */
-const hidesCheckRuns = ({ commit }: Reading): boolean => {
+const hidesCheckRuns = ({ commit }: RawPr): boolean => {
   const contexts = commit?.statusCheckRollup?.contexts;
   const isAnyCounted = contexts?.checkRunCountsByState?.some(({ count }) => count > 0);
   return Boolean(isAnyCounted) && !contexts?.nodes?.some((node) => node && "name" in node);
 };
 
 /** The permissions whose lack hides part of this PR, sorted. */
-export const lackingIn = (reading: Reading): string[] => {
+export const lackingIn = (reading: RawPr): string[] => {
   const permissions = lackingPermissions(reading.refusals).map((permission) =>
     permission === STATUSES && hidesCheckRuns(reading) ? CHECKS : permission,
   );

@@ -4,26 +4,26 @@ import { nodesOf, type PrNode } from "./wire.ts";
 // A push is not all that starts CI. This file reads the rest from a PR's timeline.
 
 /** Something other than a push that workflows may be listening for. */
-export interface Restart {
+export interface CiRestart {
   cause: "ready" | "reopened" | "base" | "label";
   at: number;
 }
 
-const CAUSES: Record<string, Restart["cause"]> = {
+const CAUSES: Record<string, CiRestart["cause"]> = {
   ReadyForReviewEvent: "ready",
   ReopenedEvent: "reopened",
   BaseRefChangedEvent: "base",
   AutomaticBaseChangeSucceededEvent: "base",
 };
 
-export const restartsOf = ({ changes, lastLabel, updatedAt }: PrNode): Restart[] => [
+export const restartsOf = ({ changes, lastLabel, updatedAt }: PrNode): CiRestart[] => [
   ...nodesOf(changes).flatMap(({ __typename, createdAt }) => {
     const cause = CAUSES[__typename];
     return cause ? { cause, at: Date.parse(createdAt) } : [];
   }),
   // A token that may not read the event still sees when the PR last changed.
   ...(lastLabel?.nodes ?? []).map(
-    (event): Restart => ({ cause: "label", at: Date.parse(event?.createdAt ?? updatedAt ?? "") }),
+    (event): CiRestart => ({ cause: "label", at: Date.parse(event?.createdAt ?? updatedAt ?? "") }),
   ),
 ];
 
@@ -34,5 +34,5 @@ export const sawPrAt = ({ run, startedAt, endedAt }: Check): number =>
     : (startedAt ?? endedAt ?? Number.NaN);
 
 /** Whether this check may be what a restart started. In the same second, only one that really ran is taken to be. */
-export const mayBeStartedBy = ({ at }: Restart, check: Check): boolean =>
+export const mayBeStartedBy = ({ at }: CiRestart, check: Check): boolean =>
   isSkip(check) ? sawPrAt(check) > at : sawPrAt(check) >= at;

@@ -1,5 +1,5 @@
 import type { Rules } from "./rules.ts";
-import { nodesOf, type PrNode, type Reading } from "./wire.ts";
+import { nodesOf, type PrNode, type RawPr } from "./wire.ts";
 
 export interface Reviews {
   /** `approved`, `changes_requested` or `review_required`. */
@@ -15,7 +15,7 @@ export const mayLackCodeOwner = (node: PrNode, rules: Rules): boolean =>
   nodesOf(node.reviewRequests).some(({ asCodeOwner }) => asCodeOwner);
 
 /** What the rules ask for and the PR lacks, by our own count. */
-const shortfall = ({ node, hasOwnersApproval }: Reading, rules: Rules, approvals: number): string | undefined => {
+const shortfall = ({ node, hasOwnersApproval }: RawPr, rules: Rules, approvals: number): string | undefined => {
   const isApproved = node.reviewDecision === "APPROVED";
   // GitHub may count an approval that it does not list among the writers', such as an App's.
   const given = Math.max(approvals, isApproved ? 1 : 0);
@@ -26,7 +26,7 @@ const shortfall = ({ node, hasOwnersApproval }: Reading, rules: Rules, approvals
 };
 
 /** GitHub gives no decision where no review is required, and may give none to a viewer who is exempt. */
-export const reviewsOf = (reading: Reading, rules: Rules): Reviews => {
+export const reviewsOf = (reading: RawPr, rules: Rules): Reviews => {
   const { node } = reading;
   const states = nodesOf(node.latestOpinionatedReviews).map(({ state }) => state);
   const decision = node.reviewDecision ?? ["CHANGES_REQUESTED", "APPROVED"].find((state) => states.includes(state));

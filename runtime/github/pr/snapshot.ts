@@ -1,14 +1,14 @@
 import { sameName } from "../../base/text/words.ts";
 import { type Actor, loginOf } from "../api/actor.ts";
-import { type Ci, ciOf } from "./checks.ts";
+import { type CommitCi, ciOf } from "./checks.ts";
 import { type DraftPeriod, draftPeriodsOf } from "./drafts.ts";
 import type { OwnCheck } from "./own-check.ts";
-import type { Parent } from "./parent.ts";
+import type { ParentPr } from "./parent.ts";
 import { isFineGrained, lackingIn } from "./permissions.ts";
-import { type Restart, restartsOf } from "./restarts.ts";
+import { type CiRestart, restartsOf } from "./restarts.ts";
 import { type Reviews, reviewsOf } from "./reviews.ts";
 import { type Rules, rulesOf } from "./rules.ts";
-import { nodesOf, type PrNode, type Reading } from "./wire.ts";
+import { nodesOf, type PrNode, type RawPr } from "./wire.ts";
 import type { WorkflowBlock } from "./workflow-files.ts";
 
 /** A PR as it was read: facts, and no opinion. What is optional, a recorded answer may lack. */
@@ -28,7 +28,7 @@ export interface Snapshot extends Reviews {
   pushedAt: string | undefined;
   /** When the head reached GitHub, as near as GitHub's own timestamps tell. */
   headSeenAt: number;
-  restarts: Restart[];
+  restarts: CiRestart[];
   drafts: DraftPeriod[];
   mergeable: "mergeable" | "conflicting" | "unknown";
   mergeState: string;
@@ -36,7 +36,7 @@ export interface Snapshot extends Reviews {
   isBehind: boolean;
   unresolvedThreads: number;
   autoMerge: boolean;
-  ci: Ci;
+  ci: CommitCi;
   own?: OwnCheck | undefined;
   /** The PR as this run first read it. */
   firstSeen?: Pick<Snapshot, "headOid" | "headSeenAt" | "base">;
@@ -47,7 +47,7 @@ export interface Snapshot extends Reviews {
   /** Set in a native stack: the open PRs that merging this one would merge too. */
   stackedOn: number[] | undefined;
   /** Set in a stack made by hand: the PR whose branch is this one's base. */
-  parent: Parent | undefined;
+  parent: ParentPr | undefined;
   /** The permissions whose lack hides part of it. */
   lacking: string[];
   /** Whether GitHub's refusals show that the token is a fine-grained one. */
@@ -75,7 +75,7 @@ const timesOf = (dates: (string | undefined)[]): number[] =>
   dates.map((date) => Date.parse(date ?? "")).filter((time) => time > 0);
 
 /** A commit's date is its author's to set, so it only stands in where GitHub has no time of its own. */
-export const headSeenAt = ({ node, commit, pushedAt }: Reading): number => {
+export const headSeenAt = ({ node, commit, pushedAt }: RawPr): number => {
   const suites = timesOf(nodesOf(commit?.checkSuites).map(({ createdAt }) => createdAt));
   const claimed = Math.min(...timesOf([commit?.committedDate, node.updatedAt]));
   const [arrived = suites.length > 0 ? Math.min(...suites) : claimed] = timesOf([pushedAt]);
@@ -98,7 +98,7 @@ const stackedOn = ({ stack, stackEntry }: PrNode): number[] | undefined =>
         .flatMap(({ pullRequest }) => (pullRequest && pullRequest.state !== "MERGED" ? pullRequest.number : []))
     : undefined;
 
-export const snapshotOf = (reading: Reading): Snapshot => {
+export const snapshotOf = (reading: RawPr): Snapshot => {
   const { node, commit } = reading;
   const state = STATES[node.state];
   const seenAt = headSeenAt(reading);

@@ -2,7 +2,7 @@ import { once } from "../../base/once.ts";
 import { Actor } from "../api/actor.ts";
 import { connectionOf, PageInfo } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
-import type { Parent } from "./parent.ts";
+import type { ParentPr } from "./parent.ts";
 
 // GitHub's answers about PRs, as they arrive.
 
@@ -216,7 +216,7 @@ export interface ForbiddenField {
 }
 
 /** A PR's node, with what was found out while reading it. */
-export interface Reading {
+export interface RawPr {
   node: PrNode;
   /** The commit whose checks are read, once the answer is known to be about it. */
   commit: CommitNode | undefined;
@@ -225,7 +225,7 @@ export interface Reading {
   viewer: string | undefined;
   /** When the head was pushed, where that had to be asked. */
   pushedAt?: string | undefined;
-  parent?: Parent | undefined;
+  parent?: ParentPr | undefined;
   /** Set where the base wants an up-to-date head and the merge state would not say that this one is not. */
   isBehind?: boolean;
   /** Set where a request to a code owner is open, and GitHub is known to be content with another owner's approval. */
