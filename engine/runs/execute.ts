@@ -2,6 +2,7 @@ import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import { once } from "../../runtime/base/once.ts";
 import { formatElapsed } from "../../runtime/base/text/duration.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
+import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
@@ -35,7 +36,6 @@ export interface Settlement {
   store(query: Query): Promise<void>;
 }
 
-const LAG_MS = 3000;
 const FIRST_RETRY_MS = 5000;
 const LONGEST_RETRY_MS = 600_000;
 /** The longest that a timer can be set for. */
@@ -135,8 +135,8 @@ const attemptRun = async (
   );
   if (!(await stillPassesFilters(run, automation, readPr))) {
     // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
-    if (run.attempts === 1 && active.clock.now() - run.queued_at < LAG_MS)
-      return requeue(run, "GitHub does not show what the event said yet", LAG_MS);
+    if (run.attempts === 1 && active.clock.now() - run.queued_at < API_LAG_MS)
+      return requeue(run, "GitHub does not show what the event said yet", API_LAG_MS);
     return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
   }
 

@@ -1,14 +1,13 @@
 import { unlessAborted } from "../../runtime/base/abort.ts";
 import type { Clock } from "../../runtime/base/clock.ts";
 import { sameName } from "../../runtime/base/text/words.ts";
+import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import type { Bus } from "../background/bus.ts";
 import { waitAtMost } from "../background/timer.ts";
 
 /** However many events come, a waiting run reads its PR no more often than this. */
 const SHORTEST_PAUSE_MS = 250;
-/** The API can be behind its own webhook, so a run that was woken reads its PR again soon. */
-const PAUSE_AFTER_WAKE_MS = 2000;
 /** Between webhooks, all waiting runs together poll about twice a second at most. */
 const PAUSE_PER_WAITER_MS = 500;
 const LONGEST_PAUSE_MS = 300_000;
@@ -46,7 +45,8 @@ export class PrWatch {
     // With webhooks, polling is only a safety net, so it slows down as more runs wait.
     const fairMs = settings.receivesWebhooks ? bus.listenerCount("wake") * PAUSE_PER_WAITER_MS : 0;
     const quietMs = Math.max(ms, Math.min(fairMs, LONGEST_PAUSE_MS));
-    const longest = Math.min(this.#wasWoken ? PAUSE_AFTER_WAKE_MS : quietMs, leftMs);
+    // The API can be behind its own webhook, so a run that was woken reads its PR again soon.
+    const longest = Math.min(this.#wasWoken ? API_LAG_MS : quietMs, leftMs);
     await clock.sleep(Math.min(SHORTEST_PAUSE_MS, longest), signal);
     if (!this.#hasChanged) {
       const woken = new Promise<void>((resolve) => {

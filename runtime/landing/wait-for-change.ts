@@ -6,7 +6,7 @@ import type { Snapshot } from "../github/pr/snapshot.ts";
 import { CI_REREAD_MS, waitCi } from "../github/wait/ci.ts";
 import { GitHubWait } from "../github/wait/github-wait.ts";
 import { THREAD_REREAD_MS } from "../github/wait/pr.ts";
-import { PrWatch } from "../github/wait/pr-watch.ts";
+import { SnapshotPoller } from "../github/wait/pr-watch.ts";
 import { factsOf, type HeldPr, type LandVerdict, notifyVerdict } from "./assess.ts";
 import type { Landing } from "./landing.ts";
 import type { LandingEnd } from "./report.ts";
@@ -28,7 +28,7 @@ const awaitOtherVerdict = async (
 ): Promise<LandVerdict | undefined> => {
   const wait = new GitHubWait(landing.host, timesOf(landing), prRef(first));
   const maxAgeMs = next.action === "checks_pending" ? CI_REREAD_MS : THREAD_REREAD_MS;
-  const watch = new PrWatch(wait.host, landing.target, { maxAgeMs });
+  const watch = new SnapshotPoller(wait.host, landing.target, { maxAgeMs });
   let latest: LandVerdict | undefined;
   await wait.until(async () => {
     const pr = await watch.read();

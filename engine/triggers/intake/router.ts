@@ -3,6 +3,7 @@ import { Cache } from "../../../runtime/base/cache.ts";
 import { isTable } from "../../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { RateWindow } from "../../../runtime/base/rate.ts";
+import { API_LAG_MS } from "../../../runtime/github/api/lag.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
 import type { FiringContext } from "../../automation/fires.ts";
 import { coalesced, persist } from "../../background/chore.ts";
@@ -32,7 +33,6 @@ const LONGEST_YIELD_MS = 250;
 /** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
 const MOST_OF_ONE_REPO = 128;
 const CROWDED_MS = 250;
-const API_LAG_MS = 3000;
 const UNLISTED_TRIES = 2;
 const LONGEST_RETRY_MS = 300_000;
 /** About three days of tries, which is as long as GitHub itself would keep it. */

@@ -14,7 +14,7 @@ import type { ChecksResult } from "./check-report.ts";
 import { countsText, explainChecks, failureBlocks, type LogArgs, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
 import { GitHubWait } from "./github-wait.ts";
-import { PrWatch } from "./pr-watch.ts";
+import { SnapshotPoller } from "./pr-watch.ts";
 
 /** @luau */
 export interface CiResult extends ChecksResult {
@@ -80,7 +80,7 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
   const target = await targetOf(given, args);
   const wait = new GitHubWait(given, args, describeTarget(target));
   const { host } = wait;
-  const watch = new PrWatch(host, target, { maxAgeMs: CI_REREAD_MS, commit });
+  const watch = new SnapshotPoller(host, target, { maxAgeMs: CI_REREAD_MS, commit });
   const events = args.jsonl ? new CiEvents(wait) : undefined;
 
   let last!: { pr: Snapshot; tally: Tally };

@@ -35,7 +35,7 @@ export const probePaths = (
  * A cache of one PR's snapshot for a wait, kept fresh at little cost. Conditional REST requests only tell that something changed;
  * what changed comes from the same query, and gets the same judgement, as everywhere else.
  */
-export class PrWatch {
+export class SnapshotPoller {
   readonly #host: PrHost;
   readonly #target: PrTarget;
   readonly #options: WatchOptions;

@@ -8,7 +8,7 @@ import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import { GitHubWait } from "./github-wait.ts";
 import { type ObservedPr, type PrPollResult, testCondition, type Until } from "./pr-conditions.ts";
-import { PrWatch } from "./pr-watch.ts";
+import { SnapshotPoller } from "./pr-watch.ts";
 
 /** @luau */
 interface PrWaitResult extends Pick<PrPollResult, "state" | "change"> {
@@ -36,7 +36,7 @@ export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWai
   const { until } = args;
   const target = await targetOf(given, args);
   const wait = new GitHubWait(given, args, describeTarget(target));
-  const watch = new PrWatch(wait.host, target, { maxAgeMs: THREAD_REREAD_MS });
+  const watch = new SnapshotPoller(wait.host, target, { maxAgeMs: THREAD_REREAD_MS });
 
   let first: ObservedPr | undefined;
   let last!: { seen: ObservedPr; look: PrPollResult };
