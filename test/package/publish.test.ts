@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { PROJECT_REPO } from "../../runtime/base/project.ts";
 import { git } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
-import { copyOfSource } from "./source.ts";
+import { copyOfSource, RELEASE_SCRIPT } from "./source.ts";
 import { bareOrigin, MANIFEST, NPM_TOKEN, standInRegistry } from "./stand-ins.ts";
 
 const TSX = join(ROOT, "node_modules/tsx/dist/loader.mjs");
 
 /** `attempt(commit)` is the publishing job: a fresh clone, a build that differs each time, and nothing installed. */
 const project = async () => {
-  const source = copyOfSource(scratch());
+  const source = copyOfSource(scratch(), RELEASE_SCRIPT);
   const [origin, registry] = [bareOrigin(source), await standInRegistry()];
   let builds = 0;
   const raise = (version, fields = {}) => {

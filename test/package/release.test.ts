@@ -7,19 +7,19 @@ import { runAct } from "../action/act.ts";
 import { commitAll, git, METADATA, pullRequest, runner, sampleProject } from "../action/runner.ts";
 import { ROOT, scratch, start, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
-import { copyOfSource } from "./source.ts";
+import { copyOfSource, RELEASE_SCRIPT } from "./source.ts";
 
 const MAJOR = `v${VERSION.split(".")[0]}`;
 
-const maintainer = () => {
-  const folder = copyOfSource(scratch());
+const maintainer = (paths) => {
+  const folder = copyOfSource(scratch(), paths);
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   return folder;
 };
 
 describe("the release script", () => {
   const built = () => {
-    const folder = maintainer();
+    const folder = maintainer(RELEASE_SCRIPT);
     cpSync(join(ROOT, "dist"), join(folder, "dist"), { recursive: true });
     const release = (version) => {
       if (version) {

@@ -1,4 +1,8 @@
-import { join } from "node:path";
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
+import writeFileAtomic from "write-file-atomic";
+import { once } from "../../runtime/base/once.ts";
 import { simulateScratch } from "../live/simulated.ts";
 import { ROOT, scratch, start, write } from "./cli.ts";
 import { onTestFinished } from "./concurrent.ts";
@@ -17,7 +21,18 @@ const EVERYTHING = {
 
 export const NOTHING_OPTIONAL = { second: undefined, fork: undefined, app: undefined };
 
-/** A simulator on loopback that plays GitHub. `live("green", { env })` runs the suite against it, as `npm run` does. */
+/** The suite as one file, which starts in a third of the time. Like its source, it lies two folders below the root. */
+const bundledSuite = once(() => {
+  const path = join(ROOT, "node_modules/.live-suite/main.mjs");
+  const options = { bundle: true, platform: "node", format: "esm", packages: "external", write: false };
+  const { outputFiles } = buildSync({ ...options, entryPoints: [join(ROOT, "test/live/main.ts")] });
+  mkdirSync(dirname(path), { recursive: true });
+  // Another worker may be running it.
+  writeFileAtomic.sync(path, outputFiles[0].text);
+  return path;
+});
+
+/** A simulator on loopback that plays GitHub. `live("green", { env })` runs the suite against it. */
 export const scratchRepository = async (facts = {}) => {
   const { sim, repo, settings, close } = await simulateScratch("acme/scratch", { ...EVERYTHING, ...facts });
   onTestFinished(close);
@@ -34,11 +49,12 @@ export const scratchRepository = async (facts = {}) => {
   };
   const live = (...words) => {
     const options = typeof words.at(-1) === "object" ? words.pop() : {};
-    return runLive(words, { ...env, ...options.env });
+    return start(process.execPath, [bundledSuite(), ...words], { cwd: ROOT, env: { ...env, ...options.env } });
   };
   return { sim, repo, env, live };
 };
 
+/** Runs the suite from its source, as `npm run` does. */
 export const runLive = (words, env) =>
   start(process.execPath, ["--import", "tsx", "test/live/main.ts", ...words], { cwd: ROOT, env });
 
