@@ -24,18 +24,20 @@ import { readServiceSettings, type ServiceSettings } from "../settings/settings.
 import { APP_EVENTS, APP_PERMISSIONS } from "../setup/manifest.ts";
 import { checkDeliveries } from "./deliveries.ts";
 
-const HeldPermissions = is.record(is.string);
-
 const Registration = is.object({
   slug: is.string,
   html_url: is.string,
   owner: is.nullable(is.object({ login: is.optional(is.string), slug: is.optional(is.string) })),
-  permissions: HeldPermissions,
+  permissions: is.record(is.string),
   events: is.array(is.string),
 });
 type Registration = is.Infer<typeof Registration>;
 
-const Installation = is.object({ id: is.number, permissions: HeldPermissions, suspended_at: is.nullish(is.string) });
+const Installation = is.object({
+  id: is.number,
+  permissions: is.record(is.string),
+  suspended_at: is.nullish(is.string),
+});
 type Installation = is.Infer<typeof Installation>;
 
 /** Without these, the service does not hear that a PR became ready, or that its automations changed. */
@@ -66,26 +68,16 @@ const checkWebhook = ({ events }: Registration, { webhookSecret }: ServiceSettin
   }
   const missing = APP_EVENTS.filter((event) => !events.includes(event));
   const level = missing.some((event) => LANDING_EVENTS.includes(event)) ? failure : warning;
-  return [
-    ...(missing.length > 0
-      ? [
-          level(
-            "app",
-            `the App does not subscribe to ${codeList(missing)}`,
-            "tick them under Permissions & events in the App's settings",
-          ),
-        ]
-      : []),
-    ...(webhookSecret
-      ? []
-      : [
-          failure(
-            "app",
-            "there is no webhook secret here, so the service refuses every delivery",
-            "set WEBHOOK_SECRET to the App's",
-          ),
-        ]),
-  ];
+  const findings: Finding[] = [];
+  if (missing.length > 0) {
+    const fix = "tick them under Permissions & events in the App's settings";
+    findings.push(level("app", `the App does not subscribe to ${codeList(missing)}`, fix));
+  }
+  if (!webhookSecret) {
+    const fix = "set WEBHOOK_SECRET to the App's";
+    findings.push(failure("app", "there is no webhook secret here, so the service refuses every delivery", fix));
+  }
+  return findings;
 };
 
 /** This is only a warning, because doctor cannot see the `--owner` flag of the running service. */
@@ -94,13 +86,8 @@ const checkOwner = ({ owner }: Registration, { owners }: ServiceSettings, repo: 
   const wanted = splitRepo(repo).owner;
   if (served.some((name) => sameName(name, wanted))) return [];
   const message = `the service runs the repositories' own automations of ${served.join(", ")}, and not of ${wanted}`;
-  return [
-    warning(
-      "installation",
-      message,
-      `add ${wanted} to JOUET_OWNERS, unless \`jouet serve\` is given \`--owner ${wanted}\``,
-    ),
-  ];
+  const fix = `add ${wanted} to JOUET_OWNERS, unless \`jouet serve\` is given \`--owner ${wanted}\``;
+  return [warning("installation", message, fix)];
 };
 
 /** The checks of `jouet doctor` on the service's GitHub App. They read only what the App's JWT can. */
@@ -138,15 +125,13 @@ export class AppDoctor {
     const attempt = (name: CheckName, findings: Promise<Finding[]>): Promise<Finding[]> =>
       findings.catch((error: unknown) => [failureFrom(name, error, CHECK_CREDENTIALS)]);
     const registered = this.#app.info().then((info) => is.checked(Registration, info, "GET /app"));
+    const ofApp = registered.then((registration) => this.#checkRegistration(registration));
+    const ofInstallation = Promise.all([registered, this.#installation()]).then((both) =>
+      this.#checkInstallation(...both),
+    );
     const [app, installation, deliveries] = await Promise.all([
-      attempt(
-        "app",
-        registered.then((registration) => this.#checkRegistration(registration)),
-      ),
-      attempt(
-        "installation",
-        Promise.all([registered, this.#installation()]).then((both) => this.#checkInstallation(...both)),
-      ),
+      attempt("app", ofApp),
+      attempt("installation", ofInstallation),
       attempt("deliveries", checkDeliveries(this.#app.github)),
     ]);
     // If GitHub rejects the key, the other two checks would only repeat that.
@@ -188,26 +173,17 @@ export class AppDoctor {
     const repo = this.#repo;
     const { slug, html_url, permissions } = registration;
     if (!repo) return [];
-    if (!installation)
-      return [
-        failure(
-          "installation",
-          `the App ${slug} is not installed on ${repo}`,
-          `install it at ${html_url}/installations/new`,
-        ),
-      ];
+    if (!installation) {
+      const fix = `install it at ${html_url}/installations/new`;
+      return [failure("installation", `the App ${slug} is not installed on ${repo}`, fix)];
+    }
     const settings = `under GitHub Apps in the settings of ${splitRepo(repo).owner}`;
     if (installation.suspended_at)
       return [failure("installation", `the App ${slug} is suspended on ${repo}`, `unsuspend it ${settings}`)];
+    const fix = `accept the App's new permissions ${settings}`;
     return problemsOr(
       [
-        ...checkPermissions(
-          "installation",
-          `the installation on ${repo}`,
-          installation.permissions,
-          permissions,
-          `accept the App's new permissions ${settings}`,
-        ),
+        ...checkPermissions("installation", `the installation on ${repo}`, installation.permissions, permissions, fix),
         ...checkOwner(registration, this.#settings, repo),
       ],
       ok("installation", `the App ${slug} is installed on ${repo}`),

@@ -33,13 +33,7 @@ export const checkDeliveries = async (github: GitHub): Promise<Finding[]> => {
   if (!lastFailed)
     return [ok(NAME, `the service accepted every recent delivery (${total}), the last at ${newest.delivered_at}`)];
   const failed = `${total - accepted.size} of ${total} recent deliveries failed, the last at ${lastFailed.delivered_at} with "${lastFailed.status}"`;
-  return isAccepted(newest.status_code)
-    ? [
-        warning(
-          NAME,
-          `${failed}; later ones were accepted`,
-          "keep the service running: it asks GitHub to deliver them again",
-        ),
-      ]
-    : [failure(NAME, failed, fixFor(lastFailed.status_code))];
+  if (!isAccepted(newest.status_code)) return [failure(NAME, failed, fixFor(lastFailed.status_code))];
+  const fix = "keep the service running: it asks GitHub to deliver them again";
+  return [warning(NAME, `${failed}; later ones were accepted`, fix)];
 };
