@@ -128,6 +128,7 @@ const expectEngineAndProbotWork = async (cwd) => {
       return mount(probot);
     };`;
   // Probot's own declarations name this package, which it does not install.
+  write(join(cwd, "node_modules/ioredis/package.json"), { name: "ioredis", types: "index.d.ts" });
   write(join(cwd, "node_modules/ioredis/index.d.ts"), "export interface RedisOptions {}");
   await expectTypesCheck(cwd, typed, "--types", "node", "--typeRoots", join(ROOT, "node_modules/@types"));
 };
