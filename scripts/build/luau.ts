@@ -22,7 +22,7 @@ interface SetUpExports extends WasmExports {
   setreadonly(state: number, table: Ref, readonly: number): void;
 }
 
-interface Workshop {
+interface SetUpVm {
   instance: LuauInstance<SetUpExports>;
   state: number;
   unwindArea: number;
@@ -41,7 +41,7 @@ const readPrelude = async (name: string): Promise<string> => {
 };
 
 /** A new Luau state whose globals can still be written; the prelude freezes them at the start of each run. */
-const openWorkshop = (module: WebAssembly.Module): Workshop => {
+const createSetUpVm = (module: WebAssembly.Module): SetUpVm => {
   let globals: Ref = 0;
   const instance: LuauInstance<SetUpExports> = new LuauInstance(
     module,
@@ -71,18 +71,18 @@ const openWorkshop = (module: WebAssembly.Module): Workshop => {
 };
 
 /** luau-web can push only one C function, its JavaScript proxy, so we push that and point it at ours. */
-const pushExchange = ({ instance, state }: Workshop): void => {
+const pushExchange = ({ instance, state }: SetUpVm): void => {
   instance.push(state, "jfunction", -1);
   const closure = instance.heap.word(instance.heap.word(state + STATE.top) - STACK_VALUE_BYTES);
   instance.heap.setWord(closure + CLOSURE.cFunction, POINTER.exchange);
 };
 
-const runPrelude = (workshop: Workshop, sources: string[]): Ref => {
-  const { instance, state } = workshop;
+const runPrelude = (vm: SetUpVm, sources: string[]): Ref => {
+  const { instance, state } = vm;
   const [main, ...parts] = sources.map((source) => instance.load(state, { name: PRELUDE_NAME, source }));
   instance.call(state, main as Ref, () => {
     for (const part of parts) instance.push(state, "lfunction", part);
-    pushExchange(workshop);
+    pushExchange(vm);
     return parts.length + 1;
   });
   const [result] = instance.results;
@@ -90,7 +90,7 @@ const runPrelude = (workshop: Workshop, sources: string[]): Ref => {
   return Number(result.value);
 };
 
-const finalMemory = ({ instance: { heap, exports }, state }: Workshop): Buffer => {
+const finalMemory = ({ instance: { heap, exports }, state }: SetUpVm): Buffer => {
   heap.setWord(heap.word(state + STATE.global) + GLOBAL_STATE.interrupt, POINTER.interrupt);
   // Nothing is running, so what is left on the C stack need not be copied into each instance.
   return heap.bytes.fill(0, exports.emscripten_stack_get_end(), exports.emscripten_stack_get_base());
@@ -99,13 +99,13 @@ const finalMemory = ({ instance: { heap, exports }, state }: Workshop): Buffer =
 /** Writes the VM's image: the Luau binary, starting from a state that has run the prelude and compiled `chunks`. */
 export const buildLuau = async (outDir: string, chunks: Chunk[]): Promise<void> => {
   const binary = patchedBinary();
-  const workshop = openWorkshop(new WebAssembly.Module(joinSections(binary)));
-  const { instance, state, unwindArea } = workshop;
-  const main = runPrelude(workshop, await Promise.all(PRELUDE_FILES.map(readPrelude)));
+  const vm = createSetUpVm(new WebAssembly.Module(joinSections(binary)));
+  const { instance, state, unwindArea } = vm;
+  const main = runPrelude(vm, await Promise.all(PRELUDE_FILES.map(readPrelude)));
   const precompiled = chunks.map(({ name, source }) => ({ name, source, ref: instance.load(state, { name, source }) }));
   const manifest: Manifest = { state, main, unwindArea, precompiled };
 
-  const ready = withInitialMemory(binary, finalMemory(workshop));
+  const ready = withInitialMemory(binary, finalMemory(vm));
   const image = joinSections(withCustomSection(ready, MANIFEST_SECTION, JSON.stringify(manifest)));
   if (!WebAssembly.validate(image)) throw new Error("the Luau image is not valid wasm");
 
