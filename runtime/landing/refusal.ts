@@ -2,10 +2,10 @@ import { JouetError } from "../base/errors.ts";
 import { isBot } from "../github/api/actor.ts";
 import { prRef } from "../github/api/target.ts";
 import { howToAllowWorkflowFiles, isActionsBot } from "../github/api/token-kind.ts";
+import type { PrHost } from "../github/pr/host.ts";
 import type { Verdict } from "../github/pr/judge.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import type { LandVerdict } from "./assess.ts";
-import type { LandingHost } from "./host.ts";
 
 const refusal = (pr: Snapshot, message: string, result: string, next: Verdict): JouetError =>
   new JouetError("precondition", message, {
@@ -26,7 +26,7 @@ export const notReady = (pr: Snapshot, verdict: LandVerdict): JouetError => {
 const READ_ONLY_EVENTS = ["pull_request", "pull_request_review", "pull_request_review_comment"];
 
 const permissionAdvice = (
-  { event }: LandingHost,
+  { event }: PrHost,
   pr: Snapshot,
   said: string,
   needed: string | undefined,
@@ -49,7 +49,7 @@ const permissionAdvice = (
 
 /** The error for a write that GitHub refused. `needed` is the permission that its answer named. */
 export const refusedByGitHub = (
-  host: LandingHost,
+  host: PrHost,
   pr: Snapshot,
   verb: string,
   said: string,

@@ -106,10 +106,10 @@ export class GitHub {
     return exchange(this.connection, { method: "GET", url: this.#url(path), headers, writes: false });
   }
 
-  /** A read that must succeed, or find nothing. */
-  async find<Body>(path: string, shape: is.Shape<Body> = UNCHECKED): Promise<Body | undefined> {
+  /** A read that must succeed or find nothing, which is what the `absent` statuses mean. */
+  async find<Body>(path: string, shape: is.Shape<Body> = UNCHECKED, absent = [404]): Promise<Body | undefined> {
     const answer = await this.get(path);
-    if (answer.status === 404) return undefined;
+    if (absent.includes(answer.status)) return undefined;
     if (answer.status !== 200) throw unexpectedStatus(answer, path);
     return is.checked(shape, answer.body, `GET ${path}`);
   }

@@ -1,6 +1,6 @@
 import { JouetError } from "../../base/errors.ts";
 import type { GitHub } from "../api/client.ts";
-import { type Connection, connectionOf } from "../api/connection.ts";
+import { type Connection, connectionOf, nodesOf } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
 import { read } from "./request.ts";
 
@@ -43,7 +43,7 @@ export const allNodes = async <Node>(
   const nodes: Node[] = [];
   let page = first ?? (await pageAfter<Node>(github, list, id, null));
   for (;;) {
-    nodes.push(...(page.nodes ?? []).filter((node) => node !== null));
+    nodes.push(...nodesOf(page));
     if (!page.pageInfo?.hasNextPage) return nodes;
     page = await pageAfter<Node>(github, list, id, page.pageInfo.endCursor);
   }

@@ -8,15 +8,8 @@ import * as is from "../api/shape.ts";
 import { checkRepo, checkWebHost, repoFor } from "../api/target.ts";
 import { countStates, isFailing, stateOf } from "../pr/checks.ts";
 import type { PrHost } from "../pr/host.ts";
-import type { ChecksResult } from "./check-report.ts";
-import {
-  type CheckReport,
-  countsText,
-  explainChecks,
-  failureBlocks,
-  type LogArgs,
-  unfinishedLines,
-} from "./check-report.ts";
+import type { CheckReport, ChecksResult, LogArgs } from "./check-report.ts";
+import { countsText, explainChecks, failureBlocks, unfinishedLines } from "./check-report.ts";
 import { CI_RESULTS } from "./ci.ts";
 import { GitHubWait } from "./github-wait.ts";
 

@@ -1,7 +1,6 @@
 import { parsePatch } from "diff";
 import { once } from "../../base/once.ts";
 import type { GitHub } from "../../github/api/client.ts";
-import { unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
 import { encodePath } from "../../github/api/target.ts";
 
@@ -26,13 +25,9 @@ type Comparison = is.Infer<typeof Comparison>;
 
 const compare = async (github: GitHub, repo: string, base: string, head: string): Promise<Comparison | undefined> => {
   const path = `/repos/${repo}/compare/${encodePath(base)}...${head}?per_page=1`;
-  const answer = await github.get(path);
-  // 422 is its answer to a comparison that takes too long.
-  if ([403, 404, 422].includes(answer.status)) return undefined;
-  if (answer.status !== 200) throw unexpectedStatus(answer, path);
-  const { files } = is.checked(is.object({ files: is.anything }), answer.body, `GET ${path}`);
-  // GitHub may leave the files out.
-  return files === undefined ? undefined : is.checked(Comparison, answer.body, `GET ${path}`);
+  // 422 is GitHub's answer to a comparison that takes too long, and it may also leave the files out.
+  const body = await github.find(path, is.object({ files: is.anything }), [403, 404, 422]);
+  return body?.files === undefined ? undefined : is.checked(Comparison, body, `GET ${path}`);
 };
 
 /** Neighbouring lines that were removed or added, and the line of the old text where they start. */

@@ -1,6 +1,5 @@
 import { oneLine, sameName, shorten } from "../../base/text/words.ts";
 import type { GitHub } from "../../github/api/client.ts";
-import { unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
 import { namedNumber, type PrNumber, prRef } from "../../github/api/target.ts";
 import { ghPr } from "../../github/pr/judge.ts";
@@ -25,10 +24,9 @@ type DependencyStatus =
 const readStatus = async (github: GitHub, { repo, number }: PrNumber): Promise<DependencyStatus> => {
   for (const isIssue of [false, true]) {
     const path = `/repos/${repo}/${isIssue ? "issues" : "pulls"}/${number}`;
-    const answer = await github.get(path);
-    if (answer.status === 403 || answer.status === 404) continue;
-    if (answer.status !== 200) throw unexpectedStatus(answer, path);
-    const { state, merged_at, pull_request } = is.checked(Dependency, answer.body, `GET ${path}`);
+    const dependency = await github.find(path, Dependency, [403, 404]);
+    if (!dependency) continue;
+    const { state, merged_at, pull_request } = dependency;
     if (pull_request) break;
     if (state !== "closed") return { state: "open", path, isIssue };
     return { state: merged_at || isIssue ? "done" : "closed unmerged" };
