@@ -51,6 +51,15 @@ test("a file that is empty, cut short or not code is replaced", async () => {
   expect(await cacheHits()).toBe(files().length);
 });
 
+test("a file that a power cut left with its length, but with zeros in place of its end, is replaced", async () => {
+  const { files, cacheHits } = newUser();
+  await cacheHits();
+  const [largest] = files().sort((a, b) => statSync(b).size - statSync(a).size);
+  write(largest, readFileSync(largest).fill(0, 512));
+  expect(await cacheHits()).toBe(files().length - 1);
+  expect(await cacheHits()).toBe(files().length);
+});
+
 test("nothing is loaded while another user could write the folder, or any folder above it", async () => {
   const { home, compiled, folder, cacheHits } = newUser();
   await cacheHits();

@@ -18,6 +18,8 @@ const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const WRITABLE_BY_OTHERS = 0o022;
 /** In a folder with this bit, such as /tmp, users cannot replace each other's entries. */
 const STICKY = 0o1000;
+/** A power cut can leave a file its length but not its data. V8 checks only the length, and crashes on the zeros. */
+const UNWRITTEN_BLOCK = Buffer.alloc(512);
 
 /** The cache only saves time, so no failure to read or write it may fail a command. */
 const unlessItFails = <T>(action: () => T): T | undefined => {
@@ -84,7 +86,8 @@ export const cachingCompiler = (build: string): Compile => {
   return (source, filename) => {
     const path = `${folder}/${basename(filename)}.bin`;
     const cachedData = unlessItFails(() => readFileSync(path));
-    const cached = cachedData && new Script(source, { filename, cachedData });
+    const isWhole = cachedData && !cachedData.includes(UNWRITTEN_BLOCK);
+    const cached = isWhole ? new Script(source, { filename, cachedData }) : undefined;
     if (cached && !cached.cachedDataRejected) return cached;
     const temporary = `${path}.${process.pid}`;
     const saved = unlessItFails(() => {
