@@ -1,7 +1,9 @@
 import { WorkerPool } from "../engine/workers/pool.ts";
 import { systemClock } from "../runtime/base/clock.ts";
+import { JouetError } from "../runtime/base/errors.ts";
 import { endpointsAt } from "../runtime/github/api/endpoints.ts";
 import { networkClient } from "../runtime/github/api/network-client.ts";
+import { checkRepo } from "../runtime/github/api/target.ts";
 import { tokenChain, withoutTokens } from "../runtime/github/api/tokens.ts";
 import { currentOf } from "../runtime/github/event/event.ts";
 import { findRoutine } from "../runtime/routine/catalog.ts";
@@ -45,6 +47,8 @@ const pool = new WorkerPool(Number.POSITIVE_INFINITY);
 
 const hostOf = (options: RunOptions): RoutineHost => {
   const { token = "", repo, pr, signal = new AbortController().signal } = options;
+  if (repo) checkRepo(repo);
+  if (pr !== undefined && !Number.isInteger(pr)) throw new JouetError("usage", "the option pr must be a whole number");
   const ignore = (): void => {};
   const github = networkClient({
     endpoints: endpointsAt(options.apiUrl ?? "https://api.github.com"),
@@ -66,8 +70,9 @@ const hostOf = (options: RunOptions): RoutineHost => {
   };
 };
 
-/** Runs a routine as `joue NAME WORDS...` does. It rejects for an unknown routine or bad words; any later failure is in the result. */
+/** Runs a routine as `joue NAME WORDS...` does. It rejects for a bad name, words or options; any later failure is in the result. */
 export const run = async (name: string, words: string[] = [], options: RunOptions = {}): Promise<RunResult> => {
+  if (!Array.isArray(words)) throw new JouetError("usage", "the words must be an array");
   const host = hostOf(options);
   const catalog = [builtinSource, ...(options.routines ? [directorySource(options.routines)] : [])];
   const invocation = parseInvocation(await findRoutine(catalog, name), words, host.env);

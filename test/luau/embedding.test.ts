@@ -48,6 +48,14 @@ test("the library starts and ends a child process without a flag or a handler in
   expect(await embed(files, script)).toEqual({ results: expect.stringContaining("enough"), ...UNTOUCHED });
 });
 
+test("the library rejects words that are no list, and a repository or a PR in the wrong form", async () => {
+  const script = `
+    const calls = [["12"], [[], { repo: "widgets" }], [[], { pr: "12" }]];
+    return Promise.all(calls.map((call) => run("echo", call[0], { routines: ".", ...call[1] }).catch((error) => error.code)));`;
+  const files = { "echo.luau": routine("", { usage: ['arg "[words]..."'] }) };
+  expect((await embed(files, script)).results).toEqual(["usage", "usage", "usage"]);
+});
+
 test("the sandbox's limits hold once V8 has optimised the VM", async () => {
   const bodies = {
     // The loop makes the interpreter hot, and the optimiser has finished by the time that the time limit is reached.
