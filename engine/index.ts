@@ -66,7 +66,7 @@ export interface EndedRun {
   trigger: string;
   repo: string | undefined;
   pr: number | undefined;
-  /** As in the history, unless the run went back to the queue. */
+  /** As in the history, or `given back` for a run cut short. That is queued again unless it wrote or has no tries left. */
   status: Settlement["status"];
   ms: number;
 }
@@ -121,8 +121,18 @@ const startChores = (parts: EngineParts): void => {
   });
 };
 
+/** JavaScript callers have no type checker, and a bad log would otherwise crash them only once a run had ended. */
+const checkOptions = ({ settings, store, log }: Partial<EngineOptions> = {}): void => {
+  const needs = (what: string): JouetError => new JouetError("usage", `createEngine needs ${what}`);
+  if (!settings?.env) throw needs("`settings`, from readSettings(env)");
+  if (!store?.serve) throw needs("`store`, from await openStore(env)");
+  if (![log?.debug, log?.info, log?.warn, log?.error].every(Boolean))
+    throw needs("`log`, with debug, info, warn and error");
+};
+
 /** Makes an engine and joins it to the store. It rejects if the store is SQLite and has an engine already. */
 export const createEngine = async (options: EngineOptions): Promise<Engine> => {
+  checkOptions(options);
   const { settings, store: sql } = options;
   const lifetime = new AbortController();
   const { signal } = lifetime;

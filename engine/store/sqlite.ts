@@ -78,11 +78,12 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
     }),
     async serve() {
       // A command that only looks whether there is a service holds the lock for a moment.
-      lock = tryLock(path, 500);
-      if (!lock)
+      const taken = tryLock(path, 500);
+      if (!taken)
         throw new JouetError("precondition", `another service is running on ${path}`, {
           hint: "several services need JOUET_DATABASE_URL",
         });
+      lock = taken;
       return { isAlone: true };
     },
     hasService: async () => tryLock(path, 50)?.close() === undefined,

@@ -171,3 +171,32 @@ test("a listener that throws is logged, without the host's secrets, and the othe
   expect(err.stack).toContain("[redacted] is wrong");
   expect(err.message + err.stack).not.toContain(SECRET);
 });
+
+test("an agent's answer that is not text fails the run", async () => {
+  const { engine } = await embedder(async () => ({ content: "Hello" }));
+  await engine.automations.add("ask", { prompt: "Hi" });
+  engine.start();
+  expect(await engine.run("ask")).toMatchObject([{ status: "failed", output: expect.stringContaining("not text") }]);
+});
+
+test("a missing option is named at once, and does not crash the host when a run ends", async () => {
+  const env = { HOME: scratch() };
+  const options = { settings: readSettings(env), store: await openStore(env), log: console };
+  onTestFinished(() => options.store.close());
+  const mistakes = [{ log: undefined }, { log: { info() {} } }, { store: Promise.resolve() }, { settings: env }];
+  for (const mistake of mistakes)
+    await expect(createEngine({ ...options, ...mistake })).rejects.toThrow(`needs \`${Object.keys(mistake)}\``);
+});
+
+test("a second engine that is refused leaves the first its lock, which closing the store gives up", async () => {
+  const env = { HOME: scratch() };
+  const [store, other] = [await openStore(env), await openStore(env)];
+  onTestFinished(() => other.close());
+  const options = { settings: readSettings(env), store, log: console };
+  const engine = await createEngine(options);
+  await expect(createEngine(options)).rejects.toThrow("another service is running");
+  await engine.stop();
+  expect(await other.hasService()).toBe(true);
+  await store.close();
+  expect(await other.hasService()).toBe(false);
+});

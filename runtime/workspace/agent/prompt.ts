@@ -16,7 +16,9 @@ export const prompt = async ({ text, timeout }: Question, context: CallerHost): 
   assertOutsideAgent(env, "ask an agent");
   const askedBy = context.automation ?? context.caller?.name ?? "jouet agent prompt";
   try {
-    return { text: await agent.prompt({ text, askedBy, timeoutSeconds: timeout, cwd: workTree?.cwd, env, signal }) };
+    const answer = await agent.prompt({ text, askedBy, timeoutSeconds: timeout, cwd: workTree?.cwd, env, signal });
+    if (typeof answer !== "string") throw new Error("its answer is not text");
+    return { text: answer };
   } catch (error) {
     // An embedder's agent throws plain errors, which a routine could not catch.
     throw error instanceof JouetError || signal.aborted
