@@ -1,5 +1,6 @@
 import type { Agent } from "../../runtime/base/agent.ts";
 import type { Clock } from "../../runtime/base/clock.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
 import { commandAgent } from "../../runtime/workspace/agent/command-agent.ts";
 import { AutomationLoader } from "../automation/loader.ts";
 import { AutomationRegistry } from "../automation/registry.ts";
@@ -39,6 +40,7 @@ export interface EngineParts extends EngineInputs {
 /** Builds the parts and starts none. `createEngine` uses it, and so does a command that runs automations itself. */
 export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> => {
   const { settings, sql, clock = sql.clock, agent = commandAgent } = inputs;
+  if (clock !== sql.clock) throw new JouetError("usage", "createEngine and openStore must be given the same clock");
   const access = new GitHubAccess({ ...inputs, clock });
   const registry = await AutomationRegistry.open(settings.env, sql);
   const bus = new Bus(sql);

@@ -16,8 +16,9 @@ export const followDefinitions = (context: FiringContext & { loader: AutomationL
   logProblems(registry.problems());
   registry.on("change", logProblems);
 
-  watchFile(registry.operatorPath, { interval: FILE_POLL_MS }, () => registry.readOperator());
-  signal.addEventListener("abort", () => unwatchFile(registry.operatorPath));
+  const reread = (): void => registry.readOperator();
+  watchFile(registry.operatorPath, { interval: FILE_POLL_MS }, reread);
+  signal.addEventListener("abort", () => unwatchFile(registry.operatorPath, reread));
 
   bus.on("repository", (repo) => {
     loader.forget(repo.id);

@@ -17,14 +17,18 @@ export interface Log {
 /** For a command, which reports through its result. */
 export const SILENT_LOG: Log = { debug() {}, info() {}, warn() {}, error() {} };
 
+/** By default `inspect` cuts long strings off and splits them at line ends, and a secret in pieces would not be found. */
+const WHOLE_STRINGS = { maxStringLength: Infinity, breakLength: Infinity };
+
 /** Wraps a log so that no secret reaches it, in a message or in any field. */
 export const redactingLog = (log: Log, secrets: string[]): Log => {
   const clean = (text: string): string => redactText(text, secrets);
   const cleanValue = (value: unknown): unknown => {
-    // `inspect` adds an error's own fields and its causes to the stack.
-    if (value instanceof Error) return Object.assign(new Error(clean(value.message)), { stack: clean(inspect(value)) });
     if (typeof value === "string") return clean(value);
-    return typeof value === "object" && value !== null ? clean(inspect(value)) : value;
+    if (typeof value !== "object" || value === null) return value;
+    // `inspect` adds an error's own fields and its causes to the stack.
+    const text = clean(inspect(value, WHOLE_STRINGS));
+    return value instanceof Error ? Object.assign(new Error(clean(value.message)), { stack: text }) : text;
   };
   const method =
     (level: keyof Log): LogMethod =>

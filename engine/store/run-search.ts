@@ -19,10 +19,11 @@ export interface RunSearch {
 
 /** Newest first. A damaged row is left out with a warning. */
 export const searchRuns = async (query: Query, { key, filter, before }: RunSearch, most: number): Promise<RunRow[]> => {
-  const conditions = ["seq < ?", key && "automation_key = ?", filter && CONDITIONS[filter]].filter(Boolean);
+  const keys = key === undefined ? [] : [key];
+  const conditions = ["seq < ?", keys.length > 0 && "automation_key = ?", filter && CONDITIONS[filter]].filter(Boolean);
   const rows = await query<RunRow>(
     `SELECT * FROM runs WHERE ${conditions.join(" AND ")} ORDER BY seq DESC LIMIT ?`,
-    ...[before ?? Number.MAX_SAFE_INTEGER, ...(key ? [key] : []), most],
+    ...[before ?? Number.MAX_SAFE_INTEGER, ...keys, most],
   );
   return rows.filter((run) => {
     const error = runRowError(run);

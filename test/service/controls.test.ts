@@ -168,6 +168,14 @@ describe("add and rm", () => {
     expect((await automation("list")).automations.map(({ name }) => name).sort()).toEqual(names);
   });
 
+  test("an empty name, as from an unset variable, is no automation's and does not list every run", async () => {
+    const { jouet, save, automation } = await operator({ app: false });
+    save("job", routine(""));
+    await automation("add", "job", "job");
+    await automation("run", "job");
+    expect(await jouet("automation", "runs", "")).toMatchObject({ code: 3, stdout: "" });
+  });
+
   test("a new automation of an old name has none of its token, state or pause", async () => {
     const { automation, fire, call } = await withJob(COUNT);
     await fire();

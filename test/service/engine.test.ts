@@ -1,7 +1,8 @@
+import { unwatchFile, watchFile } from "node:fs";
 import { expect } from "vitest";
 import { createEngine, openStore, readSettings } from "../../engine/index.ts";
 import { Simulator } from "../../fixtures/github/index.ts";
-import { scratch } from "../support/cli.ts";
+import { scratch, write } from "../support/cli.ts";
 import { onTestFinished, concurrently as test } from "../support/concurrent.ts";
 import { eventually } from "../support/service.ts";
 import { AUTO_LAND, ECHO, entry, give } from "./setting.ts";
@@ -61,7 +62,7 @@ const embedder = async (prompt = async ({ text }) => `heard: ${text}`) => {
       clock.advance(1000);
       return check();
     }, 40_000);
-  return { engine, store, clock, sim, app, lines, ended, until };
+  return { engine, store, env, clock, sim, app, lines, ended, until };
 };
 
 test("a schedule fires by the given clock, and its prompt goes to the given agent", async () => {
@@ -199,4 +200,39 @@ test("a second engine that is refused leaves the first its lock, which closing t
   expect(await other.hasService()).toBe(true);
   await store.close();
   expect(await other.hasService()).toBe(false);
+});
+
+test("a key that a logged error holds in a field is taken out, on whichever line and however far in it is", async () => {
+  const { engine, app, lines } = await embedder();
+  engine.onRunEnded(() => {
+    // Node cuts a field off after 10,000 characters unless told otherwise, which is in the middle of this secret.
+    throw Object.assign(new Error("cannot sign"), { key: app.privateKey, body: " ".repeat(9990) + SECRET });
+  });
+  await engine.automations.add("ask", { prompt: "Hi" });
+  engine.start();
+  await engine.run("ask");
+  const [{ err }] = await eventually(() => lines.find(([{ err }]) => err) ?? expect.fail("not logged"));
+  expect(err.stack).not.toContain(app.privateKey.split("\n")[2]);
+  expect(err.stack).not.toContain(SECRET.slice(0, 10));
+});
+
+test("stopping leaves others that watch the automations file, such as a second engine, watching it", async () => {
+  const { engine, env } = await embedder();
+  const path = `${env.HOME}/.config/jouet/automations.toml`;
+  let size = 0;
+  watchFile(path, { interval: 10 }, (stats) => (size = stats.size));
+  onTestFinished(() => unwatchFile(path));
+  await engine.stop();
+  await eventually(() => {
+    write(path, "# edited");
+    expect(size).toBeGreaterThan(0);
+  });
+});
+
+test("a clock other than the store's is refused, since no schedule or lease could go by both", async () => {
+  const env = { HOME: scratch() };
+  const store = await openStore(env);
+  onTestFinished(() => store.close());
+  const created = createEngine({ settings: readSettings(env), store, log: console, clock: manualClock() });
+  await expect(created).rejects.toThrow("the same clock");
 });
