@@ -134,6 +134,11 @@ test("a query that never gives a row is stopped at its timeout", async () => {
   expect([code, json.error.message]).toEqual([124, "the query was stopped after 1s"]);
 });
 
+test("a timeout may have a fraction", async () => {
+  const { db } = await withDatabase();
+  expect((await db("query", "SELECT 1", "--timeout", "16.1s")).code).toBe(0);
+});
+
 test.each([
   [["SELECT nope FROM users", "--url", "app.db"], 1, "no such column: nope"],
   [["SELECT 1", "--url", "notes.txt"], 1, "not a database"],

@@ -66,6 +66,8 @@ test("times and durations are seconds, or nil and the reason", () =>
     ['joue.duration("1 Week, 1.5 hrs")', 610_200],
     ['joue.duration("123456789s")', 123_456_789],
     ['joue.duration("0")', 0],
+    ['joue.duration("0.001s")', 1],
+    ['joue.duration("1.1h")', 3960],
     ['joue.duration("500ms")', null],
     ['joue.duration("1h30")', null],
     ['select(2, joue.duration("10"))', expect.stringContaining("`10` is not a duration")],

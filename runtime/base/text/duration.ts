@@ -25,10 +25,13 @@ const millisecondsIn = (given: string): number => {
   return Math.round(seconds * 1000);
 };
 
-/** The seconds in a duration. `flag` names the flag that the text was given to. */
+/**
+ * The seconds in a duration, rounded up: Node's timers refuse a fraction of a millisecond, and no wait may poll GitHub
+ * more often than once a second. `flag` names the flag that the text was given to.
+ */
 export const parseDuration = (text: string, flag?: string): number => {
   const ms = millisecondsIn(text);
-  if (!Number.isNaN(ms)) return ms / 1000;
+  if (!Number.isNaN(ms)) return Math.ceil(ms / 1000);
   const prefix = flag ? `--${flag}: ` : "";
   throw new JouetError("usage", `${prefix}\`${text}\` is not a duration; write it like 90s, 10m or 1h30m`);
 };
