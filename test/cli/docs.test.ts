@@ -9,6 +9,11 @@ test("the Luau result types match the handlers' TypeScript types", () => {
   expect(readFileSync(RESULT_TYPES_PATH, "utf8"), "run `npm run docs`").toBe(deriveResultTypes());
 });
 
+test("a changed file's counts are no optional numbers, which a strict routine could not add up", () => {
+  const { types } = JSON.parse(readFileSync(RESULT_TYPES_PATH, "utf8"));
+  expect(types.ChangedFile).toContain("status: string, additions: number, deletions: number,");
+});
+
 test("the reference page matches the declarations", () => {
   const isCurrent = readFileSync(REFERENCE_PATH, "utf8") === referencePage();
   expect(isCurrent, "docs/primitives.md is out of date: run `npm run docs`").toBe(true);

@@ -44,12 +44,12 @@ const FileEntry = is.object({
   patch: is.nullish(is.string),
 });
 
-/** @luau */
+/** GitHub always sends the status and the counts. Only a fixture written by hand may leave them out. @luau */
 interface ChangedFile {
   path: string;
-  status?: string;
-  additions?: number;
-  deletions?: number;
+  status: string;
+  additions: number;
+  deletions: number;
   previous_path?: string | null;
   patch?: string | null;
 }
@@ -86,5 +86,5 @@ export const changedFiles = async (
     deletions,
     previous_path: previous_filename,
     patch,
-  }));
+  })) as ChangedFile[];
 };
