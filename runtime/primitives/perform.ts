@@ -1,7 +1,7 @@
 import { JouetError } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import type { GitHubHost } from "../github/api/host.ts";
-import type { Args, CommandPrimitive, Context, FunctionPrimitive, Primitive } from "./declaration.ts";
+import type { Args, CommandPrimitive, Context, Primitive } from "./declaration.ts";
 
 /** The same host, with a GitHub client that sends no write. */
 export const withoutWrites = <H extends GitHubHost>(host: H): H => ({
@@ -19,29 +19,20 @@ export const failedOutcome = (error: JouetError): Outcome => ({
 export const isCatchable = (error: unknown): error is JouetError =>
   error instanceof JouetError && !error.fatal && error.code !== "interrupted";
 
-type Wrapper = (runHandler: () => Promise<unknown>) => Promise<unknown>;
+type ResultOf<Called extends Primitive> = Called extends CommandPrimitive ? Outcome : unknown;
 
 /** Runs a primitive's handler, inside `wrap`. Every call passes here, from Luau or from a command line. */
-export async function perform(
-  primitive: CommandPrimitive,
+export const perform = async <Called extends Primitive>(
+  primitive: Called,
   args: Args,
   context: Context,
-  wrap?: Wrapper,
-): Promise<Outcome>;
-export async function perform(
-  primitive: FunctionPrimitive,
-  args: Args,
-  context: Context,
-  wrap?: Wrapper,
-): Promise<unknown>;
-export async function perform(primitive: Primitive, args: Args, context: Context, wrap?: Wrapper): Promise<unknown> {
+  wrap = (runHandler: () => Promise<unknown>): Promise<unknown> => runHandler(),
+): Promise<ResultOf<Called>> => {
   if (primitive.effects.runsProjectCode) await context.workTree?.assertRunnable?.();
   if (primitive.kind === "function") primitive.validate?.(args as never);
   const mayWrite = primitive.kind === "function" ? primitive.preview : primitive.writes && !args.dry_run;
-  const runHandler = async (): Promise<unknown> =>
-    (await primitive.load())(args as never, mayWrite ? context : withoutWrites(context));
-  const answer = await (wrap ? wrap(runHandler) : runHandler());
-  return primitive.kind === "function" && primitive.toResult
-    ? primitive.toResult(answer as never, args as never)
-    : answer;
-}
+  const handlerContext = mayWrite ? context : withoutWrites(context);
+  const answer = await wrap(async () => (await primitive.load())(args as never, handlerContext));
+  const toResult = primitive.kind === "function" ? primitive.toResult : undefined;
+  return (toResult ? toResult(answer as never, args as never) : answer) as ResultOf<Called>;
+};

@@ -5,7 +5,7 @@ import type { PrView } from "../github/pr/view.ts";
 import { LAND_FLAGS } from "../landing/rules/flags.ts";
 import type { Params } from "../usage/params.ts";
 import { PR, SETTLE } from "../usage/shared-params.ts";
-import { declareCommand, declareFunction, type Primitive } from "./declaration.ts";
+import { declareCommand, declareFunction, type Primitive, readsWith } from "./declaration.ts";
 
 /** What the routine `pr-next` gives for each PR. @luau */
 type NextStep = Verdict & Pick<PrView, "repo" | "number" | "title" | "url">;
@@ -24,16 +24,14 @@ export const PR_PRIMITIVES: Primitive[] = [
   declareFunction({
     name: "github.prs",
     about: "Read PRs with their checks, review, threads and verdict, in one batched query",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     flags: { ...PRS, ...SELECT, settle: { ...SETTLE.settle, type: "number", default: "20", placeholder: "SECONDS" } },
     load: async () => (await import("../github/pr/select.ts")).selectPrs,
   }),
   declareCommand({
     name: "jouet.pr_status",
     about: "Show PRs' state, checks, review and threads",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PRS,
     flags: { ...SELECT, ...SETTLE, fail_on_attention: { type: "switch", help: "Exit 1 if a PR needs attention" } },
     load: async () => (await import("../github/pr/status.ts")).prStatus,
@@ -41,8 +39,7 @@ export const PR_PRIMITIVES: Primitive[] = [
   declareCommand({
     name: "jouet.pr_next",
     about: "Say the one thing each PR needs next, and the command for it",
-    capability: "github.read",
-    effects: { kind: "read" },
+    ...readsWith("github.read"),
     args: PRS,
     flags: { ...SELECT, ...SETTLE },
     load:

@@ -40,13 +40,8 @@ export const contextOf = (setup: RunSetup): Context => ({
   },
 });
 
-const callFrom = async (
-  setup: RunSetup,
-  callers: Frame[],
-  caller: Frame,
-  name: string,
-  words: string[],
-): Promise<RoutineResult> => {
+const callFrom = async (callers: Frame[], caller: Frame, name: string, words: string[]): Promise<RoutineResult> => {
+  const { setup } = caller;
   const calling = caller.invocation.routine;
   if (callers.length > MAX_CALL_DEPTH) {
     throw new JouetError(
@@ -89,7 +84,7 @@ const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: 
       journal.countOutput(routine.name, line);
       print(line);
     },
-    call: (name, words) => callFrom(setup, [...callers, frame], frame, name, words),
+    call: (name, words) => callFrom([...callers, frame], frame, name, words),
   };
   return frame;
 };

@@ -100,7 +100,7 @@ export class GitHub {
     return { data: data ?? undefined, errors: errors?.filter(matters) ?? [] };
   }
 
-  /** Sends a GET, and throws for no status. */
+  /** Sends a GET, and gives the response whatever its status. */
   get(path: string, { etag, accept }: { etag?: string | undefined; accept?: string } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...(accept && { accept }), ...(etag && { "if-none-match": etag }) };
     return exchange(this.connection, { method: "GET", url: this.#url(path), headers, writes: false });
@@ -134,7 +134,7 @@ export class GitHub {
     return items;
   }
 
-  /** Sends a write, and throws for no status. One that `changesNothing` is treated as a read, and so may be sent again. */
+  /** Sends a write, and gives the response whatever its status. One that `changesNothing` may be sent again, as a read is. */
   write(method: string, path: string, body: unknown = {}, { changesNothing = false } = {}): Promise<GitHubResponse> {
     const headers = { ...REST_HEADERS, ...JSON_BODY };
     return exchange(this.connection, {

@@ -139,18 +139,9 @@ const checkOf = (node: ContextNode): Check => {
 /** Suites of other Apps are left out: an installed App gets one for every push and may never touch it. */
 const runChecksOf = (suite: SuiteNode): RunCheck[] => {
   const run = runOf(suite);
-  return run
-    ? [
-        {
-          kind: "run",
-          name: run.workflow ?? "workflow",
-          ...stateAndConclusion(suite),
-          url: run.url,
-          app: appOf(suite),
-          run,
-        },
-      ]
-    : [];
+  if (!run) return [];
+  const name = run.workflow ?? "workflow";
+  return [{ kind: "run", name, ...stateAndConclusion(suite), url: run.url, app: appOf(suite), run }];
 };
 
 /** Pages that shift while they are read can hold a check twice. */

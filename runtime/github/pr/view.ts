@@ -13,24 +13,8 @@ type ChecksView = Record<"pass" | "fail" | "pending" | "skipped", Maybe<number>>
 
 /** A PR as routines and `--json` get it. What is zero, false or empty is left out. @luau Pr */
 export interface PrView
-  extends Pick<
-    Snapshot,
-    | "repo"
-    | "number"
-    | "title"
-    | "url"
-    | "state"
-    | "base"
-    | "head"
-    | "mergeable"
-    | "review"
-    | "author"
-    | "labels"
-    | "fork"
-    | "additions"
-    | "deletions"
-    | "reviewers"
-  > {
+  extends Pick<Snapshot, "repo" | "number" | "title" | "url" | "state" | "base" | "head" | "mergeable" | "review">,
+    Pick<Snapshot, "author" | "labels" | "fork" | "additions" | "deletions" | "reviewers"> {
   head_sha: string;
   merge_state: string;
   checks: Maybe<ChecksView>;

@@ -18,11 +18,6 @@ export const snapshotHold = (facts: MergeFacts): MergeHold | undefined => {
   return undefined;
 };
 
-const readHistory = async (github: GitHub, { pr }: MergeFacts): Promise<PrHistory> => {
-  const details = await readDetails(github, pr);
-  return { github, details, updateCommits: new UpdateCommits(github, pr, details.commits) };
-};
-
 /** Says whether a PR may merge, and if not, why. It only reads, and reads the PR's history only once a rule needs it. */
 export const decideMerge = async (github: GitHub, facts: MergeFacts): Promise<MergeDecision> => {
   const { pr } = facts;
@@ -32,7 +27,10 @@ export const decideMerge = async (github: GitHub, facts: MergeFacts): Promise<Me
   const earlyHold = !mayBeUrgent && snapshotHold(facts);
   if (earlyHold) return earlyHold;
 
-  const history = once(() => readHistory(github, facts));
+  const history = once(async (): Promise<PrHistory> => {
+    const details = await readDetails(github, pr);
+    return { github, details, updateCommits: new UpdateCommits(github, pr, details.commits) };
+  });
   for (const rule of MERGE_RULES) {
     const hold = rule.reads === "snapshot" ? rule.check(facts) : await rule.check(facts, await history());
     if (hold) return hold;
