@@ -44,7 +44,7 @@ export interface EngineOptions {
   store: Sql;
   /** Secrets are taken out of whatever is written to it. */
   log: Log;
-  /** The clock that the store was opened with, unless given. */
+  /** It must be the one that the store was opened with, which is the default. */
   clock?: Clock;
   /** Answers `agent.prompt`. It is the command in the user's configuration unless given. */
   agent?: Agent;
@@ -122,10 +122,11 @@ const startChores = (parts: EngineParts): void => {
 };
 
 /** JavaScript callers have no type checker, and a bad log would otherwise crash them only once a run had ended. */
-const checkOptions = ({ settings, store, log }: Partial<EngineOptions> = {}): void => {
+const checkOptions = ({ settings, store, log, clock }: Partial<EngineOptions> = {}): void => {
   const needs = (what: string): JouetError => new JouetError("usage", `createEngine needs ${what}`);
   if (!settings?.env) throw needs("`settings`, from readSettings(env)");
   if (!store?.serve) throw needs("`store`, from await openStore(env)");
+  if (clock && clock !== store.clock) throw needs("the same clock as openStore");
   if (![log?.debug, log?.info, log?.warn, log?.error].every(Boolean))
     throw needs("`log`, with debug, info, warn and error");
 };

@@ -42,7 +42,7 @@ export const withCommandRunner = async <T>(
 ): Promise<T> => {
   const lifetime = new AbortController();
   const settings = await commandSettings(sql, registry.env);
-  const parts = await assembleParts({ settings, sql, log: SILENT_LOG, clock: sql.clock, signal: lifetime.signal });
+  const parts = await assembleParts({ settings, sql, log: SILENT_LOG, signal: lifetime.signal });
   const dispatcher = new Dispatcher(parts, "command ");
   const launchUnlessServed = async (claim: typeof claimById, idOrLane: string): Promise<void> => {
     if (await sql.hasService()) return;

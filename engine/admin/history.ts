@@ -32,8 +32,8 @@ const cells = (run: RunView): string[] => [
 /** The key of an operator's automation is its name, so one with a history is found without reading the file, even if removed. */
 const keyOf = async (sql: Sql, env: Env, name: string): Promise<string> => {
   if (!name.includes("/") && (await recentRuns(sql.read, name, 1)).length > 0) return name;
-  const { findAutomation, openAutomationAdmin: openDesk } = await import("./admin.ts");
-  return findAutomation(await openDesk(env, sql), name).key;
+  const { findAutomation, openAutomationAdmin } = await import("./admin.ts");
+  return findAutomation(await openAutomationAdmin(env, sql), name).key;
 };
 
 /** `jouet automation runs`. */

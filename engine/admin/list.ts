@@ -1,10 +1,9 @@
 import type { Outcome } from "../../runtime/base/host.ts";
 import { alignColumns, commandLine } from "../../runtime/base/text/words.ts";
 import type { Automation } from "../automation/automation.ts";
-import { endReason } from "../automation/fires.ts";
 import { problemText } from "../automation/parse.ts";
 import { describeTrigger } from "../automation/triggers.ts";
-import { type Controls, controls, holdReason } from "../store/controls.ts";
+import { type Controls, controls, endReason, holdReason } from "../store/controls.ts";
 import { type SlotCursor, slotCursors } from "../store/cursors.ts";
 import { recentRuns } from "../store/history.ts";
 import type { Status } from "../store/run-row.ts";

@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import type { Automation } from "../automation/automation.ts";
-import { endReason } from "../automation/fires.ts";
 import { readOperatorFile } from "../automation/operator-file.ts";
 import { approve } from "../store/approval.ts";
-import { controls, holdReason } from "../store/controls.ts";
+import { controls, endReason, holdReason } from "../store/controls.ts";
 import { releaseLandings } from "../store/gate-results.ts";
 import { type AutomationAdmin, findAutomation, isInAgent, needsApproval } from "./admin.ts";
 

@@ -3,7 +3,6 @@ import type { RoutineEvent } from "../../runtime/base/host.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Background } from "../background/chore.ts";
 import type { RepoDirectory } from "../github/directory.ts";
-import { type Controls, finalReason } from "../store/controls.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { Sql } from "../store/sql.ts";
@@ -38,10 +37,6 @@ export const prChangedFire = (
   const { event, ...options } = prChanged(repo, pr, cause);
   return fireOf(automation, event, { ...options, ...more });
 };
-
-/** Why an automation will not run again until it is resumed, pauses apart. */
-export const endReason = (automation: Automation, state: Controls = {}): string | undefined =>
-  finalReason(state, automation);
 
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
 export const reposOf = async (

@@ -1,22 +1,18 @@
 import { groupBy } from "../../runtime/base/collections.ts";
-import { type Background, chore, coalesced, logFailure, repeat } from "../background/chore.ts";
-import type { RepoDirectory } from "../github/directory.ts";
+import type { FiringContext } from "../automation/fires.ts";
+import { chore, coalesced, logFailure, repeat } from "../background/chore.ts";
 import type { Repo } from "../github/repo.ts";
 import { SHARE_EVERY_MS } from "../store/definitions.ts";
 import { DAY_MS } from "../store/entries.ts";
 import { type CheckPlace, gateResults, placeKey, releaseLandings } from "../store/gate-results.ts";
-import type { Sql } from "../store/sql.ts";
 import { removeUnposted, unpostedChecks } from "../store/unposted-checks.ts";
+import type { MatchContext } from "../triggers/intake/match.ts";
 import type { PrIndex } from "../triggers/intake/pr-index.ts";
-import { type MergeGroupDependencies, reportOnGroups } from "./merge-groups.ts";
+import { reportOnGroups } from "./merge-groups.ts";
 import { shareGates } from "./other-machines.ts";
-import { postUnposted, type RepostDependencies } from "./repost.ts";
+import { postUnposted } from "./repost.ts";
 
-interface PruneDependencies extends Background {
-  sql: Sql;
-  directory: RepoDirectory;
-  prs: PrIndex;
-}
+type PruneDependencies = FiringContext & { prs: PrIndex };
 
 const TICK_MS = 1000;
 
@@ -46,7 +42,7 @@ const pruneGateResults = async (parts: PruneDependencies): Promise<void> => {
 };
 
 /** Starts the background work that gates need between runs. */
-export const startGateChores = (parts: PruneDependencies & MergeGroupDependencies & RepostDependencies): void => {
+export const startGateChores = (parts: FiringContext & MatchContext): void => {
   const { sql, registry } = parts;
   const post = coalesced(parts, "posting checks", () => postUnposted(parts));
   const report = coalesced(parts, "reporting on merge groups", () => reportOnGroups(parts));

@@ -12,7 +12,7 @@ import { findGates, fireForPr, type GateSources } from "./find.ts";
 import { type GateStatus, gateStatus } from "./status.ts";
 import { gatedFromRest } from "./subject.ts";
 
-export type MergeGroupDependencies = Background & GateSources & { bus: Bus };
+type MergeGroupDependencies = Background & GateSources & { bus: Bus };
 
 /** Only a group's first passes start due gates, since some never run, such as an agent's gate on a stranger's PR. */
 const MAX_PASSES_THAT_START_GATES = 8;

@@ -1,13 +1,12 @@
 import { messageOf } from "../../runtime/base/errors.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { Bus } from "../background/bus.ts";
-import type { Background } from "../background/chore.ts";
-import type { GitHubAccess } from "../github/access.ts";
+import type { GitHubContext } from "../github/access.ts";
 import { putCheckRun } from "../github/check-run.ts";
 import type { WritePacer } from "../github/pacer.ts";
 import { announceResult, gateResults, heldLandings, placeKey, prPrefix } from "../store/gate-results.ts";
 import { isLaneBusy } from "../store/queue.ts";
-import type { Query, Sql } from "../store/sql.ts";
+import type { Query } from "../store/sql.ts";
 import {
   postponeUnposted,
   removeUnposted,
@@ -22,13 +21,6 @@ const LONGEST_WAIT_MS = 5000;
 /** Few enough that an urgent check does not wait behind a backlog. */
 const MAX_IN_A_ROUND = 10;
 
-export interface RepostDependencies extends Background {
-  sql: Sql;
-  access: GitHubAccess;
-  bus: Bus;
-  settings: { app?: { id: number } | undefined };
-}
-
 class WriteLimitReached extends Error {}
 class Superseded extends Error {}
 
@@ -39,7 +31,7 @@ const isStillUnposted = async (query: Query, check: UnpostedCheck): Promise<bool
 const isLatest = async (query: Query, check: UnpostedCheck): Promise<boolean> =>
   !(check.lane && (await isLaneBusy(query, check.lane))) && isStillUnposted(query, check);
 
-const send = async (parts: RepostDependencies, appId: number, check: UnpostedCheck): Promise<void> => {
+const send = async (parts: GitHubContext, appId: number, check: UnpostedCheck): Promise<void> => {
   const { sql, access, clock, signal } = parts;
   const { repo, head } = check;
   const sleep = (ms: number): Promise<void> =>
@@ -74,7 +66,7 @@ const dueChecks = async (query: Query): Promise<UnpostedCheck[]> => {
 };
 
 /** Posts the checks that their runs could not, as the write limit and GitHub allow. */
-export const postUnposted = async (parts: RepostDependencies): Promise<void> => {
+export const postUnposted = async (parts: GitHubContext & { bus: Bus }): Promise<void> => {
   const { sql, settings, access, bus } = parts;
   const appId = settings.app?.id;
   if (appId === undefined) return;

@@ -15,9 +15,17 @@ import type { Background } from "../background/chore.ts";
 import type { Log } from "../background/log.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
+import type { Sql } from "../store/sql.ts";
 import { GitHubApp } from "./app.ts";
 import { WritePacer } from "./pacer.ts";
 import type { Permissions, Repo, TokenScope } from "./repo.ts";
+
+/** What it takes to work on GitHub and keep a record of it in the store. */
+export interface GitHubContext extends Background {
+  access: GitHubAccess;
+  settings: EngineSettings;
+  sql: Sql;
+}
 
 /** One installation of the App, or the user. GitHub counts its rate limits for each account apart. */
 interface Account {

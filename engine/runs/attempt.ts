@@ -1,5 +1,7 @@
+import type { Agent } from "../../runtime/base/agent.ts";
 import { once } from "../../runtime/base/once.ts";
 import type { GitHub } from "../../runtime/github/api/client.ts";
+import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { prRef } from "../../runtime/github/api/target.ts";
 import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
@@ -13,32 +15,28 @@ import type { Automation } from "../automation/automation.ts";
 import type { LoadedRoutine } from "../automation/loader.ts";
 import { promptValues } from "../automation/prompt.ts";
 import { checkName } from "../automation/report-names.ts";
-import { type Background, logFailure } from "../background/chore.ts";
+import { logFailure } from "../background/chore.ts";
 import { versionOf } from "../gates/find.ts";
 import { GatedLanding } from "../gates/gated-landing.ts";
 import { GateKeeper, type KeeperDependencies } from "../gates/keeper.ts";
 import { RunRole } from "../gates/run-role.ts";
 import type { GatedPr } from "../gates/subject.ts";
-import type { Repo } from "../github/repo.ts";
+import type { GitHubContext } from "../github/access.ts";
+import type { Permissions, Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { invocationOf } from "./arguments.ts";
-import { runClient } from "./github-client.ts";
-import { baseHost, type HostDependencies } from "./host.ts";
-import { permissionsOf } from "./permissions.ts";
-import { PrWatch, type WatchDependencies } from "./pr-watch.ts";
+import { baseHost } from "./host.ts";
+import { FOR_LANDING, permissionsOf } from "./permissions.ts";
+import { PrWatch } from "./pr-watch.ts";
 import { recordOn } from "./recording.ts";
-import { Reporter, type ReporterDependencies } from "./report.ts";
+import { Reporter } from "./report.ts";
 import { Timeline } from "./timeline.ts";
 import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
 
-export type AttemptDependencies = Background &
-  KeeperDependencies &
-  ReporterDependencies &
-  HostDependencies &
-  WatchDependencies & { pool: WorkerPool };
+export type AttemptDependencies = GitHubContext & KeeperDependencies & { agent: Agent; pool: WorkerPool };
 
 /** What a run's check is about. A merge group has a head and no PR. */
 export interface CheckSubject {
@@ -175,21 +173,28 @@ export class Attempt {
     };
   }
 
+  /** The run's GitHub client. Its token has the routine's permissions, and `FOR_LANDING` too while it lands a PR. */
   #client(routine: Routine, isActing: boolean): GitHub {
     const { automation, repo } = this;
     const { signal, clock } = this.active;
-    const grant = {
-      repo,
-      permissions: permissionsOf(routine, automation, isActing),
-      spansInstallation: !automation.home,
-    };
-    const note = (line: string): void => void this.timeline.add("note", line);
-    return runClient(this.#parts.access, grant, {
-      isLanding: () => this.role.calls.canMerge,
-      onAvailability: (isDown) => {
-        this.isGitHubDown = isDown;
+    const clientWith = (permissions: Permissions): GitHub =>
+      this.#parts.access.client({ repo, permissions, spansInstallation: !automation.home });
+    const permissions = permissionsOf(routine, automation, isActing);
+    const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
+    const current = (): Credentials => (this.role.calls.canMerge ? landing : github).connection.credentials;
+    return github.with({
+      signal,
+      clock,
+      note: (line) => void this.timeline.add("note", line),
+      credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
+      beforeWrite: this.#guard.beforeWrite,
+      transport: async (request, abort) => {
+        this.isGitHubDown = true;
+        const response = await github.connection.transport(request, abort);
+        this.isGitHubDown = response.status >= 500;
+        return response;
       },
-    }).with({ signal, clock, note, beforeWrite: this.#guard.beforeWrite });
+    });
   }
 
   async #ownCheck(appId: number, isActing: boolean): Promise<OwnCheck> {

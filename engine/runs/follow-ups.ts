@@ -3,14 +3,14 @@ import { verdictOf } from "../../runtime/report/blocks.ts";
 import { prChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
-import { type Background, logFailure } from "../background/chore.ts";
+import { logFailure } from "../background/chore.ts";
 import { GATE_PENDING } from "../gates/status.ts";
 import type { ClaimedRun } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor, type MatchContext, openPrFires } from "../triggers/intake/match.ts";
 import type { Attempt } from "./attempt.ts";
 
-export type FollowUpDependencies = Background & MatchContext & { bus: Bus };
+export type FollowUpDependencies = MatchContext & { bus: Bus };
 
 /** Together these delays outlast the five minutes that checks get to show up. */
 const RECHECK_DELAYS_MS = [5000, 60_000, 250_000];

@@ -1,21 +1,14 @@
 import type { Agent } from "../../runtime/base/agent.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
-import type { Env } from "../../runtime/base/host.ts";
 import { currentOf } from "../../runtime/github/event/event.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import { checkoutCurrent } from "../../runtime/workspace/git/current.ts";
 import type { Automation } from "../automation/automation.ts";
-import type { GitHubAccess } from "../github/access.ts";
+import type { GitHubContext } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { environmentOf } from "./environment.ts";
 import type { Timeline } from "./timeline.ts";
-
-export interface HostDependencies {
-  agent: Agent;
-  access: GitHubAccess;
-  settings: { env: Env; allowedHosts: string[] };
-}
 
 interface HostedRun {
   active: ActiveRun;
@@ -26,7 +19,7 @@ interface HostedRun {
 
 /** The part of a run's host that follows from its automation and its event alone. `Attempt` adds GitHub and the hooks. */
 export const baseHost = (
-  { agent, access, settings }: HostDependencies,
+  { agent, access, settings }: GitHubContext & { agent: Agent },
   { active: { run, signal, clock }, automation, repo, timeline }: HostedRun,
   workTree: RoutineHost["workTree"],
 ): Omit<RoutineHost, "github"> => {

@@ -12,7 +12,7 @@ const SHORTEST_PAUSE_MS = 250;
 const PAUSE_PER_WAITER_MS = 500;
 const LONGEST_PAUSE_MS = 300_000;
 
-export interface WatchDependencies {
+interface WatchDependencies {
   bus: Bus;
   clock: Clock;
   settings: { receivesWebhooks: boolean };

@@ -11,8 +11,8 @@ import type { JudgedPr, Observer } from "../../runtime/report/observer.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { checkName, commentMarker } from "../automation/report-names.ts";
-import type { Background } from "../background/chore.ts";
 import type { GateRunResult } from "../gates/result-recorder.ts";
+import type { GitHubContext } from "../github/access.ts";
 import { putCheckRun } from "../github/check-run.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
@@ -23,7 +23,6 @@ import type { CheckRun } from "../store/unposted-checks.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import { type ActiveRun, RunCancelled } from "./active-run.ts";
-import type { GuardDependencies } from "./write-guard.ts";
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
 const MAX_BYTES = 60_000;
@@ -44,8 +43,6 @@ const STILL_RUNNING: RunReport = {
   error: undefined,
   notices: [],
 };
-
-export type ReporterDependencies = GuardDependencies & Background & { settings: { app?: { id: number } | undefined } };
 
 const Comments = is.array(
   is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
@@ -69,14 +66,14 @@ interface ReportSubject {
 export class Reporter {
   /** Why the last report could not be made. */
   failure: string | undefined;
-  readonly #parts: ReporterDependencies;
+  readonly #parts: GitHubContext;
   readonly #active: ActiveRun;
   readonly #subject: ReportSubject;
   readonly #closed = new AbortController();
   #interim: Promise<unknown> = Promise.resolve();
   #isInterimQueued = false;
 
-  constructor(parts: ReporterDependencies, active: ActiveRun, subject: ReportSubject) {
+  constructor(parts: GitHubContext, active: ActiveRun, subject: ReportSubject) {
     this.#parts = parts;
     this.#active = active;
     this.#subject = subject;

@@ -2,32 +2,25 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { shorten } from "../../runtime/base/text/words.ts";
 import type { GitHubRequest } from "../../runtime/github/api/exchange.ts";
 import { type Args, effectOf, type Primitive } from "../../runtime/primitives/declaration.ts";
-import type { GitHubAccess } from "../github/access.ts";
+import type { GitHubContext } from "../github/access.ts";
 import type { WritePacer } from "../github/pacer.ts";
 import type { Repo } from "../github/repo.ts";
 import { journalOutcome, journalWrite } from "../store/journal.ts";
 import { extendLease } from "../store/leases.ts";
 import { tryLock, unlock } from "../store/locks.ts";
-import type { Sql } from "../store/sql.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import type { ActiveRun } from "./active-run.ts";
-
-export interface GuardDependencies {
-  sql: Sql;
-  access: GitHubAccess;
-  settings: { leaseMs: number; secrets: string[] };
-}
 
 const LOCK_POLL_MS = 100;
 
 /** Stands between a run and each of its writes: paced, journalled, and sent only while the run holds its lease. */
 export class WriteGuard {
-  readonly #parts: GuardDependencies;
+  readonly #parts: GitHubContext;
   readonly #active: ActiveRun;
   readonly #pacer: WritePacer;
   #hasTurn = false;
 
-  constructor(parts: GuardDependencies, active: ActiveRun, repo: Repo | undefined) {
+  constructor(parts: GitHubContext, active: ActiveRun, repo: Repo | undefined) {
     this.#parts = parts;
     this.#active = active;
     this.#pacer = parts.access.pacer(repo);

@@ -25,10 +25,10 @@ export const controls = new Entries("controls", Controls, { ifUnreadable: () => 
 
 const dayOf = (ms: number): string => new Date(ms).toDateString();
 
-/** Why the automation has ended for good, if it has. */
-export const finalReason = (
-  { stopped, counted = 0 }: Controls,
+/** Why the automation will not run again until it is resumed, pauses apart. */
+export const endReason = (
   { max_runs: maxRuns = null }: Caps,
+  { stopped, counted = 0 }: Controls = {},
 ): string | undefined =>
   stopped || (maxRuns !== null && counted >= maxRuns ? `it has made its max_runs of ${maxRuns}` : undefined);
 
@@ -36,7 +36,7 @@ export const finalReason = (
 export const holdReason = (state: Controls, caps: Caps, now: number): string | undefined => {
   const { isPaused, today } = state;
   const { max_runs_per_day = null } = caps;
-  const hold = isPaused ? "it is paused" : finalReason(state, caps);
+  const hold = isPaused ? "it is paused" : endReason(caps, state);
   if (hold) return hold;
   const isCapped = max_runs_per_day !== null && today?.day === dayOf(now) && today.runs >= max_runs_per_day;
   return isCapped ? `it has made its max_runs_per_day of ${max_runs_per_day}` : undefined;

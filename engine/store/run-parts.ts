@@ -54,26 +54,22 @@ const Recording = is.object({
 export type Recording = Infer<typeof Recording>;
 
 /** The JSON values of a run that are too large to rewrite with every change of its row. */
-interface Parts {
-  fire: FireData;
-  result: RunResult;
-  timeline: TimelineStep[];
-  recording: Recording;
-}
-export type PartName = keyof Parts;
-
-const FORMATS: { [Name in PartName]: Format<Parts[Name]> } = {
+const FORMATS = {
   fire: { shape: FireData },
   result: { shape: RunResult },
   timeline: { shape: is.array(TimelineStep) },
   recording: { shape: Recording },
 };
 
+export type PartName = keyof typeof FORMATS;
+type Part<Name extends PartName> = Infer<(typeof FORMATS)[Name]["shape"]>;
+
 export const putPart = async (query: Query, seq: number, name: PartName, json: string): Promise<void> => {
+  const { version = 1 }: Format<unknown> = FORMATS[name];
   await query(
     `INSERT INTO run_parts (seq, name, value, version) VALUES (?, ?, ?, ?)
     ON CONFLICT (seq, name) DO UPDATE SET value = excluded.value, version = excluded.version`,
-    ...[seq, name, json, FORMATS[name].version ?? 1],
+    ...[seq, name, json, version],
   );
 };
 
@@ -83,12 +79,12 @@ export const getPart = async <Name extends PartName>(
   { seq, id }: Pick<RunRow, "seq" | "id">,
   name: Name,
   mostBytes = 2 ** 31 - 1,
-): Promise<Parts[Name] | undefined> => {
+): Promise<Part<Name> | undefined> => {
   const [row] = await query<Encoded>(
     "SELECT value, version FROM run_parts WHERE seq = ? AND name = ? AND octet_length(value) <= ?",
     ...[seq, name, mostBytes],
   );
   const part = row && decode<unknown>(FORMATS[name], row, `${name} of run ${id}`);
   if (part instanceof UnreadableValueError) throw part;
-  return part as Parts[Name] | undefined;
+  return part as Part<Name> | undefined;
 };

@@ -2,19 +2,13 @@ import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import { endSession, formTokenOf, isSession, redeem, SESSION_MS } from "../../engine/store/sessions.ts";
-import type { Sql } from "../../engine/store/sql.ts";
 import { sameSecret } from "../../engine/store/tokens.ts";
+import type { Authenticator } from "../http/auth.ts";
 import { bearerOf, isAdminToken } from "../http/auth.ts";
 import { readBody } from "../http/body.ts";
 import { type Bindings, type RequestContext, refusal } from "../http/refuse.ts";
 import { signedOutPage } from "./pages/sign-in.ts";
 import { CONTENT_SECURITY_POLICY } from "./view/layout.ts";
-
-/** What tells the admin from anyone else: the stored sessions and tokens, and `JOUET_ADMIN_TOKEN`. */
-interface Authenticator {
-  sql: Sql;
-  settings: { adminToken: string | undefined };
-}
 
 const COOKIE = "jouet_session";
 const MOST_FORM_BYTES = 8192;

@@ -1,17 +1,13 @@
 import { createHash } from "node:crypto";
 import { Hono } from "hono";
-import type { AutomationRegistry } from "../../engine/automation/registry.ts";
+import type { FiringContext } from "../../engine/automation/fires.ts";
 import { triggersOf } from "../../engine/automation/triggers.ts";
-import type { Bus } from "../../engine/background/bus.ts";
-import type { RepoDirectory } from "../../engine/github/directory.ts";
 import { awaitRun } from "../../engine/runs/await-run.ts";
 import { controls } from "../../engine/store/controls.ts";
 import { MINUTE_MS } from "../../engine/store/entries.ts";
 import { findRun, isOver, viewOf } from "../../engine/store/history.ts";
 import { enqueueAll, idempotentCalls } from "../../engine/store/queue.ts";
-import type { Sql } from "../../engine/store/sql.ts";
 import { isTokenOf } from "../../engine/store/tokens.ts";
-import type { Clock } from "../../runtime/base/clock.ts";
 import { RateWindow } from "../../runtime/base/rate.ts";
 import { parseDuration } from "../../runtime/base/text/duration.ts";
 import type { ServiceSettings } from "../settings/settings.ts";
@@ -22,17 +18,11 @@ import { firesOfCall } from "./trigger-call.ts";
 
 const LONGEST_WAIT_S = 300;
 
-interface ApiDependencies {
-  settings: ServiceSettings;
-  sql: Sql;
-  clock: Clock;
-  bus: Bus;
-  registry: AutomationRegistry;
-  directory: RepoDirectory;
-}
-
 /** The routes that an automation's own token opens. `stopping` ends the requests that wait. */
-export const apiRoutes = (dependencies: ApiDependencies, stopping: AbortSignal): Hono<Bindings> => {
+export const apiRoutes = (
+  dependencies: FiringContext & { settings: ServiceSettings },
+  stopping: AbortSignal,
+): Hono<Bindings> => {
   const { sql, registry, settings, bus, clock } = dependencies;
   const windows = new Map<string, RateWindow>();
   const countRequest = (key: string): void => {
@@ -54,7 +44,7 @@ export const apiRoutes = (dependencies: ApiDependencies, stopping: AbortSignal):
     if (!api) throw refusal(403, `${automation.name} has no { api = true } trigger`);
     const waitS = Math.min(parseDuration(c.req.query("wait") ?? "0"), LONGEST_WAIT_S);
     const body = new TextDecoder().decode(await readBody(c, settings.apiBodyBytes));
-    const { fires, ignored } = await firesOfCall(dependencies, automation, api, body);
+    const { fires, ignored } = await firesOfCall(dependencies.directory, automation, api, body);
 
     const idempotencyKey = c.req.header("idempotency-key");
     const key = idempotencyKey && `${automation.key} ${createHash("sha256").update(idempotencyKey).digest("hex")}`;

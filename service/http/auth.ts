@@ -5,10 +5,13 @@ import { type RequestContext, refusal } from "./refuse.ts";
 export const bearerOf = (c: RequestContext): string =>
   c.env.incoming.headers.authorization?.match(/^bearer +(\S+)$/i)?.[1] ?? "";
 
-export const isAdminToken = async (
-  { settings, sql }: { settings: { adminToken: string | undefined }; sql: Sql },
-  token: string,
-): Promise<boolean> =>
+/** What tells the admin from anyone else: the stored sessions and tokens, and `JOUET_ADMIN_TOKEN`. */
+export interface Authenticator {
+  sql: Sql;
+  settings: { adminToken: string | undefined };
+}
+
+export const isAdminToken = async ({ settings, sql }: Authenticator, token: string): Promise<boolean> =>
   (settings.adminToken !== undefined && sameSecret(settings.adminToken, token)) || isTokenOf(sql.read, ADMIN, token);
 
 /** A wrong token and an unknown automation or run get this same refusal, so that it does not reveal what exists. */

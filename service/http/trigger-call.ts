@@ -54,7 +54,7 @@ const subjectOf = (
 
 /** The fires that an API call makes, and what of its body was not allowed in. */
 export const firesOfCall = async (
-  { directory }: { directory: RepoDirectory },
+  directory: RepoDirectory,
   automation: Automation,
   { allow_args: allowed = false }: TriggerOf<"api">,
   bodyText: string,

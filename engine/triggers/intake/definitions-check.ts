@@ -13,20 +13,14 @@ import { mayBeGivenArguments } from "../../automation/automation.ts";
 import { assertAllowed, repositoryCatalog } from "../../automation/loader.ts";
 import { type DefinitionProblem, parseAutomations, problemText } from "../../automation/parse.ts";
 import { REPOSITORY_FILE } from "../../automation/repository-file.ts";
-import type { Background } from "../../background/chore.ts";
 import { logFailure } from "../../background/chore.ts";
-import type { GitHubAccess } from "../../github/access.ts";
+import type { GitHubContext } from "../../github/access.ts";
 import { putCheckRun } from "../../github/check-run.ts";
 import type { Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
-import type { EngineSettings } from "../../settings/settings.ts";
 import type { WorkerPool } from "../../workers/pool.ts";
 
-export interface DefinitionsCheckContext extends Background {
-  access: GitHubAccess;
-  settings: EngineSettings;
-  pool: WorkerPool;
-}
+export type DefinitionsCheckContext = GitHubContext & { pool: WorkerPool };
 
 const MOST_ANNOTATIONS = 50;
 const MOST_ROUTINES = 100;

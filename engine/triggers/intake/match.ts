@@ -7,11 +7,10 @@ import type { AutomationRegistry } from "../../automation/registry.ts";
 import { checkName, commentMarker } from "../../automation/report-names.ts";
 import type { EventLookups } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS, type TriggerOf, triggersOf } from "../../automation/triggers.ts";
-import type { GitHubAccess } from "../../github/access.ts";
+import type { GitHubAccess, GitHubContext } from "../../github/access.ts";
 import { type EventFilters, factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { factsOfEvent, type GitHubEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
-import type { EngineSettings } from "../../settings/settings.ts";
 import type { Fire } from "../../store/queue.ts";
 import type { Sql } from "../../store/sql.ts";
 import { depthOf, LOOP_REASON, MAX_LOOP_DEPTH, polledDepthOf, recordOwnPr } from "./loop-depth.ts";
@@ -26,11 +25,7 @@ export interface AutomationSources {
 }
 
 /** What it takes to match an event against the automations. */
-export interface MatchContext extends AutomationSources {
-  prs: PrIndex;
-  sql: Sql;
-  settings: EngineSettings;
-}
+export type MatchContext = GitHubContext & AutomationSources & { prs: PrIndex };
 
 /** The automations that listen to this repository. */
 export const automationsFor = async (

@@ -1,14 +1,11 @@
 import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
 import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
-import type { Background } from "../../background/chore.ts";
-import type { GitHubAccess } from "../../github/access.ts";
+import type { GitHubContext } from "../../github/access.ts";
 import { WritePacer } from "../../github/pacer.ts";
-import type { EngineSettings } from "../../settings/settings.ts";
 import { redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
 import { wasAccepted } from "../../store/inbox.ts";
-import type { Sql } from "../../store/sql.ts";
 
 const DeliveryAttempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
 type DeliveryAttempt = is.Infer<typeof DeliveryAttempt>;
@@ -38,10 +35,7 @@ const attemptsSince = async (github: GitHub, since: number): Promise<DeliveryAtt
 };
 
 /** GitHub never retries a webhook by itself, so it is asked to for each one that we did not accept. */
-export const redeliver = async (
-  context: Background & { access: GitHubAccess; sql: Sql; settings: EngineSettings },
-): Promise<void> => {
-  const { access, sql, settings, log, clock, signal } = context;
+export const redeliver = async ({ access, sql, settings, log, clock, signal }: GitHubContext): Promise<void> => {
   const github = access.app?.github;
   if (!github || !settings.receivesWebhooks) return;
   const now = clock.now();

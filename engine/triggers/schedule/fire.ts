@@ -1,9 +1,9 @@
 import { plural } from "../../../runtime/base/text/words.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { endReason, fireOf } from "../../automation/fires.ts";
+import { fireOf } from "../../automation/fires.ts";
 import type { PassedSlots } from "../../automation/trigger-kinds/kind.ts";
 import { TRIGGER_KINDS } from "../../automation/triggers.ts";
-import { controls } from "../../store/controls.ts";
+import { controls, endReason } from "../../store/controls.ts";
 import { type SlotCursor, slotCursors } from "../../store/cursors.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 import { recentRuns } from "../../store/history.ts";

@@ -3,6 +3,7 @@ import { brokenIn } from "../../automation/broken.ts";
 import { type FiringContext, listableRepos, reposOf } from "../../automation/fires.ts";
 import { loadOnChange } from "../../automation/follow.ts";
 import { logFailure } from "../../background/chore.ts";
+import { startTimer } from "../../background/timer.ts";
 import { slotCursors } from "../../store/cursors.ts";
 import { fireSlot, type ScheduledTrigger } from "./fire.ts";
 import { cursorOf, isOneOff, schedulesOf, slotsPassed } from "./slots.ts";
@@ -28,12 +29,12 @@ class Scheduler {
   readonly #reload: () => void;
   #triggers = new Map<string, ScheduledTrigger>();
   #queue = soonestFirst([]);
-  #timer = new AbortController();
+  #cancelTimer: (() => void) | undefined;
   #lastTickAt = 0;
 
   constructor(context: FiringContext) {
     this.#context = context;
-    context.signal.addEventListener("abort", () => this.#timer.abort());
+    context.signal.addEventListener("abort", () => this.#cancelTimer?.());
     this.#reload = loadOnChange(context, "reading the schedules", () => this.#load());
   }
 
@@ -71,15 +72,9 @@ class Scheduler {
 
   #setTimer(): void {
     const { clock, signal } = this.#context;
-    this.#timer.abort();
-    if (signal.aborted) return;
-    this.#timer = new AbortController();
+    this.#cancelTimer?.();
     const waitMs = Math.min((this.#queue.peek()?.wakeAt ?? Infinity) - clock.now(), TICK_MS);
-    // The sleep rejects when the timer is set again.
-    clock.sleep(Math.max(0, waitMs), this.#timer.signal).then(
-      () => this.#tick(),
-      () => {},
-    );
+    if (!signal.aborted) this.#cancelTimer = startTimer(clock, waitMs, () => this.#tick());
   }
 
   #tick(): void {
