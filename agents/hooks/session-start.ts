@@ -8,7 +8,7 @@ const PRIMER = `jouet is installed. Each of these does in one call what would ta
 - \`jouet wait ci\` waits for CI and shows why it failed. Use it instead of polling.
 - \`joue --list\` lists the routines. Look there before you script a GitHub chore.`;
 
-const GATE =
+const STOP_CHECK_NOTICE =
   "Test, lint and build runs are recorded by their exit code, which a pipe hides. Before you finish, run again what failed, and the tests if you changed code after them.";
 
 export const sessionStart = async (call: HookCall): Promise<HookReply> => {
@@ -16,5 +16,5 @@ export const sessionStart = async (call: HookCall): Promise<HookReply> => {
   ledger.add(workTree.root, { event: "session-start" });
   const { prime, verify } = ledger.settings;
   const told = payload.wasCompacted ? [] : await fireLifecycleHook(call, "session_start");
-  return { context: [...(prime ? [PRIMER, ...(verify ? [GATE] : [])] : []), ...told] };
+  return { context: [...(prime ? [PRIMER, ...(verify ? [STOP_CHECK_NOTICE] : [])] : []), ...told] };
 };

@@ -46,14 +46,16 @@ const askHk = async (call: HookCall, standing: WorkTreeRecord | undefined): Prom
     ? (await import("./hk-stop.ts")).runHkStop(call)
     : undefined;
 
-const gate = async (call: HookCall): Promise<{ objections: StopObjection[]; fromHk: string | undefined }> => {
+const findObjections = async (call: HookCall): Promise<{ objections: StopObjection[]; fromHk: string | undefined }> => {
   const standings = await readStandings(call.ledger);
   return { objections: newObjections(call, standings), fromHk: await askHk(call, standings.get(call.workTree.root)) };
 };
 
 export const stop = async (call: HookCall): Promise<HookReply> => {
   const { ledger, workTree, payload } = call;
-  const { objections, fromHk } = payload.wasBlocked ? { objections: [], fromHk: undefined } : await gate(call);
+  const { objections, fromHk } = payload.wasBlocked
+    ? { objections: [], fromHk: undefined }
+    : await findObjections(call);
   const block: string[] = [];
   if (objections.length > 0) {
     ledger.note({ type: "raised", causes: objections.map(({ cause }) => cause) });

@@ -3,7 +3,7 @@ import { plural } from "../../runtime/base/text/words.ts";
 import { type Finding, failure, failureFrom, ok, problemsOr } from "../../runtime/doctor/finding.ts";
 import type { Project } from "../../runtime/doctor/project.ts";
 import {
-  type AutomationSummary,
+  type CheckedAutomations,
   isLanding,
   type MergeAutomation,
   methodsOf,
@@ -72,7 +72,7 @@ const checkAutomation = async (
   automation: Automation,
   env: Env,
   repo: string | undefined,
-): Promise<AutomationSummary> => {
+): Promise<CheckedAutomations> => {
   const place = `automation \`${automation.name}\` (${file.path}:${automation.line})`;
   const appliesHere = automation.home !== undefined || (repo !== undefined && fitsRepo(automation.repo ?? [], repo));
   const check = appliesHere && automation.report === "check" ? checkName(automation) : undefined;
@@ -93,7 +93,10 @@ const checkAutomation = async (
  * Finds the routine of each automation and parses its arguments, as the service would. No Luau runs.
  * `operatorEnv` is given where this machine's own automations are to be checked beside the repository's.
  */
-export const checkAutomations = async (project: Project | undefined, operatorEnv?: Env): Promise<AutomationSummary> => {
+export const checkAutomations = async (
+  project: Project | undefined,
+  operatorEnv?: Env,
+): Promise<CheckedAutomations> => {
   const unread: Finding[] = [];
   const reads = [...(project ? [repositoryFile(project)] : []), ...(operatorEnv ? [operatorFile(operatorEnv)] : [])];
   const skip = (error: unknown): [] => {

@@ -12,7 +12,7 @@ import { type QueryProbe, readRecentPrs, tryQueries } from "./queries.ts";
 import { QuotaMeter } from "./quota.ts";
 import { type DoctorReport, reportOf } from "./report.ts";
 import { checkRepository, readRepository, repositoryNotFound } from "./repository.ts";
-import type { AutomationSummary } from "./routine-use.ts";
+import type { CheckedAutomations } from "./routine-use.ts";
 import { checkRules, readRules } from "./rules.ts";
 import { checkSetup } from "./setup.ts";
 import { readOurSteps } from "./steps.ts";
@@ -26,7 +26,7 @@ export interface DoctorOptions {
   /** The root of a checkout of that repository. */
   checkout: string | undefined;
   /** Checks the automations, which only the engine can read. With no project, only the operator's are checked. */
-  checkAutomations(project: Project | undefined): Promise<AutomationSummary>;
+  checkAutomations(project: Project | undefined): Promise<CheckedAutomations>;
   /** The door's own checks, which run beside these. */
   otherChecks?: Promise<Finding[]>;
 }

@@ -16,7 +16,7 @@ export interface MergeAutomation {
 }
 
 /** What was learnt from the automations' files. */
-export interface AutomationSummary {
+export interface CheckedAutomations {
   findings: Finding[];
   landers: MergeAutomation[];
   /** The names of the checks that they post. */

@@ -9,7 +9,7 @@ import { isCi, isJobName, type RunJob } from "./jobs.ts";
 import { checkMergeMethods } from "./merge-methods.ts";
 import type { Project } from "./project.ts";
 import { checkRequiredChecks } from "./required-checks.ts";
-import { type AutomationSummary, type MergeAutomation, methodsOf } from "./routine-use.ts";
+import { type CheckedAutomations, type MergeAutomation, methodsOf } from "./routine-use.ts";
 import { checkStep, countsCheck, isLandingStep } from "./step-checks.ts";
 import type { OurStep } from "./steps.ts";
 import type { Token } from "./token.ts";
@@ -24,7 +24,7 @@ export interface RepositorySetup {
   list: WorkflowList | undefined;
   jobs: RunJob[];
   steps: OurStep[];
-  automations: AutomationSummary;
+  automations: CheckedAutomations;
   /** Undefined if they could not be read. */
   rules: BranchRules | undefined;
   prs: Snapshot[];

@@ -3,7 +3,7 @@ import type { CallerHost } from "../../base/capabilities.ts";
 import { EXIT, JouetError } from "../../base/errors.ts";
 import type { Outcome } from "../../base/host.ts";
 import { oneLine, plural } from "../../base/text/words.ts";
-import { fileAccessOf } from "./rules/reach.ts";
+import { fileAccessOf } from "./rules/file-access.ts";
 import { loadRuleSet, type RuleSet } from "./rules/rule-set.ts";
 import { Scanner, type SecretFinding } from "./scanner/scanner.ts";
 import { scanFiles } from "./sources/files.ts";
@@ -55,12 +55,12 @@ export const scan = async (args: ScanArgs, context: CallerHost): Promise<Outcome
   // An unset variable in a script must not pass as an empty range.
   if (args.diff === "") throw new JouetError("usage", "--diff needs a commit, or a range such as main..topic");
   const source = args.diff ? "commits" : args.staged ? "staged" : "files";
-  const reach = fileAccessOf(context);
-  const set = await loadRuleSet(context, reach, args.config);
-  const scanner = new Scanner(set, reach.read(join(reach.root, ".gitleaksignore")) ?? "");
+  const access = fileAccessOf(context);
+  const set = await loadRuleSet(context, access, args.config);
+  const scanner = new Scanner(set, access.read(join(access.root, ".gitleaksignore")) ?? "");
   const commits = await (source === "files"
-    ? scanFiles(context, reach, scanner, args.paths)
-    : (await import("./sources/changes.ts")).scanChanges(context, reach, scanner, args));
+    ? scanFiles(context, access, scanner, args.paths)
+    : (await import("./sources/changes.ts")).scanChanges(context, access, scanner, args));
   const commits_scanned = source === "commits" ? (commits as number) : undefined;
   const result = scanner.result();
   return {

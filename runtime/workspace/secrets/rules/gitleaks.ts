@@ -2,8 +2,8 @@ import { dirname, resolve } from "node:path";
 import { JouetError } from "../../../base/errors.ts";
 import { type Allowlist, allowlistOf } from "./allowlist.ts";
 import { type ConfigFile, parseConfigFile, type RuleEntry } from "./config-file.ts";
+import type { FileAccess } from "./file-access.ts";
 import { patternOf, searcherOf } from "./pattern.ts";
-import type { FileAccess } from "./reach.ts";
 import { isGeneric, type Rule } from "./rule.ts";
 import type { RuleSet } from "./rule-set.ts";
 
@@ -25,9 +25,9 @@ const mergeRules = (entries: RuleEntry[]): RuleEntry[] => {
   return [...byId.values()];
 };
 
-const readMerged = (reach: FileAccess, path: string, depth: number): Merged => {
-  const name = reach.shown(path);
-  const text = reach.read(path);
+const readMerged = (access: FileAccess, path: string, depth: number): Merged => {
+  const name = access.displayPath(path);
+  const text = access.read(path);
   if (text === undefined) throw new JouetError(depth > 0 ? "precondition" : "not_found", `${name} does not exist`);
   const { extend, rules, allowlists } = parseConfigFile(text, name);
   const disabled = extend?.disabledrules ?? [];
@@ -35,7 +35,7 @@ const readMerged = (reach: FileAccess, path: string, depth: number): Merged => {
   if (depth === MOST_EXTENDS) {
     throw new JouetError("precondition", `${name}: \`[extend] path\` leads through more than ${MOST_EXTENDS} files`);
   }
-  const base = readMerged(reach, resolve(dirname(path), extend.path), depth + 1);
+  const base = readMerged(access, resolve(dirname(path), extend.path), depth + 1);
   return {
     rules: [...base.rules.filter(({ id }) => !disabled.includes(id)), ...rules],
     allowlists: [...base.allowlists, ...allowlists],
@@ -72,8 +72,8 @@ const ruleOf = ({ id, description = id, regex, path, secretgroup, entropy, keywo
 const hasPattern = ({ regex, path }: RuleEntry): boolean => Boolean(regex || path);
 
 /** The rules and allowlists of a file in gitleaks' format, and of the files that it extends. */
-export const readRuleSet = async (reach: FileAccess, path: string, note: (line: string) => void): Promise<RuleSet> => {
-  const { usesDefaults, disabled, ...config } = readMerged(reach, path, 0);
+export const readRuleSet = async (access: FileAccess, path: string, note: (line: string) => void): Promise<RuleSet> => {
+  const { usesDefaults, disabled, ...config } = readMerged(access, path, 0);
   const entries = mergeRules(config.rules);
   const own = entries.filter((entry) => hasPattern(entry) && !entry.skipreport).map(ruleOf);
   const defaults = usesDefaults ? (await import("./secretlint.ts")).DEFAULT_RULES : [];
@@ -87,5 +87,5 @@ export const readRuleSet = async (reach: FileAccess, path: string, note: (line: 
   }
   const ofRules = entries.flatMap(({ id, allowlists }) => allowlists.map((entry) => ({ ...entry, targetrules: [id] })));
   const allowlists: Allowlist[] = [...ofRules, ...config.allowlists].map(allowlistOf);
-  return { rules, allowlists, usesDefaults, config: reach.shown(path) };
+  return { rules, allowlists, usesDefaults, config: access.displayPath(path) };
 };

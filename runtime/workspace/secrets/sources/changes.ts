@@ -7,7 +7,7 @@ import { readOnly } from "../../git/read-only.ts";
 import { git, tryGit } from "../../git/run-git.ts";
 import { repositoryRoot } from "../../git/work-tree.ts";
 import type { FileLocation } from "../rules/allowlist.ts";
-import type { FileAccess } from "../rules/reach.ts";
+import type { FileAccess } from "../rules/file-access.ts";
 import type { Scanner } from "../scanner/scanner.ts";
 import { addedToBlob } from "./blobs.ts";
 import { type Blobs, PatchReader } from "./patch.ts";
@@ -46,8 +46,8 @@ const rangeOf = async (host: Host, given: string): Promise<string> => {
   return (await Promise.all([from, to].map((ref) => commitOf(host, ref || "HEAD")))).join("..");
 };
 
-const filterOf = (reach: FileAccess, given: string): string => {
-  const path = reach.shown(resolve(reach.cwd, given));
+const filterOf = (access: FileAccess, given: string): string => {
+  const path = access.displayPath(resolve(access.cwd, given));
   if (isAbsolute(path)) throw new JouetError("precondition", `${given} is outside the work tree`);
   return path;
 };
@@ -55,14 +55,14 @@ const filterOf = (reach: FileAccess, given: string): string => {
 /** Scans the lines that the index adds, or with a range those that each of its commits adds, and counts the commits. */
 export const scanChanges = async (
   host: Host,
-  reach: FileAccess,
+  access: FileAccess,
   scanner: Scanner,
   { paths, diff }: { paths: string[]; diff: string | undefined },
 ): Promise<number> => {
-  if (!repositoryRoot(reach)) throw new JouetError("precondition", `${reach.root} is in no git repository`);
-  const filters = paths.map((path) => filterOf(reach, path));
+  if (!repositoryRoot(access)) throw new JouetError("precondition", `${access.root} is in no git repository`);
+  const filters = paths.map((path) => filterOf(access, path));
   const command = diff === undefined ? ["diff", "--cached"] : ["log", ...LOG, await rangeOf(host, diff)];
-  let unknown = filters.filter((path) => !existsSync(join(reach.root, path)));
+  let unknown = filters.filter((path) => !existsSync(join(access.root, path)));
   const toRead: [FileLocation, Blobs][] = [];
   const reader = new PatchReader((place, added) => {
     unknown = unknown.filter((path) => !`${place.path}/`.startsWith(`${path}/`));

@@ -9,7 +9,7 @@ import { SNIFFED_BYTES, textOf } from "../../../base/text/encoding.ts";
 import { readOnly } from "../../git/read-only.ts";
 import { outputOf, runGit, splitNames, tryGit } from "../../git/run-git.ts";
 import { repositoryRoot } from "../../git/work-tree.ts";
-import type { FileAccess } from "../rules/reach.ts";
+import type { FileAccess } from "../rules/file-access.ts";
 import { oversizedInput, type ScanInput, type Scanner } from "../scanner/scanner.ts";
 
 const FILES_BETWEEN_BREAKS = 200;
@@ -76,9 +76,9 @@ const withoutLinkedParents = (files: string[]): string[] => {
   return files.filter((file) => real.has(dirname(file)));
 };
 
-const filesIn = async (given: Host, reach: FileAccess, directory: string): Promise<string[]> => {
-  const name = reach.shown(directory);
-  const top = repositoryRoot(reach);
+const filesIn = async (given: Host, access: FileAccess, directory: string): Promise<string[]> => {
+  const name = access.displayPath(directory);
+  const top = repositoryRoot(access);
   if (isAbsolute(name) || !top) return walk(directory);
   const host = readOnly(given);
   if (name !== "." && (await tryGit(host, ["check-ignore", "--", `./${name}`]))) return walk(directory);
@@ -92,31 +92,31 @@ const filesIn = async (given: Host, reach: FileAccess, directory: string): Promi
     "--",
     `:(literal)${name}`,
   ]);
-  const files = splitNames(outputOf("ls-files", listing)).map((file) => resolve(reach.root, file));
+  const files = splitNames(outputOf("ls-files", listing)).map((file) => resolve(access.root, file));
   const unlisted = [...listing.stderr.matchAll(UNLISTED_DIRECTORY)].map(([, path = ""]) => resolve(top, path));
   return [...withoutLinkedParents(files), ...unlisted];
 };
 
-const filesAt = async (host: Host, reach: FileAccess, given: string): Promise<string[]> => {
-  const path = reach.real(resolve(reach.cwd, given));
+const filesAt = async (host: Host, access: FileAccess, given: string): Promise<string[]> => {
+  const path = access.real(resolve(access.cwd, given));
   try {
     if (!lstatSync(path).isDirectory()) return [path];
   } catch (error) {
     throw isMissing(error) ? new JouetError("not_found", `${given} does not exist`) : error;
   }
-  return filesIn(host, reach, path);
+  return filesIn(host, access, path);
 };
 
-export const scanFiles = async (host: Host, reach: FileAccess, scanner: Scanner, paths: string[]): Promise<void> => {
+export const scanFiles = async (host: Host, access: FileAccess, scanner: Scanner, paths: string[]): Promise<void> => {
   const files = new Set<string>();
   for (const path of paths.length > 0 ? paths : ["."]) {
-    for (const file of await filesAt(host, reach, path)) files.add(file);
+    for (const file of await filesAt(host, access, path)) files.add(file);
   }
   for (const [index, file] of [...files].sort().entries()) {
     if (index % FILES_BETWEEN_BREAKS === 0) {
       await setImmediate();
       host.signal.throwIfAborted();
     }
-    scanFile(scanner, file, reach.shown(file));
+    scanFile(scanner, file, access.displayPath(file));
   }
 };

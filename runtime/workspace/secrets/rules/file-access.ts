@@ -9,7 +9,7 @@ export interface FileAccess {
   root: string;
   cwd: string;
   /** From the root, or absolute if it is outside. */
-  shown(path: string): string;
+  displayPath(path: string): string;
   /** With its links followed. Throws if it is out of reach. */
   real(path: string): string;
   read(path: string): string | undefined;
@@ -17,12 +17,12 @@ export interface FileAccess {
 
 export const fileAccessOf = (context: CallerHost): FileAccess => {
   const { root, cwd } = workTreeOf(context);
-  const shown = (path: string): string => fromRoot(root, path) || ".";
+  const displayPath = (path: string): string => fromRoot(root, path) || ".";
   const real = (path: string): string =>
-    context.caller ? realPathInside(root, path, shown(path), "read") : followLinks(path);
+    context.caller ? realPathInside(root, path, displayPath(path), "read") : followLinks(path);
   const read = (path: string): string | undefined => {
     const bytes = readRegularFile(real(path));
     return bytes && decodeText(bytes);
   };
-  return { root, cwd, shown, real, read };
+  return { root, cwd, displayPath, real, read };
 };
