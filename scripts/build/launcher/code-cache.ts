@@ -18,8 +18,15 @@ const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const WRITABLE_BY_OTHERS = 0o022;
 /** In a folder with this bit, such as /tmp, users cannot replace each other's entries. */
 const STICKY = 0o1000;
+const BLOCK_BYTES = 4096;
+const ZEROS = Buffer.alloc(512);
+
 /** A power cut can leave a file its length but not its data. V8 checks only the length, and crashes on the zeros. */
-const UNWRITTEN_BLOCK = Buffer.alloc(512);
+const hasUnwrittenBlock = (data: Buffer): boolean => {
+  for (let at = 0; at < data.length; at += BLOCK_BYTES)
+    if (data[at] === 0 && ZEROS.equals(data.subarray(at, at + ZEROS.length))) return true;
+  return false;
+};
 
 /** The cache only saves time, so no failure to read or write it may fail a command. */
 const unlessItFails = <T>(action: () => T): T | undefined => {
@@ -86,7 +93,7 @@ export const cachingCompiler = (build: string): Compile => {
   return (source, filename) => {
     const path = `${folder}/${basename(filename)}.bin`;
     const cachedData = unlessItFails(() => readFileSync(path));
-    const isWhole = cachedData && !cachedData.includes(UNWRITTEN_BLOCK);
+    const isWhole = cachedData && !hasUnwrittenBlock(cachedData);
     const cached = isWhole ? new Script(source, { filename, cachedData }) : undefined;
     if (cached && !cached.cachedDataRejected) return cached;
     const temporary = `${path}.${process.pid}`;
