@@ -18,6 +18,7 @@ import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import { GitHubApp } from "./app.ts";
 import { WritePacer } from "./pacer.ts";
+import type { Priority } from "./priority.ts";
 import type { Permissions, Repo, TokenScope } from "./repo.ts";
 
 /** What it takes to work on GitHub and keep a record of it in the store. */
@@ -64,7 +65,7 @@ export class GitHubAccess {
   }
 
   /** A new client for what `scope` allows. It shares no cached response with earlier ones. */
-  client(scope: TokenScope): GitHub {
+  client(scope: TokenScope, _priority: Priority = "normal"): GitHub {
     const { repo } = scope;
     const installation = this.app && repo?.installation;
     if (this.app && repo && installation)
@@ -85,8 +86,8 @@ export class GitHubAccess {
     );
   }
 
-  reader(repo: Repo | undefined): GitHub {
-    return this.client({ repo, permissions: OWN_READS });
+  reader(repo: Repo | undefined, priority: Priority = "normal"): GitHub {
+    return this.client({ repo, permissions: OWN_READS }, priority);
   }
 
   /** A client for the engine's own writes, which share the account's write limit with those of routines. */

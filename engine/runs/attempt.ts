@@ -1,7 +1,5 @@
 import type { Agent } from "../../runtime/base/agent.ts";
 import { once } from "../../runtime/base/once.ts";
-import type { GitHub } from "../../runtime/github/api/client.ts";
-import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { prRef } from "../../runtime/github/api/target.ts";
 import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
@@ -22,13 +20,13 @@ import { GateKeeper, type KeeperDependencies } from "../gates/keeper.ts";
 import { RunRole } from "../gates/run-role.ts";
 import type { GatedPr } from "../gates/subject.ts";
 import type { GitHubContext } from "../github/access.ts";
-import type { Permissions, Repo } from "../github/repo.ts";
+import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { invocationOf } from "./arguments.ts";
+import { runClient } from "./client.ts";
 import { baseHost } from "./host.ts";
-import { FOR_LANDING, permissionsOf } from "./permissions.ts";
 import { PrWatch } from "./pr-watch.ts";
 import { recordOn } from "./recording.ts";
 import { Reporter } from "./report.ts";
@@ -134,7 +132,7 @@ export class Attempt {
     return {
       host: {
         ...base,
-        github: once(async () => this.#client(routine, isActing)),
+        github: once(async () => runClient(this.#parts, this, this.#guard, routine, isActing)),
         runLuau: role.calls.trackRoutines(pool.runnerFor(run.tenant)),
       },
       catalog,
@@ -171,30 +169,6 @@ export class Attempt {
         pause: (pr, ms, leftMs) => this.#pause(pr, ms, leftMs),
       },
     };
-  }
-
-  /** The run's GitHub client. Its token has the routine's permissions, and `FOR_LANDING` too while it lands a PR. */
-  #client(routine: Routine, isActing: boolean): GitHub {
-    const { automation, repo } = this;
-    const { signal, clock } = this.active;
-    const clientWith = (permissions: Permissions): GitHub =>
-      this.#parts.access.client({ repo, permissions, spansInstallation: !automation.home });
-    const permissions = permissionsOf(routine, automation, isActing);
-    const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
-    const current = (): Credentials => (this.role.calls.canMerge ? landing : github).connection.credentials;
-    return github.with({
-      signal,
-      clock,
-      note: (line) => void this.timeline.add("note", line),
-      credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
-      beforeWrite: this.#guard.beforeWrite,
-      transport: async (request, abort) => {
-        this.isGitHubDown = true;
-        const response = await github.connection.transport(request, abort);
-        this.isGitHubDown = response.status >= 500;
-        return response;
-      },
-    });
   }
 
   async #ownCheck(appId: number, isActing: boolean): Promise<OwnCheck> {

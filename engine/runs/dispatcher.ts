@@ -1,27 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { coalesced, persist, repeat } from "../background/chore.ts";
 import { startTimer, waitAtMost } from "../background/timer.ts";
-import {
-  type Capacity,
-  type ClaimedRun,
-  claim,
-  fullTenants,
-  LEASE_MS,
-  nextDueAt,
-  reclaim,
-  renew,
-} from "../store/leases.ts";
+import { type ClaimedRun, claim, fullTenants, LEASE_MS, nextDueAt, reclaim, renew } from "../store/leases.ts";
 import { ActiveRun } from "./active-run.ts";
+import { capacityLeft } from "./capacity.ts";
 import { type ExecuteDependencies, execute, type Settlement } from "./execute.ts";
 
 /** The start of a service's name as the owner of a run. A command's runs have another. */
 export const SERVICE_OWNER = "service ";
-
-/** Limits on working runs, and on all active runs, waiting ones included. One tenant never gets all of either. */
-const MAX_WORKING = 48;
-const MAX_WORKING_PER_TENANT = 16;
-const MAX_ACTIVE = 4000;
-const MAX_ACTIVE_PER_TENANT = 2000;
 
 /** The store is polled, because commands and other services queue runs without telling this process. */
 const POLL_MS = 500;
@@ -112,31 +98,10 @@ export class Dispatcher {
     active.cancel("shutdown", "the service was stopped");
   }
 
-  #capacity(): Capacity {
-    const tenants = new Map<string, { working: number; active: number }>();
-    let working = 0;
-    for (const { run, isWaiting } of this.#active) {
-      const tenant = tenants.get(run.tenant) ?? { working: 0, active: 0 };
-      tenants.set(run.tenant, { working: tenant.working + Number(!isWaiting), active: tenant.active + 1 });
-      working += Number(!isWaiting);
-    }
-    const { pool } = this.#parts;
-    const left = [...tenants].map(([name, used]): [string, number] => [
-      name,
-      pool.hasCapacity(name) ? Math.min(MAX_WORKING_PER_TENANT - used.working, MAX_ACTIVE_PER_TENANT - used.active) : 0,
-    ]);
-    const isOpen = this.#isClaiming && pool.hasCapacity();
-    return {
-      total: isOpen ? Math.min(MAX_WORKING - working, MAX_ACTIVE - this.#active.size) : 0,
-      left: new Map(left),
-      each: MAX_WORKING_PER_TENANT,
-    };
-  }
-
   async #claim(): Promise<void> {
     if (!this.#isClaiming) return;
     const { claimed, dueAt, heldMs } = await this.#parts.sql.write(async (query) => {
-      const capacity = this.#capacity();
+      const capacity = capacityLeft(this.#active, this.#parts.pool, this.#isClaiming);
       const heldMs = this.#startLeaseCountdown();
       const claimed = await claim(query, this.owner, capacity, this.#parts.settings.leaseMs);
       for (const { tenant } of claimed) capacity.left.set(tenant, (capacity.left.get(tenant) ?? capacity.each) - 1);

@@ -1,0 +1,50 @@
+import type { GitHub } from "../../runtime/github/api/client.ts";
+import type { Connection, Credentials } from "../../runtime/github/api/exchange.ts";
+import type { Routine } from "../../runtime/routine/routine.ts";
+import type { Automation } from "../automation/automation.ts";
+import type { RunRole } from "../gates/run-role.ts";
+import type { GitHubContext } from "../github/access.ts";
+import type { Permissions, Repo } from "../github/repo.ts";
+import type { ActiveRun } from "./active-run.ts";
+import { FOR_LANDING, permissionsOf } from "./permissions.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** What a client needs of the attempt that it works for. */
+interface ClientOwner {
+  readonly active: ActiveRun;
+  readonly automation: Automation;
+  readonly repo: Repo | undefined;
+  readonly role: RunRole;
+  readonly timeline: Timeline;
+  isGitHubDown: boolean;
+}
+
+/** The run's GitHub client. Its token has the routine's permissions, and `FOR_LANDING` too while it lands a PR. */
+export const runClient = (
+  { access }: GitHubContext,
+  attempt: ClientOwner,
+  { beforeWrite }: Required<Pick<Connection, "beforeWrite">>,
+  routine: Routine,
+  isActing: boolean,
+): GitHub => {
+  const { automation, repo, role, timeline } = attempt;
+  const { signal, clock } = attempt.active;
+  const clientWith = (permissions: Permissions): GitHub =>
+    access.client({ repo, permissions, spansInstallation: !automation.home });
+  const permissions = permissionsOf(routine, automation, isActing);
+  const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
+  const current = (): Credentials => (role.calls.canMerge ? landing : github).connection.credentials;
+  return github.with({
+    signal,
+    clock,
+    note: (line) => void timeline.add("note", line),
+    credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
+    beforeWrite,
+    transport: async (request, abort) => {
+      attempt.isGitHubDown = true;
+      const response = await github.connection.transport(request, abort);
+      attempt.isGitHubDown = response.status >= 500;
+      return response;
+    },
+  });
+};
