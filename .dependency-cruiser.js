@@ -19,7 +19,7 @@ const LAYERS = {
   runtime: "doctor > workflows report > routine > primitives > landing > github > workspace > luau usage > base",
   "runtime/routine": "sources > examples plugins > .",
   "runtime/landing": ". > message > rules > dependencies > history > text",
-  "runtime/github": "event threads wait > pr > api",
+  "runtime/github": "event lost-writes threads wait > pr > api",
   "runtime/github/wait": ". > logs",
   "runtime/workspace": "edit > diag mise > docs ledger > code deps secrets wait db agent > git http shell",
   "runtime/workspace/code": "query > index > . link > graph languages > syntax",

@@ -1,0 +1,67 @@
+import * as is from "../api/shape.ts";
+import { type Inquiry, User } from "./inquiry.ts";
+
+const IssueEvent = is.object({
+  event: is.string,
+  actor: User,
+  created_at: is.time,
+  label: is.nullish(is.object({ name: is.string })),
+  assignee: User,
+  assigner: User,
+  requested_reviewer: User,
+  requested_team: is.nullish(is.object({ slug: is.string })),
+  rename: is.nullish(is.object({ to: is.string })),
+});
+type IssueEvent = is.Infer<typeof IssueEvent>;
+
+/** One thing that a write does to an issue or a PR, in the words of its history. */
+export interface Change {
+  event: string;
+  /** The label, login, team or title, in lower case. */
+  subject?: string | undefined;
+}
+
+/** For each set that a write can add to, the events that add and remove. */
+export const SET_EVENTS = {
+  labels: ["labeled", "unlabeled"],
+  assignees: ["assigned", "unassigned"],
+  reviewers: ["review_requested", "review_request_removed"],
+} as const;
+
+const OPPOSITES: readonly (readonly string[])[] = [...Object.values(SET_EVENTS), ["closed", "reopened"]];
+
+const subjectOf = ({ label, assignee, requested_reviewer, requested_team, rename }: IssueEvent): string | undefined =>
+  (label?.name ?? assignee?.login ?? requested_reviewer?.login ?? requested_team?.slug ?? rename?.to)?.toLowerCase();
+
+/** The changes that turn the set `before` into `after`. */
+export const setChanges = (set: keyof typeof SET_EVENTS, before: string[], after: string[]): Change[] => {
+  const [added, removed] = SET_EVENTS[set];
+  return [
+    ...after.filter((name) => !before.includes(name)).map((subject) => ({ event: added, subject })),
+    ...before.filter((name) => !after.includes(name)).map((subject) => ({ event: removed, subject })),
+  ];
+};
+
+/**
+ * Whether we made one of these changes, though it no longer shows. Someone has then undone it, and sending it again would
+ * overrule them: it could put back a label that lets a PR merge.
+ */
+export const wasUndone = async (inquiry: Inquiry, issuePath: string, changes: Change[]): Promise<boolean> => {
+  const ours = (await inquiry.list(`${issuePath}/events`, IssueEvent)).filter(
+    // The `actor` of an assignment is the assignee.
+    (each) => inquiry.isOurs(each.assigner ?? each.actor) && inquiry.mayFollow(each.created_at),
+  );
+  return changes.some(({ event, subject }) => {
+    const pair = OPPOSITES.find((each) => each.includes(event));
+    const related = ours.filter((each) =>
+      pair ? pair.includes(each.event) && subjectOf(each) === subject : each.event === event,
+    );
+    // One that we ourselves took back straight away belongs to an earlier write.
+    return related.some(
+      (each) =>
+        each.event === event &&
+        subjectOf(each) === subject &&
+        (each === related.at(-1) || inquiry.surelyFollows(each.created_at)),
+    );
+  });
+};
