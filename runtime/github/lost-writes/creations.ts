@@ -19,8 +19,8 @@ const Issue = is.object({ ...DATED, pull_request: is.optional(is.anything) });
 const Branch = is.object({ ref: is.string });
 const Pull = is.object({ ...DATED, number: is.number, head: Branch, base: Branch });
 
-type Posted = is.Infer<ReturnType<typeof is.object<typeof POSTED>>>;
-type Dated = is.Infer<ReturnType<typeof is.object<typeof DATED>>>;
+type Posted = Pick<is.Infer<typeof Review>, keyof typeof POSTED>;
+type Dated = Pick<is.Infer<typeof Comment>, keyof typeof DATED>;
 
 const isNewOfOurs = (inquiry: Inquiry, item: Posted, time: string | null | undefined): boolean =>
   inquiry.isOurs(item.user) &&
@@ -37,8 +37,9 @@ const findCreated = async <Item extends Dated>(
   const ours = items.filter((item) => isNewOfOurs(inquiry, item, item.created_at));
   const same = ours.find(isSame);
   if (same) return made(201, await answerOf(same));
-  const edited = ours.find((item) => inquiry.wasInFlight(item.created_at) && inquiry.surelyFollows(item.updated_at));
-  return edited ? unknown(`${edited.html_url} was made at that time, and has changed since`) : NOT_MADE;
+  return inquiry.unlessEdited(
+    ours.map((item) => ({ url: item.html_url, createdAt: item.created_at, updatedAt: item.updated_at })),
+  );
 };
 
 const issueComment: RestKind["look"] = async ({ path, fields }, inquiry) =>

@@ -2,7 +2,7 @@
 import * as is from "../api/shape.ts";
 import { namesIn, sameText, showsFields } from "./compare.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { type Change, type SET_EVENTS, setChanges, wasUndone } from "./issue-events.ts";
+import { type Change, lookInEvents, type SET_EVENTS, setChanges } from "./issue-events.ts";
 import { made, NOT_MADE, type RestKind, type RestWrite, unknown, type WriteFate } from "./kind.ts";
 
 const Users = is.nullish(is.array(is.object({ login: is.string })));
@@ -43,9 +43,9 @@ const setWrite =
     const issue = await inquiry.read(set === "reviewers" ? `${repo}/pulls/${number}` : issuePath(write), Issue);
     const members = MEMBERS[set](issue);
     const missing = setChanges(set, members, apply(members, named));
-    if (missing.length > 0 && !(await wasUndone(inquiry, issuePath(write), missing))) return NOT_MADE;
-    if (status === 204) return made(status);
-    return made(status, set === "labels" ? issue.labels : issue);
+    const body = set === "labels" ? issue.labels : issue;
+    const answer = made(status, status === 204 ? undefined : body);
+    return missing.length === 0 ? answer : lookInEvents(inquiry, issuePath(write), missing, answer);
   };
 
 const add = (members: string[], named: string[]): string[] => [...members, ...named];
@@ -72,7 +72,7 @@ const editIssue: RestKind["look"] = async (write, inquiry) => {
   const entries = Object.entries(write.fields);
   const missing = entries.flatMap(([name, value]) => RECORDED_FIELDS[name]?.(issue, value) ?? []);
   // An edit is made whole or not at all, so the history of one field speaks for the others.
-  if (missing.length > 0) return (await wasUndone(inquiry, issuePath(write), missing)) ? made(200, issue) : NOT_MADE;
+  if (missing.length > 0) return lookInEvents(inquiry, issuePath(write), missing, made(200, issue));
   const shown = { ...issue, base: issue.base?.ref, milestone: issue.milestone?.number };
   const others = entries.map(([name]) => name).filter((name) => !(name in RECORDED_FIELDS));
   return showsFields(shown, write.fields, others) ? made(200, issue) : unlessChangedSince(inquiry, issue.updated_at);

@@ -1,4 +1,5 @@
 import * as is from "../api/shape.ts";
+import { encodePath } from "../api/target.ts";
 import { type Inquiry, User } from "./inquiry.ts";
 import { made, NOT_MADE, type RestKind, type RestWrite, unknown, type WriteFate } from "./kind.ts";
 
@@ -8,7 +9,7 @@ type Push = is.Infer<typeof Push>;
 
 /** `ref` is a whole name, such as `refs/heads/main`. */
 const readRef = (inquiry: Inquiry, repo: string, ref: string): Promise<is.Infer<typeof Ref> | undefined> =>
-  inquiry.github.find(`${repo}/git/ref/${ref.split("/").slice(1).map(encodeURIComponent).join("/")}`, Ref);
+  inquiry.github.find(`${repo}/git/ref/${encodePath(ref.replace(/^refs\//, ""))}`, Ref);
 
 const isBranch = (ref: string): boolean => ref.startsWith("refs/heads/");
 

@@ -5,6 +5,7 @@ import { parseBody, TransientError } from "../api/failures.ts";
 import { API_LAG_MS } from "../api/lag.ts";
 import { CLOCK_SLACK_MS, Inquiry, type LostWriteContext, PROCESSING_MS, SENDING_MS } from "./inquiry.ts";
 import { type Lookup, unknown, type WriteFate } from "./kind.ts";
+import { mutationLookup } from "./mutations.ts";
 import { restLookup } from "./rest.ts";
 
 export type { LostWriteContext, WriteFate };
@@ -19,7 +20,9 @@ export interface LostWrite {
 
 const lookupFor = ({ method, url, body = "" }: Omit<LostWrite, "sentAt">): Lookup | undefined => {
   if (!URL.canParse(url)) return undefined;
-  return restLookup(method, new URL(url), parseBody(body));
+  const address = new URL(url);
+  const isGraphql = /^(\/api)?\/graphql$/.test(address.pathname);
+  return isGraphql ? mutationLookup(parseBody(body)) : restLookup(method, address, parseBody(body));
 };
 
 /** Whether this is a kind of write that `findOut` can look for. */

@@ -4,6 +4,7 @@ import type { GitHub } from "../api/client.ts";
 import { parseBody, unexpectedStatus } from "../api/failures.ts";
 import { itemsOf } from "../api/requests.ts";
 import * as is from "../api/shape.ts";
+import { NOT_MADE, unknown, type WriteFate } from "./kind.ts";
 
 export interface LostWriteContext {
   /** The login that GitHub shows on our writes. */
@@ -83,9 +84,14 @@ export class Inquiry {
     return Date.parse(time) > this.#sentAt + CLOCK_SLACK_MS;
   }
 
-  /** Whether the request may have been under way at this time. */
-  wasInFlight(time: string): boolean {
-    return this.mayFollow(time) && Date.parse(time) <= this.#sentAt + SENDING_MS + PROCESSING_MS + CLOCK_SLACK_MS;
+  /** For a write that made none of these items of ours, unless it made one whose words have been changed since. */
+  unlessEdited(items: { url: string; createdAt: string; updatedAt: string }[]): WriteFate {
+    const endedAt = this.#sentAt + SENDING_MS + PROCESSING_MS + CLOCK_SLACK_MS;
+    const edited = items.find(
+      ({ createdAt, updatedAt }) =>
+        Date.parse(createdAt) <= endedAt && updatedAt !== createdAt && this.surelyFollows(updatedAt),
+    );
+    return edited ? unknown(`${edited.url} was made at that time, and has changed since`) : NOT_MADE;
   }
 
   isOurs(user: User): boolean {

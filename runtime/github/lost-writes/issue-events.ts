@@ -1,5 +1,6 @@
 import * as is from "../api/shape.ts";
 import { type Inquiry, User } from "./inquiry.ts";
+import { NOT_MADE, unknown, type WriteFate } from "./kind.ts";
 
 const IssueEvent = is.object({
   event: is.string,
@@ -42,26 +43,40 @@ export const setChanges = (set: keyof typeof SET_EVENTS, before: string[], after
   ];
 };
 
-/**
- * Whether we made one of these changes, though it no longer shows. Someone has then undone it, and sending it again would
- * overrule them: it could put back a label that lets a PR merge.
- */
-export const wasUndone = async (inquiry: Inquiry, issuePath: string, changes: Change[]): Promise<boolean> => {
-  const ours = (await inquiry.list(`${issuePath}/events`, IssueEvent)).filter(
-    // The `actor` of an assignment is the assignee.
-    (each) => inquiry.isOurs(each.assigner ?? each.actor) && inquiry.mayFollow(each.created_at),
+/** The events about the same label, person or field as `change`. */
+const eventsAbout = (events: IssueEvent[], { event, subject }: Change): IssueEvent[] => {
+  const pair = OPPOSITES.find((each) => each.includes(event));
+  return events.filter((each) =>
+    pair ? pair.includes(each.event) && subjectOf(each) === subject : each.event === event,
   );
-  return changes.some(({ event, subject }) => {
-    const pair = OPPOSITES.find((each) => each.includes(event));
-    const related = ours.filter((each) =>
-      pair ? pair.includes(each.event) && subjectOf(each) === subject : each.event === event,
+};
+
+/**
+ * For a write whose `changes` do not show. If we made them and someone has undone them, it is not sent again: that could
+ * put back a label that lets a PR merge.
+ */
+export const lookInEvents = async (
+  inquiry: Inquiry,
+  issuePath: string,
+  changes: Change[],
+  answer: WriteFate,
+): Promise<WriteFate> => {
+  const events = (await inquiry.list(`${issuePath}/events`, IssueEvent)).filter((each) =>
+    inquiry.mayFollow(each.created_at),
+  );
+  // The `actor` of an assignment is the assignee.
+  const ours = events.filter((each) => inquiry.isOurs(each.assigner ?? each.actor));
+  const wasMade = (change: Change): boolean =>
+    eventsAbout(ours, change).some(
+      (each, index, { length }) =>
+        each.event === change.event &&
+        subjectOf(each) === change.subject &&
+        // One that we ourselves took back straight away belongs to an earlier write.
+        (index === length - 1 || inquiry.surelyFollows(each.created_at)),
     );
-    // One that we ourselves took back straight away belongs to an earlier write.
-    return related.some(
-      (each) =>
-        each.event === event &&
-        subjectOf(each) === subject &&
-        (each === related.at(-1) || inquiry.surelyFollows(each.created_at)),
-    );
-  });
+  if (changes.some(wasMade)) return answer;
+  const later = changes
+    .flatMap((change) => eventsAbout(events, change))
+    .find((each) => inquiry.surelyFollows(each.created_at));
+  return later ? unknown(`sending it now would undo a later \`${later.event}\` event`) : NOT_MADE;
 };

@@ -3,7 +3,6 @@ import { type Inquiry, User } from "./inquiry.ts";
 import { made, NOT_MADE, type RestKind, type RestWrite, unknown, type WriteFate } from "./kind.ts";
 
 const Pull = is.object({
-  url: is.optional(is.string),
   html_url: is.string,
   head: is.object({ sha: is.string }),
   merged_at: is.nullish(is.time),
@@ -19,19 +18,21 @@ const Commit = is.object({
 
 const pullPath = ({ repo, params: [number] }: RestWrite): string => `${repo}/pulls/${number}`;
 
-export interface MergeState {
+interface MergeState {
   head: string;
   mergedAt: string | null | undefined;
   mergedBy: User;
 }
 
+/** For a merge that was not made. */
+export const unlessUnpinned = (inquiry: Inquiry, expectedHead: unknown): WriteFate =>
+  expectedHead || inquiry.isPrompt
+    ? NOT_MADE
+    : unknown("the merge names no commit, so sending it this late could merge code that was pushed since");
+
 /** Undefined if the PR was merged by this request, which asked for `expectedHead`. */
 export const unlessMerged = (inquiry: Inquiry, pr: MergeState, expectedHead: unknown): WriteFate | undefined => {
-  if (!pr.mergedAt) {
-    return expectedHead || inquiry.isPrompt
-      ? NOT_MADE
-      : unknown("the merge names no commit, so sending it this late could merge code that was pushed since");
-  }
+  if (!pr.mergedAt) return unlessUnpinned(inquiry, expectedHead);
   const isOurs = inquiry.isOurs(pr.mergedBy) && inquiry.mayFollow(pr.mergedAt) && (expectedHead ?? pr.head) === pr.head;
   // GitHub refuses to merge a PR twice, which is the right answer if someone else was first.
   return isOurs ? undefined : NOT_MADE;
@@ -68,9 +69,7 @@ const mergeBranch: RestKind["look"] = async ({ repo, fields }, inquiry) => {
     (each) => isOurMerge(inquiry, each) && each.parents[1]?.sha === head.sha,
   );
   if (same) return made(201, same);
-  return head.sha === fields.head || inquiry.isPrompt
-    ? NOT_MADE
-    : unknown("the merge names a branch, so sending it this late could merge code that was pushed since");
+  return unlessUnpinned(inquiry, head.sha === fields.head);
 };
 
 export const MERGES: RestKind[] = [
