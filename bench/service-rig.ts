@@ -53,7 +53,8 @@ export const until = async (what: string, isSo: () => Promise<boolean> | boolean
 export const withSite = <T>(use: (site: Site) => Promise<T>): Promise<T> =>
   withUser((user) => {
     const app = user.sim.githubApp();
-    app.install("acme");
+    // The service keeps to the limit that GitHub states, and a measurement sends more than a real one allows.
+    app.install("acme", { rateLimit: 1e9 });
     app.muted = true;
     Object.assign(user.env, {
       APP_ID: String(app.id),

@@ -1,4 +1,3 @@
-import pLimit from "p-limit";
 import { Cache } from "../../runtime/base/cache.ts";
 import type { Clock } from "../../runtime/base/clock.ts";
 import { sameName } from "../../runtime/base/text/words.ts";
@@ -6,9 +5,7 @@ import { GitHub } from "../../runtime/github/api/client.ts";
 import { type Endpoints, findEndpoints } from "../../runtime/github/api/endpoints.ts";
 import type { Credentials } from "../../runtime/github/api/exchange.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
-import { httpTransport } from "../../runtime/github/api/http-transport.ts";
 import { splitRepo } from "../../runtime/github/api/target.ts";
-import type { Transport } from "../../runtime/github/api/transport.ts";
 import { userCredentials } from "../../runtime/github/api/user-token.ts";
 import { readViewer } from "../../runtime/github/api/viewer.ts";
 import type { Background } from "../background/chore.ts";
@@ -17,8 +14,9 @@ import type { EngineSettings } from "../settings/settings.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import { GitHubApp } from "./app.ts";
+import { Governor } from "./governor.ts";
 import { WritePacer } from "./pacer.ts";
-import type { Priority } from "./priority.ts";
+import type { Priority, Spender } from "./priority.ts";
 import type { Permissions, Repo, TokenScope } from "./repo.ts";
 
 /** What it takes to work on GitHub and keep a record of it in the store. */
@@ -29,13 +27,17 @@ export interface GitHubContext extends Background {
 }
 
 /** One installation of the App, or the user. GitHub counts its rate limits for each account apart. */
-interface Account {
-  transport: Transport;
+export interface Account {
+  governor: Governor;
   pacer: WritePacer;
 }
 
-/** Half of GitHub's limit on concurrent requests. */
-const MOST_REQUESTS_AT_ONCE = 50;
+/** An installation's ID, the App itself where it signs in with its key, or the user. */
+type AccountName = number | "app" | "user";
+
+/** The engine's own work is at the priority of gates unless it says otherwise, since no merge starts without it. */
+const spenderOf = (repo: Repo | undefined, who: Priority | Spender = "gate"): Spender =>
+  typeof who === "string" ? { tenant: repo?.name.toLowerCase() ?? "", priority: who } : who;
 
 /** What the engine itself, rather than a routine, reads of a repository. */
 const OWN_READS: Permissions = { contents: "read", pull_requests: "read", issues: "read" };
@@ -48,7 +50,7 @@ export class GitHubAccess {
   readonly #settings: EngineSettings;
   readonly #log: Log;
   readonly #signal: AbortSignal;
-  readonly #accounts = new Map<number | undefined, Account>();
+  readonly #accounts = new Map<AccountName, Account>();
   /** The user's token is looked up every minute, so that a missing or rejected one can be replaced without a restart. */
   readonly #userCredentials: Cache<Credentials>;
   readonly #userLogin: Cache<string>;
@@ -61,15 +63,23 @@ export class GitHubAccess {
     this.#userCredentials = new Cache(MINUTE_MS, clock);
     this.#userLogin = new Cache(60 * MINUTE_MS, clock);
     this.endpoints = findEndpoints(settings.env);
-    this.app = settings.app && new GitHubApp(settings.app, (credentials) => this.#connect(credentials, 0));
+    this.app =
+      settings.app &&
+      new GitHubApp(settings.app, (credentials) => this.#connect(credentials, "app", spenderOf(undefined)));
+  }
+
+  /** The accounts that have been used. */
+  get accounts(): ReadonlyMap<AccountName, Account> {
+    return this.#accounts;
   }
 
   /** A new client for what `scope` allows. It shares no cached response with earlier ones. */
-  client(scope: TokenScope, _priority: Priority = "normal"): GitHub {
+  client(scope: TokenScope, who?: Priority | Spender): GitHub {
     const { repo } = scope;
+    const spender = spenderOf(repo, who);
     const installation = this.app && repo?.installation;
     if (this.app && repo && installation)
-      return this.#connect(this.app.credentials({ ...scope, repo }, installation), installation);
+      return this.#connect(this.app.credentials({ ...scope, repo }, installation), installation, spender);
     const { env } = this.#settings;
     const user = (): Promise<Credentials> =>
       this.#userCredentials.get("", async () =>
@@ -82,12 +92,13 @@ export class GitHubAccess {
       );
     return this.#connect(
       { token: async () => (await user()).token(), rejected: async (token) => (await user()).rejected(token) },
-      undefined,
+      "user",
+      spender,
     );
   }
 
-  reader(repo: Repo | undefined, priority: Priority = "normal"): GitHub {
-    return this.client({ repo, permissions: OWN_READS }, priority);
+  reader(repo: Repo | undefined, who?: Priority | Spender): GitHub {
+    return this.client({ repo, permissions: OWN_READS }, who);
   }
 
   /** A client for the engine's own writes, which share the account's write limit with those of routines. */
@@ -99,7 +110,11 @@ export class GitHubAccess {
   }
 
   pacer(repo: Repo | undefined): WritePacer {
-    return this.#account(this.app && repo?.installation).pacer;
+    return this.#accountOf(repo).pacer;
+  }
+
+  governor(repo: Repo | undefined): Governor {
+    return this.#accountOf(repo).governor;
   }
 
   /** The login that GitHub shows on our own writes to this repository. */
@@ -125,25 +140,28 @@ export class GitHubAccess {
     return (own ? [own.login ?? own.slug ?? ""] : owners).some((owner) => sameName(owner, splitRepo(repo).owner));
   }
 
-  #account(installation: number | undefined): Account {
-    let account = this.#accounts.get(installation);
+  #accountOf(repo: Repo | undefined): Account {
+    return this.#account((this.app && repo?.installation) || "user");
+  }
+
+  #account(name: AccountName): Account {
+    let account = this.#accounts.get(name);
     if (!account) {
-      const limit = pLimit(MOST_REQUESTS_AT_ONCE);
       account = {
-        transport: (request, signal) => limit(httpTransport, request, signal),
+        governor: new Governor(this.endpoints, this.clock),
         pacer: new WritePacer(this.#settings.writesPerMinute, this.clock),
       };
-      this.#accounts.set(installation, account);
+      this.#accounts.set(name, account);
     }
     return account;
   }
 
-  #connect(credentials: Credentials, installation: number | undefined): GitHub {
-    const { transport } = this.#account(installation);
+  #connect(credentials: Credentials, account: AccountName, spender: Spender): GitHub {
+    const { governor } = this.#account(account);
     return new GitHub({
       endpoints: this.endpoints,
       credentials,
-      transport,
+      transport: (request, signal) => governor.send(request, signal, { spender }),
       clock: this.clock,
       signal: this.#signal,
       note: (line) => this.#log.warn(line),

@@ -1,12 +1,15 @@
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Connection, Credentials } from "../../runtime/github/api/exchange.ts";
+import type { Observer } from "../../runtime/report/observer.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { RunRole } from "../gates/run-role.ts";
 import type { GitHubContext } from "../github/access.ts";
+import { ShareSpent } from "../github/governor.ts";
 import type { Permissions, Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { FOR_LANDING, permissionsOf } from "./permissions.ts";
+import { Spending } from "./spending.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** What a client needs of the attempt that it works for. */
@@ -15,13 +18,14 @@ interface ClientOwner {
   readonly automation: Automation;
   readonly repo: Repo | undefined;
   readonly role: RunRole;
+  readonly observer: Observer;
   readonly timeline: Timeline;
   isGitHubDown: boolean;
 }
 
 /** The run's GitHub client. Its token has the routine's permissions, and `FOR_LANDING` too while it lands a PR. */
 export const runClient = (
-  { access }: GitHubContext,
+  { access, settings }: GitHubContext,
   attempt: ClientOwner,
   { beforeWrite }: Required<Pick<Connection, "beforeWrite">>,
   routine: Routine,
@@ -34,17 +38,30 @@ export const runClient = (
   const permissions = permissionsOf(routine, automation, isActing);
   const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
   const current = (): Credentials => (role.calls.canMerge ? landing : github).connection.credentials;
+  const governor = access.governor(repo);
+  const spending = new Spending(attempt, settings.requestsPerRun);
   return github.with({
     signal,
     clock,
     note: (line) => void timeline.add("note", line),
     credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
-    beforeWrite,
+    beforeWrite: async (request) => {
+      spending.assertWithinBudget();
+      governor.assertRoom(request, spending.spender);
+      return beforeWrite(request);
+    },
     transport: async (request, abort) => {
-      attempt.isGitHubDown = true;
-      const response = await github.connection.transport(request, abort);
-      attempt.isGitHubDown = response.status >= 500;
-      return response;
+      const isCommitted = "writes" in request && request.writes === true;
+      if (!isCommitted) spending.assertWithinBudget();
+      try {
+        const onCharged = (cost: number): void => spending.add(cost);
+        const response = await governor.send(request, abort, { spender: spending.spender, isCommitted, onCharged });
+        attempt.isGitHubDown = response.status >= 500;
+        return response;
+      } catch (error) {
+        attempt.isGitHubDown = !(error instanceof ShareSpent);
+        throw error;
+      }
     },
   });
 };

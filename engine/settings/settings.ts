@@ -24,6 +24,7 @@ export interface EngineSettings {
   /** Values to keep out of logs, history and reports. */
   secrets: string[];
   writesPerMinute: number;
+  requestsPerRun: number;
   vmMemoryBytes: number;
   sweepMs: number;
   drainMs: number;
@@ -97,6 +98,7 @@ export const readSettings = (
     allowedHosts: hosts.map(checkHost),
     secrets: [...secretsIn(env), webhookSecret ?? ""],
     writesPerMinute: readCount(env, "JOUET_WRITES_PER_MINUTE", 60),
+    requestsPerRun: readCount(env, "JOUET_REQUESTS_PER_RUN", 900),
     vmMemoryBytes: readCount(env, "JOUET_VM_MEMORY_MIB", 4096) * MIB,
     sweepMs: readInterval(env, "JOUET_SWEEP_EVERY", "10m"),
     drainMs: readInterval(env, "JOUET_DRAIN_TIMEOUT", "25s"),

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import { OPEN, type RunRow } from "./run-row.ts";
 import type { Sql } from "./sql.ts";
 
 export interface Retention {
@@ -10,30 +12,55 @@ const ROW_BYTES = 600;
 /** How many rows one transaction deletes: few enough that no webhook waits long behind it. */
 const BATCH = 200;
 
-/** Drops what has expired, and the oldest finished runs while history is too old or too large. */
+/**
+ * How many bytes each tenant must give up for all runs to fit in `bytes`. Those under an equal share keep all that they
+ * have, and the rest divide what is left equally, so that a busy tenant only pushes out its own history.
+ */
+const excessByTenant = async (sql: Sql, bytes: number): Promise<Map<string, number>> => {
+  const tenants = await sql.read<{ tenant: string; size: number }>(
+    `SELECT tenant, CAST(sum(size_bytes + ${ROW_BYTES}) AS BIGINT) AS size FROM runs GROUP BY tenant ORDER BY size`,
+  );
+  const excess = new Map<string, number>();
+  let room = bytes;
+  for (const [at, { tenant, size }] of tenants.entries()) {
+    const kept = Math.min(size, room / (tenants.length - at));
+    room -= kept;
+    if (size > kept) excess.set(tenant, size - kept);
+  }
+  return excess;
+};
+
+/** Drops what has expired, the finished runs that are too old, and the oldest of each tenant that has too many. */
 export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> => {
   const expired =
     "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires_at < ? LIMIT ?) RETURNING key";
   while ((await sql.write((query) => query(expired, sql.clock.now(), BATCH))).length === BATCH);
 
-  const [total] = await sql.read<{ size: number }>(
-    `SELECT CAST(coalesce(sum(size_bytes + ${ROW_BYTES}), 0) AS BIGINT) AS size FROM runs`,
-  );
-  for (let excess = (total?.size ?? 0) - bytes; ; ) {
-    const oldest = await sql.read<{ seq: number; size_bytes: number; queued_at: number }>(
-      "SELECT seq, size_bytes, queued_at FROM runs WHERE status NOT IN ('queued', 'running') ORDER BY seq LIMIT ?",
+  const excess = await excessByTenant(sql, bytes);
+  const oldestKept = sql.clock.now() - ms;
+  for (let after = 0; ; ) {
+    const oldest = await sql.read<Pick<RunRow, "seq" | "tenant" | "size_bytes" | "queued_at">>(
+      `SELECT seq, tenant, size_bytes, queued_at FROM runs WHERE seq > ? AND NOT (${OPEN}) ORDER BY seq LIMIT ?`,
+      after,
       BATCH,
     );
-    const doomed = oldest.filter((run) => {
-      const goes = excess > 0 || run.queued_at < sql.clock.now() - ms;
-      if (goes) excess -= run.size_bytes + ROW_BYTES;
+    const doomed = oldest.filter(({ tenant, size_bytes, queued_at }) => {
+      const goes = excess.has(tenant) || queued_at < oldestKept;
+      const stillOver = (excess.get(tenant) ?? 0) - size_bytes - ROW_BYTES;
+      if (stillOver > 0) excess.set(tenant, stillOver);
+      else excess.delete(tenant);
       return goes;
     });
-    await sql.write(async (query) => {
-      for (const { seq } of doomed) {
-        for (const table of ["runs", "run_parts", "writes"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
-      }
-    });
-    if (doomed.length < BATCH) return;
+    // SQLite reads without yielding, and a long search must not keep webhooks waiting.
+    if (doomed.length === 0) await setImmediate();
+    else
+      await sql.write(async (query) => {
+        for (const { seq } of doomed) {
+          for (const table of ["runs", "run_parts", "writes"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
+        }
+      });
+    const last = oldest[BATCH - 1];
+    if (!last || (excess.size === 0 && last.queued_at >= oldestKept)) return;
+    after = last.seq;
   }
 };

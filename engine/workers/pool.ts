@@ -23,11 +23,10 @@ export class WorkerPool {
     return usedKib(this.#memory) * 1024;
   }
 
-  /** Whether a run may start, as far as memory goes: anyone's, or this tenant's. */
+  /** Whether a run may start, as far as memory goes: anyone's, or this tenant's, which must leave as much as it holds. */
   hasCapacity(tenant?: string): boolean {
-    return tenant === undefined
-      ? usedKib(this.#memory) < this.#maxKib * MEMORY_SHARES.starting
-      : (this.#threadOf(tenant)?.tenants.get(tenant)?.kib ?? 0) < this.#maxKib * MEMORY_SHARES.tenant;
+    const heldKib = tenant === undefined ? 0 : (this.#threadOf(tenant)?.tenants.get(tenant)?.kib ?? 0);
+    return heldKib < this.#maxKib * MEMORY_SHARES.starting - usedKib(this.#memory);
   }
 
   /** Gives the function that runs this tenant's programs. */

@@ -1,4 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Account, GitHubAccess } from "../../engine/github/access.ts";
 import type { Engine } from "../../engine/index.ts";
 import { openRunCounts } from "../../engine/store/history.ts";
 import { inboxSize } from "../../engine/store/inbox.ts";
@@ -7,6 +8,39 @@ export interface Metrics {
   registry: Registry;
   deliveries: Counter<"result">;
 }
+
+/** What is left of each account's limits at GitHub. `account` is an installation's ID, `app` or `user`. */
+const addGitHubMetrics = ({ accounts }: GitHubAccess, registry: Registry): void => {
+  const add = (
+    Kind: typeof Gauge | typeof Counter,
+    name: string,
+    help: string,
+    read: (account: Account) => [labels: Record<string, string>, value: number][],
+  ): Gauge | Counter =>
+    new Kind({
+      name: `jouet_github_${name}`,
+      help,
+      labelNames: ["account", "resource", "priority"],
+      registers: [registry],
+      collect(this: Gauge | Counter) {
+        this.reset();
+        for (const [account, parts] of accounts)
+          for (const [labels, value] of read(parts)) this.inc({ account, ...labels }, value);
+      },
+    });
+  add(Gauge, "quota_limit", "The requests or points that GitHub allows in an hour", ({ governor }) =>
+    governor.quotas.map(({ resource, limit }) => [{ resource }, limit]),
+  );
+  add(Gauge, "quota_remaining", "What is left of them in this hour", ({ governor }) =>
+    governor.quotas.map(({ resource, remaining }) => [{ resource }, remaining]),
+  );
+  add(Counter, "requests_deferred_total", "Requests that were put off for lack of quota", ({ governor }) =>
+    Object.entries(governor.deferred).map(([priority, count]) => [{ priority }, count]),
+  );
+  add(Gauge, "token_rejected", "1 if GitHub answered the last request with 401", ({ governor }) => [
+    [{}, Number(governor.isRejected)],
+  ]);
+};
 
 export const createMetrics = (engine: Engine): Metrics => {
   const { sql, pool, dispatcher, registry: automations } = engine.parts;
@@ -32,6 +66,7 @@ export const createMetrics = (engine: Engine): Metrics => {
   gauge("jouet_runs_waiting", "This service's runs that are waiting", () => dispatcher.counts.waiting);
   gauge("jouet_vm_memory_bytes", "The memory that this service's VMs hold", () => pool.usedBytes);
   gauge("jouet_definition_problems", "Mistakes in automations files", () => automations.problems().length);
+  addGitHubMetrics(engine.parts.access, registry);
   const deliveries = new Counter({
     name: "jouet_deliveries_total",
     help: "Webhooks that were answered 202",

@@ -211,6 +211,15 @@ describe.each(STORES)("%s", (_name, it, place) => {
     expect((await recentRuns(sql.read, "land", 100)).map(({ id }) => id)).toEqual(ids.slice(-3).reverse());
   });
 
+  it("a busy repository pushes only its own runs out of the history", async () => {
+    const { sql, queue } = await store();
+    const skipped = (repo, count) => queue(...Array(count).fill(fire({ repo, skip: "paused" })));
+    const [quiet, busy] = [await skipped("acme/quiet", 250), await skipped("acme/busy", 600)];
+    await prune(sql, { ms: DAY_MS, bytes: 600 * 550 });
+    const kept = (await recentRuns(sql.read, undefined, 1000)).map(({ id }) => id);
+    expect(kept.reverse()).toEqual([...quiet, ...busy.slice(-300)]);
+  });
+
   it("a store from a newer version is refused", async () => {
     const { sql, env } = await store();
     await sql.write((query) => query("INSERT INTO schema_versions VALUES (?)", SCHEMA_VERSION + 1));

@@ -7,8 +7,8 @@ export class TransientError extends JouetError {
   readonly kind: "outage" | "unreachable" | "rate limit";
   readonly retryAt: number | undefined;
 
-  constructor(kind: TransientError["kind"], message: string, retryAt?: number) {
-    super("remote", message);
+  constructor(kind: TransientError["kind"], message: string, retryAt?: number, { fatal = false } = {}) {
+    super("remote", message, { fatal });
     this.kind = kind;
     this.retryAt = retryAt;
   }
