@@ -15,7 +15,7 @@ import { environmentOf } from "../runs/environment.ts";
 import { approve, holdForApproval, keepPaused, markUnapproved } from "../store/approval.ts";
 import { controls } from "../store/controls.ts";
 import { pollCursors, slotCursors } from "../store/cursors.ts";
-import type { Query } from "../store/sql.ts";
+import { lockStore, type Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import { tokens } from "../store/tokens.ts";
 import { type AutomationAdmin, findAutomation, isInAgent, needsApproval } from "./admin.ts";
@@ -130,10 +130,11 @@ export const addAutomation = async (
     editedFile(path, name, edit);
     await sql.write((query) => holdForApproval(query, automation));
   }
-  // The store's write lock also guards the file, so that two commands at once lose no edit.
   await sql.write(async (query) => {
     if (replaces && !isHeld) await keepPaused(query, registry.byName(name));
     await (isHeld ? holdForApproval : byAgent ? markUnapproved : approve)(query, automation);
+    // The store's lock also guards the file, so that two commands at once lose no edit.
+    await lockStore(query);
     editFile(path, name, edit);
   });
   registry.readOperator();
@@ -170,6 +171,7 @@ export const removeAutomation = async (
   await sql.write(async (query) => {
     await keepPaused(query, registry.byName(name));
     await deleteStoredData(query, name);
+    await lockStore(query);
     editFile(path, name, { kind: "remove" });
   });
   registry.readOperator();

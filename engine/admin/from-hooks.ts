@@ -10,7 +10,7 @@ import { controls, holdReason } from "../store/controls.ts";
 import { DAY_MS } from "../store/entries.ts";
 import type { RunView } from "../store/history.ts";
 import { enqueue, type Fire, hasFired } from "../store/queue.ts";
-import type { Query } from "../store/sql.ts";
+import { lockStore, type Query } from "../store/sql.ts";
 import type { AutomationAdmin } from "./admin.ts";
 import { withCommandRunner } from "./command-runner.ts";
 
@@ -98,7 +98,7 @@ export const runHookAutomations = (
     // The store's write lock also guards the files, so that only one of two sessions that start at once gets each.
     const ended =
       sessionEvent.moment === "session_start"
-        ? await admin.sql.write(async () => takeEndedSessions(admin, sessionEvent.at))
+        ? await admin.sql.write((query) => lockStore(query).then(() => takeEndedSessions(admin, sessionEvent.at)))
         : [];
     const fires = await Promise.all([sessionEvent, ...ended].map((each) => firesOf(admin, parts.directory, each)));
     const report = async (id: string): Promise<void> => {

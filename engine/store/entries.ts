@@ -1,6 +1,6 @@
 import type { Shape } from "../../runtime/github/api/shape.ts";
 import { decode, type Encoded, type Format, type Stored, UnreadableValueError } from "./format.ts";
-import type { Query, Sql } from "./sql.ts";
+import { inParts, placeholders, type Query, type Sql, valueRows } from "./sql.ts";
 
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;
@@ -10,6 +10,11 @@ export interface EntryOptions<Value> extends Omit<Format<Value>, "shape"> {
   lifeMs?: number;
   /** What an unreadable entry counts as. Without it, `get` throws and `all` leaves the entry out. */
   ifUnreadable?: (key: string, error: Error) => Stored<Value> | undefined;
+  /**
+   * Keys that start with the same words, this many, share one lock. A write that lists or deletes the keys of such a
+   * start then locks only those, where it would otherwise lock every key.
+   */
+  wordsInLock?: number;
 }
 
 /** For values whose loss costs little, because they are soon made again. */
@@ -18,7 +23,12 @@ export const DISPOSABLE = { ifUnreadable: (): undefined => undefined };
 const UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)";
 const LAST_CHARACTER = "\u{10ffff}";
 
-/** One kind of small JSON value, kept by key in the table `entries` and checked when read. */
+type Row = Encoded & { key: string };
+
+/**
+ * One kind of small JSON value, kept by key in the table `entries` and checked when read.
+ * A write locks each key that it reads or changes, present or not, until it commits.
+ */
 export class Entries<Value> {
   readonly #prefix: string;
   readonly #format: Format<Value> & EntryOptions<Value>;
@@ -29,50 +39,59 @@ export class Entries<Value> {
   }
 
   async get(query: Query, key: string): Promise<Stored<Value> | undefined> {
-    const [row] = await this.#select(query, key);
+    const [row] = await this.#select(query, [key]);
     return row && this.#read(query, key, row, !this.#format.ifUnreadable);
+  }
+
+  /** Like `get` for each key, in few statements. */
+  async getMany(query: Query, keys: string[]): Promise<Map<string, Stored<Value>>> {
+    return this.#readAll(query, await this.#selectMany(query, keys), !this.#format.ifUnreadable);
   }
 
   /** Whether the key is taken, even by an unreadable value. */
   async has(query: Query, key: string): Promise<boolean> {
-    return (await this.#select(query, key)).length > 0;
+    return (await this.#select(query, [key])).length > 0;
   }
 
-  async set(query: Query, key: string, value: Stored<Value>, lifeMs = this.#format.lifeMs): Promise<void> {
-    await query(
-      `INSERT INTO entries (key, value, version, expires_at) VALUES (?, ?, ?, ?)
-      ON CONFLICT (key) DO UPDATE SET value = excluded.value, version = excluded.version, expires_at = excluded.expires_at`,
-      this.#prefix + key,
-      JSON.stringify(value),
-      this.#format.version ?? 1,
-      lifeMs === undefined ? null : query.clock.now() + lifeMs,
-    );
+  /** Those of the keys that are taken. */
+  async taken(query: Query, keys: string[]): Promise<Set<string>> {
+    return new Set((await this.#selectMany(query, keys)).map(({ key }) => key.slice(this.#prefix.length)));
+  }
+
+  set(query: Query, key: string, value: Stored<Value>, lifeMs = this.#format.lifeMs): Promise<void> {
+    return this.setMany(query, new Map([[key, value]]), lifeMs);
+  }
+
+  async setMany(query: Query, values: Map<string, Stored<Value>>, lifeMs = this.#format.lifeMs): Promise<void> {
+    const { version = 1 } = this.#format;
+    const expiresAt = lifeMs === undefined ? null : query.clock.now() + lifeMs;
+    for (const keys of inParts([...values.keys()])) {
+      await this.#locking(query, keys)(
+        `INSERT INTO entries (key, value, version, expires_at) VALUES ${valueRows(keys, "?, ?, ?, ?")}
+        ON CONFLICT (key) DO UPDATE SET value = excluded.value, version = excluded.version, expires_at = excluded.expires_at`,
+        ...keys.flatMap((key) => [this.#prefix + key, JSON.stringify(values.get(key)), version, expiresAt]),
+      );
+    }
   }
 
   async delete(query: Query, key: string): Promise<void> {
-    await query("DELETE FROM entries WHERE key = ?", this.#prefix + key);
+    await this.#locking(query, [key])("DELETE FROM entries WHERE key = ?", this.#prefix + key);
   }
 
   /** Deletes every entry whose key starts with `start`, readable or not. */
   async deleteAll(query: Query, start = ""): Promise<void> {
     const from = this.#prefix + start;
-    await query("DELETE FROM entries WHERE key >= ? AND key < ?", from, from + LAST_CHARACTER);
+    await this.#lockingAll(query, start)("DELETE FROM entries WHERE key >= ? AND key < ?", from, from + LAST_CHARACTER);
   }
 
   /** Every entry whose key starts with `start`. */
   async all(query: Query, start = ""): Promise<Map<string, Stored<Value>>> {
     const from = this.#prefix + start;
-    const rows = await query<Encoded & { key: string }>(
+    const rows = await this.#lockingAll(query, start)<Row>(
       `SELECT key, value, version FROM entries WHERE key >= ? AND key < ? AND ${UNEXPIRED} ORDER BY key`,
       ...[from, from + LAST_CHARACTER, query.clock.now()],
     );
-    const found = new Map<string, Stored<Value>>();
-    for (const row of rows) {
-      const key = row.key.slice(this.#prefix.length);
-      const value = this.#read(query, key, row, false);
-      if (value !== undefined) found.set(key, value);
-    }
-    return found;
+    return this.#readAll(query, rows, false);
   }
 
   /** Changes an entry in a transaction of its own. */
@@ -84,9 +103,34 @@ export class Entries<Value> {
     });
   }
 
-  #select(query: Query, key: string): Promise<Encoded[]> {
-    const text = `SELECT value, version FROM entries WHERE key = ? AND ${UNEXPIRED}`;
-    return query(text, this.#prefix + key, query.clock.now());
+  #locking(query: Query, keys: string[]): Query {
+    const { wordsInLock } = this.#format;
+    const names = wordsInLock ? keys.map((key) => key.split(" ", wordsInLock).join(" ")) : keys;
+    return query.locking(...names.map((name) => [this.#prefix, name] as const));
+  }
+
+  #lockingAll(query: Query, start: string): Query {
+    const { wordsInLock = Infinity } = this.#format;
+    return start.split(" ").length > wordsInLock ? this.#locking(query, [start]) : query.locking([this.#prefix]);
+  }
+
+  #select(query: Query, keys: string[]): Promise<Row[]> {
+    const text = `SELECT key, value, version FROM entries WHERE key IN (${placeholders(keys)}) AND ${UNEXPIRED}`;
+    return this.#locking(query, keys)(text, ...keys.map((key) => this.#prefix + key), query.clock.now());
+  }
+
+  async #selectMany(query: Query, keys: string[]): Promise<Row[]> {
+    return (await Promise.all(inParts(keys).map((some) => this.#select(query, some)))).flat();
+  }
+
+  #readAll(query: Query, rows: Row[], mustBeReadable: boolean): Map<string, Stored<Value>> {
+    const found = new Map<string, Stored<Value>>();
+    for (const row of rows) {
+      const key = row.key.slice(this.#prefix.length);
+      const value = this.#read(query, key, row, mustBeReadable);
+      if (value !== undefined) found.set(key, value);
+    }
+    return found;
   }
 
   #read(query: Query, key: string, row: Encoded, mustBeReadable: boolean): Stored<Value> | undefined {

@@ -1,7 +1,8 @@
 import * as is from "../../runtime/github/api/shape.ts";
 import { DAY_MS, Entries } from "./entries.ts";
+import { batched } from "./group-commit.ts";
 import { LEASE_MS } from "./leases.ts";
-import type { Query, Sql } from "./sql.ts";
+import { placeholders, type Query, type Sql, valueRows } from "./sql.ts";
 
 export interface Delivery {
   guid: string;
@@ -19,49 +20,71 @@ const accepted = new Entries("delivery", is.number, { lifeMs: 30 * DAY_MS });
 
 export const wasAccepted = (query: Query, id: string): Promise<boolean> => accepted.has(query, id);
 
+type SignedDelivery = Delivery & { signature: string };
+
+const insert = async (query: Query, deliveries: Delivery[]): Promise<void> => {
+  const rows = await query<{ seq: number; guid: string }>(
+    `INSERT INTO inbox (guid, event, tries, due_at) VALUES ${valueRows(deliveries, "?, ?, 0, 0")} RETURNING seq, guid`,
+    ...deliveries.flatMap(({ guid, event }) => [guid, event]),
+  );
+  const seqs = new Map(rows.map(({ seq, guid }) => [guid, seq]));
+  for (const { guid, body } of deliveries) await query("INSERT INTO bodies VALUES (?, ?)", seqs.get(guid) ?? 0, body);
+};
+
+const acceptTogether = batched(async (query, deliveries: SignedDelivery[]): Promise<boolean[]> => {
+  const known = await accepted.taken(
+    query,
+    deliveries.flatMap(({ guid, signature }) => [guid, signature]),
+  );
+  const added = new Map<string, number>();
+  const add = (id: string): boolean => !known.has(id) && !added.has(id) && Boolean(added.set(id, 1));
+  const areNew = deliveries.map(({ guid, signature }) => add(guid) && add(signature));
+  await accepted.setMany(query, added);
+  const fresh = deliveries.filter((_, at) => areNew[at]);
+  if (fresh.length > 0) await insert(query.locking(), fresh);
+  return areNew;
+});
+
 /**
  * Keeps a webhook until it is settled, and says whether it was new.
  * The signature is remembered too, because it covers no header, so a replayed body can come under any ID.
  */
-export const accept = (sql: Sql, { guid, event, body }: Delivery, signature: string): Promise<boolean> =>
-  sql.write(async (query) => {
-    if (await wasAccepted(query, guid)) return false;
-    await accepted.set(query, guid, 1);
-    if (await wasAccepted(query, signature)) return false;
-    await accepted.set(query, signature, 1);
-    const [row] = await query<{ seq: number }>(
-      "INSERT INTO inbox (guid, event, tries, due_at) VALUES (?, ?, 0, 0) RETURNING seq",
-      guid,
-      event,
-    );
-    await query("INSERT INTO bodies VALUES (?, ?)", row?.seq ?? 0, body);
-    return true;
-  });
+export const accept = (sql: Sql, delivery: Delivery, signature: string): Promise<boolean> =>
+  acceptTogether(sql, { ...delivery, signature });
+
+const DUE =
+  "SELECT seq, guid, event, tries FROM inbox WHERE due_at <= now_ms() ORDER BY due_at, seq LIMIT ? FOR UPDATE SKIP LOCKED";
 
 /** The oldest deliveries that are due. One that is neither settled nor postponed is offered again after `leaseMs`. */
 export const take = async (sql: Sql, most: number, leaseMs = LEASE_MS): Promise<TakenDelivery[]> => {
-  const due = (query: Query, limit: number): Promise<Omit<TakenDelivery, "body">[]> =>
-    query("SELECT seq, guid, event, tries FROM inbox WHERE due_at <= now_ms() ORDER BY due_at, seq LIMIT ?", limit);
-  if ((await due(sql.read, 1)).length === 0) return [];
+  if ((await sql.read(DUE, 1)).length === 0) return [];
   return sql.write(async (query) => {
-    const taken: TakenDelivery[] = [];
-    for (const row of await due(query, most)) {
-      await query("UPDATE inbox SET due_at = now_ms() + ? WHERE seq = ?", leaseMs, row.seq);
-      const [stored] = await query<{ body: Buffer }>("SELECT body FROM bodies WHERE seq = ?", row.seq);
-      if (stored) taken.push({ ...row, ...stored });
-    }
-    return taken;
+    const byRow = query.locking();
+    const due = await byRow<Omit<TakenDelivery, "body">>(DUE, most);
+    if (due.length === 0) return [];
+    const seqs = due.map(({ seq }) => seq);
+    const isTaken = `seq IN (${placeholders(seqs)})`;
+    await byRow(`UPDATE inbox SET due_at = now_ms() + ? WHERE ${isTaken}`, leaseMs, ...seqs);
+    const rows = await byRow<{ seq: number; body: Buffer }>(`SELECT seq, body FROM bodies WHERE ${isTaken}`, ...seqs);
+    const bodies = new Map(rows.map(({ seq, body }) => [seq, body]));
+    return due.flatMap((delivery) => {
+      const body = bodies.get(delivery.seq);
+      return body ? { ...delivery, body } : [];
+    });
   });
 };
 
 /** Removes a delivery in the transaction that queues its fires. False if another service was first. */
 export const settle = async (query: Query, { seq }: TakenDelivery): Promise<boolean> => {
-  await query("DELETE FROM bodies WHERE seq = ?", seq);
-  return (await query("DELETE FROM inbox WHERE seq = ? RETURNING seq", seq)).length > 0;
+  const byRow = query.locking();
+  const removed = await byRow("DELETE FROM inbox WHERE seq = ? RETURNING seq", seq);
+  await byRow("DELETE FROM bodies WHERE seq = ?", seq);
+  return removed.length > 0;
 };
 
 export const postpone = async (sql: Sql, { seq, tries }: TakenDelivery, ms: number): Promise<void> => {
-  await sql.write((query) => query("UPDATE inbox SET due_at = now_ms() + ?, tries = ? WHERE seq = ?", ms, tries, seq));
+  const text = "UPDATE inbox SET due_at = now_ms() + ?, tries = ? WHERE seq = ?";
+  await sql.write((query) => query.locking()(text, ms, tries, seq));
 };
 
 /** Offers every delivery again now. A service alone on its store does so at start, as no other can hold one. */

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import { JouetError } from "../../runtime/base/errors.ts";
 import { type Dialect, migrate } from "./migrations.ts";
-import { groupCommit, type Query, type Sql, type StoreContext, StoreFailure, withContext } from "./sql.ts";
+import { explain, numbered } from "./postgres-statement.ts";
+import { writesOn } from "./postgres-writes.ts";
+import { type Query, type Sql, type StoreContext, withoutLocks, withoutRowLocks } from "./sql.ts";
 
 const DIALECT: Dialect = {
   serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
@@ -14,26 +16,15 @@ const DIALECT: Dialect = {
   ],
 };
 
-/** The keys of our advisory locks: "joue" in ASCII, and a number for each lock. */
-const WRITER_LOCK = "1785689445, 1";
+/** The key of the advisory lock that every service shares: "joue" in ASCII, and a number. */
 const SERVICES_LOCK = "1785689445, 2";
 const CHANNEL = "jouet";
-
-/**
- * Whatever the server's defaults: each statement sees what the last holder of the lock wrote, a commit is on disk,
- * and a service that freezes or is cut off with the lock in hand loses it long before the others' leases end.
- */
-const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;
-  SET LOCAL idle_in_transaction_session_timeout = '5s'; SELECT pg_advisory_xact_lock(${WRITER_LOCK})`;
 
 const CONNECT_MS = 5000;
 const QUERY_MS = 15_000;
 const RECONNECT_MS = 1000;
 /** Leases go by the database's clock. Schedules, delays and expiry go by each machine's. */
 const MOST_SKEW_MS = 60_000;
-
-/** Bad data, a broken constraint, bad SQL, or a value past a limit. Any other error is about the database. */
-const STATEMENT_FAULT = /^(22|23|42(?!501)|54)/;
 
 const { INT8, NUMERIC } = pg.types.builtins;
 
@@ -45,42 +36,15 @@ const configOf = (url: string): pg.PoolConfig => ({
   keepAlive: true,
   keepAliveInitialDelayMillis: QUERY_MS,
   max: 8,
+  // A statement is sent without waiting for the answer to the one before.
+  pipeline: true,
   types: { getTypeParser: (type) => (type === INT8 || type === NUMERIC ? Number : pg.types.getTypeParser(type)) },
 });
 
-/** Only the message is kept: pg's errors can hold the connection, and so its password. */
-const explain = (error: unknown): never => {
-  if (error instanceof pg.DatabaseError && STATEMENT_FAULT.test(error.code ?? "")) throw new Error(error.message);
-  throw new StoreFailure(messageOf(error instanceof AggregateError ? error.errors[0] : error));
-};
-
-const numbered = (text: string): string => {
-  let count = 0;
-  return text.replaceAll("?", () => `$${++count}`);
-};
-
-const queriesOn = (connection: pg.Pool | pg.ClientBase, context: StoreContext): Query =>
-  withContext(context, (text, ...values) => connection.query(numbered(text), values).then(({ rows }) => rows, explain));
-
-const transactionsOn =
-  (pool: pg.Pool, context: StoreContext): Sql["write"] =>
-  async (work) => {
-    const client = await pool.connect().catch(explain);
-    const query = queriesOn(client, context);
-    try {
-      await query(BEGIN);
-      const result = await work(query);
-      // After a failed statement that `work` caught, Postgres answers a commit by rolling back.
-      const { command } = await client.query("COMMIT").catch(explain);
-      if (command !== "COMMIT") throw new Error("the transaction was rolled back");
-      client.release();
-      return result;
-    } catch (error) {
-      // Ending the connection rolls back, and needs no answer from a server that may be gone.
-      client.release(true);
-      throw error;
-    }
-  };
+const readsOn = (pool: pg.Pool, context: StoreContext): Query =>
+  withoutLocks(context, (text, ...values) =>
+    pool.query(numbered(withoutRowLocks(text)), values).then(({ rows }) => rows, explain),
+  );
 
 /** An `error` event with no listener would end the process. A broken connection fails its next query anyway. */
 const ignoreErrors = (emitter: NodeJS.EventEmitter): void => void emitter.on("error", () => {});
@@ -121,12 +85,12 @@ const assertSameTime = async (read: Query): Promise<void> => {
 export const openPostgres = async (url: string, context: StoreContext): Promise<Sql> => {
   const pool = new pg.Pool(configOf(url)).on("connect", ignoreErrors);
   ignoreErrors(pool);
-  const read = queriesOn(pool, context);
+  const read = readsOn(pool, context);
   const closing = new AbortController();
   const sql: Sql = {
     clock: context.clock,
     read,
-    write: groupCommit(transactionsOn(pool, context)),
+    ...writesOn(pool, context),
     broadcast: (message) => void read("SELECT pg_notify(?, ?)", CHANNEL, message).catch(() => {}),
     async serve(onMessage) {
       await assertSameTime(read);
@@ -142,7 +106,7 @@ export const openPostgres = async (url: string, context: StoreContext): Promise<
       return held.length > 0;
     },
     async close() {
-      await sql.write(async () => {}).catch(() => {});
+      await sql.settled();
       closing.abort();
       await pool.end();
     },

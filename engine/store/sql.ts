@@ -15,7 +15,8 @@ export class StoreFailure extends JouetError {
 
 /**
  * Runs one statement, with `?` for each value. The SQL is what SQLite and Postgres both take, and a number is whole.
- * `now_ms()` is the time by the database's clock, on which all services agree.
+ * `now_ms()` is the time by the database's clock, on which all services agree. `FOR UPDATE` and `SKIP LOCKED` apply
+ * inside a write on Postgres, and are left out elsewhere.
  */
 export type Execute = <Row = never>(text: string, ...values: Value[]) => Promise<Row[]>;
 
@@ -27,20 +28,58 @@ export interface StoreContext {
   warn(message: string): void;
 }
 
-/** A connection or a transaction, as the store's functions take it. */
-export type Query = Execute & StoreContext;
+/** The name of something that two writes must not use at once. Without a key, it stands for everything of its kind. */
+export type Lock = readonly [kind: string, key?: string];
 
-export const withContext = (context: StoreContext, execute: Execute): Query => Object.assign(execute, context);
+/** A connection or a transaction, as the store's functions take it. */
+export interface Query extends Execute, StoreContext {
+  /**
+   * In a write, a plain statement locks the whole store until the commit. That is always safe, and makes every other
+   * service wait. This takes only the given locks, and gives a query whose statements take none but their row locks.
+   * Every write that could change what those statements rely on must take the same lock.
+   */
+  locking(...locks: Lock[]): Query;
+}
+
+/** A query that needs no locks, because it only reads or its database has one writer. */
+export const withoutLocks = (context: StoreContext, execute: Execute): Query => {
+  const query: Query = Object.assign(execute, context, { locking: () => query });
+  return query;
+};
+
+export const withoutRowLocks = (text: string): string => text.replaceAll(/\sFOR UPDATE( SKIP LOCKED)?/g, "");
+
+/** Resolves once the write has the store to itself. It lets a write guard something outside the store, such as a file. */
+export const lockStore = (query: Query): Promise<unknown> => query("SELECT 1");
+
+/** The placeholders for a list of values, such as `?, ?, ?`. */
+export const placeholders = (values: readonly unknown[]): string => values.map(() => "?").join(", ");
+
+/** The rows of a `VALUES` clause, each written as `row`, such as `(?, ?), (?, ?)`. */
+export const valueRows = (rows: readonly unknown[], row: string): string => rows.map(() => `(${row})`).join(", ");
+
+/** How many rows or keys go into one statement. */
+export const MOST_IN_A_STATEMENT = 100;
+
+/** Splits a list into parts that each fit in a statement. */
+export const inParts = <T>(all: readonly T[]): T[][] =>
+  Array.from({ length: Math.ceil(all.length / MOST_IN_A_STATEMENT) }, (_, at) =>
+    all.slice(at * MOST_IN_A_STATEMENT, (at + 1) * MOST_IN_A_STATEMENT),
+  );
 
 /** What the store needs of a database. */
 export interface Sql {
   readonly clock: Clock;
   read: Query;
   /**
-   * Runs `work` alone and whole, across all services, and resolves once it is on disk.
-   * It must wait for nothing but its queries, and may be run again if a transaction that it shared fails.
+   * Runs `work` whole, as if it were alone across all services, and resolves once it is on disk. One process's writes
+   * commit in the order of their calls, except that one that waits for a lock is passed by those that need other locks.
+   * `work` must wait for nothing but its queries, and may be run more than once. A statement that gives no rows may
+   * resolve before it is carried out, and then its failure fails the write.
    */
   write<T>(work: (query: Query) => Promise<T>): Promise<T>;
+  /** Resolves when every write that has been called for has committed or failed. */
+  settled(): Promise<void>;
   /** Tells every service on a database that takes several. It may be lost, so it only ever hastens things. */
   broadcast?(message: string): void;
   /** Makes this process a service on the database, or throws if it takes no more. */
@@ -48,48 +87,6 @@ export interface Sql {
   hasService(): Promise<boolean>;
   close(): Promise<void>;
 }
-
-interface Waiting {
-  work(query: Query): Promise<unknown>;
-  resolve(value: never): void;
-  reject(error: unknown): void;
-}
-
-const MOST_IN_A_COMMIT = 500;
-
-/** Writes that arrive together share one transaction, and so one flush to disk. */
-export const groupCommit = (transaction: Sql["write"]): Sql["write"] => {
-  const waiting: Waiting[] = [];
-  let isFlushing = false;
-
-  const commit = async (batch: Waiting[]): Promise<void> => {
-    try {
-      const results = await transaction(async (query) => {
-        const values: unknown[] = [];
-        for (const { work } of batch) values.push(await work(query));
-        return values;
-      });
-      for (const [at, { resolve }] of batch.entries()) resolve(results[at] as never);
-    } catch (error) {
-      // One write's fault must not fail the others. But a commit that got no answer may have been made.
-      if (batch.length > 1 && !(error instanceof StoreFailure)) for (const alone of batch) await commit([alone]);
-      else for (const { reject } of batch) reject(error);
-    }
-  };
-
-  const flush = async (): Promise<void> => {
-    await commit(waiting.splice(0, MOST_IN_A_COMMIT));
-    isFlushing = waiting.length > 0;
-    if (isFlushing) setImmediate(flush);
-  };
-
-  return (work) =>
-    new Promise((resolve, reject) => {
-      waiting.push({ work, resolve, reject });
-      if (!isFlushing) setImmediate(flush);
-      isFlushing = true;
-    });
-};
 
 /** Throws if the database does not answer. */
 export const assertReachable = (sql: Sql): Promise<unknown> => sql.read("SELECT 1");

@@ -2,8 +2,9 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { JouetError } from "../../runtime/base/errors.ts";
+import { groupCommit, type Write } from "./group-commit.ts";
 import { migrate } from "./migrations.ts";
-import { type Execute, groupCommit, type Sql, type StoreContext, StoreFailure, withContext } from "./sql.ts";
+import { type Execute, type Sql, type StoreContext, StoreFailure, withoutLocks, withoutRowLocks } from "./sql.ts";
 
 const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
 
@@ -25,8 +26,11 @@ const queriesOn = (db: Database.Database): Execute => {
   const prepared = new Map<string, Database.Statement>();
   return async <Row>(text: string, ...values: unknown[]) => {
     try {
-      const statement = prepared.get(text) ?? db.prepare(text);
-      prepared.set(text, statement);
+      let statement = prepared.get(text);
+      if (!statement) {
+        statement = db.prepare(withoutRowLocks(text));
+        prepared.set(text, statement);
+      }
       if (statement.reader) return statement.all(values) as Row[];
       statement.run(values);
       return [];
@@ -48,15 +52,17 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
   );
   // Called once for each statement, so that an index can serve a comparison with it.
   db.function("now_ms", { deterministic: true }, () => context.clock.now());
-  const query = withContext(context, queriesOn(db));
+  const query = withoutLocks(context, queriesOn(db));
 
   let transacting: Promise<unknown> | undefined;
-  const transaction: Sql["write"] = async (work) => {
+  const transaction = async (writes: Write[]): Promise<Write[]> => {
     await query("BEGIN IMMEDIATE");
     try {
-      const result = await work(query);
+      const results: unknown[] = [];
+      for (const { work } of writes) results.push(await work(query));
       await query("COMMIT");
-      return result;
+      for (const [at, { resolve }] of writes.entries()) resolve(results[at]);
+      return [];
     } catch (error) {
       if (db.inTransaction) await query("ROLLBACK");
       throw error;
@@ -67,12 +73,12 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
   const sql: Sql = {
     clock: context.clock,
     // There is one connection, and a read must not see what may yet be rolled back.
-    read: withContext(
+    read: withoutLocks(
       context,
       (text, ...values) => transacting?.then(() => sql.read(text, ...values)) ?? query(text, ...values),
     ),
-    write: groupCommit((work) => {
-      const result = transaction(work);
+    ...groupCommit((writes) => {
+      const result = transaction(writes);
       transacting = result.catch(() => {}).then(() => (transacting = undefined));
       return result;
     }),
@@ -88,7 +94,7 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
     },
     hasService: async () => tryLock(path, 50)?.close() === undefined,
     async close() {
-      await sql.write(async () => {}).catch(() => {});
+      await sql.settled();
       db.close();
       lock?.close();
     },
