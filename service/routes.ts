@@ -2,11 +2,12 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { type Background, logFailure } from "../engine/background/chore.ts";
 import type { Engine } from "../engine/index.ts";
-import { assertReachable, StoreFailure } from "../engine/store/sql.ts";
+import { StoreFailure } from "../engine/store/sql.ts";
 import { JouetError } from "../runtime/base/errors.ts";
 import { dashboardRoutes } from "./dashboard/routes.ts";
 import { apiRoutes } from "./http/api.ts";
 import { assertOwnHost, bearerOf, isAdminToken, unauthorized } from "./http/auth.ts";
+import { healthRoute } from "./http/health.ts";
 import { createMetrics } from "./http/metrics.ts";
 import { type Bindings, refusal } from "./http/refuse.ts";
 import { webhookRoute } from "./http/webhooks.ts";
@@ -36,10 +37,7 @@ export const createApp = (engine: Engine, settings: ServiceSettings, stopping: A
         assertOwnHost(settings.publicUrl, c);
         return next();
       })
-      .get("/healthz", async (c) => {
-        await assertReachable(service.sql);
-        return c.json({ ok: !stopping.aborted }, stopping.aborted ? 503 : 200);
-      })
+      .get("/healthz", healthRoute(service, stopping))
       .get("/metrics", async (c) => {
         if (!(await isAdminToken(service, bearerOf(c)))) throw unauthorized();
         return c.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });

@@ -3,7 +3,7 @@ import { type Clock, systemClock } from "../../runtime/base/clock.ts";
 import { findDirectories } from "../../runtime/base/directories.ts";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
 import type { Env } from "../../runtime/base/host.ts";
-import { type Sql, type StoreContext, StoreFailure } from "./sql.ts";
+import { type Sql, type StoreContext, StoreFailure, withoutLocks } from "./sql.ts";
 
 const UNBUILT_HINT =
   "it needs the optional package better-sqlite3: install jouet-action again with its install scripts allowed";
@@ -45,6 +45,19 @@ const openEmbedded = (env: Env, context: StoreContext): Promise<Sql> => {
   );
 };
 
+const keepingLastFailure = (sql: Sql, context: StoreContext): Sql => {
+  const keep = (error: unknown): never => {
+    if (error instanceof StoreFailure) store.lastFailure = error;
+    throw error;
+  };
+  const store: Sql = {
+    ...sql,
+    read: withoutLocks(context, (text, ...values) => sql.read(text, ...values).catch(keep)),
+    write: (work) => sql.write(work).catch(keep),
+  };
+  return store;
+};
+
 /**
  * Opens Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory.
  * `warn` is told once of each unreadable value that the store steps over.
@@ -61,7 +74,7 @@ export const openStore = async (
   };
   const context = { clock, warn: warnOnce };
   const url = env.JOUET_DATABASE_URL?.trim();
-  return url ? openShared(url, context) : openEmbedded(env, context);
+  return keepingLastFailure(await (url ? openShared(url, context) : openEmbedded(env, context)), context);
 };
 
 export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {

@@ -70,6 +70,10 @@ export const inParts = <T>(all: readonly T[]): T[][] =>
 /** What the store needs of a database. */
 export interface Sql {
   readonly clock: Clock;
+  /** The database's file, if it is SQLite. */
+  readonly file?: string;
+  /** The latest failure of any read or write, which `openStore` keeps for the health check. */
+  lastFailure?: StoreFailure;
   read: Query;
   /**
    * Runs `work` whole, as if it were alone across all services, and resolves once it is on disk. One process's writes
@@ -87,6 +91,3 @@ export interface Sql {
   hasService(): Promise<boolean>;
   close(): Promise<void>;
 }
-
-/** Throws if the database does not answer. */
-export const assertReachable = (sql: Sql): Promise<unknown> => sql.read("SELECT 1");

@@ -8,7 +8,7 @@ import { type Execute, type Sql, type StoreContext, StoreFailure, withoutLocks, 
 
 const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", functions: [] };
 
-const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|PROTOCOL)/;
+const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|NOTADB|PROTOCOL)/;
 
 /** The system lets go of this lock when its process ends, however that happens. */
 const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
@@ -72,6 +72,7 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
   let lock: Database.Database | undefined;
   const sql: Sql = {
     clock: context.clock,
+    file: path,
     // There is one connection, and a read must not see what may yet be rolled back.
     read: withoutLocks(
       context,
