@@ -59,21 +59,24 @@ const MIGRATIONS: ((types: Dialect) => string[])[] = [
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
-export const migrate = (sql: Sql, types: Dialect): Promise<void> =>
+export const assertKnownSchema = (version: number, owner: string): void => {
+  if (version <= SCHEMA_VERSION) return;
+  throw new JouetError(
+    "precondition",
+    `${owner} has schema version ${version}, and this jouet knows only ${SCHEMA_VERSION}`,
+    {
+      hint: "upgrade jouet",
+    },
+  );
+};
+
+export const migrate = (sql: Sql, types: Dialect, upTo = SCHEMA_VERSION): Promise<void> =>
   sql.write(async (query) => {
     await query("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)");
     const [found] = await query<{ version: number | null }>("SELECT max(version) AS version FROM schema_versions");
     const version = found?.version ?? 0;
-    if (version > SCHEMA_VERSION) {
-      throw new JouetError(
-        "precondition",
-        `the store has schema version ${version}, and this jouet knows only ${SCHEMA_VERSION}`,
-        {
-          hint: "upgrade jouet",
-        },
-      );
-    }
-    for (const [at, migration] of MIGRATIONS.entries()) {
+    assertKnownSchema(version, "the store");
+    for (const [at, migration] of MIGRATIONS.slice(0, upTo).entries()) {
       if (at < version) continue;
       for (const statement of migration(types)) await query(statement);
       await query("INSERT INTO schema_versions VALUES (?)", at + 1);

@@ -22,28 +22,32 @@ const opening = (place: string, store: Promise<Sql>): Promise<Sql> =>
     });
   });
 
-/** In a URL that is miswritten, part of a password can pass for the host or the database, which errors name. */
-const openShared = (url: string, context: StoreContext): Promise<Sql> => {
+export type StorePlace = { kind: "postgres"; url: string } | { kind: "sqlite"; file: string };
+
+/** Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory. */
+export const findStore = (env: Env): StorePlace => {
+  const url = env.JOUET_DATABASE_URL?.trim();
+  if (!url) {
+    const { state } = findDirectories(env);
+    if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
+    return { kind: "sqlite", file: join(state, "service.db") };
+  }
+  // In a URL that is miswritten, part of a password can pass for the host or the database, which errors name.
   if (!/^postgres(ql)?:\/\/[^/?#]*(\/[^#@]*)?$/.test(url)) {
     throw new JouetError("usage", "JOUET_DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE", {
       hint: "percent-encode any / ? # or @ in the password",
     });
   }
-  return opening(
-    "JOUET_DATABASE_URL",
-    import("./postgres.ts").then(({ openPostgres }) => openPostgres(url, context)),
-  );
+  return { kind: "postgres", url };
 };
 
-const openEmbedded = (env: Env, context: StoreContext): Promise<Sql> => {
-  const { state } = findDirectories(env);
-  if (!state) throw new JouetError("precondition", "the store needs a place: set HOME or XDG_STATE_HOME");
-  const path = join(state, "service.db");
-  return opening(
-    path,
-    import("./sqlite.ts").then(({ openSqlite }) => openSqlite(path, context)),
-  );
-};
+/** A name for the store that holds no password. */
+export const nameOf = (place: StorePlace): string => (place.kind === "sqlite" ? place.file : "JOUET_DATABASE_URL");
+
+const connect = async (place: StorePlace, context: StoreContext): Promise<Sql> =>
+  place.kind === "sqlite"
+    ? (await import("./sqlite.ts")).openSqlite(place.file, context)
+    : (await import("./postgres.ts")).openPostgres(place.url, context);
 
 const keepingLastFailure = (sql: Sql, context: StoreContext): Sql => {
   const keep = (error: unknown): never => {
@@ -58,10 +62,7 @@ const keepingLastFailure = (sql: Sql, context: StoreContext): Sql => {
   return store;
 };
 
-/**
- * Opens Postgres if `JOUET_DATABASE_URL` is set, and otherwise SQLite in the state directory.
- * `warn` is told once of each unreadable value that the store steps over.
- */
+/** Opens the store that `findStore` finds. `warn` is told once of each unreadable value that the store steps over. */
 export const openStore = async (
   env: Env,
   clock: Clock = systemClock,
@@ -73,8 +74,8 @@ export const openStore = async (
     warned.add(message);
   };
   const context = { clock, warn: warnOnce };
-  const url = env.JOUET_DATABASE_URL?.trim();
-  return keepingLastFailure(await (url ? openShared(url, context) : openEmbedded(env, context)), context);
+  const place = findStore(env);
+  return keepingLastFailure(await opening(nameOf(place), connect(place, context)), context);
 };
 
 export const withStore = async <T>(env: Env, work: (sql: Sql) => Promise<T>): Promise<T> => {

@@ -17,7 +17,7 @@ const DIALECT: Dialect = {
 };
 
 /** The key of the advisory lock that every service shares: "joue" in ASCII, and a number. */
-const SERVICES_LOCK = "1785689445, 2";
+export const SERVICES_LOCK = "1785689445, 2";
 const CHANNEL = "jouet";
 
 const CONNECT_MS = 5000;
@@ -28,7 +28,7 @@ const MOST_SKEW_MS = 60_000;
 
 const { INT8, NUMERIC } = pg.types.builtins;
 
-const configOf = (url: string): pg.PoolConfig => ({
+export const configOf = (url: string): pg.PoolConfig => ({
   connectionString: url,
   application_name: "jouet",
   connectionTimeoutMillis: CONNECT_MS,
@@ -47,7 +47,7 @@ const readsOn = (pool: pg.Pool, context: StoreContext): Query =>
   );
 
 /** An `error` event with no listener would end the process. A broken connection fails its next query anyway. */
-const ignoreErrors = (emitter: NodeJS.EventEmitter): void => void emitter.on("error", () => {});
+export const ignoreErrors = (emitter: NodeJS.EventEmitter): void => void emitter.on("error", () => {});
 
 /** Hears broadcasts and marks this process as a service, until `signal` aborts. Resolves when it first does. */
 const subscribe = async (url: string, onMessage: (message: string) => void, signal: AbortSignal): Promise<void> => {

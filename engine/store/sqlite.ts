@@ -11,7 +11,7 @@ const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key:
 const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|NOTADB|PROTOCOL)/;
 
 /** The system lets go of this lock when its process ends, however that happens. */
-const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
+export const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
   const lock = new Database(`${path}.lock`, { timeout: waitMs });
   try {
     return lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
@@ -42,7 +42,8 @@ const queriesOn = (db: Database.Database): Execute => {
   };
 };
 
-export const openSqlite = async (path: string, context: StoreContext): Promise<Sql> => {
+/** `schema` is for a backup, which has the version of the store that it copies. */
+export const openSqlite = async (path: string, context: StoreContext, schema?: number): Promise<Sql> => {
   // Payloads and output of private repositories are kept here. SQLite gives its other files the same mode.
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, "a", 0o600));
@@ -100,7 +101,7 @@ export const openSqlite = async (path: string, context: StoreContext): Promise<S
       lock?.close();
     },
   };
-  await migrate(sql, TYPES).catch((error: unknown) => {
+  await migrate(sql, TYPES, schema).catch((error: unknown) => {
     db.close();
     throw error;
   });
