@@ -10,6 +10,31 @@ const TYPES = { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key:
 
 const STORE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|NOMEM|READONLY|CANTOPEN|CORRUPT|NOTADB|PROTOCOL)/;
 
+/**
+ * Copying the write-ahead log into the database stops everything for tens of milliseconds. So once this many writes
+ * are in the log, it is done in the next lull. SQLite does it by itself only when the log has reached 125 MiB.
+ */
+const CHECKPOINT = { afterWrites: 200, lullMs: 100 };
+
+/** Gives a function to call with the number of writes in each commit. */
+const checkpointInLulls = (db: Database.Database): ((writes: number) => void) => {
+  let unmoved = 0;
+  let timer: NodeJS.Timeout | undefined;
+  const checkpoint = (): void => {
+    try {
+      db.pragma("wal_checkpoint(PASSIVE)");
+      unmoved = 0;
+    } catch {
+      // The log keeps what could not be copied, and a fault of the disk fails a write too.
+    }
+  };
+  return (writes) => {
+    unmoved += writes;
+    clearTimeout(timer);
+    if (unmoved >= CHECKPOINT.afterWrites) timer = setTimeout(checkpoint, CHECKPOINT.lullMs).unref();
+  };
+};
+
 /** The system lets go of this lock when its process ends, however that happens. */
 export const tryLock = (path: string, waitMs: number): Database.Database | undefined => {
   const lock = new Database(`${path}.lock`, { timeout: waitMs });
@@ -49,12 +74,13 @@ export const openSqlite = async (path: string, context: StoreContext, schema?: n
   closeSync(openSync(path, "a", 0o600));
   const db = new Database(path, { timeout: 10_000 });
   db.exec(
-    "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000",
+    "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 16000",
   );
   // Called once for each statement, so that an index can serve a comparison with it.
   db.function("now_ms", { deterministic: true }, () => context.clock.now());
   const query = withoutLocks(context, queriesOn(db));
 
+  const noteCommit = checkpointInLulls(db);
   let transacting: Promise<unknown> | undefined;
   const transaction = async (writes: Write[]): Promise<Write[]> => {
     await query("BEGIN IMMEDIATE");
@@ -62,6 +88,7 @@ export const openSqlite = async (path: string, context: StoreContext, schema?: n
       const results: unknown[] = [];
       for (const { work } of writes) results.push(await work(query));
       await query("COMMIT");
+      noteCommit(writes.length);
       for (const [at, { resolve }] of writes.entries()) resolve(results[at]);
       return [];
     } catch (error) {
