@@ -2,12 +2,12 @@ import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { createRequire } from "node:module";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
 import { execa } from "execa";
 import type { GitHubApp } from "../fixtures/github/apps/github-app.ts";
+import { freePort } from "../fixtures/postgres.ts";
 import { DIST, save, type User, withUser } from "../scripts/demo/user.ts";
 import { ensure } from "./suite.ts";
 
@@ -116,14 +116,6 @@ const bundled = async ({ home }: Site, name: string): Promise<string> => {
 };
 
 /** Probot takes port 0 for its default one. */
-const freePort = async (): Promise<number> => {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-};
-
 export const withProbot = async <T>(site: Site, use: (server: Server) => Promise<T>): Promise<T> =>
   withServer(site, [await bundled(site, "service-probot"), String(await freePort())], use);
 

@@ -70,7 +70,10 @@ const allRuns = ({ env }: User): Promise<Fired[]> =>
     }
   });
 
-const lateness = async (measure: string, spreadMs: number, targets: Target[]): Promise<Row> => {
+type Moment = "queued_at" | "started_at";
+
+/** The figure is how late the last run was at `moment`. */
+const lateness = async (measure: string, spreadMs: number, moment: Moment, targets: Target[]): Promise<Row> => {
   const first = Date.now() + LEAD_MS;
   const slotOf = (at: number): number => first + Math.floor((at * spreadMs) / AUTOMATIONS);
   const runs = await withService(
@@ -78,18 +81,18 @@ const lateness = async (measure: string, spreadMs: number, targets: Target[]): P
     (user) => sleep(spreadMs).then(() => allRuns(user)),
   );
   ensure(new Set(runs.map(({ automation }) => automation)).size === runs.length, "each automation to run once");
-  const late = (key: "queued_at" | "started_at"): number[] =>
+  const late = (key: Moment): number[] =>
     runs.map((run) => run[key] - slotOf(Number(run.automation.slice("job-".length)))).sort((a, b) => a - b);
   const text = (sorted: number[]): string => `${sorted[sorted.length >> 1]} ms, at worst ${sorted.at(-1)} ms`;
   const [ours, against] = [`fired after ${text(late("queued_at"))}`, `started after ${text(late("started_at"))}`];
-  return { kind: "measured", measure, ours, against, figure: late("queued_at").at(-1) ?? 0, unit: "", targets };
+  return { kind: "measured", measure, ours, against, figure: late(moment).at(-1) ?? 0, unit: "", targets };
 };
 
 export const schedule: Suite = {
   name: "schedule",
   run: async () => [
     await idle(),
-    await lateness("Due over 30 s", 30_000, [{ atMost: 100 }]),
-    await lateness("Due at one instant", 0, [{ atMost: 100 }]),
+    await lateness("Due over 30 s: the last to fire, in ms", 30_000, "queued_at", [{ atMost: 100 }]),
+    await lateness("Due at one instant: the last to start, in ms", 0, "started_at", [{ atMost: 2000 }]),
   ],
 };

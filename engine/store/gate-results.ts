@@ -11,6 +11,9 @@ export type CheckPlace = Infer<ReturnType<typeof is.object<typeof CHECK_PLACE>>>
 
 export const prPrefix = (repo: StoredRepo, pr: number): string => `${repo.id} ${pr} `;
 
+/** For entries whose keys start with `prPrefix`, and are listed by it. */
+const LOCKED_BY_PR = { wordsInLock: 2 };
+
 export const placeKey = ({ repo, pr, head, automationKey }: CheckPlace): string =>
   `${prPrefix(repo, pr)}${head} ${automationKey}`;
 
@@ -44,7 +47,11 @@ export const missedFires = new Entries("missed fire", is.string, { lifeMs: 365 *
 const HeldLanding = is.object({ gateKey: is.string, fire: Fire });
 
 /** By `prPrefix` and the landing automation's key. Each sweep of the open PRs renews a landing that is still held. */
-export const heldLandings = new Entries("held landing", HeldLanding, { ...DISPOSABLE, lifeMs: DAY_MS });
+export const heldLandings = new Entries("held landing", HeldLanding, {
+  ...DISPOSABLE,
+  ...LOCKED_BY_PR,
+  lifeMs: DAY_MS,
+});
 
 /** Queues the held landings again: those of one gate or all, on one PR or all. */
 export const releaseLandings = async (query: Query, gateKey?: string, prefix = ""): Promise<void> => {
@@ -71,7 +78,7 @@ const QueuedGroup = is.object({
 export type QueuedGroup = Infer<typeof QueuedGroup>;
 
 /** By `prPrefix` and the group's head. GitHub gives a group's checks six hours at most. */
-export const queuedGroups = new Entries("merge group", QueuedGroup, { lifeMs: DAY_MS });
+export const queuedGroups = new Entries("merge group", QueuedGroup, { ...LOCKED_BY_PR, lifeMs: DAY_MS });
 
 /** Wakes whatever waits for this gate on this PR. */
 export const announceResult = async (query: Query, place: CheckPlace, hasPassed: boolean): Promise<void> => {

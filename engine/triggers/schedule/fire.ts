@@ -6,8 +6,9 @@ import { TRIGGER_KINDS } from "../../automation/triggers.ts";
 import { controls, endReason } from "../../store/controls.ts";
 import { type SlotCursor, slotCursors } from "../../store/cursors.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
+import { batched } from "../../store/group-commit.ts";
 import { recentRuns } from "../../store/history.ts";
-import { enqueue, type Fire, hasQueuedRunLike } from "../../store/queue.ts";
+import { enqueueAll, type Fire, hasQueuedRunLike, laneOf } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
 import { type Schedule, slotsPassed } from "./slots.ts";
 
@@ -44,17 +45,38 @@ const firesOfSlot = (
 };
 
 /** One slot may wait behind a slow run. A one-off has no later slot to stand for it, so it always waits. */
-const backlogReason = async (query: Query, fire: Fire): Promise<string | undefined> => {
-  const isCrowded = !TRIGGER_KINDS.get(fire.trigger)?.isOneOff && (await hasQueuedRunLike(query, fire));
-  return isCrowded ? "an earlier slot is still waiting for its turn" : undefined;
+const withBacklogSkipped = async (query: Query, fires: Fire[]): Promise<Fire[]> => {
+  const isLimited = (fire: Fire): boolean => !fire.skip && !TRIGGER_KINDS.get(fire.trigger)?.isOneOff;
+  const areCrowded = await Promise.all(fires.map((fire) => isLimited(fire) && hasQueuedRunLike(query, fire)));
+  const waiting = new Set<string>();
+  return fires.map((fire, at) => {
+    if (!isLimited(fire)) return fire;
+    const queue = `${fire.trigger} ${laneOf(fire)}`;
+    const isCrowded = areCrowded[at] || waiting.has(queue);
+    waiting.add(queue);
+    return isCrowded ? { ...fire, skip: "an earlier slot is still waiting for its turn" } : fire;
+  });
 };
 
 /** An automation that has ended records one skipped run that says so, or skips would fill its history for ever. */
-const enqueueSlot = async (query: Query, automation: Automation, fires: Fire[]): Promise<void> => {
-  const end = endReason(automation, await controls.get(query, automation.key));
-  if (end && (await recentRuns(query, automation.key, 1))[0]?.reason === end) return;
-  for (const fire of fires)
-    await enqueue(query, { ...fire, skip: end ?? fire.skip ?? (await backlogReason(query, fire)) });
+const withEndedSkipped = async (query: Query, slots: [Automation, Fire[]][]): Promise<Fire[]> => {
+  const states = await controls.getMany(
+    query,
+    slots.map(([{ key }]) => key),
+  );
+  const recorded = new Set<string>();
+  const all: Fire[][] = [];
+  for (const [automation, fires] of slots) {
+    const { key } = automation;
+    const end = endReason(automation, states.get(key));
+    if (!end) all.push(fires);
+    // Another service's slot waits for the lock on the automation's controls, so it sees what this one records.
+    else if (!recorded.has(key) && (await recentRuns(query.locking(), key, 1))[0]?.reason !== end) {
+      all.push(fires.map((fire) => ({ ...fire, skip: end })));
+      recorded.add(key);
+    }
+  }
+  return all.flat();
 };
 
 /** The fires of the slots from `first` on, less those that a repository has had already. */
@@ -75,28 +97,40 @@ const dueFires = (
   });
 };
 
-/**
- * Fires `slot` and moves the cursor past it, unless another service has. Gives the slot to wait for next.
- * With only some of the repositories, it fires for those and keeps the slot for the rest.
- */
-export const fireSlot = async (
-  query: Query,
-  trigger: ScheduledTrigger,
-  slot: number,
-  repos: (string | undefined)[],
-  hasAllRepos = true,
-): Promise<number | undefined> => {
-  const { automation, schedule } = trigger;
-  const now = query.clock.now();
-  const cursor = (await slotCursors.get(query, schedule.cursorId)) ?? { next: slot, setAt: now };
-  if (cursor.next !== slot || slot > now) return cursor.next;
-  if (!hasAllRepos && repos.length === 0) return slot;
-  const { last } = slotsPassed(schedule, slot, now);
+/** A slot whose time has come. With only some of the repositories, it fires for those and is kept for the rest. */
+interface DueSlot {
+  trigger: ScheduledTrigger;
+  slot: number;
+  repos: (string | undefined)[];
+  hasAllRepos: boolean;
+}
+
+const movedPast = ({ trigger, slot, repos, hasAllRepos }: DueSlot, cursor: SlotCursor, now: number): SlotCursor => {
+  const { last } = slotsPassed(trigger.schedule, slot, now);
+  if (hasAllRepos) return { next: trigger.schedule.after(last), setAt: now };
   const fired = Object.fromEntries(repos.map((repo) => [repo?.toLowerCase(), last]));
-  const moved = hasAllRepos
-    ? { next: schedule.after(last), setAt: now }
-    : { next: slot, setAt: now, firedAhead: { ...cursor.firedAhead, ...fired } };
-  await slotCursors.set(query, schedule.cursorId, moved);
-  await enqueueSlot(query, automation, dueFires(trigger, slot, repos, cursor, now));
-  return moved.next;
+  return { next: slot, setAt: now, firedAhead: { ...cursor.firedAhead, ...fired } };
 };
+
+/** Fires a slot and moves the cursor past it, unless another service has. Gives the slot to wait for next. */
+export const fireSlot = batched(async (query, slots: DueSlot[]): Promise<(number | undefined)[]> => {
+  const stored = await slotCursors.getMany(
+    query,
+    slots.map(({ trigger }) => trigger.schedule.cursorId),
+  );
+  const now = query.clock.now();
+  const moved = new Map<string, SlotCursor>();
+  const fired: [Automation, Fire[]][] = [];
+  const nextSlots = slots.map((due) => {
+    const { trigger, slot, repos, hasAllRepos } = due;
+    const id = trigger.schedule.cursorId;
+    const cursor = moved.get(id) ?? stored.get(id) ?? { next: slot, setAt: now };
+    if (cursor.next !== slot || slot > now || (!hasAllRepos && repos.length === 0)) return cursor.next;
+    moved.set(id, movedPast(due, cursor, now));
+    fired.push([trigger.automation, dueFires(trigger, slot, repos, cursor, now)]);
+    return moved.get(id)?.next;
+  });
+  await slotCursors.setMany(query, moved);
+  await enqueueAll(query, await withBacklogSkipped(query, await withEndedSkipped(query, fired)));
+  return nextSlots;
+});

@@ -4,7 +4,7 @@ import { type FiringContext, listableRepos, reposOf } from "../../automation/fir
 import { loadOnChange } from "../../automation/follow.ts";
 import { logFailure } from "../../background/chore.ts";
 import { startTimer } from "../../background/timer.ts";
-import { slotCursors } from "../../store/cursors.ts";
+import { type SlotCursor, slotCursors } from "../../store/cursors.ts";
 import { fireSlot, type ScheduledTrigger } from "./fire.ts";
 import { cursorOf, isOneOff, schedulesOf, slotsPassed } from "./slots.ts";
 
@@ -58,11 +58,13 @@ class Scheduler {
       // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
       const stored = await slotCursors.keepOnly(query, (id) => triggers.has(id) || isOneOff(id) || isBroken(id));
       const found: PendingSlot[] = [];
+      const fresh = new Map<string, SlotCursor>();
       for (const [id, trigger] of triggers) {
         const cursor = cursorOf(trigger.schedule, stored.get(id), this.#context.clock.now());
-        if (cursor !== stored.get(id)) await slotCursors.set(query, id, cursor);
+        if (cursor !== stored.get(id)) fresh.set(id, cursor);
         if (cursor.next !== undefined) found.push({ trigger, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
       }
+      await slotCursors.setMany(query, fresh);
       return found;
     });
     this.#triggers = triggers;
@@ -93,7 +95,7 @@ class Scheduler {
       const { repos, errors } = patterns
         ? await listableRepos(directory, patterns)
         : { repos: await reposOf(directory, trigger.automation), errors: [] };
-      const fired = sql.write((query) => fireSlot(query, trigger, slot, repos, errors.length === 0));
+      const fired = fireSlot(sql, { trigger, slot, repos, hasAllRepos: errors.length === 0 });
       bus.send("queued", undefined);
       const next = await fired;
       if (errors.length > 0 && next === slot) throw errors[0];
