@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../runtime/base/errors.ts";
 import { machine, writeFigures } from "./figures.ts";
 import { service } from "./service.ts";
+import { serviceFairness } from "./service-fairness.ts";
 import { serviceMemory } from "./service-memory.ts";
 import { serviceSoak } from "./service-soak.ts";
 import type { Suite } from "./suite.ts";
@@ -36,6 +37,7 @@ const SUITES: Suite[] = [
   schedule,
   graph,
   service,
+  serviceFairness,
   serviceMemory,
   serviceSoak,
   secrets,

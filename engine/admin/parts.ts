@@ -31,11 +31,15 @@ export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> 
   const { clock } = sql;
   const access = new GitHubAccess({ ...inputs, clock });
   const registry = await AutomationRegistry.open(settings.env, sql);
+  const bus = new Bus(sql);
+  bus.on("awaited", (lane) => {
+    for (const { pacer } of access.accounts.values()) pacer.promote(lane);
+  });
   return {
     ...inputs,
     clock,
     agent,
-    bus: new Bus(sql),
+    bus,
     pool: new WorkerPool(settings.vmMemoryBytes),
     access,
     directory: new RepoDirectory(access),

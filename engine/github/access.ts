@@ -103,9 +103,8 @@ export class GitHubAccess {
 
   /** A client for the engine's own writes, which share the account's write limit with those of routines. */
   writer(repo: Repo, permissions: Permissions): GitHub {
-    const sleep = (ms: number): Promise<void> => this.clock.sleep(ms, this.#signal);
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> =>
-      void (await this.pacer(repo).waitForTurn(method, sleep));
+      void (await this.pacer(repo).takeTurn({ method, spender: spenderOf(repo), signal: this.#signal }));
     return this.client({ repo, permissions }).with({ beforeWrite });
   }
 

@@ -14,26 +14,30 @@ import { checkName, commentMarker } from "../automation/report-names.ts";
 import type { GateRunResult } from "../gates/result-recorder.ts";
 import type { GitHubContext } from "../github/access.ts";
 import { putCheckRun } from "../github/check-run.ts";
+import type { TurnRequest } from "../github/pacer.ts";
 import type { Repo } from "../github/repo.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { type CheckPlace, placeKey } from "../store/gate-results.ts";
 import { extendLease, holdsLease } from "../store/leases.ts";
+import { laneHas } from "../store/queue.ts";
 import { StoreFailure } from "../store/sql.ts";
 import type { CheckRun } from "../store/unposted-checks.ts";
 import { addUnposted, postponeUnposted, removeUnposted, reported, unpostedChecks } from "../store/unposted-checks.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import { type ActiveRun, RunCancelled } from "./active-run.ts";
+import { spenderOf } from "./spending.ts";
 
 /** GitHub takes 65,535 characters in a comment or a check's summary. */
 const MAX_BYTES = 60_000;
 
 /**
- * How long a final report is retried. The lane's next run waits for it, so a lander's report gives up sooner.
- * So does a check, which the engine goes on trying to post after its run has ended.
+ * How long a final report is retried through an outage. The lane's next run waits for it, so a lander's report gives up
+ * sooner. So does a check, which the engine goes on trying to post after its run has ended.
  */
 const RETRY_FOR_MS = 30 * MINUTE_MS;
 const RETRY_BRIEFLY_FOR_MS = 15_000;
 const FIRST_RETRY_MS = 1000;
+const SUPERSEDED_POLL_MS = 1000;
 
 const STILL_RUNNING: RunReport = {
   exitCode: EXIT.waiting,
@@ -48,7 +52,14 @@ const Comments = is.array(
   is.object({ id: is.number, body: is.nullish(is.string), user: is.nullish(is.object({ login: is.string })) }),
 );
 
-type Sleep = (ms: number) => Promise<void>;
+/** How a report waits for GitHub's limits. */
+interface Pace extends Pick<TurnRequest, "patienceMs" | "whileWaiting"> {
+  signal: AbortSignal;
+  /** Ends a wait, but never a request that is on its way. */
+  waitSignal: AbortSignal;
+}
+
+class Superseded extends Error {}
 
 interface ReportSubject {
   automation: Automation;
@@ -85,9 +96,9 @@ export class Reporter {
     this.#isInterimQueued = true;
     const post = (): Promise<void> => {
       this.#isInterimQueued = false;
-      const { signal } = this.#closed;
-      signal.throwIfAborted();
-      return this.#publish(STILL_RUNNING, false, (ms) => this.#parts.clock.sleep(ms, signal), this.#active.signal);
+      const pace = { signal: this.#active.signal, waitSignal: this.#closed.signal };
+      pace.waitSignal.throwIfAborted();
+      return this.#retry(pace, RETRY_BRIEFLY_FOR_MS, () => this.#publish(STILL_RUNNING, false, pace));
     };
     this.#interim = this.#interim.then(post).catch(() => {});
     return this.#interim;
@@ -102,27 +113,59 @@ export class Reporter {
   /** Posts the final report, retrying through an outage. With `onlyUpdates`, it edits an existing comment but adds none. */
   async publish(report: RunReport, onlyUpdates = false): Promise<void> {
     const active = this.#active;
-    const { clock } = active;
     // A run that passed its timeout still has to report that, although its own signal has aborted.
     const isOverdue = active.signal.reason instanceof RunCancelled && active.signal.reason.why === "deadline";
     const signal = isOverdue ? this.#parts.signal : active.signal;
-    const isShort = this.#subject.automation.report === "check" || this.#conclusion(report) === "neutral";
-    const deadline = clock.now() + (isShort ? RETRY_BRIEFLY_FOR_MS : RETRY_FOR_MS);
-    const sleep = async (ms: number): Promise<void> => {
-      if (clock.now() + ms > deadline)
-        throw new Error("GitHub, or the limit on writes, did not let it through in time");
-      await active.sleep(ms, signal);
+    const isCheck = this.#subject.automation.report === "check";
+    const isHoldingLanding = !isCheck && this.#conclusion(report) === "neutral";
+    const done = new AbortController();
+    const pace: Pace = {
+      signal,
+      waitSignal: isHoldingLanding ? AbortSignal.any([signal, this.#whenSuperseded(done.signal)]) : signal,
+      patienceMs: isCheck ? RETRY_BRIEFLY_FOR_MS : undefined,
+      whileWaiting: (wait) => active.waiting(wait),
     };
-    const post = (retryMs: number): Promise<void> =>
-      this.#publish(report, onlyUpdates, sleep, signal).catch(async (error: unknown) => {
-        if (!(error instanceof TransientError || error instanceof StoreFailure)) throw error;
-        await sleep(Math.max(retryMs, ((error instanceof TransientError && error.retryAt) || 0) - clock.now()));
-        return post(Math.min(retryMs * 2, MINUTE_MS));
-      });
-    await post(FIRST_RETRY_MS).catch(async (error: unknown) => {
+    try {
+      const outageMs = isCheck || isHoldingLanding ? RETRY_BRIEFLY_FOR_MS : RETRY_FOR_MS;
+      await this.#retry(pace, outageMs, () => this.#publish(report, onlyUpdates, pace));
+    } catch (error) {
+      if (error instanceof Superseded) return;
       this.failure = `its report could not be posted: ${messageOf(error)}`;
       await this.#noteUnposted(redactText(messageOf(error), this.#parts.settings.secrets));
-    });
+    } finally {
+      done.abort();
+    }
+  }
+
+  /** Tries `post` through `outageMs` of failures. A rate limit uses none of that time, unless the report has to be quick. */
+  async #retry(pace: Pace, outageMs: number, post: () => Promise<void>): Promise<void> {
+    const { clock } = this.#parts;
+    for (let backoffMs = FIRST_RETRY_MS, leftMs = outageMs; ; backoffMs = Math.min(backoffMs * 2, MINUTE_MS)) {
+      try {
+        return await post();
+      } catch (error) {
+        if (!(error instanceof TransientError || error instanceof StoreFailure)) throw error;
+        const retryAt = error instanceof TransientError ? error.retryAt : undefined;
+        const pauseMs = Math.max(backoffMs, (retryAt ?? 0) - clock.now());
+        if (retryAt === undefined || pace.patienceMs !== undefined) leftMs -= pauseMs;
+        if (leftMs < 0) throw error;
+        const pause = clock.sleep(pauseMs, pace.waitSignal);
+        await (pace.whileWaiting?.(pause) ?? pause);
+      }
+    }
+  }
+
+  /** Aborts when another run is queued in the lane. That one may merge the PR, and has newer things to say of it. */
+  #whenSuperseded(done: AbortSignal): AbortSignal {
+    const { sql, clock } = this.#parts;
+    const superseded = new AbortController();
+    const watch = async (): Promise<void> => {
+      do await clock.sleep(SUPERSEDED_POLL_MS, done);
+      while (!(await laneHas(sql.read, this.#active.run.lane, "status = 'queued'").catch(() => false)));
+      superseded.abort(new Superseded());
+    };
+    watch().catch(() => {});
+    return superseded.signal;
   }
 
   resultOf(report: RunReport): GateRunResult {
@@ -154,9 +197,9 @@ export class Reporter {
     return observer.judged.get(prRef({ repo: repo.name, number: pr }));
   }
 
-  async #publish(report: RunReport, onlyUpdates: boolean, sleep: Sleep, signal: AbortSignal): Promise<void> {
+  async #publish(report: RunReport, onlyUpdates: boolean, { signal, waitSignal, ...waiting }: Pace): Promise<void> {
     const { sql, settings, access } = this.#parts;
-    const { automation, repo, pr, observer } = this.#subject;
+    const { automation, repo, pr, observer, role } = this.#subject;
     const { run } = this.#active;
     const title = this.#title(report);
     const summary =
@@ -177,13 +220,16 @@ export class Reporter {
       // A report can trigger other automations, so it counts as our own write when loops are detected.
       await recordOwnWrite(query, `/repos/${repo.name}/issues/${pr}/comments`, run);
     });
+    // A merge may need the check, and a lander's next try waits for its comment.
+    const spender = spenderOf(run, isCheck || role.isLander ? "gate" : "normal");
     const beforeWrite = async ({ method }: { method: string }): Promise<undefined> => {
-      await access.pacer(repo).waitForTurn(method, sleep);
+      await access.pacer(repo).takeTurn({ method, spender, signal: waitSignal, ...waiting });
       await this.#assertLease();
     };
+    // The deadline leaves every pause to `#retry`.
     const github = access
-      .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } })
-      .with({ signal, clock: { ...this.#active.clock, sleep }, beforeWrite });
+      .client({ repo, permissions: { [isCheck ? "checks" : "pull_requests"]: "write" } }, spender)
+      .with({ signal, deadline: 0, beforeWrite });
     await (isCheck ? this.#putCheck(github, sha, check) : this.#putComment(github, summary, onlyUpdates));
     await sql.write(async (query) => {
       await reported.set(query, run.lane, digest);

@@ -37,6 +37,7 @@ const addGitHubMetrics = ({ accounts }: GitHubAccess, registry: Registry): void 
   add(Counter, "requests_deferred_total", "Requests that were put off for lack of quota", ({ governor }) =>
     Object.entries(governor.deferred).map(([priority, count]) => [{ priority }, count]),
   );
+  add(Gauge, "writes_waiting", "Writes that are waiting for their turn", ({ pacer }) => [[{}, pacer.waiting]]);
   add(Gauge, "token_rejected", "1 if GitHub answered the last request with 401", ({ governor }) => [
     [{}, Number(governor.isRejected)],
   ]);

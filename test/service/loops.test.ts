@@ -121,7 +121,7 @@ test("writes past the pace are held back, and all are made in the end", async ()
   repo.openPr();
   await ended(await serve());
   const [first, , , fourth] = sim.sent({ method: "POST", path: "/comments" });
-  expect(fourth.at - first.at).toBeGreaterThan(3000);
+  expect(fourth.at - first.at).toBeGreaterThan(1000);
 });
 
 const polling = async (body, more = "") => {
