@@ -11,7 +11,7 @@ import { assembleParts, type EngineParts } from "./admin/parts.ts";
 import { pauseAutomation, resumeAutomation } from "./admin/pause.ts";
 import { firesByHand } from "./automation/fires.ts";
 import { followDefinitions } from "./automation/follow.ts";
-import { chore, logFailure, repeat } from "./background/chore.ts";
+import { chore, coalesced, logFailure, repeat } from "./background/chore.ts";
 import { type Log, redactingLog } from "./background/log.ts";
 import { startGateChores } from "./gates/chores.ts";
 import { awaitRun } from "./runs/await-run.ts";
@@ -26,11 +26,12 @@ import { prune } from "./store/prune.ts";
 import { enqueueAll } from "./store/queue.ts";
 import { saveScope } from "./store/scope.ts";
 import type { Sql } from "./store/sql.ts";
+import { fireDeferred } from "./triggers/intake/ci-progress.ts";
 import { redeliver } from "./triggers/intake/redelivery.ts";
 import { DeliveryRouter } from "./triggers/intake/router.ts";
-import { sweep } from "./triggers/intake/sweep.ts";
-import { startPolling } from "./triggers/poll/poller.ts";
+import { Poller } from "./triggers/poll/poller.ts";
 import { startSchedules } from "./triggers/schedule/scheduler.ts";
+import { createSweep } from "./triggers/sweep/sweep.ts";
 import { startWatchers } from "./triggers/watchers.ts";
 
 export { readSettings } from "./settings/settings.ts";
@@ -97,11 +98,12 @@ export interface Engine {
   /** Tells `listener` of each run that ends in this engine. Gives a function that stops telling it. */
   onRunEnded(listener: (run: EndedRun) => void): () => void;
   /** @internal For the API, the metrics and the dashboard of `jouet serve`. */
-  parts: EngineParts & { dispatcher: Dispatcher };
+  parts: EngineParts & { dispatcher: Dispatcher; poller: Poller };
 }
 
 /** The inbox is polled for deliveries that were postponed, or that another engine stored and left. */
 const INBOX_POLL_MS = 500;
+const DEFERRED_POLL_MS = 1000;
 
 /** An engine that is alone on its store takes back whatever an earlier one held, without waiting for its leases. */
 const joinStore = async ({ sql, bus, settings }: EngineParts): Promise<void> => {
@@ -112,9 +114,18 @@ const joinStore = async ({ sql, bus, settings }: EngineParts): Promise<void> => 
 
 const startChores = (parts: EngineParts): void => {
   const { settings, sql, bus, directory } = parts;
-  const sweepNow = chore(parts, "looking over the repositories", settings.sweepMs, () => sweep(parts));
-  chore(parts, "asking for failed deliveries", settings.sweepMs, () => redeliver(parts));
-  chore(parts, "pruning history", Math.min(settings.sweepMs, 5 * MINUTE_MS), () => prune(sql, settings.retention));
+  const sweepNow = chore(parts, "looking over the repositories", settings.sweepMs, createSweep(parts), {
+    atStart: true,
+  });
+  chore(parts, "asking for failed deliveries", settings.sweepMs, () => redeliver(parts), { atStart: true });
+  chore(parts, "pruning history", Math.min(settings.sweepMs, 5 * MINUTE_MS), () => prune(sql, settings.retention), {
+    atStart: true,
+  });
+  repeat(
+    parts,
+    DEFERRED_POLL_MS,
+    coalesced(parts, "reading the deferred events", () => fireDeferred(parts)),
+  );
   bus.on("installations", () => {
     directory.forget();
     sweepNow();
@@ -145,6 +156,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
 
   const router = new DeliveryRouter(parts);
   const dispatcher = new Dispatcher(parts, SERVICE_OWNER);
+  const poller = new Poller(parts);
   const listeners = new Set<(run: EndedRun) => void>();
   dispatcher.onEnd = ({ id, automation, trigger_kind: trigger, repo, pr, started_at }, status) => {
     const ms = parts.clock.now() - started_at;
@@ -184,7 +196,7 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
       startChores(parts);
       startGateChores(parts);
       startSchedules(parts);
-      startPolling(parts);
+      poller.start();
       startWatchers(parts);
     },
     drain,
@@ -216,6 +228,6 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
-    parts: { ...parts, dispatcher },
+    parts: { ...parts, dispatcher, poller },
   };
 };

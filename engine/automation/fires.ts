@@ -1,7 +1,9 @@
 import { messageOf } from "../../runtime/base/errors.ts";
 import type { RoutineEvent } from "../../runtime/base/host.ts";
+import { TransientError } from "../../runtime/github/api/failures.ts";
 import type { Bus } from "../background/bus.ts";
 import type { Background } from "../background/chore.ts";
+import { waitAtMost } from "../background/timer.ts";
 import type { RepoDirectory } from "../github/directory.ts";
 import type { Fire } from "../store/queue.ts";
 import { BY_HAND } from "../store/run-row.ts";
@@ -59,6 +61,9 @@ export const firesForRepos = (
     (error: unknown) => [fireOf(automation, event, { skip: messageOf(error) })],
   );
 
+/** How long the repositories that are listed wait for an owner whose list has not come. */
+const PATIENCE_MS = 1000;
+
 /** The repositories that can be listed now, and the errors of the rest, so that one owner's failure delays no other. */
 export const listableRepos = async (
   directory: RepoDirectory,
@@ -66,14 +71,20 @@ export const listableRepos = async (
 ): Promise<{ repos: string[]; errors: unknown[] }> => {
   const repos = new Map<string, string>();
   const errors: unknown[] = [];
-  for (const pattern of patterns) {
+  const unanswered = new Set<string>();
+  const listings = patterns.map(async (pattern) => {
+    unanswered.add(pattern);
     try {
       for (const name of await directory.expand([pattern])) repos.set(name.toLowerCase(), name);
     } catch (error) {
       errors.push(error);
     }
-  }
-  return { repos: [...repos.values()], errors };
+    unanswered.delete(pattern);
+  });
+  if (listings.length > 0) await Promise.race(listings);
+  if (unanswered.size > 0) await waitAtMost(directory.clock, PATIENCE_MS, Promise.all(listings));
+  const slow = [...unanswered].map((pattern) => new TransientError("outage", `GitHub is slow to list ${pattern}`));
+  return { repos: [...repos.values()], errors: [...errors, ...slow] };
 };
 
 export const firesByHand = async (directory: RepoDirectory, automation: Automation): Promise<Fire[]> =>

@@ -8,15 +8,16 @@ import { builtinSource } from "../../runtime/routine/sources/builtin.ts";
 import { pinnedSource, remotePins } from "../../runtime/routine/sources/pinned.ts";
 import { remoteSource } from "../../runtime/routine/sources/remote.ts";
 import type { GitHubAccess } from "../github/access.ts";
+import type { BatchedReader } from "../github/batched.ts";
 import type { Repo } from "../github/repo.ts";
 import type { EngineSettings } from "../settings/settings.ts";
-import { repositoryFiles } from "../store/definitions.ts";
+import { type RepositoryFile, repositoryFiles } from "../store/definitions.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import { localRoutine } from "./local-routine.ts";
 import type { AutomationRegistry } from "./registry.ts";
-import { fetchRepositoryFile } from "./repository-file.ts";
+import { fetchRepositoryFile, fetchRepositoryFiles } from "./repository-file.ts";
 
 /** An automation's routine, and where it runs. */
 export interface LoadedRoutine {
@@ -44,6 +45,8 @@ export const repositoryCatalog = (github: () => Promise<GitHub>, repo: string, c
   pinnedSource(github, remotePins(github, repo, commit)),
 ];
 
+const readKey = ({ id, installation }: Repo): string => `${id};${installation}`;
+
 interface LoaderParts {
   settings: EngineSettings;
   sql: Sql;
@@ -58,7 +61,8 @@ export class AutomationLoader {
   readonly #recentlyRead: Cache<void>;
   readonly #local: Cache<LoadedRoutine>;
   readonly #remote: Cache<LoadedRoutine>;
-  readonly #lastReads = new Map<number, symbol>();
+  /** By repository: how often its file was forgotten. A read that began before a push must not undo a later one. */
+  readonly #generations = new Map<number, number>();
 
   constructor(parts: LoaderParts) {
     this.#parts = parts;
@@ -70,6 +74,7 @@ export class AutomationLoader {
   /** To be called after a push to the repository's default branch, here or at another service. */
   forget(id: number): void {
     this.#recentlyRead.forget(`${id};`);
+    this.#generations.set(id, (this.#generations.get(id) ?? 0) + 1);
   }
 
   /** A repository's own automations. They need the App, whose token can be narrowed, and an owner that is served. */
@@ -77,6 +82,21 @@ export class AutomationLoader {
     if (!repo.installation) return [];
     await this.#ensureFresh(repo);
     return this.#parts.registry.repository(repo.id)?.automations ?? [];
+  }
+
+  /** Reads the files of many repositories in a few requests. Any that this leaves out is read when it is next asked for. */
+  async refreshAll(reader: BatchedReader, repos: Repo[]): Promise<void> {
+    const before = new Map(this.#generations);
+    const defining: Repo[] = [];
+    for (const repo of repos) if (await this.#mayDefine(repo)) defining.push(repo);
+    const files = await fetchRepositoryFiles(reader, defining);
+    const current = files.filter(({ repo }) => this.#generations.get(repo.id) === before.get(repo.id));
+    await Promise.all(
+      current.map(({ repo, file }) => {
+        this.forget(repo.id);
+        return this.#recentlyRead.get(readKey(repo), () => this.#keep(repo, file));
+      }),
+    );
   }
 
   /** The automation as it is defined now. */
@@ -108,22 +128,27 @@ export class AutomationLoader {
   }
 
   #ensureFresh(repo: Repo): Promise<void> {
-    return this.#recentlyRead.get(`${repo.id};${repo.installation}`, () => {
+    return this.#recentlyRead.get(readKey(repo), () => {
       // What was read through an earlier installation no longer counts.
       this.forget(repo.id);
       return this.#refresh(repo);
     });
   }
 
+  async #mayDefine(repo: Repo): Promise<boolean> {
+    const { access } = this.#parts;
+    return Boolean(access.app && repo.installation) && access.serves(repo.name);
+  }
+
   async #refresh(repo: Repo): Promise<void> {
-    const { sql, access, registry } = this.#parts;
-    const thisRead = Symbol();
-    this.#lastReads.set(repo.id, thisRead);
-    const mayDefine = access.app && (await access.serves(repo.name));
-    const file = mayDefine ? await fetchRepositoryFile(access.reader(repo), repo) : undefined;
-    // A read that began before a push must not undo the one that began after it.
-    if (this.#lastReads.get(repo.id) !== thisRead) return this.#ensureFresh(repo);
-    this.#lastReads.delete(repo.id);
+    const generation = this.#generations.get(repo.id);
+    const { access } = this.#parts;
+    const file = (await this.#mayDefine(repo)) ? await fetchRepositoryFile(access.reader(repo), repo) : undefined;
+    return this.#generations.get(repo.id) === generation ? this.#keep(repo, file) : this.#ensureFresh(repo);
+  }
+
+  async #keep(repo: Repo, file: RepositoryFile | undefined): Promise<void> {
+    const { sql, registry } = this.#parts;
     const old = registry.repository(repo.id);
     registry.setRepository(repo.id, file);
     if (!old?.text && !file?.text) return;

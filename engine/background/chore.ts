@@ -66,21 +66,24 @@ export const repeat = (background: Omit<Background, "log">, ms: number, tick: ()
 const RETRY_MS = 60_000;
 
 /**
- * Schedules upkeep of the whole store. It is due at each start, and then every `ms` at whichever service gets there
- * first. After a failure it is tried again sooner. Gives a function that asks for it out of turn.
+ * Schedules upkeep of the whole store. It is due every `ms` at whichever service gets there first, and with `atStart`
+ * also when a service starts. After a failure it is tried again sooner. Gives a function that asks for it out of turn.
  */
 export const chore = (
   background: Background & { sql: Sql },
   doing: string,
   ms: number,
   work: () => Promise<void>,
+  { atStart = false } = {},
 ): (() => void) => {
-  let isOwed = true;
+  let isOwed = atStart;
   const tickMs = Math.min(ms, RETRY_MS);
   const tick = coalesced(background, doing, async () => {
     const isDue = await background.sql.write(async (query) => {
       const now = background.clock.now();
-      if (!isOwed && now - ((await choreStarts.get(query, doing)) ?? 0) < ms - tickMs / 2) return false;
+      // A start that lies far ahead was recorded before the clock was put back.
+      const sinceMs = Math.abs(now - ((await choreStarts.get(query, doing)) ?? 0));
+      if (!isOwed && sinceMs < ms - tickMs / 2) return false;
       await choreStarts.set(query, doing, now);
       return true;
     });

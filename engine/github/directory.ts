@@ -1,4 +1,5 @@
 import { Cache } from "../../runtime/base/cache.ts";
+import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
 import { sameName } from "../../runtime/base/text/words.ts";
 import { connectionOf } from "../../runtime/github/api/connection.ts";
@@ -21,10 +22,12 @@ const Owned = is.object({ repositoryOwner: is.nullable(is.object({ repositories:
 
 /** Looks repositories up on GitHub, by name or by where the App is installed, and caches them for a while. */
 export class RepoDirectory {
+  readonly clock: Clock;
   readonly #access: GitHubAccess;
   readonly #lists: Cache<Repo[]>;
 
   constructor(access: GitHubAccess) {
+    this.clock = access.clock;
     this.#access = access;
     this.#lists = new Cache(5 * MINUTE_MS, access.clock);
   }
@@ -62,6 +65,12 @@ export class RepoDirectory {
       : await this.#lists.get(`named ${name.toLowerCase()}`, () => this.#named(name));
     if (repo) return repo;
     throw new JouetError("not_found", `no repository ${name}, or none that the token can see`);
+  }
+
+  /** The repositories that one pattern of an automation's `repo` stands for. */
+  async find(pattern: string): Promise<Repo[]> {
+    const { owner, name } = splitRepo(pattern);
+    return name === "*" ? this.#allOf(owner) : [await this.locate(pattern)];
   }
 
   /** The names that an automation's `repo` stands for. Only `OWNER/*` has to ask GitHub. */

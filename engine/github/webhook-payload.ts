@@ -1,6 +1,15 @@
 import type { Payload } from "../../runtime/github/event/event.ts";
+import type { Wake } from "../background/bus.ts";
 import { type FilterFacts, factsOf, type RestPrOrIssue } from "./filters.ts";
 import type { Repo } from "./repo.ts";
+
+/** What check runs, check suites and workflow runs have in common. */
+interface CiWork {
+  id?: number;
+  status?: string;
+  conclusion?: string | null;
+  app?: { id?: number } | null;
+}
 
 /** The parts of a webhook that the service routes by. */
 export interface WebhookPayload extends Payload {
@@ -9,8 +18,14 @@ export interface WebhookPayload extends Payload {
   pull_request?: RestPrOrIssue;
   issue?: RestPrOrIssue & { pull_request?: unknown };
   comment?: { id?: number; body?: string; user?: { login?: string } | null };
-  check_run?: Payload["check_run"] & { name?: string; app?: { id?: number } | null };
-  check_suite?: Payload["check_suite"] & { app?: { id?: number } | null };
+  check_run?: Payload["check_run"] & CiWork & { name?: string; check_suite?: { id?: number } };
+  check_suite?: Payload["check_suite"] & CiWork;
+  workflow_run?: Payload["workflow_run"] & CiWork & { check_suite_id?: number };
+  /** A commit status's name and state. */
+  context?: string;
+  state?: string;
+  /** What an `edited` event changed. */
+  changes?: { default_branch?: unknown };
   merge_group?: { head_sha?: string; head_ref?: string; base_ref?: string };
   after?: string;
 }
@@ -22,6 +37,8 @@ export interface GitHubEvent {
   repo: Repo;
   /** Triggers with `poll` get the events that polling found, and the others those that webhooks brought. */
   isPolled: boolean;
+  /** Set when it is to fire `pr.changed` later, as one with the events that follow it. */
+  isDeferred?: boolean;
 }
 
 export const repoOf = ({ repository, installation }: WebhookPayload): Repo | undefined =>
@@ -38,6 +55,30 @@ export const isPushToDefault = (name: string, payload: WebhookPayload): boolean 
 /** The commit that a check, a status or a workflow run is about. */
 export const commitOf = (payload: WebhookPayload): string | undefined =>
   (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.head_sha ?? payload.sha;
+
+/** What tells a waiting run whether the event is about its PR. */
+export const wakeOf = (name: string, payload: WebhookPayload, repo: Repo): Wake => ({
+  repo: repo.name,
+  number: payload.pull_request?.number,
+  commit: commitOf(payload),
+  base: pushedBranch(name, payload),
+});
+
+const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target"];
+
+/** A new description, or a change of visibility, leaves a repository's name and automations as they were. */
+const isCosmetic = ({ action = "" }: WebhookPayload): boolean =>
+  ["edited", "publicized", "privatized"].includes(action);
+
+/** Whether the event may change which repositories the App serves, or what they are called. */
+export const changesInstallations = (name: string, payload: WebhookPayload): boolean =>
+  INSTALLATION_EVENTS.includes(name) || (name === "repository" && !isCosmetic(payload));
+
+/** Whether the event may change the automations of its repository. */
+export const changesAutomations = (name: string, payload: WebhookPayload): boolean =>
+  name === "repository"
+    ? !isCosmetic(payload) || Boolean(payload.changes?.default_branch)
+    : isPushToDefault(name, payload);
 
 /** The facts of an event that is about no PR. */
 export const factsOfEvent = (name: string, payload: WebhookPayload): FilterFacts => {

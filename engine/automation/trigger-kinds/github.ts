@@ -49,7 +49,7 @@ export const github = triggerKind({
   appliesToPr: (trigger, { facts, headBranch }) =>
     trigger.github !== "pull_request.closed" &&
     passesFilters(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts),
-  async matchEvent(triggers, { name, payload, repo, isPolled }, lookups) {
+  async matchEvent(triggers, { name, payload, repo, isPolled, isDeferred }, lookups) {
     const prsFor = (...names: string[]): Promise<(number | undefined)[]> =>
       lookups.matchingPrs(triggers.filter(({ github, poll }) => names.includes(github) && Boolean(poll) === isPolled));
     const { action, comment } = payload;
@@ -57,7 +57,7 @@ export const github = triggerKind({
     // A repository that has a webhook of its own beside the App's sends each comment twice, in different bodies.
     const once = action === "created" && comment?.id ? `${name} ${comment.id}` : undefined;
     const named = await prsFor(name, cause);
-    const changed = changesVerdict(name, payload) ? await prsFor(PR_CHANGED) : [];
+    const changed = !isDeferred && changesVerdict(name, payload) ? await prsFor(PR_CHANGED) : [];
     const event = { kind: "github", name, action, repo: repo.name, payload };
     // The run checks the author again. Checking here too keeps a flood of such events from using up the run limits.
     const skip = named.length > 0 ? await lookups.untrustedAuthorReason() : undefined;

@@ -38,16 +38,16 @@ export const automationsFor = async (
   return [...listening.filter(({ repo: patterns }) => patterns || isServed), ...(await loader.automationsOf(repo))];
 };
 
-const prChangedTriggers = (automation: Automation): TriggerOf<"github">[] =>
+export const prChangedTriggers = (automation: Automation): TriggerOf<"github">[] =>
   triggersOf(automation, "github").filter(({ github }) => github === PR_CHANGED);
 
-/** `pr.changed` for each open PR that an automation's filters let through: those on `base`, or all. */
+/** `pr.changed` for each open PR that an automation's filters let through: those on `base`. */
 export const openPrFires = async (
   { prs }: { prs: PrIndex },
   repo: Repo,
   automations: Automation[],
   cause: string,
-  base?: string,
+  base: string,
 ): Promise<Fire[]> => {
   const watching = automations.map((automation) => ({ automation, triggers: prChangedTriggers(automation) }));
   if (watching.every(({ triggers }) => triggers.length === 0)) return [];

@@ -7,14 +7,27 @@ import { redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
 import { wasAccepted } from "../../store/inbox.ts";
 
-const DeliveryAttempt = is.object({ id: is.string, guid: is.string, delivered_at: is.time, status_code: is.number });
+const DeliveryAttempt = is.object({
+  id: is.string,
+  guid: is.string,
+  delivered_at: is.time,
+  status_code: is.number,
+  event: is.string,
+});
 type DeliveryAttempt = is.Infer<typeof DeliveryAttempt>;
 
 /** GitHub can redeliver a webhook for this long. */
 const KEPT_MS = 3 * DAY_MS;
 /** An attempt can be listed some time after it was made. */
 const OVERLAP_MS = 15 * MINUTE_MS;
+const SHORTEST_ROUND_MS = 10 * MINUTE_MS;
 const TOO_LARGE = 413;
+
+const REQUEST_EVENTS = /^(issue_comment|issues|pull_request\w*|merge_group|\w+_dispatch)$/;
+const CI_EVENTS = /^(check_\w+|status|workflow_\w+|deployment\w*)$/;
+
+/** What a person asked for comes first. CI's events are by far the most, and a sweep makes up for most of what they say. */
+const rankOf = ({ event }: DeliveryAttempt): number => (REQUEST_EVENTS.test(event) ? 0 : CI_EVENTS.test(event) ? 2 : 1);
 
 const attemptsSince = async (github: GitHub, since: number): Promise<DeliveryAttempt[]> => {
   const attempts: DeliveryAttempt[] = [];
@@ -52,16 +65,21 @@ export const redeliver = async ({ access, sql, settings, log, clock, signal }: G
       .map(({ guid }) => guid),
   );
   const pacer = new WritePacer(settings.writesPerMinute, clock);
-  for (const { id, guid } of attempts.reverse()) {
+  let failure: Error | undefined;
+  for (const attempt of attempts.reverse().sort((a, b) => rankOf(a) - rankOf(b))) {
+    const { id, guid } = attempt;
     if (settled.has(guid) || (await wasAccepted(sql.read, guid))) continue;
+    // A long backlog is left to the next round, which starts with whatever people have asked for meanwhile.
+    if (rankOf(attempt) > 0 && clock.now() - now > Math.max(settings.sweepMs, SHORTEST_ROUND_MS)) return;
     settled.add(guid);
     await pacer.waitForTurn("PUT", (ms) => clock.sleep(ms, signal));
     const response = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
-    if (response.status >= 500) throw unexpectedStatus(response);
+    if (response.status >= 500) failure = unexpectedStatus(response);
     log[response.status < 300 ? "info" : "warn"](
       { delivery: guid, status: response.status },
       "asked GitHub to redeliver",
     );
   }
+  if (failure) throw failure;
   await sql.write((query) => redeliveredUpTo.set(query, "", now));
 };

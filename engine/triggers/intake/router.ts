@@ -3,26 +3,36 @@ import { Cache } from "../../../runtime/base/cache.ts";
 import { isTable } from "../../../runtime/base/collections.ts";
 import { JouetError, messageOf } from "../../../runtime/base/errors.ts";
 import { RateWindow } from "../../../runtime/base/rate.ts";
+import { TransientError } from "../../../runtime/github/api/failures.ts";
 import { API_LAG_MS } from "../../../runtime/github/api/lag.ts";
 import { splitRepo } from "../../../runtime/github/api/target.ts";
 import type { FiringContext } from "../../automation/fires.ts";
 import { coalesced, persist } from "../../background/chore.ts";
 import type { Repo } from "../../github/repo.ts";
 import {
+  changesAutomations,
+  changesInstallations,
   changesVerdict,
-  commitOf,
+  type GitHubEvent,
   isPushToDefault,
   pushedBranch,
   repoOf,
   type WebhookPayload,
+  wakeOf,
 } from "../../github/webhook-payload.ts";
 import { postpone, settle, type TakenDelivery, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
+import { deferIfProgress } from "./ci-progress.ts";
 import { checkDefinitions, type DefinitionsCheckContext } from "./definitions-check.ts";
 import { automationsFor, firesOfEvent, type MatchContext } from "./match.ts";
 import { noteMergeGroup } from "./merge-group.ts";
 
 type RouterContext = FiringContext & MatchContext & DefinitionsCheckContext;
+
+interface Matched {
+  repo?: Repo;
+  fires: Fire[];
+}
 
 const MOST_AT_ONCE = 256;
 /** A batch is small, so that routing it does not delay the response to a new webhook for long. */
@@ -33,6 +43,8 @@ const LONGEST_YIELD_MS = 250;
 /** Past this, a repository's deliveries go back to the inbox for a moment, and leave room for the others'. */
 const MOST_OF_ONE_REPO = 128;
 const CROWDED_MS = 250;
+/** A repository that GitHub fails for gets one delivery at a time, and its others go back to the inbox for this long. */
+const FAILING_MS = 1000;
 const UNLISTED_TRIES = 2;
 const LONGEST_RETRY_MS = 300_000;
 /** About three days of tries, which is as long as GitHub itself would keep it. */
@@ -40,8 +52,6 @@ const MOST_TRIES = 900;
 
 /** How often the log says that it drops one owner's deliveries. */
 const DROP_NOTICE_MS = 3_600_000;
-
-const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target", "repository"];
 
 const parsePayload = ({ body }: TakenDelivery): WebhookPayload | undefined => {
   try {
@@ -61,6 +71,8 @@ export class DeliveryRouter {
   readonly #context: RouterContext;
   /** Each repository's deliveries are matched in order, so that their runs are queued in order. */
   readonly #repoQueues = new Map<number | undefined, { last: Promise<unknown>; length: number }>();
+  /** The repositories whose last delivery met an outage. */
+  readonly #failingRepos = new Set<number | undefined>();
   #inProgress = 0;
   readonly #acknowledged = new RateWindow(BURST.acknowledged, BURST.withinMs);
   #burstEndsAt = 0;
@@ -130,10 +142,16 @@ export class DeliveryRouter {
     const { event: name } = delivery;
     const payload = parsePayload(delivery) ?? {};
     const named = repoOf(payload);
-    if ((this.#repoQueues.get(named?.id)?.length ?? 0) >= MOST_OF_ONE_REPO)
-      return postpone(context.sql, delivery, CROWDED_MS);
+    const key = named?.id;
+    const ahead = this.#repoQueues.get(key)?.length ?? 0;
+    if (ahead >= MOST_OF_ONE_REPO) return postpone(context.sql, delivery, CROWDED_MS);
+    const mustWait = (): boolean => ahead > 0 && this.#failingRepos.has(key);
+    const match = async (): Promise<Matched | undefined> =>
+      mustWait() ? undefined : this.#notingOutage(key, this.#match(delivery, payload, named));
+    const matched = mustWait() ? undefined : await this.#inRepoOrder(key, match);
+    if (!matched) return postpone(context.sql, delivery, FAILING_MS);
 
-    const { repo, fires } = await this.#inRepoOrder(named?.id, () => this.#match(delivery, payload, named));
+    const { repo, fires } = matched;
     if (repo && name === "pull_request") await checkDefinitions(context, repo, payload);
     const settled = context.sql.write(async (query) => {
       if (!(await settle(query, delivery))) return;
@@ -144,13 +162,24 @@ export class DeliveryRouter {
     await settled;
   }
 
+  async #notingOutage<T>(repoId: number | undefined, work: Promise<T>): Promise<T> {
+    try {
+      const result = await work;
+      this.#failingRepos.delete(repoId);
+      return result;
+    } catch (error) {
+      if (error instanceof TransientError) this.#failingRepos.add(repoId);
+      throw error;
+    }
+  }
+
   async #match(
     { event: name, tries }: TakenDelivery,
     payload: WebhookPayload,
     named: Repo | undefined,
-  ): Promise<{ repo?: Repo; fires: Fire[] }> {
+  ): Promise<Matched> {
     const context = this.#context;
-    if (INSTALLATION_EVENTS.includes(name)) context.bus.send("installations", undefined);
+    if (changesInstallations(name, payload)) context.bus.send("installations", undefined);
     if (!named || (name === "repository" && payload.action === "deleted")) return { fires: [] };
     const repo = await context.directory.confirm(named);
     if (!repo) {
@@ -163,8 +192,10 @@ export class DeliveryRouter {
       const { owner } = splitRepo(repo.name);
       await this.#logDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
     }
-    this.#announceChange(name, payload, repo);
-    const fires = await firesOfEvent(context, { name, payload, repo, isPolled: false });
+    const received = { name, payload, repo, isPolled: false };
+    const event = { ...received, isDeferred: await deferIfProgress(context, received) };
+    this.#announceChange(event);
+    const fires = await firesOfEvent(context, event);
     // The API can lag behind its own webhook, and a stale automations file would be cached for minutes, so it is read again.
     const read = isPushToDefault(name, payload) ? context.registry.repository(repo.id)?.commit : undefined;
     if (read && read !== payload.after)
@@ -181,14 +212,12 @@ export class DeliveryRouter {
     );
   }
 
-  #announceChange(name: string, payload: WebhookPayload, repo: Repo): void {
+  #announceChange({ name, payload, repo, isDeferred }: GitHubEvent): void {
     const { bus, prs } = this.#context;
-    const base = pushedBranch(name, payload);
     if (name === "pull_request") prs.forget(repo);
-    if (name === "repository" || isPushToDefault(name, payload)) bus.send("repository", repo);
-    if (base || changesVerdict(name, payload) || name === "merge_group") {
-      bus.send("wake", { repo: repo.name, number: payload.pull_request?.number, commit: commitOf(payload), base });
-    }
+    if (changesAutomations(name, payload)) bus.send("repository", repo);
+    const wakes = pushedBranch(name, payload) || changesVerdict(name, payload) || name === "merge_group";
+    if (wakes && !isDeferred) bus.send("wake", wakeOf(name, payload, repo));
   }
 
   async #inRepoOrder<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@ import type { GitHub } from "../../../runtime/github/api/client.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { type FiringContext, prChangedFire } from "../../automation/fires.ts";
+import { WITHOUT_RETRIES } from "../../github/batched.ts";
 import type { Permissions, Repo } from "../../github/repo.ts";
 import type { WebhookPayload } from "../../github/webhook-payload.ts";
 import { type PollCursor, pollCursors } from "../../store/cursors.ts";
@@ -68,13 +69,14 @@ const findChanges = async (context: PollContext, poll: Poll): Promise<PollResult
 };
 
 /** Queues what is new, in the transaction that moves the cursor, unless another service has moved it first. */
-export const pollRepository = async (context: PollContext, target: PollTarget): Promise<void> => {
+export const pollRepository = async (context: PollContext, target: PollTarget, mayRetry: boolean): Promise<void> => {
   const { sql, access, bus } = context;
   const { automation, event, repo } = target;
   const id = `${automation.key} ${event} ${repo.id}`;
   const old = await pollCursors.get(sql.read, id);
   const find = event in FEEDS ? findEvents : findChanges;
-  const found = await find(context, { ...target, github: access.client({ repo, permissions: READS }), old });
+  const github = access.client({ repo, permissions: READS }).with(mayRetry ? {} : WITHOUT_RETRIES);
+  const found = await find(context, { ...target, github, old });
   // If the definition changed meanwhile, the events were matched against the old one, so they are left for the next poll.
   if (!found || context.registry.byKey(automation.key) !== automation) return;
   const stored = sql.write(async (query) => {

@@ -1,14 +1,16 @@
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../../../runtime/base/errors.ts";
 import { TransientError } from "../../../runtime/github/api/failures.ts";
+import { splitRepo } from "../../../runtime/github/api/target.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { brokenIn } from "../../automation/broken.ts";
-import { listableRepos } from "../../automation/fires.ts";
 import { loadOnChange } from "../../automation/follow.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
 import { logFailure, repeat } from "../../background/chore.ts";
+import type { Repo } from "../../github/repo.ts";
 import { type PollCursor, pollCursors } from "../../store/cursors.ts";
-import { type PollContext, pollRepository } from "./poll-repository.ts";
+import { MINUTE_MS } from "../../store/entries.ts";
+import { type PollContext, type PollTarget, pollRepository } from "./poll-repository.ts";
 
 /** One automation's triggers for one event. */
 interface PolledEvent {
@@ -17,18 +19,20 @@ interface PolledEvent {
   everyMs: number;
 }
 
-/** How the polling of one event has gone in this process. */
+/** How the polling of one event has gone in this process. A subject is a repository, or the listing of a pattern. */
 interface PollState {
   lastAt: number;
-  notBefore: number;
-  isBusy: boolean;
-  /** The errors of the last round, so that one that persists is logged only once. */
-  failures: Set<string>;
+  /** Keeps an event with many repositories from taking every turn. */
+  limit: LimitFunction;
+  busySubjects: Set<string>;
+  /** By subject: its last error, so that one that persists is logged only once. */
+  failures: Map<string, string>;
 }
 
 const TICK_MS = 250;
 /** GitHub asks for requests one after another, and not in bursts. */
 const MOST_POLLS_AT_ONCE = 4;
+const MOST_OF_ONE_EVENT = 2;
 
 const polledEventsOf = (automations: Automation[]): Map<string, PolledEvent> => {
   const polledEvents = new Map<string, PolledEvent>();
@@ -42,20 +46,49 @@ const polledEventsOf = (automations: Automation[]): Map<string, PolledEvent> => 
 };
 
 /** Asks GitHub for the events of the triggers that have `poll`. */
-class Poller {
+export class Poller {
   readonly #context: PollContext;
   readonly #limit = pLimit(MOST_POLLS_AT_ONCE);
+  /** Repositories that fail take their turns here, where their retries and timeouts delay no healthy one. */
+  readonly #retryLimit = pLimit(MOST_POLLS_AT_ONCE);
   readonly #states = new Map<string, PollState>();
+  /** By owner: the last rate limit that GitHub answered with. */
+  readonly #rateLimits = new Map<string, TransientError>();
   #polledEvents = new Map<string, PolledEvent>();
 
   constructor(context: PollContext) {
     this.#context = context;
-    loadOnChange(context, "reading the polled triggers", () => this.#load());
-    repeat(context, TICK_MS, () => this.#tick());
+  }
+
+  start(): void {
+    loadOnChange(this.#context, "reading the polled triggers", () => this.#load());
+    repeat(this.#context, TICK_MS, () => this.#tick());
+  }
+
+  /** How many repositories and listings failed when they were last polled, counted once for each polled event. */
+  get failingCount(): number {
+    return [...this.#states.values()].reduce((sum, { failures }) => sum + failures.size, 0);
   }
 
   #tick(): void {
-    for (const [id, polled] of this.#polledEvents) void this.#roundIfDue(id, polled);
+    const now = this.#context.clock.now();
+    for (const [id, polled] of this.#polledEvents) {
+      const state = this.#states.get(id) ?? {
+        lastAt: -Infinity,
+        limit: pLimit(MOST_OF_ONE_EVENT),
+        busySubjects: new Set(),
+        failures: new Map(),
+      };
+      this.#states.set(id, state);
+      // After the clock is put back, polling must not stall until it has caught up.
+      if (now >= state.lastAt && now < state.lastAt + polled.everyMs) continue;
+      state.lastAt = now;
+      this.#round(id, polled, state).catch((error: unknown) => this.#logFailure(polled, error));
+    }
+  }
+
+  #logFailure({ event, automation }: PolledEvent, error: unknown): void {
+    logFailure(this.#context, `polling ${event} for ${automation.name}`, error);
   }
 
   async #load(): Promise<void> {
@@ -76,50 +109,72 @@ class Poller {
     this.#tick();
   }
 
-  async #roundIfDue(id: string, polled: PolledEvent): Promise<void> {
-    const state = this.#states.get(id) ?? { lastAt: -Infinity, notBefore: 0, isBusy: false, failures: new Set() };
-    this.#states.set(id, state);
-    const now = this.#context.clock.now();
-    // After the clock is put back, polling must not stall until it has caught up.
-    const wasPutBack = now < state.lastAt;
-    if (state.isBusy || (!wasPutBack && now < Math.max(state.lastAt + polled.everyMs, state.notBefore))) return;
-    state.isBusy = true;
-    state.lastAt = now;
-    state.notBefore = now;
-    const errors = await this.#round(id, polled).catch((error: unknown) => [error]);
-    for (const error of errors) {
-      if (!state.failures.has(messageOf(error)))
-        logFailure(this.#context, `polling ${polled.event} for ${polled.automation.name}`, error);
-      if (error instanceof TransientError && error.retryAt) state.notBefore = error.retryAt;
-    }
-    state.failures = new Set(errors.map(messageOf));
-    state.isBusy = false;
+  /** Polls each repository that is not still busy with an earlier round. One that fails keeps its cursor. */
+  async #round(id: string, polled: PolledEvent, state: PollState): Promise<void> {
+    const { sql, directory, clock, registry, signal } = this.#context;
+    const { automation, event } = polled;
+    const { since } = (await pollCursors.get(sql.read, id)) ?? {};
+    const subjects = new Set<string>();
+    let isComplete = true;
+
+    const attempt = async <T>(subject: string, work: () => Promise<T>): Promise<T | undefined> => {
+      if (subjects.has(subject)) return undefined;
+      subjects.add(subject);
+      if (state.busySubjects.has(subject)) {
+        isComplete = false;
+        return undefined;
+      }
+      state.busySubjects.add(subject);
+      try {
+        const result = await work();
+        state.failures.delete(subject);
+        return result;
+      } catch (error) {
+        if (error instanceof TransientError || subject.endsWith("/*")) isComplete = false;
+        if (![...state.failures.values()].includes(messageOf(error))) this.#logFailure(polled, error);
+        state.failures.set(subject, messageOf(error));
+        return undefined;
+      } finally {
+        state.busySubjects.delete(subject);
+      }
+    };
+    const poll = (repo: Repo): Promise<void> => {
+      const target = { automation, event, repo, since: since ?? clock.now() };
+      return attempt(String(repo.id), () => this.#poll(target, state));
+    };
+    const pollPattern = async (pattern: string): Promise<unknown> =>
+      Promise.all(((await attempt(pattern, () => directory.find(pattern))) ?? []).map(poll));
+
+    await (automation.home ? poll(automation.home) : Promise.all((automation.repo ?? []).map(pollPattern)));
+    if (!isComplete || signal.aborted) return;
+    for (const subject of state.failures.keys()) if (!subjects.has(subject)) state.failures.delete(subject);
+    // Once every repository has a cursor, `since` is dropped, so that one that turns up later does not fire for its past.
+    if (since !== undefined && registry.byKey(automation.key) === automation)
+      await sql.write((query) => pollCursors.set(query, id, { version: 1 }));
   }
 
-  /** Polls each repository, and gives the errors. A repository that fails keeps its cursor and delays no other. */
-  async #round(id: string, { automation, event }: PolledEvent): Promise<unknown[]> {
-    const context = this.#context;
-    const { sql, directory } = context;
-    const { since } = (await pollCursors.get(sql.read, id)) ?? {};
-    const { repos, errors } = await listableRepos(directory, automation.repo ?? []);
-    const isListed = errors.length === 0;
-    for (const given of automation.home ? [automation.home] : repos) {
-      try {
-        const repo = typeof given === "string" ? await directory.locate(given) : given;
-        await this.#limit(() =>
-          pollRepository(context, { automation, event, repo, since: since ?? context.clock.now() }),
-        );
-      } catch (error) {
-        errors.push(error);
-        if (context.signal.aborted || (error instanceof TransientError && error.kind !== "outage")) break;
-      }
+  async #poll(target: PollTarget, { limit, failures }: PollState): Promise<void> {
+    const withRetries = (): Promise<void> => this.#retryLimit(() => this.#pollUnlessLimited(target, true));
+    if (failures.has(String(target.repo.id))) return withRetries();
+    try {
+      await limit(() => this.#limit(() => this.#pollUnlessLimited(target, false)));
+    } catch (error) {
+      if (!(error instanceof TransientError) || error.kind === "rate limit") throw error;
+      await withRetries();
     }
-    // Once every repository has a cursor, `since` is dropped, so that one that turns up later does not fire for its past.
-    const isComplete = isListed && !errors.some((error) => error instanceof TransientError) && !context.signal.aborted;
-    if (since !== undefined && isComplete && context.registry.byKey(automation.key) === automation)
-      await sql.write((query) => pollCursors.set(query, id, { version: 1 }));
-    return errors;
+  }
+
+  async #pollUnlessLimited(target: PollTarget, mayRetry: boolean): Promise<void> {
+    const { clock, signal } = this.#context;
+    signal.throwIfAborted();
+    const owner = splitRepo(target.repo.name).owner.toLowerCase();
+    const rateLimit = this.#rateLimits.get(owner);
+    const leftMs = (rateLimit?.retryAt ?? 0) - clock.now();
+    // No limit lasts over an hour, so a longer one was set before the clock was put back.
+    if (leftMs > 0 && leftMs <= 60 * MINUTE_MS) throw rateLimit;
+    await pollRepository(this.#context, target, mayRetry).catch((error: unknown) => {
+      if (error instanceof TransientError && error.retryAt) this.#rateLimits.set(owner, error);
+      throw error;
+    });
   }
 }
-
-export const startPolling = (context: PollContext): void => void new Poller(context);

@@ -69,7 +69,12 @@ const buildQuery = (lookups: Lookup[], fragments: Record<string, string>): strin
 const unknownName = ({ message }: GraphqlError): string[] =>
   message.match(/^(?:Field '|No such type |Cannot query field "|Unknown type ")(\w+)/)?.slice(1) ?? [];
 
-const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragments): Promise<LookupResult<Value>[]> => {
+/** Answers the lookups in one request. */
+export const lookUpAtOnce = async <Value>(
+  github: GitHub,
+  lookups: Lookup[],
+  fragments: Fragments,
+): Promise<LookupResult<Value>[]> => {
   const lacking = github.remembered("names the schema lacks", () => new Set<string>());
   const asked = new Set<string>();
   const optional: Optional = (names, text) => {
@@ -89,7 +94,7 @@ const ask = async <Value>(github: GitHub, lookups: Lookup[], fragments: Fragment
   // An older Enterprise Server refuses the whole query for one field that it does not have.
   const unknown = errors.flatMap(unknownName).filter((name) => asked.has(name));
   for (const name of unknown) lacking.add(name);
-  if (unknown.length > 0) return ask(github, lookups, fragments);
+  if (unknown.length > 0) return lookUpAtOnce(github, lookups, fragments);
 
   const forbidden = errors.filter(
     (error): error is Required<GraphqlError> =>
@@ -122,7 +127,7 @@ export const lookUp = async <Value>(
   for (let from = 0; from < lookups.length; from += size) {
     const batch = lookups.slice(from, from + size);
     try {
-      answers.push(...(await ask<Value>(github, batch, fragments)));
+      answers.push(...(await lookUpAtOnce<Value>(github, batch, fragments)));
     } catch (error) {
       const gaveUp =
         error instanceof QueryTooHeavyError || (error instanceof TransientError && error.kind === "outage");
