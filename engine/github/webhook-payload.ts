@@ -28,6 +28,8 @@ export interface WebhookPayload extends Payload {
   changes?: { default_branch?: unknown };
   merge_group?: { head_sha?: string; head_ref?: string; base_ref?: string };
   after?: string;
+  /** Whether a push made its branch. */
+  created?: boolean;
 }
 
 /** Something that happened on GitHub. */
@@ -63,6 +65,19 @@ export const wakeOf = (name: string, payload: WebhookPayload, repo: Repo): Wake 
   commit: commitOf(payload),
   base: pushedBranch(name, payload),
 });
+
+/**
+ * Whether the event only echoes a landing's neutral check, or our suite of checks as a whole. If that woke the landing, it
+ * would read its PR, rewrite the check with the new count of jobs, and so wake itself again.
+ */
+export const isLandingReport = (
+  { action, check_run: run, check_suite: suite }: WebhookPayload,
+  appId: number | undefined,
+): boolean =>
+  appId !== undefined &&
+  (run ?? suite)?.app?.id === appId &&
+  action !== "rerequested" &&
+  (!run || run.conclusion === "neutral");
 
 const INSTALLATION_EVENTS = ["installation", "installation_repositories", "installation_target"];
 

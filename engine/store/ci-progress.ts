@@ -6,7 +6,11 @@ import { StoredRepo } from "./repo.ts";
 // What webhooks have said of the CI on a commit. Each key starts with the repository's ID and the commit.
 
 /** By check suite and job. Actions stops a job after six hours. */
-export const runningJobs = new Entries("running job", is.number, { ...DISPOSABLE, lifeMs: 360 * MINUTE_MS });
+export const runningJobs = new Entries("running job", is.number, {
+  ...DISPOSABLE,
+  lifeMs: 360 * MINUTE_MS,
+  wordsInLock: 2,
+});
 
 /** By check suite and job, so that a job whose end is heard of before its start does not count as running. */
 export const endedJobs = new Entries("ended job", is.number, { ...DISPOSABLE, lifeMs: 10 * MINUTE_MS });

@@ -4,7 +4,7 @@ import { assembleParts } from "../../engine/admin/parts.ts";
 import { readSettings } from "../../engine/settings/settings.ts";
 import { openStore } from "../../engine/store/open.ts";
 import { FEEDS, readFeed } from "../../engine/triggers/poll/feeds.ts";
-import { startPolling } from "../../engine/triggers/poll/poller.ts";
+import { Poller } from "../../engine/triggers/poll/poller.ts";
 import { startSchedules } from "../../engine/triggers/schedule/scheduler.ts";
 import { simulatedClock } from "../../runtime/base/clock.ts";
 import { routine } from "../support/cli.ts";
@@ -168,7 +168,7 @@ test("three services on one store fire each polled event and each slot once", as
   me.sim.latencyMs = 50;
   for (const core of await Promise.all([1, 2, 3].map(() => assembleParts(given)))) {
     startSchedules(core);
-    startPolling(core);
+    new Poller(core).start();
   }
   await me.settled("/pulls");
   me.repo.openPr();

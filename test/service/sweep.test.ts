@@ -1,10 +1,11 @@
 import { expect } from "vitest";
 import { watchedPrs } from "../../engine/store/watched-prs.ts";
+import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
 import { routine } from "../support/cli.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually } from "../support/service.ts";
-import { AUTO_LAND, atRest, checkOn, ECHO, entry, give, WATCHED } from "./setting.ts";
+import { AUTO_LAND, atRest, checkOn, ECHO, entry, give, logOf, WATCHED } from "./setting.ts";
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
@@ -12,10 +13,10 @@ const CHANGED = '{ github = "pr.changed" }';
 
 /** A service that no webhook reaches. */
 const deaf = async () => {
-  const me = await inProcessOperator({ env: WATCHED });
+  const me = await inProcessOperator({ env: { ...WATCHED, LOG_LEVEL: "debug" } });
   const { sim, app, clock } = me;
   app.muted = true;
-  let service;
+  let service: Awaited<ReturnType<typeof me.serve>>;
 
   const anHourAgo = (arrange) => {
     const before = new Date(clock.now()).toISOString();
@@ -24,29 +25,28 @@ const deaf = async () => {
     clock.set(before);
     return result;
   };
-  /** Waits until a sweep has begun since the `from`th request, and all that it set going has ended. */
-  const swept = async (from) => {
-    await eventually(async () => {
-      expect(sim.requests.slice(from).some(({ body }) => body.includes("fragment swept"))).toBe(true);
-      expect(service.engine.parts.sweep.isIdle).toBe(true);
-    });
+  const sweepCount = () => logOf(service).filter(({ msg }) => msg === "sweep ended").length;
+  /** Waits for one more sweep and all that it sets going, and gives the requests from the `from`th on that were counted. */
+  const swept = async (from, sweepsBefore) => {
+    await eventually(() => expect(sweepCount()).toBeGreaterThan(sweepsBefore));
+    clock.skip(API_LAG_MS);
     await atRest(service, app);
     return sim.requests.slice(from).filter(({ counted }) => counted);
   };
   return {
     ...me,
     anHourAgo,
-    /** These two give the requests that cost rate limit. */
     async start(...words) {
       await service?.stop();
       const from = sim.requests.length;
       service = await me.serve(...words);
-      return swept(from);
+      return swept(from, 0);
     },
     sweep(ms = 10 * MINUTE) {
       const from = sim.requests.length;
+      const sweepsBefore = sweepCount();
       clock.skip(ms);
-      return swept(from);
+      return swept(from, sweepsBefore);
     },
     service: () => service,
     runCount: async () => (await me.runs()).length,
@@ -75,7 +75,7 @@ test("at rest, a sweep of 30 repositories with 90 labelled PRs costs 8 and runs 
   expect(costOf(await me.start())).toBe(8);
   expect(await me.runCount()).toBe(90);
 
-  repos[17].prs[1].approve();
+  repos[17].prs[1].review("approved");
   await me.sweep();
   expect(me.sim.merges).toMatchObject([{ sha: repos[17].prs[1].sha }]);
   expect((await me.runs()).slice(0, -90).every(({ repo }) => repo === "acme/r17")).toBe(true);
@@ -93,7 +93,7 @@ const HOLDS = {
   },
   "an approval": ({ repo, pr }) => {
     repo.protect("main", { reviews: 1 });
-    return () => pr.approve();
+    return () => pr.review("approved");
   },
   "a resolved thread": ({ pr }) => {
     const thread = pr.thread({ body: "Why?" });
@@ -104,9 +104,9 @@ const HOLDS = {
     return () => repo.protect("main", { checks: ["test"] });
   },
   "a base that no longer conflicts": ({ repo, pr }) => {
-    pr.conflict();
+    pr.conflicting = true;
     return () => {
-      pr.conflict(false);
+      pr.conflicting = false;
       repo.commit({ files: { "other.txt": "x" } });
     };
   },
@@ -120,8 +120,8 @@ const HOLDS = {
     pr.check("flaky", "failure");
     return () => give(repo, AUTO_LAND.replace('"--yes"', '"--yes", "--ignore", "flaky"'));
   },
-  "the merge of the PR that it depends on": ({ sim, pr }) => {
-    const other = sim.repo("acme/widgets").openPr({ base: "next" });
+  "the merge of the PR that it depends on": ({ repo, pr }) => {
+    const other = repo.openPr({ base: "next" });
     pr.edit({ body: `Depends-On: #${other.number}` });
     return () => other.merge();
   },
@@ -220,8 +220,8 @@ test("a repository that answers 502 holds up no other, and is tried again alone"
   const me = await deaf();
   const repos = organisation(me, 4);
   await me.start();
-  const mend = me.sim.fault({ when: { body: '"r1"' }, respond: { status: 502 }, times: Infinity });
-  for (const repo of repos) repo.prs[0].approve();
+  const mend = me.sim.fault({ when: { body: ':"r1"' }, respond: { status: 502 }, times: Infinity });
+  for (const repo of repos) repo.prs[0].review("approved");
   await me.sweep();
   expect(repos.map(({ prs }) => prs[0].state)).toEqual(["merged", "open", "merged", "merged"]);
   expect(me.service().output.stdout).toContain("looking over acme/r1 failed");
@@ -229,14 +229,14 @@ test("a repository that answers 502 holds up no other, and is tried again alone"
   mend();
   const retried = await me.sweep(MINUTE);
   expect(repos[1].prs[0].state).toBe("merged");
-  expect(retried.filter(({ body, path }) => /r[023]\b/.test(body + path))).toEqual([]);
+  expect(retried.filter(({ body, path }) => /[:/]"?r[023]\b/.test(body + path))).toEqual([]);
 });
 
 test("in an outage a sweep does not ask for each repository, and is made up for before the next", async () => {
   const me = await deaf();
   const repos = organisation(me, 4);
   await me.start();
-  repos[0].prs[0].approve();
+  repos[0].prs[0].review("approved");
   const mend = me.sim.fault({ when: { path: "/graphql" }, respond: { status: 502 }, times: Infinity });
   const from = me.sim.requests.length;
   me.clock.skip(10 * MINUTE);

@@ -135,7 +135,8 @@ export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEve
   const watching = automations.filter((automation) =>
     prChangedTriggers(automation).some(({ poll }) => Boolean(poll) === isPolled),
   );
-  if (base) fires.push(...(await openPrFires(context, repo, watching, "push", base)));
+  // No PR is based on a branch that is new.
+  if (base && !payload.created) fires.push(...(await openPrFires(context, repo, watching, "push", base)));
 
   // A polled event may have no sender. It then counts as possibly ours, so that a loop is still cut off.
   const sender = payload.sender?.login;

@@ -14,6 +14,7 @@ import {
   changesInstallations,
   changesVerdict,
   type GitHubEvent,
+  isLandingReport,
   isPushToDefault,
   pushedBranch,
   repoOf,
@@ -213,11 +214,12 @@ export class DeliveryRouter {
   }
 
   #announceChange({ name, payload, repo, isDeferred }: GitHubEvent): void {
-    const { bus, prs } = this.#context;
+    const { bus, prs, settings } = this.#context;
     if (name === "pull_request") prs.forget(repo);
     if (changesAutomations(name, payload)) bus.send("repository", repo);
     const wakes = pushedBranch(name, payload) || changesVerdict(name, payload) || name === "merge_group";
-    if (wakes && !isDeferred) bus.send("wake", wakeOf(name, payload, repo));
+    if (wakes && !isDeferred && !isLandingReport(payload, settings.app?.id))
+      bus.send("wake", wakeOf(name, payload, repo));
   }
 
   async #inRepoOrder<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {

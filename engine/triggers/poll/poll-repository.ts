@@ -75,7 +75,7 @@ export const pollRepository = async (context: PollContext, target: PollTarget, m
   const id = `${automation.key} ${event} ${repo.id}`;
   const old = await pollCursors.get(sql.read, id);
   const find = event in FEEDS ? findEvents : findChanges;
-  const github = access.client({ repo, permissions: READS }).with(mayRetry ? {} : WITHOUT_RETRIES);
+  const github = access.client({ repo, permissions: READS }, "normal").with(mayRetry ? {} : WITHOUT_RETRIES);
   const found = await find(context, { ...target, github, old });
   // If the definition changed meanwhile, the events were matched against the old one, so they are left for the next poll.
   if (!found || context.registry.byKey(automation.key) !== automation) return;

@@ -1,8 +1,8 @@
+import { shortDigest } from "../../../runtime/base/text/digest.ts";
 import { connectionOf, nodesOf } from "../../../runtime/github/api/connection.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { inRepository, prFragments } from "../../../runtime/github/pr/fragments.ts";
 import type { BatchedQuery, BatchedReader } from "../../github/batched.ts";
-import { shortDigest } from "../../../runtime/base/text/digest.ts";
 import type { OpenPr } from "./open-prs.ts";
 
 // Neither cheaper way of finding a change will do. A PR's `updatedAt` ignores checks, resolved threads, the base and its

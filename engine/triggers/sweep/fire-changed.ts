@@ -1,3 +1,4 @@
+import { shortDigest } from "../../../runtime/base/text/digest.ts";
 import { VERSION } from "../../../runtime/base/version.ts";
 import { API_LAG_MS } from "../../../runtime/github/api/lag.ts";
 import type { Automation } from "../../automation/automation.ts";
@@ -11,7 +12,6 @@ import { enqueue, laneOf } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
 import { type SweptPr, sweptPrs } from "../../store/swept-prs.ts";
 import { watchedPrs } from "../../store/watched-prs.ts";
-import { shortDigest } from "../../../runtime/base/text/digest.ts";
 import { type MatchContext, prChangedTriggers } from "../intake/match.ts";
 import type { FingerprintedPr } from "./fingerprint.ts";
 import { restMs } from "./rest.ts";

@@ -58,6 +58,7 @@ class OwnerSweep {
       failed.repos.push(...repos);
       retryAt = Math.max(retryAt ?? 0, (error instanceof TransientError && error.retryAt) || 0);
     });
+    context.log.debug({ owner: this.#owner }, "sweep ended");
     if (retryAt === undefined || this.#due || context.signal.aborted) return;
     const waitMs = Math.max(due.retryMs, retryAt - context.clock.now());
     if (waitMs < context.settings.sweepMs)
