@@ -1,0 +1,131 @@
+import { expect } from "vitest";
+import { concurrently as test } from "../support/concurrent.ts";
+import { inProcessOperator } from "../support/in-process.ts";
+import { eventually } from "../support/service.ts";
+import { AUTO_LAND, atRest, ECHO, entry, gauge, give, WATCHED } from "./setting.ts";
+
+/** A PR whose jobs are running, an automation that runs on each `pr.changed`, and a count of the wakes. */
+const running = async (count, more = "") => {
+  const me = await inProcessOperator({ env: WATCHED });
+  const { repo, app } = me;
+  give(repo, entry("changed", '{ github = "pr.changed" }') + more, { changed: ECHO, each: ECHO });
+  const service = await me.serve();
+  const pr = repo.openPr();
+  const workflow = pr.workflowRun();
+  const jobs = Array.from({ length: count }, (_, at) => workflow.job(`job ${at}`, "in_progress"));
+  await atRest(service, app);
+  const wakes = [];
+  service.engine.parts.bus.on("wake", (wake) => wakes.push(wake));
+  const changes = async () => (await me.runs("acme/widgets/changed")).length;
+  const before = await changes();
+  /** The runs and the wakes since the jobs began. */
+  const looks = async () => {
+    await atRest(service, app);
+    return [(await changes()) - before, wakes.length];
+  };
+  const unheard = (change) => {
+    app.muted = true;
+    change();
+    app.muted = false;
+  };
+  return { ...me, service, pr, workflow, jobs, looks, unheard };
+};
+
+test("jobs that end while another runs make one look a minute later, and each still fires `check_run`", async () => {
+  const { jobs, clock, looks, runs } = await running(4, entry("each", '{ github = "check_run.completed" }'));
+  for (const job of jobs.slice(1)) job.finish();
+  expect(await looks()).toEqual([0, 0]);
+  expect(await runs("acme/widgets/each")).toHaveLength(3);
+  clock.skip(60_000);
+  await eventually(async () => expect(await looks()).toEqual([1, 1]));
+  expect(await runs("acme/widgets/each")).toHaveLength(3);
+});
+
+test("the first failure is looked at at once, and the jobs that are cancelled after it are not", async () => {
+  const { jobs, looks } = await running(4);
+  jobs[0].finish("failure");
+  expect(await looks()).toEqual([1, 1]);
+  for (const job of jobs.slice(1, 3)) job.finish("cancelled");
+  expect(await looks()).toEqual([1, 1]);
+});
+
+test("a suite's end makes up for a job whose webhook was lost", async () => {
+  const { jobs, looks, unheard } = await running(2);
+  unheard(() => jobs[0].finish());
+  jobs[1].finish();
+  expect((await looks())[0]).toBeGreaterThan(0);
+});
+
+test("a job whose start is heard of after its end does not count as running", async () => {
+  const { app, jobs, workflow, looks, unheard } = await running(1);
+  let started: object;
+  unheard(() => {
+    const late = workflow.hold().job("late", "in_progress");
+    started = app.payload("check_run", "created", late);
+    late.finish();
+    jobs.push(late);
+  });
+  await app.send("check_run", app.payload("check_run", "completed", jobs[1]));
+  await app.send("check_run", started);
+  expect(await looks()).toEqual([0, 0]);
+  jobs[0].finish();
+  expect(await looks()).toEqual([1, 1]);
+});
+
+test("a pending status counts as a running job", async () => {
+  const { pr, jobs, looks } = await running(1);
+  pr.status("deploy", "pending");
+  expect(await looks()).toEqual([0, 0]);
+  jobs[0].finish();
+  expect(await looks()).toEqual([0, 0]);
+  pr.status("deploy", "success");
+  expect(await looks()).toEqual([1, 1]);
+});
+
+test("a look that is put off outlasts the service", async () => {
+  const { service, app, sim, jobs, clock, serve, runs } = await running(2);
+  jobs[0].finish();
+  await atRest(service, app);
+  await service.stop();
+  sim.fault({ when: { body: "fragment swept" }, respond: { status: 403 }, times: Infinity });
+  await serve();
+  clock.skip(60_000);
+  await eventually(async () => expect((await runs())[0].json.event.action).toMatch(/^(check|workflow)_run/));
+});
+
+test("a landing that ignores the job that is still running is 15 seconds late at most", async () => {
+  const { repo, app, clock, serve } = await inProcessOperator({ env: WATCHED });
+  give(repo, AUTO_LAND.replace('"--yes"', '"--yes", "--ignore", "slow"'));
+  const service = await serve();
+  app.muted = true;
+  const pr = repo.openPr({ labels: ["automerge"] });
+  const failed = pr.check("test", "failure");
+  app.muted = false;
+  pr.check("slow", "in_progress");
+  pr.label("urgent");
+  await atRest(service, app);
+  failed.rerun().finish();
+  await atRest(service, app);
+  expect(pr.state).toBe("open");
+  clock.skip(15_000);
+  await eventually(() => expect(pr.state).toBe("merged"));
+});
+
+test("a matrix of 200 jobs lands for 40 requests at most", async () => {
+  const { repo, sim, app, serve } = await inProcessOperator({ env: WATCHED });
+  give(repo, AUTO_LAND);
+  const service = await serve();
+  await eventually(() => expect(sim.sent({ body: "labels(" })).not.toEqual([]));
+  const from = sim.requests.length;
+  const pr = repo.openPr({ labels: ["automerge"] });
+  const workflow = pr.workflowRun();
+  const jobs = Array.from({ length: 200 }, (_, at) => workflow.job(`job ${at}`, "in_progress"));
+  await eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(1));
+  for (const job of jobs) {
+    job.finish();
+    await app.settled();
+  }
+  await eventually(() => expect(pr.state).toBe("merged"));
+  await atRest(service, app);
+  expect(sim.requests.slice(from).filter(({ counted }) => counted).length).toBeLessThanOrEqual(40);
+});
