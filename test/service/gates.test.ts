@@ -384,6 +384,7 @@ test("results outlast any age while their head is open, and are dropped once it 
   const db = new Database(join(home, ".local/state/jouet/service.db"));
   const where = "WHERE key LIKE 'gate result:%'";
   db.exec(`UPDATE entries SET value = json_set(value, '$.at', 0) ${where}`);
+  db.exec("UPDATE entries SET value = '0' WHERE key LIKE 'chore:%'");
   db.exec(`INSERT INTO entries (key, value) SELECT 'controls:' || (value ->> 'automationKey'), '{"isPaused":true}'
     FROM entries ${where} ON CONFLICT (key) DO UPDATE SET value = excluded.value`);
   await serve();

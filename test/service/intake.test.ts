@@ -119,7 +119,7 @@ test("a burst of checks collapses into a few runs, while each comment runs with 
   const pr = repo.openPr();
   const service = await serve();
   await ended(service);
-  for (let n = 0; n < 20; n++) pr.check(`job ${n}`, "in_progress");
+  for (let n = 0; n < 20; n++) pr.check(`job ${n}`);
   for (const word of ["a", "b", "c"]) {
     pr.comment(`/ECHO ${word}\r\n`);
     await app.settled();
@@ -222,4 +222,33 @@ test("large bodies that have not ended share a fixed room, and an ordinary webho
   await ended(service, 1, { status: "ok" });
   for (let n = 0; n < 4; n++) begin().end();
   await eventually(() => expect(statuses).toEqual([503, 401, 401, 401, 401]));
+});
+
+test("of the webhooks that were missed, what people asked for is fetched before CI's", async () => {
+  const { repo, sim, app, serve } = await echoing(ISSUES);
+  const pr = repo.openPr();
+  await (await serve()).stop();
+  pr.check("test");
+  repo.commit();
+  pr.comment("/land");
+  pr.label("automerge");
+  await app.settled();
+  const missed = new Map(app.deliveries.map(({ id, event }) => [`${id}`, event]));
+
+  await serve();
+  const asked = () => sim.sent({ path: "/attempts" }).map(({ path }) => missed.get(path.split("/").at(-2)));
+  await eventually(() => expect(asked()).toHaveLength(missed.size));
+  expect(asked().slice(0, 4)).toEqual(["issue_comment", "pull_request", "push", "check_run"]);
+});
+
+test("floods of webhooks from repositories that answer 502 hold up no other repository's", async () => {
+  const { repo, sim, app, serve } = await echoing(ISSUES);
+  const broken = ["acme/one", "acme/two"].map((name) => sim.repo(name));
+  sim.fault({ when: { body: /:"(one|two)"/ }, respond: { status: 502 }, times: Infinity });
+  const service = await serve();
+  for (let n = 0; n < 300; n++) for (const each of broken) each.openIssue();
+  await app.settled();
+  repo.openIssue();
+  await ended(service, 1, { status: "ok" });
+  expect(service.output.stdout.split("will try a delivery again").length).toBeLessThan(20);
 });

@@ -74,7 +74,7 @@ test("nothing is missed or repeated across a crash, an outage and several pages 
   await settled("/pulls");
   await first.stop("SIGKILL");
   const numbers = Array.from({ length: 120 }, () => repo.openPr().number);
-  sim.fault({ when: { path: /page=2/ }, respond: { status: 502 }, times: 4 });
+  sim.fault({ when: { path: /page=2/ }, respond: { status: 502 }, times: 5 });
   const second = await serve();
   await eventually(() => expect(second.output.stdout).toContain("polling pull_request.opened for opened failed"));
   await settled("/pulls");
@@ -189,6 +189,28 @@ test("one OWNER/* that cannot be listed holds up no other repository, and catche
   await tells("opened", ["pull_request opened 1"]);
   mend();
   await tells("opened", ["pull_request opened 1", "pull_request opened 7"]);
+});
+
+test("a repository that answers 502 is retried alone while the others are polled on time, and is counted", async () => {
+  const me = await polling(automation("opened", polled("pull_request.opened"), "acme/*"));
+  const { repo, sim, serve, settled, tells, until } = me;
+  const broken = sim.repo("acme/broken");
+  const { poller } = (await serve()).engine.parts;
+  await settled("broken/pulls");
+  const mend = sim.fault({ when: { path: /broken/ }, respond: { status: 502 }, times: Infinity });
+  await until(() => expect(poller.failingCount).toBe(1));
+  const from = sim.requests.length;
+  const polls = (name) => sim.requests.slice(from).filter(({ path }) => path.includes(`${name}/pulls`)).length;
+  await until(() => expect(polls("broken")).toBeGreaterThanOrEqual(8));
+  // Eight requests are two polls of the broken repository, with their retries.
+  expect(polls("widgets")).toBeGreaterThan(3);
+
+  repo.openPr();
+  broken.openPr({ number: 7 });
+  await tells("opened", ["pull_request opened 1"]);
+  mend();
+  await tells("opened", ["pull_request opened 1", "pull_request opened 7"]);
+  await until(() => expect(poller.failingCount).toBe(0));
 });
 
 test.each([

@@ -207,3 +207,16 @@ test("one OWNER/* that cannot be listed holds up none of its automation's other 
     ["rival/gadgets", 1],
   ]);
 });
+
+test("a slot does not wait for the retries of an owner that answers 502", async () => {
+  const me = await scheduled(
+    "2027-01-04T08:59:00Z",
+    automation("both", '{ cron = "0 * * * *", timezone = "UTC" }', 'repo = ["rival/*", "acme/*"]'),
+  );
+  me.sim.fault({ when: { body: '"rival"' }, respond: { status: 502 }, times: Infinity });
+  await me.serve();
+  me.clock.set("2027-01-04T09:00:00Z");
+  const [{ repo, queued_at }] = await me.ended("both", 1);
+  const lastTry = await me.clock.hurry(() => me.sim.sent({ body: '"rival"' })[3].at);
+  expect([repo, Date.parse(queued_at) < lastTry]).toEqual(["acme/widgets", true]);
+});
