@@ -58,6 +58,12 @@ export class Entries<Value> {
     return new Set((await this.#selectMany(query, keys)).map(({ key }) => key.slice(this.#prefix.length)));
   }
 
+  /** Locks the keys that no other write is using, and gives the others. It is not for entries with `wordsInLock`. */
+  async tryLock(query: Query, keys: string[]): Promise<string[]> {
+    const busy = keys.length > 0 ? await query.tryLocking(...keys.map((key) => [this.#prefix, key] as const)) : [];
+    return busy.map(([, key = ""]) => key);
+  }
+
   set(query: Query, key: string, value: Stored<Value>, lifeMs = this.#format.lifeMs): Promise<void> {
     return this.setMany(query, new Map([[key, value]]), lifeMs);
   }

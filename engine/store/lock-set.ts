@@ -9,6 +9,8 @@ const MOST_KEYS_OF_A_KIND = 200;
 /** A lock's name, and whether it is exclusive. */
 export type NamedLock = [name: string, isExclusive: boolean];
 
+export const nameOf = ([kind, key]: Lock): string => (key === undefined ? kind : `${kind} ${key}`);
+
 /**
  * The locks of a write or a transaction. They form a tree: the store, its kinds, and their keys.
  * An exclusive lock covers what is below it, and comes with shared locks on what is above it.
@@ -36,9 +38,10 @@ export class LockSet {
     return locks.some(([name, isExclusive]) => this.#held.get(name) || (isExclusive && this.#held.has(name)));
   }
 
-  #namesOf([kind, key]: Lock): NamedLock[] {
-    const name = `${kind} ${key}`;
-    if (this.#held.get(kind) || this.#held.has(name)) return [];
+  #namesOf(lock: Lock): NamedLock[] {
+    const [kind, key] = lock;
+    const name = nameOf(lock);
+    if (this.#held.get(kind) || this.#held.get(name)) return [];
     const count = (this.#keyCounts.get(kind) ?? 0) + 1;
     this.#keyCounts.set(kind, count);
     if (key === undefined || count > MOST_KEYS_OF_A_KIND) return [[kind, true]];

@@ -1,6 +1,6 @@
 import type pg from "pg";
 import type { Write } from "./group-commit.ts";
-import { LockSet, type NamedLock } from "./lock-set.ts";
+import { LockSet, type NamedLock, nameOf } from "./lock-set.ts";
 import { explain, isLockFailure, numbered } from "./postgres-statement.ts";
 import { type Execute, type Lock, type Query, type StoreContext, StoreFailure } from "./sql.ts";
 
@@ -31,6 +31,9 @@ const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commi
 const TAKE_LOCKS = `SELECT count(CASE WHEN is_exclusive THEN pg_advisory_xact_lock(hashtextextended(name, 0))
   ELSE pg_advisory_xact_lock_shared(hashtextextended(name, 0)) END)
   FROM unnest(CAST(? AS TEXT[]), CAST(? AS BOOLEAN[])) AS locks (name, is_exclusive)`;
+
+const TRY_LOCKS =
+  "SELECT name FROM unnest(CAST(? AS TEXT[])) AS name WHERE NOT pg_try_advisory_xact_lock(hashtextextended(name, 0))";
 
 const GIVES_NO_ROWS = /^\s*(INSERT|UPDATE|DELETE)\b(?![\s\S]*\bRETURNING\b)/;
 
@@ -76,10 +79,15 @@ export class Transaction {
       take((set) => set.add(locks));
       return narrow;
     };
-    const narrow: Query = Object.assign(execute, this.#context, { locking });
+    const tryLocking = async (...locks: Lock[]): Promise<Lock[]> => {
+      const { rows } = await this.#send(TRY_LOCKS, [locks.map(nameOf)]);
+      const taken = new Set(rows.map(({ name }) => name));
+      return locks.filter((lock) => taken.has(nameOf(lock)) || mustWait([[nameOf(lock), true]]));
+    };
+    const narrow: Query = Object.assign(execute, this.#context, { locking, tryLocking });
 
     take((set) => set.addAll(wanted));
-    const result = await write.work(Object.assign(executeAlone, this.#context, { locking }));
+    const result = await write.work(Object.assign(executeAlone, this.#context, { locking, tryLocking }));
     if (this.#failure) throw this.#failure;
     return result;
   }

@@ -39,11 +39,13 @@ export interface Query extends Execute, StoreContext {
    * Every write that could change what those statements rely on must take the same lock.
    */
   locking(...locks: Lock[]): Query;
+  /** Takes those of the locks that are free, and gives the others without waiting for them. */
+  tryLocking(...locks: Lock[]): Promise<Lock[]>;
 }
 
 /** A query that needs no locks, because it only reads or its database has one writer. */
 export const withoutLocks = (context: StoreContext, execute: Execute): Query => {
-  const query: Query = Object.assign(execute, context, { locking: () => query });
+  const query: Query = Object.assign(execute, context, { locking: () => query, tryLocking: async () => [] });
   return query;
 };
 
