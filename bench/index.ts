@@ -4,6 +4,7 @@ import { machine, writeFigures } from "./figures.ts";
 import { service } from "./service.ts";
 import { serviceFairness } from "./service-fairness.ts";
 import { serviceMemory } from "./service-memory.ts";
+import { serviceQuota } from "./service-quota.ts";
 import { serviceSoak } from "./service-soak.ts";
 import type { Suite } from "./suite.ts";
 import { action } from "./suites/action.ts";
@@ -39,6 +40,7 @@ const SUITES: Suite[] = [
   service,
   serviceFairness,
   serviceMemory,
+  serviceQuota,
   serviceSoak,
   secrets,
 ];
