@@ -17,7 +17,7 @@ const LAYERS = {
   "engine/automation": ". > trigger-kinds",
   "engine/triggers": "poll > intake > schedule > .",
   runtime: "doctor > workflows report > routine > primitives > landing > github > workspace > luau usage > base",
-  "runtime/routine": "sources > examples plugins > .",
+  "runtime/routine": "sources > log > examples plugins > .",
   "runtime/landing": ". > message > rules > dependencies > history > text",
   "runtime/github": "event lost-writes threads wait > pr > api",
   "runtime/github/wait": ". > logs",

@@ -38,7 +38,7 @@ const fromSimulator = async (): Promise<unknown[]> => {
 
 const runOnce = (primitive: () => Promise<unknown[]>): Promise<unknown> => {
   const call: Bridge["call"] = (name) => (name === "print" ? [] : primitive());
-  return runLuau(program, { call, now: Date.now, signal: new AbortController().signal });
+  return runLuau(program, { call, signal: new AbortController().signal });
 };
 
 const runMany = async (runs: number): Promise<void> => {

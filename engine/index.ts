@@ -16,7 +16,7 @@ import { type Log, redactingLog } from "./background/log.ts";
 import { startGateChores } from "./gates/chores.ts";
 import { awaitRun } from "./runs/await-run.ts";
 import { Dispatcher, SERVICE_OWNER } from "./runs/dispatcher.ts";
-import type { Settlement } from "./runs/execute.ts";
+import type { Settlement } from "./runs/settlement.ts";
 import type { EngineSettings } from "./settings/settings.ts";
 import { MINUTE_MS } from "./store/entries.ts";
 import { type RunView, viewOf } from "./store/history.ts";
@@ -67,8 +67,8 @@ export interface EndedRun {
   trigger: string;
   repo: string | undefined;
   pr: number | undefined;
-  /** As in the history, or `given back` for a run cut short. That is queued again unless it wrote or has no tries left. */
-  status: Settlement["status"];
+  /** As in the history, or `given back` for a run cut short. That is taken up again unless it has no tries left. */
+  status: Exclude<Settlement["status"], "parked">;
   ms: number;
 }
 
@@ -76,7 +76,7 @@ export interface EndedRun {
 export interface Engine {
   /** Begins the work. Until then, deliveries and fires are only stored. */
   start(): void;
-  /** Starts no more runs. Working runs get `settings.drainMs` to end, and waiting ones go back to the queue. */
+  /** Starts no more runs. Each is stopped where it can be resumed, and gets `settings.drainMs` to reach such a place. */
   drain(): Promise<void>;
   /** Drains, and then ends every timer and thread. A stopped engine cannot start again. */
   stop(): Promise<void>;

@@ -2,10 +2,13 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { JouetError, messageOf } from "../../runtime/base/errors.ts";
+import { redactedJson, secretsIn } from "../../runtime/base/text/redact.ts";
 import { exampleFor, type RecordedRun } from "../../runtime/routine/examples/example-text.ts";
 import { looksLikeFixture } from "../../runtime/routine/examples/fixture.ts";
-import { Recorder } from "../../runtime/routine/examples/recorder.ts";
 import type { Invocation } from "../../runtime/routine/invocation.ts";
+import { loggedSetup } from "../../runtime/routine/log/logged-setup.ts";
+import { RunLog } from "../../runtime/routine/log/run-log.ts";
+import { fixtureOf } from "../../runtime/routine/log/views.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
 
@@ -63,17 +66,21 @@ export const recordRun = async (
   show: (report: RunReport) => number,
 ): Promise<number> => {
   await prepareFixture(path);
-  const recorder = new Recorder(setup);
-  const report = await runRoutine(recorder.setup, invocation, { isRecording: true });
+  const { clock, signal, env, event } = setup.host;
+  const log = new RunLog({ clock, signal, secrets: secretsIn(env) });
+  const report = await runRoutine(loggedSetup(setup, log), invocation, { isRecording: true });
   const exitCode = show(report);
+  const { now, ...answers } = fixtureOf(log.entries) ?? {};
+  const isEmpty = Object.values(answers).every((section) => section === undefined);
   // A run that was cut short, or never began, must not replace a good fixture.
-  if (setup.host.signal.aborted || (report.error && recorder.isEmpty)) return exitCode;
+  if (signal.aborted || (report.error && isEmpty)) return exitCode;
   const run = {
     routine: invocation.routine,
-    words: exampleWords(words, invocation).map((word) => recorder.redact(word)),
+    words: exampleWords(words, invocation).map(log.redact),
     report,
   };
-  const { notes } = await saveFixture(setup, run, { path, text: recorder.fixture() });
+  const text = `${redactedJson({ now, event, ...answers }, log.secrets)}\n`;
+  const { notes } = await saveFixture(setup, run, { path, text });
   for (const note of notes) setup.host.output.note(note);
   return exitCode;
 };

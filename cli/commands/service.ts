@@ -7,6 +7,7 @@ import { interruptSignal } from "../../runtime/base/process/interrupt.ts";
 import type { ServeFlags } from "../../service/settings/settings.ts";
 import type { Command } from "../program/command.ts";
 
+const RUN = { run: { type: "string", required: true, help: "The run's ID" } } as const;
 const NAME = {
   name: { type: "string", required: true, help: "The automation: NAME, or OWNER/REPO/NAME for a repository's" },
 } as const;
@@ -156,9 +157,33 @@ export const SERVICE_COMMANDS: Command[] = [
     },
   },
   {
+    command: "automation cancel",
+    about: "End a run, whether it is queued, at work or parked",
+    args: RUN,
+    run: ({ run }) =>
+      withAdmin(async (admin) =>
+        (await import("../../engine/admin/run-controls.ts")).cancelCommand(admin, run as string, interruptSignal()),
+      ),
+  },
+  {
+    command: "automation retry",
+    about: "Go on with an interrupted run, starting with the write that was in doubt",
+    args: RUN,
+    flags: { skip: { type: "switch", help: "That write was made, so do not send it again" } },
+    run: ({ run, skip }) =>
+      withAdmin(async (admin) =>
+        (await import("../../engine/admin/run-controls.ts")).retryCommand(
+          admin,
+          run as string,
+          skip as boolean,
+          interruptSignal(),
+        ),
+      ),
+  },
+  {
     command: "automation replay",
     about: "Run a past run again offline, on the answers that it got",
-    args: { run: { type: "string", required: true, help: "The run's ID" } },
+    args: RUN,
     flags: { save: { type: "string", placeholder: "FILE", help: "Save the answers as a fixture" } },
     run: ({ run, save }) =>
       withAdmin(async (admin) =>

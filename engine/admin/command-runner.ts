@@ -5,7 +5,7 @@ import { SILENT_LOG } from "../background/log.ts";
 import { awaitRun } from "../runs/await-run.ts";
 import { Dispatcher } from "../runs/dispatcher.ts";
 import { type EngineSettings, readSettings } from "../settings/settings.ts";
-import { isOver, type RunView, viewOf } from "../store/history.ts";
+import { findRun, isOver, isParked, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
 import { lastScope } from "../store/scope.ts";
 import type { Query, Sql } from "../store/sql.ts";
@@ -29,8 +29,8 @@ interface CommandRunner {
   parts: EngineParts;
   /** Stores fires with `write`, which gives their runs' IDs. Those still queued when the command ends are withdrawn. */
   enqueue(write: (query: Query) => Promise<string[]>): Promise<string[]>;
-  /** Gives the run once it has ended. */
-  waitFor(id: string): Promise<RunView>;
+  /** Gives the run once it has ended, or with `untilParked` once a service has it waiting. */
+  waitFor(id: string, options?: { untilParked: boolean }): Promise<RunView>;
 }
 
 const POLL_MS = 500;
@@ -44,10 +44,13 @@ export const withCommandRunner = async <T>(
   const settings = await commandSettings(sql, registry.env);
   const parts = await assembleParts({ settings, sql, log: SILENT_LOG, signal: lifetime.signal });
   const dispatcher = new Dispatcher(parts, "command ");
+  const launched = new Set<string>();
   const launchUnlessServed = async (claim: typeof claimById, idOrLane: string): Promise<void> => {
     if (await sql.hasService()) return;
     const run = await sql.write((query) => claim(query, dispatcher.owner, idOrLane));
-    if (run) void dispatcher.launch(run);
+    if (!run) return;
+    if (run.id === idOrLane) launched.add(run.id);
+    void dispatcher.launch(run);
   };
   // With no service, nothing else would run the gate that a landing is waiting for.
   parts.bus.on("awaited", (lane) => {
@@ -60,15 +63,16 @@ export const withCommandRunner = async <T>(
     queued.push(...ids);
     return ids;
   };
-  const waitFor: CommandRunner["waitFor"] = async (id) => {
+  const waitFor: CommandRunner["waitFor"] = async (id, options) => {
     for (;;) {
       interrupt.throwIfAborted();
       await launchUnlessServed(claimById, id);
       const row = await awaitRun(parts, id, POLL_MS, interrupt);
       if (!row) throw new JouetError("not_found", `run ${id} is no longer in the history`);
-      if (isOver(row)) return viewOf(sql.read, row);
+      const isLeftToService = options?.untilParked && isParked(row) && !launched.has(id);
+      if (isOver(row) || isLeftToService) return viewOf(sql.read, row);
       // A person is waiting, so a run that an outage sent back to the queue fails instead of being retried.
-      const wasRequeued = row.status === "queued" && row.attempts > 0 && row.owner === null;
+      const wasRequeued = launched.has(id) && row.owner === null;
       if (wasRequeued && !(await sql.hasService()))
         await sql.write((query) =>
           withdraw(query, id, { status: "failed", reason: row.reason ?? undefined, exitCode: EXIT.remote }),
@@ -80,10 +84,12 @@ export const withCommandRunner = async <T>(
   } finally {
     await dispatcher.drain(0);
     // A run of an interrupted command must not start when a service next does.
-    for (const id of queued)
-      await sql.write((query) =>
-        withdraw(query, id, { status: "skipped", reason: "the command that started it was stopped" }),
-      );
+    for (const id of new Set([...queued, ...launched]))
+      await sql.write(async (query) => {
+        const run = await findRun(query, id);
+        if (run && (launched.has(id) || !isParked(run)))
+          await withdraw(query, id, { status: "skipped", reason: "the command that started it was stopped" });
+      });
     lifetime.abort();
     await parts.pool.close();
   }

@@ -3,6 +3,7 @@ import { commandAgent } from "../../runtime/workspace/agent/command-agent.ts";
 import { AutomationLoader } from "../automation/loader.ts";
 import { AutomationRegistry } from "../automation/registry.ts";
 import { Bus } from "../background/bus.ts";
+import { Waker } from "../background/waker.ts";
 import type { GitHubContext } from "../github/access.ts";
 import { GitHubAccess } from "../github/access.ts";
 import { RepoDirectory } from "../github/directory.ts";
@@ -18,6 +19,7 @@ interface EngineInputs extends Omit<GitHubContext, "access" | "clock"> {
 export interface EngineParts extends GitHubContext {
   agent: Agent;
   bus: Bus;
+  waker: Waker;
   directory: RepoDirectory;
   prs: PrIndex;
   registry: AutomationRegistry;
@@ -40,6 +42,7 @@ export const assembleParts = async (inputs: EngineInputs): Promise<EngineParts> 
     clock,
     agent,
     bus,
+    waker: new Waker({ ...inputs, bus }),
     pool: new WorkerPool(settings.vmMemoryBytes),
     access,
     directory: new RepoDirectory(access),

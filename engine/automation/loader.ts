@@ -15,15 +15,20 @@ import { type RepositoryFile, repositoryFiles } from "../store/definitions.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
-import { localRoutine } from "./local-routine.ts";
+import { localPlace, localRoutine } from "./local-routine.ts";
 import type { AutomationRegistry } from "./registry.ts";
 import { fetchRepositoryFile, fetchRepositoryFiles } from "./repository-file.ts";
 
-/** An automation's routine, and where it runs. */
-export interface LoadedRoutine {
-  routine: Routine;
+/** Where an automation's routines come from, and where they run. */
+export interface RoutinePlace {
   catalog: Catalog;
   workTree: WorkTree | undefined;
+  /** Of a repository's own routines. */
+  commit?: string | undefined;
+}
+
+export interface LoadedRoutine extends RoutinePlace {
+  routine: Routine;
 }
 
 /** An edit to one of the operator's routines is seen this soon. */
@@ -123,8 +128,19 @@ export class AutomationLoader {
       const catalog = repositoryCatalog(async () => access.reader(home), home.name, commit);
       const routine = await findRoutine(catalog, name);
       assertAllowed(routine, settings);
-      return { routine, catalog, workTree: undefined };
+      return { routine, catalog, workTree: undefined, commit };
     });
+  }
+
+  /** For a run that is resumed, whose routines are those of the commit that it began at. */
+  placeOf({ home, cwd }: Automation, commit: string | undefined): RoutinePlace {
+    const { access, registry } = this.#parts;
+    if (!home) return localPlace(registry, cwd);
+    return {
+      catalog: repositoryCatalog(async () => access.reader(home), home.name, commit),
+      workTree: undefined,
+      commit,
+    };
   }
 
   #ensureFresh(repo: Repo): Promise<void> {

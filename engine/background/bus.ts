@@ -2,14 +2,7 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { StoredRepo } from "../store/repo.ts";
 import type { Sql } from "../store/sql.ts";
-
-/** A change on GitHub, with enough detail for a waiting run to tell whether it concerns its PR. */
-export interface Wake {
-  repo: string;
-  number?: number | undefined;
-  commit?: string | undefined;
-  base?: string | undefined;
-}
+import type { Change } from "../store/waits.ts";
 
 interface Messages {
   queued: undefined;
@@ -17,7 +10,8 @@ interface Messages {
   finished: string;
   /** The lane of a gate that a landing is waiting for. */
   awaited: string;
-  wake: Wake;
+  /** A change on GitHub that a parked run may be waiting for. */
+  wake: Change;
   /** A repository whose automations may have changed. */
   repository: StoredRepo;
   installations: undefined;
@@ -48,10 +42,6 @@ export class Bus {
   on<Name extends keyof Messages>(name: Name, listener: (message: Messages[Name]) => void): () => void {
     this.#emitter.on(name, listener);
     return () => void this.#emitter.off(name, listener);
-  }
-
-  listenerCount(name: keyof Messages): number {
-    return this.#emitter.listenerCount(name);
   }
 
   readonly receive = (text: string): void => {

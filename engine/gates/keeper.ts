@@ -1,5 +1,6 @@
 import type { Clock } from "../../runtime/base/clock.ts";
 import { JouetError } from "../../runtime/base/errors.ts";
+import type { Host } from "../../runtime/base/host.ts";
 import { sameName } from "../../runtime/base/text/words.ts";
 import { REPORT_PREFIX } from "../../runtime/github/pr/own-check.ts";
 import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
@@ -31,6 +32,9 @@ export interface AskingRun {
   repo: Repo | undefined;
   /** Sleeps without using the capacity for working runs, which the awaited gate may need. */
   wait(ms: number): Promise<void>;
+  /** Throws to park the run until a run ends in one of these lanes. It returns if the run cannot be parked. */
+  park(lanes: string[], leftMs: number, reason: string): void;
+  checkpoint: NonNullable<Host["checkpoint"]>;
 }
 
 const POLL_MS = 50;
@@ -38,6 +42,8 @@ const LONGEST_POLL_MS = 900;
 /** How long a landing waits for a gate's run, and how long it may keep other merges waiting behind it. */
 const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 const WAIT_UNDER_LOCK_MS = 3000;
+/** Most gates end sooner than a landing could be parked and resumed. A wait under the lock is never parked. */
+const PARK_AFTER_MS = WAIT_UNDER_LOCK_MS;
 /** A gate may be started twice, because GitHub may show its first run an older head than it showed the landing. */
 const MAX_STARTS = 2;
 /** If the gates take longer than this to read, the judgement before a merge is stale and is made again. */
@@ -158,8 +164,15 @@ export class GateKeeper {
 
   async #awaitGates(pr: GatedPr, longestMs: number): Promise<void> {
     const { sql, bus, clock } = this.#parts;
-    const deadline = clock.now() + longestMs;
     const starts = new Map<string, number>();
+    let isParking = false;
+    const progress = (): { head: string; began: number; starts: [string, number][] } | undefined =>
+      isParking ? { head: pr.head, began, starts: [...starts] } : undefined;
+    const saved = longestMs > PARK_AFTER_MS ? this.#asker.checkpoint("gates", progress) : undefined;
+    const resumed = saved?.head === pr.head ? saved : undefined;
+    const began: number = resumed?.began ?? clock.now();
+    for (const [key, count] of resumed?.starts ?? []) starts.set(key, count);
+    const deadline = began + longestMs;
     for (let ms = POLL_MS; clock.now() < deadline; ms = Math.min(ms * 1.5, LONGEST_POLL_MS)) {
       const objections = await this.#objections(sql.read, await this.#gatesOf(pr), pr);
       if (objections[0]?.state === "holding") return;
@@ -174,6 +187,10 @@ export class GateKeeper {
         }
         bus.send("awaited", gateLane(gate, pr));
       }
+      isParking = longestMs > PARK_AFTER_MS && clock.now() - began >= PARK_AFTER_MS;
+      const lanes = awaited.map(({ gate }) => gateLane(gate, pr));
+      if (isParking) this.#asker.park(lanes, deadline - clock.now(), awaited[0]?.verdict.reason ?? "");
+      isParking = false;
       await this.#asker.wait(ms);
     }
   }

@@ -10,6 +10,7 @@ import {
 import { type ClaimedRun, holdsLease } from "../store/leases.ts";
 import type { Query, Sql } from "../store/sql.ts";
 import { unpostedChecks } from "../store/unposted-checks.ts";
+import { laneTopic, wakeRuns } from "../store/waits.ts";
 import type { GatedPr } from "./subject.ts";
 
 /** What a run came to as a gate. */
@@ -54,7 +55,10 @@ export class GateResultRecorder {
   /** Tells other landings that this run is asking to merge that head, which need not be the one it began on. */
   noteLanding(head: string): Promise<void> {
     const result: GateResult = { ...this.#result, head, outcome: "landing" };
-    return this.#whileHeld((query) => gateResults.set(query, placeKey(result), result));
+    return this.#whileHeld(async (query) => {
+      await gateResults.set(query, placeKey(result), result);
+      await wakeRuns(query, [laneTopic(this.#run.lane)]);
+    });
   }
 
   /** Goes in the transaction that ends the run. A run that saw two heads has a result for neither. */

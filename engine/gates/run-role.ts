@@ -9,6 +9,15 @@ import { LandingCalls } from "./landing-calls.ts";
 import { GateResultRecorder, type GateRunResult } from "./result-recorder.ts";
 import type { GatedPr } from "./subject.ts";
 
+/** What a resumed run has to know of its earlier attempts. */
+export interface RoleState {
+  isLander: boolean;
+  /** Of the routine and the arguments that it began with. */
+  version: string;
+  ownLanding: "previewed" | "asked" | undefined;
+  declaredHead: string | undefined;
+}
+
 /**
  * Decides whether a run is a gate, whose check must pass before its PR merges, or a lander, whose check only says why
  * the PR has not merged, and keeps the store's record of it. A run is a gate unless its automation is declared to land,
@@ -20,21 +29,33 @@ export class RunRole {
   readonly #sql: Sql;
   readonly #asker: AskingRun;
   readonly #pr: GatedPr | undefined;
+  #version = NO_VERSION;
   #recorder: GateResultRecorder | undefined;
   /** Set once a landing call has judged the run's own PR. */
-  #ownLanding: "previewed" | "asked" | undefined;
+  #ownLanding: RoleState["ownLanding"];
   /** The head that other landings have been told this run is asking to merge. */
   #declaredHead: string | undefined;
 
   /** `pr` is the PR that the run's check is about, if it has one. */
-  constructor(sql: Sql, asker: AskingRun, pr: GatedPr | undefined) {
+  constructor(sql: Sql, asker: AskingRun, pr: GatedPr | undefined, earlier?: RoleState) {
     this.#sql = sql;
     this.#asker = asker;
     this.#pr = pr;
-    this.isLander = isDeclaredLander(asker.automation);
+    this.isLander = earlier?.isLander ?? isDeclaredLander(asker.automation);
+    if (!earlier) return;
+    this.#version = earlier.version;
+    this.#recorder = this.#newRecorder(earlier.version);
+    this.#ownLanding = earlier.ownLanding;
+    this.#declaredHead = earlier.declaredHead;
+  }
+
+  get state(): RoleState {
+    const { isLander } = this;
+    return { isLander, version: this.#version, ownLanding: this.#ownLanding, declaredHead: this.#declaredHead };
   }
 
   async begin(version: string): Promise<void> {
+    this.#version = version;
     this.#recorder = this.#newRecorder(version);
     await this.#recorder?.begin();
   }

@@ -117,8 +117,8 @@ export class GitHubAccess {
   }
 
   /** The login that GitHub shows on our own writes to this repository. */
-  async ownLogin(repo: Repo): Promise<string> {
-    if (this.app && repo.installation) return `${(await this.app.info()).slug}[bot]`;
+  async ownLogin(repo: Repo | undefined): Promise<string> {
+    if (this.app && repo?.installation) return `${(await this.app.info()).slug}[bot]`;
     return this.#userLogin.get("", async () => readViewer(this.reader(undefined)));
   }
 

@@ -1,5 +1,5 @@
 import type { Payload } from "../../runtime/github/event/event.ts";
-import type { Wake } from "../background/bus.ts";
+import type { Change } from "../store/waits.ts";
 import { type FilterFacts, factsOf, type RestPrOrIssue } from "./filters.ts";
 import type { Repo } from "./repo.ts";
 
@@ -59,7 +59,7 @@ export const commitOf = (payload: WebhookPayload): string | undefined =>
   (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.head_sha ?? payload.sha;
 
 /** What tells a waiting run whether the event is about its PR. */
-export const wakeOf = (name: string, payload: WebhookPayload, repo: Repo): Wake => ({
+export const wakeOf = (name: string, payload: WebhookPayload, repo: Repo): Change => ({
   repo: repo.name,
   number: payload.pull_request?.number,
   commit: commitOf(payload),

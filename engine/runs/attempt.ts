@@ -1,91 +1,115 @@
 import type { Agent } from "../../runtime/base/agent.ts";
+import type { AwaitedChange } from "../../runtime/base/host.ts";
 import { once } from "../../runtime/base/once.ts";
+import { redactedJson } from "../../runtime/base/text/redact.ts";
+import { type GitHub, HAS_ANSWERED } from "../../runtime/github/api/client.ts";
 import { prRef } from "../../runtime/github/api/target.ts";
 import type { OwnCheck } from "../../runtime/github/pr/own-check.ts";
 import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
-import { Observer } from "../../runtime/report/observer.ts";
-import type { Catalog } from "../../runtime/routine/catalog.ts";
+import { type JudgedPr, Observer } from "../../runtime/report/observer.ts";
+import { type Catalog, findRoutine } from "../../runtime/routine/catalog.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
+import { loggedSetup } from "../../runtime/routine/log/logged-setup.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
-import type { Automation } from "../automation/automation.ts";
-import type { LoadedRoutine } from "../automation/loader.ts";
-import { promptValues } from "../automation/prompt.ts";
+import { type Automation, isDeclaredLander } from "../automation/automation.ts";
+import { assertAllowed, type LoadedRoutine } from "../automation/loader.ts";
 import { checkName } from "../automation/report-names.ts";
+import { withSessionWorkTree } from "../automation/session.ts";
 import { logFailure } from "../background/chore.ts";
+import { waitAtMost } from "../background/timer.ts";
 import { versionOf } from "../gates/find.ts";
 import { GatedLanding } from "../gates/gated-landing.ts";
-import { GateKeeper, type KeeperDependencies } from "../gates/keeper.ts";
-import { RunRole } from "../gates/run-role.ts";
-import type { GatedPr } from "../gates/subject.ts";
+import { type AskingRun, GateKeeper, type KeeperDependencies } from "../gates/keeper.ts";
+import { type RoleState, RunRole } from "../gates/run-role.ts";
 import type { GitHubContext } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import type { WorkerPool } from "../workers/pool.ts";
-import type { ActiveRun } from "./active-run.ts";
-import { invocationOf } from "./arguments.ts";
+import { type ActiveRun, RunCancelled } from "./active-run.ts";
+import { type CheckSubject, FILTERED_OUT, prReader, stillPassesFilters } from "./admission.ts";
 import { runClient } from "./client.ts";
 import { baseHost } from "./host.ts";
-import { PrWatch } from "./pr-watch.ts";
-import { recordOn } from "./recording.ts";
+import { Parking } from "./parking.ts";
 import { Reporter } from "./report.ts";
-import { Timeline } from "./timeline.ts";
+import { loggedInvocation } from "./start.ts";
+import type { StoredLog } from "./stored-log.ts";
 import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
 
 export type AttemptDependencies = GitHubContext & KeeperDependencies & { agent: Agent; pool: WorkerPool };
 
-/** What a run's check is about. A merge group has a head and no PR. */
-export interface CheckSubject {
-  head?: string | undefined;
-  pr?: GatedPr | undefined;
+interface AttemptOptions {
+  automation: Automation;
+  repo: Repo | undefined;
+  /** For a run that starts. One that is resumed keeps the subject that it began with. */
+  subject: CheckSubject;
+  hasProbeChanged: boolean;
 }
 
-/** One try at a run's routine. It joins the routine to the guard, the gates and the reporter, and keeps what it left. */
+/** What one attempt leaves for the next, since replayed calls judge nothing. It is only ever reported, and never acted on. */
+type AttemptState = {
+  subject: CheckSubject;
+  /** Of a repository's routines. */
+  commit: string | undefined;
+  role: RoleState;
+  judged: JudgedPr[];
+};
+
+/** A report cannot show more PRs than this anyway. */
+const MAX_KEPT_JUDGEMENTS = 50;
+const REPORT_POLL_MS = 250;
+
+/** One try at a run's routine. It joins the routine to its log, the guard, the gates and the reporter, and keeps what it left. */
 export class Attempt {
   readonly active: ActiveRun;
+  readonly stored: StoredLog;
   readonly automation: Automation;
   readonly repo: Repo | undefined;
   readonly observer = new Observer();
-  readonly timeline: Timeline;
+  readonly parking: Parking;
   readonly role: RunRole;
   readonly reporter: Reporter | undefined;
   /** What to keep for the next run, if the routine set it and ended well. */
   newState: { key: string; value: unknown } | undefined;
   wantsToStop = false;
-  /** Gives the text of the run's `recording` part, once the routine has been started. */
-  recording: (() => string) | undefined;
   /** Whether the last request to GitHub got no answer, or a server error. */
   isGitHubDown = false;
   readonly #parts: AttemptDependencies;
-  readonly #pr: GatedPr | undefined;
+  readonly #subject: CheckSubject;
   readonly #guard: WriteGuard;
-  readonly #watch: PrWatch;
   readonly #keeper: GateKeeper;
   readonly #landing: GatedLanding;
+  #commit: string | undefined;
 
-  constructor(
-    parts: AttemptDependencies,
-    active: ActiveRun,
-    automation: Automation,
-    repo: Repo | undefined,
-    { head, pr }: CheckSubject,
-  ) {
-    const { sql, clock, settings } = parts;
+  constructor(parts: AttemptDependencies, active: ActiveRun, stored: StoredLog, options: AttemptOptions) {
+    const { automation, repo, hasProbeChanged } = options;
     const { run } = active;
     const { observer } = this;
-    const asker = { run, automation, repo, wait: (ms: number) => active.waiting(active.sleep(ms)) };
-    const role = new RunRole(sql, asker, pr);
+    const earlier = stored.checkpoint?.attempt as AttemptState | undefined;
+    const hasWebhooks = parts.settings.receivesWebhooks && Boolean(repo?.installation);
+    const parking = new Parking(active, stored, { hasWebhooks, hasProbeChanged });
+    const asker: AskingRun = {
+      run,
+      automation,
+      repo,
+      wait: (ms) => active.waiting(active.sleep(ms)),
+      park: (lanes, leftMs, reason) => void (parking.canPark && parking.awaitGates(lanes, leftMs, reason)),
+      checkpoint: stored.log.checkpoint,
+    };
+    this.#subject = earlier?.subject ?? options.subject;
+    const { head, pr } = this.#subject;
+    const role = new RunRole(parts.sql, asker, pr, earlier?.role);
     this.active = active;
+    this.stored = stored;
     this.automation = automation;
     this.repo = repo;
+    this.parking = parking;
     this.role = role;
-    this.timeline = new Timeline(clock, run.started_at, settings.secrets);
     this.#parts = parts;
-    this.#pr = pr;
-    this.#guard = new WriteGuard(parts, active, repo);
-    this.#watch = new PrWatch(parts);
+    this.#commit = earlier?.commit;
+    this.#guard = new WriteGuard(parts, active, stored, repo);
     this.#keeper = new GateKeeper(parts, asker);
     this.#landing = new GatedLanding({
       keeper: this.#keeper,
@@ -97,34 +121,67 @@ export class Attempt {
     const reports = repo && (run.pr || head) && automation.report !== "none";
     const subject = { automation, pr: run.pr ?? 0, head, observer, role };
     this.reporter = reports ? new Reporter(parts, active, { ...subject, repo }) : undefined;
+    for (const { pr, ...judgement } of earlier?.judged ?? []) observer.onJudged(pr, judgement);
+    stored.attemptState = () => this.#state();
   }
 
-  async run({ routine, catalog, workTree }: LoadedRoutine): Promise<RunReport> {
-    const { automation } = this;
-    const { run } = this.active;
-    await this.role.begin(versionOf(automation, routine));
-    const base = baseHost(this.#parts, this, workTree);
-    const values = automation.prompt
-      ? promptValues(automation.prompt, run, workTree, this.active.clock.now())
-      : run.values;
-    const invocation = invocationOf(routine, automation.args, values, base.env);
+  /** `load` gives the automation's routine as it is now, which a resumed run has no use for. */
+  async run(load: () => Promise<LoadedRoutine>): Promise<RunReport> {
+    const { automation, active, stored } = this;
+    const { loader, settings } = this.#parts;
+    const loaded = active.run.has_log ? undefined : await load();
+    const place = withSessionWorkTree(loaded ?? loader.placeOf(automation, this.#commit), active.run.event);
+    this.#commit = place.commit;
+    if (loaded) await this.role.begin(versionOf(automation, loaded.routine));
+    const base = baseHost(this.#parts, this, place.workTree);
+    const invocation = await loggedInvocation(
+      { active, automation, log: stored.log, env: base.env, workTree: place.workTree },
+      async () =>
+        loaded?.routine ?? (automation.home ? findRoutine(place.catalog, automation.routine) : (await load()).routine),
+    );
+    const { routine, yes, dryRun } = invocation;
+    if (automation.home) assertAllowed(routine, settings);
     await this.#keeper.assertUnforgeable();
-    const unrecorded = this.#setup(base, routine, catalog, invocation.yes && !invocation.dryRun);
-    const { setup, text } = recordOn(unrecorded, automation, routine, invocation.words, this.#parts.settings.secrets);
-    this.recording = text;
-    try {
-      const report = await runRoutine(setup, invocation);
-      await this.#landing.startBlockingGates();
-      return report;
-    } finally {
-      this.#watch.close();
-      await this.reporter?.close();
-      this.role.decide(this.observer.wasSkipped(prRef({ repo: run.repo ?? "", number: run.pr ?? 0 })));
+    const setup = this.#setup(base, routine, place.catalog, yes && !dryRun);
+    const report = await runRoutine(loggedSetup(setup, stored.log, [this.#guard.aroundRealCall]), invocation);
+    await this.#landing.startBlockingGates();
+    return report;
+  }
+
+  /** `isWoken` is given for a run that parks. That first says so in its report, unless it has something newer to say by then. */
+  async finish(isWoken: (() => boolean) | undefined): Promise<void> {
+    const { active, reporter, observer } = this;
+    const { run } = active;
+    const hasNews = this.automation.report === "check" || observer.judged.size > 0;
+    if (isWoken && reporter && hasNews) {
+      let isPosted = false;
+      const posted = reporter.publishInterim().finally(() => {
+        isPosted = true;
+      });
+      do await active.uncounted(waitAtMost(this.#parts.clock, REPORT_POLL_MS, posted));
+      while (!isPosted && !isWoken());
     }
+    await reporter?.close();
+    if (!isWoken) this.role.decide(observer.wasSkipped(prRef({ repo: run.repo ?? "", number: run.pr ?? 0 })));
+  }
+
+  #state(): AttemptState {
+    const judged = [...this.observer.judged.values()];
+    const kept = judged.filter(
+      ({ pr }, at) => pr.number === this.active.run.pr || at >= judged.length - MAX_KEPT_JUDGEMENTS,
+    );
+    const redacted = JSON.parse(redactedJson(kept, this.stored.log.secrets, 0)) as JudgedPr[];
+    return {
+      subject: this.#subject,
+      commit: this.#commit,
+      role: this.role.state,
+      // A repository's name can look like a token, and is what a judgement is found by.
+      judged: redacted.map((each, at) => ({ ...each, pr: { ...each.pr, repo: kept[at]?.pr.repo ?? "" } })),
+    };
   }
 
   #setup(base: Omit<RoutineHost, "github">, routine: Routine, catalog: Catalog, isActing: boolean): RunSetup {
-    const { automation, observer, timeline, role } = this;
+    const { automation, observer, role } = this;
     const { settings, sql, pool } = this.#parts;
     const { run } = this.active;
     const appId = automation.report === "check" ? settings.app?.id : undefined;
@@ -132,15 +189,14 @@ export class Attempt {
     return {
       host: {
         ...base,
-        github: once(async () => runClient(this.#parts, this, this.#guard, routine, isActing)),
+        github: once(async () => this.#client(routine, isActing)),
         runLuau: role.calls.trackRoutines(pool.runnerFor(run.tenant)),
       },
       catalog,
       interceptors: [
         observer.interceptor,
-        ({ primitive, args }, next) => this.#guard.aroundCall(primitive, args, next),
-        ({ primitive, args }, next) => timeline.time(primitive.name, args, next),
         ({ primitive, args }, next) => role.calls.trackPrimitive(primitive, args, next),
+        this.#guard.afterLoggedCall,
       ],
       state: {
         load: () => savedStates.get(sql.read, key),
@@ -162,26 +218,43 @@ export class Attempt {
           // A report that listed its own check would change by being posted.
           observer.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
           this.#landing.noteJudged(pr);
-          this.#watch.follow(pr);
         },
         gateVerdict: (pr) => this.#landing.verdict(pr),
-        exclusive: (key, work) => this.#guard.exclusive(key, () => this.#landing.underMergeLock(work)),
-        pause: (pr, ms, leftMs) => this.#pause(pr, ms, leftMs),
+        exclusive: async (key, work) => {
+          await this.#assertStillWanted();
+          return this.#guard.exclusive(key, () => this.#landing.underMergeLock(work));
+        },
+        pause: (pr, ms, leftMs, others) => this.#pause(pr, ms, leftMs, others),
       },
     };
   }
 
+  #client(routine: Routine, isActing: boolean): GitHub {
+    const github = runClient(this.#parts, this, this.#guard, routine, isActing);
+    // A wait that is resumed goes on through an outage, as one that was never parked does.
+    if (this.stored.checkpoint) github.memory.set(HAS_ANSWERED, true);
+    this.#guard.recovery.github = github;
+    return github;
+  }
+
+  /** The label that fired a run can be taken back while it is parked. A routine that has written may have done that itself. */
+  async #assertStillWanted(): Promise<void> {
+    const { active, automation, stored } = this;
+    if (!stored.checkpoint || (stored.hasWritten && !isDeclaredLander(automation))) return;
+    if (!(await stillPassesFilters(active.run, automation, prReader(this.#parts.access, active.run, this.repo))))
+      throw new RunCancelled("operator", FILTERED_OUT);
+  }
+
   async #ownCheck(appId: number, isActing: boolean): Promise<OwnCheck> {
-    const alike = await this.#keeper.verdictChecks(this.#pr, isActing);
+    const alike = await this.#keeper.verdictChecks(this.#subject.pr, isActing);
     return { kind: "app", name: checkName(this.automation), appId, alike, isReadOnly: !this.role.isLander };
   }
 
-  async #pause(pr: Snapshot, ms: number, leftMs: number): Promise<void> {
-    const { active } = this;
-    this.#watch.follow(pr);
+  async #pause(pr: Snapshot, ms: number, leftMs: number, others: AwaitedChange[] | undefined): Promise<void> {
+    const { parking } = this;
     await this.#landing.beforePause(pr);
-    void this.reporter?.publishInterim();
-    await noteWatched(this.#parts.sql, active.run, this.observer);
-    await active.waiting(this.#watch.pause(ms, leftMs, active.signal));
+    if (!parking.canPark) void this.reporter?.publishInterim();
+    await noteWatched(this.#parts.sql, this.active.run, this.observer);
+    await parking.awaitPr(pr, ms, leftMs, others);
   }
 }

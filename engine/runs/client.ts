@@ -10,7 +10,7 @@ import type { Permissions, Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { FOR_LANDING, permissionsOf } from "./permissions.ts";
 import { Spending } from "./spending.ts";
-import type { Timeline } from "./timeline.ts";
+import type { StoredLog } from "./stored-log.ts";
 
 /** What a client needs of the attempt that it works for. */
 interface ClientOwner {
@@ -19,7 +19,7 @@ interface ClientOwner {
   readonly repo: Repo | undefined;
   readonly role: RunRole;
   readonly observer: Observer;
-  readonly timeline: Timeline;
+  readonly stored: StoredLog;
   isGitHubDown: boolean;
 }
 
@@ -27,11 +27,11 @@ interface ClientOwner {
 export const runClient = (
   { access, settings }: GitHubContext,
   attempt: ClientOwner,
-  { beforeWrite }: Required<Pick<Connection, "beforeWrite">>,
+  { aroundWrite }: Required<Pick<Connection, "aroundWrite">>,
   routine: Routine,
   isActing: boolean,
 ): GitHub => {
-  const { automation, repo, role, timeline } = attempt;
+  const { automation, repo, role, stored } = attempt;
   const { signal, clock } = attempt.active;
   const clientWith = (permissions: Permissions): GitHub =>
     access.client({ repo, permissions, spansInstallation: !automation.home });
@@ -43,12 +43,12 @@ export const runClient = (
   return github.with({
     signal,
     clock,
-    note: (line) => void timeline.add("note", line),
+    note: (line) => stored.log.note("note", line),
     credentials: { token: () => current().token(), rejected: (token) => current().rejected(token) },
-    beforeWrite: async (request) => {
+    aroundWrite: async (request, send) => {
       spending.assertWithinBudget();
       governor.assertRoom(request, spending.spender);
-      return beforeWrite(request);
+      return aroundWrite(request, send);
     },
     transport: async (request, abort) => {
       const isCommitted = "writes" in request && request.writes === true;

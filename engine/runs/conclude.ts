@@ -1,14 +1,16 @@
-import { EXIT } from "../../runtime/base/errors.ts";
+import { EXIT, type JouetError } from "../../runtime/base/errors.ts";
 import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
+import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run-routine.ts";
 import { controls } from "../store/controls.ts";
-import type { RunEnding } from "../store/leases.ts";
 import { enqueueAll } from "../store/queue.ts";
+import type { RunEnding } from "../store/run-ends.ts";
 import type { RunResult } from "../store/run-parts.ts";
 import type { Ending } from "../store/run-row.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
+import { RunCancelled } from "./active-run.ts";
 import type { Attempt } from "./attempt.ts";
 import { afterMerges, type FollowUpDependencies, recheckFires } from "./follow-ups.ts";
 import { notify } from "./notify.ts";
@@ -32,6 +34,12 @@ const statusOf = ({ exitCode }: RunReport, output: string, { automation, observe
   return automation.quiet && status !== "failed" && ["", "[~]"].includes(output.trim()) ? "silent" : status;
 };
 
+/** How a run ended, if that was not its routine's doing. */
+const forcedStatus = (error: JouetError | undefined): Ending | undefined => {
+  if (error instanceof RunInterrupted) return "interrupted";
+  return error instanceof RunCancelled && error.why === "operator" ? "cancelled" : undefined;
+};
+
 export const outputOf = ({ printed, planned, error, notices }: RunReport): string => {
   const kept =
     printed.length > MAX_KEPT_CHARACTERS
@@ -46,16 +54,18 @@ const resultText = (output: string, document: unknown): string => {
   return JSON.stringify({ output, json: isKept ? document : undefined } satisfies RunResult);
 };
 
-/** Reports a run that came to its own end, and works out what follows from it. */
+/** Reports a run that has ended, and works out what follows from it. `error` is the report's, before it was redacted. */
 export const conclude = async (
   parts: FollowUpDependencies,
   attempt: Attempt,
   report: RunReport,
+  error: JouetError | undefined,
 ): Promise<Conclusion> => {
   const { automation, observer, reporter, newState, wantsToStop } = attempt;
   const { run } = attempt.active;
   const output = outputOf(report);
-  const status = statusOf(report, output, attempt);
+  const forced = forcedStatus(error);
+  const status = forced ?? statusOf(report, output, attempt);
   const wasSkipped = observer.landed.size > 0 && [...observer.landed.keys()].every((ref) => observer.wasSkipped(ref));
   await reporter?.publish(report, status === "silent" || wasSkipped);
   await noteWatched(parts.sql, run, observer);
@@ -66,18 +76,14 @@ export const conclude = async (
     ? `late; ${plural(run.missed_slots, "other slot")} missed`
     : run.missed_slots === 0 && "late";
   const reason = [report.error?.message, late, reporter?.failure, unnotified].filter(Boolean).join("; ");
-  const { steps } = attempt.timeline;
   return {
     status,
     reason: reason ? redactText(reason, []) : undefined,
     exitCode: report.exitCode,
-    parts: {
-      result: resultText(output, report.document),
-      recording: attempt.recording?.(),
-      timeline: steps.length > 0 ? JSON.stringify(steps) : undefined,
-    },
+    parts: { result: resultText(output, report.document) },
     async alongside(query) {
-      if (reporter) await attempt.role.storeResult(query, reporter.resultOf(report));
+      // A gate that was cut short has no result, and holds the merge as one that began and never ended.
+      if (reporter && !forced) await attempt.role.storeResult(query, reporter.resultOf(report));
       if (newState) await savedStates.set(query, newState.key, newState.value);
       if (wantsToStop && !report.error)
         await controls.set(query, run.automation_key, {

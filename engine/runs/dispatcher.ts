@@ -2,9 +2,12 @@ import { randomUUID } from "node:crypto";
 import { coalesced, persist, repeat } from "../background/chore.ts";
 import { startTimer, waitAtMost } from "../background/timer.ts";
 import { type ClaimedRun, claim, fullTenants, LEASE_MS, nextDueAt, reclaim, renew } from "../store/leases.ts";
+import { cancelledRuns } from "../store/run-controls.ts";
+import { CANCELLED } from "../store/run-row.ts";
 import { ActiveRun } from "./active-run.ts";
 import { capacityLeft } from "./capacity.ts";
-import { type ExecuteDependencies, execute, type Settlement } from "./execute.ts";
+import { type ExecuteDependencies, execute } from "./execute.ts";
+import type { Settlement } from "./settlement.ts";
 
 /** The start of a service's name as the owner of a run. A command's runs have another. */
 export const SERVICE_OWNER = "service ";
@@ -14,11 +17,14 @@ const POLL_MS = 500;
 /** A run that could not be renewed stops this far into its lease, so that it has ended when another service takes it. */
 const SAFE_LEASE_SHARE = 0.9;
 
-/** Claims queued runs, executes them while it renews their leases, and stores how each ended. */
+/** On a shutdown, working runs get this long to end by themselves before they are left for the next service. */
+const FINISH_MS = 1000;
+
+/** Claims queued and woken runs, executes them while it renews their leases, and stores how each ended. */
 export class Dispatcher {
   readonly owner: string;
   /** Told of each run that ends. */
-  onEnd: (run: ClaimedRun, status: Settlement["status"]) => void = () => {};
+  onEnd: (run: ClaimedRun, status: Exclude<Settlement["status"], "parked">) => void = () => {};
   readonly #parts: ExecuteDependencies;
   readonly #active = new Set<ActiveRun>();
   readonly #ending = new Map<ActiveRun, Promise<void>>();
@@ -35,6 +41,11 @@ export class Dispatcher {
       parts,
       Math.min(parts.settings.leaseMs, LEASE_MS) / 3,
       coalesced(parts, "renewing leases", () => this.#renew()),
+    );
+    repeat(
+      parts,
+      POLL_MS,
+      coalesced(parts, "looking for cancelled runs", () => this.#stopCancelled()),
     );
   }
 
@@ -56,33 +67,31 @@ export class Dispatcher {
 
   /** Executes a claimed run. `heldMs` is what is left of its lease. */
   launch(run: ClaimedRun, heldMs = LEASE_MS * SAFE_LEASE_SHARE): Promise<void> {
-    const active: ActiveRun = new ActiveRun(run, this.#parts.clock, () =>
-      this.#isDraining ? this.#handOver(active) : this.#requestClaim(),
-    );
+    const active: ActiveRun = new ActiveRun(run, this.#parts.clock, {
+      isServed: this.owner.startsWith(SERVICE_OWNER),
+      onWait: () => (this.#isDraining ? active.stopWhenSafe() : this.#requestClaim()),
+    });
     active.expireLeaseIn(heldMs);
     const ending = this.#runToEnd(active).finally(() => this.#ending.delete(active));
     this.#ending.set(active, ending);
     return ending;
   }
 
-  /** Starts nothing more. Working runs get `graceMs` to end; a run that only waits goes back to its queue at once. */
+  /** Starts nothing more, and stops each run where it can be resumed. One that is not at such a place gets `graceMs`. */
   async drain(graceMs: number): Promise<void> {
     this.#isClaiming = false;
     this.#isDraining = true;
     this.#cancelTimer?.();
     // A claim that is on its way to the store is launched first.
     await this.#parts.sql.write(async () => {}).catch(() => {});
-    for (const active of this.#active) if (active.isWaiting) this.#handOver(active);
+    for (const active of this.#active) if (active.isWaiting) active.stopWhenSafe();
     const within = (ms: number): Promise<unknown> =>
       waitAtMost(this.#parts.clock, ms, Promise.all(this.#ending.values()));
-    await within(graceMs);
-    for (const active of this.#active) this.#stop(active);
+    await within(Math.min(graceMs, FINISH_MS));
+    for (const active of this.#active) active.stopWhenSafe();
+    await within(graceMs - FINISH_MS);
+    for (const active of this.#active) active.cancel("shutdown", "the service was stopped");
     await within(3000);
-  }
-
-  /** Gives a run back to its queue. One that has written cannot be retried, so it is left to finish. */
-  #handOver(active: ActiveRun): void {
-    if (!active.hasWritten) this.#stop(active);
   }
 
   /**
@@ -94,8 +103,9 @@ export class Dispatcher {
     return () => until - performance.now();
   }
 
-  #stop(active: ActiveRun): void {
-    active.cancel("shutdown", "the service was stopped");
+  async #stopCancelled(): Promise<void> {
+    const cancelled = new Set(this.#active.size > 0 ? await cancelledRuns(this.#parts.sql.read, this.owner) : []);
+    for (const active of this.#active) if (cancelled.has(active.run.seq)) active.cancel("operator", CANCELLED);
   }
 
   async #claim(): Promise<void> {
@@ -130,7 +140,7 @@ export class Dispatcher {
       return stored;
     });
     bus.send("finished", active.run.id);
-    this.onEnd(active.run, status);
+    if (status !== "parked") this.onEnd(active.run, status);
   }
 
   async #renew(): Promise<void> {

@@ -1,112 +1,57 @@
 import { EXIT, JouetError, toJouetError } from "../../runtime/base/errors.ts";
 import { once } from "../../runtime/base/once.ts";
-import { formatElapsed } from "../../runtime/base/text/duration.ts";
+import type { GitHub } from "../../runtime/github/api/client.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
-import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
+import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
-import { canChange } from "../automation/can-change.ts";
 import { problemText } from "../automation/parse.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
-import { withSessionWorkTree } from "../automation/session.ts";
-import { triggersOf } from "../automation/triggers.ts";
-import { startTimer } from "../background/timer.ts";
-import { gatedFromRest } from "../gates/subject.ts";
-import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
-import type { Repo } from "../github/repo.ts";
-import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
-import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
-import { refund } from "../store/controls.ts";
-import { type ClaimedRun, finish, giveBack, handOver, holdsLease } from "../store/leases.ts";
-import { BY_HAND, type Ending } from "../store/run-row.ts";
-import { type Query, StoreFailure } from "../store/sql.ts";
-import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
+import type { Waker } from "../background/waker.ts";
+import type { Checkpoint } from "../store/checkpoint.ts";
+import { type ClaimedRun, MAX_FAILURES } from "../store/leases.ts";
+import { CANCELLED } from "../store/run-row.ts";
+import { StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
 import { type ActiveRun, RunCancelled } from "./active-run.ts";
-import { Attempt, type AttemptDependencies, type CheckSubject } from "./attempt.ts";
-import { type Conclusion, conclude } from "./conclude.ts";
+import { admitRun, checkSubjectOf, prReader } from "./admission.ts";
+import { Attempt, type AttemptDependencies } from "./attempt.ts";
+import { conclude } from "./conclude.ts";
 import type { FollowUpDependencies } from "./follow-ups.ts";
+import { RunParked } from "./parking.ts";
+import { READ } from "./permissions.ts";
+import { probe } from "./probe.ts";
 import { redactReport } from "./redaction.ts";
+import { afterCancellation, afterOutage, ended, givenBack, parked, type Settlement } from "./settlement.ts";
+import { StoredLog } from "./stored-log.ts";
 
-export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies;
-
-/** What becomes of a run, ready to be stored. */
-export interface Settlement {
-  status: Ending | "given back";
-  store(query: Query): Promise<void>;
-}
-
-const FIRST_RETRY_MS = 5000;
-const LONGEST_RETRY_MS = 600_000;
-/** The longest that a timer can be set for. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-
-const ended = (run: ClaimedRun, conclusion: Conclusion): Settlement => ({
-  status: conclusion.status,
-  async store(query) {
-    if (await finish(query, run, conclusion)) await conclusion.alongside?.(query);
-  },
-});
-
-/** A run that was never allowed to start does not count towards its automation's limits. */
-const refused = (run: ClaimedRun, reason: string): Settlement =>
-  ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
-
-const requeue = (run: ClaimedRun, why: string, delayMs = 0): Settlement => ({
-  status: "given back",
-  async store(query) {
-    if (await holdsLease(query, run)) await giveBack(query, run, why, delayMs);
-  },
-});
+export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies & { waker: Waker };
 
 const isRetryableCancellation = (reason: unknown): reason is RunCancelled =>
-  reason instanceof RunCancelled && reason.why !== "deadline";
+  reason instanceof RunCancelled && !reason.isFinal;
 
-const afterCancellation = (run: ClaimedRun, { why, message }: RunCancelled): Settlement =>
-  why === "shutdown"
-    ? { status: "given back", store: (query) => handOver(query, run, message) }
-    : requeue(run, message);
-
-const afterOutage = ({ run, clock }: ActiveRun, why: string, error: unknown): Settlement => {
-  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (run.attempts - 1), LONGEST_RETRY_MS);
-  return requeue(
-    run,
-    why,
-    Math.max(backoffMs, ((error instanceof TransientError && error.retryAt) || 0) - clock.now()),
-  );
+/** A mistake in a definition is soon mended, so a run that is under way waits for that. */
+const withoutAutomation = (registry: AutomationRegistry, active: ActiveRun): Settlement => {
+  const { run } = active;
+  const problem = registry.problems().find((found) => found.automation === run.automation);
+  const reason = problem
+    ? `its definition has a mistake: ${problemText(problem)}`
+    : "the automation is no longer defined";
+  if (!run.has_log) return ended(run, { status: "skipped", reason });
+  return problem ? afterOutage(active, reason, undefined) : ended(run, { status: "cancelled", reason });
 };
 
-const goneReason = (registry: AutomationRegistry, { automation }: ClaimedRun): string => {
-  const problem = registry.problems().find((found) => found.automation === automation);
-  return problem ? `its definition has a mistake: ${problemText(problem)}` : "the automation is no longer defined";
-};
+/** The time that a run waited counts towards its timeout. The time that it was asleep, or had no service, does not. */
+const spentMsOf = ({ spentMs, wait }: Checkpoint, now: number): number =>
+  spentMs + (wait && !wait.isAsleep ? Math.max(0, Math.min(now, wait.wakeAt) - wait.parkedAt) : 0);
 
-type PrReader = () => Promise<RestPrOrIssue | undefined>;
-
-/** A webhook can be late or out of order, so what it said of the PR is read again. */
-const stillPassesFilters = async (run: ClaimedRun, automation: Automation, readPr: PrReader): Promise<boolean> => {
-  const { event } = run;
-  if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
-  const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
-  const triggers = triggersOf(automation, "github").filter(({ github }) => names.includes(github));
-  if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
-  const pr = await readPr();
-  // Other events are about their moment, and only a label is a lasting consent that can be taken back.
-  return (
-    pr !== undefined &&
-    triggers.some((trigger) =>
-      passesFilters(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)),
-    )
-  );
-};
-
-/** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
-const checkSubjectOf = async ({ event }: ClaimedRun, repo: Repo, readPr: PrReader): Promise<CheckSubject> => {
-  const hook = event?.payload as WebhookPayload | undefined;
-  if (event?.name === "merge_group" && event.action === "checks_requested")
-    return { head: hook?.merge_group?.head_sha };
-  const pr = gatedFromRest(repo, hook?.pull_request ?? (await readPr()));
-  return { head: pr?.head, pr };
+/** Why a run that was cut short cannot be resumed. It is still reported like any other. */
+const interruptionOf = (run: ClaimedRun, { log }: StoredLog): RunInterrupted | undefined => {
+  const why = run.reason ?? "it was stopped";
+  if (log.gap) return new RunInterrupted(`${why}; it had begun to write, and cannot be resumed, since ${log.gap}`);
+  if (run.failure_count < MAX_FAILURES) return undefined;
+  const hint = `\`jouet automation retry ${run.id}\` goes on from where it was`;
+  return new RunInterrupted(`${why}; given up after ${MAX_FAILURES} attempts`, hint);
 };
 
 const failedReport = (error: JouetError): RunReport => ({
@@ -118,69 +63,86 @@ const failedReport = (error: JouetError): RunReport => ({
   notices: [],
 });
 
+/** What becomes of a run whose routine has stopped, other than to be parked. */
+const settle = async (parts: ExecuteDependencies, attempt: Attempt, report: RunReport): Promise<Settlement> => {
+  const { active, stored } = attempt;
+  const { run } = active;
+  const { error } = report;
+  if (isRetryableCancellation(error)) return afterCancellation(run, error, stored);
+  if (error instanceof WorkerDied) return givenBack(run, { why: error.message }, stored);
+  if (error instanceof StoreFailure) throw error;
+  // A failure that is in the stored log would only come again.
+  const isOutage = report.exitCode === EXIT.remote && attempt.isGitHubDown && !stored.endsWithKeptCall;
+  const isTransient = error instanceof TransientError || isOutage;
+  if (isTransient && stored.isResumable)
+    return afterOutage(active, error?.message ?? "GitHub was not answering", error, stored);
+  const conclusion = await conclude(parts, attempt, redactReport(report, parts.settings.secrets), error);
+  // A check that was never posted would stop no merge, so a run that was stopped before posting it is taken up again.
+  const { reason } = active.signal;
+  const isUnreported = attempt.reporter?.failure && stored.isResumable && isRetryableCancellation(reason);
+  return isUnreported ? afterCancellation(run, reason, stored) : ended(run, conclusion, stored);
+};
+
 const attemptRun = async (
   parts: ExecuteDependencies,
   active: ActiveRun,
   automation: Automation,
+  stored: StoredLog,
 ): Promise<Settlement> => {
   const { run } = active;
+  const hasChanged = parts.waker.watch();
+  const locate = once(async () => automation.home ?? (run.repo ? parts.directory.locate(run.repo) : undefined));
   // The routine is loaded once, so that the one that is found to only read is the one that runs.
   const load = once(() => parts.loader.routineOf(automation));
-  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(parts.sql.read, automation));
-  if (isUnapproved && (await canChange(automation, load))) return refused(run, AWAITS_APPROVAL);
+  const admitted = run.has_log ? undefined : await admitRun(parts, run, automation, { locate, load });
+  if (admitted && "store" in admitted) return admitted;
+  const repo = await locate();
+  // A run that an earlier jouet began has a log and no checkpoint.
+  const subject =
+    admitted ??
+    (stored.checkpoint ? {} : await checkSubjectOf(run, automation, repo, prReader(parts.access, run, repo)));
 
-  const repo = automation.home ?? (run.repo ? await parts.directory.locate(run.repo) : undefined);
-  const readPr: PrReader = once(async () =>
-    repo && run.pr ? parts.access.reader(repo).find(`/repos/${repo.name}/pulls/${run.pr}`) : undefined,
-  );
-  if (!(await stillPassesFilters(run, automation, readPr))) {
-    // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
-    if (run.attempts === 1 && active.clock.now() - run.queued_at < API_LAG_MS)
-      return requeue(run, "GitHub does not show what the event said yet", API_LAG_MS);
-    return ended(run, { status: "skipped", reason: "the PR no longer passes the trigger's filters" });
-  }
+  const wait = active.signal.aborted ? undefined : stored.checkpoint?.wait;
+  const reader = (): GitHub =>
+    parts.access
+      .client({ repo, permissions: READ, spansInstallation: !automation.home })
+      .with({ signal: active.signal });
+  const probed = wait && (await probe(reader, active, wait));
+  if (probed?.kind === "unchanged") return parked(active, { ...probed, message: run.reason ?? "" }, stored, hasChanged);
 
-  const untrusted = await untrustedAuthorReason(parts, automation, { event: run.event, repo }, readPr);
-  if (untrusted) return refused(run, untrusted);
-
-  const subject = repo && automation.report === "check" ? await checkSubjectOf(run, repo, readPr) : {};
-  const attempt = new Attempt(parts, active, automation, repo, subject);
-  const report = await load()
-    .then((loaded) => attempt.run(withSessionWorkTree(loaded, run.event)))
-    .catch((error) => failedReport(toJouetError(error)));
-  const { error } = report;
-  if (isRetryableCancellation(error)) return afterCancellation(run, error);
-  if (error instanceof WorkerDied) return requeue(run, error.message);
-  if (error instanceof StoreFailure) throw error;
-  const isTransient = error instanceof TransientError || (report.exitCode === EXIT.remote && attempt.isGitHubDown);
-  if (isTransient && !active.hasWritten)
-    return afterOutage(active, error?.message ?? "GitHub was not answering", error);
-  const conclusion = await conclude(parts, attempt, redactReport(report, parts.settings.secrets));
-  // A check that was never posted would stop no merge, so a run that was cancelled before posting it is retried.
-  const { reason } = active.signal;
-  const isUnreported = attempt.reporter?.failure && !active.hasWritten;
-  return isUnreported && isRetryableCancellation(reason) ? afterCancellation(run, reason) : ended(run, conclusion);
+  const hasProbeChanged = probed?.kind === "changed";
+  const attempt = new Attempt(parts, active, stored, { automation, repo, subject, hasProbeChanged });
+  const interruption = interruptionOf(run, stored);
+  const report = interruption
+    ? failedReport(interruption)
+    : await attempt.run(load).catch((error) => failedReport(toJouetError(error)));
+  const parking = report.error instanceof RunParked ? report.error : undefined;
+  await attempt.finish(parking && (() => hasChanged(parking.wait.topics)));
+  return parking ? parked(active, parking, stored, hasChanged) : settle(parts, attempt, report);
 };
 
-/** Runs a claimed run to its end or its deadline. It never throws, and leaves the storing to its caller. */
+/** Runs a claimed run until it ends, parks or is cut short. It never throws, and leaves the storing to its caller. */
 export const execute = async (parts: ExecuteDependencies, active: ActiveRun): Promise<Settlement> => {
   const { run } = active;
-  let cancelDeadline: (() => void) | undefined;
+  let stored: StoredLog | undefined;
   try {
     const automation = await parts.loader.current(run.automation_key);
-    if (!automation) return ended(run, { status: "skipped", reason: goneReason(parts.registry, run) });
-    const overdue = (): void =>
-      active.cancel("deadline", `the run passed its timeout of ${formatElapsed(automation.timeout)}`);
-    cancelDeadline = startTimer(parts.clock, Math.min(automation.timeout, LONGEST_TIMEOUT_MS), overdue);
-    return await attemptRun(parts, active, automation);
+    if (!automation) return withoutAutomation(parts.registry, active);
+    stored = await StoredLog.open(parts, active, automation);
+    const { checkpoint } = stored;
+    if (run.is_cancelled) active.cancel("operator", CANCELLED);
+    active.requestCount = checkpoint?.requestCount ?? 0;
+    active.startTimeout(automation.timeout, checkpoint ? spentMsOf(checkpoint, parts.clock.now()) : 0);
+    return await attemptRun(parts, active, automation, stored);
   } catch (thrown) {
     if (!(thrown instanceof JouetError))
       parts.log.error({ err: thrown, run: run.id }, "a run failed outside its routine");
     const error = toJouetError(thrown);
     if (error instanceof TransientError || error instanceof StoreFailure)
-      return afterOutage(active, error.message, error);
-    return ended(run, { status: "failed", reason: error.message, exitCode: error.exitCode });
+      return afterOutage(active, error.message, error, stored);
+    const status = run.is_cancelled ? "cancelled" : run.has_log && !stored?.log.gap ? "interrupted" : "failed";
+    return ended(run, { status, reason: error.message, exitCode: error.exitCode }, stored);
   } finally {
-    cancelDeadline?.();
+    active.endTimeout();
   }
 };

@@ -8,19 +8,21 @@ import type { GitHubContext } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { environmentOf } from "./environment.ts";
-import type { Timeline } from "./timeline.ts";
+import type { Parking } from "./parking.ts";
+import type { StoredLog } from "./stored-log.ts";
 
 interface HostedRun {
   active: ActiveRun;
   automation: Automation;
   repo: Repo | undefined;
-  timeline: Timeline;
+  stored: StoredLog;
+  parking: Parking;
 }
 
 /** The part of a run's host that follows from its automation and its event alone. `Attempt` adds GitHub and the hooks. */
 export const baseHost = (
   { agent, access, settings }: GitHubContext & { agent: Agent },
-  { active: { run, signal, clock }, automation, repo, timeline }: HostedRun,
+  { active: { run, signal, clock }, automation, repo, stored: { log }, parking }: HostedRun,
   workTree: RoutineHost["workTree"],
 ): Omit<RoutineHost, "github"> => {
   const env = environmentOf(settings, automation);
@@ -35,10 +37,15 @@ export const baseHost = (
     clock,
     output: {
       print: () => {},
-      note: (line) => void timeline.add("note", line),
-      progress: (progress) => void (progress && timeline.add("waiting", `${progress.label}: ${progress.state}`)),
+      note: (line) => log.note("note", line),
+      progress(progress) {
+        if (!progress) return;
+        parking.state = `${progress.label}: ${progress.state}`;
+        log.note("waiting", parking.state);
+      },
     },
     signal,
+    park: parking.park,
     logDirectory: automation.home ? undefined : findDirectories(settings.env).logs,
     ...(automation.home && { confinedTo: settings.allowedHosts }),
     agent,

@@ -2,7 +2,7 @@ import type { Routine } from "../../runtime/routine/routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { Permissions } from "../github/repo.ts";
 
-const READ: Permissions = {
+export const READ: Permissions = {
   actions: "read",
   checks: "read",
   contents: "read",

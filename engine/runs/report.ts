@@ -113,9 +113,9 @@ export class Reporter {
   /** Posts the final report, retrying through an outage. With `onlyUpdates`, it edits an existing comment but adds none. */
   async publish(report: RunReport, onlyUpdates = false): Promise<void> {
     const active = this.#active;
-    // A run that passed its timeout still has to report that, although its own signal has aborted.
-    const isOverdue = active.signal.reason instanceof RunCancelled && active.signal.reason.why === "deadline";
-    const signal = isOverdue ? this.#parts.signal : active.signal;
+    // A run that passed its timeout, or was cancelled, still has to report that, although its own signal has aborted.
+    const isEnded = active.signal.reason instanceof RunCancelled && active.signal.reason.isFinal;
+    const signal = isEnded ? this.#parts.signal : active.signal;
     const isCheck = this.#subject.automation.report === "check";
     const isHoldingLanding = !isCheck && this.#conclusion(report) === "neutral";
     const done = new AbortController();

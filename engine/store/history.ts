@@ -1,11 +1,13 @@
+import { writesOf } from "../../runtime/routine/log/views.ts";
 import { unreadableOnly } from "./format.ts";
+import { hasLoggedWrite, readLogOrWarn } from "./run-log.ts";
 import { getPart, type RunResult } from "./run-parts.ts";
 import { OPEN, type RunRow, runRowError, type Status } from "./run-row.ts";
 import { searchRuns } from "./run-search.ts";
 import type { Query, Sql } from "./sql.ts";
 
-/** A row of the journal, as users see it. */
-export interface JournalledWrite {
+/** A write in a run's log, as users see it. */
+export interface WriteView {
   at: string;
   entry: string;
   /** GitHub's answer. Absent if the run ended before one came, so the write may or may not have been made. */
@@ -23,18 +25,22 @@ export interface RunView extends RunResult {
   started_at: string | undefined;
   duration_ms: number | undefined;
   queued_at: string;
+  /** Set while it is parked: when it is resumed, unless what it waits for comes sooner. */
+  parked_until: string | undefined;
   repo: string | undefined;
   pr: number | undefined;
   /** Set where several fires were joined into it. */
   fires: number | undefined;
   late: true | undefined;
   missed: number | undefined;
-  writes: JournalledWrite[] | undefined;
+  writes: WriteView[] | undefined;
 }
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 export const isOver = ({ status }: { status: Status }): boolean => status !== "queued" && status !== "running";
+
+export const isParked = ({ status, owner }: RunRow): boolean => status === "running" && owner === null;
 
 /** An unreadable result is shown as its error, so that it does not hide the other runs in a list. */
 export const resultOf = async (query: Query, run: RunRow, mostBytes?: number): Promise<RunResult> => {
@@ -44,10 +50,8 @@ export const resultOf = async (query: Query, run: RunRow, mostBytes?: number): P
 
 export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
   const { output, json } = await resultOf(query, run);
-  const writes = await query<{ at: number; entry: string; outcome: string | null }>(
-    "SELECT at, entry, outcome FROM writes WHERE seq = ? ORDER BY id",
-    run.seq,
-  );
+  const mayHaveWritten = run.has_log && (await hasLoggedWrite(query, run.seq));
+  const writes = mayHaveWritten ? writesOf(await readLogOrWarn(query, run)) : [];
   return {
     id: run.id,
     automation: run.automation,
@@ -60,6 +64,7 @@ export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
     started_at: run.started_at === null ? undefined : iso(run.started_at),
     duration_ms: run.duration_ms ?? undefined,
     queued_at: iso(run.queued_at),
+    parked_until: isParked(run) ? iso(run.not_before) : undefined,
     repo: run.repo ?? undefined,
     pr: run.pr ?? undefined,
     fires: run.fire_count > 1 ? run.fire_count : undefined,
@@ -67,7 +72,7 @@ export const viewOf = async (query: Query, run: RunRow): Promise<RunView> => {
     missed: run.missed_slots ?? undefined,
     writes:
       writes.length > 0
-        ? writes.map(({ at, entry, outcome }) => ({ at: iso(at), entry, outcome: outcome ?? undefined }))
+        ? writes.map(({ at, summary, answer }) => ({ at: iso(at), entry: summary, outcome: answer?.outcome }))
         : undefined,
   };
 };
@@ -82,6 +87,11 @@ export const findRun = async (query: Query, id: string): Promise<RunRow | undefi
 /** Newest first: one automation's, or everyone's. */
 export const recentRuns = (query: Query, key: string | undefined, most: number): Promise<RunRow[]> =>
   searchRuns(query, { key }, most);
+
+export const parkedRunCount = async (sql: Sql): Promise<number> => {
+  const text = `SELECT count(*) AS count FROM runs WHERE ${OPEN} AND status = 'running' AND owner IS NULL`;
+  return (await sql.read<{ count: number }>(text))[0]?.count ?? 0;
+};
 
 export const openRunCounts = (sql: Sql): Promise<{ status: Status; count: number }[]> =>
   sql.read(`SELECT status, count(*) AS count FROM runs WHERE ${OPEN} GROUP BY status`);

@@ -1,15 +1,17 @@
 import { admit } from "./controls.ts";
 import { UnreadableValueError, unreadableOnly } from "./format.ts";
-import { missedFires } from "./gate-results.ts";
 import { advance, laneHas, lastStarts } from "./queue.ts";
-import { type FireData, getPart, type PartName, putPart } from "./run-parts.ts";
-import { BY_HAND, type Ending, OPEN, type RunRow, runRowError, storable } from "./run-row.ts";
+import { close, type RunEnding, turnAway } from "./run-ends.ts";
+import { hasLoggedWrite, type LogPiece, putLogPiece } from "./run-log.ts";
+import { type FireData, getPart, putPart } from "./run-parts.ts";
+import { BY_HAND, CANCELLED, OPEN, type RunRow, runRowError, storable } from "./run-row.ts";
 import type { Query, Sql } from "./sql.ts";
+import { addWaits, deleteWaits } from "./waits.ts";
 
 /** Leases go by the database's clock, so a machine whose own is wrong neither takes nor loses one early. */
 export const LEASE_MS = 30_000;
 /** A run that takes the service down with it must not do so for ever. */
-const MOST_ATTEMPTS = 12;
+export const MAX_FAILURES = 12;
 
 /** A run whose lease this process holds. */
 export interface ClaimedRun extends RunRow, FireData {
@@ -20,52 +22,22 @@ export interface ClaimedRun extends RunRow, FireData {
 /** What tells one attempt at a run from every other. */
 type Lease = Pick<ClaimedRun, "seq" | "owner" | "attempts">;
 
-/** How a run ended. Each part is JSON already, since secrets are taken out of its text. */
-export interface RunEnding {
-  status: Ending;
-  reason?: string | undefined;
-  exitCode?: number | undefined;
-  parts?: Partial<Record<PartName, string | undefined>>;
-}
-
-/** Ends a run, and lets the next in its lane start. */
-const close = async (query: Query, run: RunRow, { status, reason, exitCode, parts = {} }: RunEnding): Promise<void> => {
-  const kept = Object.entries(parts).filter((part): part is [PartName, string] => part[1] !== undefined);
-  for (const [name, json] of kept) await putPart(query, run.seq, name, json);
-  await query(
-    `UPDATE runs SET status = ?, reason = ?, exit_code = ?, duration_ms = ?,
-      size_bytes = size_bytes + ? + (SELECT coalesce(sum(length(entry)), 0) FROM writes WHERE writes.seq = runs.seq),
-      is_claimable = 0, owner = NULL, lease_until = NULL WHERE seq = ?`,
-    ...[
-      status,
-      storable(reason),
-      exitCode ?? null,
-      run.started_at === null ? null : Math.max(0, query.clock.now() - run.started_at),
-    ],
-    ...[kept.reduce((bytes, [, json]) => bytes + json.length, 0), run.seq],
-  );
-  await advance(query, run.lane);
-};
-
-/** Ends a run that may not start. If its automation is a gate, the PR's merge is then held for this reason. */
-const turnAway = async (query: Query, run: RunRow, status: Ending, reason: string): Promise<undefined> => {
-  await close(query, run, { status, reason });
-  if (run.pr) await missedFires.set(query, run.lane, reason);
-};
-
-/** Starts a queued run under a lease. It is skipped for a pause or a cap, and fails if it cannot be read. */
+/** Starts or resumes a run under a lease. A new one is skipped for a pause or a cap, and fails if it cannot be read. */
 const start = async (query: Query, run: RunRow, owner: string, leaseMs: number): Promise<ClaimedRun | undefined> => {
   const data = runRowError(run) ?? (await getPart(query, run, "fire").catch(unreadableOnly));
   if (data instanceof UnreadableValueError) return turnAway(query, run, "failed", data.message);
   const number = run.run_number ?? (await admit(query, run.automation_key, run, run.trigger_kind === BY_HAND));
   if (typeof number === "string") return turnAway(query, run, "skipped", number);
   const now = query.clock.now();
+  const startedAt = run.started_at ?? now;
   await query(
     "UPDATE runs SET status = 'running', is_claimable = 0, reason = NULL, owner = ?, lease_until = now_ms() + ?, started_at = ?, run_number = ?, attempts = attempts + 1 WHERE seq = ?",
-    ...[owner, leaseMs, now, number, run.seq],
+    ...[owner, leaseMs, startedAt, number, run.seq],
   );
-  if (run.is_collapsible) await lastStarts.set(query, run.lane, now);
-  return { ...run, ...data, status: "running", owner, started_at: now, run_number: number, attempts: run.attempts + 1 };
+  if (run.has_log) await deleteWaits(query, run.seq);
+  else if (run.is_collapsible) await lastStarts.set(query, run.lane, now);
+  const attempts = run.attempts + 1;
+  return { ...run, ...data, status: "running", owner, started_at: startedAt, run_number: number, attempts };
 };
 
 /** How many more runs a service can start. */
@@ -115,13 +87,14 @@ export const claim = async (
   return claimed;
 };
 
-const queuedRun = async (query: Query, id: string): Promise<RunRow | undefined> =>
-  (await query<RunRow>("SELECT * FROM runs WHERE id = ? AND status = 'queued'", id))[0];
+/** A run that is queued or parked. */
+const unclaimedRun = async (query: Query, id: string): Promise<RunRow | undefined> =>
+  (await query<RunRow>(`SELECT * FROM runs WHERE id = ? AND ${OPEN} AND owner IS NULL`, id))[0];
 
 /** Starts one run ahead of its lane's queue, for a command that runs it with no service. */
 export const claimById = async (query: Query, owner: string, id: string): Promise<ClaimedRun | undefined> => {
-  const run = await queuedRun(query, id);
-  if (!run || (await laneHas(query, run.lane, "status = 'running'"))) return undefined;
+  const run = await unclaimedRun(query, id);
+  if (!run || (await laneHas(query, run.lane, "status = 'running' AND seq <> ?", run.seq))) return undefined;
   await query(`UPDATE runs SET is_claimable = 0 WHERE lane = ? AND ${OPEN} AND is_claimable = 1`, run.lane);
   return start(query, run, owner, LEASE_MS);
 };
@@ -139,35 +112,68 @@ export const holdsLease = async (query: Query, { seq, owner, attempts }: Lease):
 
 /** Ends the run. False if the lease was lost, and the run is someone else's by now. */
 export const finish = async (query: Query, run: ClaimedRun, ending: RunEnding): Promise<boolean> => {
-  if (!(await holdsLease(query, run))) return false;
-  await close(query, run, ending);
-  return true;
+  const text = "SELECT has_log FROM runs WHERE seq = ? AND owner = ? AND attempts = ?";
+  const [held] = await query<Pick<RunRow, "has_log">>(text, run.seq, run.owner, run.attempts);
+  if (held) await close(query, { ...run, ...held }, ending);
+  return held !== undefined;
 };
 
-/** Puts a run that did not end back in its queue. One that had begun a write is never repeated. */
-export const giveBack = async (query: Query, run: RunRow, why: string, delayMs = 0): Promise<void> => {
-  const hasWritten = (await query("SELECT 1 FROM writes WHERE seq = ? LIMIT 1", run.seq)).length > 0;
-  if (hasWritten)
-    return close(query, run, {
-      status: "interrupted",
-      reason: `${why}; it had begun to write, so it was not run again`,
-    });
-  if (run.attempts >= MOST_ATTEMPTS)
-    return close(query, run, { status: "failed", reason: `${why}; given up after ${MOST_ATTEMPTS} attempts` });
+/** `cancelled` is a lease that is held, on a run that may send no further write. */
+export type SaveResult = "held" | "cancelled" | "lost";
+
+/** Stores more of a run's log with its checkpoint, and gives it a whole lease again. */
+export const saveProgress = async (
+  query: Query,
+  { seq, owner, attempts }: Lease,
+  { piece, checkpoint, hasAdvanced }: { piece: LogPiece | undefined; checkpoint: string; hasAdvanced: boolean },
+  leaseMs: number,
+): Promise<SaveResult> => {
+  const [run] = await query<Pick<RunRow, "is_cancelled">>(
+    `UPDATE runs SET lease_until = now_ms() + ?, has_log = 1, failure_count = failure_count * ?
+    WHERE seq = ? AND owner = ? AND attempts = ? RETURNING is_cancelled`,
+    ...[leaseMs, Number(!hasAdvanced), seq, owner, attempts],
+  );
+  if (!run) return "lost";
+  if (piece) await putLogPiece(query, seq, piece);
+  await putPart(query, seq, "checkpoint", checkpoint);
+  return run.is_cancelled ? "cancelled" : "held";
+};
+
+/** Lets go of a run whose progress is stored. It keeps its lane, and is claimed again at `wakeAt` or when a topic comes up. */
+export const park = async (
+  query: Query,
+  { seq }: Pick<RunRow, "seq">,
+  { reason, wakeAt, topics, earliest }: { reason: string; wakeAt: number; topics: string[]; earliest: number },
+): Promise<void> => {
+  await query(
+    "UPDATE runs SET reason = ?, owner = NULL, lease_until = NULL, is_claimable = 1, not_before = ? WHERE seq = ?",
+    ...[storable(reason), wakeAt, seq],
+  );
+  await addWaits(query, seq, topics, earliest);
+};
+
+/** Leaves a run that did not end for another attempt. One that has a log is resumed from it, and any other starts afresh. */
+export const giveBack = async (
+  query: Query,
+  seq: number,
+  { why, delayMs = 0, isBlameless = false }: { why: string; delayMs?: number; isBlameless?: boolean },
+): Promise<void> => {
+  const text = "UPDATE runs SET failure_count = failure_count + ? WHERE seq = ? RETURNING *";
+  const [run] = await query<RunRow>(text, Number(!isBlameless), seq);
+  if (!run) return;
+  if (run.is_cancelled) return close(query, run, { status: "cancelled", reason: CANCELLED });
+  // A run with a log is claimed once more, only to report that it was interrupted.
+  if (run.failure_count >= MAX_FAILURES + run.has_log) {
+    const reason = `${why}; given up after ${MAX_FAILURES} attempts`;
+    return close(query, run, { status: run.has_log ? "interrupted" : "failed", reason });
+  }
+  const wakeAt = query.clock.now() + Math.ceil(delayMs);
+  if (run.has_log) return park(query, run, { reason: why, wakeAt, topics: [], earliest: wakeAt });
   await query(
     "UPDATE runs SET status = 'queued', reason = ?, owner = NULL, lease_until = NULL, started_at = NULL, not_before = ? WHERE seq = ?",
-    ...[storable(why), query.clock.now() + Math.ceil(delayMs), run.seq],
+    ...[storable(why), wakeAt, seq],
   );
   await advance(query, run.lane);
-};
-
-/** Gives back a run whose process is stopping. That is no fault of the run's, so the attempt does not count. */
-export const handOver = async (query: Query, run: ClaimedRun, why: string): Promise<void> => {
-  if (!(await holdsLease(query, run))) return;
-  const attempts = run.attempts - 1;
-  // The next attempt will have the same `attempts`, so only its owner tells the two leases apart.
-  await query("UPDATE runs SET attempts = ? WHERE seq = ?", attempts, run.seq);
-  await giveBack(query, { ...run, attempts }, why);
 };
 
 /** Gives the run a whole lease again. False if it is no longer its owner's. */
@@ -203,12 +209,14 @@ export const reclaim = async (sql: Sql, dead?: string): Promise<void> => {
     );
   if ((await orphans(sql.read)).length === 0) return;
   await sql.write(async (query) => {
-    for (const run of await orphans(query)) await giveBack(query, run, "the process that ran it died");
+    for (const { seq } of await orphans(query)) await giveBack(query, seq, { why: "the process that ran it died" });
   });
 };
 
-/** Ends a run that is still queued. */
+/** Ends a run that no process has. One that has written is interrupted, so that it can be retried. */
 export const withdraw = async (query: Query, id: string, ending: RunEnding): Promise<void> => {
-  const run = await queuedRun(query, id);
-  if (run) await close(query, run, ending);
+  const run = await unclaimedRun(query, id);
+  if (!run) return;
+  const hasWritten = run.has_log && (await hasLoggedWrite(query, run.seq));
+  await close(query, run, hasWritten ? { ...ending, status: "interrupted" } : ending);
 };

@@ -1,5 +1,6 @@
 import { JouetError } from "../../runtime/base/errors.ts";
-import type { Sql } from "./sql.ts";
+import { moveIntoLogs } from "./log-migration.ts";
+import type { Query, Sql } from "./sql.ts";
 
 /** What the two databases spell differently. */
 export interface Dialect {
@@ -12,7 +13,7 @@ export interface Dialect {
 }
 
 /** One entry for each version of the schema. A released entry never changes: add another. `RunRow` explains `runs`. */
-const MIGRATIONS: ((types: Dialect) => string[])[] = [
+const MIGRATIONS: ((types: Dialect) => (string | ((query: Query) => Promise<void>))[])[] = [
   ({ serial, bytes, key, functions }) => [
     ...functions,
     `CREATE TABLE entries (key ${key} PRIMARY KEY, value TEXT NOT NULL, expires_at BIGINT)`,
@@ -55,6 +56,19 @@ const MIGRATIONS: ((types: Dialect) => string[])[] = [
       bytes: "size_bytes",
     }).map(([old, name]) => `ALTER TABLE runs RENAME COLUMN ${old} TO ${name}`),
   ],
+  ({ key }) => [
+    ...["failure_count", "has_log", "is_cancelled"].map(
+      (column) => `ALTER TABLE runs ADD COLUMN ${column} BIGINT NOT NULL DEFAULT 0`,
+    ),
+    `CREATE TABLE run_log (
+      seq BIGINT NOT NULL, position BIGINT NOT NULL, has_write BIGINT NOT NULL, version BIGINT NOT NULL, value TEXT NOT NULL,
+      PRIMARY KEY (seq, position)
+    )`,
+    `CREATE TABLE waits (topic ${key} NOT NULL, seq BIGINT NOT NULL, earliest BIGINT NOT NULL, PRIMARY KEY (topic, seq))`,
+    "CREATE INDEX waits_by_run ON waits (seq)",
+    moveIntoLogs,
+    "DROP TABLE writes",
+  ],
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -78,7 +92,7 @@ export const migrate = (sql: Sql, types: Dialect, upTo = SCHEMA_VERSION): Promis
     assertKnownSchema(version, "the store");
     for (const [at, migration] of MIGRATIONS.slice(0, upTo).entries()) {
       if (at < version) continue;
-      for (const statement of migration(types)) await query(statement);
+      for (const step of migration(types)) await (typeof step === "string" ? query(step) : step(query));
       await query("INSERT INTO schema_versions VALUES (?)", at + 1);
     }
   });

@@ -56,7 +56,7 @@ export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> =
     else
       await sql.write(async (query) => {
         for (const { seq } of doomed) {
-          for (const table of ["runs", "run_parts", "writes"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
+          for (const table of ["runs", "run_parts", "run_log"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
         }
       });
     const last = oldest[BATCH - 1];

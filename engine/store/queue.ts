@@ -83,7 +83,7 @@ const hastenRecheck = (query: Query, lane: string): Promise<unknown> =>
 /** Joins the fire to its lane's queued collapsible run, if there is one, and gives that run's ID. */
 const collapse = async (query: Query, fire: Fire, lane: string, data: string): Promise<string | undefined> => {
   const [queued] = await query<{ seq: number; id: string }>(
-    `SELECT seq, id FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_collapsible = 1 LIMIT 1`,
+    `SELECT seq, id FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_collapsible = 1 AND has_log = 0 LIMIT 1`,
     lane,
   );
   if (!queued || fire.looks) return queued?.id;

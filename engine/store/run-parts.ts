@@ -1,4 +1,5 @@
 import * as is from "../../runtime/github/api/shape.ts";
+import { Checkpoint } from "./checkpoint.ts";
 import { decode, type Encoded, type Format, type Infer, UnreadableValueError } from "./format.ts";
 import type { RunRow } from "./run-row.ts";
 import type { Query } from "./sql.ts";
@@ -30,35 +31,11 @@ export type FireData = Infer<typeof FireData>;
 const RunResult = is.object({ output: text, json: is.anything });
 export type RunResult = Infer<typeof RunResult>;
 
-/** A primitive's call, or a line of progress, which has no duration. */
-const TimelineStep = is.object({
-  /** From the run's start. */
-  at_ms: is.number,
-  name: is.string,
-  detail: text,
-  duration_ms: is.optional(is.number),
-  error: text,
-});
-export type TimelineStep = Infer<typeof TimelineStep>;
-
-/** What it takes to replay a run, beside the event in its fire. */
-const Recording = is.object({
-  routine: is.string,
-  words: is.array(is.string),
-  cwd: text,
-  /** A repository's own routine, which is not on this machine. */
-  source: text,
-  /** A fixture. Absent if it was too large. */
-  answers: table,
-});
-export type Recording = Infer<typeof Recording>;
-
 /** The JSON values of a run that are too large to rewrite with every change of its row. */
 const FORMATS = {
   fire: { shape: FireData },
   result: { shape: RunResult },
-  timeline: { shape: is.array(TimelineStep) },
-  recording: { shape: Recording },
+  checkpoint: { shape: Checkpoint },
 };
 
 export type PartName = keyof typeof FORMATS;
@@ -72,6 +49,9 @@ export const putPart = async (query: Query, seq: number, name: PartName, json: s
     ...[seq, name, json, version],
   );
 };
+
+export const deletePart = (query: Query, seq: number, name: PartName): Promise<unknown> =>
+  query("DELETE FROM run_parts WHERE seq = ? AND name = ?", seq, name);
 
 /** Undefined if the run has no such part, or it is larger than `mostBytes`. */
 export const getPart = async <Name extends PartName>(

@@ -1,12 +1,14 @@
 import * as is from "../../runtime/github/api/shape.ts";
 import { type Infer, shapeError, type UnreadableValueError } from "./format.ts";
 
-export const ENDINGS = ["ok", "act", "waiting", "failed", "silent", "skipped", "interrupted"] as const;
+export const ENDINGS = ["ok", "act", "waiting", "failed", "silent", "skipped", "interrupted", "cancelled"] as const;
 export type Ending = (typeof ENDINGS)[number];
 export type Status = "queued" | "running" | Ending;
 
 /** The trigger of a run that `jouet automation run` or the dashboard started. */
 export const BY_HAND = "manual";
+
+export const CANCELLED = "it was cancelled";
 
 /** The condition for runs that have not ended. A query must spell it exactly so to use the index `runs_open`. */
 export const OPEN = "status IN ('queued', 'running')";
@@ -16,7 +18,7 @@ const textOrNull = is.nullable(is.string);
 
 /** A row of the table `runs`. Times are in milliseconds since the Unix epoch, and a flag is 0 or 1. */
 const RunRow = is.object({
-  /** The order in which runs were queued. The tables `run_parts` and `writes` refer to a run by it. */
+  /** The order in which runs were queued. The other tables refer to a run by it. */
   seq: is.number,
   /** The UUID by which users know the run. */
   id: is.string,
@@ -48,31 +50,37 @@ const RunRow = is.object({
   max_runs: numberOrNull,
   /** The automation's `max_runs_per_day`, likewise. */
   max_runs_per_day: numberOrNull,
-  /** Whether the run is queued or running, or else how it ended. */
+  /** Whether the run is queued or running, or else how it ended. A parked run is running, and has no `owner`. */
   status: is.oneOf("queued", "running", ...ENDINGS),
-  /** Why the run was skipped, failed, was late or was queued again. */
+  /** Why the run was skipped, failed, was late or was queued again, or what it waits for. */
   reason: textOrNull,
   /** The routine's exit code, if it ran to its end. */
   exit_code: numberOrNull,
   /** When the first of its fires was stored. */
   queued_at: is.number,
-  /** When the latest attempt began. Null while the run is queued. */
+  /** When the attempt began that its log starts with. Null while the run is queued to start afresh. */
   started_at: numberOrNull,
-  /** How long the last attempt took. */
+  /** From `started_at` to its end. */
   duration_ms: numberOrNull,
-  /** Whether the run is the first in its lane's queue, with nothing running there. */
+  /** Whether the run is parked, or is the first in its lane's queue with nothing running there. */
   is_claimable: is.number,
-  /** The earliest time at which the run may start. */
+  /** The earliest time at which the run may start or be resumed. */
   not_before: is.number,
   /** How often the run has been started. With `owner` it is the fencing token that tells one lease from the next. */
   attempts: is.number,
+  /** How many attempts in a row were cut short with nothing gained. */
+  failure_count: is.number,
+  /** Whether a log was stored while the run was under way, so that it is resumed and never started afresh. */
+  has_log: is.number,
+  /** Whether the operator has asked for its end. */
+  is_cancelled: is.number,
   /** The run's place among its automation's, from 1. Null until it first starts. */
   run_number: numberOrNull,
   /** The process that holds the run's lease. */
   owner: textOrNull,
   /** When the lease ends, by the database's clock. */
   lease_until: numberOrNull,
-  /** The size of the run's parts and journal, by which history is pruned. */
+  /** The size of the run's parts and log, by which history is pruned. */
   size_bytes: is.number,
 });
 export type RunRow = Infer<typeof RunRow>;

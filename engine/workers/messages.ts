@@ -19,8 +19,8 @@ export type SerializedError =
 
 export type CallResult = { values: unknown[] } | { thrown: SerializedError };
 
-/** `id` is the VM's. `now` is the time on its run's clock, which need not be the real one. */
-export type ToWorker = { id: number; now: number } & (
+/** `id` is the VM's. */
+export type ToWorker = { id: number } & (
   | { type: "start"; program: Program }
   | ({ type: "reply" } & CallResult)
   | { type: "abort" }

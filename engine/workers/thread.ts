@@ -81,7 +81,7 @@ export class WorkerThread {
     return new Promise<unknown[]>((resolve, reject) => {
       bridge.signal.throwIfAborted();
       bridge.signal.addEventListener("abort", abort);
-      this.#resume({ type: "start", id, now: bridge.now(), program });
+      this.#resume({ type: "start", id, program });
       this.#worker.ref();
       const load = this.tenants.get(tenant) ?? { vms: 0, kib: 0 };
       load.vms++;
@@ -113,7 +113,7 @@ export class WorkerThread {
     if (!vm) return;
     vm.isAborted = true;
     vm.reject(reason);
-    this.#worker.postMessage({ type: "abort", id, now: vm.bridge.now() } satisfies ToWorker);
+    this.#worker.postMessage({ type: "abort", id } satisfies ToWorker);
   }
 
   #die(why: string): void {
@@ -147,7 +147,7 @@ export class WorkerThread {
 
   async #call(id: number, vm: RemoteVm, name: string, args: unknown[]): Promise<void> {
     const reply = (result: CallResult): void => {
-      if (this.#vms.has(id) && !vm.isAborted) this.#resume({ type: "reply", id, now: vm.bridge.now(), ...result });
+      if (this.#vms.has(id) && !vm.isAborted) this.#resume({ type: "reply", id, ...result });
     };
     this.#computing.delete(id);
     try {

@@ -32,8 +32,6 @@ const MAX_BUFFERED_CHARACTERS = 64 * 1024;
 class Vm {
   readonly controller = new AbortController();
   onReply: ((result: CallResult) => void) | undefined;
-  /** How far the run's clock is ahead of the real one. */
-  clockOffsetMs = 0;
   readonly #id: number;
   readonly #originals = new WeakMap<object, number | undefined>();
   #printed: unknown[] = [];
@@ -49,7 +47,6 @@ class Vm {
     const bridge = {
       call: (name: string, args: unknown[]) =>
         name === "print" ? this.#print(args[0] as string) : this.#call(name, args),
-      now: () => Date.now() + this.clockOffsetMs,
       signal: this.controller.signal,
       watchdog: sharedWatchdog,
       onGrow: (bytes: number) => this.#grow(Math.ceil(bytes / 1024), program.chunk.name),
@@ -107,11 +104,10 @@ class Vm {
 const vms = new Map<number, Vm>();
 
 port.on("message", (message: ToWorker) => {
-  const { id, now } = message;
+  const { id } = message;
   if (message.type === "start") vms.set(id, new Vm(id));
   const vm = vms.get(id);
   if (!vm) return;
-  vm.clockOffsetMs = now - Date.now();
   if (message.type === "reply") vm.onReply?.(message);
   else if (message.type === "abort") vm.controller.abort(new JouetError("interrupted", "aborted"));
   else void vm.run(message.program).finally(() => vms.delete(id));

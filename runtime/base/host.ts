@@ -19,7 +19,30 @@ export interface Host {
   agent?: Agent;
   /** Set for code that the machine's owner did not write: the only hosts that it may reach. It sees no process. */
   confinedTo?: string[];
+  /**
+   * Stands in for the sleep in a wait, at a door whose runs can be resumed. It may return early, or it may park the run:
+   * then it throws, and the call that was waiting is later made again, with what it gave to `checkpoint`.
+   */
+  park?(pause: Pause): Promise<void>;
+  /** Gives what `current` gave when this call was last cut short, if it was. `current` must give plain JSON. */
+  checkpoint?<T>(key: string, current: () => T): T | undefined;
 }
+
+/** Something on GitHub whose change may end a wait. */
+export interface AwaitedChange {
+  repo: string;
+  number?: number | undefined;
+  commit?: string | undefined;
+  base?: string | undefined;
+  /** REST resources in which the change shows, for when no webhook tells of it. */
+  paths: string[];
+}
+
+/** A pause of `ms`, in a wait that has to look again within `leftMs`. Nothing announces what a `poll` looks for. */
+export type Pause = { ms: number; leftMs: number } & (
+  | { kind: "sleep" | "poll" }
+  | { kind: "github"; awaited: AwaitedChange[] }
+);
 
 export interface WorkTree {
   /** The closest ancestor that holds `.git`, else `cwd`. Symlinks are resolved. */

@@ -43,10 +43,14 @@ const askGates = async ({ host }: Landing, ready: ReadyPr): Promise<Assessment> 
   return next ? { kind: "held", next, pr: ready.pr } : ready;
 };
 
-/** `--sha` with `--update` also names the heads that updates have made from it, in this run or an earlier one. */
+/**
+ * `--sha` with `--update` also names the heads that updates have made from it, in this run or an earlier one.
+ * So does the head that a landing was updating when it was stopped.
+ */
 const followEarlierUpdates = async (landing: Landing, pr: Snapshot): Promise<void> => {
-  const { options, pinnedHead } = landing;
-  if (!options.update || !pinnedHead || pinnedHead !== options.sha || pr.headOid.startsWith(pinnedHead)) return;
+  const { options, pinnedHead, unanswered } = landing;
+  const isFollowed = pinnedHead === options.sha || unanswered?.write === "update";
+  if (!options.update || !pinnedHead || !isFollowed || pr.headOid.startsWith(pinnedHead)) return;
   if (await new UpdateCommits(await landing.host.github(), pr).leadFrom(pinnedHead)) landing.pinnedHead = pr.headOid;
 };
 

@@ -18,10 +18,13 @@ import { RetryBudget } from "./retry-budget.ts";
 import { type LandOptions, landOptions } from "./rules/options.ts";
 import { changedWhileJudged } from "./rules/table.ts";
 import { updateBranch } from "./update.ts";
-import { waitForChange } from "./wait-for-change.ts";
+import { resumeWait, waitForChange } from "./wait-for-change.ts";
 
 /** Between one job's end and the start of the job that needs it, a workflow shows nothing pending. */
 const SIBLING_PAUSE_MS = 15_000;
+
+/** How long a write that was sent just before a restart gets to show, so that it is not sent again. */
+const LOST_WRITE_MS = 5000;
 
 const MAX_UPDATES = 10;
 
@@ -44,15 +47,28 @@ class Lander {
   #awaitedHead: string | undefined;
   /** The checks as they were before the pause for our workflow's other jobs. */
   #checksBeforePause: string | undefined;
+  #hasAwaitedLostWrite = false;
   #pr!: Snapshot;
 
   constructor(landing: Landing) {
     this.#landing = landing;
     this.#retries = new RetryBudget(landing);
     this.#isConfirmed = landing.options.yes;
+    const resumed = landing.host.checkpoint?.("landing", () => {
+      const { target, pinnedHead, updates, awaitedVerdict, unanswered } = landing;
+      const kept = { target, pinnedHead, awaitedVerdict, unanswered };
+      return { kept, updates: [...updates], isUnderWay: this.#isUnderWay, awaitedHead: this.#awaitedHead };
+    });
+    if (!resumed) return;
+    Object.assign(landing, resumed.kept, { updates: new Map(resumed.updates) });
+    this.#isUnderWay = resumed.isUnderWay || landing.unanswered !== undefined;
+    this.#awaitedHead = landing.unanswered?.write === "merge" ? landing.unanswered.head : resumed.awaitedHead;
   }
 
   async run(): Promise<Outcome<LandResult>> {
+    const { awaitedVerdict } = this.#landing;
+    const resumed = awaitedVerdict && (await resumeWait(this.#landing, awaitedVerdict));
+    if (resumed?.ending) return reportLanding(this.#landing, resumed.pr, resumed.ending);
     for (;;) {
       const ending = await this.#act(await assess(this.#landing).catch((error) => this.#throwReadError(error)));
       if (ending) return reportLanding(this.#landing, this.#pr, ending);
@@ -74,6 +90,12 @@ class Lander {
   async #act(assessment: Assessment): Promise<LandingEnd | undefined> {
     const { pr } = assessment;
     this.#pr = pr;
+    const { unanswered, host } = this.#landing;
+    if (unanswered && assessment.kind !== "merged" && unanswered.head === pr.headOid && !this.#hasAwaitedLostWrite) {
+      this.#hasAwaitedLostWrite = true;
+      return void (await host.clock.sleep(LOST_WRITE_MS, host.signal));
+    }
+    this.#landing.unanswered = undefined;
     switch (assessment.kind) {
       case "merged":
         return pr.headOid === this.#awaitedHead ? this.#merged(pr.mergeCommit) : { result: "already_merged" };
@@ -112,7 +134,7 @@ class Lander {
     }
     this.#retries.assertNotExhausted();
     await this.#confirm(true);
-    const refusal = await updateBranch(this.#landing, this.#pr);
+    const refusal = await this.#sending("update", this.#pr, () => updateBranch(this.#landing, this.#pr));
     this.#isUnderWay = true;
     return refusal && this.#retries.backOff(refusal);
   }
@@ -141,8 +163,16 @@ class Lander {
       throw error;
     }
     if (last.kind !== "ready") return () => this.#act(last);
-    const sent = this.#hasPausedForSiblings(last.pr) ? await sendMerge(this.#landing, last) : undefined;
+    const send = (): Promise<MergeResult> => sendMerge(this.#landing, last);
+    const sent = this.#hasPausedForSiblings(last.pr) ? await this.#sending("merge", last.pr, send) : undefined;
     return async () => sent && this.#onMergeResult(sent);
+  }
+
+  async #sending<T>(write: "merge" | "update", pr: Snapshot, send: () => Promise<T>): Promise<T> {
+    this.#landing.unanswered = { write, head: pr.headOid };
+    const result = await send();
+    this.#landing.unanswered = undefined;
+    return result;
   }
 
   #hasPausedForSiblings(pr: Snapshot): boolean {
@@ -193,6 +223,7 @@ class Lander {
 
   async #merged(commit: string | undefined): Promise<LandingEnd> {
     const { host, options } = this.#landing;
+    this.#awaitedHead = this.#pr.headOid;
     const branch = options.delete_branch ? await deleteBranch(await host.github(), this.#pr) : undefined;
     return { result: "merged", commit, branch };
   }
@@ -215,7 +246,7 @@ export const land = async (args: LandOptions, host: LandingHost): Promise<Outcom
       hint: "--dry-run shows what it would do",
     });
   }
-  const deadline = host.clock.now() + options.timeout * 1000;
+  const deadline: number = host.checkpoint?.("deadline", () => deadline) ?? host.clock.now() + options.timeout * 1000;
   const target = await targetOf(host, options);
   return new Lander({
     host: withDeadline(host, deadline),

@@ -1,7 +1,7 @@
 import type { WaitArgs } from "../base/wait/wait.ts";
 import { ConditionalReader } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
-import { prRef } from "../github/api/target.ts";
+import { describeTarget, prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { CI_REREAD_MS, waitCi } from "../github/wait/ci.ts";
 import { GitHubWait } from "../github/wait/github-wait.ts";
@@ -18,28 +18,36 @@ const timeLeft = ({ host, deadline }: Landing): number => Math.max(0, deadline -
 const timesOf = (landing: Landing): WaitArgs => ({
   timeout: timeLeft(landing) / 1000,
   interval: landing.options.interval,
+  isNested: true,
 });
 
-/** Watches until the snapshot's merge rules give another verdict or time is up, and gives their last one. */
-const awaitOtherVerdict = async (
-  landing: Landing,
-  first: Snapshot,
-  next: LandVerdict,
-): Promise<LandVerdict | undefined> => {
-  const wait = new GitHubWait(landing.host, timesOf(landing), prRef(first));
+/** How a watch on a PR's verdict ended. */
+interface Watch {
+  pr: Snapshot;
+  /** What the snapshot's merge rules said last. */
+  latest: LandVerdict | undefined;
+  looks: number;
+}
+
+/** Watches until the snapshot's merge rules give another verdict or time is up. */
+const awaitOtherVerdict = async (landing: Landing, next: LandVerdict): Promise<Watch> => {
+  const wait = new GitHubWait(landing.host, timesOf(landing), describeTarget(landing.target));
   const maxAgeMs = next.action === "checks_pending" ? CI_REREAD_MS : THREAD_REREAD_MS;
-  const watch = new SnapshotPoller(wait.host, landing.target, { maxAgeMs });
-  let latest: LandVerdict | undefined;
+  const poller = new SnapshotPoller(wait.host, landing.target, { maxAgeMs });
+  let watch: Watch | undefined;
+  landing.awaitedVerdict = next;
   await wait.until(async () => {
-    const pr = await watch.read();
+    const pr = await poller.read();
     const hold = snapshotHold(factsOf(landing, pr));
     if (hold) notifyVerdict(landing, { ...hold, pr });
-    latest = hold?.kind === "held" ? hold.next : undefined;
-    const isUnconfirmed = latest?.action === "conflict" && !watch.hasConfirmedConflict;
-    if (isUnconfirmed) latest = next;
+    const found = hold?.kind === "held" ? hold.next : undefined;
+    const latest = found?.action === "conflict" && !poller.hasConfirmedConflict ? next : found;
+    watch = { pr, latest, looks: (watch?.looks ?? 0) + 1 };
+    wait.label = prRef(pr);
     return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined, pr };
   });
-  return latest;
+  landing.awaitedVerdict = undefined;
+  return watch as Watch;
 };
 
 const Watched = is.object({ state: is.string, updated_at: is.time });
@@ -48,6 +56,8 @@ const Watched = is.object({ state: is.string, updated_at: is.time });
 const awaitDependency = async (landing: Landing, pr: Snapshot, next: LandVerdict, path: string): Promise<void> => {
   const wait = new GitHubWait(landing.host, timesOf(landing), prRef(pr));
   const polled = new ConditionalReader();
+  const [, repo = pr.repo, number] = path.match(/^\/repos\/([^/]+\/[^/]+)\/\w+\/(\d+)/) ?? [];
+  const others = [{ repo, number: Number(number), paths: [path] }];
   const read = async (path: string): Promise<is.Infer<typeof Watched> | undefined> => {
     const poll = await polled.read(await wait.host.github(), path, Watched);
     return poll.status === "read" ? poll.pages[0] : undefined;
@@ -55,7 +65,7 @@ const awaitDependency = async (landing: Landing, pr: Snapshot, next: LandVerdict
   await wait.until(async () => {
     const [dependency, own] = [await read(path), await read(`/repos/${pr.repo}/pulls/${pr.number}`)];
     const isSame = dependency?.state === "open" && Date.parse(own?.updated_at ?? "") === Date.parse(pr.updatedAt ?? "");
-    return { state: next.reason, result: !isSame || undefined, pr };
+    return { state: next.reason, result: !isSame || undefined, pr, others };
   });
 };
 
@@ -66,8 +76,12 @@ const CI_ENDINGS: Record<string, "ci_failed" | "conflict" | "timeout"> = {
 };
 
 /** A wait for CI that ended badly comes with the report of `wait ci`, logs and all. */
-const ciEnding = async (landing: Landing, pr: Snapshot, next: LandVerdict): Promise<LandingEnd | undefined> => {
-  const result = CI_ENDINGS[next.action];
+const ciEnding = async (
+  landing: Landing,
+  awaited: LandVerdict,
+  { pr, latest: next }: Watch,
+): Promise<LandingEnd | undefined> => {
+  const result = next && awaited.action === "checks_pending" && CI_ENDINGS[next.action];
   if (!result) return undefined;
   if (result === "conflict") return { result, next };
   const { onJudged: _, ...host } = landing.host;
@@ -84,14 +98,30 @@ export const waitForChange = async (
   const { host, options } = landing;
   if (timeLeft(landing) === 0) return { result: "timeout", next };
   const earliest = host.clock.now() + options.interval * 1000;
+  let hasWaited = false;
   if (next.action === "approval_unknown") host.output.note(`${next.reason}; waiting`);
-  else if (next.action === "depends_on" && awaitedPath) await awaitDependency(landing, pr, next, awaitedPath);
-  else {
-    const latest = await awaitOtherVerdict(landing, pr, next);
-    const ending = latest && next.action === "checks_pending" ? await ciEnding(landing, pr, latest) : undefined;
+  else if (next.action === "depends_on" && awaitedPath) {
+    await awaitDependency(landing, pr, next, awaitedPath);
+    hasWaited = true;
+  } else {
+    const watch = await awaitOtherVerdict(landing, next);
+    const ending = await ciEnding(landing, next, watch);
     if (ending) return ending;
+    hasWaited = watch.looks > 1;
   }
   // Two of GitHub's servers may disagree for a while, and without this pause the PR would be judged in a tight loop.
-  await host.clock.sleep(Math.max(0, Math.min(earliest - host.clock.now(), timeLeft(landing))), host.signal);
+  const ms = Math.max(0, Math.min(earliest - host.clock.now(), timeLeft(landing)));
+  // A hold that the snapshot does not show, such as a gate's, is waited out here alone.
+  const isWholeWait = !hasWaited && /^(gate_|approval_unknown)/.test(next.action);
+  await (isWholeWait && host.pause ? host.pause(pr, ms, timeLeft(landing)) : host.clock.sleep(ms, host.signal));
   return undefined;
+};
+
+/** Takes up a wait that was cut short. The old verdict only says what to go on waiting for: the PR is read afresh. */
+export const resumeWait = async (
+  landing: Landing,
+  awaited: LandVerdict,
+): Promise<{ pr: Snapshot; ending: LandingEnd | undefined }> => {
+  const watch = await awaitOtherVerdict(landing, awaited);
+  return { pr: watch.pr, ending: await ciEnding(landing, awaited, watch) };
 };

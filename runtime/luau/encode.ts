@@ -33,7 +33,8 @@ class Encoder {
   }
 
   #object(object: Record<string, unknown>, depth: number): void {
-    const keys = Object.keys(object);
+    // A nil takes a slot in a table and so can change its order, which must be the same after a trip through JSON.
+    const keys = Object.keys(object).filter((key) => object[key] !== undefined);
     this.#tagWithWord(TAG.object, keys.length);
     for (const key of keys) {
       this.#key(key);

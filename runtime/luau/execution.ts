@@ -9,7 +9,7 @@ import type { Image } from "./image.ts";
 import { LuauInstance, type Ref } from "./instance.ts";
 import { BUFFER, STATE } from "./layout.ts";
 import { type Limits, limitError } from "./limits.ts";
-import { type Bridge, type HostFunction, type Program, type ReturnValues, WATCH_READ } from "./program.ts";
+import { type Bridge, type HostFunction, type Program, type ReturnValues, randomSeed, WATCH_READ } from "./program.ts";
 import { Suspension } from "./suspension.ts";
 import { monotonicMs } from "./time-imports.ts";
 import { withoutOptimiser } from "./v8-flags.ts";
@@ -28,11 +28,12 @@ const NO_MESSAGE = Buffer.alloc(0);
 
 const eventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
-const programMessage = ({ entry, constants, functions, helpers }: Program): Buffer => {
-  const seed = Math.floor(Math.random() * 2 ** 31);
+const programMessage = ({ entry, constants, functions, helpers, clock, seed = randomSeed() }: Program): Buffer => {
   const counted = "call" in entry ? { ...entry, count: entry.args.length } : entry;
   const values = Object.fromEntries(functions.flatMap(({ name, isValue }) => (isValue ? [[name, true]] : [])));
-  return encode([{ entry: counted, constants, functions: functions.map(({ name }) => name), values, helpers, seed }]);
+  return encode([
+    { entry: counted, constants, functions: functions.map(({ name }) => name), values, helpers, clock, seed },
+  ]);
 };
 
 /** One program running in one instance. It runs in slices, each until Luau must wait for the host or its time is up. */
@@ -69,7 +70,6 @@ export class Execution {
       interrupt: (thread, gcState) => this.#interrupt(thread, gcState),
       exchange: (thread) => this.#exchange(thread),
       growMemory: (bytes) => this.#growMemory(bytes),
-      now: () => bridge.now(),
     });
     this.#suspension = new Suspension(this.#instance, image.unwindArea);
   }

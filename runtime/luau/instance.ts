@@ -32,7 +32,6 @@ export interface WasmHooks {
   /** The prelude's one C function. Returns how many values it pushed. */
   exchange(thread: number): number;
   growMemory(wantedBytes: number): void;
-  now(): number;
 }
 
 /** luau-web's proxies for JavaScript objects need these. We make no proxies, and Luau has no files to write. */
@@ -117,7 +116,7 @@ export class LuauInstance<Available extends WasmExports = WasmExports> {
 
   #runtimeImports(hooks: WasmHooks): WebAssembly.ModuleImports {
     return {
-      ...timeImports(() => this.heap, hooks.now),
+      ...timeImports(() => this.heap),
       // Two imports that nothing else calls have the signatures we need, so the build makes them C function pointers.
       releaseJSKeyList: hooks.interrupt,
       fd_close: hooks.exchange,

@@ -44,14 +44,18 @@ export interface Program {
   functions: HostFunction[];
   /** The global table that gets the VM's own `array`, `object` and `null`. */
   helpers: string;
+  /** The host function that gives `os.time` and `os.date` the time in Unix seconds. Without it, they read the system's clock. */
+  clock?: string;
+  /** For `math.random`. It is a `randomSeed` unless given. */
+  seed?: number;
 }
+
+export const randomSeed = (): number => Math.floor(Math.random() * 2 ** 31);
 
 /** A running program's connection to its host. */
 export interface Bridge {
   /** Runs a host function and gives all of its return values. */
   call(name: string, args: unknown[]): ReturnValues | Promise<ReturnValues>;
-  /** Epoch milliseconds, for `os.time` and `os.date`. */
-  now(): number;
   /** Aborting rejects the run with the signal's reason. */
   signal: AbortSignal;
   /** Told the size that the memory is about to have. Throwing ends the run. */

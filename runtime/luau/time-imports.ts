@@ -21,7 +21,7 @@ const calendarFields = (date: Date): number[] => [
 ];
 
 /** What the C library needs for `os.time`, `os.date` and `os.clock`. Local time is UTC. */
-export const timeImports = (heap: () => Heap, now: () => number): WebAssembly.ModuleImports => {
+export const timeImports = (heap: () => Heap): WebAssembly.ModuleImports => {
   const writeCalendar = (seconds: bigint, address: number): void => {
     for (const [index, field] of calendarFields(new Date(Number(seconds) * 1000)).entries()) {
       heap().setWord(address + index * 4, field);
@@ -29,9 +29,9 @@ export const timeImports = (heap: () => Heap, now: () => number): WebAssembly.Mo
   };
   return {
     emscripten_get_now: monotonicMs,
-    emscripten_date_now: now,
+    emscripten_date_now: Date.now,
     clock_time_get: (clock: number, _precision: bigint, address: number): number => {
-      const ms = clock === REALTIME_CLOCK ? now() : monotonicMs();
+      const ms = clock === REALTIME_CLOCK ? Date.now() : monotonicMs();
       heap().bytes.writeBigInt64LE(BigInt(Math.round(ms * 1000)) * 1000n, address);
       return 0;
     },

@@ -41,7 +41,7 @@ export interface Rehearsal {
 
 /**
  * What making a call a second time would do. A `read` changes nothing. A `repeatable` call does work that is harmless
- * to do again, such as running the tests. A call that must happen `once` is never repeated after an interruption.
+ * to do again, such as running the tests. A call that must happen `once` is never repeated when its run is resumed.
  */
 export type EffectKind = "read" | "repeatable" | "once";
 
@@ -54,6 +54,8 @@ interface Effects<Given> {
   runsProjectCode?: true;
   /** Absent where the report shows nothing of its result. */
   reportedAs?: ReportSection;
+  /** What the routine gets for a `once` call that an operator says was made before its run was interrupted. */
+  resultIfSkipped?: unknown;
 }
 
 interface Declared<A extends Params, F extends Params> {

@@ -52,7 +52,10 @@ export const HTTP_PRIMITIVES: Primitive[] = [
     command: "http",
     about: "Make one HTTP request, pick from its answer and assert on it, with credentials redacted",
     capability: "net",
-    effects: { kind: ({ method }) => (WRITE_METHOD.test(method) ? "once" : "read") },
+    effects: {
+      kind: ({ method }) => (WRITE_METHOD.test(method) ? "once" : "read"),
+      resultIfSkipped: { exitCode: 0, json: { status: 200 }, text: "" },
+    },
     args: ARGS,
     flags: FLAGS,
     failure: httpFailure,

@@ -10,6 +10,8 @@ const RUNS = {
   exitCode: ({ ok }: { ok: boolean }): number => (ok ? EXIT.ok : EXIT.failed),
 } as const;
 
+const SKIPPED_TASK = { ok: true, exit_code: 0, command: [], duration_ms: 0, tail: [] };
+
 export const MISE_PRIMITIVES: Primitive[] = [
   declareFunction({
     ...READS,
@@ -40,7 +42,7 @@ export const MISE_PRIMITIVES: Primitive[] = [
     ...RUNS,
     name: "mise.run",
     about: "Run a mise task, with its output in a log",
-    effects: { kind: "once", runsProjectCode: true, reportedAs: "task" },
+    effects: { kind: "once", runsProjectCode: true, reportedAs: "task", resultIfSkipped: SKIPPED_TASK },
     args: { task: { type: "string", required: true, help: "The task's name" } },
     flags: { args: { type: "list", placeholder: "ARG", help: "Arguments for the task" } },
     validate({ task }) {

@@ -9,6 +9,7 @@ import { findRoutine } from "./catalog.ts";
 import type { Frame, RoutineResult } from "./frame.ts";
 import { type Invocation, parseInvocation } from "./invocation.ts";
 import { RunJournal } from "./journal.ts";
+import { loggedRoutine } from "./logged-routine.ts";
 import { enterRoutine } from "./program.ts";
 import type { Routine } from "./routine.ts";
 import type { RunSetup } from "./setup.ts";
@@ -49,7 +50,7 @@ const callFrom = async (callers: Frame[], caller: Frame, name: string, words: st
       `${calling.name} cannot call ${name}: calls nest at most ${MAX_CALL_DEPTH} deep`,
     );
   }
-  const routine = await findRoutine(setup.catalog, name);
+  const routine = await loggedRoutine(setup.log, () => findRoutine(setup.catalog, name));
   const lacking = routine.header.capabilities.filter((capability) => !calling.header.capabilities.includes(capability));
   if (lacking.length > 0) {
     throw new JouetError(
@@ -92,9 +93,9 @@ const frameOf = (setup: RunSetup, { invocation, journal, print, callers = [] }: 
 /** The routine's `examples`, unchecked. Only its top level runs, and that reaches nothing. */
 export const readExamples = async (setup: RunSetup, routine: Routine): Promise<unknown[]> => {
   const invocation = { routine, wantsHelp: false, values: {}, json: false, yes: false, dryRun: false, door: {} };
-  const [examples] = await enterRoutine(frameOf(setup, { invocation, journal: new RunJournal(), print: () => {} }), {
-    read: "examples",
-  });
+  // This is done once for many runs, so it is part of no run's log.
+  const frame = frameOf({ ...setup, log: undefined }, { invocation, journal: new RunJournal(), print: () => {} });
+  const [examples] = await enterRoutine(frame, { read: "examples" });
   return asList(asJson(examples));
 };
 

@@ -18,6 +18,9 @@ export interface JoueValue extends LuauMember {
 export interface JoueFunction extends LuauMember {
   /** See `HostFunction`. */
   countsResults?: true;
+  refills?: true;
+  /** It may not be called while the file loads. */
+  isOnlyForRun?: true;
   call(frame: Frame, values: unknown[]): ReturnValues | Promise<ReturnValues>;
 }
 
@@ -57,18 +60,37 @@ export const JOUE_VALUES: JoueValue[] = [
   },
 ];
 
+/** The time in Unix seconds, as `joue.now`, `os.time` and `os.date` see it. */
+const secondsNow = ({ context, journal, setup }: Frame): number => {
+  const read = (): number => Math.floor((context.clock.now() + journal.skippedMs) / 1000);
+  return setup.log?.reading("clock", read) ?? read();
+};
+
 export const HOST_FUNCTIONS: JoueFunction[] = [
   {
     name: "joue.now",
     about: "The time in Unix seconds",
     type: "() -> number",
-    call: (frame) => [Math.floor(frame.context.clock.now() / 1000)],
+    call: (frame) => [secondsNow(frame)],
+  },
+  {
+    name: "joue.sleep",
+    about:
+      "Waits for seconds, or for a duration such as `3d`. The service parks the run meanwhile; a fixture takes no time",
+    type: "(duration: string | number) -> ()",
+    refills: true,
+    isOnlyForRun: true,
+    async call(frame, [duration]) {
+      await (await import("./sleep.ts")).sleep(frame, duration);
+      return [];
+    },
   },
   {
     name: "joue.call",
     about: "Runs another routine with these words, and gives its result and exit code",
     type: "(name: string, words: { Word }?) -> (any, number)",
     countsResults: true,
+    isOnlyForRun: true,
     async call(frame, [resultsTaken, name, words]) {
       const { failedWrites } = frame.journal;
       const since = failedWrites.count;
@@ -83,7 +105,11 @@ export const HOST_FUNCTIONS: JoueFunction[] = [
     name: "joue.state.get",
     about: "The table that the last run saved; empty at first",
     type: "() -> any",
-    call: async ({ journal, setup }) => [await journal.state.get(setup.state)],
+    async call({ journal, setup: { state, log } }) {
+      const load = async (): Promise<unknown> => state?.load();
+      const call = { name: "state", isInternal: true, canReread: true };
+      return [await journal.state.get(() => log?.call(call, load) ?? load())];
+    },
   },
   {
     name: "joue.state.set",

@@ -15,6 +15,9 @@ export class RunJournal {
   lastPrimitiveAt = performance.now();
   readonly state = new RunState();
   wantsToStop = false;
+  sleepCount = 0;
+  /** The sleeps that a preview left out. The routine's clock is ahead by as much. */
+  skippedMs = 0;
   #outputBytes = 0;
 
   countOutput(routine: string, text: string): void {

@@ -2,7 +2,7 @@ import { JouetError } from "../base/errors.ts";
 import { LuauArgumentError } from "../luau/argument-error.ts";
 import { LuauError } from "../luau/errors.ts";
 import { DEFAULT_LIMITS, limitError } from "../luau/limits.ts";
-import { type Bridge, type Program, WATCH_READ } from "../luau/program.ts";
+import { type Bridge, type Program, randomSeed, WATCH_READ } from "../luau/program.ts";
 import { asWord } from "../primitives/from-luau.ts";
 import { PRIMITIVES } from "../primitives/index.ts";
 import { callPrimitive } from "./call-boundary.ts";
@@ -17,7 +17,7 @@ const joueFunctions = new Map(HOST_FUNCTIONS.map((joueFunction) => [joueFunction
 const FUNCTIONS: Program["functions"] = [
   ...[...primitives.keys()].map((name) => ({ name, refills: true })),
   { name: "print", refills: false },
-  ...HOST_FUNCTIONS.map(({ name, countsResults = false }) => ({ name, refills: false, countsResults })),
+  ...HOST_FUNCTIONS.map(({ name, countsResults = false, refills = false }) => ({ name, refills, countsResults })),
   ...PURE_FUNCTIONS.map(({ name }) => ({ name, refills: false, isCharged: true })),
 ];
 
@@ -37,16 +37,15 @@ const dispatch = (frame: Frame, name: string, values: unknown[], isRunning: bool
     return [];
   }
   const primitive = primitives.get(name);
-  if (!isRunning && (primitive || name === "joue.call")) throw new LuauArgumentError("call it inside `run`");
-  if (primitive) return callPrimitive(frame, primitive, values);
   const joueFunction = joueFunctions.get(name);
+  if (!isRunning && (primitive || joueFunction?.isOnlyForRun)) throw new LuauArgumentError("call it inside `run`");
+  if (primitive) return callPrimitive(frame, primitive, values);
   if (joueFunction) return callJoue(frame, joueFunction, values);
   if (isRunning) frame.print(asWord("text", values[0]));
   return [];
 };
 
 const bridgeOf = (frame: Frame, isRunning: boolean): Bridge => ({
-  now: frame.context.clock.now,
   signal: frame.context.signal,
   call: (name, values) => withFunctionName(name, () => dispatch(frame, name, values, isRunning)),
 });
@@ -61,7 +60,9 @@ export const enterRoutine = async (frame: Frame, entry: Program["entry"]): Promi
   const { name, source } = frame.invocation.routine;
   const constants = Object.fromEntries(JOUE_VALUES.map((constant) => [constant.name, constant.value(frame)]));
   const functions = frame.context.event ? [...FUNCTIONS, EVENT] : FUNCTIONS;
-  const program = { chunk: { name: `${name}.luau`, source }, entry, constants, functions, helpers: "joue" };
+  const seed = frame.setup.log?.reading("seed", randomSeed) ?? randomSeed();
+  const chunk = { name: `${name}.luau`, source };
+  const program = { chunk, entry, constants, functions, helpers: "joue", clock: "joue.now", seed };
   try {
     return await (frame.setup.host.runLuau ?? runProgram)(program, bridgeOf(frame, "call" in entry));
   } catch (error) {

@@ -14,8 +14,8 @@ export interface StateStore {
 export class RunState {
   #changed: { value: unknown } | undefined;
 
-  async get(store: StateStore | undefined): Promise<unknown> {
-    return (this.#changed ? this.#changed.value : await store?.load()) ?? {};
+  async get(load: StateStore["load"]): Promise<unknown> {
+    return (this.#changed ? this.#changed.value : await load()) ?? {};
   }
 
   set(given: unknown): void {

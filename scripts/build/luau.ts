@@ -49,7 +49,6 @@ const createSetUpVm = (module: WebAssembly.Module): SetUpVm => {
       interrupt: () => {},
       exchange: () => 0,
       growMemory: (bytes) => instance.heap.grow(bytes, MAX_MEMORY_BYTES),
-      now: () => 0,
     },
     {
       ensureInterop: () => {},

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Account, GitHubAccess } from "../../engine/github/access.ts";
 import type { Engine } from "../../engine/index.ts";
-import { openRunCounts } from "../../engine/store/history.ts";
+import { openRunCounts, parkedRunCount } from "../../engine/store/history.ts";
 import { inboxSize } from "../../engine/store/inbox.ts";
 
 export interface Metrics {
@@ -64,7 +64,11 @@ export const createMetrics = (engine: Engine): Metrics => {
     async () => (await openRunCounts(sql)).find(({ status }) => status === "queued")?.count ?? 0,
   );
   gauge("jouet_runs_working", "This service's runs that are at work", () => dispatcher.counts.working);
-  gauge("jouet_runs_waiting", "This service's runs that are waiting", () => dispatcher.counts.waiting);
+  gauge(
+    "jouet_runs_waiting",
+    "Parked runs, and this service's that wait in place",
+    async () => dispatcher.counts.waiting + (await parkedRunCount(sql)),
+  );
   gauge("jouet_vm_memory_bytes", "The memory that this service's VMs hold", () => pool.usedBytes);
   gauge("jouet_definition_problems", "Mistakes in automations files", () => automations.problems().length);
   addGitHubMetrics(engine.parts.access, registry);

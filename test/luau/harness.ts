@@ -23,11 +23,11 @@ export const runSource = (source, { args = [], entry, call, constants, limits, s
       constants: constants ?? {},
       functions: FUNCTIONS,
       helpers: "joue",
+      clock: "joue.now",
     },
     {
       call:
         call ?? ((name, values) => (name === "host.echo" || name === "joue.call" ? Promise.resolve(values) : values)),
-      now: () => NOW,
       watchdog,
       signal: signal ?? new AbortController().signal,
     },

@@ -50,7 +50,12 @@ test("print passes one string", async () => {
 
 test("the date comes from the host's clock, in UTC", async () => {
   const body = "return os.time(), os.date('%Y-%m-%d %H:%M:%S %j %z %Z'), os.date('!*t').wday, os.time(os.date('*t'))";
-  expect(await run(body)).toEqual([NOW / 1000, "2027-03-01 09:30:15 060 +0000 UTC", 2, NOW / 1000]);
+  expect(await run(body, { call: () => [NOW / 1000] })).toEqual([
+    NOW / 1000,
+    "2027-03-01 09:30:15 060 +0000 UTC",
+    2,
+    NOW / 1000,
+  ]);
 });
 
 test("each run has its own random numbers", async () => {

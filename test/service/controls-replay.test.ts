@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recordOn } from "../../engine/runs/recording.ts";
 import { PRIMITIVES } from "../../runtime/primitives/index.ts";
+import { intercept } from "../../runtime/routine/interceptor.ts";
+import { loggedSetup } from "../../runtime/routine/log/logged-setup.ts";
+import { RunLog } from "../../runtime/routine/log/run-log.ts";
+import { fixtureOf } from "../../runtime/routine/log/views.ts";
 import { routine, TOKEN } from "../support/cli.ts";
 import { eventually, operator } from "../support/service.ts";
 
@@ -87,15 +90,18 @@ test("a recording holds no credential, and one past 1 MiB is refused by name whi
   expect((await me.jouet("automation", "replay", "nothing")).code).toBe(3);
 });
 
-test("a recording leaves out mise.env, a secret of it that a task printed, and the event", async () => {
-  const real = { env: {}, clock: { now: () => 0 }, event: { payload: "stored with the fire" } };
-  const { setup, text } = recordOn({ host: real }, {}, { name: "deploy" }, []);
+test("a log leaves out the values of mise.env, a secret of it that a task printed, and the event", async () => {
+  const host = { env: {}, clock: { now: () => 0 }, event: { payload: "stored with the fire" } };
+  const log = new RunLog({ ...host, signal: new AbortController().signal, secrets: [] });
+  const { interceptors } = loggedSetup({ host }, log);
   const answer = (name, args, result) =>
-    setup.interceptors[0]({ primitive: PRIMITIVES.find((each) => each.name === name), args }, async () => result);
+    intercept(interceptors, { primitive: PRIMITIVES.find((each) => each.name === name), args }, async () => result);
   await answer("mise.env", {}, { REGION: "north", API_KEY: "swordfish-42" });
   await answer("mise.run", { task: "deploy" }, { output: "using swordfish-42" });
-  expect(JSON.parse(text()).answers).toEqual({
+  const stored = log.json(0, log.entries.length);
+  expect(stored).not.toMatch(/north|swordfish|stored with/);
+  expect(fixtureOf(JSON.parse(stored))).toEqual({
     now: "1970-01-01T00:00:00.000Z",
-    mise: { env: {}, run: { deploy: { output: "using [redacted]" } } },
+    mise: { env: { REGION: "[redacted]", API_KEY: "[redacted]" }, run: { deploy: { output: "using [redacted]" } } },
   });
 });

@@ -33,7 +33,7 @@ const changedPaths = async (github: GitHub, repo: string, number: number): Promi
 };
 
 /** The whole file is compiled, and the `return` in front of it sees to it that none of it runs. */
-const compile = ({ pool, clock, signal }: DefinitionsCheckContext, { name, source }: Routine): Promise<unknown> =>
+const compile = ({ pool, signal }: DefinitionsCheckContext, { name, source }: Routine): Promise<unknown> =>
   pool.runnerFor("compiling")(
     {
       chunk: { name: `${name}.luau`, source: `do return {} end ${source}` },
@@ -42,7 +42,7 @@ const compile = ({ pool, clock, signal }: DefinitionsCheckContext, { name, sourc
       functions: [],
       helpers: "joue",
     },
-    { call: () => [], now: () => clock.now(), signal },
+    { call: () => [], signal },
   );
 
 const routineProblems = async (

@@ -8,6 +8,8 @@ export interface WaitArgs {
   interval: number;
   /** The pause stays `interval`, and does not grow while nothing changes. */
   isSteady?: boolean;
+  /** It is one of several in its call, which keeps the deadline itself. */
+  isNested?: boolean;
   quiet?: boolean;
   jsonl?: boolean;
 }
@@ -39,7 +41,8 @@ export class Wait {
   constructor(host: Host, args: WaitArgs, label: string) {
     checkInterval(args.interval);
     this.#args = args;
-    this.#startedAt = host.clock.now();
+    const resumed = args.isNested ? undefined : host.checkpoint?.("wait", () => this.#startedAt);
+    this.#startedAt = resumed ?? host.clock.now();
     this.deadline = this.#startedAt + args.timeout * 1000;
     this.#host = host;
     this.label = label;

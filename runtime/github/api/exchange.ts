@@ -24,8 +24,10 @@ export interface Connection {
   deadline?: number;
   /** Set for a run without `--yes`, where no write is sent whoever asks for it. */
   readOnly?: boolean;
-  /** Awaited before each write is sent. What it gives is then told the answer's status. */
-  beforeWrite?(request: GitHubRequest): Promise<((outcome: string) => void) | undefined>;
+  /** Awaited before each write is sent. */
+  beforeWrite?(request: GitHubRequest): Promise<void>;
+  /** Stands around each write, and may answer it without sending it. `send` throws a `NetworkError` if no answer comes. */
+  aroundWrite?(request: GitHubRequest, send: () => Promise<HttpResponse>): Promise<HttpResponse>;
   /** Sees each request's final answer, after any retries and redirects. */
   observe?(request: GitHubRequest, answer: GitHubResponse): void;
 }
@@ -54,7 +56,7 @@ export const isApiUrl = ({ rest }: Endpoints, url: string): boolean =>
   URL.canParse(url) && new URL(url).origin === new URL(rest).origin;
 
 /** The network gave no answer to this very request. Nothing else is reported as "cannot reach GitHub". */
-class NetworkError extends Error {}
+export class NetworkError extends Error {}
 
 /** These come from mistakes in a program, never from a network. */
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
@@ -110,12 +112,12 @@ interface AttemptResult {
 const tryOnce = async (connection: Connection, request: GitHubRequest, backoffMs: number): Promise<AttemptResult> => {
   const pauseIfRead = request.writes ? undefined : backoffMs + Math.random() * JITTER_MS;
   // The token is fetched first, so that a write with no token to send is not recorded as begun.
-  if (request.writes && connection.beforeWrite) await connection.credentials.token();
-  const recordStatus = request.writes ? await connection.beforeWrite?.(request) : undefined;
+  if (request.writes && (connection.beforeWrite || connection.aroundWrite)) await connection.credentials.token();
+  if (request.writes) await connection.beforeWrite?.(request);
+  const send = (): Promise<HttpResponse> => followRedirects(connection, request);
   let response: HttpResponse;
   try {
-    response = await followRedirects(connection, request);
-    recordStatus?.(String(response.status));
+    response = await (request.writes && connection.aroundWrite ? connection.aroundWrite(request, send) : send());
   } catch (error) {
     connection.signal.throwIfAborted();
     if (!(error instanceof NetworkError)) throw error;

@@ -8,12 +8,24 @@ interface KeptPage {
   next: string | undefined;
 }
 
+/** By the address of each page that was read. */
+export type PageTags = Record<string, { etag?: string | undefined; next?: string | undefined }>;
+
 export type ConditionalRead<Body> =
   { status: "read"; pages: Body[]; hasChanged: boolean } | { status: "refused"; error: Error; isMissing: boolean };
 
 /** A reader for REST resources that are polled, which sends their ETags. An unchanged page is a 304, which costs no rate limit. */
 export class ConditionalReader {
-  readonly #pages = new Map<string, KeptPage>();
+  readonly #pages: Map<string, KeptPage>;
+
+  /** A reader that is given another's `tags` can tell what has changed since, and has no body for what has not. */
+  constructor(tags: PageTags = {}) {
+    this.#pages = new Map(Object.entries(tags).map(([url, { etag, next }]) => [url, { etag, next, body: undefined }]));
+  }
+
+  get tags(): PageTags {
+    return Object.fromEntries([...this.#pages].map(([url, { etag, next }]) => [url, { etag, next }]));
+  }
 
   async read<Body>(github: GitHub, path: string, shape: Shape<Body>): Promise<ConditionalRead<Body>> {
     const fresh = new Map<string, KeptPage>();

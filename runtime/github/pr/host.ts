@@ -1,3 +1,4 @@
+import type { AwaitedChange } from "../../base/host.ts";
 import type { GitHubHost } from "../api/host.ts";
 import type { Judgement } from "./judge.ts";
 import type { OwnCheckFinder } from "./own-check.ts";
@@ -9,8 +10,8 @@ export interface PrHooks {
   ownCheck?: OwnCheckFinder;
   /** Told of each verdict, for a door that shows it. */
   onJudged?(pr: Snapshot, judgement: Judgement): void;
-  /** The pause between two looks at a PR. It may end early when the PR changes, and may last up to `leftMs`. */
-  pause?(pr: Snapshot, ms: number, leftMs: number): Promise<void>;
+  /** The pause between two looks at a PR, and at anything else that is awaited. It may park the run, as `Host.park` does. */
+  pause?(pr: Snapshot, ms: number, leftMs: number, others?: AwaitedChange[]): Promise<void>;
 }
 
 export interface PrHost extends GitHubHost, PrHooks {}

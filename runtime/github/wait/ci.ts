@@ -14,7 +14,7 @@ import type { ChecksResult, LogArgs } from "./check-report.ts";
 import { countsText, explainChecks, failureBlocks, reportOf, unfinishedLines } from "./check-report.ts";
 import { CiEvents } from "./ci-events.ts";
 import { GitHubWait } from "./github-wait.ts";
-import { SnapshotPoller } from "./pr-watch.ts";
+import { probePaths, SnapshotPoller } from "./pr-watch.ts";
 
 /** @luau */
 export interface CiResult extends ChecksResult {
@@ -84,7 +84,7 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
   const events = args.jsonl ? new CiEvents(wait) : undefined;
 
   let last!: { pr: Snapshot; tally: Tally };
-  const heads = new Map<string, number>();
+  const heads: Map<string, number> = new Map(host.checkpoint?.("heads", () => [...heads]));
   const ending = await wait.until<CiWaitEnd>(async () => {
     const pr = await watch.read();
     const now = host.clock.now();
@@ -103,7 +103,11 @@ export const waitCi = async (args: CiArgs, given: PrHost): Promise<Outcome<CiRes
     const result: CiWaitEnd | undefined = conflict
       ? { result: "conflict", message: conflict }
       : endingOf({ pr, tally, now }, args, now - (heads.get(head) ?? now));
-    return { state: stateOf(tally), result, pr };
+    const others = commit
+      ? [{ repo: pr.repo, commit, paths: Object.values(probePaths(pr.repo, pr.number, commit)) }]
+      : [];
+    const changesAt = tally.isRunning ? undefined : (heads.get(head) ?? now) + args.appear_timeout * 1000;
+    return { state: stateOf(tally), result, pr, others, changesAt };
   });
 
   const { pr, tally } = last;

@@ -38,7 +38,8 @@ export const retryTransientErrors = async <T>(
         retriesFirstRequest || error.kind === "rate limit" || (await host.github()).memory.has(HAS_ANSWERED);
       if (!isWorthRetrying || now >= deadline || resumeAt > deadline) throw error;
       onFailure(error);
-      await host.clock.sleep(resumeAt - now, host.signal);
+      const ms = resumeAt - now;
+      await (host.park?.({ kind: "poll", ms, leftMs: ms }) ?? host.clock.sleep(ms, host.signal));
     }
   }
 };

@@ -14,11 +14,13 @@ export interface ObservedPr extends Judgement<PrVerdict> {
 
 export type PrPollResult = PollResult<"met" | "failed"> & { change?: { what: string; text: string } };
 
+export type Aspects = Record<string, string>;
+
 const met = (state: string): PrPollResult => ({ state, result: "met" });
 const failed = (state: string): PrPollResult => ({ state, result: "failed" });
 
 /** What `any-change` compares, in the order it reports. */
-const aspects = ({ pr, tally }: ObservedPr): Record<string, string> => ({
+export const aspectsOf = ({ pr, tally }: ObservedPr): Aspects => ({
   push: shortSha(pr.headOid),
   state: pr.queue === "queued" ? "queued" : pr.state,
   checks: countsText(tally.counts),
@@ -27,9 +29,8 @@ const aspects = ({ pr, tally }: ObservedPr): Record<string, string> => ({
   mergeable: `${pr.mergeable} (${pr.mergeState})`,
 });
 
-const anyChange = (now: ObservedPr, first: ObservedPr): PrPollResult => {
-  const before = aspects(first);
-  const [what, value] = Object.entries(aspects(now)).find(([name, value]) => before[name] !== value) ?? [];
+const anyChange = (now: ObservedPr, before: Aspects): PrPollResult => {
+  const [what, value] = Object.entries(aspectsOf(now)).find(([name, value]) => before[name] !== value) ?? [];
   if (!what) return { state: "no change" };
   const text = `${what}: ${before[what]} -> ${value}`;
   return { ...met(text), change: { what, text } };
@@ -76,7 +77,7 @@ const WHILE_OPEN = {
     total > 0 ? met(plural(total, "check")) : { state: "no checks yet" },
 };
 
-export const testCondition = (until: Until, now: ObservedPr, first: ObservedPr): PrPollResult => {
+export const testCondition = (until: Until, now: ObservedPr, first: Aspects): PrPollResult => {
   const { state } = now.pr;
   if (until === "any-change") return anyChange(now, first);
   if (state === "merged") return met("merged");

@@ -45,17 +45,18 @@ export class SnapshotPoller {
   #hasProbeChanged = false;
   #readAt = 0;
   #reuseForMs: number;
-  #conflictSince: number | undefined;
+  #conflict: { head: string; since: number } | undefined;
 
   constructor(host: PrHost, target: PrTarget, options: WatchOptions) {
     this.#host = host;
     this.#target = target;
     this.#options = options;
     this.#reuseForMs = options.maxAgeMs;
+    this.#conflict = host.checkpoint?.("conflict", () => this.#conflict);
   }
 
   get hasConfirmedConflict(): boolean {
-    return this.#readAt - (this.#conflictSince ?? Infinity) >= CONFIRM_CONFLICT_MS;
+    return this.#readAt - (this.#conflict?.since ?? Infinity) >= CONFIRM_CONFLICT_MS;
   }
 
   async read(): Promise<Snapshot> {
@@ -72,8 +73,8 @@ export class SnapshotPoller {
         : Math.min(this.#reuseForMs * REREAD_BACKOFF, maxAgeMs);
     this.#hasProbeChanged = false;
     this.#readAt = this.#host.clock.now();
-    this.#conflictSince =
-      isOpen(pr) && pr.mergeable === "conflicting" ? (this.#conflictSince ?? this.#readAt) : undefined;
+    const since = this.#conflict?.head === pr.headOid ? this.#conflict.since : this.#readAt;
+    this.#conflict = isOpen(pr) && pr.mergeable === "conflicting" ? { head: pr.headOid, since } : undefined;
     this.#last = pr;
     return pr;
   }

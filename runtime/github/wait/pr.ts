@@ -7,7 +7,14 @@ import type { Attention } from "../pr/attention.ts";
 import type { PrHost } from "../pr/host.ts";
 import { judge } from "../pr/judge.ts";
 import { GitHubWait } from "./github-wait.ts";
-import { type ObservedPr, type PrPollResult, testCondition, type Until } from "./pr-conditions.ts";
+import {
+  type Aspects,
+  aspectsOf,
+  type ObservedPr,
+  type PrPollResult,
+  testCondition,
+  type Until,
+} from "./pr-conditions.ts";
 import { SnapshotPoller } from "./pr-watch.ts";
 
 /** @luau */
@@ -38,12 +45,12 @@ export const waitPr = async (args: PrArgs, given: PrHost): Promise<Outcome<PrWai
   const wait = new GitHubWait(given, args, describeTarget(target));
   const watch = new SnapshotPoller(wait.host, target, { maxAgeMs: THREAD_REREAD_MS });
 
-  let first: ObservedPr | undefined;
+  let first: Aspects | undefined = given.checkpoint?.("first look", () => first);
   let last!: { seen: ObservedPr; look: PrPollResult };
   const ended = await wait.until(async () => {
     const pr = await watch.read();
     const seen = { pr, ...judge(pr, given.clock.now()), hasConfirmedConflict: watch.hasConfirmedConflict };
-    first ??= seen;
+    first ??= aspectsOf(seen);
     wait.label = `${prRef(pr)} ${until}`;
     last = { seen, look: testCondition(until, seen, first) };
     return { ...last.look, pr };

@@ -33,6 +33,8 @@ const RunOrJob = is.object(WORK_FIELDS);
 const Run = is.object({ ...WORK_FIELDS, head_sha: is.string });
 type RunOrJob = is.Infer<typeof RunOrJob>;
 
+const JOBS = "/jobs?per_page=100";
+
 const parseRun = async (host: PrHost, { run, repo }: RunArgs): Promise<{ repo: string; id: number }> => {
   if (/^\d{1,15}$/.test(run)) return { repo: await repoFor(host, run, repo ? [repo] : []), id: Number(run) };
   const [, webHost, named, id] =
@@ -67,9 +69,10 @@ export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome<Run
   const { repo, id } = await parseRun(given, args);
   const wait = new GitHubWait(given, args, `${repo} run ${id}`);
   const github = await wait.host.github();
+  const runPath = `/repos/${repo}/actions/runs/${id}`;
   const polled = new ConditionalReader();
   const read = async <Body>(path: string, shape: is.Shape<Body>): Promise<Body[]> => {
-    const poll = await polled.read(github, `/repos/${repo}/actions/runs/${id}${path}`, shape);
+    const poll = await polled.read(github, runPath + path, shape);
     if (poll.status === "read") return poll.pages;
     throw poll.isMissing ? new JouetError("not_found", `no workflow run ${id} in ${repo}`) : poll.error;
   };
@@ -78,10 +81,12 @@ export const waitRun = async (args: RunArgs, given: PrHost): Promise<Outcome<Run
   let jobs: CheckReport[] = [];
   const ended = await wait.until(async () => {
     [run] = (await read("", Run)) as [typeof run];
-    jobs = (await read("/jobs?per_page=100", is.object({ jobs: is.array(RunOrJob) }))).flatMap((page) =>
+    jobs = (await read(JOBS, is.object({ jobs: is.array(RunOrJob) }))).flatMap((page) =>
       page.jobs.map((job) => reportOfJob(run, job)),
     );
-    return { state: jobs.length > 0 ? countsText(countStates(jobs)) : run.status, result: resultOf(run, jobs) };
+    const state = jobs.length > 0 ? countsText(countStates(jobs)) : run.status;
+    const others = [{ repo, commit: run.head_sha, paths: [runPath, runPath + JOBS] }];
+    return { state, result: resultOf(run, jobs), others };
   });
 
   const result = ended ?? "timeout";

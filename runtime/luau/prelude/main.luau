@@ -74,6 +74,18 @@ local function defineOnFirstRead(dottedName: string, fetch: () -> any)
 	setmetatable(parent, table.freeze({ __index = index }))
 end
 
+-- These are replaced before any program is loaded, since loading one binds it to the library's functions.
+local systemTime, systemDate = os.time, os.date
+local now: () -> number = systemTime
+local osLibrary = table.clone(os)
+function osLibrary.time(date: any)
+	return if date == nil then now() else systemTime(date)
+end
+function osLibrary.date(format: any, time: number?)
+	return systemDate(format, if time == nil then now() else time)
+end
+globals.os = table.freeze(osLibrary)
+
 local function install(program)
 	for name, value in program.constants do
 		define(name, value)
@@ -81,6 +93,9 @@ local function install(program)
 	for position, name in program.functions do
 		local add = if program.values[name] then defineOnFirstRead else define
 		add(name, hostFunction(name, position - 1))
+		if name == program.clock then
+			now = hostFunction(name, position - 1)
+		end
 	end
 	for _, name in { "array", "object", "null" } do
 		define(`{program.helpers}.{name}`, shapes[name])

@@ -108,7 +108,12 @@ export const waitLog = async (
     return { state: "missing" };
   };
   try {
-    return await watch(host, args, { subject: "log", target: args.path, look: lookAt(host, args.path, look, missing) });
+    return await watch(host, args, {
+      subject: "log",
+      isTiedToProcess: true,
+      target: args.path,
+      look: lookAt(host, args.path, look, missing),
+    });
   } finally {
     await followed?.file.close();
   }

@@ -31,5 +31,5 @@ export const waitPid = (args: LocalArgs & { pid: number }, host: Host): Promise<
   if (pid < 1 || pid >= 2 ** 31) throw new JouetError("usage", `${pid} is not a process's ID`);
   const look = (): { state: string; isMet: boolean } =>
     isRunning(pid) ? { state: "running", isMet: false } : { state: "exited", isMet: true };
-  return watch(host, args, { subject: "pid", target: String(pid), look });
+  return watch(host, args, { subject: "pid", isTiedToProcess: true, target: String(pid), look });
 };

@@ -1,7 +1,7 @@
 import { EXIT } from "../../base/errors.ts";
 import type { Host, Outcome } from "../../base/host.ts";
 import { shorten } from "../../base/text/words.ts";
-import { Wait, type WaitArgs } from "../../base/wait/wait.ts";
+import { type PollResult, Wait, type WaitArgs } from "../../base/wait/wait.ts";
 
 /** @luau */
 export interface WaitResult extends Omit<Observation, "isMet"> {
@@ -25,6 +25,8 @@ export interface Observation {
 interface Subject {
   subject: string;
   target: string;
+  /** It keeps a file open, or watches a process, so the wait cannot be taken up later or elsewhere. */
+  isTiedToProcess?: boolean;
   look(): Promise<Observation> | Observation;
 }
 
@@ -35,18 +37,20 @@ const LONGEST_LINE = 2000;
 export const watch = async (
   host: Host,
   args: LocalArgs,
-  { subject, target, look }: Subject,
+  { subject, target, look, isTiedToProcess }: Subject,
 ): Promise<Outcome<WaitResult>> => {
   const times =
     args.interval === undefined ? { interval: QUICK_INTERVAL_S, isSteady: true } : { interval: args.interval };
   const wait = new Wait(host, { ...args, ...times }, `${subject} ${target}`);
-  let checks = 0;
+  let checks: number = host.checkpoint?.("looks", () => checks) ?? 0;
   let last!: Observation;
-  const met = await wait.until(async () => {
+  const poll = async (): Promise<PollResult<true>> => {
     checks++;
     last = await look();
     return { state: last.state, result: last.isMet || undefined };
-  });
+  };
+  const park = isTiedToProcess ? undefined : host.park;
+  const met = await wait.until(poll, (ms, leftMs) => park?.({ kind: "poll", ms, leftMs }));
 
   const { state, status } = last;
   const line = last.line === undefined ? undefined : shorten(last.line.slice(0, LONGEST_LINE * 2), LONGEST_LINE);

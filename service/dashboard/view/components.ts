@@ -14,6 +14,7 @@ export const STATUSES: Record<Status, { mark: string; label: string }> = {
   waiting: { mark: "◔", label: "Waiting" },
   failed: { mark: "✕", label: "Failed" },
   interrupted: { mark: "■", label: "Interrupted" },
+  cancelled: { mark: "⊘", label: "Cancelled" },
   silent: { mark: "·", label: "Silent" },
   skipped: { mark: "–", label: "Skipped" },
   queued: { mark: "○", label: "Queued" },

@@ -1,0 +1,97 @@
+import { once } from "../../runtime/base/once.ts";
+import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
+import type { Automation } from "../automation/automation.ts";
+import { canChange } from "../automation/can-change.ts";
+import type { LoadedRoutine } from "../automation/loader.ts";
+import { triggersOf } from "../automation/triggers.ts";
+import { type GatedPr, gatedFromRest } from "../gates/subject.ts";
+import type { GitHubAccess } from "../github/access.ts";
+import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
+import type { Repo } from "../github/repo.ts";
+import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
+import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
+import { refund } from "../store/controls.ts";
+import type { ClaimedRun } from "../store/leases.ts";
+import { BY_HAND } from "../store/run-row.ts";
+import type { MatchContext } from "../triggers/intake/match.ts";
+import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
+import { ended, givenBack, type Settlement } from "./settlement.ts";
+
+// What is checked before a run's routine first starts.
+
+/** What a run's check is about. A merge group has a head and no PR. */
+export interface CheckSubject {
+  head?: string | undefined;
+  pr?: GatedPr | undefined;
+}
+
+type PrReader = () => Promise<RestPrOrIssue | undefined>;
+
+export const FILTERED_OUT = "the PR no longer passes the trigger's filters";
+
+export const prReader = (access: GitHubAccess, { pr }: ClaimedRun, repo: Repo | undefined): PrReader =>
+  once(async () => (repo && pr ? access.reader(repo).find(`/repos/${repo.name}/pulls/${pr}`) : undefined));
+
+/** A webhook can be late or out of order, so what it said of the PR is read again. */
+export const stillPassesFilters = async (
+  run: ClaimedRun,
+  automation: Automation,
+  readPr: PrReader,
+): Promise<boolean> => {
+  const { event } = run;
+  if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
+  const names = event.name === PR_CHANGED ? [PR_CHANGED] : [event.name, `${event.name}.${event.action}`];
+  const triggers = triggersOf(automation, "github").filter(({ github }) => names.includes(github));
+  if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
+  const pr = await readPr();
+  // Other events are about their moment, and only a label is a lasting consent that can be taken back.
+  return (
+    pr !== undefined &&
+    triggers.some((trigger) =>
+      passesFilters(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)),
+    )
+  );
+};
+
+/** What the run's check is about: the event's PR or merge group, which is the one that the routine is shown. */
+export const checkSubjectOf = async (
+  { event }: ClaimedRun,
+  automation: Automation,
+  repo: Repo | undefined,
+  readPr: PrReader,
+): Promise<CheckSubject> => {
+  if (!repo || automation.report !== "check") return {};
+  const hook = event?.payload as WebhookPayload | undefined;
+  if (event?.name === "merge_group" && event.action === "checks_requested")
+    return { head: hook?.merge_group?.head_sha };
+  const pr = gatedFromRest(repo, hook?.pull_request ?? (await readPr()));
+  return { head: pr?.head, pr };
+};
+
+/** A run that was never allowed to start does not count towards its automation's limits. */
+const refused = (run: ClaimedRun, reason: string): Settlement =>
+  ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
+
+/** Gives what the run's check is about, or what becomes of a run that may not start. */
+export const admitRun = async (
+  parts: MatchContext,
+  run: ClaimedRun,
+  automation: Automation,
+  { locate, load }: { locate(): Promise<Repo | undefined>; load(): Promise<LoadedRoutine> },
+): Promise<CheckSubject | Settlement> => {
+  const isUnapproved = run.trigger_kind !== BY_HAND && (await awaitsApproval(parts.sql.read, automation));
+  if (isUnapproved && (await canChange(automation, load))) return refused(run, AWAITS_APPROVAL);
+
+  const repo = await locate();
+  const readPr = prReader(parts.access, run, repo);
+  if (!(await stillPassesFilters(run, automation, readPr))) {
+    // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
+    if (run.attempts === 1 && parts.clock.now() - run.queued_at < API_LAG_MS)
+      return givenBack(run, { why: "GitHub does not show what the event said yet", delayMs: API_LAG_MS });
+    return ended(run, { status: "skipped", reason: FILTERED_OUT });
+  }
+
+  const untrusted = await untrustedAuthorReason(parts, automation, { event: run.event, repo }, readPr);
+  if (untrusted) return refused(run, untrusted);
+  return checkSubjectOf(run, automation, repo, readPr);
+};

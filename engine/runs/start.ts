@@ -1,0 +1,44 @@
+import type { Env } from "../../runtime/base/host.ts";
+import type { Invocation } from "../../runtime/routine/invocation.ts";
+import type { RunLog } from "../../runtime/routine/log/run-log.ts";
+import { loggedRoutine } from "../../runtime/routine/logged-routine.ts";
+import type { Routine } from "../../runtime/routine/routine.ts";
+import type { Automation } from "../automation/automation.ts";
+import type { RoutinePlace } from "../automation/loader.ts";
+import { promptValues } from "../automation/prompt.ts";
+import type { ActiveRun } from "./active-run.ts";
+import { invocationOf } from "./arguments.ts";
+
+export const ARGUMENTS_CALL = "arguments";
+
+/** How a run was started, as its log keeps it. */
+export interface LoggedArguments {
+  routine: string;
+  words: string[];
+  cwd?: string | undefined;
+}
+
+interface StartingRun {
+  active: ActiveRun;
+  automation: Automation;
+  log: RunLog;
+  env: Env;
+  workTree: RoutinePlace["workTree"];
+}
+
+/** The routine and the words that the run began with, whatever its automation says by now. */
+export const loggedInvocation = async (
+  { active: { run }, automation, log, env, workTree }: StartingRun,
+  findRoutine: () => Promise<Routine>,
+): Promise<Invocation> => {
+  // A repository's own routine is not on this machine, so `automation replay` needs its source.
+  const routine = await loggedRoutine(log, findRoutine, ({ path }) => Boolean(automation.home && path));
+  let fresh: ReturnType<typeof invocationOf> | undefined;
+  const call = { name: ARGUMENTS_CALL, isInternal: true, canReread: true, isKept: () => true };
+  const { words } = await log.call<LoggedArguments>(call, async () => {
+    const values = automation.prompt ? promptValues(automation.prompt, run, workTree, run.started_at) : run.values;
+    fresh = invocationOf(routine, automation.args, values, env);
+    return { routine: routine.name, words: fresh.words, cwd: automation.cwd };
+  });
+  return fresh?.words === words ? fresh : invocationOf(routine, words, {}, env);
+};

@@ -1,0 +1,40 @@
+import type { Checkpoint } from "./checkpoint.ts";
+import { advance } from "./queue.ts";
+import { turnAway } from "./run-ends.ts";
+import { deletePart, putPart } from "./run-parts.ts";
+import { CANCELLED, OPEN, type RunRow } from "./run-row.ts";
+import type { Query } from "./sql.ts";
+
+// What an operator can do to one run.
+
+/** A run that has not begun ends here. Any other sends no further write, and is ended by a service, which reports it. */
+export const requestCancel = async (query: Query, run: RunRow): Promise<void> => {
+  if (run.status === "queued" && !run.has_log) return turnAway(query, run, "cancelled", CANCELLED);
+  await query("UPDATE runs SET is_cancelled = 1, not_before = ? WHERE seq = ?", query.clock.now(), run.seq);
+};
+
+/** The `seq` of each run of this owner's that has been cancelled. */
+export const cancelledRuns = async (query: Query, owner: string): Promise<number[]> =>
+  (await query<{ seq: number }>("SELECT seq FROM runs WHERE owner = ? AND is_cancelled = 1", owner)).map(
+    ({ seq }) => seq,
+  );
+
+/** Whether the run's automation has started again for the same PR since. */
+export const hasLaterRun = async (query: Query, { automation_key, lane, seq }: RunRow): Promise<boolean> => {
+  const text =
+    "SELECT 1 FROM runs WHERE automation_key = ? AND seq > ? AND lane = ? AND run_number IS NOT NULL LIMIT 1";
+  return (await query(text, automation_key, seq, lane)).length > 0;
+};
+
+/** Puts an interrupted run back at the head of its lane's queue, to be resumed from its log. */
+export const reopen = async (query: Query, run: RunRow, checkpoint: Checkpoint | undefined): Promise<void> => {
+  if (checkpoint) await putPart(query, run.seq, "checkpoint", JSON.stringify(checkpoint));
+  await deletePart(query, run.seq, "result");
+  await query(`UPDATE runs SET is_claimable = 0 WHERE lane = ? AND status = 'queued' AND ${OPEN}`, run.lane);
+  await query(
+    `UPDATE runs SET status = 'queued', reason = NULL, exit_code = NULL, duration_ms = NULL, failure_count = 0,
+      not_before = ? WHERE seq = ?`,
+    ...[query.clock.now(), run.seq],
+  );
+  await advance(query, run.lane);
+};
