@@ -30,6 +30,8 @@ const POLL_IN_PLACE_MS = 10_000;
 const SHORTEST_PARKED_POLL_MS = 2000;
 /** With webhooks, a look is only a safety net. */
 const LONGEST_QUIET_MS = 60 * MINUTE_MS;
+/** While several jobs run, an early look would only count them again, and the end of each brings a webhook. */
+const MATRIX_LOOK_MS = MINUTE_MS;
 const GATE_LOOK_MS = 5000;
 
 interface ParkingOptions {
@@ -74,7 +76,8 @@ export class Parking {
   awaitPr(pr: Snapshot, ms: number, leftMs: number, others: AwaitedChange[] = []): Promise<void> {
     const { repo, number, headOid: commit, base } = pr;
     const paths = Object.values(probePaths(repo, number, commit));
-    const isRunning = tallyChecks(pr).counts.pending > 0;
+    const { pending } = tallyChecks(pr).counts;
+    const isRunning = pending > 0;
     // When the time for checks to show up is over, a verdict changes with no event.
     const now = this.#active.clock.now();
     const graceEnds = isRunning
@@ -82,7 +85,13 @@ export class Parking {
       : [pr.headSeenAt, ...pr.restarts.map(({ at }) => at)].map((at) => at + GRACE_MS - now);
     const withinMs = Math.min(leftMs, ...graceEnds.filter((endMs) => endMs > 0));
     const awaited = [{ repo, number, commit, base, paths }, ...others];
-    return this.#awaitChange(awaited, ms, withinMs, isRunning ? CI_REREAD_MS : THREAD_REREAD_MS);
+    const isMatrix = pending > 1 && this.canPark && this.#options.hasWebhooks;
+    return this.#awaitChange(
+      awaited,
+      isMatrix ? Math.max(ms, MATRIX_LOOK_MS) : ms,
+      withinMs,
+      isRunning ? CI_REREAD_MS : THREAD_REREAD_MS,
+    );
   }
 
   /** Parks a landing until a run ends in one of its gates' lanes. Only for a run that `canPark`. */

@@ -44,7 +44,7 @@ const addGitHubMetrics = ({ accounts }: GitHubAccess, registry: Registry): void 
 };
 
 export const createMetrics = (engine: Engine): Metrics => {
-  const { sql, pool, dispatcher, registry: automations } = engine.parts;
+  const { sql, pool, dispatcher, poller, registry: automations } = engine.parts;
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
@@ -71,6 +71,7 @@ export const createMetrics = (engine: Engine): Metrics => {
   );
   gauge("jouet_vm_memory_bytes", "The memory that this service's VMs hold", () => pool.usedBytes);
   gauge("jouet_definition_problems", "Mistakes in automations files", () => automations.problems().length);
+  gauge("jouet_polls_failing", "Polled repositories whose last poll here failed", () => poller.failingCount);
   addGitHubMetrics(engine.parts.access, registry);
   const deliveries = new Counter({
     name: "jouet_deliveries_total",

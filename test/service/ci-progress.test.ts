@@ -1,12 +1,15 @@
 import { expect } from "vitest";
 import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
+import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually } from "../support/service.ts";
 import { AUTO_LAND, atRest, ECHO, entry, gauge, give, WATCHED } from "./setting.ts";
 
+const postgres = postgresOfFile();
+
 /** A PR whose jobs are running, an automation that runs on each `pr.changed`, and a count of the wakes. */
-const running = async (count, more = "") => {
-  const me = await inProcessOperator({ env: WATCHED });
+const running = async (count, more = "", env = {}) => {
+  const me = await inProcessOperator({ env: { ...WATCHED, ...env } });
   const { repo, app } = me;
   give(repo, entry("changed", '{ github = "pr.changed" }') + more, { changed: ECHO, each: ECHO });
   const service = await me.serve();
@@ -93,6 +96,20 @@ test("a look that is put off outlasts the service", async () => {
   await eventually(async () => expect((await runs())[0].json.event.action).toMatch(/^(check|workflow)_run/));
 });
 
+withPostgres("a service knows of the running jobs that another heard of, and one of them fires the look", async () => {
+  const me = await running(3, "", { JOUET_DATABASE_URL: await (await postgres()).database() });
+  const { app, jobs, clock, serve, runs } = me;
+  const second = await serve();
+  const afterJobs = async () => {
+    await atRest(second, app);
+    return (await runs()).filter(({ json }) => /^(check|workflow)_/.test(json?.event.action));
+  };
+  for (const job of jobs.slice(1)) job.finish();
+  expect(await afterJobs()).toEqual([]);
+  clock.skip(60_000);
+  await eventually(async () => expect((await afterJobs()).map(({ fires }) => fires ?? 1)).toEqual([1]));
+});
+
 test("a landing that ignores the job that is still running is 15 seconds late at most", async () => {
   const { repo, app, clock, serve } = await inProcessOperator({ env: WATCHED });
   give(repo, AUTO_LAND.replace('"--yes"', '"--yes", "--ignore", "slow"'));
@@ -112,7 +129,7 @@ test("a landing that ignores the job that is still running is 15 seconds late at
 });
 
 test("a matrix of 200 jobs lands for 40 requests at most", async () => {
-  const { repo, sim, app, serve } = await inProcessOperator({ env: WATCHED });
+  const { repo, sim, app, clock, serve } = await inProcessOperator({ env: WATCHED });
   give(repo, AUTO_LAND);
   const service = await serve();
   await eventually(() => expect(sim.sent({ body: "labels(" })).not.toEqual([]));
@@ -122,6 +139,7 @@ test("a matrix of 200 jobs lands for 40 requests at most", async () => {
   const jobs = Array.from({ length: 200 }, (_, at) => workflow.job(`job ${at}`, "in_progress"));
   await eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(1));
   for (const job of jobs) {
+    clock.skip(75);
     job.finish();
     await app.settled();
   }

@@ -10,6 +10,7 @@ import { simulatedClock } from "../../runtime/base/clock.ts";
 import { routine } from "../support/cli.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually, operator } from "../support/service.ts";
+import { gauge, WATCHED } from "./setting.ts";
 
 const TELL = routine(`local event, payload = joue.event, joue.event.payload or {}
   print(event.name, event.action or payload.ref, event.pr or (payload.issue and payload.issue.number) or "")`);
@@ -195,10 +196,12 @@ test("a repository that answers 502 is retried alone while the others are polled
   const me = await polling(automation("opened", polled("pull_request.opened"), "acme/*"));
   const { repo, sim, serve, settled, tells, until } = me;
   const broken = sim.repo("acme/broken");
-  const { poller } = (await serve()).engine.parts;
+  Object.assign(me.env, WATCHED);
+  const service = await serve();
+  const failing = (count) => until(async () => expect(await gauge(service, "polls_failing")).toBe(count));
   await settled("broken/pulls");
   const mend = sim.fault({ when: { path: /broken/ }, respond: { status: 502 }, times: Infinity });
-  await until(() => expect(poller.failingCount).toBe(1));
+  await failing(1);
   const from = sim.requests.length;
   const polls = (name) => sim.requests.slice(from).filter(({ path }) => path.includes(`${name}/pulls`)).length;
   await until(() => expect(polls("broken")).toBeGreaterThanOrEqual(8));
@@ -210,7 +213,7 @@ test("a repository that answers 502 is retried alone while the others are polled
   await tells("opened", ["pull_request opened 1"]);
   mend();
   await tells("opened", ["pull_request opened 1", "pull_request opened 7"]);
-  await until(() => expect(poller.failingCount).toBe(0));
+  await failing(0);
 });
 
 test.each([

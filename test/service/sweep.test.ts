@@ -143,7 +143,10 @@ for (const [change, hold] of Object.entries(HOLDS)) {
     });
     await me.start();
     await me.sweep();
-    expect(pr.state).toBe("open");
+    const runs = await me.runCount();
+    await me.sweep();
+    // No fingerprint shows what becomes of another PR, so only a PR that depends on one is judged at each sweep.
+    expect([pr.state, await me.runCount()]).toEqual(["open", runs + (/depend/.test(change) ? 1 : 0)]);
     release();
     await me.sweep();
     expect(sim.merges.at(-1)).toMatchObject({ sha: pr.sha, by: "jouet[bot]" });
