@@ -63,7 +63,8 @@ const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   const result = await gateResults.get(query, key);
 
   // Two runs that both ask to merge must not wait for each other.
-  if (result?.outcome === "landing" && (await findRun(query, result.run))?.status === "running") return NO_OBJECTION;
+  if (result?.outcome === "landing" && (await findRun(query.locking(), result.run))?.status === "running")
+    return NO_OBJECTION;
   if (!headEvent && !result && !missed && !isBusy) return NO_OBJECTION;
 
   const control = (await controls.get(query, gate.key)) ?? {};

@@ -83,7 +83,7 @@ export class Dispatcher {
     this.#isDraining = true;
     this.#cancelTimer?.();
     // A claim that is on its way to the store is launched first.
-    await this.#parts.sql.write(async () => {}).catch(() => {});
+    await this.#parts.sql.settled();
     for (const active of this.#active) if (active.isWaiting) active.stopWhenSafe();
     const within = (ms: number): Promise<unknown> =>
       waitAtMost(this.#parts.clock, ms, Promise.all(this.#ending.values()));

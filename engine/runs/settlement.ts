@@ -83,7 +83,7 @@ export const parked = (
     async store(query) {
       const lease = await save(query);
       if (lease === "lost") return;
-      const isDue = lease === "cancelled" || hasChanged(topics) || (await hasIdleLane(query, topics));
+      const isDue = lease === "cancelled" || (await hasIdleLane(query, topics)) || hasChanged(topics);
       await park(query, run, { reason, topics, earliest, wakeAt: isDue ? earliest : wait.wakeAt });
     },
   };

@@ -53,17 +53,26 @@ export const refund = async (query: Query, key: string): Promise<void> => {
   });
 };
 
-/** Counts a run that is about to start and gives its number, or the reason why it may not. */
-export const admit = async (query: Query, key: string, caps: Caps, isByHand: boolean): Promise<number | string> => {
-  const old = (await controls.get(query, key)) ?? {};
-  const hold = isByHand ? undefined : holdReason(old, caps, query.clock.now());
+/**
+ * Counts a run that is about to start and gives its number, or the reason why it may not.
+ * `states` is from `controls.getMany`, and is for the caller to store.
+ */
+export const admit = (
+  states: Map<string, Controls>,
+  key: string,
+  caps: Caps,
+  isByHand: boolean,
+  now: number,
+): number | string => {
+  const old = states.get(key) ?? {};
+  const hold = isByHand ? undefined : holdReason(old, caps, now);
   if (hold) return hold;
-  const day = dayOf(query.clock.now());
+  const day = dayOf(now);
   const capped = {
     counted: (old.counted ?? 0) + 1,
     today: { day, runs: (old.today?.day === day ? old.today.runs : 0) + 1 },
   };
   const runs = (old.runs ?? 0) + 1;
-  await controls.set(query, key, { ...old, runs, ...(!isByHand && capped) });
+  states.set(key, { ...old, runs, ...(!isByHand && capped) });
   return runs;
 };

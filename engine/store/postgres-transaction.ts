@@ -18,7 +18,7 @@ export class LockBusy extends Error {
 }
 
 /** The limit on a wait for a lock also ends a deadlock, which Postgres would look for only after a second. */
-const LOCK_WAIT_MS = 50;
+const LOCK_WAIT_MS = 100;
 
 /**
  * Whatever the server's defaults: each statement sees what the last holder of a lock wrote, a commit is on disk,
@@ -112,6 +112,10 @@ export class Transaction {
 
   async #send(text: string, values: unknown[] = [], busy?: () => LockBusy): Promise<pg.QueryResult> {
     if (this.#failure) throw this.#failure;
+    // The statements of one turn leave in one packet.
+    const { stream } = this.#client.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
     return this.#client
       .query(numbered(text), values)
       .catch((error: unknown) => {

@@ -7,7 +7,7 @@ import { LockBusy, Transaction } from "./postgres-transaction.ts";
 import { type Sql, type StoreContext, StoreFailure } from "./sql.ts";
 
 /** A transaction takes on no further write once it is this old or has this many locks, as it keeps them to its end. */
-const FULL = { ms: 5, locks: 64 };
+const FULL = { ms: 20, locks: 64 };
 /** Well past the time after which a stalled service loses its locks. */
 const LONGEST_WAIT_MS = 15_000;
 /** The pause is random, so that two services that deadlocked do not meet again. */

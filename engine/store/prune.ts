@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { OPEN, type RunRow } from "./run-row.ts";
-import type { Sql } from "./sql.ts";
+import { placeholders, type Query, type Sql } from "./sql.ts";
 
 export interface Retention {
   ms: number;
@@ -30,11 +30,23 @@ const excessByTenant = async (sql: Sql, bytes: number): Promise<Map<string, numb
   return excess;
 };
 
+/** A run that has been retried since it was read stays. */
+const deleteEnded = async (query: Query, runs: Pick<RunRow, "seq">[]): Promise<void> => {
+  const byRow = query.locking();
+  const deleted = await byRow<Pick<RunRow, "seq">>(
+    `DELETE FROM runs WHERE seq IN (${placeholders(runs)}) AND NOT (${OPEN}) RETURNING seq`,
+    ...runs.map(({ seq }) => seq),
+  );
+  if (deleted.length === 0) return;
+  for (const table of ["run_parts", "run_log"])
+    await byRow(`DELETE FROM ${table} WHERE seq IN (${placeholders(deleted)})`, ...deleted.map(({ seq }) => seq));
+};
+
 /** Drops what has expired, the finished runs that are too old, and the oldest of each tenant that has too many. */
 export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> => {
   const expired =
-    "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires_at < ? LIMIT ?) RETURNING key";
-  while ((await sql.write((query) => query(expired, sql.clock.now(), BATCH))).length === BATCH);
+    "DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires_at < ? LIMIT ? FOR UPDATE SKIP LOCKED) RETURNING key";
+  while ((await sql.write((query) => query.locking()(expired, sql.clock.now(), BATCH))).length === BATCH);
 
   const excess = await excessByTenant(sql, bytes);
   const oldestKept = sql.clock.now() - ms;
@@ -53,12 +65,7 @@ export const prune = async (sql: Sql, { ms, bytes }: Retention): Promise<void> =
     });
     // SQLite reads without yielding, and a long search must not keep webhooks waiting.
     if (doomed.length === 0) await setImmediate();
-    else
-      await sql.write(async (query) => {
-        for (const { seq } of doomed) {
-          for (const table of ["runs", "run_parts", "run_log"]) await query(`DELETE FROM ${table} WHERE seq = ?`, seq);
-        }
-      });
+    else await sql.write((query) => deleteEnded(query, doomed));
     const last = oldest[BATCH - 1];
     if (!last || (excess.size === 0 && last.queued_at >= oldestKept)) return;
     after = last.seq;

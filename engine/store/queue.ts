@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import * as is from "../../runtime/github/api/shape.ts";
 import { DAY_MS, DISPOSABLE, Entries, MINUTE_MS } from "./entries.ts";
 import type { Infer } from "./format.ts";
-import { FIRE_DATA, type FireData, putPart } from "./run-parts.ts";
+import { advance, inLanes, laneHas } from "./lanes.ts";
+import { FIRE_DATA, type FireData, putFires, putPart } from "./run-parts.ts";
 import { OPEN, storable } from "./run-row.ts";
-import type { Query, Value } from "./sql.ts";
+import { MOST_IN_A_STATEMENT, placeholders, type Query, valueRows } from "./sql.ts";
 
 const count = is.optional(is.number);
 
@@ -41,26 +42,6 @@ export const lastStarts = new Entries("started", is.number, { ...DISPOSABLE, lif
 /** By the automation's key and a hash of an `Idempotency-Key`: the IDs of the runs that the API call started. */
 export const idempotentCalls = new Entries("call", is.array(is.string), { lifeMs: 7 * DAY_MS });
 
-/** Whether one of the lane's open runs meets an SQL condition. */
-export const laneHas = async (query: Query, lane: string, where: string, ...values: Value[]): Promise<boolean> =>
-  (await query(`SELECT 1 FROM runs WHERE lane = ? AND ${OPEN} AND ${where} LIMIT 1`, lane, ...values)).length > 0;
-
-/** Lets a lane's oldest queued run be claimed, unless one is running there. */
-export const advance = async (query: Query, lane: string): Promise<void> => {
-  if (await laneHas(query, lane, "status = 'running'")) return;
-  const [next] = await query<{ seq: number; is_collapsible: number; not_before: number }>(
-    `SELECT seq, is_collapsible, not_before FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} ORDER BY seq LIMIT 1`,
-    lane,
-  );
-  if (!next) return;
-  const earliest = next.is_collapsible ? ((await lastStarts.get(query, lane)) ?? 0) + COLLAPSE_GAP_MS : 0;
-  await query(
-    "UPDATE runs SET is_claimable = 1, not_before = ? WHERE seq = ?",
-    Math.max(next.not_before, earliest),
-    next.seq,
-  );
-};
-
 export const laneOf = ({ automation, repo = "", pr = 0 }: Pick<Fire, "automation" | "repo" | "pr">): string =>
   `${automation.key} ${repo.toLowerCase()}#${pr}`;
 
@@ -72,66 +53,6 @@ export const isLaneBusy = (query: Query, lane: string): Promise<boolean> =>
 export const hasQueuedRunLike = (query: Query, fire: Fire): Promise<boolean> =>
   laneHas(query, laneOf(fire), "status = 'queued' AND trigger_kind = ?", fire.trigger);
 
-/** Makes a delayed recheck due now, so that a real event in its lane does not wait behind the delay. */
-const hastenRecheck = (query: Query, lane: string): Promise<unknown> =>
-  query(
-    `UPDATE runs SET not_before = ?, recheck_count = 0 WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_claimable = 1 AND recheck_count > 0`,
-    query.clock.now(),
-    lane,
-  );
-
-/** Joins the fire to its lane's queued collapsible run, if there is one, and gives that run's ID. */
-const collapse = async (query: Query, fire: Fire, lane: string, data: string): Promise<string | undefined> => {
-  const [queued] = await query<{ seq: number; id: string }>(
-    `SELECT seq, id FROM runs WHERE lane = ? AND status = 'queued' AND ${OPEN} AND is_collapsible = 1 AND has_log = 0 LIMIT 1`,
-    lane,
-  );
-  if (!queued || fire.looks) return queued?.id;
-  // When an outside event joins a run that our own write caused, the smaller depth is kept, so it is not cut off as a loop.
-  const depth = fire.depth ?? 0;
-  await query(
-    "UPDATE runs SET fire_count = fire_count + 1, size_bytes = ?, chain_depth = CASE WHEN chain_depth > ? THEN ? ELSE chain_depth END WHERE seq = ?",
-    data.length,
-    depth,
-    depth,
-    queued.seq,
-  );
-  await putPart(query, queued.seq, "fire", data);
-  return queued.id;
-};
-
-const insert = async (query: Query, fire: Fire, lane: string, data: string): Promise<string> => {
-  const { automation, repo, skip } = fire;
-  const [id, now] = [randomUUID(), query.clock.now()];
-  const [row] = await query<{ seq: number }>(
-    `INSERT INTO runs (id, automation_key, automation, trigger_kind, repo, pr, lane, tenant, is_collapsible, fire_count,
-      chain_depth, recheck_count, missed_slots, max_runs, max_runs_per_day,
-      status, reason, queued_at, is_claimable, not_before, attempts, size_bytes)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, 0, ?) RETURNING seq`,
-    ...[
-      id,
-      automation.key,
-      automation.name,
-      fire.trigger,
-      repo ?? null,
-      fire.pr ?? null,
-      lane,
-      repo?.toLowerCase() ?? automation.key,
-    ],
-    ...[fire.collapses ? 1 : 0, fire.depth ?? 0, fire.looks ?? 0, fire.missed ?? null, automation.max_runs ?? null],
-    ...[
-      automation.max_runs_per_day ?? null,
-      skip ? "skipped" : "queued",
-      storable(skip),
-      now,
-      now + Math.ceil(fire.delayMs ?? 0),
-      skip ? 0 : data.length,
-    ],
-  );
-  if (!skip) await putPart(query, row?.seq ?? 0, "fire", data);
-  return id;
-};
-
 const onceKeyOf = (fire: Fire): string | undefined => fire.once && `${laneOf(fire)} ${fire.once}`;
 
 /** Whether the fire's `once` is used up. */
@@ -140,25 +61,126 @@ export const hasFired = async (query: Query, fire: Fire): Promise<boolean> => {
   return Boolean(once && (await onceKeys.get(query, once)));
 };
 
-/** Queues a fire, and gives the ID of the run that stands for it. */
-export const enqueue = async (query: Query, fire: Fire): Promise<string> => {
-  const lane = laneOf(fire);
-  const once = onceKeyOf(fire);
-  const earlier = once && (await onceKeys.get(query, once));
-  if (earlier) return earlier;
+/** A fire, and the run that stands for it. */
+interface Placed {
+  fire: Fire;
+  lane: string;
+  id: string;
+  /** The earliest start that the lane's last collapsible run allows it. */
+  earliest: number;
+}
 
-  const data = JSON.stringify({ event: fire.event, values: fire.values } satisfies FireData);
-  const joined = fire.collapses && !fire.skip ? await collapse(query, fire, lane, data) : undefined;
-  const id = joined ?? (await insert(query, fire, lane, data));
-  if (once) await onceKeys.set(query, once, id);
-  if (fire.skip) return id;
-  if (!fire.looks) await hastenRecheck(query, lane);
-  await advance(query, lane);
-  return id;
+type Joinable = { seq: number; id: string; lane: string };
+
+const dataOf = ({ event, values }: Fire): string => JSON.stringify({ event, values } satisfies FireData);
+
+/** By lane: the queued run that a collapsing fire joins. */
+const joinableRuns = async (query: Query, lanes: string[]): Promise<Map<string, Joinable>> => {
+  if (lanes.length === 0) return new Map();
+  const rows = await query<Joinable>(
+    `SELECT seq, id, lane FROM runs WHERE lane IN (${placeholders(lanes)}) AND status = 'queued' AND ${OPEN} AND is_collapsible = 1 AND has_log = 0 FOR UPDATE`,
+    ...lanes,
+  );
+  return new Map(rows.sort((a, b) => b.seq - a.seq).map((row) => [row.lane, row]));
 };
 
-export const enqueueAll = async (query: Query, fires: Fire[]): Promise<string[]> => {
+const join = async (query: Query, fire: Fire, { seq }: Joinable): Promise<void> => {
+  // When an outside event joins a run that our own write caused, the smaller depth is kept, so it is not cut off as a loop.
+  const [depth, data] = [fire.depth ?? 0, dataOf(fire)];
+  await query(
+    "UPDATE runs SET fire_count = fire_count + 1, size_bytes = ?, chain_depth = CASE WHEN chain_depth > ? THEN ? ELSE chain_depth END WHERE seq = ?",
+    ...[data.length, depth, depth, seq],
+  );
+  await putPart(query, seq, "fire", data);
+};
+
+const insert = async (query: Query, runs: Placed[]): Promise<void> => {
+  if (runs.length === 0) return;
+  const now = query.clock.now();
+  const datas = new Map(runs.filter(({ fire }) => !fire.skip).map(({ id, fire }) => [id, dataOf(fire)]));
+  await query(
+    `INSERT INTO runs (id, automation_key, automation, trigger_kind, repo, pr, lane, tenant, is_collapsible,
+      chain_depth, recheck_count, missed_slots, max_runs, max_runs_per_day,
+      status, reason, queued_at, not_before, size_bytes, fire_count, is_claimable, attempts)
+    VALUES ${valueRows(runs, "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 0, 0")}`,
+    ...runs.flatMap(({ id, lane, earliest, fire, fire: { automation, repo, skip } }) => [
+      ...[id, automation.key, automation.name, fire.trigger, repo ?? null, fire.pr ?? null],
+      ...[lane, repo?.toLowerCase() ?? automation.key, fire.collapses ? 1 : 0],
+      ...[fire.depth ?? 0, fire.looks ?? 0, fire.missed ?? null],
+      ...[automation.max_runs ?? null, automation.max_runs_per_day ?? null],
+      ...[skip ? "skipped" : "queued", storable(skip), now],
+      ...[Math.max(now + Math.ceil(fire.delayMs ?? 0), earliest), datas.get(id)?.length ?? 0],
+    ]),
+  );
+  await putFires(query, datas);
+};
+
+/** Makes each lane's delayed recheck due, so that a real event there does not wait behind the delay. */
+const hastenRechecks = async (query: Query, events: Placed[]): Promise<void> => {
+  if (events.length === 0) return;
+  const now = query.clock.now();
+  await query(
+    `UPDATE runs SET not_before = due.column2, recheck_count = 0
+    FROM (VALUES ${valueRows(events, "?, CAST(? AS BIGINT)")}) AS due
+    WHERE lane = due.column1 AND status = 'queued' AND ${OPEN} AND is_claimable = 1 AND recheck_count > 0`,
+    ...events.flatMap(({ lane, earliest }) => [lane, Math.max(now, earliest)]),
+  );
+};
+
+/** Queues one fire in each of some lanes. */
+const enqueueInLanes = async (transaction: Query, fires: Map<string, Fire>): Promise<string[]> => {
+  const query = inLanes(transaction, ...fires.keys());
+  const collapsing = [...fires].flatMap(([lane, { collapses, skip }]) => (collapses && !skip ? lane : []));
+  // The starts are read last, so that a run is seen either as still queued or by its start.
+  const [earlier, joinable, starts] = await Promise.all([
+    onceKeys.getMany(
+      query,
+      [...fires.values()].flatMap((fire) => onceKeyOf(fire) || []),
+    ),
+    joinableRuns(query, collapsing),
+    lastStarts.getMany(query, collapsing),
+  ]);
+
   const ids: string[] = [];
-  for (const fire of fires) ids.push(await enqueue(query, fire));
+  const usedOnce = new Map<string, string>();
+  const [added, queued]: [Placed[], Placed[]] = [[], []];
+  for (const [lane, fire] of fires) {
+    const [once, joined] = [onceKeyOf(fire), joinable.get(lane)];
+    const earlierId = once && earlier.get(once);
+    const id = earlierId || (joined?.id ?? randomUUID());
+    ids.push(id);
+    if (earlierId) continue;
+    const placed = { fire, lane, id, earliest: (starts.get(lane) ?? -Infinity) + COLLAPSE_GAP_MS };
+    if (once) usedOnce.set(once, id);
+    if (!joined) added.push(placed);
+    else if (!fire.looks) await join(query, fire, joined);
+    if (!fire.skip) queued.push(placed);
+  }
+  await insert(query, added);
+  await onceKeys.setMany(query, usedOnce);
+  await hastenRechecks(
+    query,
+    queued.filter(({ fire }) => !fire.looks),
+  );
+  await advance(query, ...queued.map(({ lane }) => lane));
   return ids;
 };
+
+/** Queues the fires in order, and gives the ID of the run that stands for each. */
+export const enqueueAll = async (query: Query, fires: Fire[]): Promise<string[]> => {
+  const ids: string[] = [];
+  let together = new Map<string, Fire>();
+  for (const fire of fires) {
+    const lane = laneOf(fire);
+    // A fire must see what an earlier one did in its lane.
+    if (together.has(lane) || together.size === MOST_IN_A_STATEMENT) {
+      ids.push(...(await enqueueInLanes(query, together)));
+      together = new Map();
+    }
+    together.set(lane, fire);
+  }
+  return together.size > 0 ? [...ids, ...(await enqueueInLanes(query, together))] : ids;
+};
+
+export const enqueue = async (query: Query, fire: Fire): Promise<string> =>
+  (await enqueueAll(query, [fire]))[0] as string;

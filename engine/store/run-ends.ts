@@ -1,10 +1,10 @@
 import { missedFires } from "./gate-results.ts";
-import { advance } from "./queue.ts";
+import { advance, inLanes } from "./lanes.ts";
 import { closedPiece, deleteLog, type LogPiece, putLogPiece, readLogOrWarn } from "./run-log.ts";
 import { deletePart, type PartName, putPart } from "./run-parts.ts";
 import { type Ending, type RunRow, storable } from "./run-row.ts";
 import type { Query } from "./sql.ts";
-import { deleteWaits, laneTopic, wakeRuns } from "./waits.ts";
+import { deleteWaits, wakeForLane } from "./waits.ts";
 
 /** How a run ended. Each part is JSON already, since secrets are taken out of its text. */
 export interface RunEnding {
@@ -31,8 +31,9 @@ const closeLog = async (query: Query, run: RunRow, { status, log }: RunEnding): 
   return closed?.json.length ?? 0;
 };
 
-/** Ends a run, and lets the next in its lane start. */
-export const close = async (query: Query, run: RunRow, ending: RunEnding): Promise<void> => {
+/** Ends a run whose row is locked, and lets the next in its lane start. */
+export const close = async (transaction: Query, run: RunRow, ending: RunEnding): Promise<void> => {
+  const query = inLanes(transaction, run.lane);
   const { status, reason, exitCode, parts = {} } = ending;
   const kept = Object.entries(parts).filter((part): part is [PartName, string] => part[1] !== undefined);
   for (const [name, json] of kept) await putPart(query, run.seq, name, json);
@@ -46,7 +47,7 @@ export const close = async (query: Query, run: RunRow, ending: RunEnding): Promi
     ...[kept.reduce((bytes, [, json]) => bytes + json.length, logBytes), run.seq],
   );
   await advance(query, run.lane);
-  if (run.pr) await wakeRuns(query, [laneTopic(run.lane)]);
+  if (run.pr) await wakeForLane(query, run.lane);
 };
 
 /** Ends a run that may not start. If its automation is a gate, the PR's merge is then held for this reason. */

@@ -2,7 +2,7 @@ import * as is from "../../runtime/github/api/shape.ts";
 import { Checkpoint } from "./checkpoint.ts";
 import { decode, type Encoded, type Format, type Infer, UnreadableValueError } from "./format.ts";
 import type { RunRow } from "./run-row.ts";
-import type { Query } from "./sql.ts";
+import { placeholders, type Query, valueRows } from "./sql.ts";
 
 const text = is.optional(is.string);
 const table = is.optional(is.record(is.anything));
@@ -67,4 +67,22 @@ export const getPart = async <Name extends PartName>(
   const part = row && decode<unknown>(FORMATS[name], row, `${name} of run ${id}`);
   if (part instanceof UnreadableValueError) throw part;
   return part as Part<Name> | undefined;
+};
+
+/** Stores the `fire` of each new run, by the run's ID. */
+export const putFires = async (query: Query, fires: Map<string, string>): Promise<void> => {
+  if (fires.size === 0) return;
+  const { version = 1 }: Format<unknown> = FORMATS.fire;
+  const rows = valueRows([...fires], `(SELECT seq FROM runs WHERE id = ?), ?, 'fire', ${version}`);
+  await query(`INSERT INTO run_parts (seq, value, name, version) VALUES ${rows}`, ...[...fires].flat());
+};
+
+/** By `seq`: each run's `fire`, or the error that it cannot be read. */
+export const getFires = async (query: Query, runs: RunRow[]): Promise<Map<number, FireData | UnreadableValueError>> => {
+  const ids = new Map(runs.map(({ seq, id }) => [seq, id]));
+  const rows = await query<Encoded & { seq: number }>(
+    `SELECT seq, value, version FROM run_parts WHERE name = 'fire' AND seq IN (${placeholders(runs)})`,
+    ...runs.map(({ seq }) => seq),
+  );
+  return new Map(rows.map((row) => [row.seq, decode(FORMATS.fire, row, `fire of run ${ids.get(row.seq)}`)]));
 };

@@ -1,4 +1,4 @@
-import type { Query } from "./sql.ts";
+import { inParts, placeholders, type Query } from "./sql.ts";
 
 // The table `waits` says what each parked run waits for. A topic names a PR, a commit, a base branch or a lane.
 
@@ -19,25 +19,37 @@ export const topicsOf = ({ repo, number, commit, base }: Change): string[] =>
 /** A run in the lane has ended, or has turned out to be a landing. */
 export const laneTopic = (lane: string): string => `lane ${lane}`;
 
+const lockTopics = (query: Query, topics: string[]): Query =>
+  query.locking(...topics.map((topic) => ["topic", topic] as const));
+
 /** However soon a topic comes up, the run is not woken before `earliest`. */
 export const addWaits = async (query: Query, seq: number, topics: string[], earliest: number): Promise<void> => {
+  const locked = lockTopics(query, topics);
   for (const topic of new Set(topics))
-    await query("INSERT INTO waits (topic, seq, earliest) VALUES (?, ?, ?)", topic, seq, earliest);
+    await locked("INSERT INTO waits (topic, seq, earliest) VALUES (?, ?, ?)", topic, seq, earliest);
 };
 
-export const deleteWaits = (query: Query, seq: number): Promise<unknown> =>
-  query("DELETE FROM waits WHERE seq = ?", seq);
+/** For runs whose rows are locked. */
+export const deleteWaits = async (query: Query, ...seqs: number[]): Promise<void> => {
+  if (seqs.length > 0) await query(`DELETE FROM waits WHERE seq IN (${placeholders(seqs)})`, ...seqs);
+};
+
+/** A run's row is locked before its waits, as it is by a claim. */
+const wake = async (transaction: Query, topics: string[], returning = ""): Promise<unknown[]> => {
+  const query = lockTopics(transaction, topics);
+  const isOfTopic = `topic IN (${placeholders(topics)})`;
+  const now = query.clock.now();
+  await query(
+    `UPDATE runs SET not_before = CASE WHEN earliest > ? THEN earliest ELSE ? END FROM waits
+    WHERE ${isOfTopic} AND runs.seq = waits.seq AND owner IS NULL AND not_before > earliest AND not_before > ?`,
+    ...[now, now, ...topics, now],
+  );
+  return query(`DELETE FROM waits WHERE ${isOfTopic} ${returning}`, ...topics);
+};
 
 /** Makes the runs that wait for these topics due, and says whether there were any. */
-export const wakeRuns = async (query: Query, topics: Iterable<string>): Promise<boolean> => {
-  let hasWoken = false;
-  for (const topic of topics) {
-    const text = "DELETE FROM waits WHERE topic = ? RETURNING seq, earliest";
-    for (const { seq, earliest } of await query<{ seq: number; earliest: number }>(text, topic)) {
-      const at = Math.max(earliest, query.clock.now());
-      await query("UPDATE runs SET not_before = ? WHERE seq = ? AND owner IS NULL AND not_before > ?", at, seq, at);
-      hasWoken = true;
-    }
-  }
-  return hasWoken;
-};
+export const wakeRuns = async (query: Query, topics: Iterable<string>): Promise<boolean> =>
+  (await Promise.all(inParts([...topics]).map((some) => wake(query, some, "RETURNING seq")))).flat().length > 0;
+
+/** Makes the runs that wait for a lane due. It asks for no answer, which would cost every run's end a round trip. */
+export const wakeForLane = (query: Query, lane: string): Promise<unknown> => wake(query, [laneTopic(lane)]);
