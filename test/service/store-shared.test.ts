@@ -28,7 +28,7 @@ const turns = ({ sim }, marks) =>
 
 withPostgres("one of three services is killed mid-run: each delivery runs once, one at a time for a PR", async () => {
   const site = await shared(
-    `if mark == "writer" then ${say("begun")} end\nif mark == "writer" or mark == "reader" then ${READ} ${WAIT} end\n${TWO_WRITES}`,
+    `if mark == "writer" then ${say("before the wait")} end\nif mark == "writer" or mark == "reader" then ${READ} ${WAIT} end\n${TWO_WRITES}`,
   );
   const held = [pendingPr(site.repo), pendingPr(site.repo)];
   const prs = [...held.map(({ pr }) => pr), ...Array.from({ length: 4 }, () => site.repo.openPr())];
@@ -60,7 +60,7 @@ withPostgres("one of three services is killed mid-run: each delivery runs once, 
   expectEachOnce(marksOf.flat(), runs, site.said());
   expect(runs.filter((run) => ["reader", "writer"].includes(markOf(run)))).toMatchObject([
     { status: "ok" },
-    { status: "interrupted" },
+    { status: "ok" },
   ]);
   for (const marks of marksOf) expect(new Set(turns(site, marks)).size).toBe(turns(site, marks).length);
   for (const { output } of services) expect(output.stdout).toContain("run ended");

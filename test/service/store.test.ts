@@ -250,7 +250,10 @@ describe("several services on Postgres", () => {
     const all = await several(3);
     const ids = await all[0].queue(...Array.from({ length: 30 }, (_, at) => fire({ pr: at + 1 })));
     const room = { ...ROOMY, total: 12 };
-    const claimed = (await Promise.all(all.map(({ start }, at) => start(`s${at}`, { room })))).flat();
+    const claimed = [];
+    // A claim gives way to another service's claim for the same automation.
+    while (claimed.length < ids.length)
+      claimed.push(...(await Promise.all(all.map(({ start }, at) => start(`s${at}`, { room })))).flat());
     expect(claimed.map(({ id }) => id).sort()).toEqual(ids.sort());
   });
 
@@ -273,12 +276,12 @@ describe("several services on Postgres", () => {
     await expect(sql.serve(() => {})).rejects.toThrow(/clock is \d+ s ahead of the database's/);
   });
 
-  withPostgres("one that hangs inside a transaction holds the others up for a moment only", async () => {
+  withPostgres("one that hangs inside a transaction loses its locks after a moment", async () => {
     const [frozen, other] = await several(2);
     let queued = [];
     const hung = frozen.sql.write(async (query) => {
       await enqueueAll(query, [fire()]);
-      queued = await other.queue(fire({ pr: 2 }));
+      queued = await other.queue(fire());
     });
     await expect(hung).rejects.toThrow("cannot use the store");
     expect((await recentRuns(frozen.sql.read, undefined, 10)).map(({ id }) => id)).toEqual(queued);
