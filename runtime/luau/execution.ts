@@ -6,7 +6,7 @@ import { uncaughtError } from "./errors.ts";
 import { currentLine, resultsTaken } from "./frames.ts";
 import { type HostErrorFields, HostErrors } from "./host-errors.ts";
 import type { Image } from "./image.ts";
-import { LuauInstance, type Ref } from "./instance.ts";
+import type { LuauInstance, Ref } from "./instance.ts";
 import { BUFFER, STATE } from "./layout.ts";
 import { type Limits, limitError } from "./limits.ts";
 import { type Bridge, type HostFunction, type Program, type ReturnValues, randomSeed, WATCH_READ } from "./program.ts";
@@ -66,7 +66,7 @@ export class Execution {
     this.#limits = limits;
     this.#thread = image.state;
     this.#outbox = programMessage(program);
-    this.#instance = new LuauInstance(image.module, {
+    this.#instance = image.instances.take({
       interrupt: (thread, gcState) => this.#interrupt(thread, gcState),
       exchange: (thread) => this.#exchange(thread),
       growMemory: (bytes) => this.#growMemory(bytes),
@@ -80,7 +80,10 @@ export class Execution {
     for (;;) {
       signal.throwIfAborted();
       await this.#runSlice();
-      if (this.#results) return this.#results;
+      if (this.#results) {
+        if (!this.#pending) this.#image.instances.giveBack(this.#instance);
+        return this.#results;
+      }
       if (!this.#pending) throw this.#preludeError();
       await unlessAborted(this.#pending(), signal);
       this.#pending = undefined;

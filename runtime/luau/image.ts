@@ -1,6 +1,7 @@
 import { readAsset } from "../base/assets.ts";
 import type { Ref } from "./instance.ts";
 import type { Chunk } from "./program.ts";
+import { SpareInstances } from "./spare-instances.ts";
 import { withQuickCompile } from "./v8-flags.ts";
 
 export const IMAGE_FILE = "luau.wasm";
@@ -17,13 +18,13 @@ export interface Manifest {
 }
 
 export interface Image extends Manifest {
-  module: WebAssembly.Module;
+  instances: SpareInstances;
 }
 
 const readImage = (): Image => {
   const module = withQuickCompile(() => new WebAssembly.Module(readAsset(IMAGE_FILE)));
   const [section] = WebAssembly.Module.customSections(module, MANIFEST_SECTION) as [ArrayBuffer];
-  return { ...(JSON.parse(Buffer.from(section).toString()) as Manifest), module };
+  return { ...(JSON.parse(Buffer.from(section).toString()) as Manifest), instances: new SpareInstances(module) };
 };
 
 let image: Image | undefined;

@@ -63,16 +63,25 @@ const COMPILE_ERROR = { line: 4, whatMethod: 8 } as const;
 export class LuauInstance<Available extends WasmExports = WasmExports> {
   readonly exports: Available;
   readonly heap: Heap;
+  #hooks: WasmHooks;
   #loading: Chunk = { name: "", source: "" };
   #pushArguments: () => number = () => 0;
   /** luau-web hands values over as JSON, through an import. */
   #receivedJson = "";
 
   constructor(module: WebAssembly.Module, hooks: WasmHooks, setUpImports: WebAssembly.ModuleImports = {}) {
-    const env = { ...TRAPS, ...this.#runtimeImports(hooks), ...this.#interopImports(), ...setUpImports };
+    this.#hooks = hooks;
+    const env = { ...TRAPS, ...this.#runtimeImports(), ...this.#interopImports(), ...setUpImports };
     this.exports = new WebAssembly.Instance(module, { env, wasi_snapshot_preview1: env })
       .exports as unknown as Available;
     this.heap = new Heap(this.exports.memory);
+  }
+
+  /** Hands the instance to another run. */
+  withHooks(hooks: WasmHooks): this {
+    this.#hooks = hooks;
+    this.#receivedJson = "";
+    return this;
   }
 
   /** Compiles a chunk into a function. */
@@ -114,14 +123,14 @@ export class LuauInstance<Available extends WasmExports = WasmExports> {
     return address;
   }
 
-  #runtimeImports(hooks: WasmHooks): WebAssembly.ModuleImports {
+  #runtimeImports(): WebAssembly.ModuleImports {
     return {
       ...timeImports(() => this.heap),
       // Two imports that nothing else calls have the signatures we need, so the build makes them C function pointers.
-      releaseJSKeyList: hooks.interrupt,
-      fd_close: hooks.exchange,
+      releaseJSKeyList: (thread: number, gcState: number): void => this.#hooks.interrupt(thread, gcState),
+      fd_close: (thread: number): number => this.#hooks.exchange(thread),
       emscripten_resize_heap: (bytes: number): number => {
-        hooks.growMemory(bytes >>> 0);
+        this.#hooks.growMemory(bytes >>> 0);
         return 1;
       },
       _emscripten_throw_longjmp: (): never => {
