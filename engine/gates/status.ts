@@ -5,6 +5,7 @@ import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { controls, holdReason } from "../store/controls.ts";
 import { type GateResult, gateResults, missedFires, placeKey } from "../store/gate-results.ts";
 import { findRun } from "../store/history.ts";
+import { inLanes } from "../store/lanes.ts";
 import { isLaneBusy, laneOf } from "../store/queue.ts";
 import type { Query } from "../store/sql.ts";
 import { unpostedChecks } from "../store/unposted-checks.ts";
@@ -63,7 +64,10 @@ const workingGateStatus = async (query: Query, gate: WorkingGate, pr: GatedPr): 
   const result = await gateResults.get(query, key);
 
   // Two runs that both ask to merge must not wait for each other.
-  if (result?.outcome === "landing" && (await findRun(query.locking(), result.run))?.status === "running")
+  if (
+    result?.outcome === "landing" &&
+    (await findRun(inLanes(query, gateLane(gate, pr)), result.run))?.status === "running"
+  )
     return NO_OBJECTION;
   if (!headEvent && !result && !missed && !isBusy) return NO_OBJECTION;
 

@@ -1,6 +1,6 @@
 import { JouetError } from "../../runtime/base/errors.ts";
 import { moveIntoLogs } from "./log-migration.ts";
-import type { Query, Sql } from "./sql.ts";
+import { type Query, type Sql, StoreFailure } from "./sql.ts";
 
 /** What the two databases spell differently. */
 export interface Dialect {
@@ -84,11 +84,20 @@ export const assertKnownSchema = (version: number, owner: string): void => {
   );
 };
 
-export const migrate = (sql: Sql, types: Dialect, upTo = SCHEMA_VERSION): Promise<void> =>
-  sql.write(async (query) => {
+const versionOf = async (query: Query): Promise<number> =>
+  (await query<{ version: number | null }>("SELECT max(version) AS version FROM schema_versions"))[0]?.version ?? 0;
+
+/** A new store has no table of versions yet. */
+const noVersion = (error: unknown): undefined => {
+  if (error instanceof StoreFailure) throw error;
+};
+
+export const migrate = async (sql: Sql, types: Dialect, upTo = SCHEMA_VERSION): Promise<void> => {
+  // Every command opens the store, and must not stop the services just to find that it is up to date.
+  if ((await versionOf(sql.read).catch(noVersion)) === upTo) return;
+  await sql.write(async (query) => {
     await query("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)");
-    const [found] = await query<{ version: number | null }>("SELECT max(version) AS version FROM schema_versions");
-    const version = found?.version ?? 0;
+    const version = await versionOf(query);
     assertKnownSchema(version, "the store");
     for (const [at, migration] of MIGRATIONS.slice(0, upTo).entries()) {
       if (at < version) continue;
@@ -96,3 +105,4 @@ export const migrate = (sql: Sql, types: Dialect, upTo = SCHEMA_VERSION): Promis
       await query("INSERT INTO schema_versions VALUES (?)", at + 1);
     }
   });
+};

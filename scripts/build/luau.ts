@@ -57,6 +57,7 @@ const createSetUpVm = (module: WebAssembly.Module): SetUpVm => {
       },
       // A fixed clock makes the image the same on every build.
       emscripten_get_now: () => 0,
+      emscripten_date_now: () => 0,
       clock_time_get: () => 0,
     },
   );

@@ -8,6 +8,7 @@ import type { Repo } from "../../github/repo.ts";
 import { unreadableOnly } from "../../store/format.ts";
 import { heldLandings, prPrefix } from "../../store/gate-results.ts";
 import { findRun, isOver } from "../../store/history.ts";
+import { inLanes } from "../../store/lanes.ts";
 import { enqueue, laneOf } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
 import { type SweptPr, sweptPrs } from "../../store/swept-prs.ts";
@@ -44,7 +45,8 @@ const definitionsDigest = async (
 
 /** The record to keep for an unchanged PR, or nothing if it needs a run all the same. */
 const keptIfNoRunIsDue = async (query: Query, lane: Lane, swept: SweptPr): Promise<SweptPr | undefined> => {
-  const run = swept.restsUntil === undefined ? await findRun(query, swept.run).catch(unreadableOnly) : undefined;
+  const inLane = inLanes(query, lane.key);
+  const run = swept.restsUntil === undefined ? await findRun(inLane, swept.run).catch(unreadableOnly) : undefined;
   if (run instanceof Error) return undefined;
   if (run && !isOver(run)) return swept;
   const watched = await watchedPrs.get(query, lane.key);
