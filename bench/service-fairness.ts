@@ -46,7 +46,11 @@ const beside = (arrange: (site: Site) => (service: Server) => Promise<void>): Pr
     return withService(site, async (service) => {
       site.app.muted = false;
       await disturb(service);
-      return slowestMergeMs(site);
+      const busy = async (): Promise<number> =>
+        (await service.metric("jouet_runs_working")) + (await service.metric("jouet_runs_waiting"));
+      const [before, ms] = [await busy(), await slowestMergeMs(site)];
+      ensure((await busy()) >= before * 0.75, "the other repositories to be busy to the end");
+      return ms;
     });
   });
 

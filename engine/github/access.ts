@@ -76,7 +76,7 @@ export class GitHubAccess {
   /** A new client for what `scope` allows. It shares no cached response with earlier ones. */
   client(scope: TokenScope, who?: Priority | Spender): GitHub {
     const { repo } = scope;
-    const spender = spenderOf(repo, who);
+    const spender = spenderOf(scope.spansInstallation ? undefined : repo, who);
     const installation = this.app && repo?.installation;
     if (this.app && repo && installation)
       return this.#connect(this.app.credentials({ ...scope, repo }, installation), installation, spender);

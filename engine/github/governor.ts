@@ -28,12 +28,15 @@ interface Sending {
 
 /** A request was not sent, to leave quota for others. A routine cannot catch this: its run goes on at `retryAt`. */
 export class ShareSpent extends TransientError {
+  readonly waitMs: number;
+
   constructor({ tenant, priority }: Spender, resource: Resource, waitMs: number, now: number) {
     const quota = `GitHub's ${RESOURCES[resource]} rate limit`;
     const who = priority === "sweep" ? "sweeps" : tenant || "the service";
     super("rate limit", `no more of ${quota} is left for ${who}; there is more in ${formatAge(waitMs)}`, now + waitMs, {
       fatal: true,
     });
+    this.waitMs = waitMs;
   }
 }
 
@@ -60,6 +63,15 @@ export class Governor {
       const status = quota.status(this.#now());
       return status ? [{ resource, ...status }] : [];
     });
+  }
+
+  /** Why the spender should not start on work that needs both quotas, if one of them has nothing left for it. */
+  shortage(spender: Spender): ShareSpent | undefined {
+    for (const resource of ["core", "graphql"] as const) {
+      const quoted = this.#quotas[resource].quote(spender, 1, this.#now());
+      if ("waitMs" in quoted) return this.#defer(spender, resource, quoted.waitMs);
+    }
+    return undefined;
   }
 
   /** Throws `ShareSpent` if the request would have to wait. */
@@ -94,8 +106,12 @@ export class Governor {
     const quoted = this.#quotas[resource].quote(spender, cost, this.#now());
     if (!("waitMs" in quoted)) return { resource, charge: quoted };
     if (isCommitted) return { resource, charge: { tallies: [spender.tenant], cost } };
+    throw this.#defer(spender, resource, quoted.waitMs);
+  }
+
+  #defer(spender: Spender, resource: Resource, waitMs: number): ShareSpent {
     this.deferred[spender.priority]++;
-    throw new ShareSpent(spender, resource, quoted.waitMs, this.#clock.now());
+    return new ShareSpent(spender, resource, waitMs, this.#clock.now());
   }
 
   #now(): number {

@@ -39,7 +39,7 @@ export class ActiveRun {
   readonly isServed: boolean;
   /** A run that only waits uses none of the capacity for working runs. */
   isWaiting = false;
-  /** The requests that the run has sent to GitHub, in earlier attempts too. */
+  /** The requests to GitHub that count against its budget, in earlier attempts too. See spending.ts. */
   requestCount = 0;
   readonly #controller = new AbortController();
   readonly #engineClock: Clock;

@@ -7,15 +7,19 @@ import { triggersOf } from "../automation/triggers.ts";
 import { type GatedPr, gatedFromRest } from "../gates/subject.ts";
 import type { GitHubAccess } from "../github/access.ts";
 import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
+import type { ShareSpent } from "../github/governor.ts";
+import type { Spender } from "../github/priority.ts";
 import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
 import type { ClaimedRun } from "../store/leases.ts";
+import { markAsRecheck } from "../store/rechecks.ts";
 import { BY_HAND } from "../store/run-row.ts";
 import type { MatchContext } from "../triggers/intake/match.ts";
 import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
 import { ended, givenBack, type Settlement } from "./settlement.ts";
+import { priorityOf, spenderOf } from "./spending.ts";
 
 // What is checked before a run's routine first starts.
 
@@ -29,8 +33,13 @@ type PrReader = () => Promise<RestPrOrIssue | undefined>;
 
 export const FILTERED_OUT = "the PR no longer passes the trigger's filters";
 
-export const prReader = (access: GitHubAccess, { pr }: ClaimedRun, repo: Repo | undefined): PrReader =>
-  once(async () => (repo && pr ? access.reader(repo).find(`/repos/${repo.name}/pulls/${pr}`) : undefined));
+export const prReader = (
+  access: GitHubAccess,
+  { pr }: ClaimedRun,
+  repo: Repo | undefined,
+  spender?: Spender,
+): PrReader =>
+  once(async () => (repo && pr ? access.reader(repo, spender).find(`/repos/${repo.name}/pulls/${pr}`) : undefined));
 
 /** A webhook can be late or out of order, so what it said of the PR is read again. */
 export const stillPassesFilters = async (
@@ -72,6 +81,18 @@ export const checkSubjectOf = async (
 const refused = (run: ClaimedRun, reason: string): Settlement =>
   ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
 
+/** A run that only a sweep asked for waits for spare quota, or for a real event in its lane. */
+const leftForLater = (run: ClaimedRun, { message, waitMs }: ShareSpent): Settlement => {
+  const settlement = givenBack(run, { why: message, delayMs: waitMs, isBlameless: true });
+  return {
+    ...settlement,
+    async store(query) {
+      await settlement.store(query);
+      await markAsRecheck(query, run.seq);
+    },
+  };
+};
+
 /** Gives what the run's check is about, or what becomes of a run that may not start. */
 export const admitRun = async (
   parts: MatchContext,
@@ -83,7 +104,11 @@ export const admitRun = async (
   if (isUnapproved && (await canChange(automation, load))) return refused(run, AWAITS_APPROVAL);
 
   const repo = await locate();
-  const readPr = prReader(parts.access, run, repo);
+  const isSwept = run.event?.name === PR_CHANGED && run.event.action === "sweep";
+  const shortage = isSwept && parts.access.governor(repo).shortage(spenderOf(run, "sweep"));
+  if (shortage) return leftForLater(run, shortage);
+
+  const readPr = prReader(parts.access, run, repo, spenderOf(run, priorityOf(automation)));
   if (!(await stillPassesFilters(run, automation, readPr))) {
     // The API may only be lagging behind the webhook, so the PR is read once more before the run is skipped.
     if (run.attempts === 1 && parts.clock.now() - run.queued_at < API_LAG_MS)

@@ -33,6 +33,7 @@ import { runClient } from "./client.ts";
 import { baseHost } from "./host.ts";
 import { Parking } from "./parking.ts";
 import { Reporter } from "./report.ts";
+import { Spending } from "./spending.ts";
 import { loggedInvocation } from "./start.ts";
 import type { StoredLog } from "./stored-log.ts";
 import { noteWatched } from "./watched.ts";
@@ -70,6 +71,7 @@ export class Attempt {
   readonly observer = new Observer();
   readonly parking: Parking;
   readonly role: RunRole;
+  readonly spending: Spending;
   readonly reporter: Reporter | undefined;
   /** What to keep for the next run, if the routine set it and ended well. */
   newState: { key: string; value: unknown } | undefined;
@@ -109,7 +111,8 @@ export class Attempt {
     this.role = role;
     this.#parts = parts;
     this.#commit = earlier?.commit;
-    this.#guard = new WriteGuard(parts, active, stored, repo);
+    this.spending = new Spending(active, automation, role.calls, parts.settings.requestsPerRun);
+    this.#guard = new WriteGuard(parts, active, stored, repo, this.spending);
     this.#keeper = new GateKeeper(parts, asker);
     this.#landing = new GatedLanding({
       keeper: this.#keeper,
@@ -215,6 +218,7 @@ export class Attempt {
         ...(!run.is_collapsible && { requestedAt: run.queued_at }),
         ...(appId && { ownCheck: () => this.#ownCheck(appId, isActing) }),
         onJudged: (pr, judgement) => {
+          if (!observer.judged.has(prRef(pr))) this.spending.noteNewPr();
           // A report that listed its own check would change by being posted.
           observer.onJudged(pr, { ...judgement, tally: { ...judgement.tally, own: [] } });
           this.#landing.noteJudged(pr);

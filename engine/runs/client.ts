@@ -1,6 +1,5 @@
 import type { GitHub } from "../../runtime/github/api/client.ts";
 import type { Connection, Credentials } from "../../runtime/github/api/exchange.ts";
-import type { Observer } from "../../runtime/report/observer.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { RunRole } from "../gates/run-role.ts";
@@ -9,7 +8,7 @@ import { ShareSpent } from "../github/governor.ts";
 import type { Permissions, Repo } from "../github/repo.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { FOR_LANDING, permissionsOf } from "./permissions.ts";
-import { Spending } from "./spending.ts";
+import type { Spending } from "./spending.ts";
 import type { StoredLog } from "./stored-log.ts";
 
 /** What a client needs of the attempt that it works for. */
@@ -18,20 +17,20 @@ interface ClientOwner {
   readonly automation: Automation;
   readonly repo: Repo | undefined;
   readonly role: RunRole;
-  readonly observer: Observer;
+  readonly spending: Spending;
   readonly stored: StoredLog;
   isGitHubDown: boolean;
 }
 
 /** The run's GitHub client. Its token has the routine's permissions, and `FOR_LANDING` too while it lands a PR. */
 export const runClient = (
-  { access, settings }: GitHubContext,
+  { access }: GitHubContext,
   attempt: ClientOwner,
   { aroundWrite }: Required<Pick<Connection, "aroundWrite">>,
   routine: Routine,
   isActing: boolean,
 ): GitHub => {
-  const { automation, repo, role, stored } = attempt;
+  const { automation, repo, role, spending, stored } = attempt;
   const { signal, clock } = attempt.active;
   const clientWith = (permissions: Permissions): GitHub =>
     access.client({ repo, permissions, spansInstallation: !automation.home });
@@ -39,7 +38,6 @@ export const runClient = (
   const [github, landing] = [clientWith(permissions), clientWith({ ...permissions, ...FOR_LANDING })];
   const current = (): Credentials => (role.calls.canMerge ? landing : github).connection.credentials;
   const governor = access.governor(repo);
-  const spending = new Spending(attempt, settings.requestsPerRun);
   return github.with({
     signal,
     clock,
@@ -54,8 +52,8 @@ export const runClient = (
       const isCommitted = "writes" in request && request.writes === true;
       if (!isCommitted) spending.assertWithinBudget();
       try {
-        const onCharged = (cost: number): void => spending.add(cost);
-        const response = await governor.send(request, abort, { spender: spending.spender, isCommitted, onCharged });
+        const { spender, add: onCharged } = spending;
+        const response = await governor.send(request, abort, { spender, isCommitted, onCharged });
         attempt.isGitHubDown = response.status >= 500;
         return response;
       } catch (error) {

@@ -8,6 +8,7 @@ import type { Automation } from "../automation/automation.ts";
 import { problemText } from "../automation/parse.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
 import type { Waker } from "../background/waker.ts";
+import { ShareSpent } from "../github/governor.ts";
 import type { Checkpoint } from "../store/checkpoint.ts";
 import { type ClaimedRun, MAX_FAILURES } from "../store/leases.ts";
 import { CANCELLED } from "../store/run-row.ts";
@@ -22,7 +23,8 @@ import { RunParked } from "./parking.ts";
 import { READ } from "./permissions.ts";
 import { probe } from "./probe.ts";
 import { redactReport } from "./redaction.ts";
-import { afterCancellation, afterOutage, ended, givenBack, parked, type Settlement } from "./settlement.ts";
+import { afterCancellation, afterOutage, ended, givenBack, parked, putOff, type Settlement } from "./settlement.ts";
+import { priorityOf, requestCountOf, spenderOf } from "./spending.ts";
 import { StoredLog } from "./stored-log.ts";
 
 export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies & { waker: Waker };
@@ -71,6 +73,7 @@ const settle = async (parts: ExecuteDependencies, attempt: Attempt, report: RunR
   if (isRetryableCancellation(error)) return afterCancellation(run, error, stored);
   if (error instanceof WorkerDied) return givenBack(run, { why: error.message }, stored);
   if (error instanceof StoreFailure) throw error;
+  if (error instanceof ShareSpent && stored.isResumable) return putOff(active, error, stored);
   // A failure that is in the stored log would only come again.
   const isOutage = report.exitCode === EXIT.remote && attempt.isGitHubDown && !stored.endsWithKeptCall;
   const isTransient = error instanceof TransientError || isOutage;
@@ -105,7 +108,7 @@ const attemptRun = async (
   const wait = active.signal.aborted ? undefined : stored.checkpoint?.wait;
   const reader = (): GitHub =>
     parts.access
-      .client({ repo, permissions: READ, spansInstallation: !automation.home })
+      .client({ repo, permissions: READ, spansInstallation: !automation.home }, spenderOf(run, priorityOf(automation)))
       .with({ signal: active.signal });
   const probed = wait && (await probe(reader, active, wait));
   if (probed?.kind === "unchanged") return parked(active, { ...probed, message: run.reason ?? "" }, stored, hasChanged);
@@ -131,7 +134,7 @@ export const execute = async (parts: ExecuteDependencies, active: ActiveRun): Pr
     stored = await StoredLog.open(parts, active, automation);
     const { checkpoint } = stored;
     if (run.is_cancelled) active.cancel("operator", CANCELLED);
-    active.requestCount = checkpoint?.requestCount ?? 0;
+    active.requestCount = checkpoint ? requestCountOf(checkpoint, parts.clock.now()) : 0;
     active.startTimeout(automation.timeout, checkpoint ? spentMsOf(checkpoint, parts.clock.now()) : 0);
     return await attemptRun(parts, active, automation, stored);
   } catch (thrown) {

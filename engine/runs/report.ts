@@ -123,7 +123,7 @@ export class Reporter {
       signal,
       waitSignal: isHoldingLanding ? AbortSignal.any([signal, this.#whenSuperseded(done.signal)]) : signal,
       patienceMs: isCheck ? RETRY_BRIEFLY_FOR_MS : undefined,
-      whileWaiting: (wait) => active.waiting(wait),
+      whileWaiting: (wait) => active.uncounted(wait),
     };
     try {
       const outageMs = isCheck || isHoldingLanding ? RETRY_BRIEFLY_FOR_MS : RETRY_FOR_MS;

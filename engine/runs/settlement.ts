@@ -1,4 +1,5 @@
 import { TransientError } from "../../runtime/github/api/failures.ts";
+import type { ShareSpent } from "../github/governor.ts";
 import { type ClaimedRun, finish, giveBack, holdsLease, park } from "../store/leases.ts";
 import { isLaneBusy } from "../store/queue.ts";
 import type { Ending } from "../store/run-row.ts";
@@ -7,6 +8,7 @@ import { laneTopic } from "../store/waits.ts";
 import type { ActiveRun, RunCancelled } from "./active-run.ts";
 import type { Conclusion } from "./conclude.ts";
 import type { RunParked } from "./parking.ts";
+import { PRIORITY_REQUESTS } from "./spending.ts";
 import type { StoredLog } from "./stored-log.ts";
 
 /** What becomes of a run after an attempt, ready to be stored. */
@@ -59,6 +61,16 @@ export const afterOutage = ({ run, clock }: ActiveRun, why: string, error: unkno
   const retryAt = error instanceof TransientError ? error.retryAt : undefined;
   const delayMs = Math.max(backoffMs, (retryAt ?? 0) - clock.now());
   return givenBack(run, { why, delayMs, isBlameless: retryAt !== undefined }, stored);
+};
+
+/** Leaves a run until there is quota for it again. One that has asked little starts afresh, and sees how things are by then. */
+export const putOff = (active: ActiveRun, error: ShareSpent, stored: StoredLog): Settlement => {
+  const retry = { why: error.message, delayMs: error.waitMs, isBlameless: true };
+  if (active.requestCount < PRIORITY_REQUESTS) return givenBack(active.run, retry, stored);
+  // With its log full, it has to ask everything again, and its count starts again too. That must not go on for ever.
+  if (stored.log.gap) return givenBack(active.run, { ...retry, isBlameless: false }, stored);
+  stored.keep();
+  return givenBack(active.run, retry, stored);
 };
 
 const hasIdleLane = async (query: Query, topics: string[]): Promise<boolean> => {

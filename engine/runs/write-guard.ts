@@ -8,11 +8,13 @@ import type { Interceptor } from "../../runtime/routine/interceptor.ts";
 import { entriesOf } from "../../runtime/routine/log/entries.ts";
 import type { GitHubContext } from "../github/access.ts";
 import type { WritePacer } from "../github/pacer.ts";
+import type { Spender } from "../github/priority.ts";
 import type { Repo } from "../github/repo.ts";
 import { tryLock, unlock } from "../store/locks.ts";
 import { CANCELLED } from "../store/run-row.ts";
 import { recordOwnWrite } from "../triggers/intake/loop-depth.ts";
 import type { ActiveRun } from "./active-run.ts";
+import { type Spending, spenderOf } from "./spending.ts";
 import type { StoredLog } from "./stored-log.ts";
 import { type SentWrite, WriteRecovery } from "./write-recovery.ts";
 
@@ -25,17 +27,19 @@ export class WriteGuard {
   readonly #active: ActiveRun;
   readonly #stored: StoredLog;
   readonly #pacer: WritePacer;
+  readonly #spending: Spending;
   #writeCount: number;
   #hasTurn = false;
   /** A landing reads the PR before each write, and sends none on an old judgement, so it looks after its own lost answers. */
   #isLanding = false;
 
-  constructor(parts: GitHubContext, active: ActiveRun, stored: StoredLog, repo: Repo | undefined) {
+  constructor(parts: GitHubContext, active: ActiveRun, stored: StoredLog, repo: Repo | undefined, spending: Spending) {
     this.recovery = new WriteRecovery(parts, active, stored, repo);
     this.#parts = parts;
     this.#active = active;
     this.#stored = stored;
     this.#pacer = parts.access.pacer(repo);
+    this.#spending = spending;
     this.#writeCount = entriesOf(stored.log.entries, "write").length;
   }
 
@@ -90,7 +94,7 @@ export class WriteGuard {
 
     const isFindable = !this.#isLanding && canFindOut(request);
     for (let tries = 1; ; tries++) {
-      if (!this.#hasTurn) await this.#pacer.waitForTurn(method, this.#active.sleep);
+      if (!this.#hasTurn) await this.#takeTurn(method, this.#spending.spender);
       this.#hasTurn = false;
       if (!isFindable && !this.#isLanding) this.#active.holdStop(true);
       const write = await this.#logWrite(summary, digest, url);
@@ -117,7 +121,7 @@ export class WriteGuard {
     };
     if (!(await tryLock(sql, key, run))) await this.#active.waiting(take());
     try {
-      await this.#pacer.waitForTurn("PUT", sleep);
+      await this.#takeTurn("PUT", spenderOf(run, "merge"));
       this.#hasTurn = true;
       return await work();
     } finally {
@@ -126,6 +130,12 @@ export class WriteGuard {
       await unlock(sql, key, run).catch(() => {});
     }
   };
+
+  #takeTurn(method: string, spender: Spender): Promise<void> {
+    const active = this.#active;
+    const whileWaiting = (turn: Promise<void>): Promise<void> => active.uncounted(turn);
+    return this.#pacer.takeTurn({ method, spender, signal: active.signal, whileWaiting });
+  }
 
   /** Resolves once the entry is on disk. Saving extends the lease, so the write is over before another run can start here. */
   async #logWrite(text: string, digest?: string, url?: string): Promise<SentWrite> {

@@ -44,8 +44,6 @@ export interface WorkerData {
 
 /** Thresholds, as parts of the pool's memory cap. They keep one greedy routine from starving the small ones. */
 export const MEMORY_SHARES = {
-  /** One tenant starts no more runs while it holds this much. */
-  tenant: 1 / 2,
   /** No large VM grows past this much in all. */
   large: 3 / 4,
   /** No run starts while this much is held. */

@@ -1,9 +1,11 @@
 import { expect } from "vitest";
+import { prChangedFire } from "../../engine/automation/fires.ts";
 import { queryCost } from "../../engine/github/query-cost.ts";
+import { enqueue } from "../../engine/store/queue.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually } from "../support/service.ts";
-import { ADMIN, AUTO_LAND, ended, entry, give, reads, WATCHED } from "./setting.ts";
+import { ACTING, ADMIN, AUTO_LAND, commentOnPr, ended, entry, give, logOf, reads, WATCHED, writes } from "./setting.ts";
 
 const OPENED = '{ github = "pull_request.opened" }';
 const READ = "github.get(`/repos/{joue.event.repo}`)";
@@ -27,7 +29,7 @@ const limited = async (rateLimit, env = {}) => {
   const deferred = (name, count = 1) =>
     eventually(async () => {
       const runs = (await me.runs(name)).filter(({ reason }) => /rate limit is left for/.test(reason));
-      expect(runs.map(({ status }) => status)).toEqual(Array(count).fill("queued"));
+      expect(runs).toHaveLength(count);
     });
   return { ...me, ready, readsOf, deferred };
 };
@@ -40,6 +42,12 @@ const metric = async (service, pattern) =>
       new RegExp(`^jouet_github_${pattern} (.+)`, "m"),
     )?.[1],
   );
+
+const HOUR_MS = 60 * MINUTE_MS;
+const ONE_A_MINUTE = { JOUET_WRITES_PER_MINUTE: "1" };
+const waitingWrites = (service) => metric(service, 'writes_waiting{account="[0-9]+"}');
+
+const LONG_LEASE = { JOUET_LEASE: "1w" };
 
 test("a run that spends its budget fails, though it catches every error, and is not run again", async () => {
   const { repo, serve, runs, readsOf } = await limited(5000, { JOUET_REQUESTS_PER_RUN: "30" });
@@ -179,4 +187,101 @@ test("repositories whose routines never end leave a slot for another's merge", a
   await eventually(() => expect(engine.parts.dispatcher.counts.working).toBeGreaterThanOrEqual(48));
   await merged(ready());
   expect(engine.parts.dispatcher.counts.working).toBeGreaterThanOrEqual(48);
+});
+
+test("a run that is put off after a write goes on where it was, and keeps its count", async () => {
+  const { repo, sim, serve, clock, readsOf, deferred, runs } = await limited(300, { JOUET_REQUESTS_PER_RUN: "200" });
+  give(repo, entry("loop", OPENED, ACTING), { loop: writes(`${commentOnPr("Begun")} while true do ${READ} end`) });
+  const service = await serve();
+  repo.openPr();
+  await deferred("acme/widgets/loop");
+  clock.skip(61 * MINUTE_MS);
+  await ended(service, 1, { status: "failed" });
+  expect(await runs()).toMatchObject([{ reason: expect.stringContaining("budget of 200") }]);
+  expect(readsOf(repo)).toBe(199);
+  expect(sim.sent({ method: "POST", path: "/comments" })).toHaveLength(1);
+});
+
+test("a run that sleeps between its requests can go on past its budget", async () => {
+  const { repo, serve, clock, readsOf, runs } = await limited(5000, { JOUET_REQUESTS_PER_RUN: "3", ...LONG_LEASE });
+  give(repo, entry("slow", OPENED), { slow: reads(`for _ = 1, 3 do ${READ} ${READ} joue.sleep("5m") end`) });
+  const service = await serve();
+  repo.openPr();
+  for (let sleeps = 1; sleeps <= 3; sleeps++) {
+    await eventually(async () => {
+      expect(readsOf(repo)).toBe(2 * sleeps);
+      expect(await runs()).toMatchObject([{ reason: "asleep" }]);
+    });
+    clock.skip(5 * MINUTE_MS);
+  }
+  await ended(service, 1, { status: "ok" });
+});
+
+test("a run that a sweep asked for waits while quota is short, until an event asks for it too", async () => {
+  const { repo, app, serve, ready, deferred } = await limited(100);
+  give(repo, AUTO_LAND);
+  const { engine } = await serve();
+  const { access, sql, registry, bus } = engine.parts;
+  const automation = await eventually(() => registry.all()[0] ?? expect.unreachable());
+  for (let n = 0; n < 51; n++) await access.reader(automation.home).get(`/repos/${repo.fullName}`);
+  app.muted = true;
+  const pr = ready();
+  app.muted = false;
+  await sql.write((query) => enqueue(query, prChangedFire(automation, repo.fullName, pr.number, "sweep")));
+  bus.send("queued", undefined);
+  await deferred("acme/widgets/auto-land");
+  expect(pr.state).toBe("open");
+  pr.edit({ title: "Now" });
+  await merged(pr);
+});
+
+test("a gate's check and a merge go ahead of the comments that are waiting", async () => {
+  const { repo, sim, serve, ready } = await limited(5000, { JOUET_WRITES_PER_MINUTE: "36" });
+  const noisy = sim.repo("acme/noisy");
+  give(noisy, entry("greet", OPENED, ACTING), { greet: writes(commentOnPr("Hello")) });
+  give(repo, AUTO_LAND + entry("policy", OPENED, 'report = "check"'), { policy: reads("") });
+  const service = await serve();
+  for (let n = 0; n < 80; n++) noisy.openPr();
+  await eventually(async () => expect(await waitingWrites(service)).toBeGreaterThan(60));
+  await merged(ready());
+  expect(await waitingWrites(service)).toBeGreaterThan(0);
+});
+
+test("comments wait for hours and past their runs' timeout, and every one is posted", async () => {
+  const { repo, sim, serve, clock, runs } = await limited(5000, { ...ONE_A_MINUTE, ...LONG_LEASE });
+  const more = 'report = "comment"\ntimeout = "30m"';
+  give(repo, entry("say", OPENED, `${ACTING}\n${more}`), { say: writes(`${commentOnPr("Hello")} print("Said")`) });
+  const service = await serve();
+  for (let n = 0; n < 6; n++) repo.openPr();
+  const posted = () => sim.sent({ method: "POST", path: "/comments" });
+  const { access } = service.engine.parts;
+  await eventually(() => {
+    const waiting = [...access.accounts.values()].reduce((sum, { pacer }) => sum + pacer.waiting, 0);
+    const over = logOf(service).filter(({ status }) => status === "ok").length;
+    // Time is skipped only while no run is at work, since that would count towards its timeout.
+    if (waiting + over === 6) clock.skip(20 * MINUTE_MS);
+    expect(over, service.output.stdout).toBe(6);
+  });
+  expect(posted()).toHaveLength(12);
+  expect(posted().at(-1).at - posted()[0].at).toBeGreaterThan(HOUR_MS);
+  expect((await runs()).flatMap(({ reason }) => reason ?? [])).toEqual([]);
+});
+
+test("a lander's comment that waits for its turn makes way for the next landing", async () => {
+  const { repo, sim, serve, runs } = await limited(5000, ONE_A_MINUTE);
+  give(repo, AUTO_LAND.replace('"check"', '"comment"'));
+  const service = await serve();
+  const failing = () => {
+    const pr = repo.openPr({ labels: ["automerge"] });
+    pr.check("test", "failure");
+    return pr;
+  };
+  failing();
+  await eventually(() => expect(sim.sent({ method: "POST", path: "/comments" })).toHaveLength(1));
+  const pr = failing();
+  await eventually(async () => expect(await waitingWrites(service)).toBe(1));
+  const [waiting] = (await runs()).filter((run) => run.pr === pr.number && run.status === "running");
+  pr.edit({ title: "Another title" });
+  await ended(service, 1, { run: waiting.id });
+  expect(sim.sent({ method: "POST", path: "/comments" })).toHaveLength(1);
 });
