@@ -27,7 +27,8 @@ const outcomeOf = (run: RunView, exitCode: number): Outcome => ({
 /** Asks for a run to be ended wherever it is, and gives its ID. */
 export const cancelRun = async (query: Query, id: string): Promise<string> => {
   const run = await requireRun(query, id);
-  if (isOver(run)) throw new JouetError("precondition", `run ${run.id} has already ended as ${run.status}`);
+  if (isOver(run) && run.status !== "interrupted")
+    throw new JouetError("precondition", `run ${run.id} has already ended as ${run.status}`);
   await requestCancel(query, run);
   return run.id;
 };

@@ -32,7 +32,9 @@ export const Checkpoint = is.object({
   /** How much of its timeout and of its budget of requests the run has used. */
   spentMs: is.number,
   requestCount: is.number,
-  openCall: is.optional(is.object({ position: is.number, at: is.number, progress: is.record(is.anything) })),
+  openCall: is.optional(
+    is.object({ position: is.number, at: is.number, digest: text, progress: is.record(is.anything) }),
+  ),
   wait: is.optional(ParkedWait),
   /** What the run's report and its part as a gate go by: see `AttemptState`. */
   attempt: is.optional(is.record(is.anything)),

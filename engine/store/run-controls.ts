@@ -1,15 +1,19 @@
 import type { Checkpoint } from "./checkpoint.ts";
 import { advance } from "./queue.ts";
-import { turnAway } from "./run-ends.ts";
+import { close, turnAway } from "./run-ends.ts";
 import { deletePart, putPart } from "./run-parts.ts";
 import { CANCELLED, OPEN, type RunRow } from "./run-row.ts";
 import type { Query } from "./sql.ts";
 
 // What an operator can do to one run.
 
-/** A run that has not begun ends here. Any other sends no further write, and is ended by a service, which reports it. */
+/**
+ * A run that has not begun ends here, and an interrupted one gives up its log. Any other sends no further write, and is
+ * ended by a service, which reports it.
+ */
 export const requestCancel = async (query: Query, run: RunRow): Promise<void> => {
   if (run.status === "queued" && !run.has_log) return turnAway(query, run, "cancelled", CANCELLED);
+  if (run.status === "interrupted") return close(query, run, { status: "cancelled", reason: run.reason ?? CANCELLED });
   await query("UPDATE runs SET is_cancelled = 1, not_before = ? WHERE seq = ?", query.clock.now(), run.seq);
 };
 

@@ -21,6 +21,8 @@ export interface OpenCall {
   /** How many calls had ended before it. */
   position: number;
   at: number;
+  /** Of its name and arguments. */
+  digest?: string | undefined;
   progress: Record<string, unknown>;
 }
 
@@ -31,6 +33,14 @@ interface LogOptions extends Pick<Host, "clock" | "signal"> {
   /** What earlier attempts stored. Their calls are answered from it, and are not made again. */
   earlier?: { entries: LogEntry[]; openCall?: OpenCall | undefined } | undefined;
 }
+
+interface CallUnderWay extends Pick<OpenCall, "at" | "digest"> {
+  saved: Record<string, unknown>;
+  getters: Map<string, () => unknown>;
+}
+
+/** Stands for a logged call that is made again for its secrets. Such a call never waits, so it keeps no progress. */
+const REREADING: CallUnderWay = { at: 0, saved: {}, getters: new Map() };
 
 const MAX_DETAIL_CHARACTERS = 300;
 
@@ -77,7 +87,7 @@ export class RunLog implements CallLog {
   #frozenLength: number;
   #lacksSecrets = false;
   /** A call is logged by its result, so the calls that it makes on the way are not. */
-  #open: { at: number; saved: Record<string, unknown>; getters: Map<string, () => unknown> } | undefined;
+  #open: CallUnderWay | undefined;
   /** The last call that was made, and did not end in a way that is logged. */
   #unfinished: OpenCall | undefined;
 
@@ -104,14 +114,14 @@ export class RunLog implements CallLog {
   }
 
   get isReplaying(): boolean {
-    return this.#toReplay.length > 0;
+    return this.#toReplay.length > 0 || this.#open === REREADING;
   }
 
   get openCall(): OpenCall | undefined {
     if (!this.#open) return this.#unfinished;
-    const { at, saved, getters } = this.#open;
+    const { at, digest, saved, getters } = this.#open;
     const current = [...getters].map(([key, get]) => [key, get()]);
-    return { position: this.#endedCalls, at, progress: { ...saved, ...Object.fromEntries(current) } };
+    return { position: this.#endedCalls, at, digest, progress: { ...saved, ...Object.fromEntries(current) } };
   }
 
   readonly checkpoint = <T>(key: string, current: () => T): T | undefined => {
@@ -184,9 +194,9 @@ export class RunLog implements CallLog {
       throw new RunInterrupted(
         `${name} needs a secret that the run's log does not keep, and that cannot be read again`,
       );
-    const resumed = this.#unfinished?.position === this.#endedCalls ? this.#unfinished : undefined;
+    const digest = this.gap ? undefined : this.digest([name, args]);
+    const resumed = this.#resumedCall(name, digest);
     const at = resumed?.at ?? clock.now();
-    const digest = this.gap ? undefined : this.digest(args);
     const end = (ending: Pick<EntryOf<"call">, "value" | "error">): void => {
       const detail = isInternal ? undefined : this.#brief(describe(args)) || undefined;
       const isKept = (!ending.error && call.isKept?.(ending.value as T)) || undefined;
@@ -198,7 +208,7 @@ export class RunLog implements CallLog {
       this.#endedCalls++;
     };
 
-    this.#open = { at, saved: { ...resumed?.progress }, getters: new Map() };
+    this.#open = { at, digest, saved: { ...resumed?.progress }, getters: new Map() };
     try {
       const value = await make();
       // What a call gives as it is being stopped, such as a killed task's failure, is not its result.
@@ -215,10 +225,19 @@ export class RunLog implements CallLog {
     }
   }
 
+  /** The call that the last attempt was in, if this is it. Once it has sent a write, no other can take its place. */
+  #resumedCall(name: string, digest: string | undefined): OpenCall | undefined {
+    const unfinished = this.#unfinished?.position === this.#endedCalls ? this.#unfinished : undefined;
+    if (!unfinished || unfinished.digest === digest) return unfinished;
+    const last = this.entries.findLast(({ kind }) => kind === "write" || kind === "call");
+    if (last?.kind === "write") throw this.#diverged("a write", `${name}, or the same with other arguments`);
+    return undefined;
+  }
+
   async #replay<T>(call: LoggedCall<T>, logged: LogEntry & { name: string }, make: () => Promise<T>): Promise<T> {
     const { name, args = {}, canReread, isInternal } = call;
     if (logged.kind !== "call" || logged.name !== name) throw this.#diverged(logged.name, name);
-    if (logged.digest !== this.digest(args)) throw this.#diverged(name, "the same with other arguments");
+    if (logged.digest !== this.digest([name, args])) throw this.#diverged(name, "the same with other arguments");
     if (logged.error) throw raised(logged.error);
     if (!hasRedactions(logged.value)) return logged.value as T;
 
@@ -236,7 +255,7 @@ export class RunLog implements CallLog {
   }
 
   async #reread<T>({ conceal }: LoggedCall<T>, make: () => Promise<T>): Promise<T | undefined> {
-    this.#open = { at: 0, saved: {}, getters: new Map() };
+    this.#open = REREADING;
     try {
       const value = await make();
       // Concealing a value is also how the log learns of the secrets in it.
