@@ -67,7 +67,7 @@ const killAtEveryStep = async (env) => {
   await killWhileParked(expect.stringContaining("1 pending"));
   await killAtWrites(() => job.finish(), made, made);
   await killWhileParked(expect.stringContaining("not approved"));
-  await killAtWrites(() => pr.review("APPROVED"), made, lost, made);
+  await killAtWrites(() => pr.review("approved"), made, lost, made);
   await eventually(async () => expect(await site.history()).toMatchObject([{ reason: "asleep" }]));
   await service.stop("SIGKILL");
   await killAtWrites(undefined, made, made, lost, made);
