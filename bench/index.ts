@@ -4,6 +4,7 @@ import { machine, writeFigures } from "./figures.ts";
 import { service } from "./service.ts";
 import { serviceFairness } from "./service-fairness.ts";
 import { serviceMemory } from "./service-memory.ts";
+import { serviceParked } from "./service-parked.ts";
 import { servicePostgres } from "./service-postgres.ts";
 import { serviceQuota } from "./service-quota.ts";
 import { serviceSoak } from "./service-soak.ts";
@@ -41,6 +42,7 @@ const SUITES: Suite[] = [
   service,
   serviceFairness,
   serviceMemory,
+  serviceParked,
   serviceQuota,
   servicePostgres,
   serviceSoak,

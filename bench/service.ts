@@ -5,8 +5,6 @@ import {
   bodies,
   type Flood,
   flood,
-  mib,
-  RESIDENT,
   ranWell,
   type Server,
   type Site,
@@ -23,7 +21,6 @@ const DELIVERIES = 2000;
 const ROUNDS = 3;
 const LANDINGS = 5;
 const CHECK_EVENTS = 200;
-const WAITERS = 1000;
 
 const AUTO_LAND = `
 [automation.auto-land]
@@ -177,22 +174,7 @@ const landing = async (site: Site): Promise<Row[]> => {
   ];
 };
 
-const waiting = async (site: Site): Promise<Row[]> => {
-  for (let n = 0; n < WAITERS; n++) site.repo.openPr().check("test", "in_progress");
-  const ours = await withService(site, async (service) => {
-    await flood(site, service, bodies(site, "assigned", WAITERS, WAITERS));
-    await until(`${WAITERS} runs to wait`, async () => (await service.metric("jouet_runs_waiting")) === WAITERS);
-    return service.metric(RESIDENT);
-  });
-  const bare = await bareVm(site, "waiting", WAITERS);
-  return [
-    row(`Memory with ${WAITERS} runs waiting, in MiB`, mib(ours), `the bare VM: ${mib(bare)}`, ours / 2 ** 20, "", {
-      atMost: 1024,
-    }),
-  ];
-};
-
 export const service: Suite = {
   name: "service",
-  run: async () => [...(await withSite(throughput)), ...(await withSite(landing)), ...(await withSite(waiting))],
+  run: async () => [...(await withSite(throughput)), ...(await withSite(landing))],
 };

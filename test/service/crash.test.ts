@@ -46,7 +46,7 @@ test(
   180_000 + KILLS * 15_000,
 );
 
-test("after a kill, a run that had not written runs again, and one that had begun to is interrupted", async () => {
+test("after a kill, a run that had not written runs again, and one that had begun to goes on", async () => {
   const site = await worksite(`if mark == "writer" then ${say("begun")} ${say("done")} end\n${WAIT}`);
   const [reader, writer] = [pendingPr(site.repo), pendingPr(site.repo)];
   const service = await site.serve();
@@ -64,10 +64,9 @@ test("after a kill, a run that had not written runs again, and one that had begu
   const runs = await site.ended(3);
   expect(runs).toMatchObject([
     { status: "ok", output: "reader\n" },
-    { status: "interrupted", writes: [{ outcome: "201" }, { entry: expect.stringContaining("writer done") }] },
+    { status: "ok", output: "writer\n", writes: [{ outcome: "201" }, { outcome: "201" }] },
     { status: "ok", output: "next\n" },
   ]);
-  expect(runs[1].writes[1].outcome).toBeUndefined();
   expect(site.said()).toEqual(["writer begun", "writer done"]);
 });
 
@@ -111,18 +110,22 @@ needs("prlimit")("a write that cannot be journalled is not sent, and its run is 
   expect(site.said()).toEqual(["a done"]);
 });
 
-test("on SIGTERM a working run ends, and a waiting one and a queued one are left for the next start", async () => {
+test("on SIGTERM, runs that work, wait or are queued are left for the next start, and each makes its writes once", async () => {
   const site = await worksite(`if mark == "waiter" then ${WAIT} end\n${TWO_WRITES}`);
   const { pr, check } = pendingPr(site.repo);
   const other = site.repo.openPr();
   const service = await site.serve();
   await site.edit(pr, "waiter");
-  await site.waiting(1);
-  site.sim.latencyMs = 200;
+  await site.parked(1);
+  site.sim.latencyMs = 50;
   await Promise.all([site.edit(other, "worker"), site.app.settled().then(() => site.edit(other, "queued"))]);
   await eventually(() => expect(site.said()).toEqual(["worker begun"]));
   expect((await service.stop()).code).toBe(0);
-  expect((await site.history()).map(({ status }) => status)).toEqual(["queued", "ok", "queued"]);
+  expect((await site.history()).map(({ status }) => status)).toEqual([
+    "running",
+    expect.stringMatching(/ok|running/),
+    "queued",
+  ]);
 
   site.sim.latencyMs = 0;
   check.finish("success");
@@ -132,15 +135,19 @@ test("on SIGTERM a working run ends, and a waiting one and a queued one are left
   expectEachOnce(["waiter", "worker", "queued"], runs, site.said());
 });
 
-test("a run that has written and outlasts the drain is interrupted", async () => {
-  const site = await worksite(`${say("begun")}\n${WAIT}`, { env: { JOUET_DRAIN_TIMEOUT: "1s" } });
+test("SIGTERM does not wait for a run that has written and never ends, and the next service goes on with it", async () => {
+  const spin = `repeat local labels = ${READ}.body until #labels > 0`;
+  const site = await worksite(`${say("begun")}\n${spin}\n${say("done")}`, { env: { JOUET_DRAIN_TIMEOUT: "1h" } });
+  const pr = site.repo.openPr();
   const service = await site.serve();
-  await site.edit(pendingPr(site.repo).pr, "a");
-  await site.waiting(1);
+  site.sim.latencyMs = 100;
+  await site.edit(pr, "a");
+  await eventually(() => expect(site.sim.sent({ path: "/labels" })).not.toEqual([]));
   expect((await service.stop()).code).toBe(0);
-  expect(await site.history()).toMatchObject([
-    { status: "interrupted", reason: expect.stringContaining("the service was stopped") },
-  ]);
+  pr.label("go");
+  await site.serve();
+  expect(await site.ended(1)).toMatchObject([{ status: "ok" }]);
+  expect(site.said()).toEqual(["a begun", "a done"]);
 });
 
 test("a second service on the same file refuses to start, and leaves the first one's run alone", async () => {
@@ -171,32 +178,30 @@ test("a run whose lease was taken sends no write, and does not overwrite its new
 });
 
 test("a run outlasts its lease for as long as the service lives", async () => {
-  const site = await worksite(`${say("begun")}\n${WAIT}\n${say("done")}`, { env: { JOUET_LEASE: "3s" } });
-  const { pr, check } = pendingPr(site.repo);
-  await site.serve();
-  await site.edit(pr, "a");
-  await site.waiting(1);
-  await sleep(4000);
-  site.app.muted = false;
-  check.finish("success");
+  const work = "for _ = 1, 8 do joue.sleep(0.5) end";
+  const site = await worksite(`${say("begun")}\n${work}\n${say("done")}`, { env: { JOUET_LEASE: "3s" } });
+  const service = await site.serve();
+  await site.edit(site.repo.openPr(), "a");
   expect((await site.ended(1)).map((run) => [markOf(run), run.status])).toEqual([["a", "ok"]]);
+  expect(service.output.stdout).not.toContain("given back");
 });
 
-test("a waiting run outlasts any number of restarts", async () => {
-  const site = await worksite(WAIT);
-  const { pr, check } = pendingPr(site.repo);
+test("a stop is no failure of a run's, so one that is stopped again and again is not given up", async () => {
+  const site = await worksite(`repeat joue.sleep(0.2) until #${READ}.body > 0`);
+  const pr = site.repo.openPr();
   let service = await site.serve();
   await site.edit(pr, "patient");
-  await site.waiting(1);
-  await service.stop();
-  const store = new Database(storeOf(site));
-  store.exec("UPDATE runs SET attempts = attempts + 11");
-  store.close();
+  const stopWhileItWorks = async () => {
+    const looks = site.sim.sent({ path: "/labels" }).length;
+    await eventually(() => expect(site.sim.sent({ path: "/labels" }).length).toBeGreaterThan(looks));
+    await service.stop();
+  };
+  await stopWhileItWorks();
+  new Database(storeOf(site)).exec("UPDATE runs SET failure_count = failure_count + 11").close();
 
   service = await site.serve();
-  await site.waiting(1);
-  await service.stop();
-  check.finish("success");
+  await stopWhileItWorks();
+  pr.label("go");
   await site.serve();
   expect(await site.ended(1)).toMatchObject([{ status: "ok" }]);
 });

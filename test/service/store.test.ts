@@ -3,7 +3,16 @@ import { controls } from "../../engine/store/controls.ts";
 import { DAY_MS, Entries } from "../../engine/store/entries.ts";
 import { findRun, openRunCounts, recentRuns, viewOf } from "../../engine/store/history.ts";
 import { accept, inboxSize, postpone, settle, take } from "../../engine/store/inbox.ts";
-import { claim, claimById, finish, giveBack, holdsLease, reclaim, renew } from "../../engine/store/leases.ts";
+import {
+  claim,
+  claimById,
+  finish,
+  giveBack,
+  holdsLease,
+  reclaim,
+  renew,
+  saveProgress,
+} from "../../engine/store/leases.ts";
 import { tryLock, unlock } from "../../engine/store/locks.ts";
 import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
 import { openStore } from "../../engine/store/open.ts";
@@ -44,8 +53,10 @@ const opened = async (env) => {
     start: (owner = "a", { room = ROOMY, leaseMs } = {}) => sql.write((query) => claim(query, owner, room, leaseMs)),
     end: (run, ending = { status: "ok" }) => sql.write((query) => finish(query, run, ending)),
     view: async (id) => viewOf(sql.read, await findRun(sql.read, id)),
-    journal: ({ seq }) =>
-      sql.write((query) => query("INSERT INTO writes (seq, at, entry) VALUES (?, ?, 'PUT /merge')", seq, Date.now())),
+    journal: (run) => {
+      const piece = { position: 0, json: '[{"kind":"write","at":0,"summary":"PUT /merge"}]', hasWrite: true };
+      return sql.write((query) => saveProgress(query, run, { piece, checkpoint: "{}", hasAdvanced: false }, OVER));
+    },
   };
 };
 
@@ -119,15 +130,18 @@ describe.each(STORES)("%s", (_name, it, place) => {
     expect(await view(id)).toMatchObject({ status: "skipped", reason: "it is paused" });
   });
 
-  it("when leases run out, a run with no write goes again and one with a write is interrupted", async () => {
+  it("when leases run out, a run with no log starts again and one with a log is resumed", async () => {
     const { sql, queue, start, end, view, journal } = await store();
     await queue(fire(), fire({ pr: 2 }), fire({ pr: 3 }));
     const [reading, writing, renewed] = await start("a", { leaseMs: OVER });
     await journal(writing);
     expect(await renew(sql, [renewed])).toEqual([]);
     await reclaim(sql);
-    expect(await view(writing.id)).toMatchObject({ status: "interrupted", writes: [{ entry: "PUT /merge" }] });
-    expect(await start("b")).toMatchObject([{ id: reading.id, attempts: 2, run_number: reading.run_number }]);
+    expect(await view(writing.id)).toMatchObject({ status: "running", writes: [{ entry: "PUT /merge" }] });
+    expect(await start("b")).toMatchObject([
+      { id: reading.id, attempts: 2, run_number: reading.run_number, has_log: 0 },
+      { id: writing.id, attempts: 2, started_at: writing.started_at, has_log: 1 },
+    ]);
     expect(await renew(sql, [reading, writing, renewed])).toEqual([reading, writing]);
     expect(await end(reading)).toBe(false);
     expect((await view(reading.id)).status).toBe("running");
@@ -149,7 +163,7 @@ describe.each(STORES)("%s", (_name, it, place) => {
     await queue(fire(), fire({ pr: 2 }));
     const [first, second] = await start();
     expect([await tryLock(sql, "main", first), await tryLock(sql, "main", second)]).toEqual([true, false]);
-    await sql.write((query) => giveBack(query, first, "it died"));
+    await sql.write((query) => giveBack(query, first.seq, { why: "it died" }));
     expect(await tryLock(sql, "main", second)).toBe(true);
     await unlock(sql, "main", second);
 
@@ -197,7 +211,9 @@ describe.each(STORES)("%s", (_name, it, place) => {
     await prune(sql, { ms: 30 * DAY_MS, bytes: 2 ** 30 });
 
     expect((await recentRuns(sql.read, undefined, 1000)).map(({ id }) => id)).toEqual([recent, open]);
-    expect(await sql.read("SELECT seq FROM run_parts WHERE seq = ? UNION SELECT seq FROM writes", run.seq)).toEqual([]);
+    expect(await sql.read("SELECT seq FROM run_parts WHERE seq = ? UNION SELECT seq FROM run_log", run.seq)).toEqual(
+      [],
+    );
     expect(await sql.read("SELECT key FROM entries WHERE expires_at IS NOT NULL")).toEqual([]);
     expect(await inboxSize(sql)).toBe(1);
   });

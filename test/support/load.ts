@@ -30,6 +30,8 @@ export const worksite = async (body, { env = {}, keys = "" } = {}) => {
     /** Resolves once runs have looked at the checks of PRs `times` times, as `WAIT` does before it waits. */
     waiting: (times) =>
       eventually(() => expect(me.sim.sent({ body: "statusCheckRollup" }).length).toBeGreaterThanOrEqual(times)),
+    parked: (count) =>
+      eventually(async () => expect((await history()).filter(({ parked_until }) => parked_until)).toHaveLength(count)),
     /** The history, oldest first, once it holds at least `count` runs and all have ended. */
     ended: (count) =>
       eventually(async () => {
@@ -50,7 +52,7 @@ export const pendingPr = (repo) => {
 /** The mark of a run that printed it or wrote it. */
 export const markOf = ({ output, writes }) => writes?.[0].entry.match(/"body":"(\S+) /)[1] ?? output?.trim();
 
-/** Each acknowledged mark has one run, and GitHub got each write once, and only after it was journalled. */
+/** Each acknowledged mark has one run that ended well, and GitHub got each write once, and only after it was logged. */
 export const expectEachOnce = (acknowledged, runs, said) => {
   const marks = runs.map(markOf);
   expect(acknowledged.filter((mark) => !marks.includes(mark))).toEqual([]);
@@ -61,10 +63,8 @@ export const expectEachOnce = (acknowledged, runs, said) => {
   );
   expect(said.filter((body) => !journalled.has(body))).toEqual([]);
   for (const run of runs) {
-    if (run.status === "interrupted") expect(run.writes.length).toBeGreaterThan(0);
-    else expect(run.status, run.reason).toBe("ok");
-    if (run.status === "ok")
-      expect(said).toEqual(expect.arrayContaining([`${markOf(run)} begun`, `${markOf(run)} done`]));
+    expect(run.status, run.reason).toBe("ok");
+    expect(said).toEqual(expect.arrayContaining([`${markOf(run)} begun`, `${markOf(run)} done`]));
   }
 };
 
