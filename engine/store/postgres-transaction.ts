@@ -36,6 +36,8 @@ const TRY_LOCKS =
   "SELECT name FROM unnest(CAST(? AS TEXT[])) AS name WHERE NOT pg_try_advisory_xact_lock(hashtextextended(name, 0))";
 
 const GIVES_NO_ROWS = /^\s*(INSERT|UPDATE|DELETE)\b(?![\s\S]*\bRETURNING\b)/;
+/** A statement's time limit runs from when it is sent, so a long write must not get far ahead of the database. */
+const MOST_UNANSWERED = 200;
 
 /** One transaction on a pipelined connection. Only a statement that gives rows costs a round trip. */
 export class Transaction {
@@ -44,6 +46,7 @@ export class Transaction {
   readonly #context: StoreContext;
   /** The first failure. Nothing is sent after it, and it stands for the refusals of what was already on its way. */
   #failure: unknown;
+  #unanswered = 0;
 
   constructor(client: pg.PoolClient, context: StoreContext) {
     this.#client = client;
@@ -67,7 +70,7 @@ export class Transaction {
 
     const execute: Execute = async (text, ...values) => {
       const answer = this.#send(text, values, busy);
-      if (!GIVES_NO_ROWS.test(text)) return (await answer).rows;
+      if (!GIVES_NO_ROWS.test(text) || this.#unanswered > MOST_UNANSWERED) return (await answer).rows;
       answer.catch(() => {});
       return [];
     };
@@ -116,8 +119,10 @@ export class Transaction {
     const { stream } = this.#client.connection;
     stream.cork();
     process.nextTick(() => stream.uncork());
+    this.#unanswered++;
     return this.#client
       .query(numbered(text), values)
+      .finally(() => this.#unanswered--)
       .catch((error: unknown) => {
         if (busy && isLockFailure(error)) this.#failure ??= busy();
         return explain(error);

@@ -7,8 +7,6 @@ import { FIRE_DATA, type FireData, putFires, putPart } from "./run-parts.ts";
 import { OPEN, storable } from "./run-row.ts";
 import { MOST_IN_A_STATEMENT, placeholders, type Query, valueRows } from "./sql.ts";
 
-export { advance };
-
 const count = is.optional(is.number);
 
 /** A trigger going off. Each one ends in the history, as a run or as skipped with its reason. */

@@ -1,5 +1,5 @@
 import type { Checkpoint } from "./checkpoint.ts";
-import { advance } from "./queue.ts";
+import { advance } from "./lanes.ts";
 import { close, turnAway } from "./run-ends.ts";
 import { deletePart, putPart } from "./run-parts.ts";
 import { CANCELLED, OPEN, type RunRow } from "./run-row.ts";
