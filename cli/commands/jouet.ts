@@ -13,6 +13,7 @@ import { EDIT_COMMANDS } from "./edit-commands.ts";
 import { PLUGIN_COMMANDS } from "./plugin-commands.ts";
 import { SERVICE_COMMANDS } from "./service.ts";
 import { SETUP_COMMAND } from "./setup.ts";
+import { STORE_COMMANDS } from "./store.ts";
 
 const RUN = { command: "run", about: "Run a routine, as `joue` does" };
 
@@ -70,6 +71,7 @@ const COMMANDS = [
   ...EDIT_COMMANDS,
   ...PLUGIN_COMMANDS,
   ...SERVICE_COMMANDS,
+  ...STORE_COMMANDS,
   ...PRIMITIVES.map(primitiveCommand),
 ];
 

@@ -1,9 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { StoreHealth } from "../../engine/store/health.ts";
-import { openStore } from "../../engine/store/open.ts";
+import { openStore, withStore } from "../../engine/store/open.ts";
 import { simulatedClock } from "../../runtime/base/clock.ts";
 import { scratch, write } from "../support/cli.ts";
 import { inProcessOperator } from "../support/in-process.ts";
@@ -31,10 +30,11 @@ needs("prlimit")("a store that has room only for small writes is unwell, until t
   const limit = (bytes) => execFileSync("prlimit", ["--pid", String(service.child.pid), `--fsize=${bytes}:`]);
   await reports(service, undefined);
 
-  limit(readFileSync(join(site.home, ".local/state/jouet/service.db-wal")).length + 200_000);
+  await withStore(site.env, (sql) => sql.read("PRAGMA wal_checkpoint(TRUNCATE)"));
+  limit(250_000);
   expect(await site.edit(site.repo.openPr(), "large", { padding: "x".repeat(300_000) })).toBe(503);
   await reports(service, "store_full");
-  expect(service.output.stdout).toContain('"why":"cannot use the store: disk I/O error"');
+  await eventually(() => expect(service.output.stdout).toContain('"why":"cannot use the store: disk I/O error"'));
 
   limit("unlimited");
   await reports(service, undefined);

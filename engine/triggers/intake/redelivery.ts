@@ -3,7 +3,7 @@ import { parseBody, unexpectedStatus } from "../../../runtime/github/api/failure
 import * as is from "../../../runtime/github/api/shape.ts";
 import type { GitHubContext } from "../../github/access.ts";
 import { WritePacer } from "../../github/pacer.ts";
-import { redeliveredUpTo } from "../../store/chores.ts";
+import { lostUntil, redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
 import { wasAccepted } from "../../store/inbox.ts";
 
@@ -52,10 +52,10 @@ export const redeliver = async ({ access, sql, settings, log, clock, signal }: G
   const github = access.app?.github;
   if (!github || !settings.receivesWebhooks) return;
   const now = clock.now();
-  const attempts = await attemptsSince(
-    github,
-    Math.max(now - KEPT_MS, ((await redeliveredUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS),
-  );
+  const dealtWith = ((await redeliveredUpTo.get(sql.read, "")) ?? 0) - OVERLAP_MS;
+  // A delivery that GitHub thinks failed may have been run by the store that a restore replaced.
+  const restoredAt = (await lostUntil.get(sql.read, "")) ?? 0;
+  const attempts = await attemptsSince(github, Math.max(now - KEPT_MS, dealtWith, restoredAt));
 
   // A redelivery that fails is listed as a new attempt, and so is found again next time.
   const settled = new Set(

@@ -4,9 +4,10 @@ import { type FiringContext, listableRepos, reposOf } from "../../automation/fir
 import { loadOnChange } from "../../automation/follow.ts";
 import { logFailure } from "../../background/chore.ts";
 import { startTimer } from "../../background/timer.ts";
+import { lostUntil } from "../../store/chores.ts";
 import { type SlotCursor, slotCursors } from "../../store/cursors.ts";
 import { fireSlot, type ScheduledTrigger } from "./fire.ts";
-import { cursorOf, isOneOff, schedulesOf, slotsPassed } from "./slots.ts";
+import { cursorOf, isOneOff, schedulesOf, skipSlots, slotsPassed } from "./slots.ts";
 
 interface PendingSlot {
   trigger: ScheduledTrigger;
@@ -57,10 +58,12 @@ class Scheduler {
       const isBroken = brokenIn(registry);
       // A one-off that has fired is remembered, or taking it out and putting it back would fire it again.
       const stored = await slotCursors.keepOnly(query, (id) => triggers.has(id) || isOneOff(id) || isBroken(id));
+      const restoredAt = await lostUntil.get(query, "");
       const found: PendingSlot[] = [];
       const fresh = new Map<string, SlotCursor>();
       for (const [id, trigger] of triggers) {
-        const cursor = cursorOf(trigger.schedule, stored.get(id), this.#context.clock.now());
+        const { schedule } = trigger;
+        const cursor = skipSlots(schedule, cursorOf(schedule, stored.get(id), this.#context.clock.now()), restoredAt);
         if (cursor !== stored.get(id)) fresh.set(id, cursor);
         if (cursor.next !== undefined) found.push({ trigger, slot: cursor.next, wakeAt: cursor.next, failures: 0 });
       }

@@ -33,6 +33,12 @@ export const cursorOf = (schedule: Schedule, stored: SlotCursor | undefined, now
     ? stored
     : { next: schedule.first ?? schedule.after(now), setAt: now };
 
+/** The cursor, moved past every slot up to `time`. */
+export const skipSlots = (schedule: Schedule, cursor: SlotCursor, time = -Infinity): SlotCursor =>
+  cursor.next !== undefined && cursor.next <= time
+    ? { next: schedule.after(slotsPassed(schedule, cursor.next, time).last), setAt: cursor.setAt }
+    : cursor;
+
 /** When an automation's schedules next fire. It is past while no service runs. `stored` is every cursor. */
 export const nextFire = (automation: Automation, stored: Map<string, SlotCursor>, now: number): number | undefined => {
   const slots = schedulesOf(automation).flatMap(
