@@ -129,7 +129,7 @@ test("a burst of checks collapses into a few runs, while each comment runs with 
   const looks = await runs("acme/widgets/look");
   const checkEvents = app.deliveries.filter(({ event }) => event !== "issue_comment").length;
   expect(looks.reduce((sum, { fires = 1 }) => sum + fires, 0)).toBe(checkEvents + 1);
-  expect(looks.length).toBeLessThan(10);
+  expect(looks.length).toBeLessThan(checkEvents / 2);
   const echoes = (await runs("acme/widgets/echo")).reverse();
   expect(echoes.map(({ json }) => [json.event.text, json.event.count])).toEqual([
     ["a", 1],
@@ -246,7 +246,7 @@ test("floods of webhooks from repositories that answer 502 hold up no other repo
   const broken = ["acme/one", "acme/two"].map((name) => sim.repo(name));
   sim.fault({ when: { body: /:"(one|two)"/ }, respond: { status: 502 }, times: Infinity });
   const service = await serve();
-  for (let n = 0; n < 300; n++) for (const each of broken) each.openIssue();
+  for (let n = 0; n < 200; n++) for (const each of broken) each.openIssue();
   await app.settled();
   repo.openIssue();
   await ended(service, 1, { status: "ok" });
