@@ -9,6 +9,7 @@ import { addAutomation, removeAutomation } from "./admin/define.ts";
 import { type AutomationSummary, summariesOf } from "./admin/list.ts";
 import { assembleParts, type EngineParts } from "./admin/parts.ts";
 import { pauseAutomation, resumeAutomation } from "./admin/pause.ts";
+import { cancelRun, retryRun } from "./admin/run-controls.ts";
 import { firesByHand } from "./automation/fires.ts";
 import { followDefinitions } from "./automation/follow.ts";
 import { chore, coalesced, logFailure, repeat } from "./background/chore.ts";
@@ -86,6 +87,10 @@ export interface Engine {
   fire(name: string): Promise<string[]>;
   /** Fires an automation and waits for its runs. If the engine stops first, it gives them as they stand. */
   run(name: string): Promise<RunView[]>;
+  /** Asks for a run to be ended, wherever it is. `onRunEnded` tells when one that had begun has. */
+  cancel(id: string): Promise<void>;
+  /** Queues an interrupted run to go on. With `skip`, the write that was in doubt is taken as made. */
+  retry(id: string, options?: { skip?: boolean }): Promise<void>;
   /** What the `jouet automation` commands of these names do. */
   automations: {
     list(): Promise<AutomationSummary[]>;
@@ -216,6 +221,14 @@ export const createEngine = async (options: EngineOptions): Promise<Engine> => {
     async run(name) {
       if (state !== "started") throw new JouetError("precondition", "the engine is not running");
       return (await Promise.all((await fire(name)).map(resultOf))).flat();
+    },
+    async cancel(id) {
+      await sql.write((query) => cancelRun(query, id));
+      parts.bus.send("queued", undefined);
+    },
+    async retry(id, { skip = false } = {}) {
+      await sql.write((query) => retryRun(parts, query, id, skip));
+      parts.bus.send("queued", undefined);
     },
     automations: {
       list: () => summariesOf(parts, parts.registry.all()),

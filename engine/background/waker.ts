@@ -1,9 +1,11 @@
+import { Cache } from "../../runtime/base/cache.ts";
 import type { Sql } from "../store/sql.ts";
-import { topicsOf, wakeRuns } from "../store/waits.ts";
+import { topicsOf, waitingRunEstimate, wakeRuns } from "../store/waits.ts";
 import type { Bus } from "./bus.ts";
 import { type Background, logFailure } from "./chore.ts";
 
 const MAX_REMEMBERED = 20_000;
+const COUNT_FRESH_MS = 2000;
 
 /**
  * Wakes the parked runs that wait for a change on GitHub. A change can also come after a run has read its PR and before
@@ -13,6 +15,7 @@ export class Waker {
   readonly #parts: Omit<Background, "clock"> & { sql: Sql; bus: Bus };
   /** By topic, the `changeCount` at its last change. Oldest first. */
   readonly #recent = new Map<string, number>();
+  readonly #waitingRuns = new Cache<number>(COUNT_FRESH_MS);
   #changeCount = 0;
   #forgottenUntil = 0;
   /** The topics of a transaction that has been asked for and has not begun. */
@@ -27,6 +30,10 @@ export class Waker {
   watch(): (topics: string[]) => boolean {
     const since = this.#changeCount;
     return (topics) => topics.some((topic) => (this.#recent.get(topic) ?? this.#forgottenUntil) > since);
+  }
+
+  waitingRuns(): Promise<number> {
+    return this.#waitingRuns.get("", () => waitingRunEstimate(this.#parts.sql.read));
   }
 
   #wake(topics: string[]): void {

@@ -19,6 +19,7 @@ import { checkName } from "../automation/report-names.ts";
 import { withSessionWorkTree } from "../automation/session.ts";
 import { logFailure } from "../background/chore.ts";
 import { waitAtMost } from "../background/timer.ts";
+import type { Waker } from "../background/waker.ts";
 import { versionOf } from "../gates/find.ts";
 import { GatedLanding } from "../gates/gated-landing.ts";
 import { type AskingRun, GateKeeper, type KeeperDependencies } from "../gates/keeper.ts";
@@ -39,7 +40,7 @@ import type { StoredLog } from "./stored-log.ts";
 import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
 
-export type AttemptDependencies = GitHubContext & KeeperDependencies & { agent: Agent; pool: WorkerPool };
+export type AttemptDependencies = GitHubContext & KeeperDependencies & { agent: Agent; pool: WorkerPool; waker: Waker };
 
 interface AttemptOptions {
   automation: Automation;
@@ -91,7 +92,11 @@ export class Attempt {
     const { observer } = this;
     const earlier = stored.checkpoint?.attempt as AttemptState | undefined;
     const hasWebhooks = parts.settings.receivesWebhooks && Boolean(repo?.installation);
-    const parking = new Parking(active, stored, { hasWebhooks, hasProbeChanged });
+    const parking = new Parking(active, stored, {
+      hasWebhooks,
+      hasProbeChanged,
+      waitingRuns: () => parts.waker.waitingRuns(),
+    });
     const asker: AskingRun = {
       run,
       automation,
@@ -259,6 +264,6 @@ export class Attempt {
     await this.#landing.beforePause(pr);
     if (!parking.canPark) void this.reporter?.publishInterim();
     await noteWatched(this.#parts.sql, this.active.run, this.observer);
-    await parking.awaitPr(pr, ms, leftMs, others);
+    await parking.awaitPr(pr, { ms, leftMs, awaited: others ?? [] }, this.role.calls.canMerge);
   }
 }

@@ -7,7 +7,6 @@ import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
 import { problemText } from "../automation/parse.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
-import type { Waker } from "../background/waker.ts";
 import { ShareSpent } from "../github/governor.ts";
 import type { Checkpoint } from "../store/checkpoint.ts";
 import { type ClaimedRun, MAX_FAILURES } from "../store/leases.ts";
@@ -27,7 +26,7 @@ import { afterCancellation, afterOutage, ended, givenBack, parked, putOff, type 
 import { priorityOf, requestCountOf, spenderOf } from "./spending.ts";
 import { StoredLog } from "./stored-log.ts";
 
-export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies & { waker: Waker };
+export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies;
 
 const isRetryableCancellation = (reason: unknown): reason is RunCancelled =>
   reason instanceof RunCancelled && !reason.isFinal;

@@ -1,8 +1,8 @@
 import { JouetError } from "../../runtime/base/errors.ts";
-import type { AwaitedChange, Pause } from "../../runtime/base/host.ts";
+import type { Pause } from "../../runtime/base/host.ts";
 import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
 import { GRACE_MS } from "../../runtime/github/pr/grace.ts";
-import type { Snapshot } from "../../runtime/github/pr/snapshot.ts";
+import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import { tallyChecks } from "../../runtime/github/pr/tally.ts";
 import { CI_REREAD_MS } from "../../runtime/github/wait/ci.ts";
 import { THREAD_REREAD_MS } from "../../runtime/github/wait/pr.ts";
@@ -30,6 +30,10 @@ const POLL_IN_PLACE_MS = 10_000;
 const SHORTEST_PARKED_POLL_MS = 2000;
 /** With webhooks, a look is only a safety net. */
 const LONGEST_QUIET_MS = 60 * MINUTE_MS;
+/** A pause lasts this many times as long as nothing has changed, so each is four times the one before. */
+const QUIET_FACTOR = 3;
+/** However many runs wait, their looks together cost about 700 points of quota an hour at most. */
+const PAUSE_PER_WAITING_RUN_MS = 5000;
 /** While several jobs run, an early look would only count them again, and the end of each brings a webhook. */
 const MATRIX_LOOK_MS = MINUTE_MS;
 const GATE_LOOK_MS = 5000;
@@ -39,6 +43,16 @@ interface ParkingOptions {
   hasWebhooks: boolean;
   /** Whether a probe has just found that something changed. */
   hasProbeChanged: boolean;
+  waitingRuns(): Promise<number>;
+}
+
+type GitHubPause = Omit<Extract<Pause, { kind: "github" }>, "kind">;
+
+interface ChangeWait extends GitHubPause {
+  /** What is awaited is about to change, and no webhook will say so. */
+  isInFlux?: boolean;
+  /** With no webhooks, the longest pause. Some changes show in no probe. */
+  unprobedMs: number;
 }
 
 /** Decides whether a run that pauses is parked, what wakes it, and when it looks again by itself. */
@@ -63,7 +77,7 @@ export class Parking {
   readonly park = async (pause: Pause): Promise<void> => {
     const active = this.#active;
     const { ms, leftMs } = pause;
-    if (pause.kind === "github") return this.#awaitChange(pause.awaited, ms, leftMs, CI_REREAD_MS);
+    if (pause.kind === "github") return this.#awaitChange({ ...pause, unprobedMs: CI_REREAD_MS });
     if (pause.kind === "sleep") {
       if (!this.canPark || leftMs < SHORTEST_PARKED_SLEEP_MS) return active.uncounted(active.sleep(ms));
       throw this.#parked(leftMs, { isAsleep: true }, "asleep");
@@ -73,7 +87,8 @@ export class Parking {
     throw this.#parked(Math.min(Math.max(ms, SHORTEST_PARKED_POLL_MS), leftMs), {});
   };
 
-  awaitPr(pr: Snapshot, ms: number, leftMs: number, others: AwaitedChange[] = []): Promise<void> {
+  /** A push to the base matters to a landing, which may have to update. Any other wait can first let the checks end. */
+  awaitPr(pr: Snapshot, { ms, leftMs, awaited: others }: GitHubPause, isLanding: boolean): Promise<void> {
     const { repo, number, headOid: commit, base } = pr;
     const paths = Object.values(probePaths(repo, number, commit));
     const { pending } = tallyChecks(pr).counts;
@@ -84,14 +99,17 @@ export class Parking {
       ? []
       : [pr.headSeenAt, ...pr.restarts.map(({ at }) => at)].map((at) => at + GRACE_MS - now);
     const withinMs = Math.min(leftMs, ...graceEnds.filter((endMs) => endMs > 0));
-    const awaited = [{ repo, number, commit, base, paths }, ...others];
-    const isMatrix = pending > 1 && this.canPark && this.#options.hasWebhooks;
-    return this.#awaitChange(
+    const awaited = [{ repo, number, commit, base: isLanding || !isRunning ? base : undefined, paths }, ...others];
+    // GitHub sends no webhook when it has worked out whether a PR can merge.
+    const isInFlux = pr.ci.isStale || (isOpen(pr) && pr.mergeable !== "mergeable");
+    const isMatrix = pending > 1 && !isInFlux && this.canPark && this.#options.hasWebhooks;
+    return this.#awaitChange({
       awaited,
-      isMatrix ? Math.max(ms, MATRIX_LOOK_MS) : ms,
-      withinMs,
-      isRunning ? CI_REREAD_MS : THREAD_REREAD_MS,
-    );
+      ms: isMatrix ? Math.max(ms, MATRIX_LOOK_MS) : ms,
+      leftMs: withinMs,
+      isInFlux,
+      unprobedMs: isRunning ? CI_REREAD_MS : THREAD_REREAD_MS,
+    });
   }
 
   /** Parks a landing until a run ends in one of its gates' lanes. Only for a run that `canPark`. */
@@ -101,13 +119,15 @@ export class Parking {
     throw this.#parked(Math.min(lookMs, leftMs), { topics: lanes.map(laneTopic), quietSince }, `waiting: ${reason}`);
   }
 
-  /** Each look that finds nothing doubles the pause. Where only probes tell of a change, it ends at `unprobedMs`. */
-  async #awaitChange(awaited: AwaitedChange[], ms: number, leftMs: number, unprobedMs: number): Promise<void> {
+  /** Each look that finds nothing lengthens the pause. */
+  async #awaitChange({ awaited, ms, leftMs, isInFlux, unprobedMs }: ChangeWait): Promise<void> {
     if (!this.canPark) return this.#active.sleep(Math.min(ms, leftMs));
-    const { hasWebhooks } = this.#options;
+    const { hasWebhooks, waitingRuns } = this.#options;
+    const fairMs = hasWebhooks && !isInFlux ? (await waitingRuns()) * PAUSE_PER_WAITING_RUN_MS : 0;
     const { quietSince, hasChanged, tags } = this.#history();
     const now = this.#active.clock.now();
-    const quietMs = Math.max(ms, Math.min(now - quietSince, hasWebhooks ? LONGEST_QUIET_MS : unprobedMs));
+    const backedOffMs = (now - quietSince) * (isInFlux ? 1 : QUIET_FACTOR);
+    const quietMs = Math.max(ms, fairMs, Math.min(backedOffMs, hasWebhooks ? LONGEST_QUIET_MS : unprobedMs));
     // The API can be behind its own webhook, so a run that was woken reads again soon.
     const lookMs = Math.min(hasChanged ? Math.min(API_LAG_MS, ms) : quietMs, leftMs);
     const topics = awaited.flatMap(topicsOf);

@@ -7,6 +7,7 @@ import type { HttpResponse } from "../../runtime/github/api/transport.ts";
 import { findOut, type WriteFate } from "../../runtime/github/lost-writes/index.ts";
 import type { EffectKind, Primitive } from "../../runtime/primitives/declaration.ts";
 import { entriesOf } from "../../runtime/routine/log/entries.ts";
+import { hasRedactions } from "../../runtime/routine/log/redacted.ts";
 import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import { type LoggedWrite, writesOf } from "../../runtime/routine/log/views.ts";
 import type { GitHubContext } from "../github/access.ts";
@@ -110,7 +111,10 @@ export class WriteRecovery {
     // GitHub does nothing with a request that it refuses, and a rate limit comes as a refusal.
     if (answer?.outcome === "not made" || (status >= 300 && status < 500) || isRefusedQuery(answer?.body))
       return undefined;
-    if (status < 300) return { write: index, response: responseOf(status, answer?.body) };
+    if (status < 300) {
+      this.#stored.log.lacksSecrets ||= hasRedactions(answer?.body);
+      return { write: index, response: responseOf(status, answer?.body) };
+    }
     const fate = await this.#findOut(request, write).catch((error: unknown) => {
       // The routine must not get to catch this, and take the write for one that failed.
       throw error instanceof TransientError ? Object.assign(error, { fatal: true }) : error;

@@ -53,3 +53,7 @@ export const wakeRuns = async (query: Query, topics: Iterable<string>): Promise<
 
 /** Makes the runs that wait for a lane due. It asks for no answer, which would cost every run's end a round trip. */
 export const wakeForLane = (query: Query, lane: string): Promise<unknown> => wake(query, [laneTopic(lane)]);
+
+/** About how many runs wait for a change on GitHub, since most have three topics. */
+export const waitingRunEstimate = async (query: Query): Promise<number> =>
+  ((await query<{ count: number }>("SELECT count(*) AS count FROM waits"))[0]?.count ?? 0) / 3;

@@ -157,6 +157,32 @@ test("with no webhooks, a parked run is probed at no cost, and resumed when some
   await me.becomes({ status: "ok", output: "success\n" }, me.whileParked);
 });
 
+test("however many runs wait, their looks for a lost webhook cost little", async () => {
+  const me = await site('wait.ci({ timeout = "1h" })', { on: '{ github = "pull_request.opened" }' });
+  const jobs = Array.from({ length: 40 }, () => me.repo.openPr().check("test", "in_progress"));
+  const allParked = () =>
+    eventually(async () => expect((await me.runs()).filter((run) => run.parked_until)).toHaveLength(40));
+  const pass = async (minutes) => {
+    for (let passed = 0; passed < minutes; passed++) {
+      me.clock.skip(60_000);
+      await eventually(async () => {
+        for (const { parked_until } of await me.runs())
+          expect(Date.parse(parked_until)).toBeGreaterThan(me.clock.now());
+      });
+    }
+  };
+  await allParked();
+  await pass(2);
+  const before = me.sim.sent({ body: "statusCheckRollup" }).length;
+  await pass(20);
+  expect(me.sim.sent({ body: "statusCheckRollup" }).length - before).toBeLessThanOrEqual(3 * 40);
+
+  me.app.muted = true;
+  for (const job of jobs) job.finish();
+  me.clock.skip(37 * 60_000);
+  await me.becomes({ status: "ok" }, me.whileParked);
+});
+
 test("a resumed landing judges afresh, and does not merge a PR that went red while the service was down", async () => {
   const me = await site("print(jouet.pr_land({ wait = true }).json.result)");
   me.go();
@@ -255,8 +281,11 @@ test("a routine's own merge is not sent on what it read long before it was cut s
   me.go();
   await me.parked("rate limit");
   me.clock.skip(601_000);
-  await me.becomes({ status: "interrupted", reason: expect.stringContaining("its merge was not sent") });
+  const { id } = await me.becomes({ status: "interrupted", reason: expect.stringContaining("its merge was not sent") });
   expect(me.sim.merges).toEqual([]);
+  await me.service.engine.retry(id);
+  await me.becomes({ status: "ok" });
+  expect(me.sim.merges).toHaveLength(1);
 });
 
 test("`cancel` ends a run that is parked, queued or at work, and its check says so", async () => {
@@ -268,8 +297,9 @@ test("`cancel` ends a run that is parked, queued or at work, and its check says 
   me.go();
   await eventually(async () => expect(await me.runs()).toHaveLength(3));
   const [queued, spinning, parked] = await me.runs();
-  for (const { id } of [queued, parked])
-    expect(await me.automation("cancel", id)).toMatchObject({ status: "cancelled" });
+  await me.service.engine.cancel(queued.id);
+  expect(await me.automation("cancel", parked.id)).toMatchObject({ status: "cancelled" });
+  expect((await me.runs())[0].status).toBe("cancelled");
   expect(me.sim.writes.at(-1).json).toMatchObject({ conclusion: "failure", output: { title: "it was cancelled" } });
   await eventually(async () => expect((await me.runs())[1].status).toBe("running"));
   expect(await me.automation("cancel", spinning.id)).toMatchObject({ status: "cancelled" });

@@ -75,6 +75,8 @@ export class RunLog implements CallLog {
   /** In memory they hold secrets. `json` gives them without. */
   readonly entries: LogEntry[];
   readonly secrets: Set<string>;
+  /** Set once the routine has been given a result with a secret left out. It may then send no such gap anywhere. */
+  lacksSecrets = false;
   readonly #options: LogOptions;
   /** The calls and readings that are still to be replayed, the next one last. */
   readonly #toReplay: EntryOf<"call" | "reading">[] & LogEntry[];
@@ -85,7 +87,6 @@ export class RunLog implements CallLog {
   #lastNote: string | undefined;
   /** The entries before this one may have been stored, and so must not change. */
   #frozenLength: number;
-  #lacksSecrets = false;
   /** A call is logged by its result, so the calls that it makes on the way are not. */
   #open: CallUnderWay | undefined;
   /** The last call that was made, and did not end in a way that is logged. */
@@ -190,7 +191,7 @@ export class RunLog implements CallLog {
   async #make<T>(call: LoggedCall<T>, make: () => Promise<T>): Promise<T> {
     const { clock, signal } = this.#options;
     const { name, args = {}, isInternal, conceal = (value) => value } = call;
-    if (this.#lacksSecrets && hasRedactions(args))
+    if (this.lacksSecrets && hasRedactions(args))
       throw new RunInterrupted(
         `${name} needs a secret that the run's log does not keep, and that cannot be read again`,
       );
@@ -250,7 +251,7 @@ export class RunLog implements CallLog {
       throw new RunInterrupted(
         `its ${name} held something like a secret, which the log does not keep, and has changed`,
       );
-    this.#lacksSecrets ||= !isWhole;
+    this.lacksSecrets ||= !isWhole;
     return value as T;
   }
 
