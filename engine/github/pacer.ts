@@ -98,15 +98,6 @@ export class WritePacer {
     }
   }
 
-  /** A turn for a caller that names no spender. It gives up when `sleep` rejects. */
-  waitForTurn(method: string, sleep: (ms: number) => Promise<void>): Promise<void> {
-    const spender: Spender = { tenant: "", priority: "gate" };
-    const whileWaiting = async (turn: Promise<void>): Promise<void> => {
-      while (await Promise.race([turn, sleep(1000).then(() => true)]));
-    };
-    return this.takeTurn({ method, spender, signal: new AbortController().signal, whileWaiting });
-  }
-
   /** Moves the waiting writes of the gate in this lane up among the merges, since a landing is waiting for it. */
   promote(lane: string): void {
     const awaited = [...this.#waiters].filter(({ spender }) => spender.lane === lane && spender.priority === "gate");

@@ -72,7 +72,7 @@ export const redeliver = async ({ access, sql, settings, log, clock, signal }: G
     // A long backlog is left to the next round, which starts with whatever people have asked for meanwhile.
     if (rankOf(attempt) > 0 && clock.now() - now > Math.max(settings.sweepMs, SHORTEST_ROUND_MS)) return;
     settled.add(guid);
-    await pacer.waitForTurn("PUT", (ms) => clock.sleep(ms, signal));
+    await pacer.takeTurn({ method: "PUT", spender: { tenant: "", priority: "normal" }, signal });
     const response = await github.write("POST", `/app/hook/deliveries/${id}/attempts`);
     if (response.status >= 500) failure = unexpectedStatus(response);
     log[response.status < 300 ? "info" : "warn"](
