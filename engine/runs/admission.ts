@@ -88,7 +88,7 @@ const leftForLater = (run: ClaimedRun, { message, waitMs }: ShareSpent): Settlem
     ...settlement,
     async store(query) {
       await settlement.store(query);
-      await markAsRecheck(query, run.seq);
+      await markAsRecheck(query, run);
     },
   };
 };
