@@ -1,6 +1,6 @@
 import type { Query } from "./sql.ts";
 
-// Schema 3 keeps one log for a run, where there were a timeline, a recording and the table `writes`.
+// Schema 2 keeps one log for a run, where there were a timeline, a recording and the table `writes`.
 // Like every migration this must never change, so it spells out the entries and shares no code with the log.
 
 interface OldStep {

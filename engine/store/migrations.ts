@@ -41,7 +41,7 @@ const MIGRATIONS: ((types: Dialect) => (string | ((query: Query) => Promise<void
     `CREATE TABLE writes (id ${serial}, seq BIGINT NOT NULL, at BIGINT NOT NULL, entry TEXT NOT NULL, outcome TEXT)`,
     "CREATE INDEX writes_by_run ON writes (seq)",
   ],
-  () => [
+  ({ key }) => [
     "ALTER TABLE entries ADD COLUMN version BIGINT NOT NULL DEFAULT 1",
     "ALTER TABLE run_parts ADD COLUMN version BIGINT NOT NULL DEFAULT 1",
     ...Object.entries({
@@ -55,8 +55,6 @@ const MIGRATIONS: ((types: Dialect) => (string | ((query: Query) => Promise<void
       number: "run_number",
       bytes: "size_bytes",
     }).map(([old, name]) => `ALTER TABLE runs RENAME COLUMN ${old} TO ${name}`),
-  ],
-  ({ key }) => [
     ...["failure_count", "has_log", "is_cancelled"].map(
       (column) => `ALTER TABLE runs ADD COLUMN ${column} BIGINT NOT NULL DEFAULT 0`,
     ),

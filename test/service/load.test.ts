@@ -1,6 +1,8 @@
+import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch, write } from "../support/cli.ts";
+import { onTestFinished } from "../support/concurrent.ts";
 import { markOf, pendingPr, READ, say, WAIT, worksite } from "../support/load.ts";
 import { eventually } from "../support/service.ts";
 
@@ -42,15 +44,22 @@ test.each([
   expect((await service.stop()).code).toBe(0);
 });
 
+/** Luau for a wait that is never parked, and so keeps its VM, until `release`. */
+const waitInPlace = () => {
+  const child = spawn(process.execPath, ["-e", "setTimeout(() => {}, 300_000)"]);
+  onTestFinished(() => void child.kill());
+  return { hold: `wait.pid({ ${child.pid}, interval = "1s" })`, release: () => child.kill() };
+};
+
 test("greedy routines stay under the cap on memory together, and leave room for another repository", async () => {
-  const hoard = `local kept = {} for i = 1, 20 do kept[i] = string.rep("x", 2 ^ 20 + i) end ${WAIT} assert(#kept == 20)`;
+  const { hold, release } = waitInPlace();
+  const hoard = `local kept = {} for i = 1, 20 do kept[i] = string.rep("x", 2 ^ 20 + i) end ${hold} assert(#kept == 20)`;
   const site = await worksite(`if mark == "greedy" then ${hoard} end`, {
     env: { JOUET_VM_MEMORY_MIB: "128", JOUET_ADMIN_TOKEN: ADMIN },
   });
   const quiet = site.sim.repo("acme/quiet");
   const service = await site.serve();
-  const prs = Array.from({ length: 8 }, () => pendingPr(site.repo));
-  await Promise.all(prs.map(({ pr }) => site.edit(pr, "greedy")));
+  await Promise.all(Array.from({ length: 8 }, () => site.edit(site.repo.openPr(), "greedy")));
   await eventually(async () => {
     expect(await gauge(service, "runs_waiting")).toBeGreaterThan(0);
     expect(await gauge(service, "runs_working")).toBe(0);
@@ -63,35 +72,34 @@ test("greedy routines stay under the cap on memory together, and leave room for 
     expect((await site.history()).at(-1)).toMatchObject({ status: "ok", output: "small\n" }),
   );
 
-  site.app.muted = false;
-  for (const { check } of prs) check.finish("success");
+  release();
   for (const { status, reason } of await site.ended(9))
     if (status !== "ok") expect(reason).toContain("128 MiB together");
   expect(await gauge(service, "vm_memory_bytes")).toBe(0);
 });
 
-test("when a worker thread dies, its runs go again or are interrupted, and its memory is free", async () => {
+test("when a worker thread dies, its runs go again or are resumed, and its memory is free", async () => {
   const killer = write(
     join(scratch(), "killer.cjs"),
     `process.on("worker", (worker) => process.once("SIGUSR2", () => worker.terminate()));`,
   );
-  const site = await worksite(`if mark == "writer" then ${say("begun")} end\n${WAIT}`, {
+  const { hold, release } = waitInPlace();
+  const site = await worksite(`if mark == "writer" then ${say("begun")} end\n${hold}`, {
     env: { NODE_OPTIONS: `--require ${killer}`, JOUET_ADMIN_TOKEN: ADMIN },
   });
   const service = await site.serve();
-  const [reader, writer] = [pendingPr(site.repo), pendingPr(site.repo)];
-  await site.edit(reader.pr, "reader");
-  await site.edit(writer.pr, "writer");
+  await site.edit(site.repo.openPr(), "reader");
+  await site.edit(site.repo.openPr(), "writer");
   await eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(2));
   service.child.kill("SIGUSR2");
   await eventually(() => expect(endedIn(service, site.repo)).toBe(2));
 
-  site.app.muted = false;
-  reader.check.finish("success");
+  release();
   expect((await site.ended(2)).map((run) => [markOf(run), run.status])).toEqual([
     ["reader", "ok"],
-    ["writer", "interrupted"],
+    ["writer", "ok"],
   ]);
+  expect(site.said()).toEqual(["writer begun"]);
   expect(await gauge(service, "vm_memory_bytes")).toBe(0);
 });
 

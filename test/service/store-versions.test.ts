@@ -4,6 +4,9 @@ import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { SCHEMA_VERSION } from "../../engine/store/migrations.ts";
+import { withStore as withOpenStore } from "../../engine/store/open.ts";
+import { readLog } from "../../engine/store/run-log.ts";
+import { timelineOf } from "../../runtime/routine/log/views.ts";
 import { routine, write } from "../support/cli.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually, operator } from "../support/service.ts";
@@ -68,10 +71,39 @@ const expectWhole = async ({ save, define, serve, runs }) => {
   expect(answer.status).toBe(423);
 };
 
-test.each(Array.from({ length: SCHEMA_VERSION }, (_, at) => at + 1))(
-  "a store of schema %i keeps its history, queue, inbox, state, pauses and tokens",
-  async (version) => expectWhole(await withStore(version)),
+test("a store of schema 1 keeps its history, queue, inbox, state, pauses and tokens", async () =>
+  expectWhole(await withStore(1)));
+
+const REMIND = routine(
+  `local pr = github.get("/repos/acme/widgets/pulls/1").body
+    github.request("POST", "/repos/acme/widgets/issues/1/comments", { body = "one" })
+    print(pr.title)`,
+  { capabilities: "github.read, github.write" },
 );
+const REMINDER = '[automation.remind]\nroutine = "remind"\nargs = ["--yes"]\nrepo = "acme/widgets"';
+
+test("a run that ended under schema 1 keeps its writes, its timeline and its recording", async () => {
+  const me = await withStore("1-recorded");
+  me.save("remind", REMIND);
+  me.define(REMINDER);
+  const [run] = await me.runs();
+  expect(run).toMatchObject({ status: "ok", writes: [{ entry: expect.stringContaining('"one"'), outcome: "201" }] });
+  expect(await me.automation("replay", run.id)).toMatchObject({ same: true, output: "An old title\n" });
+  const timeline = await withOpenStore(me.env, async ({ read }) => timelineOf(await readLog(read, { seq: 1 })));
+  expect(timeline).toMatchObject([
+    { name: "github.get", detail: "/repos/acme/widgets/pulls/1" },
+    { name: "github.request" },
+  ]);
+});
+
+test("a run that was parked under the present schema goes on from its log", async () => {
+  const me = await withStore(SCHEMA_VERSION);
+  me.repo.openPr();
+  me.define(REMINDER);
+  await me.serve();
+  await eventually(async () => expect(await me.runs()).toMatchObject([{ status: "ok", output: "An old title\n" }]));
+  expect(me.sim.writes.map(({ json }) => json.body)).toEqual(["two"]);
+});
 
 withPostgres("a store of schema 1 on Postgres keeps the same", async () => expectWhole(await withPostgresStore()));
 
