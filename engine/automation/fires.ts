@@ -40,6 +40,12 @@ export const prChangedFire = (
   return fireOf(automation, event, { ...options, ...more });
 };
 
+/** The cause of a `pr.changed` that only a sweep asked for. Its run waits while quota is short. */
+export const SWEEP = "sweep";
+
+export const sweepFire = (automation: Automation, repo: string, pr: number, delayMs = 0): Fire =>
+  prChangedFire(automation, repo, pr, SWEEP, { delayMs, keepsEvent: true });
+
 /** The repositories that an automation runs for when no event names one. One with none runs once, for none. */
 export const reposOf = async (
   directory: RepoDirectory,

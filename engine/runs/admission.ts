@@ -2,6 +2,7 @@ import { once } from "../../runtime/base/once.ts";
 import { API_LAG_MS } from "../../runtime/github/api/lag.ts";
 import type { Automation } from "../automation/automation.ts";
 import { canChange } from "../automation/can-change.ts";
+import { SWEEP } from "../automation/fires.ts";
 import type { LoadedRoutine } from "../automation/loader.ts";
 import { triggersOf } from "../automation/triggers.ts";
 import { type GatedPr, gatedFromRest } from "../gates/subject.ts";
@@ -13,9 +14,11 @@ import type { Repo } from "../github/repo.ts";
 import { PR_CHANGED, type WebhookPayload } from "../github/webhook-payload.ts";
 import { AWAITS_APPROVAL, awaitsApproval } from "../store/approval.ts";
 import { refund } from "../store/controls.ts";
+import { hasQueuedRun } from "../store/lanes.ts";
 import type { ClaimedRun } from "../store/leases.ts";
 import { markAsRecheck } from "../store/rechecks.ts";
 import { BY_HAND } from "../store/run-row.ts";
+import type { Query } from "../store/sql.ts";
 import type { MatchContext } from "../triggers/intake/match.ts";
 import { untrustedAuthorReason } from "../triggers/intake/untrusted-authors.ts";
 import { ended, givenBack, type Settlement } from "./settlement.ts";
@@ -81,13 +84,16 @@ export const checkSubjectOf = async (
 const refused = (run: ClaimedRun, reason: string): Settlement =>
   ended(run, { status: "skipped", reason, alongside: (query) => refund(query, run.automation_key) });
 
+/** An event that came after the run was claimed has a run of its own, which waits behind this one. */
+const isHoldingOthersUp = (query: Query, { lane }: ClaimedRun): Promise<boolean> => hasQueuedRun(query, lane);
+
 /** A run that only a sweep asked for waits for spare quota, or for a real event in its lane. */
 const leftForLater = (run: ClaimedRun, { message, waitMs }: ShareSpent): Settlement => {
-  const settlement = givenBack(run, { why: message, delayMs: waitMs, isBlameless: true });
+  const after = (delayMs: number): Settlement => givenBack(run, { why: message, delayMs, isBlameless: true });
   return {
-    ...settlement,
+    ...after(waitMs),
     async store(query) {
-      await settlement.store(query);
+      await after((await isHoldingOthersUp(query, run)) ? 0 : waitMs).store(query);
       await markAsRecheck(query, run);
     },
   };
@@ -104,9 +110,9 @@ export const admitRun = async (
   if (isUnapproved && (await canChange(automation, load))) return refused(run, AWAITS_APPROVAL);
 
   const repo = await locate();
-  const isSwept = run.event?.name === PR_CHANGED && run.event.action === "sweep";
+  const isSwept = run.event?.name === PR_CHANGED && run.event.action === SWEEP;
   const shortage = isSwept && parts.access.governor(repo).shortage(spenderOf(run, "sweep"));
-  if (shortage) return leftForLater(run, shortage);
+  if (shortage && !(await isHoldingOthersUp(parts.sql.read, run))) return leftForLater(run, shortage);
 
   const readPr = prReader(parts.access, run, repo, spenderOf(run, priorityOf(automation)));
   if (!(await stillPassesFilters(run, automation, readPr))) {

@@ -14,6 +14,8 @@ export const laneHas = async (query: Query, lane: string, where: string, ...valu
   return (await inLanes(query, lane)(text, lane, ...values)).length > 0;
 };
 
+export const hasQueuedRun = (query: Query, lane: string): Promise<boolean> => laneHas(query, lane, "status = 'queued'");
+
 /**
  * Lets each lane's oldest queued run be claimed, unless one is running there.
  * A run that another service is claiming just now is marked already, so this leaves it alone.

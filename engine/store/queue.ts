@@ -18,6 +18,8 @@ export const Fire = is.object({
   pr: count,
   /** Joins a fire like it that is still queued. */
   collapses: is.optional(is.boolean),
+  /** A run that it joins keeps the event that it has. Otherwise that run gets this one. */
+  keepsEvent: is.optional(is.boolean),
   /** The same key never fires this automation twice. */
   once: is.optional(is.string),
   /** Records it as skipped, for this reason. */
@@ -85,6 +87,7 @@ const joinableRuns = async (query: Query, lanes: string[]): Promise<Map<string, 
 };
 
 const join = async (query: Query, fire: Fire, { seq }: Joinable): Promise<void> => {
+  if (fire.keepsEvent) return void (await query("UPDATE runs SET fire_count = fire_count + 1 WHERE seq = ?", seq));
   // When an outside event joins a run that our own write caused, the smaller depth is kept, so it is not cut off as a loop.
   const [depth, data] = [fire.depth ?? 0, dataOf(fire)];
   await query(

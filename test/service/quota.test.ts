@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { prChangedFire } from "../../engine/automation/fires.ts";
+import { prChangedFire, sweepFire } from "../../engine/automation/fires.ts";
 import { queryCost } from "../../engine/github/query-cost.ts";
-import { enqueue } from "../../engine/store/queue.ts";
+import { enqueue, enqueueAll } from "../../engine/store/queue.ts";
 import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually } from "../support/service.ts";
@@ -227,12 +227,33 @@ test("a run that a sweep asked for waits while quota is short, until an event as
   app.muted = true;
   const pr = ready();
   app.muted = false;
-  await sql.write((query) => enqueue(query, prChangedFire(automation, repo.fullName, pr.number, "sweep")));
+  await sql.write((query) => enqueue(query, sweepFire(automation, repo.fullName, pr.number)));
   bus.send("queued", undefined);
   await deferred("acme/widgets/auto-land");
   expect(pr.state).toBe("open");
   pr.edit({ title: "Now" });
   await merged(pr);
+});
+
+test("a sweep that joins an event's run, or is queued ahead of it, does not make it wait for quota", async () => {
+  const { repo, app, serve, ready } = await limited(100);
+  give(repo, AUTO_LAND);
+  const { engine } = await serve();
+  const { access, sql, registry, bus } = engine.parts;
+  const automation = await eventually(() => registry.all()[0] ?? expect.unreachable());
+  for (let n = 0; n < 51; n++) await access.reader(automation.home).get(`/repos/${repo.fullName}`);
+  app.muted = true;
+  const [joined, behind] = [ready(), ready()];
+  const fire = (pr, cause, more) => prChangedFire(automation, repo.fullName, pr.number, cause, more);
+  const fires = [
+    ...[fire(joined, "status"), sweepFire(automation, repo.fullName, joined.number)],
+    // An event that comes once the sweep's run is claimed cannot join it.
+    ...[sweepFire(automation, repo.fullName, behind.number), fire(behind, "status", { collapses: false })],
+  ];
+  await sql.write((query) => enqueueAll(query, fires));
+  bus.send("queued", undefined);
+  await merged(joined);
+  await merged(behind);
 });
 
 test("a gate's check and a merge go ahead of the comments that are waiting", async () => {

@@ -2,7 +2,7 @@ import { shortDigest } from "../../../runtime/base/text/digest.ts";
 import { VERSION } from "../../../runtime/base/version.ts";
 import { API_LAG_MS } from "../../../runtime/github/api/lag.ts";
 import type { Automation } from "../../automation/automation.ts";
-import { type FiringContext, prChangedFire } from "../../automation/fires.ts";
+import { type FiringContext, sweepFire } from "../../automation/fires.ts";
 import { passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { unreadableOnly } from "../../store/format.ts";
@@ -96,7 +96,7 @@ export const fireChanged = async (
       const kept = isSame && (await keptIfNoRunIsDue(query, lane, old));
       // If the run read the PR from a server that had not heard of the change, the PR would rest on a stale verdict.
       const delayMs = old && !isSame ? API_LAG_MS : 0;
-      const fire = prChangedFire(automation, repo.name, pr.number, "sweep", { delayMs });
+      const fire = sweepFire(automation, repo.name, pr.number, delayMs);
       after[key] = kept || { fingerprint, run: await enqueue(query, fire) };
     }
     if (JSON.stringify(after) !== JSON.stringify(before)) await sweptPrs.set(query, String(repo.id), after);
