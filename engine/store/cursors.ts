@@ -65,6 +65,8 @@ const PollCursor = is.object({
   repo: is.optional(is.string),
   feed: is.optional(FeedCursor),
   prs: is.optional(PrCursor),
+  /** Of the repository's open PRs, read just before `prs`. While it stays the same, the repository is not polled. */
+  digest: is.optional(is.string),
   /** When the trigger was first known, until each of its repositories has a cursor. */
   since: is.optional(is.number),
   isFading: is.optional(is.boolean),

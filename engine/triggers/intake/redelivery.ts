@@ -5,6 +5,7 @@ import type { GitHubContext } from "../../github/access.ts";
 import { WritePacer } from "../../github/pacer.ts";
 import { lostUntil, redeliveredUpTo } from "../../store/chores.ts";
 import { DAY_MS, MINUTE_MS } from "../../store/entries.ts";
+import { heardInstallations } from "../../store/heard-installations.ts";
 import { wasAccepted } from "../../store/inbox.ts";
 
 const DeliveryAttempt = is.object({
@@ -64,6 +65,10 @@ export const redeliver = async ({ access, sql, settings, log, clock, signal }: G
       .filter(({ status_code: code }) => !(code === 202 && settings.mayAcknowledgeUnstored))
       .map(({ guid }) => guid),
   );
+  // While the latest webhook has failed, polls have to stand in for the next ones.
+  const [latest] = attempts;
+  if (latest && !settled.has(latest.guid) && !(await wasAccepted(sql.read, latest.guid)))
+    await sql.write((query) => heardInstallations.deleteAll(query));
   const pacer = new WritePacer(settings.writesPerMinute, clock);
   let failure: Error | undefined;
   for (const attempt of attempts.reverse().sort((a, b) => rankOf(a) - rankOf(b))) {

@@ -21,6 +21,8 @@ import {
   type WebhookPayload,
   wakeOf,
 } from "../../github/webhook-payload.ts";
+import { MINUTE_MS } from "../../store/entries.ts";
+import { heardInstallations } from "../../store/heard-installations.ts";
 import { postpone, settle, type TakenDelivery, take } from "../../store/inbox.ts";
 import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { deferIfProgress } from "./ci-progress.ts";
@@ -78,6 +80,7 @@ export class DeliveryRouter {
   readonly #acknowledged = new RateWindow(BURST.acknowledged, BURST.withinMs);
   #burstEndsAt = 0;
   readonly #dropNotices: Cache<void>;
+  readonly #heard: Cache<void>;
 
   /** Routes whatever is in the inbox. */
   readonly checkInbox: () => void;
@@ -85,6 +88,7 @@ export class DeliveryRouter {
   constructor(context: RouterContext) {
     this.#context = context;
     this.#dropNotices = new Cache(DROP_NOTICE_MS, context.clock);
+    this.#heard = new Cache(MINUTE_MS, context.clock);
     this.checkInbox = coalesced(context, "reading the inbox", async () => {
       await this.#yieldToListener();
       const room = Math.min(MOST_AT_ONCE - this.#inProgress, BATCH_SIZE);
@@ -193,6 +197,7 @@ export class DeliveryRouter {
       const { owner } = splitRepo(repo.name);
       await this.#logDrop(owner, `that owner is not served; \`--owner ${owner}\` or JOUET_OWNERS would serve it`);
     }
+    if (named.installation) await this.#noteHeard(named.installation);
     const received = { name, payload, repo, isPolled: false };
     const event = { ...received, isDeferred: await deferIfProgress(context, received) };
     this.#announceChange(event);
@@ -205,6 +210,11 @@ export class DeliveryRouter {
         () => {},
       );
     return { repo, fires };
+  }
+
+  #noteHeard(installation: number): Promise<void> {
+    const key = String(installation);
+    return this.#heard.get(key, () => this.#context.sql.write((query) => heardInstallations.set(query, key, 1)));
   }
 
   #logDrop(source: string, why: string): Promise<void> {

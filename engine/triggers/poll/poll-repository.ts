@@ -20,12 +20,14 @@ export interface PollTarget {
   repo: Repo;
   /** At the first poll, only events after this time count. */
   since: number;
+  /** From `RepoDigests`, if it was read. */
+  digest?: string | undefined;
 }
 
 /** A target with the client that reads it and the cursor that its last poll left. */
 type Poll = PollTarget & { github: GitHub; old: PollCursor | undefined };
 
-type PollResult = { moved: Pick<PollCursor, "feed" | "prs">; fires: Fire[] } | undefined;
+type PollResult = { moved: Pick<PollCursor, "feed" | "prs" | "digest">; fires: Fire[] } | undefined;
 
 const READS: Permissions = {
   checks: "read",
@@ -56,16 +58,17 @@ const findEvents = async (context: PollContext, poll: Poll): Promise<PollResult>
 };
 
 const findChanges = async (context: PollContext, poll: Poll): Promise<PollResult> => {
-  const { automation, repo, github, old } = poll;
+  const { automation, repo, github, old, digest } = poll;
+  if (digest !== undefined && digest === old?.digest) return undefined;
   const { cursor, changes } = await readPrChanges(github, repo.name, automation, old?.prs);
-  if (JSON.stringify(cursor) === JSON.stringify(old?.prs)) return undefined;
+  if (digest === old?.digest && JSON.stringify(cursor) === JSON.stringify(old?.prs)) return undefined;
   const fires: Fire[] = [];
   for (const { pr, cause } of changes) {
     // A push or a label may be our own doing, and is matched like a webhook so that a loop is cut off.
     if (cause === "pull_request") fires.push(...(await ownFires(context, poll, cause, { pull_request: pr })));
     else fires.push(prChangedFire(automation, repo.name, pr.number, cause));
   }
-  return { moved: { prs: cursor }, fires };
+  return { moved: { prs: cursor, digest }, fires };
 };
 
 /** Queues what is new, in the transaction that moves the cursor, unless another service has moved it first. */

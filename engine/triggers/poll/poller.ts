@@ -8,9 +8,12 @@ import { loadOnChange } from "../../automation/follow.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
 import { logFailure, repeat } from "../../background/chore.ts";
 import type { Repo } from "../../github/repo.ts";
+import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { type PollCursor, pollCursors } from "../../store/cursors.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
 import { type PollContext, type PollTarget, pollRepository } from "./poll-repository.ts";
+import { RepoDigests } from "./repo-digests.ts";
+import { reposToPollForChanges } from "./webhook-twin.ts";
 
 /** One automation's triggers for one event. */
 interface PolledEvent {
@@ -27,6 +30,7 @@ interface PollState {
   busySubjects: Set<string>;
   /** By subject: its last error, so that one that persists is logged only once. */
   failures: Map<string, string>;
+  digests: RepoDigests;
 }
 
 const TICK_MS = 250;
@@ -78,6 +82,7 @@ export class Poller {
         limit: pLimit(MOST_OF_ONE_EVENT),
         busySubjects: new Set(),
         failures: new Map(),
+        digests: new RepoDigests(this.#context),
       };
       this.#states.set(id, state);
       // After the clock is put back, polling must not stall until it has caught up.
@@ -138,19 +143,39 @@ export class Poller {
         state.busySubjects.delete(subject);
       }
     };
-    const poll = (repo: Repo): Promise<void> => {
-      const target = { automation, event, repo, since: since ?? clock.now() };
-      return attempt(String(repo.id), () => this.#poll(target, state));
+    const pollAll = async (subject: string, list: () => Promise<Repo[]>): Promise<void> => {
+      const due = await attempt(subject, async () => this.#dueRepos(polled, state, subject, await list()));
+      await Promise.all(
+        (due ?? []).map(({ repo, digest }) => {
+          const target = { automation, event, repo, digest, since: since ?? clock.now() };
+          return attempt(String(repo.id), () => this.#poll(target, state));
+        }),
+      );
     };
-    const pollPattern = async (pattern: string): Promise<unknown> =>
-      Promise.all(((await attempt(pattern, () => directory.find(pattern))) ?? []).map(poll));
 
-    await (automation.home ? poll(automation.home) : Promise.all((automation.repo ?? []).map(pollPattern)));
+    const { home, repo: patterns = [] } = automation;
+    if (home) await pollAll(home.name, async () => [home]);
+    else await Promise.all(patterns.map((pattern) => pollAll(pattern, () => directory.find(pattern))));
     if (!isComplete || signal.aborted) return;
     for (const subject of state.failures.keys()) if (!subjects.has(subject)) state.failures.delete(subject);
     // Once every repository has a cursor, `since` is dropped, so that one that turns up later does not fire for its past.
     if (since !== undefined && registry.byKey(automation.key) === automation)
       await sql.write((query) => pollCursors.set(query, id, { version: 1 }));
+  }
+
+  /** The repositories to poll. For `pr.changed`, webhooks or a digest may show that some need no request of their own. */
+  async #dueRepos(
+    { automation, event, everyMs }: PolledEvent,
+    { digests }: PollState,
+    subject: string,
+    listed: Repo[],
+  ): Promise<Pick<PollTarget, "repo" | "digest">[]> {
+    if (event !== PR_CHANGED) return listed.map((repo) => ({ repo }));
+    const repos = await reposToPollForChanges(this.#context, automation, listed);
+    const triggers = polledTriggers(automation).filter(({ github }) => github === event);
+    // GraphQL can be down, or out of points, while REST is not.
+    const found = await digests.read(subject, repos, { triggers, everyMs }).catch(() => undefined);
+    return repos.map((repo) => ({ repo, digest: found?.get(repo.id) }));
   }
 
   async #poll(target: PollTarget, { limit, failures }: PollState): Promise<void> {

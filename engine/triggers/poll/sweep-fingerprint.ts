@@ -3,6 +3,7 @@ import { connectionOf, nodesOf } from "../../../runtime/github/api/connection.ts
 import * as is from "../../../runtime/github/api/shape.ts";
 import { inRepository, prFragments } from "../../../runtime/github/pr/fragments.ts";
 import type { BatchedQuery, BatchedReader } from "../../github/batched.ts";
+import type { Permissions } from "../../github/repo.ts";
 import type { OpenPr } from "./sweep-open-prs.ts";
 
 // Neither cheaper way of finding a change will do. A PR's `updatedAt` ignores checks, resolved threads, the base and its
@@ -15,6 +16,8 @@ export interface FingerprintedPr extends OpenPr {
   isPartial: boolean;
 }
 
+export const PR_READS: Permissions = { checks: "read", contents: "read", pull_requests: "read", statuses: "read" };
+
 const PR = `on PullRequest{
   title updatedAt isDraft baseRefName headRefOid mergeable mergeStateStatus reviewDecision autoMergeRequest{enabledAt}
   labels(first:100){nodes{name}}
@@ -23,9 +26,12 @@ const PR = `on PullRequest{
   baseRef{...branchRules}
 }`;
 
+export const CHECK_COUNTS =
+  "statusCheckRollup{contexts(first:1){checkRunCountsByState{state count} statusContextCountsByState{state count}}}";
+
 const HEAD = `on Commit{
   checkSuites(first:100){pageInfo{hasNextPage endCursor} nodes{app{databaseId} status conclusion updatedAt}}
-  statusCheckRollup{contexts(first:1){checkRunCountsByState{state count} statusContextCountsByState{state count}}}
+  ${CHECK_COUNTS}
 }`;
 
 const Counts = is.nullish(is.array(is.object({ state: is.string, count: is.number })));

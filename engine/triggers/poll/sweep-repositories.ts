@@ -2,15 +2,13 @@ import { groupBy } from "../../../runtime/base/collections.ts";
 import type { Automation } from "../../automation/automation.ts";
 import type { FiringContext } from "../../automation/fires.ts";
 import { BatchedReader } from "../../github/batched.ts";
-import type { Permissions, Repo } from "../../github/repo.ts";
+import type { Repo } from "../../github/repo.ts";
 import { automationsFor, type MatchContext, prChangedTriggers } from "../intake/match.ts";
-import { fingerprintPrs } from "./sweep-fingerprint.ts";
+import { fingerprintPrs, PR_READS } from "./sweep-fingerprint.ts";
 import { fireChanged } from "./sweep-fire-changed.ts";
 import { listOpenPrs } from "./sweep-open-prs.ts";
 
 export type SweepContext = FiringContext & MatchContext;
-
-const READS: Permissions = { checks: "read", contents: "read", pull_requests: "read", statuses: "read" };
 
 /**
  * Reads the automations and the open PRs of repositories that one token can see, and fires for what has changed.
@@ -22,7 +20,7 @@ export const sweepRepositories = async (
 ): Promise<{ repo: Repo; error: unknown }[]> => {
   const { access, loader, settings } = context;
   const reader = new BatchedReader(
-    access.client({ repo: repos[0], permissions: READS, spansInstallation: true }, "sweep"),
+    access.client({ repo: repos[0], permissions: PR_READS, spansInstallation: true }, "sweep"),
   );
   const forEachRepo = async (work: (repo: Repo) => Promise<unknown>): Promise<void> => {
     const left = repos.filter(({ id }) => !reader.failures.has(id));
