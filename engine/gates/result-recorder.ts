@@ -61,6 +61,11 @@ export class GateResultRecorder {
     });
   }
 
+  /** If the PR is not as the run found it, the result may be about either state of it, and so is current for neither. */
+  noteEndedOn(pr: GatedPr | undefined): void {
+    if (pr?.head !== this.#result.head || pr.fingerprint !== this.#result.fingerprint) this.#result.fingerprint = "";
+  }
+
   /** Goes in the transaction that ends the run. A run that saw two heads has a result for neither. */
   async end(query: Query, { outcome, title, head: lastHead }: GateRunResult): Promise<void> {
     const result = { ...this.#result, outcome, title };

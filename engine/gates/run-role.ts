@@ -84,6 +84,11 @@ export class RunRole {
     if (askedToMerge || (this.#ownLanding && this.calls.hasNoVerdictOfItsOwn)) this.isLander = true;
   }
 
+  /** For a run that was resumed, perhaps days after it first read its PR. */
+  async recheckPr(read: () => Promise<GatedPr | undefined>): Promise<void> {
+    if (!this.isLander) this.#recorder?.noteEndedOn(await read());
+  }
+
   /** Goes in the transaction that ends the run. A routine that did not load never began, but its failure counts. */
   async storeResult(query: Query, result: GateRunResult): Promise<void> {
     await (this.#recorder ?? this.#newRecorder(NO_VERSION))?.end(query, result);

@@ -3,6 +3,7 @@ import { redactText } from "../../runtime/base/text/redact.ts";
 import { plural } from "../../runtime/base/text/words.ts";
 import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import { plannedText, type RunReport } from "../../runtime/routine/run-routine.ts";
+import { gatedFromRest } from "../gates/subject.ts";
 import { controls } from "../store/controls.ts";
 import { enqueueAll } from "../store/queue.ts";
 import type { RunEnding } from "../store/run-ends.ts";
@@ -11,6 +12,7 @@ import type { Ending } from "../store/run-row.ts";
 import type { Query } from "../store/sql.ts";
 import { savedStates } from "../store/state.ts";
 import { RunCancelled } from "./active-run.ts";
+import { prReader } from "./admission.ts";
 import type { Attempt } from "./attempt.ts";
 import { afterMerges, type FollowUpDependencies, recheckFires } from "./follow-ups.ts";
 import { notify } from "./notify.ts";
@@ -61,12 +63,14 @@ export const conclude = async (
   report: RunReport,
   error: JouetError | undefined,
 ): Promise<Conclusion> => {
-  const { automation, observer, reporter, newState, wantsToStop } = attempt;
+  const { automation, repo, observer, reporter, newState, wantsToStop } = attempt;
   const { run } = attempt.active;
   const output = outputOf(report);
   const forced = forcedStatus(error);
   const status = forced ?? statusOf(report, output, attempt);
   const wasSkipped = observer.landed.size > 0 && [...observer.landed.keys()].every((ref) => observer.wasSkipped(ref));
+  if (attempt.stored.checkpoint && repo && !forced)
+    await attempt.role.recheckPr(async () => gatedFromRest(repo, await prReader(parts.access, run, repo)()));
   await reporter?.publish(report, status === "silent" || wasSkipped);
   await noteWatched(parts.sql, run, observer);
   const unnotified = status === "silent" ? undefined : await notify(parts, automation, run, status, output);

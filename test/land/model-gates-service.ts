@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { assembleParts } from "../../engine/admin/parts.ts";
 import { pauseAutomation, resumeAutomation } from "../../engine/admin/pause.ts";
+import { cancelRun } from "../../engine/admin/run-controls.ts";
 import { fireForPr } from "../../engine/gates/find.ts";
 import { ActiveRun } from "../../engine/runs/active-run.ts";
 import { execute } from "../../engine/runs/execute.ts";
@@ -11,7 +12,7 @@ import { readSettings } from "../../engine/settings/settings.ts";
 import { findRun, viewOf } from "../../engine/store/history.ts";
 import { claimById, reclaim } from "../../engine/store/leases.ts";
 import { openStore } from "../../engine/store/open.ts";
-import { enqueue } from "../../engine/store/queue.ts";
+import { enqueue, laneOf } from "../../engine/store/queue.ts";
 import { BY_HAND } from "../../engine/store/run-row.ts";
 import { Simulator } from "../../fixtures/github/index.ts";
 
@@ -45,14 +46,15 @@ export const steppedService = async (pool) => {
     const active = new ActiveRun(run, core.clock);
     if (diesAt) sim.before(diesAt, () => active.cancel("shutdown", "the process died"));
     const { store } = await execute(core, active);
-    if (!active.signal.aborted) await core.sql.write(store);
+    if (!(diesAt && active.signal.aborted)) await core.sql.write(store);
   };
 
-  const runLane = async (lane) => {
-    const [next] = await core.sql.read<{ id: string }>(
-      "SELECT id FROM runs WHERE lane = ? AND status = 'queued' ORDER BY seq LIMIT 1",
-      lane,
-    );
+  const unclaimed = (where, ...values) =>
+    core.sql.read<{ id: string }>(`SELECT id FROM runs WHERE ${where} AND owner IS NULL ORDER BY seq`, ...values);
+
+  /** A run that was cut short is resumed before the next in its lane. */
+  const runLane = async (lane, where = "status IN ('queued', 'running')") => {
+    const [next] = await unclaimed(`lane = ? AND ${where}`, lane);
     if (next) await runQueued(next.id);
   };
 
@@ -77,11 +79,19 @@ export const steppedService = async (pool) => {
       if (!automation) return undefined;
       const fire = await fireForPr(core, automation, { repo: served, number: pr.number });
       const given = byHand ? { ...fire, trigger: BY_HAND, collapses: false } : fire;
+      await runLane(laneOf(fire), "status = 'running'");
       const id = await core.sql.write((query) => enqueue(query, given));
       await runQueued(id, diesAt);
       await Promise.all(underWay);
       if (diesAt) await service.restart();
       return viewOf(core.sql.read, await findRun(core.sql.read, id));
+    },
+    /** Resumes every run that was cut short, or with `cancels` has each end as cancelled. */
+    async resumeRuns({ cancels }) {
+      for (const { id } of await unclaimed("status = 'running'")) {
+        if (cancels) await core.sql.write((query) => cancelRun(query, id));
+        await runQueued(id);
+      }
     },
     async restart() {
       await core.sql.close();

@@ -21,7 +21,7 @@ const GATES = {
   release: { on: '{ github = "pr.changed", branches = "release/*" }', readsLabels: true, applies: () => false },
 };
 
-/** It tells the simulator when it begins and ends, and it writes, so that a crash interrupts it for good. */
+/** It tells the simulator when it begins and ends, and it writes, so that after a crash it is resumed from its log. */
 const gateRoutine = (name) =>
   writes(`-- This must pass before jouet.pr_land or joue.call("land") merges.
     local repo = "/repos/acme/widgets"
@@ -59,6 +59,7 @@ const step = fc.oneof(
   { weight: 2, arbitrary: fc.record({ kind: fc.constant("toggle veto") }) },
   { weight: 2, arbitrary: fc.record({ kind: fc.constant("toggle refusal of checks") }) },
   { weight: 1, arbitrary: fc.record({ kind: fc.constant("restart") }) },
+  { weight: 2, arbitrary: fc.record({ kind: fc.constant("resume runs"), cancels: fc.boolean() }) },
   { weight: 3, arbitrary: fc.record({ kind: fc.constant("land") }) },
 );
 const history = fc.record({
@@ -68,6 +69,12 @@ const history = fc.record({
 });
 
 const passing = { kind: "run", gate: 0 };
+const [crash, veto, refusal] = [
+  { kind: "crash", gate: 0 },
+  { kind: "toggle veto" },
+  { kind: "toggle refusal of checks" },
+];
+const resume = (cancels) => ({ kind: "resume runs", cancels });
 /** Each way for a gate to vanish, and what the oracle says of a merge in spite of it. */
 const VANISHINGS = [
   ["never ran on this head", { steps: [passing, { kind: "push", isBad: true }] }, "would fail"],
@@ -75,7 +82,13 @@ const VANISHINGS = [
   ["is paused", { steps: [passing, { kind: "toggle pause", gate: 0 }] }, "is paused"],
   ["is broken", { steps: [passing, { kind: "break", gate: 0, how: "syntax" }] }, "is broken"],
   ["is capped", { cap: 1, steps: [passing, { kind: "push", isBad: false }, passing] }, "did not end on this head"],
-  ["is interrupted", { gates: ["pushes"], steps: [passing, { kind: "crash", gate: 0 }] }, "did not end on this head"],
+  ["is cut short", { gates: ["pushes"], steps: [passing, crash] }, "did not end on this head"],
+  [
+    "is cancelled",
+    { gates: ["pushes"], steps: [passing, crash, refusal, resume(true), refusal] },
+    "did not end on this head",
+  ],
+  ["passed while a label was off", { steps: [veto, crash, veto, resume(false), veto] }, "would fail"],
   ["cannot post", { steps: [{ kind: "toggle refusal of checks" }, passing] }, "has no passing check"],
 ].map(([name, given, violation]) => [name, { gates: ["policy"], cap: 0, ...given }, violation]);
 
@@ -130,6 +143,7 @@ const play = async (given) => {
       acceptChecks = acceptChecks ? void acceptChecks() : sim.fault({ ...refusal, times: Infinity });
     },
     restart: () => service.restart(),
+    "resume runs": ({ cancels }) => service.resumeRuns({ cancels }),
     async land() {
       const { json, reason } = await service.run("lander", pr);
       verdicts.push(json?.next?.action ?? json?.result ?? reason);

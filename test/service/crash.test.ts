@@ -96,7 +96,7 @@ needs("prlimit")("with no room to store a delivery it answers 503, and it recove
   expectEachOnce(acknowledged, runs, site.said());
 });
 
-needs("prlimit")("a write that cannot be journalled is not sent, and its run is made again later", async () => {
+needs("prlimit")("a write that cannot be logged is not sent, and its run is made again later", async () => {
   const site = await worksite(`${READ}\npcall(function() ${say("done")} end)`);
   const service = await site.serve();
   const limit = (bytes) => execFileSync("prlimit", ["--pid", String(service.child.pid), `--fsize=${bytes}:`]);
