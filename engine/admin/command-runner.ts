@@ -7,6 +7,8 @@ import { Dispatcher } from "../runs/dispatcher.ts";
 import { type EngineSettings, readSettings } from "../settings/settings.ts";
 import { findRun, isOver, isParked, type RunView, viewOf } from "../store/history.ts";
 import { claimById, claimInLane, withdraw } from "../store/leases.ts";
+import { parkedAhead } from "../store/run-controls.ts";
+import type { RunRow } from "../store/run-row.ts";
 import { lastScope } from "../store/scope.ts";
 import type { Query, Sql } from "../store/sql.ts";
 import type { AutomationAdmin } from "./admin.ts";
@@ -57,6 +59,17 @@ export const withCommandRunner = async <T>(
     launchUnlessServed(claimInLane, lane).catch((error: unknown) => logFailure(parts, "starting a gate", error));
   });
 
+  /** With no service, nothing else would resume a parked run that holds the lane, and the command would wait for ever. */
+  const resumeRunAhead = async (run: RunRow): Promise<void> => {
+    const ahead = await parkedAhead(sql.read, run);
+    if (!ahead || (await sql.hasService())) return;
+    if (ahead.not_before <= sql.clock.now()) return launchUnlessServed(claimInLane, run.lane);
+    const until = new Date(ahead.not_before).toISOString();
+    throw new JouetError("precondition", `the earlier run ${ahead.id} is parked until ${until}, and goes first`, {
+      hint: `start \`jouet serve\`, or end that run with \`jouet automation cancel ${ahead.id}\``,
+    });
+  };
+
   const queued: string[] = [];
   const enqueue: CommandRunner["enqueue"] = async (write) => {
     const ids = await sql.write(write);
@@ -71,6 +84,7 @@ export const withCommandRunner = async <T>(
       if (!row) throw new JouetError("not_found", `run ${id} is no longer in the history`);
       const isLeftToService = options?.untilParked && isParked(row) && !launched.has(id);
       if (isOver(row) || isLeftToService) return viewOf(sql.read, row);
+      if (row.status === "queued") await resumeRunAhead(row);
       // A person is waiting, so a run that an outage sent back to the queue fails instead of being retried.
       const wasRequeued = launched.has(id) && row.owner === null;
       if (wasRequeued && !(await sql.hasService()))

@@ -4,8 +4,7 @@ import { gapIn } from "../../runtime/routine/log/entries.ts";
 import { AGENT_RUN, assertOutsideAgent } from "../../runtime/workspace/agent/recursion.ts";
 import { findRun, isOver, type RunView } from "../store/history.ts";
 import { hasLaterRun, reopen, requestCancel } from "../store/run-controls.ts";
-import { readLog } from "../store/run-log.ts";
-import { getPart } from "../store/run-parts.ts";
+import { readResumable } from "../store/run-log.ts";
 import type { RunRow } from "../store/run-row.ts";
 import type { Query } from "../store/sql.ts";
 import type { AutomationAdmin } from "./admin.ts";
@@ -44,12 +43,12 @@ export const retryRun = async (
   const hint = `\`jouet automation run ${run.automation}\` starts a new run`;
   const refusal = (why: string): JouetError => new JouetError("precondition", `run ${run.id} ${why}`, { hint });
   if (run.status !== "interrupted") throw refusal(`is ${run.status}, and only an interrupted run can be retried`);
-  const gap = gapIn(await readLog(query, run), "results");
+  const { entries, checkpoint } = await readResumable(query, run);
+  const gap = gapIn(entries, "results");
   if (gap) throw refusal(`cannot be resumed, since ${gap.why}`);
   // It would post what it read long ago over a newer result.
   if (registry.byKey(run.automation_key)?.report === "check" && run.pr && (await hasLaterRun(query, run)))
     throw refusal("reports in a check, which a later run has taken over");
-  const checkpoint = await getPart(query, run, "checkpoint");
   await reopen(query, run, checkpoint && { ...checkpoint, retry: skip ? "skip" : "send" });
   return run.id;
 };

@@ -93,6 +93,14 @@ export class ActiveRun {
     this.#startCounting();
   }
 
+  /** Takes back the time that a replay has taken. It grows with the log, and would use up the timeout of a run that sleeps often. */
+  refundTime(): void {
+    if (!this.#counting) return;
+    this.#counting.cancel();
+    this.#counting = undefined;
+    this.#startCounting();
+  }
+
   endTimeout(): void {
     this.#stopCounting();
     this.#timeoutMs = Infinity;

@@ -9,7 +9,7 @@ import { problemText } from "../automation/parse.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
 import { ShareSpent } from "../github/governor.ts";
 import type { Checkpoint } from "../store/checkpoint.ts";
-import { type ClaimedRun, MAX_FAILURES } from "../store/leases.ts";
+import { MAX_FAILURES } from "../store/leases.ts";
 import { CANCELLED } from "../store/run-row.ts";
 import { StoreFailure } from "../store/sql.ts";
 import { WorkerDied } from "../workers/thread.ts";
@@ -47,10 +47,12 @@ const spentMsOf = ({ spentMs, wait }: Checkpoint, now: number): number =>
   spentMs + (wait && !wait.isAsleep ? Math.max(0, Math.min(now, wait.wakeAt) - wait.parkedAt) : 0);
 
 /** Why a run that was cut short cannot be resumed. It is still reported like any other. */
-const interruptionOf = (run: ClaimedRun, { log }: StoredLog): RunInterrupted | undefined => {
+const interruptionOf = ({ run, signal }: ActiveRun, { log, damage }: StoredLog): JouetError | undefined => {
+  if (run.is_cancelled && (damage || log.gap)) return signal.reason;
+  if (damage) return new RunInterrupted(`it cannot be resumed: ${damage}`);
   const why = run.reason ?? "it was stopped";
   if (log.gap) return new RunInterrupted(`${why}; it had begun to write, and cannot be resumed, since ${log.gap}`);
-  if (run.failure_count < MAX_FAILURES) return undefined;
+  if (run.is_cancelled || run.failure_count < MAX_FAILURES) return undefined;
   const hint = `\`jouet automation retry ${run.id}\` goes on from where it was`;
   return new RunInterrupted(`${why}; given up after ${MAX_FAILURES} attempts`, hint);
 };
@@ -114,7 +116,7 @@ const attemptRun = async (
 
   const hasProbeChanged = probed?.kind === "changed";
   const attempt = new Attempt(parts, active, stored, { automation, repo, subject, hasProbeChanged });
-  const interruption = interruptionOf(run, stored);
+  const interruption = interruptionOf(active, stored);
   const report = interruption
     ? failedReport(interruption)
     : await attempt.run(load).catch((error) => failedReport(toJouetError(error)));

@@ -4,9 +4,9 @@ import { RunLog } from "../../runtime/routine/log/run-log.ts";
 import type { Automation } from "../automation/automation.ts";
 import type { EngineSettings } from "../settings/settings.ts";
 import type { Checkpoint, ParkedWait } from "../store/checkpoint.ts";
+import { UnreadableValueError, unreadableOnly } from "../store/format.ts";
 import { type SaveResult, saveProgress } from "../store/leases.ts";
-import { closedPiece, type LogPiece, readLog } from "../store/run-log.ts";
-import { getPart } from "../store/run-parts.ts";
+import { closedPiece, type LogPiece, readResumable } from "../store/run-log.ts";
 import type { Query, Sql } from "../store/sql.ts";
 import type { ActiveRun } from "./active-run.ts";
 import { environmentOf } from "./environment.ts";
@@ -29,6 +29,8 @@ export class StoredLog {
   readonly log: RunLog;
   /** As the last attempt left it. Absent unless this one resumes the run. */
   readonly checkpoint: Checkpoint | undefined;
+  /** Why what was stored cannot be read. The log is then empty, and the run can only report that. */
+  readonly damage: string | undefined;
   /** Gives the `attempt` of each checkpoint. */
   attemptState: () => Checkpoint["attempt"];
   readonly #parts: LogDependencies;
@@ -41,8 +43,10 @@ export class StoredLog {
   static async open(parts: LogDependencies, active: ActiveRun, automation: Automation): Promise<StoredLog> {
     const { run } = active;
     const { read } = parts.sql;
-    const stored = run.has_log ? await Promise.all([readLog(read, run), getPart(read, run, "checkpoint")]) : [];
-    return new StoredLog(parts, active, automation, ...(stored as [LogEntry[]?, Checkpoint?]));
+    const stored = run.has_log ? await readResumable(read, run).catch(unreadableOnly) : undefined;
+    if (!(stored instanceof UnreadableValueError))
+      return new StoredLog(parts, active, automation, stored?.entries, stored?.checkpoint);
+    return Object.assign(new StoredLog(parts, active, automation), { damage: stored.message });
   }
 
   constructor(
@@ -55,7 +59,8 @@ export class StoredLog {
     const secrets = [...parts.settings.secrets, ...secretsIn(environmentOf(parts.settings, automation))];
     const { clock, signal } = active;
     this.#openCall = checkpoint?.openCall;
-    this.log = new RunLog({ clock, signal, secrets, limits: LIMITS, earlier: { entries, openCall: this.#openCall } });
+    const earlier = { entries, openCall: this.#openCall };
+    this.log = new RunLog({ clock, signal, secrets, limits: LIMITS, earlier, onReplayed: () => active.refundTime() });
     this.checkpoint = checkpoint;
     this.attemptState = () => checkpoint?.attempt;
     this.#parts = parts;
@@ -123,7 +128,7 @@ export class StoredLog {
     const { openCall } = log;
     if (isCurrent || openCall?.position === this.#openCall?.position) this.#openCall = openCall;
     const state = { spentMs, requestCount, openCall: this.#openCall, wait, attempt: this.attemptState() };
-    const checkpoint = JSON.stringify({ savedAt: clock.now(), ...state } satisfies Checkpoint);
+    const checkpoint = JSON.stringify({ savedAt: clock.now(), logLength: length, ...state } satisfies Checkpoint);
     const hasAdvanced = wait !== undefined || added.some(({ kind }) => kind === "call");
     const { leaseMs } = this.#parts.settings;
     return (query) => saveProgress(query, run, { piece, checkpoint, hasAdvanced }, leaseMs);

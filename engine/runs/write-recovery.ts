@@ -64,7 +64,10 @@ export class WriteRecovery {
     this.#repo = repo;
     this.#earlier = writesOf(log.entries).slice(entriesOf(settled, "write").length);
     this.#decision = checkpoint?.retry;
-    this.#lastReadAt = lastCall && !checkpoint?.wait ? lastCall.at + lastCall.ms : undefined;
+    const wait = checkpoint?.wait;
+    // A sleep is the routine's own choice, so only the time that it overslept counts. Any other wait reads again.
+    if (wait) this.#lastReadAt = wait.isAsleep ? wait.wakeAt : undefined;
+    else this.#lastReadAt = lastCall && lastCall.at + lastCall.ms;
   }
 
   /** To be told of each call that is really made. */
@@ -92,7 +95,7 @@ export class WriteRecovery {
     const ageMs = this.#active.clock.now() - (this.#lastReadAt ?? Infinity);
     if (!recovered && ageMs > STALE_MS && isMerge(request) && this.#decision !== "send")
       throw this.#interrupted(
-        `its merge was not sent, since what the routine read before it is ${formatAge(ageMs)} old`,
+        `its merge was not sent, since the run was held up for ${formatAge(ageMs)} after the routine last read anything`,
       );
     return recovered;
   }

@@ -29,6 +29,8 @@ export type ParkedWait = Infer<typeof ParkedWait>;
 /** What it takes to resume a run besides its log. The log only grows, and this is replaced each time. */
 export const Checkpoint = is.object({
   savedAt: is.number,
+  /** How many entries the log had. If its last pieces were lost, their writes would be made again. */
+  logLength: is.optional(is.number),
   /** How much of its timeout and of its budget of requests the run has used. */
   spentMs: is.number,
   requestCount: is.number,

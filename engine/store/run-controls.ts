@@ -23,6 +23,12 @@ export const cancelledRuns = async (query: Query, owner: string): Promise<number
     ({ seq }) => seq,
   );
 
+/** The parked run that a queued one waits behind. */
+export const parkedAhead = async (query: Query, { lane, seq }: RunRow): Promise<RunRow | undefined> => {
+  const text = `SELECT * FROM runs WHERE lane = ? AND ${OPEN} AND status = 'running' AND owner IS NULL AND seq <> ?`;
+  return (await query<RunRow>(text, lane, seq))[0];
+};
+
 /** Whether the run's automation has started again for the same PR since. */
 export const hasLaterRun = async (query: Query, { automation_key, lane, seq }: RunRow): Promise<boolean> => {
   const text =

@@ -1,7 +1,9 @@
 import * as is from "../../runtime/github/api/shape.ts";
 import { LogEntry } from "../../runtime/routine/log/entries.ts";
 import { closedLog } from "../../runtime/routine/log/views.ts";
+import type { Checkpoint } from "./checkpoint.ts";
 import { decode, type Encoded, UnreadableValueError, unreadableOnly } from "./format.ts";
+import { getPart } from "./run-parts.ts";
 import type { RunRow } from "./run-row.ts";
 import type { Query } from "./sql.ts";
 
@@ -25,18 +27,31 @@ export const putLogPiece = (query: Query, seq: number, { position, json, hasWrit
     ...[seq, position, json, FORMAT.version, Number(hasWrite)],
   );
 
-export const readLog = async (query: Query, { seq, id }: Run): Promise<LogEntry[]> => {
+const missingPiece = ({ id }: Run): UnreadableValueError =>
+  new UnreadableValueError(`log of run ${id}`, "is damaged: a piece is missing");
+
+export const readLog = async (query: Query, run: Run): Promise<LogEntry[]> => {
+  const { seq, id } = run;
   const text = "SELECT position, value, version FROM run_log WHERE seq = ? ORDER BY position";
   const entries: LogEntry[] = [];
   for (const row of await query<Encoded & { position: number }>(text, seq)) {
     const piece = decode(FORMAT, row, `log of run ${id}`);
     if (piece instanceof UnreadableValueError) throw piece;
-    if (row.position > entries.length)
-      throw new UnreadableValueError(`log of run ${id}`, "is damaged: a piece is missing");
+    if (row.position > entries.length) throw missingPiece(run);
     entries.length = row.position;
     for (const entry of piece) entries.push(entry as LogEntry);
   }
   return entries;
+};
+
+/** All that a run is resumed from. It throws if any of that is missing or damaged. */
+export const readResumable = async (
+  query: Query,
+  run: Run,
+): Promise<{ entries: LogEntry[]; checkpoint: Checkpoint | undefined }> => {
+  const [entries, checkpoint] = await Promise.all([readLog(query, run), getPart(query, run, "checkpoint")]);
+  if (entries.length < (checkpoint?.logLength ?? 0)) throw missingPiece(run);
+  return { entries, checkpoint };
 };
 
 /** For showing a run, where a damaged log must not hide the rest. */

@@ -2,7 +2,7 @@ import { JouetError } from "../base/errors.ts";
 import type { Outcome } from "../base/host.ts";
 import { TransientError } from "../github/api/failures.ts";
 import { UnreadableResponseError } from "../github/api/shape.ts";
-import { prRef, targetOf } from "../github/api/target.ts";
+import { describeTarget, prRef, targetOf } from "../github/api/target.ts";
 import { readPr } from "../github/pr/read.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { tallyChecks } from "../github/pr/tally.ts";
@@ -82,8 +82,10 @@ class Lander {
   }
 
   #mergeInDoubt(error: Error): JouetError {
-    return new JouetError("remote", `${prRef(this.#pr)} may or may not have been merged: ${error.message}`, {
-      hint: `next: jouet pr next ${prRef(this.#pr)}`,
+    // A landing that was resumed may have read nothing yet.
+    const ref = describeTarget(this.#landing.target);
+    return new JouetError("remote", `${ref} may or may not have been merged: ${error.message}`, {
+      hint: `next: jouet pr next ${ref}`,
     });
   }
 

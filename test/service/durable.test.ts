@@ -378,3 +378,92 @@ test("a run that slept is replayed offline, random numbers and all, and saved as
   expect(await me.automation("replay", id, "--save", file)).toMatchObject({ same: true });
   expect(JSON.parse(readFileSync(file, "utf8")).github.map(({ method }) => method)).toEqual(["POST", "POST"]);
 });
+
+test("a run that overslept does not send its own merge", async () => {
+  const me = await site('github.prs({})\njoue.sleep(5)\ngithub.request("PUT", "/repos/acme/widgets/pulls/1/merge")');
+  me.go();
+  await me.parked();
+  await me.service.stop();
+  me.clock.skip(3_600_000);
+  await me.serve();
+  const { id } = await me.becomes({ status: "interrupted", reason: expect.stringContaining("its merge was not sent") });
+  expect(me.sim.merges).toEqual([]);
+  expect(await me.automation("retry", id)).toMatchObject({ status: "ok" });
+  expect(me.sim.merges).toHaveLength(1);
+});
+
+test("text that only looks like a secret does not interrupt a resumed run", async () => {
+  const branches = ["sk-1234-mend-the-login-page", "dependabot/npm_and_yarn/npm_and_yarn-security-5f3a1c2b9d"];
+  const me = await site(`local unused = "https://bot:$PASSWORD@example.com/?token=\${TOKEN}&sig={sig}"
+    local text = github.get("/repos/acme/widgets/pulls/1").body.body .. jouet.pr_status({}).json.prs[1].title
+    joue.sleep("1h")
+    ${say("text")}`);
+  Object.assign(me.pr, { body: "The log said [redacted]. ", title: branches.join(" ") });
+  me.go();
+  await me.parked();
+  me.save("job", routine("print(1)", WRITER));
+  me.pr.body = "Edited";
+  await me.restart();
+  me.clock.skip(3_600_000);
+  await me.becomes({ status: "ok" });
+  expect(me.said()).toEqual([`The log said [redacted]. ${branches.join(" ")}`]);
+});
+
+for (const [damage, statement] of [
+  ["has lost its end", "DELETE FROM run_log WHERE position > 0 RETURNING seq"],
+  ["cannot be read", "UPDATE run_log SET value = '[{' WHERE position = 0 RETURNING seq"],
+]) {
+  test(`a run whose log ${damage} repeats no write, and says that it was interrupted`, async () => {
+    const me = await site(`${say('"one"')}\n${say('"two"')}\njoue.sleep("1h")`, { keys: 'report = "check"' });
+    me.go();
+    const { id } = await me.parked();
+    me.stored(statement);
+    me.clock.skip(3_600_000);
+    await me.becomes({ status: "interrupted", reason: expect.stringContaining("damaged") });
+    expect(me.sim.writes.at(-1).json).toMatchObject({ conclusion: "failure" });
+    await expect(me.service.engine.retry(id)).rejects.toThrow("damaged");
+    expect(await me.automation("cancel", id)).toMatchObject({ status: "cancelled" });
+    expect(me.said()).toEqual(["one", "two"]);
+  });
+}
+
+test("with no service, a command resumes the parked run ahead of it, or names it if it is not due", async () => {
+  const me = await site("", { app: false, on: "{ api = true }" });
+  const leaveParked = async (duration) => {
+    me.save("job", routine(`joue.sleep("${duration}")\n${say(`"${duration}"`)}`, WRITER));
+    await me.service.engine.fire("job");
+    const { id } = await eventually(async () => (await me.runs("job")).find((run) => run.parked_until).valueOf());
+    await me.service.stop();
+    me.save("job", routine(say('"by hand"'), WRITER));
+    return id;
+  };
+  const id = await leaveParked("1d");
+  expect(await me.jouet("automation", "run", "job")).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining(`jouet automation cancel ${id}`),
+  });
+  await me.automation("cancel", id);
+
+  // The command is on the system's clock, by which this sleep is over.
+  me.clock.set(new Date(Date.now() - DAY_MS).toISOString());
+  me.service = await me.serve();
+  await leaveParked("1h");
+  expect(await me.jouet("automation", "run", "job")).toMatchObject({ code: 0 });
+  expect(me.said()).toEqual(["1h", "by hand"]);
+});
+
+test("the time that a replay takes does not count towards the timeout", async () => {
+  const me = await site('github.get("/repos/acme/widgets/pulls/1")\nfor _ = 1, 3 do joue.sleep("1h") end', {
+    keys: 'timeout = "1m"',
+  });
+  // The secret makes each replay read the PR again, and that is made to take long.
+  me.pr.body = `ghp_${"s3cret".repeat(6)}`;
+  me.go();
+  for (let replays = 0; replays < 3; replays++) {
+    const { parked_until } = await me.parked();
+    me.sim.before({ path: "/pulls/1" }, () => me.clock.set(new Date(me.clock.now() + 40_000).toISOString()));
+    me.clock.skip(3_600_000);
+    await eventually(async () => expect((await me.runs())[0].parked_until).not.toBe(parked_until));
+  }
+  await me.becomes({ status: "ok" });
+});

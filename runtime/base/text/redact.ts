@@ -6,11 +6,14 @@ const SECRET_SHAPES = [
   // An installation token may go on as a JWT, so no length is assumed.
   // In a URL or in JSON, the escape of a space or a newline runs into it.
   /(?:\b|(?<=%[\dA-F]{2}|\\[nrt]))(?:gh[pousr]_|github_pat_)[\w.-]{20,}/g,
-  /\b(?:glpat-|xox[abprs]-|sk-|npm_)[\w-]{20,}/g,
+  /\b(?:glpat-|xox[abprs]-)[\w-]{20,}/g,
+  // Branches and repositories begin like these too, but are made of short lower-case words.
+  /\b(?:sk-|npm_)(?=[\w-]{0,40}?(?:[A-Z]|[a-z\d]{16}))[\w-]{20,}/g,
   /\bAKIA[A-Z0-9]{16}\b/g,
   /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w+/=\s\\]+/g,
-  /(?<=:\/\/[^\s:/@]{0,99}:)[^\s/@]{1,255}(?=@)/g,
-  /(?<=[?&](?:token|access_token|sig|jwt|X-Amz-Signature)=)[^\s&"]+/g,
+  // In a routine's source, `{name}`, `${NAME}` and `$NAME` only stand for the secret.
+  /(?<=:\/\/[^\s:/@]{0,99}:)(?!(?:\$?\{[\w.]+\}|\$[A-Z_]+)@)[^\s/@]{1,255}(?=@)/g,
+  /(?<=[?&](?:token|access_token|sig|jwt|X-Amz-Signature)=)(?!\$?\{[\w.]+\}|\$[A-Z_]+\b)[^\s&"]+/g,
 ];
 
 const SHORTEST_SECRET = 8;

@@ -30,6 +30,8 @@ const Call = is.object({
   /** It is the runtime's own, such as loading a routine, and is left out of the timeline. */
   isInternal: flag,
   isKept: flag,
+  /** Its value came with "[redacted]" in it, as a CI log may, and storing it takes nothing out. */
+  isVerbatim: flag,
 });
 
 /** The clock or a random seed, which gave this value `count` times in a row. */

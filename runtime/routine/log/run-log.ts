@@ -32,6 +32,8 @@ interface LogOptions extends Pick<Host, "clock" | "signal"> {
   limits?: { results: number; fixture: number };
   /** What earlier attempts stored. Their calls are answered from it, and are not made again. */
   earlier?: { entries: LogEntry[]; openCall?: OpenCall | undefined } | undefined;
+  /** Told when `earlier` has run out, before the first call that is really made. */
+  onReplayed?(): void;
 }
 
 interface CallUnderWay extends Pick<OpenCall, "at" | "digest"> {
@@ -82,6 +84,7 @@ export class RunLog implements CallLog {
   readonly #toReplay: EntryOf<"call" | "reading">[] & LogEntry[];
   readonly #room: { results: number; fixture: number };
   #replayedReadings = 0;
+  #wasLastCallReplayed = false;
   #endedCalls = 0;
   #timelineSteps: number;
   #lastNote: string | undefined;
@@ -162,6 +165,8 @@ export class RunLog implements CallLog {
   async call<T>(call: LoggedCall<T>, make: () => Promise<T>): Promise<T> {
     if (this.#open) return make();
     const logged = this.#toReplay.pop();
+    if (this.#wasLastCallReplayed && !logged) this.#options.onReplayed?.();
+    this.#wasLastCallReplayed = logged !== undefined;
     try {
       return await (logged ? this.#replay(call, logged, make) : this.#make(call, make));
     } finally {
@@ -198,13 +203,12 @@ export class RunLog implements CallLog {
     const digest = this.gap ? undefined : this.digest([name, args]);
     const resumed = this.#resumedCall(name, digest);
     const at = resumed?.at ?? clock.now();
-    const end = (ending: Pick<EntryOf<"call">, "value" | "error">): void => {
+    const end = (ending: Pick<EntryOf<"call">, "value" | "error" | "isVerbatim">): void => {
       const detail = isInternal ? undefined : this.#brief(describe(args)) || undefined;
       const isKept = (!ending.error && call.isKept?.(ending.value as T)) || undefined;
       const entry = { kind: "call", name, at, ms: clock.now() - at, detail, isInternal, isKept } as const;
       const error = ending.error && { message: this.#brief(ending.error.message) };
-      if (this.addIfRoom({ ...entry, digest, value: ending.value, error: ending.error }))
-        this.#timelineSteps += Number(!isInternal);
+      if (this.addIfRoom({ ...entry, digest, ...ending })) this.#timelineSteps += Number(!isInternal);
       else if (!isInternal) this.#addStep({ ...entry, value: undefined, error });
       this.#endedCalls++;
     };
@@ -214,7 +218,9 @@ export class RunLog implements CallLog {
       const value = await make();
       // What a call gives as it is being stopped, such as a killed task's failure, is not its result.
       signal.throwIfAborted();
-      end({ value: conceal(value) });
+      const logged = conceal(value);
+      const isVerbatim = hasRedactions(value) && redactedJson(logged, this.secrets, 0) === JSON.stringify(logged);
+      end({ value: logged, isVerbatim: isVerbatim || undefined });
       return value;
     } catch (thrown) {
       const error = signal.aborted ? undefined : loggedError(thrown);
@@ -240,7 +246,7 @@ export class RunLog implements CallLog {
     if (logged.kind !== "call" || logged.name !== name) throw this.#diverged(logged.name, name);
     if (logged.digest !== this.digest([name, args])) throw this.#diverged(name, "the same with other arguments");
     if (logged.error) throw raised(logged.error);
-    if (!hasRedactions(logged.value)) return logged.value as T;
+    if (logged.isVerbatim || !hasRedactions(logged.value)) return logged.value as T;
 
     const { value, isWhole } = withSecretsRestored(
       logged.value,
