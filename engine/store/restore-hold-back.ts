@@ -95,13 +95,18 @@ const heldRun = ({ id, automation }: RunRow): HeldRun => ({ id, automation });
 
 const MAY_HAVE_GONE_ON = "the store was restored from a backup, and the run may have gone on after that was made";
 
-/** Ends every run that is open in the copy. One that is known to have ended since gets that ending, and cannot be retried. */
+/**
+ * Ends every run that is open in the copy. One that is known to have ended since gets that ending, and cannot be retried.
+ * So does one that was interrupted, and has been retried since.
+ */
 const endRuns = async (copy: Query, replaced: Query | undefined): Promise<HeldRun[]> => {
   const interrupted: HeldRun[] = [];
-  for (const run of await openRuns(copy)) {
+  const retriable = await copy<RunRow>("SELECT * FROM runs WHERE status = 'interrupted' AND has_log = 1");
+  for (const run of [...retriable, ...(await openRuns(copy))]) {
     const [later] = (await replaced?.<RunRow>("SELECT * FROM runs WHERE id = ?", run.id)) ?? [];
     const status = later?.status ?? "running";
     if (status === "queued" || status === "running" || status === "interrupted") {
+      if (run.status === "interrupted") continue;
       await turnAway(copy, run, "interrupted", MAY_HAVE_GONE_ON);
       interrupted.push(heldRun(run));
     } else {

@@ -141,6 +141,23 @@ describe.each([
     expect((await me.runs()).map(({ status }) => status)).toEqual(["ok", "ok"]);
   });
 
+  test("a run that was retried to its end after the backup cannot be retried again", async () => {
+    const dispatch = 'github.request("POST", "/repos/acme/widgets/dispatches", { event_type = "deploy" })';
+    const me = await site(entry("job", EDITED, ACTING), { job: writes(dispatch) }, database);
+    me.sim.fault({ when: { path: "/dispatches" }, respond: "drop", after: true });
+    const service = await me.serve();
+    await me.edit(me.repo.openPr(), "a");
+    await me.clock.hurry(async () => expect(await me.runs()).toMatchObject([{ status: "interrupted" }]));
+    const [{ id }] = await me.runs();
+    await me.backUp();
+    await service.engine.retry(id, { skip: true });
+    await ended(service, 1, { status: "ok" });
+    await service.stop();
+
+    await me.restore();
+    expect(await me.jouet("automation", "retry", id)).toMatchObject({ code: 4 });
+  });
+
   test("a token that was revoked stays so, and a pause and a waiting webhook are kept", async () => {
     const me = await site(entry("count", API) + entry("other", API), { ...COUNTER, other: routine("") }, database);
     const { token: revoked } = await me.automation("token", "generate", "count");

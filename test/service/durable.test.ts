@@ -207,6 +207,21 @@ test("a resumed landing does not merge once its trigger's label is gone", async 
   expect(me.sim.merges).toEqual([]);
 });
 
+test("a parked landing is woken when the issue that its PR depends on is closed", async () => {
+  const me = await site('jouet.pr_land({ wait = true, interval = "10m" })');
+  const issue = me.repo.openIssue();
+  me.pr.body = `Depends-On: #${issue.number}`;
+  me.job.finish();
+  me.go();
+  await me.parked("still open");
+  await me.whileParked(async () =>
+    expect(Date.parse((await me.parked()).parked_until)).toBeGreaterThan(me.clock.now() + 400_000),
+  );
+  issue.close();
+  await me.becomes({ status: "ok" });
+  expect(me.sim.merges).toHaveLength(1);
+});
+
 test("a gate that slept passes the head that it began on, and not one that was pushed meanwhile", async () => {
   const me = await site('github.files()\njoue.sleep("1h")', { keys: 'report = "check"' });
   const begun = me.pr.sha;

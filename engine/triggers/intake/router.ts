@@ -230,6 +230,9 @@ export class DeliveryRouter {
     const wakes = pushedBranch(name, payload) || changesVerdict(name, payload) || name === "merge_group";
     if (wakes && !isDeferred && !isLandingReport(payload, settings.app?.id))
       bus.send("wake", wakeOf(name, payload, repo));
+    // A landing may be waiting for an issue that its PR depends on.
+    if (name === "issues" && payload.action === "closed")
+      bus.send("wake", { repo: repo.name, number: payload.issue?.number });
   }
 
   async #inRepoOrder<T>(key: number | undefined, work: () => Promise<T>): Promise<T> {
