@@ -20,7 +20,7 @@ type Resource = keyof typeof RESOURCES;
 
 interface Sending {
   spender: Spender;
-  /** Set for a write that passed `assertRoom` and is in the journal by now, so that holding it back would leave it in doubt. */
+  /** Set for a write that passed `assertRoom` and is in the log by now, so that holding it back would leave it in doubt. */
   isCommitted?: boolean;
   /** Told what an answered request has cost. */
   onCharged?(cost: number): void;
