@@ -7,7 +7,7 @@ import type { LoadedRoutine } from "../automation/loader.ts";
 import { triggersOf } from "../automation/triggers.ts";
 import { type GatedPr, gatedFromRest } from "../gates/subject.ts";
 import type { GitHubAccess } from "../github/access.ts";
-import { factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
+import { type EventFilters, factsOf, hasFilters, passesFilters, type RestPrOrIssue } from "../github/filters.ts";
 import type { ShareSpent } from "../github/governor.ts";
 import type { Spender } from "../github/priority.ts";
 import type { Repo } from "../github/repo.ts";
@@ -49,6 +49,7 @@ export const stillPassesFilters = async (
   run: ClaimedRun,
   automation: Automation,
   readPr: PrReader,
+  { isMerging = false } = {},
 ): Promise<boolean> => {
   const { event } = run;
   if (!run.repo || !run.pr || event?.kind !== "github" || event.name === "push") return true;
@@ -57,11 +58,12 @@ export const stillPassesFilters = async (
   if (triggers.length === 0 || !triggers.every(hasFilters)) return true;
   const pr = await readPr();
   // Other events are about their moment, and only a label is a lasting consent that can be taken back.
+  // A merge also has to go into a base that the trigger names. Only a PR's own events mean the base by `branches`.
+  const keepsBase = isMerging && event.name.startsWith("pull_request");
+  const lasting = ({ labels, branches }: EventFilters): EventFilters => (keepsBase ? { labels, branches } : { labels });
   return (
     pr !== undefined &&
-    triggers.some((trigger) =>
-      passesFilters(event.name === PR_CHANGED ? trigger : { labels: trigger.labels }, factsOf(pr)),
-    )
+    triggers.some((trigger) => passesFilters(event.name === PR_CHANGED ? trigger : lasting(trigger), factsOf(pr)))
   );
 };
 

@@ -13,7 +13,7 @@ import { loggedSetup } from "../../runtime/routine/log/logged-setup.ts";
 import type { Routine } from "../../runtime/routine/routine.ts";
 import { type RunReport, runRoutine } from "../../runtime/routine/run-routine.ts";
 import type { RunSetup } from "../../runtime/routine/setup.ts";
-import { type Automation, isDeclaredLander } from "../automation/automation.ts";
+import type { Automation } from "../automation/automation.ts";
 import { assertAllowed, type LoadedRoutine } from "../automation/loader.ts";
 import { checkName } from "../automation/report-names.ts";
 import { withSessionWorkTree } from "../automation/session.ts";
@@ -28,14 +28,15 @@ import type { GitHubContext } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
 import { savedStates, stateKey } from "../store/state.ts";
 import type { WorkerPool } from "../workers/pool.ts";
-import { type ActiveRun, RunCancelled } from "./active-run.ts";
-import { type CheckSubject, FILTERED_OUT, prReader, stillPassesFilters } from "./admission.ts";
+import type { ActiveRun } from "./active-run.ts";
+import type { CheckSubject } from "./admission.ts";
 import { runClient } from "./client.ts";
 import { baseHost } from "./host.ts";
 import { Parking } from "./parking.ts";
 import { Reporter } from "./report.ts";
 import { Spending } from "./spending.ts";
 import { loggedInvocation } from "./start.ts";
+import { assertStillWanted } from "./still-wanted.ts";
 import type { StoredLog } from "./stored-log.ts";
 import { noteWatched } from "./watched.ts";
 import { WriteGuard } from "./write-guard.ts";
@@ -230,7 +231,7 @@ export class Attempt {
         },
         gateVerdict: (pr) => this.#landing.verdict(pr),
         exclusive: async (key, work) => {
-          await this.#assertStillWanted();
+          await assertStillWanted(this.#parts.access, this);
           return this.#guard.exclusive(key, () => this.#landing.underMergeLock(work));
         },
         pause: (pr, ms, leftMs, others) => this.#pause(pr, ms, leftMs, others),
@@ -244,14 +245,6 @@ export class Attempt {
     if (this.stored.checkpoint) github.memory.set(HAS_ANSWERED, true);
     this.#guard.recovery.github = github;
     return github;
-  }
-
-  /** The label that fired a run can be taken back while it is parked. A routine that has written may have done that itself. */
-  async #assertStillWanted(): Promise<void> {
-    const { active, automation, stored } = this;
-    if (!stored.checkpoint || (stored.hasWritten && !isDeclaredLander(automation))) return;
-    if (!(await stillPassesFilters(active.run, automation, prReader(this.#parts.access, active.run, this.repo))))
-      throw new RunCancelled("operator", FILTERED_OUT);
   }
 
   async #ownCheck(appId: number, isActing: boolean): Promise<OwnCheck> {

@@ -69,10 +69,6 @@ export class StoredLog {
     this.#neededLength = entries.length;
   }
 
-  get hasWritten(): boolean {
-    return this.log.entries.some(({ kind }) => kind === "write");
-  }
-
   /** Whether the run could go on if it were stopped now: from its log, or from its start if it has written nothing. */
   get isResumable(): boolean {
     return !this.log.gap || !gapIn(this.log.entries.slice(0, this.#neededLength), "results");

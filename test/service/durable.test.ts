@@ -207,6 +207,43 @@ test("a resumed landing does not merge once its trigger's label is gone", async 
   expect(me.sim.merges).toEqual([]);
 });
 
+for (const [removed, status, merges] of [
+  ["other", "cancelled", 0],
+  ["go", "ok", 1],
+]) {
+  test(`a run that the label go fired, and that takes off the label ${removed}, ends as ${status} once go is gone`, async () => {
+    const body = `${say('"This merges tomorrow, unless you take the label off."')}
+      github.request("DELETE", "/repos/acme/widgets/issues/1/labels/${removed}")
+      joue.sleep("1d")
+      jouet.pr_land({})`;
+    const me = await site(body, { on: '{ github = "pull_request.labeled", labels = ["go"] }' });
+    me.job.finish();
+    me.pr.label("other");
+    me.pr.label("go");
+    await me.parked();
+    if (removed !== "go") me.pr.unlabel("go");
+    me.clock.skip(DAY_MS);
+    await me.becomes({ status });
+    expect(me.sim.merges).toHaveLength(merges);
+  });
+}
+
+test("a resumed landing does not merge into a base that its trigger does not name", async () => {
+  const me = await site('joue.sleep("1d")\njouet.pr_land({})', {
+    on: '{ github = "pull_request.labeled", branches = ["develop"] }',
+  });
+  me.repo.branch("develop");
+  me.job.finish();
+  me.pr.retarget("develop");
+  me.pr.label("go");
+  await me.parked();
+  me.pr.retarget("main");
+  me.job.rerun().finish();
+  me.clock.skip(DAY_MS);
+  await me.becomes({ status: "cancelled", reason: "the PR no longer passes the trigger's filters" });
+  expect(me.sim.merges).toEqual([]);
+});
+
 test("a parked landing is woken when the issue that its PR depends on is closed", async () => {
   const me = await site('jouet.pr_land({ wait = true, interval = "10m" })');
   const issue = me.repo.openIssue();
