@@ -5,15 +5,18 @@ import { expect } from "vitest";
 import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually } from "../support/service.ts";
-import { atRest, WATCHED } from "./setting.ts";
+import { atRest, ECHO, entry, WATCHED } from "./setting.ts";
 
 const MINUTE = 60_000;
+const RATE_LIMIT = 1000;
 
 /** The `auto-land` template on repositories whose labelled PRs await a review, after its first poll. No webhook has come. */
 const organisation = async (repoCount, prsEach, edit = (toml) => toml) => {
   const me = await inProcessOperator({ env: { ...WATCHED, JOUET_SWEEP_EVERY: "1d" } });
   const { sim, app, clock } = me;
   app.muted = true;
+  app.uninstall("acme");
+  app.install("acme", { rateLimit: RATE_LIMIT });
   const repos = Array.from({ length: repoCount }, (_, at) => {
     const repo = sim.repo(`acme/r${at}`);
     repo.protect("main", { checks: ["test"], reviews: 1 });
@@ -32,7 +35,7 @@ const organisation = async (repoCount, prsEach, edit = (toml) => toml) => {
       await atRest(service, app);
       expect(sim.requests.length).toBe(before);
     });
-  await eventually(() => expect(sim.sent({ path: `/repos/${repos.at(-1).fullName}/pulls` })).not.toEqual([]));
+  await eventually(async () => expect((await me.runs()).length).toBeGreaterThanOrEqual(repoCount * prsEach));
   await quiet();
   /** The requests of the next poll, and of all that it sets going. */
   const after = async (ms) => {
@@ -72,8 +75,9 @@ test("a poll goes on beside webhooks when no webhook trigger has its filters", a
 });
 
 test("with many PRs and no webhooks, a look costs three points, and only a repository that changed is polled", async () => {
-  const { sim, repos, after } = await organisation(4, 5, (toml) => toml.replace('"1m"', '"5m"'));
+  const { sim, clock, service, repos, after } = await organisation(4, 5, (toml) => toml.replace('"1m"', '"5m"'));
   await after(5 * MINUTE);
+  expect(sim.sent({ path: "/reviews" })).toEqual([]);
   const withNewToken = await after(61 * MINUTE);
   expect(withNewToken.filter(({ path }) => path.startsWith("/repos/"))).toEqual([]);
   expect(withNewToken.filter(({ path }) => path === "/graphql").map(({ cost }) => cost)).toEqual([1, 1, 1]);
@@ -83,8 +87,45 @@ test("with many PRs and no webhooks, a look costs three points, and only a repos
   expect(sim.merges).toMatchObject([{ sha: repos[2].prs[1].sha }]);
   expect(requests.filter(({ path }) => /^\/repos\/acme\/r[013]/.test(path))).toEqual([]);
 
-  sim.fault({ when: { body: "fragment outline" }, respond: { status: 502 }, times: Infinity });
+  const mend = sim.fault({ when: { path: "/graphql" }, respond: { status: 502 }, times: Infinity });
+  expect(polls(await after(5 * MINUTE))).toEqual([]);
+  mend();
+
+  const mendOutline = sim.fault({ when: { body: "fragment outline" }, respond: { status: 502 }, times: Infinity });
   repos[3].prs[0].review("approved");
   await after(5 * MINUTE);
   expect(repos[3].prs[0].state).toBe("merged");
+  mendOutline();
+  await after(5 * MINUTE);
+
+  // Only the reserve is left.
+  const { access, directory } = service.engine.parts;
+  const spare = await directory.locate("acme/widgets");
+  for (let left = Infinity; left > RATE_LIMIT / 5; ) {
+    const { headers } = await access.reader(spare, { tenant: `t${left}`, priority: "gate" }).get("/repos/acme/widgets");
+    left = Number(headers["x-ratelimit-remaining"]);
+  }
+  repos[0].prs[0].review("approved");
+  clock.skip(5 * MINUTE);
+  await eventually(() => expect(repos[0].prs[0].state).toBe("merged"));
+});
+
+test("a repository that has spent its share of the quota stops no other's polls", async () => {
+  const me = await inProcessOperator({ env: WATCHED });
+  const { sim, app, clock } = me;
+  app.uninstall("acme");
+  app.install("acme", { rateLimit: 100 });
+  const other = sim.repo("acme/other");
+  me.save("echo", ECHO);
+  me.define(entry("echo", '{ github = "issues.opened", poll = "1s" }', 'repo = "acme/*"'));
+  const service = await me.serve();
+  const { access, directory } = service.engine.parts;
+  const greedy = access.reader(await directory.locate("acme/widgets"), "normal");
+  await expect(async () => {
+    for (let n = 0; n < 100; n++) await greedy.get("/repos/acme/widgets");
+  }).rejects.toThrow("is left for acme/widgets");
+  await clock.hurry(() => expect(service.output.stdout).toContain("is left for acme/widgets"));
+  clock.skip(5000);
+  other.openIssue();
+  await eventually(async () => expect(await me.runs()).toMatchObject([{ repo: "acme/other" }]));
 });

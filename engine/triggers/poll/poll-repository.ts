@@ -10,6 +10,7 @@ import { enqueueAll, type Fire } from "../../store/queue.ts";
 import { firesOfEvent, type MatchContext } from "../intake/match.ts";
 import { FEEDS, readFeed } from "./feeds.ts";
 import { readPrChanges } from "./pr-changes.ts";
+import type { RepoDigest } from "./repo-digests.ts";
 
 export type PollContext = FiringContext & MatchContext;
 
@@ -20,8 +21,8 @@ export interface PollTarget {
   repo: Repo;
   /** At the first poll, only events after this time count. */
   since: number;
-  /** From `RepoDigests`, if it was read. */
-  digest?: string | undefined;
+  /** Set where `pr.changed` is looked for in batches. */
+  digest?: RepoDigest | undefined;
 }
 
 /** A target with the client that reads it and the cursor that its last poll left. */
@@ -57,8 +58,16 @@ const findEvents = async (context: PollContext, poll: Poll): Promise<PollResult>
   return { moved: { feed: read.cursor }, fires: fires.filter(({ collapses }) => !collapses) };
 };
 
+/** The first poll fires for every PR, and a digest names them all. Their lists are first read when something changes. */
+const firstChanges = ({ automation, repo }: Poll, { numbers, hash }: RepoDigest): PollResult => ({
+  moved: { prs: { pages: {}, prs: Object.fromEntries(numbers.map((number) => [number, {}])) }, digest: hash },
+  fires: numbers.map((number) => prChangedFire(automation, repo.name, number, "pull_request")),
+});
+
 const findChanges = async (context: PollContext, poll: Poll): Promise<PollResult> => {
-  const { automation, repo, github, old, digest } = poll;
+  const { automation, repo, github, old } = poll;
+  if (poll.digest && !old) return firstChanges(poll, poll.digest);
+  const digest = poll.digest?.hash;
   if (digest !== undefined && digest === old?.digest) return undefined;
   const { cursor, changes } = await readPrChanges(github, repo.name, automation, old?.prs);
   if (digest === old?.digest && JSON.stringify(cursor) === JSON.stringify(old?.prs)) return undefined;
@@ -78,7 +87,9 @@ export const pollRepository = async (context: PollContext, target: PollTarget, m
   const id = `${automation.key} ${event} ${repo.id}`;
   const old = await pollCursors.get(sql.read, id);
   const find = event in FEEDS ? findEvents : findChanges;
-  const github = access.client({ repo, permissions: READS }, "normal").with(mayRetry ? {} : WITHOUT_RETRIES);
+  // A repository that is known to have changed may have a PR to merge, so its poll may use the reserve.
+  const priority = target.digest ? "gate" : "normal";
+  const github = access.client({ repo, permissions: READS }, priority).with(mayRetry ? {} : WITHOUT_RETRIES);
   const found = await find(context, { ...target, github, old });
   // If the definition changed meanwhile, the events were matched against the old one, so they are left for the next poll.
   if (!found || context.registry.byKey(automation.key) !== automation) return;

@@ -7,6 +7,7 @@ import { brokenIn } from "../../automation/broken.ts";
 import { loadOnChange } from "../../automation/follow.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
 import { logFailure, repeat } from "../../background/chore.ts";
+import { ShareSpent } from "../../github/governor.ts";
 import type { Repo } from "../../github/repo.ts";
 import { PR_CHANGED } from "../../github/webhook-payload.ts";
 import { type PollCursor, pollCursors } from "../../store/cursors.ts";
@@ -173,9 +174,8 @@ export class Poller {
     if (event !== PR_CHANGED) return listed.map((repo) => ({ repo }));
     const repos = await reposToPollForChanges(this.#context, automation, listed);
     const triggers = polledTriggers(automation).filter(({ github }) => github === event);
-    // GraphQL can be down, or out of points, while REST is not.
-    const found = await digests.read(subject, repos, { triggers, everyMs }).catch(() => undefined);
-    return repos.map((repo) => ({ repo, digest: found?.get(repo.id) }));
+    const found = await digests.read(subject, repos, { triggers, everyMs });
+    return repos.map((repo) => ({ repo, digest: found.get(repo.id) }));
   }
 
   async #poll(target: PollTarget, { limit, failures }: PollState): Promise<void> {
@@ -198,7 +198,9 @@ export class Poller {
     // No limit lasts over an hour, so a longer one was set before the clock was put back.
     if (leftMs > 0 && leftMs <= 60 * MINUTE_MS) throw rateLimit;
     await pollRepository(this.#context, target, mayRetry).catch((error: unknown) => {
-      if (error instanceof TransientError && error.retryAt) this.#rateLimits.set(owner, error);
+      // A share is one repository's own, and says nothing of the owner's others.
+      if (error instanceof TransientError && error.retryAt && !(error instanceof ShareSpent))
+        this.#rateLimits.set(owner, error);
       throw error;
     });
   }

@@ -45,6 +45,12 @@ export interface PolledChanges {
   everyMs: number;
 }
 
+/** A repository's open PRs that may pass the filters. */
+export interface RepoDigest {
+  numbers: number[];
+  hash: string;
+}
+
 /** Reads a digest of each repository's open PRs for one polled trigger, where that is cheaper than polling them all. */
 export class RepoDigests {
   readonly #context: GitHubContext;
@@ -56,7 +62,7 @@ export class RepoDigests {
   }
 
   /** By ID, for the repositories of one owner. One that is left out, as when it could not be read, has to be polled. */
-  async read(subject: string, repos: Repo[], { triggers, everyMs }: PolledChanges): Promise<Map<number, string>> {
+  async read(subject: string, repos: Repo[], { triggers, everyMs }: PolledChanges): Promise<Map<number, RepoDigest>> {
     const { access, clock } = this.#context;
     const [first] = repos;
     const isDear = Math.abs(clock.now() - (this.#dearSince.get(subject) ?? -Infinity)) < HOUR_MS;
@@ -64,7 +70,7 @@ export class RepoDigests {
     if (!first?.installation || repos.length === 1 || isDear) return new Map();
 
     const reader = new BatchedReader(
-      access.client({ repo: first, permissions: PR_READS, spansInstallation: true }, "normal"),
+      access.client({ repo: first, permissions: PR_READS, spansInstallation: true }, "gate"),
     );
     const prs = await listOpenPrs(
       reader,
@@ -75,8 +81,11 @@ export class RepoDigests {
       return new Map();
     }
     const outlines = groupBy([...(await reader.read(prs, OUTLINE))], ([{ repo }]) => repo.id);
-    const digestOf = (id: number): string =>
-      shortDigest(JSON.stringify([triggers, outlines.get(id)?.map(([, outline]) => outline)]));
+    const digestOf = (id: number): RepoDigest => {
+      const own = outlines.get(id) ?? [];
+      const hash = shortDigest(JSON.stringify([triggers, own.map(([, outline]) => outline)]));
+      return { numbers: own.map(([{ number }]) => number), hash };
+    };
     return new Map(repos.filter(({ id }) => !reader.failures.has(id)).map(({ id }) => [id, digestOf(id)]));
   }
 }
