@@ -244,6 +244,22 @@ test("a resumed landing does not merge into a base that its trigger does not nam
   expect(me.sim.merges).toEqual([]);
 });
 
+test("a landing that is resumed in an outage, with its merge unanswered, says that it is in doubt", async () => {
+  const me = await site('print(jouet.pr_land({ timeout = "1m" }).error)');
+  me.job.finish();
+  me.sim.fault({ when: { path: "/merge" }, respond: "drop" });
+  me.go();
+  await eventually(() => expect(me.sim.sent({ path: "/merge" })).toHaveLength(1));
+  await me.service.stop();
+  me.sim.fault({ when: { path: "/graphql" }, respond: { status: 502 }, times: Infinity });
+  me.clock.skip(120_000);
+  await me.serve();
+  await me.becomes(
+    { output: expect.stringContaining("acme/widgets#1 may or may not have been merged") },
+    me.clock.hurry,
+  );
+});
+
 test("a parked landing is woken when the issue that its PR depends on is closed", async () => {
   const me = await site('jouet.pr_land({ wait = true, interval = "10m" })');
   const issue = me.repo.openIssue();
@@ -442,6 +458,17 @@ test("a run that overslept does not send its own merge", async () => {
   expect(me.sim.merges).toEqual([]);
   expect(await me.automation("retry", id)).toMatchObject({ status: "ok" });
   expect(me.sim.merges).toHaveLength(1);
+});
+
+test("keys that begin like a branch's name are still kept out of the log", async () => {
+  const me = await site('github.get("/repos/acme/widgets/pulls/1")\njoue.sleep("1h")');
+  const keys = [`sk-proj-${"aB3_-".repeat(9)}`, `sk-or-v1-${"0f".repeat(32)}`, `npm_${"x1".repeat(18)}`];
+  me.pr.body = `${keys.join(" ")} https://bot:$3cret@example.com/?token={3cret`;
+  me.go();
+  await me.parked();
+  expect(me.stored("SELECT value FROM run_log").join()).toContain(
+    "[redacted] [redacted] [redacted] https://bot:[redacted]@example.com/?token=[redacted]",
+  );
 });
 
 test("text that only looks like a secret does not interrupt a resumed run", async () => {
