@@ -1,4 +1,17 @@
+import type { DefinitionProblem } from "./parse.ts";
 import type { AutomationRegistry } from "./registry.ts";
+
+const problemsInFileOf = (registry: AutomationRegistry, key: string): DefinitionProblem[] =>
+  key.includes("/") ? (registry.repository(Number.parseInt(key, 10))?.problems ?? []) : registry.operatorProblems;
+
+/** The mistake that keeps a run's automation from being read: its own, or one that spoils its whole file. */
+export const problemOf = (
+  registry: AutomationRegistry,
+  run: { automation: string; automation_key: string },
+): DefinitionProblem | undefined =>
+  problemsInFileOf(registry, run.automation_key).find(
+    ({ automation = run.automation }) => automation === run.automation,
+  );
 
 /** Tells whether a cursor is of an automation that a mistake has put out of action. It is kept, to catch up once mended. */
 export const brokenIn = (registry: AutomationRegistry): ((cursorId: string) => boolean) => {
@@ -6,7 +19,7 @@ export const brokenIn = (registry: AutomationRegistry): ((cursorId: string) => b
   return (cursorId) => {
     const key = cursorId.slice(0, cursorId.indexOf(" "));
     const home = key.includes("/") ? registry.repository(Number.parseInt(key, 10)) : undefined;
-    const problems = key.includes("/") ? (home?.problems ?? []) : registry.operatorProblems;
+    const problems = problemsInFileOf(registry, key);
     const isUnread = !registry.byKey(key) && problems.some(({ automation }) => automation === undefined);
     return isUnread || names.has(home ? key.replace(/^\d+/, home.repo.name) : key);
   };

@@ -5,6 +5,7 @@ import { TransientError } from "../../runtime/github/api/failures.ts";
 import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import type { RunReport } from "../../runtime/routine/run-routine.ts";
 import type { Automation } from "../automation/automation.ts";
+import { problemOf } from "../automation/broken.ts";
 import { problemText } from "../automation/parse.ts";
 import type { AutomationRegistry } from "../automation/registry.ts";
 import { ShareSpent } from "../github/governor.ts";
@@ -34,7 +35,7 @@ const isRetryableCancellation = (reason: unknown): reason is RunCancelled =>
 /** A mistake in a definition is soon mended, so a run that is under way waits for that. */
 const withoutAutomation = (registry: AutomationRegistry, active: ActiveRun): Settlement => {
   const { run } = active;
-  const problem = registry.problems().find((found) => found.automation === run.automation);
+  const problem = problemOf(registry, run);
   const reason = problem
     ? `its definition has a mistake: ${problemText(problem)}`
     : "the automation is no longer defined";

@@ -126,6 +126,24 @@ test("a wait for CI is woken by its webhook, and keeps its deadline however ofte
   await me.becomes({ status: "ok", output: "timeout\tsuccess\n" });
 });
 
+test("a parked run outlasts a syntax error in its automations file, and is cancelled if its automation is removed", async () => {
+  const me = await site(`joue.sleep("1h")\n${say('"awake"')}\njoue.sleep("1h")`);
+  const file = join(me.home, ".config/jouet/automations.toml");
+  const whole = readFileSync(file, "utf8");
+  me.go();
+  await me.parked();
+  me.define(`${whole}\ntimeout = `);
+  await me.restart();
+  await me.becomes({ status: "running", reason: expect.stringContaining("has a mistake") }, me.whileParked);
+  me.define(whole);
+  await me.restart();
+  await me.whileParked(() => expect(me.said()).toEqual(["awake"]));
+  await me.parked("asleep");
+  me.define("");
+  await me.restart();
+  await me.becomes({ status: "cancelled", reason: "the automation is no longer defined" }, me.whileParked);
+});
+
 test("time in a wait counts towards the timeout", async () => {
   const me = await site('wait.pr({ ["until"] = "merged" })', { keys: 'timeout = "2m"' });
   me.go();
