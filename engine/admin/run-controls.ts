@@ -2,6 +2,7 @@ import { JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { gapIn } from "../../runtime/routine/log/entries.ts";
 import { AGENT_RUN, assertOutsideAgent } from "../../runtime/workspace/agent/recursion.ts";
+import { STALE_MERGE } from "../runs/write-recovery.ts";
 import { findRun, isOver, type RunView } from "../store/history.ts";
 import { hasLaterRun, reopen, requestCancel } from "../store/run-controls.ts";
 import { readResumable } from "../store/run-log.ts";
@@ -49,7 +50,11 @@ export const retryRun = async (
   // It would post what it read long ago over a newer result.
   if (registry.byKey(run.automation_key)?.report === "check" && run.pr && (await hasLaterRun(query, run)))
     throw refusal("reports in a check, which a later run has taken over");
-  await reopen(query, run, checkpoint && { ...checkpoint, retry: skip ? "skip" : "send" });
+  // Only an operator who has been told that a merge is stale can be asking for that.
+  const isStaleMerge = run.reason?.startsWith(STALE_MERGE);
+  if (isStaleMerge && skip) throw refusal("sent no merge, so there is none to skip");
+  const retry = skip ? "skip" : isStaleMerge ? "merge" : "send";
+  await reopen(query, run, checkpoint && { ...checkpoint, retry });
   return run.id;
 };
 

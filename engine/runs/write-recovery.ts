@@ -12,6 +12,7 @@ import { RunInterrupted } from "../../runtime/routine/log/run-log.ts";
 import { type LoggedWrite, writesOf } from "../../runtime/routine/log/views.ts";
 import type { GitHubContext } from "../github/access.ts";
 import type { Repo } from "../github/repo.ts";
+import type { Checkpoint } from "../store/checkpoint.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import type { ActiveRun } from "./active-run.ts";
 import type { StoredLog } from "./stored-log.ts";
@@ -26,6 +27,9 @@ interface RecoveredWrite {
 
 /** A routine's own merge is not sent on readings older than this. */
 const STALE_MS = MINUTE_MS;
+
+/** How the reason of a run that was stopped for that begins. */
+export const STALE_MERGE = "its merge was not sent";
 
 const isMerge = ({ url, body = "" }: GitHubRequest): boolean =>
   /\/pulls\/\d+\/merge(-async)?(\?|$)/.test(url) ||
@@ -50,7 +54,7 @@ export class WriteRecovery {
   /** What earlier attempts sent in the call that they did not finish. */
   #earlier: LoggedWrite[];
   #realCalls = 0;
-  #decision: "send" | "skip" | undefined;
+  #decision: Checkpoint["retry"];
   /** When a run that was cut short last read anything. Absent once this attempt has. */
   #lastReadAt: number | undefined;
 
@@ -93,9 +97,10 @@ export class WriteRecovery {
     this.#earlier = this.#earlier.filter((earlier) => earlier.digest !== digest);
     const recovered = write && (await this.#recover(request, write));
     const ageMs = this.#active.clock.now() - (this.#lastReadAt ?? Infinity);
-    if (!recovered && ageMs > STALE_MS && isMerge(request) && this.#decision !== "send")
-      throw this.#interrupted(
-        `its merge was not sent, since the run was held up for ${formatAge(ageMs)} after the routine last read anything`,
+    if (!recovered && ageMs > STALE_MS && isMerge(request) && this.#decision !== "merge")
+      throw new RunInterrupted(
+        `${STALE_MERGE}, since the run was held up for ${formatAge(ageMs)} after the routine last read anything`,
+        `look at the PR; \`jouet automation retry ${this.#active.run.id}\` then sends it, and \`cancel\` drops it`,
       );
     return recovered;
   }
@@ -147,7 +152,7 @@ export class WriteRecovery {
   }
 
   #decide(write: string, why: string): "send" | "skip" {
-    if (this.#decision) return this.#decision;
+    if (this.#decision) return this.#decision === "skip" ? "skip" : "send";
     throw this.#interrupted(`it is unknown whether \`${write}\` was done: ${why}`);
   }
 

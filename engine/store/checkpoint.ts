@@ -40,7 +40,7 @@ export const Checkpoint = is.object({
   wait: is.optional(ParkedWait),
   /** What the run's report and its part as a gate go by: see `AttemptState`. */
   attempt: is.optional(is.record(is.anything)),
-  /** What the operator wants done with the write whose fate is unknown. */
-  retry: is.optional(is.oneOf("send", "skip")),
+  /** What the operator wants done with the write whose fate is unknown. `merge` allows a merge on old readings. */
+  retry: is.optional(is.oneOf("send", "skip", "merge")),
 });
 export type Checkpoint = Infer<typeof Checkpoint>;

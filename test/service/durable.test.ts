@@ -374,6 +374,23 @@ test("a routine's own merge is not sent on what it read long before it was cut s
   expect(me.sim.merges).toHaveLength(1);
 });
 
+test("retrying a run that was given up does not send its stale merge unannounced", async () => {
+  const me = await site('github.prs({})\ngithub.request("PUT", "/repos/acme/widgets/pulls/1/merge")');
+  const limited = { status: 403, headers: { "retry-after": "600" }, body: { message: "secondary rate limit" } };
+  me.sim.fault({ when: { path: "/merge" }, respond: limited });
+  me.go();
+  await me.parked("rate limit");
+  me.stored("UPDATE runs SET failure_count = 12 RETURNING seq");
+  const { id } = await me.becomes(
+    { status: "interrupted", reason: expect.stringContaining("given up") },
+    me.whileParked,
+  );
+  await me.service.engine.retry(id);
+  await me.becomes({ status: "interrupted", reason: expect.stringContaining("its merge was not sent") });
+  await expect(me.service.engine.retry(id, { skip: true })).rejects.toThrow("none to skip");
+  expect(me.sim.merges).toEqual([]);
+});
+
 test("`cancel` ends a run that is parked, queued or at work, and its check says so", async () => {
   const body = `if joue.event.text == "spin" then while true do github.repo() end end\njoue.sleep("1d")\n${say('"late"')}`;
   const me = await site(body, { keys: 'report = "check"' });
@@ -481,11 +498,12 @@ test("a run that overslept does not send its own merge", async () => {
 test("keys that begin like a branch's name are still kept out of the log", async () => {
   const me = await site('github.get("/repos/acme/widgets/pulls/1")\njoue.sleep("1h")');
   const keys = [`sk-proj-${"aB3_-".repeat(9)}`, `sk-or-v1-${"0f".repeat(32)}`, `npm_${"x1".repeat(18)}`];
+  keys.push("sk-lf-0a1b2c3d-0a1b-4c2d-8e3f-0a1b2c3d4e5f");
   me.pr.body = `${keys.join(" ")} https://bot:$3cret@example.com/?token={3cret`;
   me.go();
   await me.parked();
   expect(me.stored("SELECT value FROM run_log").join()).toContain(
-    "[redacted] [redacted] [redacted] https://bot:[redacted]@example.com/?token=[redacted]",
+    "[redacted] [redacted] [redacted] [redacted] https://bot:[redacted]@example.com/?token=[redacted]",
   );
 });
 

@@ -8,7 +8,7 @@ const SECRET_SHAPES = [
   /(?:\b|(?<=%[\dA-F]{2}|\\[nrt]))(?:gh[pousr]_|github_pat_)[\w.-]{20,}/g,
   /\b(?:glpat-|xox[abprs]-)[\w-]{20,}/g,
   // Branches and repositories begin like these too, but are made of short lower-case words.
-  /\b(?:sk-|npm_)(?=[\w-]{0,40}?(?:[A-Z]|[a-z\d]{16}))[\w-]{20,}/g,
+  /\b(?:sk-|npm_)(?=[\w-]{0,40}?(?:[A-Z]|[a-z\d]{16}|[\da-f]{8}-[\da-f]{4}-))[\w-]{20,}/g,
   /\bAKIA[A-Z0-9]{16}\b/g,
   /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\w+/=\s\\]+/g,
   // In a routine's source, `{name}`, `${NAME}` and `$NAME` only stand for the secret.
