@@ -1,9 +1,9 @@
+import { DEFAULT_LABEL } from "../runtime/landing/rules/flags.ts";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ACTION_REFERENCE, PROJECT_REPO } from "../runtime/base/project.ts";
 import {
   commentWorkflow,
-  DEFAULT_LABEL,
   dependenciesWorkflow,
   type LandingSetup,
   labelWorkflows,

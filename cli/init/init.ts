@@ -6,10 +6,10 @@ import { isJobName } from "../../runtime/doctor/jobs.ts";
 import { ACTIONS_APP } from "../../runtime/github/api/actor.ts";
 import { checkRepo } from "../../runtime/github/api/target.ts";
 import type { MergeMethod, RequiredCheck } from "../../runtime/github/pr/rules.ts";
+import { DEFAULT_LABEL } from "../../runtime/landing/rules/flags.ts";
 import type { RoutineHost } from "../../runtime/routine/host.ts";
 import {
   commentWorkflow,
-  DEFAULT_LABEL,
   dependenciesWorkflow,
   type GeneratedFile,
   type LandingSetup,

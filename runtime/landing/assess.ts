@@ -54,7 +54,8 @@ const followEarlierUpdates = async (landing: Landing, pr: Snapshot): Promise<voi
   if (await new UpdateCommits(await landing.host.github(), pr).leadFrom(pinnedHead)) landing.pinnedHead = pr.headOid;
 };
 
-const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
+/** Checks every merge rule and gate on a PR that has been read. */
+export const assessSnapshot = async (landing: Landing, pr: Snapshot): Promise<Assessment> => {
   if (pr.state === "merged") return { kind: "merged", pr };
   await followEarlierUpdates(landing, pr);
   const facts = factsOf(landing, pr);

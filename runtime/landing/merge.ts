@@ -12,6 +12,7 @@ import * as is from "../github/api/shape.ts";
 import { prRef } from "../github/api/target.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { type ReadyPr, readWithRetries } from "./assess.ts";
+import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
 import { messageFields } from "./message/fields.ts";
 import { refusedByGitHub } from "./refusal.ts";
@@ -123,6 +124,10 @@ const mergeStacked = async (landing: Landing, github: GitHub, ready: ReadyPr): P
     throw new JouetError("remote", `GitHub took the request to merge ${prRef(pr)} and has not finished it`);
   return refusalOf(landing, pr, { ...answer, status: 405, body: state });
 };
+
+/** Two merges into one base at once would each have been judged without the other. */
+export const exclusively = <T>({ exclusive }: LandingHost, pr: Snapshot, work: () => Promise<T>): Promise<T> =>
+  exclusive ? exclusive(`${pr.repo.toLowerCase()}:${pr.base}`, work) : work();
 
 /** Sends one merge for the judged head, and never a second on the same judgement. */
 export const sendMerge = async (landing: Landing, ready: ReadyPr): Promise<MergeResult> => {

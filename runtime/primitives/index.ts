@@ -14,6 +14,7 @@ import { LEDGER_PRIMITIVES } from "./ledger.ts";
 import { LOCAL_WAIT_PRIMITIVES } from "./local-wait.ts";
 import { MISE_PRIMITIVES } from "./mise.ts";
 import { PR_PRIMITIVES } from "./pr.ts";
+import { QUEUE_PRIMITIVES } from "./queue.ts";
 import { SECRETS_PRIMITIVES } from "./secrets.ts";
 import { THREAD_PRIMITIVES } from "./threads.ts";
 import { WAIT_PRIMITIVES } from "./wait.ts";
@@ -21,6 +22,7 @@ import { WAIT_PRIMITIVES } from "./wait.ts";
 export const PRIMITIVES: Primitive[] = [
   ...GITHUB_PRIMITIVES,
   ...PR_PRIMITIVES,
+  ...QUEUE_PRIMITIVES,
   ...THREAD_PRIMITIVES,
   ...WAIT_PRIMITIVES,
   ...LOCAL_WAIT_PRIMITIVES,

@@ -7,15 +7,17 @@ export interface RoutineSource {
   open(name: string): Promise<RoutineFile | undefined> | RoutineFile | undefined;
 }
 
-/** Sources in order of precedence: the first to have a name keeps it. */
+/** Sources in order of precedence: the first to have a name keeps it, unless its routine yields. */
 export type Catalog = readonly RoutineSource[];
 
 export const findFile = async (catalog: Catalog, name: string): Promise<RoutineFile | undefined> => {
+  let fallback: RoutineFile | undefined;
   for (const source of catalog) {
     const file = await source.open(name);
-    if (file) return file;
+    if (file && !file.yieldsName) return file;
+    fallback ??= file;
   }
-  return undefined;
+  return fallback;
 };
 
 export const listFiles = async (catalog: Catalog): Promise<{ files: RoutineFile[]; notes: string[] }> => {
@@ -25,7 +27,7 @@ export const listFiles = async (catalog: Catalog): Promise<{ files: RoutineFile[
     for (const name of await source.names()) {
       const file = await source.open(name);
       const holder = files.get(name);
-      if (file && holder) notes.push(`${file.path} is not used: \`${name}\` is ${holder.path ?? "built in"}`);
+      if (file && holder && !holder.yieldsName) notes.push(`${file.path} is not used: \`${name}\` is ${holder.path ?? "built in"}`);
       else if (file) files.set(name, file);
     }
   }

@@ -10,6 +10,8 @@ export interface RoutineFile {
   path?: string;
   /** How `--list` labels its source, such as `repo:trusted`. */
   scope?: string | undefined;
+  /** Set for a built-in that gives up its name to any other routine that has it. */
+  yieldsName?: boolean;
   /** Why it is listed and not run. */
   untrusted?: JouetError | undefined;
   read(): Promise<string> | string;

@@ -39,7 +39,6 @@ export interface GeneratedFile {
   text: string;
 }
 
-export const DEFAULT_LABEL = "automerge";
 export const LAND_COMMENT = "/land";
 export const APP_ID_VARIABLE = "JOUET_APP_ID";
 export const APP_KEY_SECRET = "JOUET_APP_PRIVATE_KEY";

@@ -27,7 +27,7 @@ export const drain = (count: number, fails: (prs: number[], run: number) => bool
       isPriority: false,
       standing: merged.includes(number) ? { kind: "merged" as const } : { kind: "ready" as const, fingerprint: "", roots: [] },
     }));
-    const facts = { now: 0, tree: `${merged}`, isFrozen: false, parallel: 5, batch: 50, state, prs, outcomes };
+    const facts = { mode: "batch" as const, now: 0, tree: `${merged}`, isFrozen: false, parallel: 5, batch: 50, state, prs, outcomes };
     const plan = planQueue({ ...facts, ...limits });
     state = plan.state;
     const merge = plan.actions.find((action) => action.kind === "merge");

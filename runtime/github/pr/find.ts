@@ -35,7 +35,7 @@ type SearchAnswer = Connection<PrNode> & { issueCount: number };
 type Refusals = LookupResult<unknown>["forbidden"];
 
 /** Up to this many PRs, their checks come with the first answer. */
-const FEW = 10;
+export const FEW = 10;
 
 const ByNumber = is.nullable(is.object({ pullRequest: is.nullable(is.object({})) }));
 const SearchPage = is.object({

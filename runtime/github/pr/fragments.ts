@@ -2,6 +2,7 @@ import { branchSelection } from "../api/branch-lookup.ts";
 import type { PrTarget } from "../api/target.ts";
 import { splitRepo } from "../api/target.ts";
 import { type Fragments, type Lookup, PRS_A_REQUEST, SMALLEST_SPLIT } from "./batch.ts";
+import { FREEZE_FIELD } from "./queue-branches.ts";
 
 const PAGE = "pageInfo{hasNextPage endCursor}";
 const COUNTS = "checkRunCountsByState{state count} statusContextCountsByState{state count}";
@@ -31,7 +32,7 @@ export const prFragments =
       id number title url state isDraft baseRefName headRefName headRefOid mergeable mergeStateStatus reviewDecision
       createdAt updatedAt lastEditedAt additions deletions isCrossRepository viewerCanMergeAsAdmin
       author{__typename login} autoMergeRequest{enabledAt} mergeCommit{oid} headRepository{nameWithOwner}
-      repository{nameWithOwner defaultBranchRef{name} squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed}
+      repository{nameWithOwner defaultBranchRef{name} squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed ${FREEZE_FIELD}}
       labels(first:100){nodes{name}}
       reviewRequests(first:100){nodes{asCodeOwner requestedReviewer{__typename ... on User{login} ... on Bot{login}}}}
       latestOpinionatedReviews(first:100,writersOnly:true){nodes{state}}

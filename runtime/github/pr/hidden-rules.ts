@@ -63,7 +63,7 @@ const isPlainlyUpToDate = ({ node }: RawPr, tip: string): boolean => {
 };
 
 /** Two commits never change, so each pair is compared once. */
-const isBehind = async (github: GitHub, repo: string, tip: string, head: string): Promise<boolean> => {
+export const isBehind = async (github: GitHub, repo: string, tip: string, head: string): Promise<boolean> => {
   const known = github.remembered("heads that are behind", () => new Map<string, boolean>());
   const path = `/repos/${repo}/compare/${encodePath(tip)}...${encodePath(head)}?per_page=1`;
   if (!known.has(path)) {

@@ -21,6 +21,7 @@ const GUARDS: [field: string, permission: string][] = [
   ["firstCommit", "contents: read"],
   ["object", "contents: read"],
   ["defaultBranchRef", "contents: read"],
+  ["freeze", "contents: read"],
   ["baseRef", "contents: read"],
   ["beforeCommit", "contents: read"],
   ["mergeCommit", "contents: read"],

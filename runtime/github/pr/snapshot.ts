@@ -5,6 +5,7 @@ import { type DraftPeriod, draftPeriodsOf } from "./drafts.ts";
 import type { OwnCheck } from "./own-check.ts";
 import type { ParentPr } from "./parent.ts";
 import { isFineGrained, lackingIn } from "./permissions.ts";
+import { type Freeze, freezeOf } from "./queue-branches.ts";
 import { type CiRestart, restartsOf } from "./restarts.ts";
 import { type Reviews, reviewsOf } from "./reviews.ts";
 import { type Rules, rulesOf } from "./rules.ts";
@@ -20,6 +21,10 @@ export interface Snapshot extends Reviews {
   url: string;
   state: "open" | "draft" | "merged" | "closed";
   base: string;
+  /** The tip of the base. */
+  baseOid: string | undefined;
+  /** Set while nothing may merge into the base. */
+  freeze: Freeze | undefined;
   head: string;
   headOid: string;
   headRepo: string | undefined;
@@ -113,6 +118,8 @@ export const snapshotOf = (reading: RawPr): Snapshot => {
     url: node.url,
     state: state === "open" && node.isDraft ? "draft" : state,
     base: node.baseRefName,
+    baseOid: node.baseRef?.target?.oid,
+    freeze: freezeOf(node.repository.freeze, node.baseRefName),
     head: node.headRefName,
     headOid: node.headRefOid,
     headRepo: node.headRepository?.nameWithOwner,

@@ -3,6 +3,7 @@ import { Actor } from "../api/actor.ts";
 import { connectionOf, PageInfo } from "../api/connection.ts";
 import * as is from "../api/shape.ts";
 import type { ParentPr } from "./parent.ts";
+import { FreezeRef } from "./queue-branches.ts";
 
 // GitHub's answers about PRs, as they arrive.
 
@@ -156,6 +157,7 @@ const shapesWith = (recent: typeof is.optional) => {
       squashMergeAllowed: recent(is.boolean),
       mergeCommitAllowed: recent(is.boolean),
       rebaseMergeAllowed: recent(is.boolean),
+      freeze: recent(FreezeRef),
     }),
     reviewThreads: Threads,
     timelineItems: connectionOf(Dated),

@@ -1,6 +1,9 @@
 import type { Params } from "../../usage/params.ts";
 import { CHECK_FILTER, DRY_RUN, REPO, SETTLE, WAIT_TIMES } from "../../usage/shared-params.ts";
 
+/** The label that asks for a merge, where none is named and one is needed. */
+export const DEFAULT_LABEL = "automerge";
+
 /** The flags of `jouet pr land`, which `joue land` borrows. Fixtures match on their order, so keep it. */
 export const LAND_FLAGS = {
   ...REPO,

@@ -4,7 +4,8 @@ import { prRef } from "../../github/api/target.ts";
 import { SKIPPED_AS_DRAFT } from "../../github/pr/attention.ts";
 import { ghPr, isMeantBase, type PrVerdict, READY } from "../../github/pr/judge.ts";
 import { isServiceReport } from "../../github/pr/own-check.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { describeFreeze, isQueueBranch } from "../../github/pr/queue-branches.ts";
+import { isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
 import type { Tally } from "../../github/pr/tally.ts";
 import { shortSha } from "../../github/pr/view.ts";
 import { DEPENDENCY_BOTS } from "../dependencies/changes.ts";
@@ -23,9 +24,11 @@ export type MergeAction =
   | `approval_${"invalid" | "stale" | "unknown"}`
   | `blocked_by_${"label" | "title"}`
   | `${"message" | "method"}_not_allowed`
+  | "awaiting_turn"
   | "changed"
   | "depends_on"
   | "foreign_commit"
+  | "frozen"
   | "head_moved"
   | "no_checks"
   | "queue_would_stall"
@@ -50,6 +53,9 @@ const unlessClosed =
 
 const commentDeleted: Check = ({ event }) =>
   event?.name === "issue_comment" && event.action === "deleted" ? skipped("the comment was deleted") : undefined;
+
+const queueCandidate: Check = ({ pr }) =>
+  isQueueBranch(pr.head) && !isFromFork(pr) ? skipped("it is a candidate of the queue, and only there for CI") : undefined;
 
 const labelMissing: Check = ({ pr, options }) => {
   const missing = options.label.find((label) => !pr.labels?.some((name) => sameName(name, label)));
@@ -136,10 +142,14 @@ const methodNotAllowed: Check = ({ pr, options }) => {
   return held("method_not_allowed", `${pr.base} allows ${allowed}, not ${options.method}`, command);
 };
 
+const frozen: Check = ({ pr }) =>
+  pr.freeze && held("frozen", describeFreeze(pr.base, pr.freeze), `jouet queue status --repo ${pr.repo}`, "wait");
+
 /** The conditions for a merge. The first rule that holds a PR gives the reason, and a PR may merge only if none does. */
 export const MERGE_RULES: MergeRule<MergeAction>[] = [
   // Whether this PR, at this head, is one to land at all.
   { reads: "snapshot", check: commentDeleted },
+  { reads: "snapshot", check: queueCandidate },
   { reads: "snapshot", check: labelMissing },
   { reads: "snapshot", check: otherAuthor },
   { reads: "snapshot", check: unlessClosed(headMoved) },
@@ -158,6 +168,7 @@ export const MERGE_RULES: MergeRule<MergeAction>[] = [
   { reads: "snapshot", check: noCheckRan },
   { reads: "snapshot", check: methodNotAllowed },
   { reads: "history", check: dependsOnHold },
+  { reads: "snapshot", check: frozen },
 ];
 
 export const isHistoryRequested = (facts: MergeFacts): boolean =>

@@ -7,6 +7,9 @@ import type { RoutineDescription } from "../routine.ts";
 /** What the build writes to `routines.json`, so that no start pays for parsing their headers. */
 export type Builtins = Record<string, RoutineDescription & { source: string }>;
 
+/** People had routines with these names before they were built in. */
+const YIELDING = ["queue"];
+
 const all = once(() => JSON.parse(readAsset("routines.json").toString()) as Builtins);
 
 export const builtinSource: RoutineSource = {
@@ -16,6 +19,7 @@ export const builtinSource: RoutineSource = {
     return (
       builtin && {
         name,
+        yieldsName: YIELDING.includes(name),
         described: builtin,
         read: () => builtin.source,
         readBeside: (path) => decodeText(readAsset(`routines/${path}`)),

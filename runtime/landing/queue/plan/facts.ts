@@ -18,7 +18,7 @@ export interface PrFacts {
   labelledAt: number;
   isPriority: boolean;
   standing: Standing;
-  /** Only looked up for a lone PR. */
+  /** Whether it holds the base's tip. In a batching queue, this is only looked up for a lone PR. */
   isUpToDate?: boolean;
 }
 
@@ -31,6 +31,9 @@ export type Outcome =
   /** Its branch or its draft is not as the queue left it. */
   | { kind: "lost"; reason: string };
 
+/** PRs are batched unless the base takes only up-to-date ones, or has GitHub's own merge queue. @luau QueueMode */
+export type Mode = "batch" | "in_order" | "github";
+
 export interface Limits {
   parallel: number;
   batch: number;
@@ -38,6 +41,7 @@ export interface Limits {
 
 /** All that a plan is made from. */
 export interface QueueFacts extends Limits {
+  mode: Mode;
   now: number;
   /** The tree of the base's tip. */
   tree: string;
@@ -54,7 +58,9 @@ export type Action =
   | { kind: "eject"; ejection: Ejection }
   | { kind: "drop"; sha: string; prs: number[]; reason: string }
   | { kind: "test"; prs: number[] }
-  | { kind: "merge"; batch: Batch };
+  | { kind: "merge"; batch: Batch }
+  /** As `land` and `land --update` would. */
+  | { kind: "land" | "update"; pr: number };
 
 export interface Plan {
   /** The state to save. It does not hold the candidates that are yet to be built. */

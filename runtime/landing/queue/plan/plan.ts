@@ -3,12 +3,13 @@ import { caseAgainst, failuresIn, isCleared, suspectSets, usefulResults } from "
 import type { Action, Outcome, Plan, PrFacts, QueueFacts } from "./facts.ts";
 import { type Batch, type Candidate, type Ejection, type Entry, includesAll, type QueueState, without } from "./state.ts";
 import { isSameTree } from "./trees.ts";
+import { planUnbatched } from "./unbatched.ts";
 
 /** How long a PR keeps its place while the rules cannot say whether it may merge. */
 const UNSURE_LIMIT_MS = 10 * 60_000;
 /** A candidate on which CI gave no evidence is built again after this long, and one that CI never finished after that. */
 const STALLED_LIMIT_MS = 3_600_000;
-export const CI_LIMIT_MS = 6 * 3_600_000;
+const CI_LIMIT_MS = 6 * 3_600_000;
 
 /** The steps of one plan, on a copy of the state. */
 class Planner {
@@ -325,5 +326,6 @@ export const blockersOf = ({ entries }: QueueState, entry: Entry): number[] | un
   return entry.conflictsWith ?? (sharing.length > 0 ? sharing : undefined);
 };
 
-/** The one decision of a batching queue. It is pure: the same facts give the same plan through every door. */
-export const planQueue = (facts: QueueFacts): Plan => new Planner(facts).plan();
+/** The queue's one decision. It is pure: the same facts give the same plan through every door. */
+export const planQueue = (facts: QueueFacts): Plan =>
+  facts.mode === "batch" ? new Planner(facts).plan() : planUnbatched(facts);

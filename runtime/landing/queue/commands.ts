@@ -1,0 +1,133 @@
+import { EXIT, JouetError } from "../../base/errors.ts";
+import type { Outcome } from "../../base/host.ts";
+import { fitsWildcard } from "../../base/text/glob.ts";
+import { plural } from "../../base/text/words.ts";
+import { repoFor } from "../../github/api/target.ts";
+import { describeFreeze, EVERY_BASE, freezesIn, isQueueBranch } from "../../github/pr/queue-branches.ts";
+import { GitHubWait } from "../../github/wait/github-wait.ts";
+import type { ArgsOf } from "../../usage/params.ts";
+import type { LandingHost } from "../host.ts";
+import { landOptions } from "../rules/options.ts";
+import { DEFAULT_LABEL } from "../rules/flags.ts";
+import { type LabelledPr, listLabelled } from "../turns.ts";
+import { baseOf, readBranches } from "./branches.ts";
+import type { QUEUE_FLAGS, STATUS_FLAGS } from "./flags.ts";
+import { Pass } from "./pass.ts";
+import type { QueueOptions } from "./queue.ts";
+import { type QueueView, viewText } from "./view.ts";
+
+/** The document of `jouet queue run` and `jouet queue status`. An error has none of it. @luau */
+export interface QueueResult {
+  repo?: string;
+  result?: "empty" | "waiting" | "stalled" | "dry_run" | "timeout";
+  /** One for each base that has labelled PRs. */
+  queues?: QueueView[];
+  /** The command's text. */
+  summary?: string;
+}
+
+const MAX_PARALLEL = 20;
+/** A candidate's commit has a parent for each of its PRs. */
+const MAX_BATCH = 100;
+
+const queueOptions = (args: ArgsOf<typeof QUEUE_FLAGS>): QueueOptions => {
+  for (const [name, most] of [["parallel", MAX_PARALLEL], ["batch", MAX_BATCH]] as const) {
+    if (args[name] < 1 || args[name] > most) throw new JouetError("usage", `--${name} takes a number from 1 to ${most}, not ${args[name]}`);
+  }
+  if (args.label.some((label) => label.trim() === "")) throw new JouetError("usage", "--label takes a label's name, and was given an empty one");
+  const label = args.label.length > 0 ? args.label : [DEFAULT_LABEL];
+  return { ...args, ...landOptions({ ...args, label, pr: undefined, sha: undefined, update: false }) };
+};
+
+/** The passes over every base that has labelled PRs or branches of the queue. */
+class Passes {
+  readonly #host: LandingHost;
+  readonly #options: QueueOptions;
+  readonly #repo: string;
+  readonly #deadline: number;
+  readonly #byBase = new Map<string, Pass>();
+  /** Says what is frozen where there is no queue to say it. */
+  #freezes: string[] = [];
+
+  constructor(host: LandingHost, options: QueueOptions, repo: string) {
+    this.#host = host;
+    this.#options = options;
+    this.#repo = repo;
+    this.#deadline = host.clock.now() + options.timeout * 1000;
+  }
+
+  async each(make: (pass: Pass, labelled: LabelledPr[]) => Promise<QueueView | undefined>): Promise<QueueView[]> {
+    const [host, options, repo, deadline] = [this.#host, this.#options, this.#repo, this.#deadline];
+    const github = await host.github();
+    const labelled = await listLabelled(github, repo, options.label);
+    const { all, freeze } = await readBranches(github, repo);
+    this.#freezes = freezesIn(freeze).map((each) => describeFreeze(each.base === EVERY_BASE ? "every branch" : each.base, each));
+    const isMeant = (base: string): boolean =>
+      base !== "" && !isQueueBranch(base) && (options.into.length === 0 || options.into.some((pattern) => fitsWildcard(pattern, base)));
+    const bases = new Set([...this.#byBase.keys(), ...labelled.map(({ base }) => base), ...all.map(baseOf)].filter(isMeant));
+    const views: QueueView[] = [];
+    for (const base of bases) {
+      const pass = this.#byBase.get(base) ?? new Pass({ host, github, options, deadline, repo, base });
+      this.#byBase.set(base, pass);
+      const view = await make(pass, labelled);
+      if (view) views.push(view);
+    }
+    return views;
+  }
+
+  /** Shows what has been done so far, since a wait may last for hours. */
+  startOver(views: QueueView[]): void {
+    for (const line of views.flatMap(({ actions }) => actions)) this.#host.output.note(line);
+    for (const pass of this.#byBase.values()) pass.startOver();
+  }
+
+  outcome(queues: QueueView[], result: NonNullable<QueueResult["result"]>, exitCode: number): Outcome<QueueResult> {
+    const none = [`no open PR carries the label ${this.#options.label.join(" and ")}`, ...this.#freezes];
+    const summary = (queues.length > 0 ? queues.map(viewText) : none).join("\n");
+    return { exitCode, json: { repo: this.#repo, result, queues, summary }, text: summary };
+  }
+}
+
+/** A labelled PR whose own CI is running is about to be queued. */
+const countAwaited = (views: QueueView[]): number =>
+  views.flatMap(({ prs }) => prs).filter(({ status, action = "" }) => status === "queued" || ["checks_pending", "mergeable_unknown", "queued"].includes(action)).length;
+
+const resultOf = (views: QueueView[]): "empty" | "waiting" | "stalled" => {
+  if (views.some(({ stalled }) => stalled)) return "stalled";
+  return countAwaited(views) > 0 ? "waiting" : "empty";
+};
+
+const repoOf = (host: LandingHost, { repo }: QueueOptions): Promise<string> => repoFor(host, "queue", repo === undefined ? [] : [repo]);
+
+/** `jouet queue run`. */
+export const runQueue = async (args: ArgsOf<typeof QUEUE_FLAGS>, host: LandingHost): Promise<Outcome<QueueResult>> => {
+  const options = queueOptions(args);
+  const repo = await repoOf(host, options);
+  if (!options.yes || options.dry_run) {
+    const passes = new Passes(host, { ...options, dry_run: true }, repo);
+    const views = await passes.each((pass, labelled) => pass.preview(labelled, false));
+    if (views.every(({ actions }) => actions.length === 0)) return passes.outcome(views, resultOf(views), EXIT.ok);
+    if (!options.dry_run) host.output.note("nothing was changed; run it again with --yes");
+    return passes.outcome(views, "dry_run", options.dry_run ? EXIT.ok : EXIT.precondition);
+  }
+
+  const wait = new GitHubWait(host, { ...options, isSteady: true }, `the queue of ${repo}`);
+  const passes = new Passes(wait.host, options, repo);
+  let views: QueueView[] = [];
+  const result = await wait.until(async () => {
+    if (views.length > 0) passes.startOver(views.splice(0));
+    views = await passes.each((pass, labelled) => pass.run(labelled));
+    const result = resultOf(views);
+    return { state: `${plural(countAwaited(views), "PR")} waiting`, result: options.wait && result === "waiting" ? undefined : result };
+  });
+  if (!result) return passes.outcome(views, "timeout", EXIT.timeout);
+  return passes.outcome(views, result, result === "stalled" ? EXIT.precondition : EXIT.ok);
+};
+
+/** `jouet queue status`. */
+export const queueStatus = async (args: ArgsOf<typeof STATUS_FLAGS>, host: LandingHost): Promise<Outcome<QueueResult>> => {
+  const options = queueOptions({ ...args, wait: false, timeout: 0, interval: 1, yes: false, dry_run: true });
+  const passes = new Passes(host, options, await repoOf(host, options));
+  const views = await passes.each((pass, labelled) => pass.preview(labelled, true));
+  return passes.outcome(views, resultOf(views), EXIT.ok);
+};

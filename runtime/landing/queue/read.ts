@@ -1,0 +1,136 @@
+import { sameName } from "../../base/text/words.ts";
+import { isBehind } from "../../github/pr/hidden-rules.ts";
+import { type Freeze } from "../../github/pr/queue-branches.ts";
+import { numberOf, readPr } from "../../github/pr/read.ts";
+import { isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
+import { type LabelledPr, readEach } from "../turns.ts";
+import { candidateBranch } from "./branches.ts";
+import { checksThatRan, outcomeOf } from "./outcome.ts";
+import type { Mode, Outcome, PrFacts, QueueFacts } from "./plan/facts.ts";
+import type { Candidate } from "./plan/state.ts";
+import type { Queue } from "./queue.ts";
+import { standingOf } from "./standing.ts";
+import type { StateStore } from "./store.ts";
+
+/** What a pass has found out by acting, and no read would show. */
+export interface Findings {
+  /** PRs whose history has to be checked again. */
+  doubted: Set<number>;
+  /** GitHub's words, by the head that it would not merge. */
+  refusals: Map<string, string>;
+  /** Commits that passed CI, and whose tree is not what merging their PRs would give. */
+  refuted: Set<string>;
+}
+
+export interface Reading {
+  facts: QueueFacts;
+  freeze: Freeze | undefined;
+  snapshots: Map<number, Snapshot>;
+  /** The number of each candidate's draft, by its SHA. */
+  drafts: Map<string, number>;
+}
+
+const readAll = async ({ host, repo }: Queue, numbers: number[], settle = 0): Promise<Map<number, Snapshot>> => {
+  const snapshots = new Map<number, Snapshot>();
+  for await (const pr of readEach(host, repo, numbers, settle)) snapshots.set(pr.number, pr);
+  return snapshots;
+};
+
+const modeOf = (prs: Snapshot[]): Mode => {
+  if (prs.some(({ queue }) => queue !== "none")) return "github";
+  return prs.some((pr) => pr.rules.needsUpToDate || pr.isBehind) ? "in_order" : "batch";
+};
+
+interface CandidateSources {
+  store: StateStore;
+  snapshots: Map<number, Snapshot>;
+  /** The PRs from the candidates' branches. */
+  fromBranches: Map<number, Snapshot>;
+}
+
+const readCandidate = async (
+  queue: Queue,
+  { store, snapshots, fromBranches }: CandidateSources,
+  candidate: Candidate,
+): Promise<{ outcome: Outcome; draft?: number | undefined }> => {
+  const { host, base, options } = queue;
+  const { sha, prs } = candidate;
+  const lost = (reason: string): { outcome: Outcome } => ({ outcome: { kind: "lost", reason } });
+  const branch = store.branches.find(({ name }) => name === candidateBranch(base, sha));
+  if (branch?.sha !== sha) return lost(branch ? "its branch was pushed to" : "its branch is gone");
+
+  const opened = branch.prs.flatMap((number) => fromBranches.get(number) ?? []).filter((pr) => !isFromFork(pr));
+  const live = opened.filter(isOpen);
+  // A PR's workflows test it merged into its base, so checks from a PR into another base are about another tree.
+  if (opened.some((pr) => pr.base !== base || pr.restarts.some(({ cause }) => cause === "base")))
+    return lost("its branch was proposed for another base");
+  const [draft] = live;
+  if (!options.push_only && !draft) return opened.length > 0 ? lost("its draft was closed") : { outcome: { kind: "unopened" } };
+  if (draft && draft.headOid !== sha) return lost("its branch was pushed to");
+
+  const sibling = [...snapshots.values()].find((pr) => pr.base === base && isOpen(pr));
+  const pr = draft ?? (sibling && (await readPr(host, numberOf(sibling), { commit: sha })));
+  if (!pr) return lost("no PR is left");
+  const members = prs.flatMap((number) => snapshots.get(number) ?? []);
+  const failedChecks = store.state.results.flatMap(({ failure }) => failure?.check ?? []);
+  const ranBefore = [...snapshots.values()].flatMap((each) => checksThatRan(each, options));
+  const expected = prs.length > 0 ? members.flatMap((member) => checksThatRan(member, options)) : ranBefore.filter((name) => failedChecks.includes(name));
+  const ageMs = host.clock.now() - Math.max(candidate.startedAt, Date.parse(draft?.createdAt ?? "") || 0);
+  const outcome = outcomeOf({ pr, ageMs, expected }, options);
+  if (outcome.kind !== "stalled") return { outcome, draft: draft?.number };
+  if (draft?.mergeable === "conflicting") return lost("its draft conflicts with the base, so CI cannot run");
+  if (prs.length > 0) return { outcome, draft: draft?.number };
+  // A control changes no file, so CI that goes by paths leaves it out. Then the base's own checks have to do.
+  const byTip: Outcome = store.tip.isFailing ? { kind: "failed", check: "its own checks", url: undefined } : { kind: "passed" };
+  return { outcome: byTip, draft: draft?.number };
+};
+
+/** Reads the PRs and the candidates' checks. They are read after the state, so that they are no older than it. */
+export const readQueue = async (
+  queue: Queue,
+  store: StateStore,
+  { labelled, freeze }: { labelled: LabelledPr[]; freeze: Freeze | undefined },
+  findings: Findings,
+): Promise<Reading> => {
+  const { host, github, repo, base, options } = queue;
+  const { state, tip } = store;
+  const listed = labelled.filter((pr) => pr.base === base);
+  const remembered = [...state.entries, ...state.ejections];
+  const numbers = [...new Set([...listed.map(({ number }) => number), ...remembered.map(({ pr }) => pr)])];
+  const snapshots = await readAll(queue, numbers, options.settle);
+  const mode = modeOf([...snapshots.values()].filter((pr) => pr.base === base && isOpen(pr)));
+
+  const prs: PrFacts[] = [];
+  for (const pr of snapshots.values()) {
+    const { number, headOid: head } = pr;
+    const known = findings.doubted.has(number) ? undefined : remembered.find((each) => each.pr === number);
+    const standing = await standingOf(queue, mode, pr, state.entries.find((entry) => entry === known));
+    const refusal = standing.kind === "ready" ? findings.refusals.get(head) : undefined;
+    prs.push({
+      number,
+      head,
+      labelledAt: listed.find((each) => each.number === number)?.labelledAt ?? known?.labelledAt ?? 0,
+      isPriority: options.priority_label.some((name) => pr.labels?.some((label) => sameName(label, name))),
+      standing: refusal === undefined ? standing : { kind: "refused", reason: refusal },
+      isUpToDate: mode === "in_order" && !pr.isBehind,
+    });
+  }
+  prs.sort((a, b) => Number(b.isPriority) - Number(a.isPriority));
+  const isEjected = ({ number, head }: PrFacts): boolean => state.ejections.some((each) => each.pr === number && each.head === head);
+  const [lone, second] = prs.filter((pr) => pr.standing.kind === "ready" && !isEjected(pr));
+  if (mode === "batch" && lone && !second && !findings.refuted.has(lone.head) && !state.candidates.some(({ prs }) => prs.includes(lone.number)))
+    lone.isUpToDate = !(await isBehind(github, repo, tip.sha, lone.head));
+
+  const live = store.branches.filter(({ sha }) => state.candidates.some((candidate) => candidate.sha === sha));
+  const fromBranches = await readAll(queue, live.flatMap((branch) => branch.prs));
+  const [outcomes, drafts] = [new Map<string, Outcome>(), new Map<string, number>()];
+  for (const candidate of state.candidates) {
+    const { outcome, draft } = await readCandidate(queue, { store, snapshots, fromBranches }, candidate);
+    const isRefuted = findings.refuted.has(candidate.sha);
+    outcomes.set(candidate.sha, isRefuted ? { kind: "lost", reason: "merging its PRs would give another tree" } : outcome);
+    if (draft) drafts.set(candidate.sha, draft);
+  }
+  const { parallel, batch } = options;
+  const facts = { mode, now: host.clock.now(), tree: tip.tree, isFrozen: freeze !== undefined, state, prs, outcomes, parallel, batch };
+  return { facts, freeze, snapshots, drafts };
+};

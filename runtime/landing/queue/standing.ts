@@ -1,0 +1,73 @@
+import { shortDigest } from "../../base/text/digest.ts";
+import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { type Assessment, assessSnapshot, factsOf } from "../assess.ts";
+import type { MergeDetails } from "../history/details.ts";
+import type { Landing } from "../landing.ts";
+import { snapshotHold } from "../rules/decide.ts";
+import { asIfItsTurn, isOnlyAwaitingCi, landingFor } from "../turns.ts";
+import type { Mode, Standing } from "./plan/facts.ts";
+import type { Entry } from "./plan/state.ts";
+import type { Queue } from "./queue.ts";
+
+// Puts the verdict of `land`'s rules in the queue's terms. The queue has no merge rule of its own.
+
+/** These pass by themselves, and follow from each merge into the base. */
+const PASSING = ["mergeable_unknown", "changed", "checks_pending", "approval_unknown", "gate_pending", "blocked"];
+
+export const isPassing = ({ action, kind }: { action: string; kind: string }): boolean =>
+  kind === "wait" && PASSING.includes(action);
+
+export const rootsOf = ({ commits }: MergeDetails): string[] => {
+  const own = new Set(commits.map(({ oid }) => oid));
+  const roots = commits.filter(({ parents }) => !parents.nodes.some((parent) => parent && own.has(parent.oid)));
+  return roots.map(({ oid }) => oid.slice(0, 12));
+};
+
+/** What the rules that read a PR's history depend on, as far as its snapshot shows. */
+const fingerprintOf = ({ headOid, title, editedAt, restarts }: Snapshot): string =>
+  shortDigest(JSON.stringify([headOid, title, editedAt, restarts]));
+
+const fromAssessment = (assessment: Assessment, isUnsure: boolean): Standing => {
+  switch (assessment.kind) {
+    case "merged":
+      return { kind: "merged" };
+    case "skipped":
+      return { kind: "gone", reason: assessment.reason.replace(/^i/, "I") };
+    case "ready":
+      return { kind: "ready", fingerprint: fingerprintOf(assessment.pr), roots: rootsOf(assessment.details) };
+    case "held": {
+      const { action, reason } = assessment.next;
+      return action === "closed" ? { kind: "gone", reason } : { kind: isUnsure ? "unsure" : "held", action, reason };
+    }
+  }
+};
+
+/** The verdict without the PR's history, which costs three requests. Undefined if nothing else holds it. */
+const holdWithoutHistory = async (landing: Landing, pr: Snapshot): Promise<Assessment | undefined> => {
+  const hold = snapshotHold(factsOf(landing, pr));
+  if (hold) return { ...hold, pr };
+  const next = await landing.host.gateVerdict?.(pr);
+  return next && { kind: "held", next, pr };
+};
+
+/**
+ * A PR that is `known` to be in the queue, and has not changed, keeps its place without its history being read again.
+ * Every rule is still checked in full before it merges.
+ */
+export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, known?: Entry): Promise<Standing> => {
+  if (read.state === "merged") return { kind: "merged" };
+  if (read.base !== queue.base) return { kind: "gone", reason: `Its base is now ${read.base}` };
+  const pr = asIfItsTurn(read);
+  const landing = landingFor(queue, pr);
+  const isUnsure = (assessment: Assessment): boolean =>
+    mode === "batch"
+      ? assessment.kind === "held" && isPassing(assessment.next)
+      : isOnlyAwaitingCi({ ...assessment, pr: read }, queue.host.clock.now());
+  const isKnown = mode === "batch" && known?.fingerprint === fingerprintOf(pr);
+  // Where PRs take turns, one that is still in CI can be updated, so its approval counts already.
+  const hold = mode === "in_order" ? undefined : isKnown ? await holdWithoutHistory(landing, pr) : snapshotHold(factsOf(landing, pr));
+  if (hold) return fromAssessment({ ...hold, pr }, isUnsure({ ...hold, pr }));
+  if (isKnown) return { kind: "ready", fingerprint: known.fingerprint, roots: known.roots };
+  const assessment = await assessSnapshot(landing, pr);
+  return fromAssessment(assessment, isUnsure(assessment));
+};

@@ -1,0 +1,117 @@
+import { JouetError } from "../base/errors.ts";
+import { sameName } from "../base/text/words.ts";
+import type { GitHub } from "../github/api/client.ts";
+import { connectionOf, nextCursor, nodesOf } from "../github/api/connection.ts";
+import * as is from "../github/api/shape.ts";
+import { prRef, splitRepo } from "../github/api/target.ts";
+import { FEW } from "../github/pr/find.ts";
+import { numberOf, readPrs } from "../github/pr/read.ts";
+import type { Snapshot } from "../github/pr/snapshot.ts";
+import { type Assessment, assessSnapshot, type LandVerdict } from "./assess.ts";
+import type { LandingHost } from "./host.ts";
+import type { Landing } from "./landing.ts";
+import type { LandOptions } from "./rules/options.ts";
+import { held } from "./rules/rule.ts";
+
+// The order of the PRs that carry a label. It follows from their timelines, so every run finds the same one.
+
+export interface LabelledPr {
+  number: number;
+  base: string;
+  /** When it was last given one of the labels. */
+  labelledAt: number;
+}
+
+const Labeling = is.object({ createdAt: is.time, label: is.object({ name: is.string }) });
+const Listed = is.object({ number: is.number, baseRefName: is.string, timelineItems: connectionOf(Labeling) });
+const Listing = is.object({ repository: is.nullable(is.object({ pullRequests: connectionOf(Listed) })) });
+
+const QUERY = `query($o:String!,$r:String!,$l:String!,$c:String){repository(owner:$o,name:$r){
+  pullRequests(states:[OPEN],labels:[$l],first:100,after:$c){pageInfo{hasNextPage endCursor} nodes{
+    number baseRefName
+    timelineItems(last:100,itemTypes:[LABELED_EVENT]){nodes{... on LabeledEvent{createdAt label{name}}}}
+  }}
+}}`;
+
+/** The open PRs that carry the first of the labels, in the order in which they were labelled. */
+export const listLabelled = async (github: GitHub, repo: string, labels: string[]): Promise<LabelledPr[]> => {
+  const { owner: o, name: r } = splitRepo(repo);
+  const prs: LabelledPr[] = [];
+  let c: string | undefined;
+  do {
+    const { repository } = await github.query(QUERY, { o, r, l: labels[0], c }, Listing);
+    if (!repository) throw new JouetError("not_found", `${repo} does not exist, or the token cannot see it`);
+    for (const { number, baseRefName, timelineItems } of nodesOf(repository.pullRequests)) {
+      const given = nodesOf(timelineItems).findLast(({ label }) => labels.some((name) => sameName(name, label.name)));
+      prs.push({ number, base: baseRefName, labelledAt: given ? Date.parse(given.createdAt) : 0 });
+    }
+    c = nextCursor(repository.pullRequests);
+  } while (c);
+  return prs.sort((a, b) => a.labelledAt - b.labelledAt || a.number - b.number);
+};
+
+/** Reads PRs a few at a time, so that each comes with its checks by name, and a caller can stop early. */
+export async function* readEach(host: LandingHost, repo: string, numbers: number[], settle = 0): AsyncGenerator<Snapshot> {
+  for (let from = 0; from < numbers.length; from += FEW) {
+    const targets = numbers.slice(from, from + FEW).map((number) => ({ kind: "number" as const, repo, number }));
+    yield* (await readPrs(host, { targets, searches: [] }, { settle, isForMerge: true })).prs;
+  }
+}
+
+/** A landing of a PR that no event named. Only its label approves it. */
+export const landingFor = ({ host, options, deadline }: Pick<Landing, "host" | "options" | "deadline">, pr: Snapshot): Landing => {
+  const { requestedAt: _, ...rest } = host;
+  return {
+    host: { ...rest, event: undefined },
+    options: { ...options, sha: undefined },
+    target: numberOf(pr),
+    deadline,
+    pinnedHead: undefined,
+    updates: new Map(),
+  };
+};
+
+/** The PR as it would be judged if neither a freeze nor the base's newer commits held it. */
+export const asIfItsTurn = (pr: Snapshot): Snapshot => ({
+  ...pr,
+  freeze: undefined,
+  isBehind: false,
+  mergeState: pr.mergeState === "behind" ? "clean" : pr.mergeState,
+});
+
+/** GitHub ends a job after six hours, so checks that are pending for longer will never end. */
+const LONGEST_TURN_MS = 6 * 3_600_000;
+
+/** Whether nothing holds the PR but its running CI, or GitHub's work after the last merge. */
+export const isOnlyAwaitingCi = (assessment: Assessment, now: number): boolean => {
+  if (assessment.kind !== "held") return false;
+  const { pr, next } = assessment;
+  const isWaiting = ["checks_pending", "mergeable_unknown", "gate_pending", "changed"].includes(next.action);
+  return isWaiting && (pr.review ?? "approved") === "approved" && (pr.isBehind || now - pr.headSeenAt < LONGEST_TURN_MS);
+};
+
+/** Runs that events start are side by side. If each updated its PR, every merge would send all the others back to CI. */
+export const takesTurns = (host: LandingHost, { update, label }: LandOptions, pr: Snapshot): boolean =>
+  update && label.length > 0 && pr.queue === "none" && Boolean(host.event ?? host.exclusive);
+
+/** The PR whose turn it is on the base of `own`: the first to be labelled that only an update and CI keep from merging. */
+export const findTurn = async (landing: Landing, own: Snapshot, isOwnInLine: boolean): Promise<Snapshot | undefined> => {
+  const { host, options } = landing;
+  const labelled = await listLabelled(await host.github(), own.repo, options.label);
+  const numbers = labelled.filter(({ base }) => base === own.base).map(({ number }) => number);
+  const place = numbers.indexOf(own.number);
+  const others = isOwnInLine && place >= 0 ? numbers.slice(0, place) : numbers.filter((number) => number !== own.number);
+  for await (const pr of readEach(host, own.repo, others)) {
+    const assessment = await assessSnapshot(landingFor(landing, pr), asIfItsTurn(pr));
+    if (assessment.kind === "ready" || isOnlyAwaitingCi({ ...assessment, pr }, host.clock.now())) return pr;
+  }
+  return undefined;
+};
+
+export const awaitingTurn = (pr: Snapshot, ahead: Snapshot): LandVerdict =>
+  held(
+    "awaiting_turn",
+    `It is behind ${pr.base}, and will be updated in its turn. #${ahead.number} is first`,
+    `jouet wait pr ${prRef(ahead)} --until merged`,
+    "wait",
+  ).next;
