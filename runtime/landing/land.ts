@@ -7,16 +7,17 @@ import { readPr } from "../github/pr/read.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { tallyChecks } from "../github/pr/tally.ts";
 import { withDeadline } from "../github/wait/outage.ts";
-import { type Assessment, assess, type HeldPr, type LandVerdict, type ReadyPr, reassess } from "./assess.ts";
+import { type Assessment, assess, type HeldPr, type LandVerdict, type ReadyPr, readWithRetries, reassess } from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
-import { type MergeResult, sendMerge } from "./merge.ts";
+import { exclusively, type MergeResult, sendMerge } from "./merge.ts";
 import { notReady } from "./refusal.ts";
 import { type LandingEnd, type LandResult, numbered, planOf, reportLanding } from "./report.ts";
 import { RetryBudget } from "./retry-budget.ts";
 import { type LandOptions, landOptions } from "./rules/options.ts";
 import { changedWhileJudged } from "./rules/table.ts";
+import { passTurnOn, turnHold } from "./turns.ts";
 import { updateBranch } from "./update.ts";
 import { resumeWait, waitForChange } from "./wait-for-change.ts";
 
@@ -68,11 +69,16 @@ class Lander {
   async run(): Promise<Outcome<LandResult>> {
     const { awaitedVerdict } = this.#landing;
     const resumed = awaitedVerdict && (await resumeWait(this.#landing, awaitedVerdict));
-    if (resumed?.ending) return reportLanding(this.#landing, resumed.pr, resumed.ending);
+    if (resumed?.ending) return this.#end(resumed.pr, resumed.ending);
     for (;;) {
       const ending = await this.#act(await assess(this.#landing).catch((error) => this.#throwReadError(error)));
-      if (ending) return reportLanding(this.#landing, this.#pr, ending);
+      if (ending) return this.#end(this.#pr, ending);
     }
+  }
+
+  async #end(pr: Snapshot, ending: LandingEnd): Promise<Outcome<LandResult>> {
+    if (ending.result === "ci_failed") await passTurnOn(this.#landing, pr);
+    return reportLanding(this.#landing, pr, ending);
   }
 
   #throwReadError(error: unknown): never {
@@ -119,7 +125,11 @@ class Lander {
       return this.#retries.backOff(notReady(this.#pr, next));
     }
     if (next.action === "queued" && !waits) return { result: "queued" };
-    if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) return this.#update(next);
+    if (next.action === "behind_base" && options.update && (waits || updates.size === 0)) {
+      const turn = await readWithRetries(this.#landing, () => turnHold(this.#landing, held.pr));
+      return turn ? this.#onHeld(turn) : this.#update(next);
+    }
+    if (next.kind === "act") await passTurnOn(this.#landing, held.pr);
     if (next.kind !== "wait" || !(waits || (this.#isUnderWay && SETTLES_BY_ITSELF.includes(next.action))))
       throw notReady(this.#pr, next);
     if (next.action === "queued" || next.action === "auto_merge") this.#awaitedHead = this.#pr.headOid;
@@ -147,11 +157,7 @@ class Lander {
     if (await this.#confirm(false)) return undefined;
     if (!this.#hasPausedForSiblings(ready.pr)) return this.#pauseForSiblings(ready.pr);
 
-    // Two merges into one base at once would each have been judged without the other.
-    const { exclusive = (_key, work) => work() } = this.#landing.host;
-    const then = await exclusive(`${ready.pr.repo.toLowerCase()}:${ready.pr.base}`, () =>
-      this.#mergeIfStillReady(ready),
-    );
+    const then = await exclusively(this.#landing.host, ready.pr, () => this.#mergeIfStillReady(ready));
     return then();
   }
 

@@ -7,11 +7,11 @@ import { prRef, splitRepo } from "../github/api/target.ts";
 import { FEW } from "../github/pr/find.ts";
 import { numberOf, readPrs } from "../github/pr/read.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
-import { type Assessment, assessSnapshot, type LandVerdict } from "./assess.ts";
+import { type Assessment, assessSnapshot, type HeldPr, notifyVerdict } from "./assess.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
-import type { LandOptions } from "./rules/options.ts";
 import { held } from "./rules/rule.ts";
+import { updateBranch } from "./update.ts";
 
 // The order of the PRs that carry a label. It follows from their timelines, so every run finds the same one.
 
@@ -90,28 +90,49 @@ export const isOnlyAwaitingCi = (assessment: Assessment, now: number): boolean =
   return isWaiting && (pr.review ?? "approved") === "approved" && (pr.isBehind || now - pr.headSeenAt < LONGEST_TURN_MS);
 };
 
-/** Runs that events start are side by side. If each updated its PR, every merge would send all the others back to CI. */
-export const takesTurns = (host: LandingHost, { update, label }: LandOptions, pr: Snapshot): boolean =>
-  update && label.length > 0 && pr.queue === "none" && Boolean(host.event ?? host.exclusive);
-
-/** The PR whose turn it is on the base of `own`: the first to be labelled that only an update and CI keep from merging. */
-export const findTurn = async (landing: Landing, own: Snapshot, isOwnInLine: boolean): Promise<Snapshot | undefined> => {
-  const { host, options } = landing;
-  const labelled = await listLabelled(await host.github(), own.repo, options.label);
-  const numbers = labelled.filter(({ base }) => base === own.base).map(({ number }) => number);
-  const place = numbers.indexOf(own.number);
-  const others = isOwnInLine && place >= 0 ? numbers.slice(0, place) : numbers.filter((number) => number !== own.number);
-  for await (const pr of readEach(host, own.repo, others)) {
-    const assessment = await assessSnapshot(landingFor(landing, pr), asIfItsTurn(pr));
+/** The first of these PRs that only an update and CI keep from merging. */
+const firstInLine = async (landing: Landing, repo: string, numbers: number[]): Promise<Snapshot | undefined> => {
+  // The door's gates and reports are for the run's own PR. A gate that fails another shows among that PR's checks.
+  const { onJudged: _, gateVerdict: __, ...host } = landing.host;
+  for await (const pr of readEach(host, repo, numbers)) {
+    const assessment = await assessSnapshot(landingFor({ ...landing, host }, pr), asIfItsTurn(pr));
     if (assessment.kind === "ready" || isOnlyAwaitingCi({ ...assessment, pr }, host.clock.now())) return pr;
   }
   return undefined;
 };
 
-export const awaitingTurn = (pr: Snapshot, ahead: Snapshot): LandVerdict =>
-  held(
-    "awaiting_turn",
-    `It is behind ${pr.base}, and will be updated in its turn. #${ahead.number} is first`,
-    `jouet wait pr ${prRef(ahead)} --until merged`,
-    "wait",
-  ).next;
+/**
+ * The labelled PRs on this PR's base, where they take turns. The runs that events start work side by side, and if each
+ * updated its own PR, every merge would send all the others back to CI.
+ */
+const lineOf = async ({ host, options }: Landing, pr: Snapshot): Promise<number[]> => {
+  const takesTurns = options.update && options.label.length > 0 && pr.queue === "none" && (host.event ?? host.exclusive);
+  if (!takesTurns) return [];
+  const labelled = await listLabelled(await host.github(), pr.repo, options.label);
+  return labelled.filter(({ base }) => base === pr.base).map(({ number }) => number);
+};
+
+/** Holds a PR that is behind its base until it is the first in line. */
+export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr | undefined> => {
+  const line = await lineOf(landing, pr);
+  const place = line.indexOf(pr.number);
+  const first = await firstInLine(landing, pr.repo, place < 0 ? line : line.slice(0, place));
+  if (!first) return undefined;
+  const reason = `It is behind ${pr.base}, and will be updated in its turn. #${first.number} is first`;
+  const hold = held("awaiting_turn", reason, `jouet wait pr ${prRef(first)} --until merged`, "wait");
+  return notifyVerdict(landing, { ...hold, pr, awaitedPath: `/repos/${pr.repo}/pulls/${first.number}` }) as HeldPr;
+};
+
+/** Updates the next PR once an up-to-date one cannot merge, since no event would tell that PR that its turn has come. */
+export const passTurnOn = async (landing: Landing, pr: Snapshot): Promise<void> => {
+  if (landing.options.dry_run || pr.isBehind) return;
+  try {
+    const others = (await lineOf(landing, pr)).filter((number) => number !== pr.number);
+    const next = await firstInLine(landing, pr.repo, others);
+    if (next?.isBehind && !(await updateBranch(landingFor(landing, next), next)))
+      landing.host.output.note(`updated ${prRef(next)}, whose turn it now is`);
+  } catch (error) {
+    if (!(error instanceof JouetError) || error.fatal || error.code === "interrupted") throw error;
+    landing.host.output.note(`cannot pass the turn on: ${error.message}`);
+  }
+};

@@ -100,7 +100,7 @@ export const waitForChange = async (
   const earliest = host.clock.now() + options.interval * 1000;
   let hasWaited = false;
   if (next.action === "approval_unknown") host.output.note(`${next.reason}; waiting`);
-  else if (next.action === "depends_on" && awaitedPath) {
+  else if (awaitedPath) {
     await awaitDependency(landing, pr, next, awaitedPath);
     hasWaited = true;
   } else {

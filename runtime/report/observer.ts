@@ -92,6 +92,9 @@ export class Observer {
     secrets: ({ json }: { json: { findings: SecretFinding[] } }) => {
       this.#secrets = withSecrets(this.#secrets, json.findings);
     },
-    landing: ({ json }: { json: LandedPr }) => this.landed.set(prRef({ repo: json.repo, number: json.pr }), json),
+    landing: ({ json }: { json: LandedPr }) => {
+      // A pass of the queue is about no one PR.
+      if (!("queues" in json)) this.landed.set(prRef({ repo: json.repo, number: json.pr }), json);
+    },
   };
 }

@@ -92,6 +92,10 @@ class Passes {
 const countAwaited = (views: QueueView[]): number =>
   views.flatMap(({ prs }) => prs).filter(({ status, action = "" }) => status === "queued" || ["checks_pending", "mergeable_unknown", "queued"].includes(action)).length;
 
+/** No event tells when GitHub has worked out a PR's mergeability, so a pass that an event started looks again itself. */
+const isSettlingUnannounced = ({ prs }: QueueView): boolean => prs.some(({ action }) => action === "mergeable_unknown" || action === "changed");
+const LONGEST_SETTLING_S = 120;
+
 const resultOf = (views: QueueView[]): "empty" | "waiting" | "stalled" => {
   if (views.some(({ stalled }) => stalled)) return "stalled";
   return countAwaited(views) > 0 ? "waiting" : "empty";
@@ -112,13 +116,18 @@ export const runQueue = async (args: ArgsOf<typeof QUEUE_FLAGS>, host: LandingHo
   }
 
   const wait = new GitHubWait(host, { ...options, isSteady: true }, `the queue of ${repo}`);
-  const passes = new Passes(wait.host, options, repo);
+  // A pass that is cut short is simply made again, so it leaves nothing with the door.
+  const { checkpoint: _, ...passHost } = wait.host;
+  const passes = new Passes(passHost, options, repo);
   let views: QueueView[] = [];
   const result = await wait.until(async () => {
     if (views.length > 0) passes.startOver(views.splice(0));
     views = await passes.each((pass, labelled) => pass.run(labelled));
     const result = resultOf(views);
-    return { state: `${plural(countAwaited(views), "PR")} waiting`, result: options.wait && result === "waiting" ? undefined : result };
+    const isSettling = host.event && views.some(isSettlingUnannounced) && wait.elapsedSeconds < LONGEST_SETTLING_S;
+    const goesOn = result === "waiting" && (options.wait || isSettling);
+    const changesAt = host.clock.now() + options.interval * 1000;
+    return { state: `${plural(countAwaited(views), "PR")} waiting`, result: goesOn ? undefined : result, changesAt };
   });
   if (!result) return passes.outcome(views, "timeout", EXIT.timeout);
   return passes.outcome(views, result, result === "stalled" ? EXIT.precondition : EXIT.ok);

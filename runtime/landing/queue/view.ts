@@ -155,7 +155,8 @@ export const viewOf = (queue: Queue, reading: Reading, state: QueueState, action
   const queued = state.entries.filter(({ pr }) => snapshots.get(pr)?.state !== "merged").map((entry, at): QueuedPr => {
     const { reason, rounds, since = facts.now } = (facts.mode === "batch" ? prospectInBatch : prospectInOrder)(queue, reading, state, entry);
     const leftMs = ciMs && rounds !== undefined && !standstill ? Math.max(60_000, since + rounds * ciMs - facts.now) : undefined;
-    return { ...named(entry.pr), status: "queued", place: at + 1, reason: standstill ?? reason, ...(leftMs && { estimate_s: Math.round(leftMs / 60_000) * 60 }) };
+    const standing = facts.prs.find(({ number }) => number === entry.pr)?.standing;
+    return { ...named(entry.pr), ...(standing?.kind === "unsure" && { action: standing.action }), status: "queued", place: at + 1, reason: standstill ?? reason, ...(leftMs && { estimate_s: Math.round(leftMs / 60_000) * 60 }) };
   });
   const others = facts.prs.flatMap(({ number, standing }): QueuedPr[] => {
     const ejection = state.ejections.find(({ pr }) => pr === number);

@@ -1,0 +1,387 @@
+import { describe, expect, test } from "vitest";
+import { Commit } from "../../fixtures/github/model/commit.ts";
+import { treeOid } from "../../fixtures/github/model/tree.ts";
+import { isCandidate, LABEL, leftovers, openGreenPr, treeKey, withQueue } from "./setup.ts";
+
+const MERGE = { method: "PUT", path: "/merge" };
+const STATE = "jouet/queue/main/state";
+
+const said = (pr) => pr.comments.map(({ body }) => body.replace(/^.*\n/, ""));
+const drafts = (repo) => repo.openPrs.filter(isCandidate);
+const tested = ({ json }) => json.queues[0].candidates.map(({ prs }) => prs);
+
+/** Rewrites the state as anyone who can push could. */
+const forgeState = (repo, change) => {
+  const tip = repo.branches.get(STATE);
+  const state = JSON.parse(tip.message.split("\n")[2]);
+  change(state);
+  repo.moveBranch(STATE, new Commit(repo, tip.parents, { message: `Forged\n\n${JSON.stringify(state)}` }));
+};
+
+describe("a batch", () => {
+  test("three PRs are tested once, merge one by one at their own heads, and leave nothing behind", async () => {
+    const { sim, repo, prs, runs, joue, round } = withQueue(3);
+    const first = await joue("queue", "--label", LABEL, "--yes");
+    expect(first.code, first.text).toBe(0);
+    expect(first.text).toContain("testing #1, #2, #3 on main");
+    expect(drafts(repo)).toMatchObject([{ draft: true, base: "main", number: 4 }]);
+    expect(said(prs[1])).toEqual(["**Place 2 in the queue for main.** Under test in #4."]);
+
+    const second = await round("--method", "merge", "--delete-branch");
+    expect(second.text).toContain("merged #1, #2, #3 into main");
+    expect(sim.sent(MERGE).map(({ json }) => [json.sha, json.merge_method])).toEqual(prs.map(({ sha }) => [sha, "merge"]));
+    expect(runs.map(({ files }) => treeKey(files))).toEqual([treeKey(repo.branch("main").tree)]);
+    expect([...repo.branches.keys()]).toEqual(["main"]);
+    expect(leftovers(repo)).toEqual([]);
+    expect(said(prs[1])).toEqual(["**Merged into main.**"]);
+  });
+
+  test("without --yes the actions are shown, and nothing is written", async () => {
+    const { sim, joue, jouet } = withQueue(2);
+    const { code, text } = await joue("queue");
+    expect({ code, text }).toMatchObject({ code: 4, text: expect.stringContaining("would test #1, #2 on main") });
+    expect((await jouet("queue status")).text).toMatch(/main: 2 PRs queued\n +1 +#1 /);
+    expect(sim.writes).toEqual([]);
+  });
+
+  test("a pass that finds nothing new writes nothing, and reads no PR's history again", async () => {
+    const { sim, run } = withQueue(20);
+    await run();
+    const before = sim.requests.length;
+    await run();
+    expect(sim.requests.slice(before).map(({ write }) => write)).toEqual(Array(7).fill(false));
+  });
+
+  test("--wait makes passes until the queue is empty, and each PR has an estimate meanwhile", async () => {
+    const { sim, repo, run, pass, merged, jouet } = withQueue(0);
+    const jobs = [1, 2].map(() => repo.openPr().label(LABEL).workflowRun().job("test", "in_progress"));
+    sim.at(480_000, () => jobs.map((job) => job.finish("success")));
+    await pass(500);
+    await run();
+    expect((await jouet("queue status")).json.queues[0].prs).toMatchObject([{ estimate_s: 480 }, { estimate_s: 480 }]);
+    expect((await run("--wait", "--timeout", "1m")).code).toBe(124);
+    expect((await run("--wait")).json.result).toBe("empty");
+    expect(merged()).toEqual([1, 2]);
+  });
+
+  test("a candidate behind a squashed one stays valid", async () => {
+    const { repo, runs, run, pass, merged } = withQueue(2);
+    await run();
+    await pass(300);
+    openGreenPr(repo);
+    expect(tested(await run())).toEqual([[1, 2], [1, 2, 4]]);
+    await pass(300);
+    expect(tested(await run())).toEqual([[4]]);
+    await pass(300);
+    await run();
+    expect({ merged: merged(), runs: runs.length }).toEqual({ merged: [1, 2, 4], runs: 2 });
+  });
+
+  test("--batch caps what merges on one run, and --parallel what is under test", async () => {
+    const { run, round } = withQueue(7);
+    const flags = ["--batch", "2", "--parallel", "2"];
+    expect(tested(await run(...flags))).toEqual([[1, 2], [1, 2, 3, 4]]);
+    expect((await round(...flags)).text).toContain("merged #1, #2 into main\nmerged #3, #4 into main");
+  });
+
+  test("a lone PR that is up to date merges at once, and one that is behind is tested", async () => {
+    const { repo, runs, run, merged } = withQueue(1);
+    const behind = repo.openPr();
+    await run();
+    expect({ merged: merged(), runs, left: leftovers(repo) }).toEqual({ merged: [1], runs: [], left: [] });
+    behind.label(LABEL).check("test");
+    expect(tested(await run())).toEqual([[2]]);
+  });
+
+  test("each base has its own queue", async () => {
+    const { repo, drain, merged } = withQueue(2);
+    repo.branch("release/1.x");
+    repo.protect("release/1.x", { checks: ["test"] });
+    for (const _ of [1, 2]) openGreenPr(repo, { base: "release/1.x" });
+    await drain("--into", "release/*");
+    expect(merged()).toEqual([3, 4]);
+    await drain();
+    expect({ merged: merged(), left: leftovers(repo) }).toEqual({ merged: [3, 4, 1, 2], left: [] });
+  });
+});
+
+describe("a failure", () => {
+  test("the broken PR is ejected with its check, and returns only after a push or a new label", async () => {
+    const { repo, prs, drain, run, pass, merged } = withQueue(10, { broken: [7] });
+    expect((await drain()).rounds).toBe(3);
+    expect(merged().sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5, 6, 8, 9, 10]);
+    expect(said(prs[6])).toEqual([expect.stringMatching(/Ejected.* test failed when it was tested .*See the run/)]);
+    expect(leftovers(repo)).toEqual([STATE]);
+    expect(tested(await run())).toEqual([]);
+
+    prs[6].unlabel(LABEL).label(LABEL);
+    expect(tested(await run())).toEqual([[7]]);
+    await drain();
+    prs[6].push({ files: { "broken-7": null, mended: "yes" } });
+    await pass(600);
+    await drain();
+    expect({ state: prs[6].state, left: leftovers(repo) }).toEqual({ state: "merged", left: [] });
+  });
+
+  test("of two PRs that break together, one lands", async () => {
+    const { repo, drain, merged } = withQueue(0);
+    for (const files of [["pair-a-1"], ["pair-a-2"]]) openGreenPr(repo, { files });
+    const { last } = await drain();
+    expect(merged()).toEqual([1]);
+    expect(last.json.queues[0].prs).toMatchObject([{ pr: 2, status: "ejected" }]);
+  });
+
+  test("a red base ejects nobody, and the PR that mends it gets through", async () => {
+    const { repo, drain, round, merged } = withQueue(3);
+    repo.writeFile("broken-base", "");
+    const { last } = await drain();
+    expect({ code: last.code, text: last.text }).toMatchObject({ code: 4, text: expect.stringContaining("main fails by itself, in test") });
+    expect(last.json.queues[0].prs.map(({ status }) => status)).toEqual(["queued", "queued", "queued"]);
+    const fix = openGreenPr(repo, { files: { "broken-base": null } });
+    await drain();
+    await round();
+    await drain();
+    expect(merged()).toEqual([fix.number, 1, 2, 3]);
+  });
+
+  test("a PR that conflicts with one ahead waits its turn", async () => {
+    const { repo, run, round, merged } = withQueue(0);
+    const [ahead, behind] = ["one", "two"].map((text) => openGreenPr(repo, { files: { shared: text } }));
+    openGreenPr(repo);
+    expect(tested(await run())).toEqual([[1, 3]]);
+    expect(said(behind)[0]).toContain("waits for #1");
+    ahead.unlabel(LABEL);
+    expect(tested(await run())).toEqual([[2, 3]]);
+    await round();
+    expect(merged()).toEqual([2, 3]);
+  });
+
+  test("a PR that holds another's commits is tested only once that has merged", async () => {
+    const { repo, prs, run } = withQueue(2);
+    repo.moveBranch("on-top", prs[0].headCommit);
+    openGreenPr(repo, { head: "on-top", files: ["more"] });
+    expect(tested(await run())).toEqual([[1, 2]]);
+  });
+
+  test("a PR that GitHub will not merge is ejected in GitHub's words", async () => {
+    const { sim, prs, drain, merged } = withQueue(2);
+    const respond = { status: 405, body: { message: "This branch can't be rebased" } };
+    sim.fault({ when: { path: "/pulls/1/merge" }, times: Infinity, respond });
+    await drain();
+    expect(merged()).toEqual([2]);
+    expect(said(prs[0])[0]).toMatch(/Ejected.*can't be rebased/);
+  });
+
+  test("a check's name stays text in the comment", async () => {
+    const { prs, run } = withQueue(2);
+    prs[0].check("@everyone [x](https://evil.test) <img>", "failure");
+    await run();
+    expect(said(prs[0])[0]).toMatch(/Not in the queue.*everyone/);
+    expect(said(prs[0])[0]).not.toMatch(/@|\[x\]|:\/\/|<img/);
+  });
+});
+
+describe("what takes a PR out", () => {
+  test.each([
+    ["a push", (pr) => pr.push(), "checks pending"],
+    ["a lost label", (pr) => pr.unlabel(LABEL), "does not carry the label"],
+    ["a hold", (pr) => pr.label("do not merge"), "carries the label do not merge"],
+    ["a request for changes", (pr) => pr.review("changes_requested"), "requested changes"],
+  ])("%s ends its candidate and cancels the run", async (_, change, reason) => {
+    const { repo, prs, runs, run } = withQueue(3);
+    await run();
+    change(prs[1]);
+    expect(tested(await run())).toEqual([[1, 3]]);
+    expect(runs[0].job.state).toBe("cancelled");
+    expect(drafts(repo)).toHaveLength(1);
+    expect(said(prs[1])).toEqual([expect.stringContaining(reason)]);
+  });
+
+  test("a fork's code reaches no branch at a head that nobody with write access approved", async () => {
+    const { sim, repo, run, pass } = withQueue(1);
+    const [approved, pushed] = ["stranger/widgets", "other/widgets"].map((fork) => repo.openPr({ fork }));
+    const selfLabelled = repo.openPr({ fork: "third/widgets" }).label(LABEL, { by: "third" });
+    await pass(5);
+    for (const pr of [approved, pushed]) pr.label(LABEL, { by: "maintainer" });
+    pushed.push({ files: ["payload"] });
+    for (const pr of [approved, selfLabelled]) pr.workflowRun().job("test", "success");
+    await pass(600);
+    expect(tested(await run())).toEqual([[1, 2]]);
+    expect(sim.sent({ path: "/merges" }).map(({ json }) => json.head)).toEqual([repo.prs[0].sha, approved.sha]);
+  });
+});
+
+describe("the promise", () => {
+  test("a base that moved from outside is tested again", async () => {
+    const { repo, run, round, merged } = withQueue(2);
+    await run();
+    repo.writeFile("outside", "");
+    expect((await round()).text).toContain("the base has moved");
+    expect(merged()).toEqual([]);
+    await round();
+    expect(merged()).toEqual([1, 2]);
+  });
+
+  test("a batch stops where the base moves under it", async () => {
+    const { sim, repo, run, round, merged } = withQueue(3);
+    await run();
+    sim.before({ path: "/pulls/1/merge" }, () => repo.writeFile("outside", ""));
+    expect(tested(await round())).toEqual([[2, 3]]);
+    expect(merged()).toEqual([1]);
+  });
+
+  test("a forged state cannot add a PR to a candidate that passed", async () => {
+    const { repo, run, round, merged } = withQueue(2);
+    await run("--parallel", "1");
+    openGreenPr(repo, { files: ["broken"] });
+    await run("--parallel", "1");
+    forgeState(repo, (state) => state.candidates[0].prs.push(4));
+    expect((await round()).text).toContain("merging its PRs would give another tree");
+    expect(merged()).toEqual([]);
+  });
+
+  test("a forged state cannot hide that the base has moved", async () => {
+    const { repo, run, round, merged } = withQueue(2);
+    await run();
+    const tip = repo.writeFile("outside", "");
+    forgeState(repo, (state) => Object.assign(state, { tree: treeOid(tip) }));
+    await round();
+    expect(merged()).toEqual([]);
+  });
+
+  test("a candidate that was pushed to, an unreadable state and stray branches are all replaced", async () => {
+    const { repo, run, drain, merged } = withQueue(2);
+    await run();
+    drafts(repo)[0].push({ files: ["extra"] });
+    expect((await run()).text).toContain("its branch was pushed to");
+    repo.commit({ branch: STATE, message: "nonsense" });
+    repo.branch("jouet/queue/main/stray");
+    repo.branch("jouet/queue/deleted-base/state");
+    await drain();
+    expect({ merged: merged(), left: leftovers(repo) }).toEqual({ merged: [1, 2], left: [] });
+    expect(repo.branch("main").tree.has("extra")).toBe(false);
+  });
+});
+
+describe("a candidate's checks", () => {
+  test("CI that skips drafts is no evidence, and the reason says so", async () => {
+    const { repo, run, round, merged } = withQueue(2, { decide: () => "skipped" });
+    await run();
+    drafts(repo)[0].status("lint");
+    const { code, text } = await round();
+    expect({ code, merged: merged() }).toEqual({ code: 4, merged: [] });
+    expect(text).toContain("CI skips drafts, and did not run test");
+  });
+
+  test("a check that ran on the PRs must run on the candidate, unless --candidate-ignore names it", async () => {
+    const { repo, prs, run, round, merged } = withQueue(2);
+    repo.protect("main", { checks: ["test", "title"] });
+    for (const pr of prs) pr.status("title");
+    await run();
+    expect((await round()).text).toContain("title did not run on it");
+    await run("--candidate-ignore", "title");
+    expect(merged()).toEqual([1, 2]);
+  });
+
+  test("--push-only opens no draft, and only candidates start CI", async () => {
+    const { repo, runs, drain, merged } = withQueue(3, { on: "push", broken: [2] });
+    await drain("--push-only");
+    expect({ merged: merged(), prs: repo.prs.length }).toEqual({ merged: [1, 3], prs: 3 });
+    expect(runs.filter(({ branch }) => !/\/[0-9a-f]{12}$/.test(branch))).toEqual([]);
+  });
+
+  test("land leaves a candidate alone, even if it is labelled and made ready", async () => {
+    const { repo, run, pass, joue } = withQueue(2);
+    await run();
+    await pass(600);
+    drafts(repo)[0].setDraft(false).label(LABEL);
+    expect((await joue("land", 3, "--yes", "--label", LABEL)).json.result).toBe("skipped");
+  });
+});
+
+describe("control", () => {
+  test("a PR with priority takes a run at once, and lands first", async () => {
+    const { repo, run, drain, merged } = withQueue(3);
+    const flags = ["--priority-label", "hotfix", "--parallel", "1"];
+    await run(...flags);
+    openGreenPr(repo).label("hotfix");
+    expect(tested(await run(...flags))).toEqual([[5]]);
+    await drain(...flags);
+    expect(merged()).toEqual([5, 1, 2, 3]);
+  });
+
+  test("a freeze stops the queue and land, and the tests go on meanwhile", async () => {
+    const { repo, runs, run, round, joue, jouet, merged } = withQueue(2);
+    expect((await jouet("queue freeze", "--reason", "release day")).text).toBe("acme/widgets: merges into every branch are frozen");
+    await run();
+    expect((await round()).text).toContain("Merges into main are frozen by maintainer: release day");
+    expect((await joue("land", 1, "--yes")).json.next).toMatchObject({ action: "frozen", kind: "wait" });
+    expect(merged()).toEqual([]);
+    await jouet("queue unfreeze");
+    await run();
+    expect({ merged: merged(), runs: runs.length, left: leftovers(repo) }).toEqual({ merged: [1, 2], runs: 1, left: [] });
+  });
+
+  test("a freeze of one base leaves the others, and a misspelt one is refused", async () => {
+    const { repo, joue, jouet } = withQueue(1);
+    repo.branch("release");
+    expect((await jouet("queue freeze", "--into", "relaese")).code).toBe(3);
+    await jouet("queue freeze", "--into", "release");
+    expect((await joue("land", 1, "--yes")).json.result).toBe("merged");
+    expect((await jouet("queue status")).text).toContain("Merges into release are frozen");
+  });
+
+  test("GITHUB_TOKEN, a second label and bad numbers are refused before any write", async () => {
+    const { sim, repo, run } = withQueue(2);
+    expect((await run({ token: "ghs_job" })).text).toMatch(/GITHUB_TOKEN.*Use a GitHub App's token/);
+    expect((await run("--parallel", "0")).code).toBe(2);
+    expect(sim.writes).toEqual([]);
+    await run();
+    expect((await run("--label", "other")).text).toContain("the queue of main is for --label automerge");
+    expect(drafts(repo)).toHaveLength(1);
+  });
+
+  test("a routine that is already named queue keeps its name", async () => {
+    const routines = { queue: '--- about: Mine\nreturn { run = function() print("mine") end }' };
+    expect((await withQueue(0).joue("queue", { routines })).text).toBe("mine\n");
+  });
+});
+
+describe("other set-ups", () => {
+  const upToDateOnly = (options = {}) => {
+    const given = withQueue(10, options);
+    given.repo.writeFile("newer", "");
+    given.repo.protect("main", { checks: ["test"], strict: true });
+    return given;
+  };
+  const TEN = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+
+  test("ten PRs on a base that must be up to date take ten runs, in order", async () => {
+    const { repo, runs, drain, merged } = upToDateOnly();
+    await drain();
+    expect({ runs: runs.map(({ pr }) => pr.number), merged: merged(), left: leftovers(repo) }).toEqual({ runs: TEN, merged: TEN, left: [] });
+  });
+
+  test("land --update takes its turn when events start it, and passes the turn on after a failure", async () => {
+    const { repo, runs, joue, pass, merged } = upToDateOnly({ broken: [3] });
+    const onEvent = (pr) =>
+      joue("land", "--yes", "--update", "--label", LABEL, "--timeout", "0", { event: { kind: "github", name: "pr.changed", repo: "acme/widgets", pr } });
+    expect((await onEvent(2)).json.next).toMatchObject({ action: "awaiting_turn", reason: expect.stringContaining("#1 is first") });
+    await onEvent(1);
+    for (let round = 0; round < 10; round++) {
+      await pass(600);
+      const { json } = await onEvent(runs.at(-1).pr.number);
+      // Only a merge is an event for the other PRs.
+      if (json.result === "merged") for (const pr of repo.openPrs.slice(0, 3).reverse()) await onEvent(pr.number);
+    }
+    expect(merged()).toEqual(TEN.filter((pr) => pr !== 3));
+    expect(runs.map(({ pr }) => pr.number)).toEqual(TEN);
+  });
+
+  test("with GitHub's queue on, the PRs are handed to it in order", async () => {
+    const { repo, runs, run } = withQueue(3);
+    repo.ruleset("main", { mergeQueue: true });
+    expect((await run()).text).toContain("added #1 to the merge queue of main");
+    expect({ queued: repo.queue.entries.map(({ pr }) => pr.number), runs, left: leftovers(repo) }).toEqual({ queued: [1, 2, 3], runs: [], left: [] });
+  });
+});
