@@ -20,6 +20,7 @@ import { edit } from "./suites/edit.ts";
 import { graph } from "./suites/graph.ts";
 import { hooks } from "./suites/hooks.ts";
 import { mcp } from "./suites/mcp.ts";
+import { queue } from "./suites/queue.ts";
 import { schedule } from "./suites/schedule.ts";
 import { secrets } from "./suites/secrets.ts";
 import { wait } from "./suites/wait.ts";
@@ -37,6 +38,7 @@ const SUITES: Suite[] = [
   edit,
   hooks,
   mcp,
+  queue,
   schedule,
   graph,
   service,

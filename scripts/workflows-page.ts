@@ -1,12 +1,13 @@
-import { DEFAULT_LABEL } from "../runtime/landing/rules/flags.ts";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ACTION_REFERENCE, PROJECT_REPO } from "../runtime/base/project.ts";
+import { DEFAULT_LABEL } from "../runtime/landing/rules/flags.ts";
 import {
   commentWorkflow,
   dependenciesWorkflow,
   type LandingSetup,
   labelWorkflows,
+  queueWorkflow,
 } from "../runtime/workflows/landing.ts";
 import {
   CHECKOUT_STEP,
@@ -43,7 +44,12 @@ const oneJob = (workflow: Omit<WorkflowSpec, "jobs">, steps: object[]): string =
   workflowText({ ...workflow, jobs: { [workflow.name]: { "runs-on": RUNNER, steps } } });
 
 const WORKFLOWS = [
-  ...[...labelWorkflows(SETUP), dependenciesWorkflow(SETUP), commentWorkflow(SETUP)].map(({ text }) => text),
+  ...[
+    ...labelWorkflows(SETUP),
+    dependenciesWorkflow(SETUP),
+    commentWorkflow(SETUP),
+    queueWorkflow({ ...SETUP, queue: "drafts" }),
+  ].map(({ text }) => text),
   oneJob(
     {
       name: "ship-check",

@@ -28,8 +28,8 @@ const createLabel: Advice = ({ repository, setup: { label } }) => {
 
 const createApp: Advice = ({ repository, setup }) =>
   setup.usesApp &&
-  `${repository.hasMergeQueue ? "GITHUB_TOKEN cannot start the merge queue's checks, so the workflows use a GitHub App. " : ""}` +
-    "Install an App of your own that can write contents, pull requests and workflows, and read actions, checks and commit statuses. " +
+  `${repository.hasMergeQueue || setup.queue ? "GITHUB_TOKEN cannot start the merge queue's checks, so the workflows use a GitHub App. " : ""}` +
+    `Install an App of your own that can write ${setup.queue ? "actions, " : ""}contents, pull requests and workflows, and read ${setup.queue ? "" : "actions, "}checks and commit statuses. ` +
     `Put its ID in the Actions variable ${APP_ID_VARIABLE} and its private key in the secret ${APP_KEY_SECRET}.`;
 
 const installService: Advice = ({ args, repository }) =>
@@ -66,6 +66,16 @@ const removeBlocked: Advice = ({ args, checkout }) =>
       return `Delete ${workflow.path}, after ${first}. It lands PRs on ${BLOCKED_EVENT}, which GitHub blocks by default in public repositories.`;
     });
 
+const removeLabelLanding: Advice = ({ setup, checkout }) =>
+  setup.queue !== undefined &&
+  checkout.landing
+    .filter(({ jobs }) =>
+      jobs.some(({ steps }) =>
+        steps.some(({ inputs }) => inputs.routine === "land" && inputs.args?.includes("--label")),
+      ),
+    )
+    .map(({ path }) => `Delete ${path}, which would land labelled PRs past the queue.`);
+
 const moveBlockedCi: Advice = ({ repository, checkout }) =>
   !repository.isPrivate &&
   checkout.ci
@@ -89,6 +99,12 @@ const upToDate: Advice = ({ repository, setup }) =>
   !setup.updatesBranches &&
   `A PR that is behind ${repository.defaultBranch} will wait until someone updates it, since an update by GITHUB_TOKEN starts no CI. With --app the workflows update it.`;
 
+const noBatches: Advice = ({ repository, setup }) =>
+  setup.queue !== undefined &&
+  repository.rules.needsUpToDate &&
+  !repository.hasMergeQueue &&
+  `${repository.defaultBranch} takes only up-to-date PRs, so the queue will test them one at a time. Turn that rule off to have it test them together.`;
+
 const jobToken: Advice = ({ args, setup }) =>
   !args.service &&
   !setup.usesApp &&
@@ -107,10 +123,11 @@ const TO_DO = [
   mendUnreadable,
   mergeKept,
   removeBlocked,
+  removeLabelLanding,
   moveBlockedCi,
   commit,
 ];
-const NOTES = [noCi, upToDate, jobToken, billing];
+const NOTES = [noCi, upToDate, noBatches, jobToken, billing];
 
 const applying = (list: Advice[], plan: InitPlan): string[] => list.flatMap((advice) => advice(plan) || []);
 

@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import { REPOSITORY_FILE } from "../../engine/automation/repository-file.ts";
-import { PR_CHANGED } from "../../engine/github/webhook-payload.ts";
+import { PR_CHANGED, QUEUE_CHANGED } from "../../engine/github/webhook-payload.ts";
 import {
   DEPENDENCY_WORDS,
   type GeneratedFile,
@@ -8,6 +8,7 @@ import {
   type LandingSetup,
   labelWords,
   landWords,
+  queueWords,
 } from "../../runtime/workflows/landing.ts";
 import type { InitArgs } from "./command.ts";
 
@@ -19,8 +20,17 @@ export const automationsFile = (setup: LandingSetup, { dependencies, comment }: 
     report,
     on: [trigger],
   });
+  const queue = {
+    routine: "queue",
+    args: queueWords(setup),
+    // To cancel the runs of candidates that are no longer needed.
+    permissions: { actions: "write" },
+    on: [{ github: QUEUE_CHANGED, labels: [setup.label] }, { every: "10m" }],
+  };
   const automation = {
-    "auto-land": landing(labelWords(setup.label), { github: PR_CHANGED, labels: [setup.label] }, "check"),
+    ...(setup.queue
+      ? { queue }
+      : { "auto-land": landing(labelWords(setup.label), { github: PR_CHANGED, labels: [setup.label] }, "check") }),
     ...(dependencies && {
       "land-dependencies": landing(
         DEPENDENCY_WORDS,

@@ -9,7 +9,7 @@ import { readWorkflows, type Step, type Workflow, type WorkflowFiles } from "../
 export interface CheckoutWorkflows {
   /** Those that can put a check on an open PR. */
   ci: Workflow[];
-  /** Those that run `land` and nothing else. */
+  /** Those that run `land` or `queue`, and nothing else. */
   landing: Workflow[];
   /** The jobs of all the workflows. */
   jobs: RunJob[];
@@ -17,7 +17,7 @@ export interface CheckoutWorkflows {
 }
 
 const runsLand = ({ uses = "", inputs }: Step): boolean =>
-  sameName(uses.split("@")[0] ?? "", PROJECT_REPO) && inputs.routine === "land";
+  sameName(uses.split("@")[0] ?? "", PROJECT_REPO) && ["land", "queue"].includes(inputs.routine ?? "");
 
 const onlyLands = ({ jobs }: Workflow): boolean => jobs.every(({ steps }) => steps.some(runsLand));
 

@@ -9,6 +9,7 @@ const FLAGS = {
     choices: ["squash", "merge", "rebase"],
     help: "How to merge; the first of these that the repository allows, unless given",
   },
+  queue: { type: "switch", help: "Land labelled PRs through `joue queue`, which tests them together first" },
   dependencies: { type: "switch", help: "Also land Dependabot's and Renovate's patch and minor updates" },
   comment: { type: "switch", help: "Also land a PR when someone with write access comments /land" },
   app: { type: "switch", conflicts: ["service"], help: "Merge with a GitHub App's token in place of the job's own" },

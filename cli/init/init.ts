@@ -76,8 +76,13 @@ const setupOf = (args: InitArgs, label: string, repository: Repository, checkout
     ciWorkflows: [...new Set(ci.map(({ name }) => name))],
     hasOutsideCi: ci.length === 0 || rules.required.some((check) => isFromOutside(check, checkout)),
     isPrivate,
-    usesApp: !args.service && (args.app || hasMergeQueue),
-    updatesBranches: rules.needsUpToDate && !hasMergeQueue && (args.app || args.service),
+    usesApp: !args.service && (args.app || args.queue || hasMergeQueue),
+    updatesBranches: rules.needsUpToDate && !hasMergeQueue && (args.app || args.queue || args.service),
+    queue: args.queue
+      ? ci.length > 0 && !ci.some(({ events }) => events.has("pull_request"))
+        ? "pushes"
+        : "drafts"
+      : undefined,
   };
 };
 

@@ -1,4 +1,5 @@
 import type { Payload } from "../../runtime/github/event/event.ts";
+import { FREEZE_BRANCH, isQueueBranch } from "../../runtime/github/pr/queue-branches.ts";
 import type { Change } from "../store/waits.ts";
 import { type FilterFacts, factsOf, type RestPrOrIssue } from "./filters.ts";
 import type { Repo } from "./repo.ts";
@@ -15,15 +16,18 @@ interface CiWork {
 export interface WebhookPayload extends Payload {
   installation?: { id?: number };
   sender?: { login?: string };
-  pull_request?: RestPrOrIssue;
+  pull_request?: RestPrOrIssue & { head?: { repo?: { id?: number } | null } };
   issue?: RestPrOrIssue & { pull_request?: unknown };
   comment?: { id?: number; body?: string; user?: { login?: string } | null };
-  check_run?: Payload["check_run"] & CiWork & { name?: string; check_suite?: { id?: number } };
+  check_run?: Payload["check_run"] &
+    CiWork & { name?: string; check_suite?: { id?: number; head_branch?: string | null } };
   check_suite?: Payload["check_suite"] & CiWork;
   workflow_run?: Payload["workflow_run"] & CiWork & { check_suite_id?: number };
   /** A commit status's name and state. */
   context?: string;
   state?: string;
+  /** The branches whose tip has that status. */
+  branches?: { name?: string }[];
   /** What an `edited` event changed. */
   changes?: { default_branch?: unknown };
   merge_group?: { head_sha?: string; head_ref?: string; base_ref?: string };
@@ -121,3 +125,32 @@ export const changesVerdict = (name: string, { action = "" }: WebhookPayload): b
 
 /** The name of our own event, which stands for every webhook that may change a PR's verdict. */
 export const PR_CHANGED = "pr.changed";
+
+/** Our own event for a repository as a whole, which stands for every webhook that may move its merge queue. */
+export const QUEUE_CHANGED = "queue.changed";
+
+/** The branch of `joue queue` that the event is about, if any. A fork's branch of such a name is not one. */
+export const queueBranchOf = (name: string, payload: WebhookPayload): string | undefined => {
+  const {
+    pull_request: pr,
+    check_run: run,
+    check_suite: suite,
+    workflow_run: workflow,
+    branches = [],
+    repository,
+  } = payload;
+  const headRepo = pr ? pr.head?.repo : workflow ? workflow.head_repository : repository;
+  const pushed = name === "push" ? payload.ref?.replace(/^refs\/heads\//, "") : undefined;
+  const only = branches.every((branch) => isQueueBranch(branch.name)) ? branches[0]?.name : undefined;
+  const branch = pushed ?? pr?.head?.ref ?? (run?.check_suite ?? suite ?? workflow)?.head_branch ?? only;
+  return headRepo?.id === repository?.id && isQueueBranch(branch) ? (branch ?? undefined) : undefined;
+};
+
+/** Whether the event calls for a pass of the queue, whatever labels its PR has. Most of a pass's own writes do not. */
+export const movesQueue = (name: string, payload: WebhookPayload): boolean => {
+  const branch = queueBranchOf(name, payload);
+  if (name === "push")
+    return branch ? branch === FREEZE_BRANCH : Boolean(pushedBranch(name, payload)) && !payload.created;
+  if (name === "pull_request") return payload.action === (branch ? "closed" : "unlabeled");
+  return branch !== undefined && changesVerdict(name, payload);
+};

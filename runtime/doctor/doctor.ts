@@ -13,7 +13,7 @@ import { QuotaMeter } from "./quota.ts";
 import { type DoctorReport, reportOf } from "./report.ts";
 import { checkRepository, readRepository, repositoryNotFound } from "./repository.ts";
 import type { CheckedAutomations } from "./routine-use.ts";
-import { checkRules, readRules } from "./rules.ts";
+import { checkRules, checkUpToDateCost, readRules } from "./rules.ts";
 import { checkSetup } from "./setup.ts";
 import { readOurSteps } from "./steps.ts";
 import { checkTokenReach, describeToken, identifyToken } from "./token.ts";
@@ -121,7 +121,7 @@ class Examination {
       readOurSteps(host, project, jobs),
       this.#options.checkAutomations(project),
     ]);
-    this.#add(...queries, ...(rules ? [checkRules(rules)] : []), ...automations.findings);
+    this.#add(...queries, ...(rules ? [checkRules(rules), ...checkUpToDateCost(rules)] : []), ...automations.findings);
     this.#add(...checkSetup({ project, token, files, list, jobs, steps, automations, rules, prs }));
   }
 

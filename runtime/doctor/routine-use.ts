@@ -25,10 +25,17 @@ export interface CheckedAutomations {
 
 /** Whether a routine merges PRs, as far as its source shows without running it. */
 export const isLanding = ({ source, header }: Routine): boolean =>
-  header.capabilities.includes("github.write") && /jouet\.pr_land\b|joue\.call\(\s*["'`]land["'`]/.test(source);
+  header.capabilities.includes("github.write") &&
+  /jouet\.(pr_land|queue_run)\b|joue\.call\(\s*["'`]land["'`]/.test(source);
 
-/** The built-in `land` squashes unless told otherwise. Another routine's default is in its usage spec, if anywhere. */
+/** Whether it runs the merge queue. Someone's own routine may have the built-in's name. */
+export const isQueue = ({ source }: Routine): boolean => /jouet\.queue_run\b/.test(source);
+
+/** The built-ins `land` and `queue` squash unless told otherwise. Another routine's default is in its usage spec, if anywhere. */
 export const methodsOf = (invocations: Invocation[]): MergeMethod[] =>
   METHODS.filter((method) =>
-    invocations.some(({ routine, values }) => method === (values.method ?? (routine.name === "land" && "squash"))),
+    invocations.some(
+      ({ routine, values }) =>
+        method === (values.method ?? ((routine.name === "land" || isQueue(routine)) && "squash")),
+    ),
   );

@@ -29,3 +29,9 @@ export const checkRules = ({ branch, active, approvals, isLocked, isPartlyHidden
     "move the protection to a ruleset, which every token can read, or land with a token that cannot bypass it",
   );
 };
+
+/** The rule is a fair choice, so this is no warning. */
+export const checkUpToDateCost = ({ branch, needsUpToDate, hasMergeQueue }: BranchRules): Finding[] => {
+  const message = `${branch} takes only up-to-date PRs, so ten PRs take ten rounds of CI. With that rule off, \`joue queue\` would test them together in one, and still leave ${branch} with a tree that passed`;
+  return needsUpToDate && !hasMergeQueue ? [ok("rules", message)] : [];
+};

@@ -4,7 +4,7 @@ import type { TokenPermissions } from "../workflows/read.ts";
 import { READ_PERMISSIONS } from "../workflows/write.ts";
 import { codeList, type Finding, failure, warning } from "./finding.ts";
 import { missingPermissions, type Permissions, TO_LAND } from "./permissions.ts";
-import { isLanding } from "./routine-use.ts";
+import { isLanding, isQueue } from "./routine-use.ts";
 import type { OurStep } from "./steps.ts";
 
 /** What of the repository decides whether a step can work. */
@@ -22,6 +22,7 @@ const NAME = "workflows";
 
 const BUILT_IN_NEEDS: Record<string, Permissions> = {
   land: READ_PERMISSIONS,
+  queue: READ_PERMISSIONS,
   "pr-next": READ_PERMISSIONS,
   "ship-check": READ_PERMISSIONS,
   sweep: { contents: "read", "pull-requests": "read" },
@@ -92,6 +93,8 @@ const checkSelection = (step: OurStep, { needsReview }: StepSetting): Finding[] 
 const checkJobToken = (step: OurStep, { queueNeedsWorkflows, hasCiWorkflows }: StepSetting): Finding[] => {
   if (!step.hasJobToken || !isLandingStep(step)) return [];
   const fix = `set the step's \`token\` to ${TOKENS_THAT_START_WORKFLOWS}`;
+  if (step.routine && isQueue(step.routine))
+    return [failure(NAME, `${step.place} runs the queue with GITHUB_TOKEN, which starts no CI on its candidates`, fix)];
   const findings: Finding[] = [];
   if (queueNeedsWorkflows) {
     const message = `${step.place} lands with GITHUB_TOKEN, which starts no \`merge_group\` workflow, so it cannot use the merge queue`;

@@ -7,7 +7,15 @@ import { readPr } from "../github/pr/read.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { tallyChecks } from "../github/pr/tally.ts";
 import { withDeadline } from "../github/wait/outage.ts";
-import { type Assessment, assess, type HeldPr, type LandVerdict, type ReadyPr, readWithRetries, reassess } from "./assess.ts";
+import {
+  type Assessment,
+  assess,
+  type HeldPr,
+  type LandVerdict,
+  type ReadyPr,
+  readWithRetries,
+  reassess,
+} from "./assess.ts";
 import { deleteBranch } from "./branch.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";

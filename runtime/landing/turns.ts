@@ -51,7 +51,12 @@ export const listLabelled = async (github: GitHub, repo: string, labels: string[
 };
 
 /** Reads PRs a few at a time, so that each comes with its checks by name, and a caller can stop early. */
-export async function* readEach(host: LandingHost, repo: string, numbers: number[], settle = 0): AsyncGenerator<Snapshot> {
+export async function* readEach(
+  host: LandingHost,
+  repo: string,
+  numbers: number[],
+  settle = 0,
+): AsyncGenerator<Snapshot> {
   for (let from = 0; from < numbers.length; from += FEW) {
     const targets = numbers.slice(from, from + FEW).map((number) => ({ kind: "number" as const, repo, number }));
     yield* (await readPrs(host, { targets, searches: [] }, { settle, isForMerge: true })).prs;
@@ -59,7 +64,10 @@ export async function* readEach(host: LandingHost, repo: string, numbers: number
 }
 
 /** A landing of a PR that no event named. Only its label approves it. */
-export const landingFor = ({ host, options, deadline }: Pick<Landing, "host" | "options" | "deadline">, pr: Snapshot): Landing => {
+export const landingFor = (
+  { host, options, deadline }: Pick<Landing, "host" | "options" | "deadline">,
+  pr: Snapshot,
+): Landing => {
   const { requestedAt: _, ...rest } = host;
   return {
     host: { ...rest, event: undefined },
@@ -87,17 +95,21 @@ export const isOnlyAwaitingCi = (assessment: Assessment, now: number): boolean =
   if (assessment.kind !== "held") return false;
   const { pr, next } = assessment;
   const isWaiting = ["checks_pending", "mergeable_unknown", "gate_pending", "changed"].includes(next.action);
-  return isWaiting && (pr.review ?? "approved") === "approved" && (pr.isBehind || now - pr.headSeenAt < LONGEST_TURN_MS);
+  return (
+    isWaiting && (pr.review ?? "approved") === "approved" && (pr.isBehind || now - pr.headSeenAt < LONGEST_TURN_MS)
+  );
 };
 
-/** The first of these PRs that only an update and CI keep from merging. */
-const firstInLine = async (landing: Landing, repo: string, numbers: number[]): Promise<Snapshot | undefined> => {
+/** Whether only an update and CI keep the PR from merging. */
+const isInLine = async (landing: Landing, pr: Snapshot): Promise<boolean> => {
   // The door's gates and reports are for the run's own PR. A gate that fails another shows among that PR's checks.
   const { onJudged: _, gateVerdict: __, ...host } = landing.host;
-  for await (const pr of readEach(host, repo, numbers)) {
-    const assessment = await assessSnapshot(landingFor({ ...landing, host }, pr), asIfItsTurn(pr));
-    if (assessment.kind === "ready" || isOnlyAwaitingCi({ ...assessment, pr }, host.clock.now())) return pr;
-  }
+  const assessment = await assessSnapshot(landingFor({ ...landing, host }, pr), asIfItsTurn(pr));
+  return assessment.kind === "ready" || isOnlyAwaitingCi({ ...assessment, pr }, host.clock.now());
+};
+
+const firstInLine = async (landing: Landing, repo: string, numbers: number[]): Promise<Snapshot | undefined> => {
+  for await (const pr of readEach(landing.host, repo, numbers)) if (await isInLine(landing, pr)) return pr;
   return undefined;
 };
 
@@ -106,7 +118,8 @@ const firstInLine = async (landing: Landing, repo: string, numbers: number[]): P
  * updated its own PR, every merge would send all the others back to CI.
  */
 const lineOf = async ({ host, options }: Landing, pr: Snapshot): Promise<number[]> => {
-  const takesTurns = options.update && options.label.length > 0 && pr.queue === "none" && (host.event ?? host.exclusive);
+  const takesTurns =
+    options.update && options.label.length > 0 && pr.queue === "none" && (host.event ?? host.exclusive);
   if (!takesTurns) return [];
   const labelled = await listLabelled(await host.github(), pr.repo, options.label);
   return labelled.filter(({ base }) => base === pr.base).map(({ number }) => number);
@@ -115,8 +128,10 @@ const lineOf = async ({ host, options }: Landing, pr: Snapshot): Promise<number[
 /** Holds a PR that is behind its base until it is the first in line. */
 export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr | undefined> => {
   const line = await lineOf(landing, pr);
-  const place = line.indexOf(pr.number);
-  const first = await firstInLine(landing, pr.repo, place < 0 ? line : line.slice(0, place));
+  const others = line.filter((number) => number !== pr.number);
+  // One that something else holds too, such as a failed check, goes last.
+  const hasPlace = others.length > 0 && line.includes(pr.number) && (await isInLine(landing, pr));
+  const first = await firstInLine(landing, pr.repo, hasPlace ? line.slice(0, line.indexOf(pr.number)) : others);
   if (!first) return undefined;
   const reason = `It is behind ${pr.base}, and will be updated in its turn. #${first.number} is first`;
   const hold = held("awaiting_turn", reason, `jouet wait pr ${prRef(first)} --until merged`, "wait");

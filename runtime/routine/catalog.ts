@@ -27,7 +27,8 @@ export const listFiles = async (catalog: Catalog): Promise<{ files: RoutineFile[
     for (const name of await source.names()) {
       const file = await source.open(name);
       const holder = files.get(name);
-      if (file && holder && !holder.yieldsName) notes.push(`${file.path} is not used: \`${name}\` is ${holder.path ?? "built in"}`);
+      if (file && holder && !holder.yieldsName)
+        notes.push(`${file.path} is not used: \`${name}\` is ${holder.path ?? "built in"}`);
       else if (file) files.set(name, file);
     }
   }

@@ -1,3 +1,4 @@
+import { FREEZE_BRANCH } from "../github/pr/queue-branches.ts";
 import type { MergeMethod } from "../github/pr/rules.ts";
 import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import {
@@ -31,6 +32,8 @@ export interface LandingSetup {
   usesApp: boolean;
   /** Whether to merge the base into a PR that is behind. */
   updatesBranches: boolean;
+  /** Whether labelled PRs go through `joue queue`, and if so, what starts CI on its candidates. */
+  queue?: "drafts" | "pushes" | undefined;
 }
 
 export interface GeneratedFile {
@@ -44,6 +47,7 @@ export const APP_ID_VARIABLE = "JOUET_APP_ID";
 export const APP_KEY_SECRET = "JOUET_APP_PRIVATE_KEY";
 export const DEPENDENCY_WORDS = ["--update-type", "patch,minor"];
 
+const QUEUE_WORKFLOW = "jouet-queue";
 const RUN = "github.event.workflow_run";
 
 /** `--label -x` would read as two flags. */
@@ -58,6 +62,14 @@ export const landWords = ({ method, updatesBranches }: LandingSetup, selection: 
   ...(updatesBranches ? ["--update"] : []),
 ];
 
+/** The arguments of `queue`, which knows by itself when to update a branch. */
+export const queueWords = (setup: LandingSetup): string[] => [
+  ...landWords({ ...setup, updatesBranches: false }, labelWords(setup.label)),
+  ...(setup.queue === "pushes" ? ["--push-only"] : []),
+];
+
+const APP_TOKEN = expression("steps.app.outputs.token");
+
 const APP_TOKEN_STEP = {
   id: "app",
   uses: "actions/create-github-app-token@v3",
@@ -67,7 +79,7 @@ const APP_TOKEN_STEP = {
 const landSteps = (setup: LandingSetup, selection: string[], inputs: Record<string, string> = {}): object[] => {
   const words = landWords(setup, selection);
   if (!setup.usesApp) return [routineStep("land", words, inputs)];
-  return [APP_TOKEN_STEP, routineStep("land", words, { ...inputs, token: expression("steps.app.outputs.token") })];
+  return [APP_TOKEN_STEP, routineStep("land", words, { ...inputs, token: APP_TOKEN })];
 };
 
 /** An App's token has the App's permissions, and then the job's own token needs none. */
@@ -99,25 +111,31 @@ const concurrencyOf = (name: string, { hasOutsideCi }: LandingSetup): string => 
   return [name, ...[`${RUN}.head_repository.id`, `${RUN}.head_branch`, commits.join(" || ")].map(expression)].join("-");
 };
 
-const wake = ({ label }: LandingSetup): GeneratedFile =>
+const WAKING_ACTIONS = ["labeled", "unlabeled", "synchronize", "ready_for_review", "reopened", "edited"];
+
+const wake = ({ label, queue }: LandingSetup): GeneratedFile =>
   fileOf(
     {
       name: WAKE_WORKFLOW,
       on: {
-        pull_request: { types: ["labeled", "unlabeled", "synchronize", "ready_for_review", "reopened", "edited"] },
+        pull_request: { types: [...WAKING_ACTIONS, ...(queue ? ["converted_to_draft", "closed"] : [])] },
         pull_request_review: { types: ["submitted", "dismissed"] },
       },
       permissions: {},
       jobs: {
         [WAKE_WORKFLOW]: {
-          if: `contains(github.event.pull_request.labels.*.name, ${stringLiteral(label)})`,
+          if: [
+            `contains(github.event.pull_request.labels.*.name, ${stringLiteral(label)})`,
+            // A queue also has to hear of a PR that leaves it.
+            ...(queue ? [`github.event.label.name == ${stringLiteral(label)}`] : []),
+          ].join(" || "),
           "runs-on": RUNNER,
-          steps: [{ run: "echo The end of this run starts jouet-land" }],
+          steps: [{ run: `echo The end of this run starts ${queue ? QUEUE_WORKFLOW : "jouet-land"}` }],
         },
       },
     },
     [
-      "On these events a fork's PR gets no token that can merge, so this only wakes jouet-land.",
+      `On these events a fork's PR gets no token that can merge, so this only wakes ${queue ? QUEUE_WORKFLOW : "jouet-land"}.`,
       "Keep its name: that is how jouet knows that it is not CI.",
     ],
   );
@@ -171,10 +189,42 @@ const landOnSchedule = (setup: LandingSetup): GeneratedFile => {
   );
 };
 
+export const queueWorkflow = (setup: LandingSetup): GeneratedFile => {
+  const condition = [
+    `${RUN}.conclusion != 'skipped' &&`,
+    ...(setup.hasOutsideCi ? ["github.event.state != 'pending' &&"] : []),
+    `(github.event_name != 'delete' || github.event.ref == ${stringLiteral(FREEZE_BRANCH)})`,
+  ];
+  return fileOf(
+    {
+      name: QUEUE_WORKFLOW,
+      on: {
+        ...ciEvents(setup, { types: ["completed"] }),
+        push: { branches: [literalPattern(setup.defaultBranch)] },
+        delete: {},
+        schedule: [{ cron: setup.isPrivate ? "7 */4 * * *" : "7,37 * * * *" }],
+        workflow_dispatch: {},
+      },
+      permissions: {},
+      jobs: {
+        queue: {
+          if: condition.join("\n"),
+          "runs-on": RUNNER,
+          // Every pass looks at the whole queue, so the one job that GitHub keeps waiting stands for all that it cancels.
+          concurrency: QUEUE_WORKFLOW,
+          steps: [APP_TOKEN_STEP, routineStep("queue", queueWords(setup), { token: APP_TOKEN })],
+        },
+      },
+    },
+    [
+      "Makes a pass of the merge queue on each event that may move it. List every workflow that checks PRs under `workflows`.",
+    ],
+  );
+};
+
 export const labelWorkflows = (setup: LandingSetup): GeneratedFile[] => [
   wake(setup),
-  landOnLabel(setup),
-  landOnSchedule(setup),
+  ...(setup.queue ? [queueWorkflow(setup)] : [landOnLabel(setup), landOnSchedule(setup)]),
 ];
 
 export const dependenciesWorkflow = (setup: LandingSetup): GeneratedFile => {

@@ -29,7 +29,9 @@ describe("a batch", () => {
 
     const second = await round("--method", "merge", "--delete-branch");
     expect(second.text).toContain("merged #1, #2, #3 into main");
-    expect(sim.sent(MERGE).map(({ json }) => [json.sha, json.merge_method])).toEqual(prs.map(({ sha }) => [sha, "merge"]));
+    expect(sim.sent(MERGE).map(({ json }) => [json.sha, json.merge_method])).toEqual(
+      prs.map(({ sha }) => [sha, "merge"]),
+    );
     expect(runs.map(({ files }) => treeKey(files))).toEqual([treeKey(repo.branch("main").tree)]);
     expect([...repo.branches.keys()]).toEqual(["main"]);
     expect(leftovers(repo)).toEqual([]);
@@ -69,7 +71,10 @@ describe("a batch", () => {
     await run();
     await pass(300);
     openGreenPr(repo);
-    expect(tested(await run())).toEqual([[1, 2], [1, 2, 4]]);
+    expect(tested(await run())).toEqual([
+      [1, 2],
+      [1, 2, 4],
+    ]);
     await pass(300);
     expect(tested(await run())).toEqual([[4]]);
     await pass(300);
@@ -80,7 +85,10 @@ describe("a batch", () => {
   test("--batch caps what merges on one run, and --parallel what is under test", async () => {
     const { run, round } = withQueue(7);
     const flags = ["--batch", "2", "--parallel", "2"];
-    expect(tested(await run(...flags))).toEqual([[1, 2], [1, 2, 3, 4]]);
+    expect(tested(await run(...flags))).toEqual([
+      [1, 2],
+      [1, 2, 3, 4],
+    ]);
     expect((await round(...flags)).text).toContain("merged #1, #2 into main\nmerged #3, #4 into main");
   });
 
@@ -135,7 +143,10 @@ describe("a failure", () => {
     const { repo, drain, round, merged } = withQueue(3);
     repo.writeFile("broken-base", "");
     const { last } = await drain();
-    expect({ code: last.code, text: last.text }).toMatchObject({ code: 4, text: expect.stringContaining("main fails by itself, in test") });
+    expect({ code: last.code, text: last.text }).toMatchObject({
+      code: 4,
+      text: expect.stringContaining("main fails by itself, in test"),
+    });
     expect(last.json.queues[0].prs.map(({ status }) => status)).toEqual(["queued", "queued", "queued"]);
     const fix = openGreenPr(repo, { files: { "broken-base": null } });
     await drain();
@@ -312,14 +323,20 @@ describe("control", () => {
 
   test("a freeze stops the queue and land, and the tests go on meanwhile", async () => {
     const { repo, runs, run, round, joue, jouet, merged } = withQueue(2);
-    expect((await jouet("queue freeze", "--reason", "release day")).text).toBe("acme/widgets: merges into every branch are frozen");
+    expect((await jouet("queue freeze", "--reason", "release day")).text).toBe(
+      "acme/widgets: merges into every branch are frozen",
+    );
     await run();
     expect((await round()).text).toContain("Merges into main are frozen by maintainer: release day");
     expect((await joue("land", 1, "--yes")).json.next).toMatchObject({ action: "frozen", kind: "wait" });
     expect(merged()).toEqual([]);
     await jouet("queue unfreeze");
     await run();
-    expect({ merged: merged(), runs: runs.length, left: leftovers(repo) }).toEqual({ merged: [1, 2], runs: 1, left: [] });
+    expect({ merged: merged(), runs: runs.length, left: leftovers(repo) }).toEqual({
+      merged: [1, 2],
+      runs: 1,
+      left: [],
+    });
   });
 
   test("a freeze of one base leaves the others, and a misspelt one is refused", async () => {
@@ -359,14 +376,23 @@ describe("other set-ups", () => {
   test("ten PRs on a base that must be up to date take ten runs, in order", async () => {
     const { repo, runs, drain, merged } = upToDateOnly();
     await drain();
-    expect({ runs: runs.map(({ pr }) => pr.number), merged: merged(), left: leftovers(repo) }).toEqual({ runs: TEN, merged: TEN, left: [] });
+    expect({ runs: runs.map(({ pr }) => pr.number), merged: merged(), left: leftovers(repo) }).toEqual({
+      runs: TEN,
+      merged: TEN,
+      left: [],
+    });
   });
 
   test("land --update takes its turn when events start it, and passes the turn on after a failure", async () => {
     const { repo, runs, joue, pass, merged } = upToDateOnly({ broken: [3] });
     const onEvent = (pr) =>
-      joue("land", "--yes", "--update", "--label", LABEL, "--timeout", "0", { event: { kind: "github", name: "pr.changed", repo: "acme/widgets", pr } });
-    expect((await onEvent(2)).json.next).toMatchObject({ action: "awaiting_turn", reason: expect.stringContaining("#1 is first") });
+      joue("land", "--yes", "--update", "--label", LABEL, "--timeout", "0", {
+        event: { kind: "github", name: "pr.changed", repo: "acme/widgets", pr },
+      });
+    expect((await onEvent(2)).json.next).toMatchObject({
+      action: "awaiting_turn",
+      reason: expect.stringContaining("#1 is first"),
+    });
     await onEvent(1);
     for (let round = 0; round < 10; round++) {
       await pass(600);
@@ -375,13 +401,18 @@ describe("other set-ups", () => {
       if (json.result === "merged") for (const pr of repo.openPrs.slice(0, 3).reverse()) await onEvent(pr.number);
     }
     expect(merged()).toEqual(TEN.filter((pr) => pr !== 3));
-    expect(runs.map(({ pr }) => pr.number)).toEqual(TEN);
+    // The red PR is tried on a newer base only once no other is waiting.
+    expect(runs.map(({ pr }) => pr.number)).toEqual([...TEN, 3]);
   });
 
   test("with GitHub's queue on, the PRs are handed to it in order", async () => {
     const { repo, runs, run } = withQueue(3);
     repo.ruleset("main", { mergeQueue: true });
     expect((await run()).text).toContain("added #1 to the merge queue of main");
-    expect({ queued: repo.queue.entries.map(({ pr }) => pr.number), runs, left: leftovers(repo) }).toEqual({ queued: [1, 2, 3], runs: [], left: [] });
+    expect({ queued: repo.queue.entries.map(({ pr }) => pr.number), runs, left: leftovers(repo) }).toEqual({
+      queued: [1, 2, 3],
+      runs: [],
+      left: [],
+    });
   });
 });

@@ -25,9 +25,21 @@ export const drain = (count: number, fails: (prs: number[], run: number) => bool
       head: `head ${number}`,
       labelledAt: 0,
       isPriority: false,
-      standing: merged.includes(number) ? { kind: "merged" as const } : { kind: "ready" as const, fingerprint: "", roots: [] },
+      standing: merged.includes(number)
+        ? { kind: "merged" as const }
+        : { kind: "ready" as const, fingerprint: "", roots: [] },
     }));
-    const facts = { mode: "batch" as const, now: 0, tree: `${merged}`, isFrozen: false, parallel: 5, batch: 50, state, prs, outcomes };
+    const facts = {
+      mode: "batch" as const,
+      now: 0,
+      tree: `${merged}`,
+      isFrozen: false,
+      parallel: 5,
+      batch: 50,
+      state,
+      prs,
+      outcomes,
+    };
     const plan = planQueue({ ...facts, ...limits });
     state = plan.state;
     const merge = plan.actions.find((action) => action.kind === "merge");
@@ -37,7 +49,9 @@ export const drain = (count: number, fails: (prs: number[], run: number) => bool
       state.batch = { ...merge.batch, tree: `${merged}` };
       continue;
     }
-    const built = plan.actions.flatMap((action) => (action.kind === "test" ? { sha: `${++runs}`, prs: action.prs } : []));
+    const built = plan.actions.flatMap((action) =>
+      action.kind === "test" ? { sha: `${++runs}`, prs: action.prs } : [],
+    );
     for (const { sha, prs } of built) trees.set(sha, [...merged, ...prs]);
     state = withCandidates(state, built, 0);
     if (state.candidates.length === 0) break;

@@ -13,7 +13,7 @@ export const isBroken = (paths: string[]): boolean => {
 };
 
 /** What a `pull_request` workflow checks out: the PR merged into its base as that is now. */
-const testedFiles = (pr): Map<string, string> => {
+export const testedFiles = (pr): Map<string, string> => {
   const files = new Map<string, string>(pr.baseCommit.tree);
   for (const [path, text] of Object.entries(mergedFiles(pr.baseCommit, pr.headCommit))) {
     if (text === null) files.delete(path);
@@ -41,8 +41,10 @@ export const addCi = (sim, repo, { on = "pull_request", decide = undefined, fini
     else sim.at(CI_MS, end);
   };
   repo.world.watchers.push(({ event, action, subject }) => {
-    const isPrEvent = event === "pull_request" && (action === "synchronize" || (action === "opened" && isCandidate(subject)));
-    if (on === "pull_request" && isPrEvent && subject.repo === repo) start(subject.headCommit, subject.origin, testedFiles(subject), subject);
+    const isPrEvent =
+      event === "pull_request" && (action === "synchronize" || (action === "opened" && isCandidate(subject)));
+    if (on === "pull_request" && isPrEvent && subject.repo === repo)
+      start(subject.headCommit, subject.origin, testedFiles(subject), subject);
     const isPush = event === "push" && subject.after && subject.branch.startsWith("jouet/queue/");
     if (on === "push" && isPush && !subject.after.message.includes("[skip ci]"))
       start(subject.after, { repo, branch: subject.branch }, subject.after.tree);

@@ -3,11 +3,11 @@ import * as z from "zod/mini";
 import { formatElapsed } from "../../../runtime/base/text/duration.ts";
 import { nearest } from "../../../runtime/base/text/nearest.ts";
 import { passesFilters } from "../../github/filters.ts";
-import { changesVerdict, PR_CHANGED } from "../../github/webhook-payload.ts";
+import { changesVerdict, movesQueue, PR_CHANGED, QUEUE_CHANGED, queueBranchOf } from "../../github/webhook-payload.ts";
 import { type EventMatch, triggerKind } from "./kind.ts";
 import { FILTER_FLAGS, FILTER_KEYS, interval, readAs } from "./values.ts";
 
-const EVENTS: readonly string[] = [PR_CHANGED, ...emitterEventNames];
+const EVENTS: readonly string[] = [PR_CHANGED, QUEUE_CHANGED, ...emitterEventNames];
 const POLLED = [PR_CHANGED, "pull_request.opened", "pull_request.closed", "issues.opened", "push"];
 const SHORTEST_REPOSITORY_POLL_MS = 30_000;
 
@@ -47,7 +47,7 @@ export const github = triggerKind({
     return poll < SHORTEST_REPOSITORY_POLL_MS && { key: "poll", text };
   },
   appliesToPr: (trigger, { facts, headBranch }) =>
-    trigger.github !== "pull_request.closed" &&
+    !["pull_request.closed", QUEUE_CHANGED].includes(trigger.github) &&
     passesFilters(trigger, trigger.github === "push" ? { ...facts, branch: headBranch } : facts),
   async matchEvent(triggers, { name, payload, repo, isPolled, isDeferred }, lookups) {
     const prsFor = (...names: string[]): Promise<(number | undefined)[]> =>
@@ -56,12 +56,23 @@ export const github = triggerKind({
     const cause = action ? `${name}.${action}` : name;
     // A repository that has a webhook of its own beside the App's sends each comment twice, in different bodies.
     const once = action === "created" && comment?.id ? `${name} ${comment.id}` : undefined;
+    const isAboutQueue = queueBranchOf(name, payload) !== undefined;
+    const hearsQueue = !isDeferred && !isPolled && triggers.some(({ github }) => github === QUEUE_CHANGED);
+    const isAboutQueuedPr = async (): Promise<boolean> =>
+      !isAboutQueue && changesVerdict(name, payload) && (await prsFor(QUEUE_CHANGED)).some((pr) => pr !== undefined);
+    const passes: EventMatch[] =
+      hearsQueue && (movesQueue(name, payload) || (await isAboutQueuedPr()))
+        ? [{ event: { kind: "github", name: QUEUE_CHANGED, action: cause, repo: repo.name }, collapses: true }]
+        : [];
+    // The queue's branches and drafts are there for CI alone.
+    if (isAboutQueue) return passes;
     const named = await prsFor(name, cause);
     const changed = !isDeferred && changesVerdict(name, payload) ? await prsFor(PR_CHANGED) : [];
     const event = { kind: "github", name, action, repo: repo.name, payload };
     // The run checks the author again. Checking here too keeps a flood of such events from using up the run limits.
     const skip = named.length > 0 ? await lookups.untrustedAuthorReason() : undefined;
     return [
+      ...passes,
       ...named.map((pr) => ({ event: { ...event, pr }, once, skip })),
       ...changed.flatMap((pr) => (pr === undefined ? [] : prChanged(repo.name, pr, cause))),
     ];

@@ -1,7 +1,13 @@
 import type { Automation } from "../../automation/automation.ts";
 import type { FiringContext } from "../../automation/fires.ts";
 import { logFailure } from "../../background/chore.ts";
-import { commitOf, type GitHubEvent, type WebhookPayload, wakeOf } from "../../github/webhook-payload.ts";
+import {
+  commitOf,
+  type GitHubEvent,
+  queueBranchOf,
+  type WebhookPayload,
+  wakeOf,
+} from "../../github/webhook-payload.ts";
 import { type DeferredEvent, deferredEvents, endedJobs, failedCommits, runningJobs } from "../../store/ci-progress.ts";
 import { enqueueAll } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
@@ -78,7 +84,15 @@ const trimmed = ({ name, payload }: GitHubEvent): WebhookPayload => {
   } = check_run ?? check_suite ?? workflow_run ?? {};
   const head_repository = head && { id: head.id, full_name: head.full_name };
   const work = head_sha && { [name]: { event, head_sha, head_branch, head_repository, pull_requests } };
-  return { action, sha, repository: { id: repository?.id }, sender: { login: sender?.login }, ...work };
+  const branch = queueBranchOf(name, payload);
+  return {
+    ...(branch && { branches: [{ name: branch }] }),
+    action,
+    sha,
+    repository: { id: repository?.id },
+    sender: { login: sender?.login },
+    ...work,
+  };
 };
 
 const deferMs = (automations: Automation[]): number =>

@@ -1,5 +1,6 @@
 import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
+import { isQueueBranch } from "../../../runtime/github/pr/queue-branches.ts";
 import { type Automation, fitsRepo } from "../../automation/automation.ts";
 import { fireOf, prChangedFire } from "../../automation/fires.ts";
 import type { AutomationLoader } from "../../automation/loader.ts";
@@ -10,7 +11,13 @@ import { TRIGGER_KINDS, type TriggerOf, triggersOf } from "../../automation/trig
 import type { GitHubAccess, GitHubContext } from "../../github/access.ts";
 import { type EventFilters, factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
-import { factsOfEvent, type GitHubEvent, PR_CHANGED, pushedBranch } from "../../github/webhook-payload.ts";
+import {
+  factsOfEvent,
+  type GitHubEvent,
+  PR_CHANGED,
+  pushedBranch,
+  QUEUE_CHANGED,
+} from "../../github/webhook-payload.ts";
 import type { Fire } from "../../store/queue.ts";
 import type { Sql } from "../../store/sql.ts";
 import { depthOf, LOOP_REASON, MAX_LOOP_DEPTH, polledDepthOf, recordOwnPr } from "./loop-depth.ts";
@@ -51,11 +58,13 @@ export const openPrFires = async (
 ): Promise<Fire[]> => {
   const watching = automations.map((automation) => ({ automation, triggers: prChangedTriggers(automation) }));
   if (watching.every(({ triggers }) => triggers.length === 0)) return [];
-  return (await prs.open(repo, base)).flatMap((pr) =>
-    watching
-      .filter(({ triggers }) => triggers.some((trigger) => passesFilters(trigger, factsOf(pr))))
-      .map(({ automation }) => prChangedFire(automation, repo.name, pr.number, cause)),
-  );
+  return (await prs.open(repo, base))
+    .filter(({ head }) => !isQueueBranch(head?.ref))
+    .flatMap((pr) =>
+      watching
+        .filter(({ triggers }) => triggers.some((trigger) => passesFilters(trigger, factsOf(pr))))
+        .map(({ automation }) => prChangedFire(automation, repo.name, pr.number, cause)),
+    );
 };
 
 const matchingPrs = async (
@@ -116,6 +125,8 @@ const isAboutOwnReport = async (
 };
 
 const withDepth = async (sql: Sql, { name, payload, repo }: GitHubEvent, fire: Fire): Promise<Fire> => {
+  // A queue runs on the CI that it started for as long as it has PRs, and a pass that finds nothing new writes nothing.
+  if (fire.event?.name === QUEUE_CHANGED) return fire;
   const isBaseMove = name === "push" && fire.collapses === true;
   const measure = payload.sender ? depthOf : polledDepthOf;
   const depth = await measure(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? payload.issue?.number));

@@ -3,6 +3,7 @@ import { type GitHub, nextLink } from "../../../runtime/github/api/client.ts";
 import { unexpectedStatus } from "../../../runtime/github/api/failures.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { encodePath } from "../../../runtime/github/api/target.ts";
+import { isQueueBranch } from "../../../runtime/github/pr/queue-branches.ts";
 import type { Automation } from "../../automation/automation.ts";
 import { checkName } from "../../automation/report-names.ts";
 import { polledTriggers } from "../../automation/triggers.ts";
@@ -155,7 +156,9 @@ export const readPrChanges = async (
   const triggers = polledTriggers(automation).filter((trigger) => trigger.github === PR_CHANGED);
   const prs: PrCursor["prs"] = {};
   const changes: PrChange[] = [];
-  for (const pr of open.filter((found) => triggers.some((trigger) => passesFilters(trigger, factsOf(found))))) {
+  for (const pr of open.filter(
+    (found) => !isQueueBranch(found.head?.ref) && triggers.some((trigger) => passesFilters(trigger, factsOf(found))),
+  )) {
     const fingerprints = await fingerprintsOf(reader, repo, pr, checkName(automation));
     const cause = Object.keys(fingerprints).find((part) => fingerprints[part] !== old?.prs[pr.number]?.[part]);
     prs[pr.number] = fingerprints;

@@ -44,7 +44,13 @@ const RefNode = is.object({
 const Answer = is.object({
   viewer: is.object({ login: is.string }),
   repository: is.nullable(
-    is.object({ id: is.string, ref: is.optional(Tip), defaultBranchRef: is.optional(Tip), freeze: FreezeRef, refs: connectionOf(RefNode) }),
+    is.object({
+      id: is.string,
+      ref: is.optional(Tip),
+      defaultBranchRef: is.optional(Tip),
+      freeze: FreezeRef,
+      refs: connectionOf(RefNode),
+    }),
   ),
 });
 
@@ -103,7 +109,8 @@ export const deleteQueueBranch = async (github: GitHub, repo: string, name: stri
 };
 
 const NO_COMMIT = "0".repeat(40);
-const UPDATE_REFS = "mutation($id:ID!,$updates:[RefUpdate!]!){updateRefs(input:{repositoryId:$id,refUpdates:$updates}){clientMutationId}}";
+const UPDATE_REFS =
+  "mutation($id:ID!,$updates:[RefUpdate!]!){updateRefs(input:{repositoryId:$id,refUpdates:$updates}){clientMutationId}}";
 
 /** Moves a branch. An absent commit means that it does not exist. */
 export interface Swap {
@@ -131,7 +138,8 @@ export const swapBranch = async (
   try {
     const { data, errors } = await github.graphql(UPDATE_REFS, { id: repositoryId, updates }, { writes: true });
     if (data && errors.length === 0) return true;
-    failure = errors.length > 0 ? graphqlFailure(errors) : new TransientError("outage", "GitHub's answer holds no data");
+    failure =
+      errors.length > 0 ? graphqlFailure(errors) : new TransientError("outage", "GitHub's answer holds no data");
   } catch (error) {
     if (!(error instanceof TransientError)) throw error;
     failure = error;

@@ -26,7 +26,12 @@ const mergeEntries = async (bench: Workbench, entries: Entry[]): Promise<{ tree:
  * Makes the commits of new candidates, and notes conflicts in `state`. Each is one merge of the tip and its PRs' heads,
  * so that no commit of the scratch branch, with its marker that skips CI, is in its history.
  */
-export const buildCandidates = (queue: Queue, tip: GitCommit, state: QueueState, wanted: number[][]): Promise<Built[]> =>
+export const buildCandidates = (
+  queue: Queue,
+  tip: GitCommit,
+  state: QueueState,
+  wanted: number[][],
+): Promise<Built[]> =>
   Workbench.use(queue, tip, async (bench) => {
     const { github, repo, base } = queue;
     const built: Built[] = [];
@@ -35,7 +40,8 @@ export const buildCandidates = (queue: Queue, tip: GitCommit, state: QueueState,
       const { tree, merged } = entries.length > 0 ? await mergeEntries(bench, entries) : { tree: tip.tree, merged: [] };
       const prs = merged.map(({ pr }) => pr);
       const others = [...built, ...state.candidates.filter(({ isCurrent }) => isCurrent)];
-      if (prs.length < numbers.length && (prs.length === 0 || others.some((other) => `${other.prs}` === `${prs}`))) continue;
+      if (prs.length < numbers.length && (prs.length === 0 || others.some((other) => `${other.prs}` === `${prs}`)))
+        continue;
       // Without a `#`, since each commit that names a PR gets a line in its timeline.
       const subject = prs.length > 0 ? `Merge PRs ${prs.join(", ")} into ${base}` : `Test ${base} by itself`;
       const message = `${subject}\n\nRound ${state.round + 1} of the queue.`;
@@ -68,7 +74,8 @@ const cancelRuns = async ({ host, github, repo }: Queue, { name, sha }: QueueBra
   for (const { id, status } of (await github.find(path, Runs, [403, 404]))?.workflow_runs ?? []) {
     if (status === "completed") continue;
     const answer = await github.write("POST", `/repos/${repo}/actions/runs/${id}/cancel`);
-    if (answer.status === 403) return host.output.note(`the runs of ${name} go on, as the token lacks \`actions: write\``);
+    if (answer.status === 403)
+      return host.output.note(`the runs of ${name} go on, as the token lacks \`actions: write\``);
     if (answer.status >= 500) bodyOrThrow(answer);
   }
 };

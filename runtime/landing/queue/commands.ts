@@ -7,8 +7,8 @@ import { describeFreeze, EVERY_BASE, freezesIn, isQueueBranch } from "../../gith
 import { GitHubWait } from "../../github/wait/github-wait.ts";
 import type { ArgsOf } from "../../usage/params.ts";
 import type { LandingHost } from "../host.ts";
-import { landOptions } from "../rules/options.ts";
 import { DEFAULT_LABEL } from "../rules/flags.ts";
+import { landOptions } from "../rules/options.ts";
 import { type LabelledPr, listLabelled } from "../turns.ts";
 import { baseOf, readBranches } from "./branches.ts";
 import type { QUEUE_FLAGS, STATUS_FLAGS } from "./flags.ts";
@@ -31,10 +31,15 @@ const MAX_PARALLEL = 20;
 const MAX_BATCH = 100;
 
 const queueOptions = (args: ArgsOf<typeof QUEUE_FLAGS>): QueueOptions => {
-  for (const [name, most] of [["parallel", MAX_PARALLEL], ["batch", MAX_BATCH]] as const) {
-    if (args[name] < 1 || args[name] > most) throw new JouetError("usage", `--${name} takes a number from 1 to ${most}, not ${args[name]}`);
+  for (const [name, most] of [
+    ["parallel", MAX_PARALLEL],
+    ["batch", MAX_BATCH],
+  ] as const) {
+    if (args[name] < 1 || args[name] > most)
+      throw new JouetError("usage", `--${name} takes a number from 1 to ${most}, not ${args[name]}`);
   }
-  if (args.label.some((label) => label.trim() === "")) throw new JouetError("usage", "--label takes a label's name, and was given an empty one");
+  if (args.label.some((label) => label.trim() === ""))
+    throw new JouetError("usage", "--label takes a label's name, and was given an empty one");
   const label = args.label.length > 0 ? args.label : [DEFAULT_LABEL];
   return { ...args, ...landOptions({ ...args, label, pr: undefined, sha: undefined, update: false }) };
 };
@@ -61,10 +66,16 @@ class Passes {
     const github = await host.github();
     const labelled = await listLabelled(github, repo, options.label);
     const { all, freeze } = await readBranches(github, repo);
-    this.#freezes = freezesIn(freeze).map((each) => describeFreeze(each.base === EVERY_BASE ? "every branch" : each.base, each));
+    this.#freezes = freezesIn(freeze).map((each) =>
+      describeFreeze(each.base === EVERY_BASE ? "every branch" : each.base, each),
+    );
     const isMeant = (base: string): boolean =>
-      base !== "" && !isQueueBranch(base) && (options.into.length === 0 || options.into.some((pattern) => fitsWildcard(pattern, base)));
-    const bases = new Set([...this.#byBase.keys(), ...labelled.map(({ base }) => base), ...all.map(baseOf)].filter(isMeant));
+      base !== "" &&
+      !isQueueBranch(base) &&
+      (options.into.length === 0 || options.into.some((pattern) => fitsWildcard(pattern, base)));
+    const bases = new Set(
+      [...this.#byBase.keys(), ...labelled.map(({ base }) => base), ...all.map(baseOf)].filter(isMeant),
+    );
     const views: QueueView[] = [];
     for (const base of bases) {
       const pass = this.#byBase.get(base) ?? new Pass({ host, github, options, deadline, repo, base });
@@ -90,10 +101,16 @@ class Passes {
 
 /** A labelled PR whose own CI is running is about to be queued. */
 const countAwaited = (views: QueueView[]): number =>
-  views.flatMap(({ prs }) => prs).filter(({ status, action = "" }) => status === "queued" || ["checks_pending", "mergeable_unknown", "queued"].includes(action)).length;
+  views
+    .flatMap(({ prs }) => prs)
+    .filter(
+      ({ status, action = "" }) =>
+        status === "queued" || ["checks_pending", "mergeable_unknown", "queued"].includes(action),
+    ).length;
 
 /** No event tells when GitHub has worked out a PR's mergeability, so a pass that an event started looks again itself. */
-const isSettlingUnannounced = ({ prs }: QueueView): boolean => prs.some(({ action }) => action === "mergeable_unknown" || action === "changed");
+const isSettlingUnannounced = ({ prs }: QueueView): boolean =>
+  prs.some(({ action }) => action === "mergeable_unknown" || action === "changed");
 const LONGEST_SETTLING_S = 120;
 
 const resultOf = (views: QueueView[]): "empty" | "waiting" | "stalled" => {
@@ -101,7 +118,8 @@ const resultOf = (views: QueueView[]): "empty" | "waiting" | "stalled" => {
   return countAwaited(views) > 0 ? "waiting" : "empty";
 };
 
-const repoOf = (host: LandingHost, { repo }: QueueOptions): Promise<string> => repoFor(host, "queue", repo === undefined ? [] : [repo]);
+const repoOf = (host: LandingHost, { repo }: QueueOptions): Promise<string> =>
+  repoFor(host, "queue", repo === undefined ? [] : [repo]);
 
 /** `jouet queue run`. */
 export const runQueue = async (args: ArgsOf<typeof QUEUE_FLAGS>, host: LandingHost): Promise<Outcome<QueueResult>> => {
@@ -134,7 +152,10 @@ export const runQueue = async (args: ArgsOf<typeof QUEUE_FLAGS>, host: LandingHo
 };
 
 /** `jouet queue status`. */
-export const queueStatus = async (args: ArgsOf<typeof STATUS_FLAGS>, host: LandingHost): Promise<Outcome<QueueResult>> => {
+export const queueStatus = async (
+  args: ArgsOf<typeof STATUS_FLAGS>,
+  host: LandingHost,
+): Promise<Outcome<QueueResult>> => {
   const options = queueOptions({ ...args, wait: false, timeout: 0, interval: 1, yes: false, dry_run: true });
   const passes = new Passes(host, options, await repoOf(host, options));
   const views = await passes.each((pass, labelled) => pass.preview(labelled, true));

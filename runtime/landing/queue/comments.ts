@@ -20,9 +20,12 @@ const Comment = is.object({
   author: is.nullable(is.object({ __typename: is.string })),
 });
 type Comment = is.Infer<typeof Comment>;
-const Answer = is.nullable(is.object({ pullRequest: is.nullable(is.object({ state: is.string, comments: connectionOf(Comment) })) }));
+const Answer = is.nullable(
+  is.object({ pullRequest: is.nullable(is.object({ state: is.string, comments: connectionOf(Comment) })) }),
+);
 
-const FIELDS = "state comments(last:100){nodes{fullDatabaseId body viewerDidAuthor authorAssociation author{__typename}}}";
+const FIELDS =
+  "state comments(last:100){nodes{fullDatabaseId body viewerDidAuthor authorAssociation author{__typename}}}";
 
 /** Another door may have another login. A stranger's copy of the marker is not ours, as they could edit it later. */
 const isOurs = ({ body, viewerDidAuthor, authorAssociation, author }: Comment): boolean =>
@@ -57,14 +60,17 @@ const markerOf = ({ status, place, reason, action, url }: QueuedPr): string =>
 
 /** A PR that is merely waiting for its own CI, or is with GitHub's queue, is not worth a notification. */
 const deservesComment = ({ status, action }: QueuedPr): boolean =>
-  status === "queued" || status === "ejected" || (action !== undefined && !["checks_pending", "mergeable_unknown", "changed", "queued"].includes(action));
+  status === "queued" ||
+  status === "ejected" ||
+  (action !== undefined && !["checks_pending", "mergeable_unknown", "changed", "queued"].includes(action));
 
 const show = async ({ host, github, repo, base }: Queue, row: QueuedPr, ours: Comment[]): Promise<void> => {
   const write = async (method: string, path: string, body?: object): Promise<void> => {
     const answer = await github.write(method, `/repos/${repo}/issues/${path}`, body);
     if (answer.status >= 500) throw unexpectedStatus(answer);
     // A locked conversation must not hold up the queue.
-    if (answer.status >= 300 && answer.status !== 404) host.output.note(`cannot comment on #${row.pr}: ${refusalMessage(answer.body)}`);
+    if (answer.status >= 300 && answer.status !== 404)
+      host.output.note(`cannot comment on #${row.pr}: ${refusalMessage(answer.body)}`);
   };
   const marker = markerOf(row);
   const body = `${marker}\n${wordsOf(row, base, host.clock.now())}`;
@@ -75,16 +81,20 @@ const show = async ({ host, github, repo, base }: Queue, row: QueuedPr, ours: Co
   if (isNew) await write("POST", `${row.pr}/comments`, { body });
   else if (latest && !isShown) await write("PATCH", `comments/${latest.fullDatabaseId}`, { body });
   // Two passes at once can each post one.
-  for (const { fullDatabaseId } of isNew ? ours : ours.slice(0, -1)) await write("DELETE", `comments/${fullDatabaseId}`);
+  for (const { fullDatabaseId } of isNew ? ours : ours.slice(0, -1))
+    await write("DELETE", `comments/${fullDatabaseId}`);
 };
 
 /** Brings these PRs' comments up to date. */
 export const showOnPrs = async (queue: Queue, rows: QueuedPr[]): Promise<void> => {
-  const lookups = rows.map(({ pr }) => inRepository(queue.repo, { n: ["Int!", pr] }, (at) => `pullRequest(number:$n${at}){${FIELDS}}`));
+  const lookups = rows.map(({ pr }) =>
+    inRepository(queue.repo, { n: ["Int!", pr] }, (at) => `pullRequest(number:$n${at}){${FIELDS}}`),
+  );
   for (const [at, { value, request }] of (await lookUp(queue.github, lookups, () => ({}), PRS_A_REQUEST)).entries()) {
     const pr = is.checked(Answer, value ?? null, request)?.pullRequest;
     const row = rows[at] as QueuedPr;
     // A slower pass must not undo the last word.
-    if (pr && (pr.state === "OPEN" || ["left", "merged"].includes(row.status))) await show(queue, row, nodesOf(pr.comments).filter(isOurs));
+    if (pr && (pr.state === "OPEN" || ["left", "merged"].includes(row.status)))
+      await show(queue, row, nodesOf(pr.comments).filter(isOurs));
   }
 };

@@ -7,7 +7,10 @@ const { sha: _sha, update: _update, wait, timeout, interval, yes: _yes, dry_run:
 /** A flag that is added to `land` is the queue's too. */
 export const STATUS_FLAGS = {
   ...MERGE_FLAGS,
-  label: { type: "list", help: "The label that puts a PR in the queue, given by someone with write access; automerge unless given" },
+  label: {
+    type: "list",
+    help: "The label that puts a PR in the queue, given by someone with write access; automerge unless given",
+  },
   priority_label: { type: "list", placeholder: "LABEL", help: "A PR with this label goes first" },
   parallel: { type: "integer", default: "5", placeholder: "N", help: "The most candidates under test at once" },
   batch: { type: "integer", default: "50", placeholder: "N", help: "The most PRs that merge on one run of CI" },

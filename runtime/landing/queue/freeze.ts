@@ -19,7 +19,8 @@ const MAX_RACES = 5;
 
 const nameOf = (base: string): string => (base === EVERY_BASE ? "every branch" : base);
 
-const basesOf = ({ into }: ArgsOf<typeof UNFREEZE_FLAGS>): string[] => into.map((branch) => branch.replace(/^refs\/heads\//, ""));
+const basesOf = ({ into }: ArgsOf<typeof UNFREEZE_FLAGS>): string[] =>
+  into.map((branch) => branch.replace(/^refs\/heads\//, ""));
 
 const changeFreezes = async (
   args: ArgsOf<typeof UNFREEZE_FLAGS>,
@@ -36,7 +37,8 @@ const changeFreezes = async (
     if (!args.dry_run && JSON.stringify(freezes) !== JSON.stringify(before)) {
       const commit = { message: messageWith("Freeze merges", freezes), tree: tip.tree, parents: [tip.sha] };
       const to = freezes.length > 0 ? await createCommit(github, repo, commit) : undefined;
-      if (!(await swapBranch(github, repo, repositoryId, { name: FREEZE_BRANCH, from: freeze?.target?.oid, to }))) continue;
+      if (!(await swapBranch(github, repo, repositoryId, { name: FREEZE_BRANCH, from: freeze?.target?.oid, to })))
+        continue;
     }
     const bases = freezes.map(({ base }) => nameOf(base)).join(", ");
     const text = `${repo}: ${bases ? `merges into ${bases}` : "no merges"} ${args.dry_run ? "would be" : "are"} frozen`;
@@ -50,10 +52,14 @@ export const freeze = (args: ArgsOf<typeof FREEZE_FLAGS>, host: GitHubHost): Pro
   changeFreezes(args, host, async (freezes, by, repo) => {
     // A misspelt name would freeze nothing, and nobody would know.
     for (const base of basesOf(args)) {
-      if (!(await readBranches(await host.github(), repo, base)).tip) throw new JouetError("not_found", `${repo} has no branch \`${base}\``);
+      if (!(await readBranches(await host.github(), repo, base)).tip)
+        throw new JouetError("not_found", `${repo} has no branch \`${base}\``);
     }
     const bases = args.into.length > 0 ? basesOf(args) : [EVERY_BASE];
-    return [...freezes.filter(({ base }) => !bases.includes(base)), ...bases.map((base) => ({ base, by, reason: args.reason ?? "" }))];
+    return [
+      ...freezes.filter(({ base }) => !bases.includes(base)),
+      ...bases.map((base) => ({ base, by, reason: args.reason ?? "" })),
+    ];
   });
 
 /** `jouet queue unfreeze`. */
@@ -61,6 +67,8 @@ export const unfreeze = (args: ArgsOf<typeof UNFREEZE_FLAGS>, host: GitHubHost):
   changeFreezes(args, host, (freezes) => {
     if (args.into.length === 0) return [];
     if (freezes.some(({ base }) => base === EVERY_BASE))
-      throw new JouetError("precondition", "every branch is frozen, and that freeze can only be lifted whole", { hint: "leave out --into" });
+      throw new JouetError("precondition", "every branch is frozen, and that freeze can only be lifted whole", {
+        hint: "leave out --into",
+      });
     return freezes.filter(({ base }) => !basesOf(args).includes(base));
   });

@@ -1,7 +1,7 @@
 import { TransientError } from "../../github/api/failures.ts";
 import { API_LAG_MS } from "../../github/api/lag.ts";
 import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { type Assessment, assess, assessSnapshot, factsOf, type ReadyPr, reassess } from "../assess.ts";
+import { type Assessment, assess, assessSnapshot, factsOf, notifyVerdict, type ReadyPr, reassess } from "../assess.ts";
 import { deleteBranch } from "../branch.ts";
 import type { Landing } from "../landing.ts";
 import { exclusively, type MergeResult, sendMerge } from "../merge.ts";
@@ -125,7 +125,11 @@ export class BatchMerger {
   async #areAllStillReady(steps: Step[]): Promise<boolean> {
     const { host, repo } = this.#queue;
     const others = steps.slice(1);
-    for await (const pr of readEach(host, repo, others.map(({ ready }) => ready.pr.number))) {
+    for await (const pr of readEach(
+      host,
+      repo,
+      others.map(({ ready }) => ready.pr.number),
+    )) {
       const { landing, ready } = others.find((step) => step.ready.pr.number === pr.number) as Step;
       const hold = snapshotHold(factsOf(landing, pr));
       if (pr.base !== ready.pr.base || (hold && !(hold.kind === "held" && isPassing(hold.next)))) return false;
@@ -143,7 +147,8 @@ export class BatchMerger {
     if (last.kind !== "ready") return { kind: "not ready", assessment: last };
     const tip = last.pr.baseOid ?? "";
     const isTipKnown = this.#trees.has(tip);
-    if (!tip || last.pr.queue !== "none" || !isSameTree(await this.#treeOf(tip), treeBefore)) return { kind: "other base" };
+    if (!tip || last.pr.queue !== "none" || !isSameTree(await this.#treeOf(tip), treeBefore))
+      return { kind: "other base" };
     return isTipKnown && this.#isLeaseFresh() ? sendMerge(landing, last) : { kind: "look again" };
   }
 
@@ -162,6 +167,8 @@ export class BatchMerger {
     let refusals = 0;
     for (let tries = 0; tries < TRIES_FOR_ONE_PR; tries++) {
       if (!this.#isLeaseFresh() && !(await this.#claim())) return false;
+      // The door takes the PR that was judged last for the one that is about to merge.
+      notifyVerdict(step.landing, step.ready);
       const attempt = await exclusively(host, step.ready.pr, () => this.#attempt(step));
       if (attempt.kind === "merged") return this.#noteMerged(step, attempt.commit);
       if (attempt.kind === "look again") continue;

@@ -41,7 +41,8 @@ const whyNotRun = (names: string[], { checks }: Tally, { push_only }: QueueOptio
       ? `No check ran. With --push-only, CI must run on pushes to ${QUEUE_PREFIX}**`
       : "No check ran. CI may skip drafts; if it runs on pushes, give --push-only";
   }
-  if (!push_only && checks.some(isSkip)) return `CI skips drafts, and did not run ${listed}. ${remedy}, or give --push-only`;
+  if (!push_only && checks.some(isSkip))
+    return `CI skips drafts, and did not run ${listed}. ${remedy}, or give --push-only`;
   return `${listed} did not run on it. ${remedy}, or give --candidate-ignore if it tests no code`;
 };
 
@@ -69,5 +70,8 @@ export const outcomeOf = ({ pr, ageMs, expected }: CandidateCi, options: QueueOp
   if (lacking.length === 0 && hasEvidence) return { kind: "passed" };
   if (isRunning || ageMs < GRACE_MS) return { kind: "pending" };
   if (lacking.length === 0 && options.allow_no_checks) return { kind: "passed" };
-  return { kind: "stalled", reason: whyNotRun(lacking.length > 0 ? lacking : checks.map(({ name }) => name), tally, options) };
+  return {
+    kind: "stalled",
+    reason: whyNotRun(lacking.length > 0 ? lacking : checks.map(({ name }) => name), tally, options),
+  };
 };

@@ -63,7 +63,8 @@ export class Pass {
     for (let setbacks = 0, labelled = firstListing; ; labelled = await listLabelled(github, repo, options.label)) {
       const branches = await this.#readWhenFree();
       if (!branches.tip) {
-        for (const branch of branches.all.filter((each) => baseOf(each) === base)) await removeBranch(this.#queue, branch, true);
+        for (const branch of branches.all.filter((each) => baseOf(each) === base))
+          await removeBranch(this.#queue, branch, true);
         return undefined;
       }
       const store = new StateStore(this.#queue, branches, branches.tip, this.#written);
@@ -104,17 +105,26 @@ export class Pass {
   async #read(store: StateStore, branches: Branches, labelled: LabelledPr[], isToAct: boolean): Promise<Reading> {
     const { repo, base, options } = this.#queue;
     const { labels, entries } = store.state;
-    const isSameQueue = labels.length === options.label.length && labels.every((label) => options.label.some((own) => sameName(own, label)));
+    const isSameQueue =
+      labels.length === options.label.length &&
+      labels.every((label) => options.label.some((own) => sameName(own, label)));
     if (!isSameQueue && entries.length > 0) {
-      throw new JouetError("precondition", `the queue of ${base} is for ${commandLine(labels.flatMap((label) => ["--label", label]))}, and a base can have only one`, {
-        hint: `to start it afresh: gh api -X DELETE repos/${repo}/git/refs/heads/${stateBranch(base)}`,
-      });
+      throw new JouetError(
+        "precondition",
+        `the queue of ${base} is for ${commandLine(labels.flatMap((label) => ["--label", label]))}, and a base can have only one`,
+        {
+          hint: `to start it afresh: gh api -X DELETE repos/${repo}/git/refs/heads/${stateBranch(base)}`,
+        },
+      );
     }
     if (!isSameQueue) store.state = { ...store.state, labels: options.label };
     const freeze = freezeOf(branches.freeze, base);
     const reading = await readQueue(this.#queue, store, { labelled, freeze }, this.#findings);
     if (isToAct && reading.facts.mode !== "github" && isActionsBot(branches.viewer)) {
-      throw new JouetError("precondition", `what GITHUB_TOKEN pushes or opens starts no CI, so the queue could test nothing. Use ${TOKENS_THAT_START_WORKFLOWS}`);
+      throw new JouetError(
+        "precondition",
+        `what GITHUB_TOKEN pushes or opens starts no CI, so the queue could test nothing. Use ${TOKENS_THAT_START_WORKFLOWS}`,
+      );
     }
     return reading;
   }
@@ -132,10 +142,18 @@ export class Pass {
     const wanted = of("test").map(({ prs }) => prs);
     const built = await buildCandidates(queue, store.tip, state, wanted);
     // Once the state has forgotten a PR, no later pass would correct its comment.
-    const leavers = of("remove").map(({ pr, reason }): QueuedPr => ({ pr, title: "", status: isMerged(pr) ? "merged" : "left", reason }));
+    const leavers = of("remove").map(
+      ({ pr, reason }): QueuedPr => ({ pr, title: "", status: isMerged(pr) ? "merged" : "left", reason }),
+    );
     await showOnPrs(queue, leavers);
     const next = withCandidates(state, built, queue.host.clock.now());
-    if (!(await store.save(next, built.map(({ sha }) => sha)))) return "setback";
+    if (
+      !(await store.save(
+        next,
+        built.map(({ sha }) => sha),
+      ))
+    )
+      return "setback";
     for (const action of of("remove", "eject", "drop")) {
       const isNews = action.kind === "remove" ? !isMerged(action.pr) : action.kind === "eject" || action.prs.length > 0;
       if (isNews) this.#report(action);
@@ -145,7 +163,8 @@ export class Pass {
     for (const candidate of next.candidates) {
       const isNew = built.some(({ sha }) => sha === candidate.sha);
       if (isNew) this.#report({ kind: "test", prs: candidate.prs });
-      if (queue.options.push_only || !(isNew || reading.facts.outcomes.get(candidate.sha)?.kind === "unopened")) continue;
+      if (queue.options.push_only || !(isNew || reading.facts.outcomes.get(candidate.sha)?.kind === "unopened"))
+        continue;
       const draft = await openDraft(queue, candidate);
       if (draft) reading.drafts.set(candidate.sha, draft);
     }
@@ -163,7 +182,8 @@ export class Pass {
       return merger.merged.length > 0 ? "progress" : "setback";
     }
     const turns: Turn[] = [];
-    for (const action of of("land", "update")) turns.push(await this.#landOrUpdate(action, reading.snapshots.get(action.pr) as Snapshot));
+    for (const action of of("land", "update"))
+      turns.push(await this.#landOrUpdate(action, reading.snapshots.get(action.pr) as Snapshot));
     // A conflict leaves a run free, and may change who is to be tested with whom.
     const hasConflicts = wanted.flat().length > built.flatMap(({ prs }) => prs).length;
     return turns.find((turn) => turn !== "done") ?? (hasConflicts ? "progress" : "done");
@@ -206,6 +226,7 @@ export class Pass {
   /** Forgets what held only for the last round of passes, where one command makes many. */
   startOver(): void {
     this.#done.length = 0;
-    for (const each of [this.#tried, this.#findings.doubted, this.#findings.refusals, this.#findings.refuted]) each.clear();
+    for (const each of [this.#tried, this.#findings.doubted, this.#findings.refusals, this.#findings.refuted])
+      each.clear();
   }
 }

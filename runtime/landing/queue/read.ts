@@ -1,6 +1,6 @@
 import { sameName } from "../../base/text/words.ts";
 import { isBehind } from "../../github/pr/hidden-rules.ts";
-import { type Freeze } from "../../github/pr/queue-branches.ts";
+import type { Freeze } from "../../github/pr/queue-branches.ts";
 import { numberOf, readPr } from "../../github/pr/read.ts";
 import { isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
 import { type LabelledPr, readEach } from "../turns.ts";
@@ -65,7 +65,8 @@ const readCandidate = async (
   if (opened.some((pr) => pr.base !== base || pr.restarts.some(({ cause }) => cause === "base")))
     return lost("its branch was proposed for another base");
   const [draft] = live;
-  if (!options.push_only && !draft) return opened.length > 0 ? lost("its draft was closed") : { outcome: { kind: "unopened" } };
+  if (!options.push_only && !draft)
+    return opened.length > 0 ? lost("its draft was closed") : { outcome: { kind: "unopened" } };
   if (draft && draft.headOid !== sha) return lost("its branch was pushed to");
 
   const sibling = [...snapshots.values()].find((pr) => pr.base === base && isOpen(pr));
@@ -74,14 +75,19 @@ const readCandidate = async (
   const members = prs.flatMap((number) => snapshots.get(number) ?? []);
   const failedChecks = store.state.results.flatMap(({ failure }) => failure?.check ?? []);
   const ranBefore = [...snapshots.values()].flatMap((each) => checksThatRan(each, options));
-  const expected = prs.length > 0 ? members.flatMap((member) => checksThatRan(member, options)) : ranBefore.filter((name) => failedChecks.includes(name));
+  const expected =
+    prs.length > 0
+      ? members.flatMap((member) => checksThatRan(member, options))
+      : ranBefore.filter((name) => failedChecks.includes(name));
   const ageMs = host.clock.now() - Math.max(candidate.startedAt, Date.parse(draft?.createdAt ?? "") || 0);
   const outcome = outcomeOf({ pr, ageMs, expected }, options);
   if (outcome.kind !== "stalled") return { outcome, draft: draft?.number };
   if (draft?.mergeable === "conflicting") return lost("its draft conflicts with the base, so CI cannot run");
   if (prs.length > 0) return { outcome, draft: draft?.number };
   // A control changes no file, so CI that goes by paths leaves it out. Then the base's own checks have to do.
-  const byTip: Outcome = store.tip.isFailing ? { kind: "failed", check: "its own checks", url: undefined } : { kind: "passed" };
+  const byTip: Outcome = store.tip.isFailing
+    ? { kind: "failed", check: "its own checks", url: undefined }
+    : { kind: "passed" };
   return { outcome: byTip, draft: draft?.number };
 };
 
@@ -104,7 +110,12 @@ export const readQueue = async (
   for (const pr of snapshots.values()) {
     const { number, headOid: head } = pr;
     const known = findings.doubted.has(number) ? undefined : remembered.find((each) => each.pr === number);
-    const standing = await standingOf(queue, mode, pr, state.entries.find((entry) => entry === known));
+    const standing = await standingOf(
+      queue,
+      mode,
+      pr,
+      state.entries.find((entry) => entry === known),
+    );
     const refusal = standing.kind === "ready" ? findings.refusals.get(head) : undefined;
     prs.push({
       number,
@@ -116,21 +127,44 @@ export const readQueue = async (
     });
   }
   prs.sort((a, b) => Number(b.isPriority) - Number(a.isPriority));
-  const isEjected = ({ number, head }: PrFacts): boolean => state.ejections.some((each) => each.pr === number && each.head === head);
+  const isEjected = ({ number, head }: PrFacts): boolean =>
+    state.ejections.some((each) => each.pr === number && each.head === head);
   const [lone, second] = prs.filter((pr) => pr.standing.kind === "ready" && !isEjected(pr));
-  if (mode === "batch" && lone && !second && !findings.refuted.has(lone.head) && !state.candidates.some(({ prs }) => prs.includes(lone.number)))
+  if (
+    mode === "batch" &&
+    lone &&
+    !second &&
+    !findings.refuted.has(lone.head) &&
+    !state.candidates.some(({ prs }) => prs.includes(lone.number))
+  )
     lone.isUpToDate = !(await isBehind(github, repo, tip.sha, lone.head));
 
   const live = store.branches.filter(({ sha }) => state.candidates.some((candidate) => candidate.sha === sha));
-  const fromBranches = await readAll(queue, live.flatMap((branch) => branch.prs));
+  const fromBranches = await readAll(
+    queue,
+    live.flatMap((branch) => branch.prs),
+  );
   const [outcomes, drafts] = [new Map<string, Outcome>(), new Map<string, number>()];
   for (const candidate of state.candidates) {
     const { outcome, draft } = await readCandidate(queue, { store, snapshots, fromBranches }, candidate);
     const isRefuted = findings.refuted.has(candidate.sha);
-    outcomes.set(candidate.sha, isRefuted ? { kind: "lost", reason: "merging its PRs would give another tree" } : outcome);
+    outcomes.set(
+      candidate.sha,
+      isRefuted ? { kind: "lost", reason: "merging its PRs would give another tree" } : outcome,
+    );
     if (draft) drafts.set(candidate.sha, draft);
   }
   const { parallel, batch } = options;
-  const facts = { mode, now: host.clock.now(), tree: tip.tree, isFrozen: freeze !== undefined, state, prs, outcomes, parallel, batch };
+  const facts = {
+    mode,
+    now: host.clock.now(),
+    tree: tip.tree,
+    isFrozen: freeze !== undefined,
+    state,
+    prs,
+    outcomes,
+    parallel,
+    batch,
+  };
   return { facts, freeze, snapshots, drafts };
 };

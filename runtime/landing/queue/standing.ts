@@ -1,6 +1,6 @@
 import { shortDigest } from "../../base/text/digest.ts";
 import type { Snapshot } from "../../github/pr/snapshot.ts";
-import { type Assessment, assessSnapshot, factsOf } from "../assess.ts";
+import { type Assessment, assessSnapshot, factsOf, notifyVerdict } from "../assess.ts";
 import type { MergeDetails } from "../history/details.ts";
 import type { Landing } from "../landing.ts";
 import { snapshotHold } from "../rules/decide.ts";
@@ -43,10 +43,14 @@ const fromAssessment = (assessment: Assessment, isUnsure: boolean): Standing => 
 };
 
 /** The verdict without the PR's history, which costs three requests. Undefined if nothing else holds it. */
-const holdWithoutHistory = async (landing: Landing, pr: Snapshot): Promise<Assessment | undefined> => {
+const holdWithoutHistory = async (
+  landing: Landing,
+  pr: Snapshot,
+  asksGates: boolean,
+): Promise<Assessment | undefined> => {
   const hold = snapshotHold(factsOf(landing, pr));
   if (hold) return { ...hold, pr };
-  const next = await landing.host.gateVerdict?.(pr);
+  const next = asksGates ? await landing.host.gateVerdict?.(pr) : undefined;
   return next && { kind: "held", next, pr };
 };
 
@@ -65,9 +69,11 @@ export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, known
       : isOnlyAwaitingCi({ ...assessment, pr: read }, queue.host.clock.now());
   const isKnown = mode === "batch" && known?.fingerprint === fingerprintOf(pr);
   // Where PRs take turns, one that is still in CI can be updated, so its approval counts already.
-  const hold = mode === "in_order" ? undefined : isKnown ? await holdWithoutHistory(landing, pr) : snapshotHold(factsOf(landing, pr));
-  if (hold) return fromAssessment({ ...hold, pr }, isUnsure({ ...hold, pr }));
-  if (isKnown) return { kind: "ready", fingerprint: known.fingerprint, roots: known.roots };
-  const assessment = await assessSnapshot(landing, pr);
+  const earlyHold = mode === "in_order" ? undefined : await holdWithoutHistory(landing, pr, isKnown);
+  if (isKnown && !earlyHold) {
+    landing.host.onJudged?.(pr, factsOf(landing, pr).judgement);
+    return { kind: "ready", fingerprint: known.fingerprint, roots: known.roots };
+  }
+  const assessment = notifyVerdict(landing, earlyHold ?? (await assessSnapshot(landing, pr)));
   return fromAssessment(assessment, isUnsure(assessment));
 };

@@ -1,6 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { documentIn, messageWith } from "../../github/pr/queue-branches.ts";
-import { type Branches, baseOf, candidateBranch, createCommit, type GitCommit, type QueueBranch, stateBranch, swapBranch } from "./branches.ts";
+import {
+  type Branches,
+  baseOf,
+  candidateBranch,
+  createCommit,
+  type GitCommit,
+  type QueueBranch,
+  stateBranch,
+  swapBranch,
+} from "./branches.ts";
 import { emptyState, isIdle, QueueState } from "./plan/state.ts";
 import type { Queue } from "./queue.ts";
 
@@ -35,7 +44,9 @@ export class StateStore {
     const isUnchanged = isIdle(state) ? this.sha === undefined : isDeepStrictEqual(state, this.state);
     if (!isUnchanged) {
       const message = messageWith(`The state of the queue for ${base}`, state);
-      const to = isIdle(state) ? undefined : await createCommit(github, repo, { message, tree: this.tip.tree, parents: [this.tip.sha] });
+      const to = isIdle(state)
+        ? undefined
+        : await createCommit(github, repo, { message, tree: this.tip.tree, parents: [this.tip.sha] });
       if (to) this.#written.add(to);
       const created = built.map((sha) => ({ name: candidateBranch(base, sha), to: sha }));
       const swap = { name: stateBranch(base), from: this.sha, to };

@@ -63,7 +63,8 @@ const whyEjected = ({ cause }: Ejection, base: string): string => {
 
 /** An action as a line of the pass's report, and as what a preview would do. */
 export const describeAction = (action: Action, base: string, isPreview: boolean): string => {
-  const say = (done: string, planned: string, rest: string): string => `${isPreview ? `would ${planned}` : done} ${rest}`;
+  const say = (done: string, planned: string, rest: string): string =>
+    `${isPreview ? `would ${planned}` : done} ${rest}`;
   switch (action.kind) {
     case "remove":
       return say("took out", "take out", `#${action.pr}: ${action.reason}`);
@@ -86,7 +87,8 @@ export const describeAction = (action: Action, base: string, isPreview: boolean)
 const typicalCiMs = (prs: Snapshot[]): number | undefined => {
   const spans = prs.map(({ ci: { checks } }) => {
     const lastRun = (check: (typeof checks)[number]): number =>
-      (check.endedAt ?? Number.NaN) - (check.run?.attempt === 1 ? check.run.createdAt : (check.startedAt ?? Number.NaN));
+      (check.endedAt ?? Number.NaN) -
+      (check.run?.attempt === 1 ? check.run.createdAt : (check.startedAt ?? Number.NaN));
     return Math.max(0, ...checks.map(lastRun).filter((span) => span > 0));
   });
   const known = spans.filter((span) => span > 0).sort((a, b) => a - b);
@@ -104,7 +106,8 @@ const prospectInOrder = ({ base }: Queue, { snapshots }: Reading, { entries }: Q
   const place = entries.indexOf(entry);
   const first = snapshots.get(entries[0]?.pr ?? 0);
   const since = first && !first.isBehind ? { since: first.headSeenAt } : {};
-  const reason = place > 0 ? `Waiting for its turn to be updated with ${base}` : "Waiting for CI on its up-to-date head";
+  const reason =
+    place > 0 ? `Waiting for its turn to be updated with ${base}` : "Waiting for CI on its up-to-date head";
   return { reason, rounds: place + 1, ...since };
 };
 
@@ -118,21 +121,27 @@ const prospectInBatch = (queue: Queue, { facts, drafts }: Reading, state: QueueS
   const candidate = passed ?? holding.find(({ isCurrent }) => isCurrent) ?? holding[0];
   const suspects = suspectSets(state).find((set) => set.includes(entry.pr));
   if (blockers?.length === 0) return { reason: `It does not merge cleanly into ${base}` };
-  if (blockers) return { reason: `It conflicts or shares commits with a PR ahead, and waits for ${some(blockers)}`, rounds: 2 };
+  if (blockers)
+    return { reason: `It conflicts or shares commits with a PR ahead, and waits for ${some(blockers)}`, rounds: 2 };
   if (standing?.kind === "unsure") return { reason: standing.reason };
   if (passed) return { reason: `It passed in ${nameOf(passed)}, and waits to be merged`, rounds: 0 };
   const where = candidate ? `Under test in ${nameOf(candidate)}` : "Waiting for a free run";
   const since = candidate && { since: candidate.startedAt };
   if (suspects) {
     const rounds = 1 + Math.ceil(Math.log(suspects.length) / Math.log(Math.max(2, options.parallel)));
-    return { reason: `${where}, after a failure ${suspects.length > 1 ? `among ${some(suspects)}` : "that may be its own"}`, rounds, ...since };
+    return {
+      reason: `${where}, after a failure ${suspects.length > 1 ? `among ${some(suspects)}` : "that may be its own"}`,
+      rounds,
+      ...since,
+    };
   }
   const roundsAhead = Math.floor(state.entries.indexOf(entry) / (options.batch * options.parallel));
   return { reason: where, rounds: candidate?.isCurrent ? 1 : 2 + roundsAhead, ...since };
 };
 
 const whyStalled = ({ base }: Queue, state: QueueState, candidates: QueueCandidate[]): string | undefined => {
-  if (isBaseRed(state)) return `${base} fails by itself, in ${state.baseFailures.at(-1)?.check}. Label a PR that mends it`;
+  if (isBaseRed(state))
+    return `${base} fails by itself, in ${state.baseFailures.at(-1)?.check}. Label a PR that mends it`;
   const stalled = candidates.find(({ state }) => state === "stalled");
   return stalled && `${stalled.draft ? `#${stalled.draft}` : stalled.branch} cannot be judged. ${stalled.reason}`;
 };
@@ -145,28 +154,61 @@ export const viewOf = (queue: Queue, reading: Reading, state: QueueState, action
     const outcome = facts.outcomes.get(sha);
     const draft = drafts.get(sha);
     const kind = !outcome || outcome.kind === "unopened" ? "pending" : outcome.kind;
-    return { branch: candidateBranch(base, sha), sha, prs, ...(draft && { draft }), state: kind, ...(outcome?.kind === "stalled" && { reason: outcome.reason }) };
+    return {
+      branch: candidateBranch(base, sha),
+      sha,
+      prs,
+      ...(draft && { draft }),
+      state: kind,
+      ...(outcome?.kind === "stalled" && { reason: outcome.reason }),
+    };
   });
   const stalled = whyStalled(queue, state, candidates);
   const standstill = freeze ? describeFreeze(base, freeze) : stalled;
   const ciMs = typicalCiMs([...snapshots.values()]);
   const named = (pr: number): Pick<QueuedPr, "pr" | "title"> => ({ pr, title: snapshots.get(pr)?.title ?? "" });
 
-  const queued = state.entries.filter(({ pr }) => snapshots.get(pr)?.state !== "merged").map((entry, at): QueuedPr => {
-    const { reason, rounds, since = facts.now } = (facts.mode === "batch" ? prospectInBatch : prospectInOrder)(queue, reading, state, entry);
-    const leftMs = ciMs && rounds !== undefined && !standstill ? Math.max(60_000, since + rounds * ciMs - facts.now) : undefined;
-    const standing = facts.prs.find(({ number }) => number === entry.pr)?.standing;
-    return { ...named(entry.pr), ...(standing?.kind === "unsure" && { action: standing.action }), status: "queued", place: at + 1, reason: standstill ?? reason, ...(leftMs && { estimate_s: Math.round(leftMs / 60_000) * 60 }) };
-  });
+  const queued = state.entries
+    .filter(({ pr }) => snapshots.get(pr)?.state !== "merged")
+    .map((entry, at): QueuedPr => {
+      const {
+        reason,
+        rounds,
+        since = facts.now,
+      } = (facts.mode === "batch" ? prospectInBatch : prospectInOrder)(queue, reading, state, entry);
+      const leftMs =
+        ciMs && rounds !== undefined && !standstill ? Math.max(60_000, since + rounds * ciMs - facts.now) : undefined;
+      const standing = facts.prs.find(({ number }) => number === entry.pr)?.standing;
+      return {
+        ...named(entry.pr),
+        ...(standing?.kind === "unsure" && { action: standing.action }),
+        status: "queued",
+        place: at + 1,
+        reason: standstill ?? reason,
+        ...(leftMs && { estimate_s: Math.round(leftMs / 60_000) * 60 }),
+      };
+    });
   const others = facts.prs.flatMap(({ number, standing }): QueuedPr[] => {
     const ejection = state.ejections.find(({ pr }) => pr === number);
     const url = ejection && "check" in ejection.cause && ejection.cause.url;
-    if (ejection) return [{ ...named(number), status: "ejected", reason: whyEjected(ejection, base), ...(url && { url }) }];
+    if (ejection)
+      return [{ ...named(number), status: "ejected", reason: whyEjected(ejection, base), ...(url && { url }) }];
     if (queued.some(({ pr }) => pr === number) || standing.kind === "merged" || standing.kind === "gone") return [];
-    const held = "action" in standing ? { action: standing.action, reason: standing.reason } : { reason: standstill ?? `Ready for the merge queue of ${base}` };
+    const held =
+      "action" in standing
+        ? { action: standing.action, reason: standing.reason }
+        : { reason: standstill ?? `Ready for the merge queue of ${base}` };
     return [{ ...named(number), status: "held", ...held }];
   });
-  return { base, mode: facts.mode, ...(freeze && { freeze }), ...(stalled && { stalled }), actions, prs: [...queued, ...others], candidates };
+  return {
+    base,
+    mode: facts.mode,
+    ...(freeze && { freeze }),
+    ...(stalled && { stalled }),
+    actions,
+    prs: [...queued, ...others],
+    candidates,
+  };
 };
 
 const MODES: Record<Mode, string> = {

@@ -51,7 +51,10 @@ export class Workbench {
   async start(): Promise<GitCommit> {
     const { github, repo } = this.#queue;
     const { sha, tree } = this.#tip;
-    this.#start ??= { tree, sha: await createCommit(github, repo, { message: "Start [skip ci]", tree, parents: [sha] }) };
+    this.#start ??= {
+      tree,
+      sha: await createCommit(github, repo, { message: "Start [skip ci]", tree, parents: [sha] }),
+    };
     return this.#start;
   }
 

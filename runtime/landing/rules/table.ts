@@ -55,7 +55,9 @@ const commentDeleted: Check = ({ event }) =>
   event?.name === "issue_comment" && event.action === "deleted" ? skipped("the comment was deleted") : undefined;
 
 const queueCandidate: Check = ({ pr }) =>
-  isQueueBranch(pr.head) && !isFromFork(pr) ? skipped("it is a candidate of the queue, and only there for CI") : undefined;
+  isQueueBranch(pr.head) && !isFromFork(pr)
+    ? skipped("it is a candidate of the queue, and only there for CI")
+    : undefined;
 
 const labelMissing: Check = ({ pr, options }) => {
   const missing = options.label.find((label) => !pr.labels?.some((name) => sameName(name, label)));

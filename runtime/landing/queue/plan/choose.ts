@@ -58,7 +58,9 @@ const needsControl = (choice: Choice, alone: number[], hasCompany: boolean): boo
     const isWitnessed = state.isBaseGreen && hasPassAfter(state, Math.min(...failures.map(({ round }) => round)));
     return failures.length > (hasCompany ? 2 : 0) && !isWitnessed;
   };
-  const unanswered = failuresIn(state).filter(({ round, isOnThisBase }) => isOnThisBase && !hasPassAfter(state, round - 1));
+  const unanswered = failuresIn(state).filter(
+    ({ round, isOnThisBase }) => isOnThisBase && !hasPassAfter(state, round - 1),
+  );
   return alone.some(lacksWitness) || unanswered.length >= FAILURES_BEFORE_CONTROL;
 };
 
@@ -118,7 +120,9 @@ const narrow = (choice: Choice, sets: number[][], hopeful: number[], slots: numb
   }
   const partsOf = ({ prs, fails, slots }: Pool): number[][] =>
     split(prs, Math.max(slots, fails ? 2 : Math.floor(prs.length / UNTESTED_GROUP))).slice(0, slots);
-  return pools.flatMap(partsOf).map((part) => [...riders.slice(0, Math.max(0, batch - part.length)), ...part.slice(0, batch)]);
+  return pools
+    .flatMap(partsOf)
+    .map((part) => [...riders.slice(0, Math.max(0, batch - part.length)), ...part.slice(0, batch)]);
 };
 
 /** The PRs of each candidate to start now. */
@@ -131,11 +135,15 @@ export const chooseCandidates = (choice: Choice): number[][] => {
   const sets = suspectSets(state);
   const hopeful = without(usable, sets.flat());
   const urgent = hopeful.filter((pr) => priority.includes(pr)).slice(0, batch);
-  const isUrgentTested = state.candidates.some(({ isCurrent, prs }) => isCurrent && prs.length > 0 && includesAll(priority, prs));
+  const isUrgentTested = state.candidates.some(
+    ({ isCurrent, prs }) => isCurrent && prs.length > 0 && includesAll(priority, prs),
+  );
   // The rest are stacked on it by the next plan.
   if (urgent.length > 0 && !isUrgentTested) return [urgent];
 
-  const alone = without(usable, underTest(choice)).filter((pr) => sets.some((set) => set.length === 1 && set[0] === pr));
+  const alone = without(usable, underTest(choice)).filter((pr) =>
+    sets.some((set) => set.length === 1 && set[0] === pr),
+  );
   const wide = sets.filter((set) => set.length > 1);
   const hasCompany = hopeful.length + wide.length > 0;
   const first = [...(needsControl(choice, alone, hasCompany) ? [[]] : []), ...alone.map((pr) => [pr])];

@@ -62,5 +62,7 @@ export const usefulResults = (state: QueueState): Result[] => {
   // A pass whose PRs have all merged still shows that CI worked in its round. One for each round is enough.
   const isWitness = (pass: Result): boolean =>
     pass.round >= oldest && pass === passesIn(state).find(({ round }) => round === pass.round);
-  return state.results.filter((each) => (each.failure ? failures.includes(each) : each.prs.length > 0 || isWitness(each)));
+  return state.results.filter((each) =>
+    each.failure ? failures.includes(each) : each.prs.length > 0 || isWitness(each),
+  );
 };

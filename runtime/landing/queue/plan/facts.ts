@@ -24,14 +24,15 @@ export interface PrFacts {
 
 /** What CI says of a candidate now. */
 export type Outcome =
-  | { kind: "unopened" | "pending" | "passed" }
+  | { kind: "unopened" | "pending" }
+  | { kind: "passed" }
   | { kind: "failed"; check: string; url: string | undefined }
   /** CI has had its time, and has given no evidence either way. */
   | { kind: "stalled"; reason: string }
   /** Its branch or its draft is not as the queue left it. */
   | { kind: "lost"; reason: string };
 
-/** PRs are batched unless the base takes only up-to-date ones, or has GitHub's own merge queue. @luau QueueMode */
+/** PRs are batched unless the base takes only up-to-date ones, or has GitHub's own merge queue. */
 export type Mode = "batch" | "in_order" | "github";
 
 export interface Limits {

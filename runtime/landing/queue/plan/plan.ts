@@ -1,7 +1,15 @@
 import { chooseCandidates } from "./choose.ts";
 import { caseAgainst, failuresIn, isCleared, suspectSets, usefulResults } from "./evidence.ts";
 import type { Action, Outcome, Plan, PrFacts, QueueFacts } from "./facts.ts";
-import { type Batch, type Candidate, type Ejection, type Entry, includesAll, type QueueState, without } from "./state.ts";
+import {
+  type Batch,
+  type Candidate,
+  type Ejection,
+  type Entry,
+  includesAll,
+  type QueueState,
+  without,
+} from "./state.ts";
 import { isSameTree } from "./trees.ts";
 import { planUnbatched } from "./unbatched.ts";
 
@@ -189,7 +197,8 @@ class Planner {
     for (const candidate of this.#state.candidates) {
       const outcome = this.#outcomeOf(candidate);
       const age = Math.abs(this.#facts.now - candidate.startedAt);
-      const isOverdue = outcome.kind !== "passed" && age > (outcome.kind === "stalled" ? STALLED_LIMIT_MS : CI_LIMIT_MS);
+      const isOverdue =
+        outcome.kind !== "passed" && age > (outcome.kind === "stalled" ? STALLED_LIMIT_MS : CI_LIMIT_MS);
       const isThis = (other: Candidate): boolean => other === candidate;
       if (outcome.kind === "lost") this.#drop(isThis, outcome.reason);
       else if (isOverdue) this.#drop(isThis, "CI gave no result in time");
@@ -297,7 +306,9 @@ class Planner {
   #startCandidates(): void {
     const state = this.#state;
     const { now, parallel, batch } = this.#facts;
-    const usable = state.entries.filter((entry) => this.#isReady(entry.pr) && !blockersOf(state, entry)).map(({ pr }) => pr);
+    const usable = state.entries
+      .filter((entry) => this.#isReady(entry.pr) && !blockersOf(state, entry))
+      .map(({ pr }) => pr);
     const priority = this.#priority.filter((pr) => usable.includes(pr));
     const choose = (running: Candidate[]): number[][] =>
       chooseCandidates({ state, now, parallel, batch, usable, priority, running });

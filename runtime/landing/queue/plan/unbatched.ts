@@ -13,17 +13,23 @@ const nextSteps = ({ mode, isFrozen }: QueueFacts, inLine: PrFacts[]): Action[] 
 export const planUnbatched = (facts: QueueFacts): Plan => {
   const { state, prs } = facts;
   const inLine = prs.filter(({ standing }) => standing.kind === "ready" || standing.kind === "unsure");
-  const entries = inLine.map(({ number, head, labelledAt }): Entry => ({ pr: number, head, labelledAt, fingerprint: "", roots: [] }));
+  const entries = inLine.map(
+    ({ number, head, labelledAt }): Entry => ({ pr: number, head, labelledAt, fingerprint: "", roots: [] }),
+  );
   const leavers = prs.filter((pr) => !inLine.includes(pr) && state.entries.some((entry) => entry.pr === pr.number));
   return {
     state: { ...emptyState(state.labels, ""), entries: facts.mode === "github" ? [] : entries },
     actions: [
-      ...state.candidates.map(({ sha, prs }): Action => ({ kind: "drop", sha, prs, reason: "the base's rules allow no batches" })),
-      ...leavers.map(({ number, standing }): Action => ({
-        kind: "remove",
-        pr: number,
-        reason: "reason" in standing ? standing.reason : "It has merged",
-      })),
+      ...state.candidates.map(
+        ({ sha, prs }): Action => ({ kind: "drop", sha, prs, reason: "the base's rules allow no batches" }),
+      ),
+      ...leavers.map(
+        ({ number, standing }): Action => ({
+          kind: "remove",
+          pr: number,
+          reason: "reason" in standing ? standing.reason : "It has merged",
+        }),
+      ),
       ...nextSteps(facts, inLine),
     ],
   };
