@@ -6,7 +6,8 @@
 local function run(args: { [string]: any }): (any, number)
 	local answer = jouet.queue_run(args)
 	if answer.error then
-		joue.fail(answer.exit_code, answer.error)
+		local hint = (answer.json :: any).error.hint
+		joue.fail(answer.exit_code, if hint then `{answer.error}; {hint}` else answer.error)
 	end
 	print(answer.json.summary)
 	return answer.json, answer.exit_code

@@ -85,7 +85,7 @@ class Lander {
   }
 
   async #end(pr: Snapshot, ending: LandingEnd): Promise<Outcome<LandResult>> {
-    if (ending.result === "ci_failed") await passTurnOn(this.#landing, pr);
+    if (ending.result === "ci_failed") await passTurnOn(this.#landing, pr, { hasFailed: true });
     return reportLanding(this.#landing, pr, ending);
   }
 

@@ -62,3 +62,6 @@ export const refusedByGitHub = (
     : { action: "refused", kind: "act", reason, command: `jouet pr next ${prRef(pr)}` };
   return refusal(pr, `GitHub refused to ${verb} ${prRef(pr)}: ${reason}`, "refused", next);
 };
+
+export const isRefusedByGitHub = (error: unknown): error is JouetError =>
+  error instanceof JouetError && error.details?.result === "refused";

@@ -6,10 +6,11 @@ import * as is from "../github/api/shape.ts";
 import { prRef, splitRepo } from "../github/api/target.ts";
 import { FEW } from "../github/pr/find.ts";
 import { numberOf, readPrs } from "../github/pr/read.ts";
-import type { Snapshot } from "../github/pr/snapshot.ts";
+import { isFromFork, type Snapshot } from "../github/pr/snapshot.ts";
 import { type Assessment, assessSnapshot, type HeldPr, notifyVerdict } from "./assess.ts";
 import type { LandingHost } from "./host.ts";
 import type { Landing } from "./landing.ts";
+import { isRefusedByGitHub } from "./refusal.ts";
 import { held } from "./rules/rule.ts";
 import { updateBranch } from "./update.ts";
 
@@ -108,8 +109,29 @@ const isInLine = async (landing: Landing, pr: Snapshot): Promise<boolean> => {
   return assessment.kind === "ready" || isOnlyAwaitingCi({ ...assessment, pr }, host.clock.now());
 };
 
-const firstInLine = async (landing: Landing, repo: string, numbers: number[]): Promise<Snapshot | undefined> => {
-  for await (const pr of readEach(landing.host, repo, numbers)) if (await isInLine(landing, pr)) return pr;
+/** Updates another PR, whose turn it is. False means that GitHub will not, and that the PR must not hold up the line. */
+const updateInTurn = async (landing: Landing, pr: Snapshot): Promise<boolean> => {
+  try {
+    if (!(await updateBranch(landingFor(landing, pr), pr)))
+      landing.host.output.note(`updated ${prRef(pr)}, whose turn it is`);
+    return true;
+  } catch (error) {
+    if (isRefusedByGitHub(error)) return false;
+    throw error;
+  }
+};
+
+/** The first of these PRs that is in line. If it is behind and `updates` says so, it is updated. */
+const firstInLine = async (
+  landing: Landing,
+  repo: string,
+  numbers: number[],
+  updates: (pr: Snapshot) => boolean,
+): Promise<Snapshot | undefined> => {
+  for await (const pr of readEach(landing.host, repo, numbers)) {
+    if (!(await isInLine(landing, pr))) continue;
+    if (!pr.isBehind || landing.options.dry_run || !updates(pr) || (await updateInTurn(landing, pr))) return pr;
+  }
   return undefined;
 };
 
@@ -131,7 +153,9 @@ export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr |
   const others = line.filter((number) => number !== pr.number);
   // One that something else holds too, such as a failed check, goes last.
   const hasPlace = others.length > 0 && line.includes(pr.number) && (await isInLine(landing, pr));
-  const first = await firstInLine(landing, pr.repo, hasPlace ? line.slice(0, line.indexOf(pr.number)) : others);
+  const ahead = hasPlace ? line.slice(0, line.indexOf(pr.number)) : others;
+  // A fork may not allow updates, which only trying one shows.
+  const first = await firstInLine(landing, pr.repo, ahead, isFromFork);
   if (!first) return undefined;
   const reason = `It is behind ${pr.base}, and will be updated in its turn. #${first.number} is first`;
   const hold = held("awaiting_turn", reason, `jouet wait pr ${prRef(first)} --until merged`, "wait");
@@ -139,13 +163,12 @@ export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr |
 };
 
 /** Updates the next PR once an up-to-date one cannot merge, since no event would tell that PR that its turn has come. */
-export const passTurnOn = async (landing: Landing, pr: Snapshot): Promise<void> => {
+export const passTurnOn = async (landing: Landing, pr: Snapshot, { hasFailed = false } = {}): Promise<void> => {
   if (landing.options.dry_run || pr.isBehind) return;
   try {
     const others = (await lineOf(landing, pr)).filter((number) => number !== pr.number);
-    const next = await firstInLine(landing, pr.repo, others);
-    if (next?.isBehind && !(await updateBranch(landingFor(landing, next), next)))
-      landing.host.output.note(`updated ${prRef(next)}, whose turn it now is`);
+    if (others.length > 0 && (hasFailed || !(await isInLine(landing, pr))))
+      await firstInLine(landing, pr.repo, others, () => true);
   } catch (error) {
     if (!(error instanceof JouetError) || error.fatal || error.code === "interrupted") throw error;
     landing.host.output.note(`cannot pass the turn on: ${error.message}`);

@@ -11,6 +11,7 @@ const play = async (user: User): Promise<void> => {
   repo.protect("main", { checks: ["test"] });
   for (const part of PARTS)
     repo.openPr({ title: `Add the ${part}`, files: [`${part}.ts`], labels: ["automerge"] }).check("test");
+  repo.writeFile("README.md", "Newer than every PR.");
   let runs = 0;
   const runCi = (): void => {
     for (const draft of repo.openPrs.filter(({ draft }) => draft)) {

@@ -139,8 +139,7 @@ test("jouet init --queue writes workflows that doctor accepts, and doctor says w
   expect((await jouet("doctor")).stdout).toContain("runs the queue with GITHUB_TOKEN");
 });
 
-test("the queue's workflows pass actionlint", async (context) => {
-  needs(context, "actionlint");
+needs("actionlint")("the queue's workflows pass actionlint", async () => {
   const { init, cwd } = await maintainer({});
   await init("--yes", "--queue");
   expect(await start("actionlint", [], { cwd, env: { PATH: process.env.PATH } })).toMatchObject({

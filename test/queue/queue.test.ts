@@ -288,6 +288,7 @@ describe("a candidate's checks", () => {
     const { repo, prs, run, round, merged } = withQueue(2);
     repo.protect("main", { checks: ["test", "title"] });
     for (const pr of prs) pr.status("title");
+    repo.writeFile("newer", "");
     await run();
     expect((await round()).text).toContain("title did not run on it");
     await run("--candidate-ignore", "title");
@@ -403,6 +404,29 @@ describe("other set-ups", () => {
     expect(merged()).toEqual(TEN.filter((pr) => pr !== 3));
     // The red PR is tried on a newer base only once no other is waiting.
     expect(runs.map(({ pr }) => pr.number)).toEqual([...TEN, 3]);
+  });
+
+  test("a hidden rule that PRs be up to date wastes no run", async () => {
+    const { repo, runs, drain, merged } = withQueue(3);
+    repo.protect("main", { checks: ["test"], strict: true });
+    await drain();
+    expect({ runs: runs.map(({ pr }) => pr.number), merged: merged() }).toEqual({ runs: [2, 3], merged: [1, 2, 3] });
+  });
+
+  test.each(["queue", "land"])("a fork that allows no update does not hold up the line for %s", async (routine) => {
+    const { sim, repo, runs, joue, pass } = withQueue(0);
+    const prs = [repo.openPr({ fork: "stranger/widgets" }), repo.openPr()];
+    await pass(5);
+    for (const pr of prs) pr.label(LABEL, { by: "maintainer" }).check("test");
+    repo.writeFile("newer", "");
+    repo.protect("main", { checks: ["test"], strict: true });
+    const respond = { status: 422, body: { message: "user doesn't have permission to update head repository" } };
+    sim.fault({ when: { path: "/pulls/1/update-branch" }, times: Infinity, respond });
+    const event = { kind: "github", name: "pr.changed", repo: "acme/widgets", pr: 2 };
+    await joue(routine, "--yes", "--label", LABEL, "--timeout", "0", ...(routine === "land" ? ["--update"] : []), {
+      event,
+    });
+    expect(runs.map(({ pr }) => pr.number)).toEqual([2]);
   });
 
   test("with GitHub's queue on, the PRs are handed to it in order", async () => {

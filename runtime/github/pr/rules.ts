@@ -21,6 +21,8 @@ export interface Rules {
   needsCodeOwners: boolean;
   /** Whether the head must hold the base's newest commit. */
   needsUpToDate: boolean;
+  /** Whether there is classic protection that may ask for that, of which this token is not shown enough to tell. */
+  mayHideUpToDate: boolean;
   /** Whether review threads must be resolved before a merge. */
   needsResolvedThreads: boolean;
   needsQueue: boolean;
@@ -138,6 +140,8 @@ export const rulesOf = (node: Pick<PrNode, "baseRef" | "repository" | "viewerCan
       (each) =>
         each.strictRequiredStatusChecksPolicy && (each.requiredStatusChecks?.length || node.viewerCanMergeAsAdmin),
     ),
+    mayHideUpToDate:
+      !baseRef?.branchProtectionRule && Boolean(baseRef?.refUpdateRule?.requiredStatusCheckContexts?.length),
     needsResolvedThreads:
       hasType(rules, "REQUIRED_REVIEW_THREAD_RESOLUTION") ||
       parameters.some(({ requiredReviewThreadResolution }) => requiredReviewThreadResolution),

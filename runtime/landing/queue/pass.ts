@@ -5,6 +5,7 @@ import { isActionsBot, TOKENS_THAT_START_WORKFLOWS } from "../../github/api/toke
 import { freezeOf } from "../../github/pr/queue-branches.ts";
 import type { Snapshot } from "../../github/pr/snapshot.ts";
 import { land } from "../land.ts";
+import { isRefusedByGitHub } from "../refusal.ts";
 import { type LabelledPr, landingFor, listLabelled } from "../turns.ts";
 import { updateBranch } from "../update.ts";
 import { type Branches, baseOf, candidateBranch, readBranches, SwapRefused, stateBranch } from "./branches.ts";
@@ -203,13 +204,13 @@ export class Pass {
     const landing = landingFor(this.#queue, pr);
     const key = `${action.kind} ${pr.headOid}`;
     if (this.#tried.has(key)) return "done";
-    if (action.kind === "update") {
-      if (await updateBranch(landing, pr)) return "setback";
-      this.#tried.add(key);
-      this.#report(action);
-      return "progress";
-    }
     try {
+      if (action.kind === "update") {
+        if (await updateBranch(landing, pr)) return "setback";
+        this.#tried.add(key);
+        this.#report(action);
+        return "progress";
+      }
       const flags = { pr: `${pr.number}`, repo: pr.repo, sha: pr.headOid, wait: false };
       const { json } = await land({ ...landing.options, ...flags }, landing.host);
       this.#tried.add(key);
@@ -219,7 +220,11 @@ export class Pass {
     } catch (error) {
       // The PR changed since it was read.
       if (error instanceof JouetError && error.document.result === "not_ready") return "setback";
-      throw error;
+      // One PR that GitHub refuses, such as a fork's that allows no update, must not hold up the rest.
+      if (!isRefusedByGitHub(error)) throw error;
+      this.#findings.refusals.set(pr.headOid, error.message);
+      this.#tried.add(key);
+      return "progress";
     }
   }
 

@@ -9,7 +9,7 @@ import { checksThatRan, outcomeOf } from "./outcome.ts";
 import type { Mode, Outcome, PrFacts, QueueFacts } from "./plan/facts.ts";
 import type { Candidate } from "./plan/state.ts";
 import type { Queue } from "./queue.ts";
-import { standingOf } from "./standing.ts";
+import { standingOf, standingOfEjected } from "./standing.ts";
 import type { StateStore } from "./store.ts";
 
 /** What a pass has found out by acting, and no read would show. */
@@ -109,35 +109,31 @@ export const readQueue = async (
   const prs: PrFacts[] = [];
   for (const pr of snapshots.values()) {
     const { number, headOid: head } = pr;
-    const known = findings.doubted.has(number) ? undefined : remembered.find((each) => each.pr === number);
-    const standing = await standingOf(
-      queue,
-      mode,
-      pr,
-      state.entries.find((entry) => entry === known),
-    );
-    const refusal = standing.kind === "ready" ? findings.refusals.get(head) : undefined;
+    const known = remembered.find((each) => each.pr === number);
+    const labelledAt = listed.find((each) => each.number === number)?.labelledAt ?? known?.labelledAt ?? 0;
+    const isEjected =
+      mode === "batch" &&
+      state.ejections.some((each) => each.pr === number && each.head === head && each.labelledAt >= labelledAt);
+    const entry = findings.doubted.has(number) ? undefined : state.entries.find((each) => each.pr === number);
+    const standing = isEjected ? standingOfEjected(queue, pr) : await standingOf(queue, mode, pr, entry);
+    const refusal = ["ready", "unsure"].includes(standing.kind) ? findings.refusals.get(head) : undefined;
     prs.push({
       number,
       head,
-      labelledAt: listed.find((each) => each.number === number)?.labelledAt ?? known?.labelledAt ?? 0,
+      labelledAt,
       isPriority: options.priority_label.some((name) => pr.labels?.some((label) => sameName(label, name))),
       standing: refusal === undefined ? standing : { kind: "refused", reason: refusal },
       isUpToDate: mode === "in_order" && !pr.isBehind,
     });
   }
   prs.sort((a, b) => Number(b.isPriority) - Number(a.isPriority));
-  const isEjected = ({ number, head }: PrFacts): boolean =>
-    state.ejections.some((each) => each.pr === number && each.head === head);
-  const [lone, second] = prs.filter((pr) => pr.standing.kind === "ready" && !isEjected(pr));
-  if (
-    mode === "batch" &&
-    lone &&
-    !second &&
-    !findings.refuted.has(lone.head) &&
-    !state.candidates.some(({ prs }) => prs.includes(lone.number))
-  )
-    lone.isUpToDate = !(await isBehind(github, repo, tip.sha, lone.head));
+  const [first, second] = prs.filter(({ standing }) => standing.kind === "ready");
+  if (mode === "batch" && first && !findings.refuted.has(first.head)) {
+    // A hidden rule that PRs be up to date shows once one has merged. Candidates that were built before would be wasted.
+    const mayGoAlone = !second || snapshots.get(first.number)?.rules.mayHideUpToDate;
+    if (mayGoAlone && !state.candidates.some((candidate) => candidate.prs.includes(first.number)))
+      first.isUpToDate = !(await isBehind(github, repo, tip.sha, first.head));
+  }
 
   const live = store.branches.filter(({ sha }) => state.candidates.some((candidate) => candidate.sha === sha));
   const fromBranches = await readAll(

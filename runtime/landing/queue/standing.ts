@@ -1,5 +1,5 @@
 import { shortDigest } from "../../base/text/digest.ts";
-import type { Snapshot } from "../../github/pr/snapshot.ts";
+import { isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
 import { type Assessment, assessSnapshot, factsOf, notifyVerdict } from "../assess.ts";
 import type { MergeDetails } from "../history/details.ts";
 import type { Landing } from "../landing.ts";
@@ -76,4 +76,13 @@ export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, known
   }
   const assessment = notifyVerdict(landing, earlyHold ?? (await assessSnapshot(landing, pr)));
   return fromAssessment(assessment, isUnsure(assessment));
+};
+
+/** Of a PR that stays ejected, it only matters whether it is still one for this queue. */
+export const standingOfEjected = (queue: Queue, pr: Snapshot): Standing => {
+  const isGone =
+    !isOpen(pr) || pr.base !== queue.base || snapshotHold(factsOf(landingFor(queue, pr), pr))?.kind === "skipped";
+  return isGone
+    ? { kind: "gone", reason: "It has left" }
+    : { kind: "held", action: "ejected", reason: "It was ejected" };
 };

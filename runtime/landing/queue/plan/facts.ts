@@ -18,7 +18,7 @@ export interface PrFacts {
   labelledAt: number;
   isPriority: boolean;
   standing: Standing;
-  /** Whether it holds the base's tip. In a batching queue, this is only looked up for a lone PR. */
+  /** Whether it holds the base's tip. In a batching queue, this is only looked up for a PR that may merge alone. */
   isUpToDate?: boolean;
 }
 

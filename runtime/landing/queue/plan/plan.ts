@@ -282,10 +282,11 @@ class Planner {
       const isGreen = candidates.some((candidate) => candidate.sha === batch.sha && this.#hasPassed(candidate));
       return isGreen && batch.prs.every((pr) => this.#isReady(pr) || this.#isMerged(pr)) ? batch : undefined;
     }
-    const [lone, second] = entries;
+    // A head that holds the base's tip has itself the tree that merging it would give.
+    const [first] = entries;
     const isUntested = candidates.length + failuresIn(this.#state).length === 0;
-    if (lone && !second && isUntested && this.#isReady(lone.pr) && this.#prs.get(lone.pr)?.isUpToDate)
-      return { sha: lone.head, prs: [lone.pr] };
+    if (first && isUntested && this.#isReady(first.pr) && this.#prs.get(first.pr)?.isUpToDate)
+      return { sha: first.head, prs: [first.pr] };
 
     const priority = this.#priority;
     const worth = ({ prs }: Candidate): number => prs.length + 1000 * (prs.length - without(prs, priority).length);
