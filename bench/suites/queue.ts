@@ -1,5 +1,5 @@
-import { seededRandom } from "../../test/queue/rounds.ts";
-import { CI_MS, LABEL, leftovers, withQueue } from "../../test/queue/setup.ts";
+import { CI_MS, LABEL, leftovers, seededRandom } from "../../fixtures/queue.ts";
+import { queueRig } from "../queue-rig.ts";
 import { ensure, type Row, type Suite } from "../suite.ts";
 
 const PRS = 40;
@@ -60,13 +60,12 @@ const peerCost = (broken: number[], step: number): Cost => {
 };
 
 const ourCost = async (broken: number[]): Promise<Cost> => {
-  const { runs, drain, merged } = withQueue(PRS, { broken });
-  const { rounds, last } = await drain();
-  ensure(last.json.result === "empty", "the queue to empty");
-  ensure(
-    merged().length === PRS - broken.length && !merged().some((pr: number) => broken.includes(pr)),
-    "just the good PRs to land",
-  );
+  const { sim, runs, passAfter } = queueRig(PRS, broken);
+  let rounds = 0;
+  for (let last = await passAfter(0); last.result !== "empty"; last = await passAfter(CI_MS))
+    ensure(++rounds <= 2 * PRS, "the queue to empty");
+  const isRight = sim.merges.length === PRS - broken.length && !sim.merges.some(({ pr }) => broken.includes(pr.number));
+  ensure(isRight, "just the good PRs to land");
   return { rounds, runs: runs.length };
 };
 
@@ -95,10 +94,10 @@ const backlog = async ({ share, ...targets }: (typeof TARGETS)[number]): Promise
 };
 
 const passCosts = async (): Promise<Row[]> => {
-  const { sim, repo, run, round } = withQueue(PRS);
-  const counted = async (measure: string, pass: () => Promise<unknown>): Promise<Row> => {
+  const { sim, repo, passAfter } = queueRig(PRS);
+  const counted = async (measure: string, afterMs = 0): Promise<Row> => {
     const before = sim.requests.length;
-    await pass();
+    await passAfter(afterMs);
     const sent = sim.requests.slice(before);
     const writes = sent.filter(({ write }) => write).length;
     return row(
@@ -109,10 +108,10 @@ const passCosts = async (): Promise<Row[]> => {
     );
   };
   const rows = [
-    await counted(`admits ${PRS} PRs`, run),
-    await counted(`finds ${PRS} PRs under test`, run),
-    await counted(`merges ${PRS} PRs`, round),
-    await counted("finds no PR", run),
+    await counted(`admits ${PRS} PRs`),
+    await counted(`finds ${PRS} PRs under test`),
+    await counted(`merges ${PRS} PRs`, CI_MS),
+    await counted("finds no PR"),
   ];
   ensure(sim.merges.length === PRS && leftovers(repo).length === 0, "every PR to land, and nothing to be left");
   return rows;
@@ -121,7 +120,7 @@ const passCosts = async (): Promise<Row[]> => {
 /** PRs are labelled at random times, and a pass is made at each label and each end of CI, as events would start them. */
 const steadyDay = async (): Promise<Row[]> => {
   const random = seededRandom(1);
-  const { sim, repo, clock, runs, run, pass } = withQueue(0);
+  const { sim, repo, clock, runs, passAfter } = queueRig(0);
   const broken = choose(DAY.prs * DAY.brokenShare, DAY.prs, random);
   const start = clock.now();
   const times = Array.from({ length: DAY.prs }, () => start + random() * DAY.hours * 3_600_000).sort((a, b) => a - b);
@@ -131,12 +130,12 @@ const steadyDay = async (): Promise<Row[]> => {
     return { pr, at };
   });
   repo.writeFile("newer than every PR", "");
-  for (const coming = [...arrivals]; ; await run()) {
+  for (const coming = [...arrivals]; ; ) {
     const ends = runs.filter(({ job }) => job.state === "in_progress").map(({ startedAt }) => startedAt + CI_MS);
     const next = Math.min(coming[0]?.at ?? Infinity, ...ends);
     if (next === Infinity) break;
-    await pass(Math.max(0, next - clock.now()) / 1000);
-    if (next === coming[0]?.at) coming.shift()?.pr.label(LABEL);
+    const arriving = next === coming[0]?.at ? coming.shift() : undefined;
+    await passAfter(Math.max(0, next - clock.now()), () => arriving?.pr.label(LABEL));
   }
   ensure(sim.merges.length === DAY.prs - broken.length, "just the good PRs to land");
   const waits = sim.merges

@@ -28,17 +28,14 @@ const play = async (user: User): Promise<void> => {
 
   runCi();
   await say("CI ends. The next pass merges a part that passed, and narrows down the one that failed.");
-  await pass("merged #1, #2, #3 into main");
+  await pass("merged #");
 
-  runCi();
-  await say("CI ends again.");
-  await pass("merged #4, #5, #6");
-
-  while (repo.openPrs.some(({ draft }) => draft)) {
+  for (let rounds = 0; rounds < PARTS.length && repo.openPrs.some(({ draft }) => draft); rounds++) {
     runCi();
-    await say("One failure could be a flake, so #7 was tested once more.");
-    await pass("ejected #7: test failed");
+    await say("CI ends again. One failure could be a flake, so it takes two to eject a PR.");
+    await pass("main: ");
   }
+  ensure(repo.findPr(7)?.comments.at(-1)?.body.includes("Ejected") === true, "#7 to be told that it was ejected");
   ensure(sim.merges.length === 9 && !repo.branch("main").tree.has(BAD_FILE), "every PR but #7 to have merged");
   await say(`Nine PRs have merged, after ${runs} runs of CI, and main never held #7.`);
 };

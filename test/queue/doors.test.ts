@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { addCi, isCandidate, leftovers, openGreenPr } from "../../fixtures/queue.ts";
 import { runner, SCHEDULE } from "../action/runner.ts";
 import { maintainer } from "../init/maintainer.ts";
 import { AUTO_LAND, atRest, entry, give, reads, WATCHED } from "../service/setting.ts";
@@ -8,7 +9,6 @@ import { start, write } from "../support/cli.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { eventually } from "../support/service.ts";
 import { needs } from "../support/tools.ts";
-import { addCi, isCandidate, leftovers, openGreenPr } from "./setup.ts";
 
 const TEN = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
 

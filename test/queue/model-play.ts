@@ -1,8 +1,17 @@
 import { Commit } from "../../fixtures/github/model/commit.ts";
 import { treeOid } from "../../fixtures/github/model/tree.ts";
+import {
+  addCi,
+  CI_MS,
+  isBroken,
+  isCandidate,
+  LABEL,
+  leftovers,
+  seededRandom,
+  testedFiles,
+} from "../../fixtures/queue.ts";
 import { session } from "../support/session.ts";
-import { seededRandom } from "./rounds.ts";
-import { addCi, CI_MS, isBroken, isCandidate, LABEL, leftovers, testedFiles, treeKey } from "./setup.ts";
+import { treeKey } from "./setup.ts";
 
 const STATE = "jouet/queue/main/state";
 /** How old an answer a lagging read can get. */
@@ -25,7 +34,7 @@ const watch = (me, runs, ownTrees, violations) => {
     ownTrees.has(treeKey(tree)) ||
     runs.some(({ job, files }) => job.state === "success" && treeKey(files) === treeKey(tree));
   const oracle = {
-    batch: undefined as any,
+    batch: undefined,
     disturbedAt: -Infinity,
     batches: 0,
     /** Something outside the queue happened, which may stop a batch halfway. */
@@ -94,7 +103,7 @@ export const play = async (seed: number, kill?: { write: number }) => {
     ...["--priority-label", "urgent"],
   ];
 
-  const prs: any[] = [];
+  const prs = [];
   const open = (kind) => {
     const name = prs.length + 1;
     const files = {
@@ -166,7 +175,7 @@ export const play = async (seed: number, kill?: { write: number }) => {
       forge((state) => Object.assign(state, { tree: treeOid(tip) }));
     },
   };
-  const actors = new Set<any>();
+  const actors = new Set();
   const happen = () => {
     const kind = pick(Object.keys(CHANGES));
     seen.add(kind);
@@ -261,7 +270,7 @@ export const play = async (seed: number, kill?: { write: number }) => {
   const isOwed = (pr) => pr.state === "open" && pr.labels.includes(LABEL) && !pr.labels.includes("wip") && isGood(pr);
   const isLeftOver = (name) =>
     name !== STATE || !stateIn(repo.branches.get(STATE)).ejections.some(({ pr }) => repo.findPr(pr).state === "open");
-  let last: any;
+  let last: Awaited<ReturnType<typeof passes>>;
   for (let rounds = 0; rounds < 30; rounds++) {
     last = await passes(1, false);
     const ejected =

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { drain, seededRandom } from "./rounds.ts";
+import { seededRandom } from "../../fixtures/queue.ts";
+import { drain } from "./rounds.ts";
 
 const holding =
   (...broken) =>

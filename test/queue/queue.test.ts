@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { Commit } from "../../fixtures/github/model/commit.ts";
 import { treeOid } from "../../fixtures/github/model/tree.ts";
-import { isCandidate, LABEL, leftovers, openGreenPr, treeKey, withQueue } from "./setup.ts";
+import { isCandidate, LABEL, leftovers, openGreenPr } from "../../fixtures/queue.ts";
+import { treeKey, withQueue } from "./setup.ts";
 
 const MERGE = { method: "PUT", path: "/merge" };
 const STATE = "jouet/queue/main/state";

@@ -1,14 +1,6 @@
 import { planQueue } from "../../runtime/landing/queue/plan/plan.ts";
 import { emptyState, withCandidates } from "../../runtime/landing/queue/plan/state.ts";
 
-export const seededRandom = (seed: number) => {
-  let value = (Math.imul(seed, 2654435761) >>> 1) % 2147483646 || 1;
-  return () => {
-    value = (value * 48271) % 2147483647;
-    return value / 2147483647;
-  };
-};
-
 /**
  * Empties a queue with the plan alone, and no GitHub. Every CI run takes one round, and `fails` is asked about the PRs
  * in its tree, merged ones included.

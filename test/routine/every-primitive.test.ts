@@ -83,6 +83,10 @@ const callsFor = ({ threadId = "", site = "" } = {}) => ({
 
 const WRITERS = PRIMITIVES.filter(({ capability }) => capability && canWrite([capability]));
 const GITHUB_WRITERS = WRITERS.filter(({ capability }) => capability === "github.write");
+/** No PR here is labelled, so a pass of the queue has nothing to do. A freeze is a commit and a branch. */
+const IDLE = "jouet.queue_run";
+const WRITES_ALONE = { [IDLE]: 0, "jouet.queue_freeze": 2, "jouet.queue_unfreeze": 0 };
+const PLANNERS = WRITERS.filter(({ name }) => name !== IDLE);
 const namesOf = (primitives) => primitives.map(({ name }) => name);
 
 const setUp = async () => {
@@ -159,7 +163,7 @@ test.each([
   const me = await setUp();
   const { code, json } = await me.run(me.callAll, EVERYTHING, "--json", ...words);
   expect([code, json.failed, me.sim.writes]).toEqual([exit, {}, []]);
-  expect(json.planned).toHaveLength(WRITERS.length);
+  expect(json.planned).toHaveLength(PLANNERS.length);
 });
 
 test("no write is sent however deep in joue.call, though every call says --yes", async () => {
@@ -168,7 +172,7 @@ test("no write is sent however deep in joue.call, though every call says --yes",
   me.save("middle", routine('return joue.call("inner", { "--yes" })', EVERYTHING));
   const { code, json } = await me.run('return joue.call("middle", { "--yes" })', EVERYTHING, "--json");
   expect([code, json.failed, me.sim.writes]).toEqual([4, {}, []]);
-  expect(json.planned).toHaveLength(WRITERS.length);
+  expect(json.planned).toHaveLength(PLANNERS.length);
 });
 
 test("with --yes, each of those writes is made", async () => {
@@ -191,10 +195,10 @@ test.each(PRIMITIVES)("jouet $command has help and runs", async (primitive) => {
   const needsYes = previews || primitive.writes === "with --yes";
   if (WRITERS.includes(primitive)) {
     expect((await run("--dry-run", ...(needsYes ? ["--yes"] : []))).code).toBe(0);
-    if (needsYes) expect((await run()).code).toBe(previews ? 4 : 2);
+    if (needsYes && primitive.name !== IDLE) expect((await run()).code).toBe(previews ? 4 : 2);
     expect(me.sim.writes).toEqual([]);
   }
   const { code, json } = await run(...(needsYes ? ["--yes"] : []));
   expect([code, json?.error]).toEqual([0, undefined]);
-  expect(me.sim.writes).toHaveLength(GITHUB_WRITERS.includes(primitive) ? 1 : 0);
+  expect(me.sim.writes).toHaveLength(WRITES_ALONE[primitive.name] ?? (GITHUB_WRITERS.includes(primitive) ? 1 : 0));
 });

@@ -28,7 +28,7 @@ const OpenPr = is.object({
   labels: is.optional(is.array(is.object({ name: is.string }))),
   user: is.nullish(is.object({ login: is.string })),
   base: is.object({ ref: is.string }),
-  head: is.object({ sha: is.string }),
+  head: is.object({ sha: is.string, ref: is.optional(is.string) }),
   auto_merge: is.anything,
 });
 type OpenPr = is.Infer<typeof OpenPr>;
@@ -59,7 +59,8 @@ const summarizePr = ({ number, title, draft = false, labels = [], user, base, he
   labels: labels.map(({ name }) => ({ name })),
   user: user ? { login: user.login } : null,
   base: { ref: base.ref },
-  head: { sha: head.sha },
+  // Only the name of a branch of the queue is kept, so that no other PR's fingerprint depends on it.
+  head: { sha: head.sha, ...(isQueueBranch(head.ref) && { ref: head.ref as string }) },
   auto_merge: Boolean(auto_merge),
 });
 
