@@ -27,7 +27,7 @@ test("the built-in routines pass their own examples", async () => {
   const { code, stdout } = await (await author()).joue("test");
   expect([code, stdout]).toEqual([
     0,
-    expect.stringMatching(/^ok {3}land: .*\n4 routines, \d+ examples, all passed\n$/s),
+    expect.stringMatching(/^ok {3}land: .*\n5 routines, \d+ examples, all passed\n$/s),
   ]);
 });
 
