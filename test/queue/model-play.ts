@@ -37,6 +37,7 @@ const watch = (me, runs, ownTrees, violations) => {
     batch: undefined,
     disturbedAt: -Infinity,
     batches: 0,
+    hasMergedBlind: false,
     /** Something outside the queue happened, which may stop a batch halfway. */
     disturb() {
       oracle.disturbedAt = me.clock.now();
@@ -55,6 +56,7 @@ const watch = (me, runs, ownTrees, violations) => {
     /** A pass is `blind` to what happened after its last fresh look at the PR, which GitHub lets nobody pin. */
     merged(pr, request, isBlind) {
       if (JSON.parse(request.body).sha !== pr.sha) violations.push(`unpinned: #${pr.number}`);
+      oracle.hasMergedBlind ||= isBlind;
       if (isBlind) return oracle.disturb();
       if (!pr.labels.includes(LABEL) || pr.labels.includes("wip")) violations.push(`not ready: #${pr.number}`);
       const { batch } = oracle;
@@ -259,8 +261,11 @@ export const play = async (seed: number, kill?: { write: number }) => {
     if (chance(0.4)) happen();
   }
 
-  if (repo.branch("main").tree.has("broken-base")) {
-    repo.commit({ files: { "broken-base": null } });
+  // Someone can merge one of a pair by hand in the instant before the queue merges the other. They then have to mend the base.
+  const [, secondOfPair] = [...repo.branch("main").tree.keys()].filter((path) => path.startsWith("pair-new-"));
+  if (secondOfPair && !oracle.hasMergedBlind) violations.push("untested tree: both of a pair merged");
+  if (secondOfPair || repo.branch("main").tree.has("broken-base")) {
+    repo.commit({ files: { "broken-base": null, ...(secondOfPair && { [secondOfPair]: null }) } });
     oracle.disturb();
     await me.pass(CI_MS / 1000);
     sim.catchUp();
