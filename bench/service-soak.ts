@@ -28,7 +28,7 @@ routine = "spin"
 on = [{ github = "pull_request.unlabeled" }]
 `;
 
-/** Each event has a title of its own, so a body that is sent twice is a repeated write. */
+/** Each event has a title of its own, so a comment that is there twice is a repeated write. */
 const WRITE = `--- about: Measured
 --- capabilities: github.read, github.write
 return { examples = { {} }, run = function()
@@ -51,18 +51,12 @@ const sum = (counts: number[]): number => counts.reduce((all, count) => all + co
 const endedAs = (service: Server, status: string): Promise<number> =>
   service.metric(`jouet_runs_total{status="${status}"}`);
 
-const soak = async (site: Site, service: Server): Promise<Row[]> => {
+const soak = async (site: Site, service: Server, comments: { body: string }[]): Promise<Row[]> => {
   const sent = { edited: 0, labeled: 0, unlabeled: 0 };
-  const [answers, memory, writes]: [number[], number[], string[]] = [[], [], []];
+  const [answers, memory]: [number[], number[]] = [[], []];
   const send = async (action: keyof typeof sent, count: number): Promise<void> => {
     answers.push((await flood(site, service, bodies(site, action, count))).p99Ms);
     sent[action] += count;
-  };
-  const takeWrites = (): void => {
-    // A write that was refused for its rate was not made, and may be sent again.
-    const made = site.sim.sent({ method: "POST", path: "/comments" }).filter(({ status }) => status !== 403);
-    writes.push(...made.map(({ body }) => body));
-    site.sim.requests.length = 0;
   };
 
   const startedAt = Date.now();
@@ -73,16 +67,16 @@ const soak = async (site: Site, service: Server): Promise<Row[]> => {
     if (second % WRITE_EVERY_S === 0) await send("labeled", 1);
     if (second % SPIN_EVERY_S === 0) await send("unlabeled", 1);
     if (second % 10 === 0) memory.push(await service.metric(RESIDENT));
-    takeWrites();
+    site.sim.requests.length = 0;
   }
 
   const total = sent.edited + sent.labeled + sent.unlabeled;
   const ended = async (): Promise<number[]> => Promise.all(ENDINGS.map((status) => endedAs(service, status)));
   // Runs that met an outage are tried again later.
   for (let waited = 0; waited < SETTLE_S && sum(await ended()) < total; waited++) await sleep(1000);
-  takeWrites();
+  const writes = comments.map(({ body }) => body);
   const counts = await ended();
-  ensure(writes.length > 0, "some writes to be sent");
+  ensure(writes.length > 0, "some writes to be made");
   const [early, late] = ends(memory);
   const measured = { kind: "measured", unit: "", against: "" } as const;
   return [
@@ -96,8 +90,8 @@ const soak = async (site: Site, service: Server): Promise<Row[]> => {
     },
     {
       ...measured,
-      measure: "Writes sent twice",
-      ours: `${writes.length} sent`,
+      measure: "Writes made twice",
+      ours: `${writes.length} made`,
       figure: writes.length - new Set(writes).size,
       targets: [{ atMost: 0 }],
     },
@@ -120,11 +114,11 @@ const soak = async (site: Site, service: Server): Promise<Row[]> => {
 };
 
 const measure = (site: Site): Promise<Row[]> => {
-  site.repo.openPr();
+  const { comments } = site.repo.openPr();
   save(site, ".config/jouet/automations.toml", AUTOMATIONS);
   save(site, ".config/jouet/routines/write.luau", WRITE);
   save(site, ".config/jouet/routines/spin.luau", SPIN);
-  return withService(site, (service) => soak(site, service));
+  return withService(site, (service) => soak(site, service, comments));
 };
 
 export const serviceSoak: Suite = { name: "service-soak", isLong: true, run: () => withSite(measure) };
