@@ -34,6 +34,7 @@ import { runClient } from "./client.ts";
 import { baseHost } from "./host.ts";
 import { Parking } from "./parking.ts";
 import { Reporter } from "./report.ts";
+import { awaitsLastJob } from "./running-jobs.ts";
 import { Spending } from "./spending.ts";
 import { loggedInvocation } from "./start.ts";
 import { assertStillWanted } from "./still-wanted.ts";
@@ -97,6 +98,8 @@ export class Attempt {
       hasWebhooks,
       hasProbeChanged,
       waitingRuns: () => parts.waker.waitingRuns(),
+      awaitsLastJob: async (pr) =>
+        repo !== undefined && awaitsLastJob(parts.sql, repo, pr, observer.judged.get(prRef(pr))),
     });
     const asker: AskingRun = {
       run,

@@ -34,8 +34,11 @@ const LONGEST_QUIET_MS = 60 * MINUTE_MS;
 const QUIET_FACTOR = 3;
 /** However many runs wait, their looks together cost about 700 points of quota an hour at most. */
 const PAUSE_PER_WAITING_RUN_MS = 5000;
-/** While several jobs run, an early look would only count them again, and the end of each brings a webhook. */
-const MATRIX_LOOK_MS = MINUTE_MS;
+/**
+ * While several jobs run, an early look would only count them again. The first pause is longer still if webhooks have
+ * told of those jobs, since the end of the last will then wake the run.
+ */
+const MATRIX_LOOK_MS = { unheard: MINUTE_MS, heard: 15 * MINUTE_MS };
 const GATE_LOOK_MS = 5000;
 
 interface ParkingOptions {
@@ -44,6 +47,7 @@ interface ParkingOptions {
   /** Whether a probe has just found that something changed. */
   hasProbeChanged: boolean;
   waitingRuns(): Promise<number>;
+  awaitsLastJob(pr: Snapshot): Promise<boolean>;
 }
 
 type GitHubPause = Omit<Extract<Pause, { kind: "github" }>, "kind">;
@@ -88,7 +92,7 @@ export class Parking {
   };
 
   /** A push to the base matters to a landing, which may have to update. Any other wait can first let the checks end. */
-  awaitPr(pr: Snapshot, { ms, leftMs, awaited: others }: GitHubPause, isLanding: boolean): Promise<void> {
+  async awaitPr(pr: Snapshot, { ms, leftMs, awaited: others }: GitHubPause, isLanding: boolean): Promise<void> {
     const { repo, number, headOid: commit, base } = pr;
     const paths = Object.values(probePaths(repo, number, commit));
     const { pending } = tallyChecks(pr).counts;
@@ -102,10 +106,11 @@ export class Parking {
     const awaited = [{ repo, number, commit, base: isLanding || !isRunning ? base : undefined, paths }, ...others];
     // GitHub sends no webhook when it has worked out whether a PR can merge.
     const isInFlux = pr.ci.isStale || (isOpen(pr) && pr.mergeable !== "mergeable");
+    const isHeard = await this.#options.awaitsLastJob(pr);
     const isMatrix = pending > 1 && !isInFlux && this.canPark && this.#options.hasWebhooks;
     return this.#awaitChange({
       awaited,
-      ms: isMatrix ? Math.max(ms, MATRIX_LOOK_MS) : ms,
+      ms: isMatrix ? Math.max(ms, MATRIX_LOOK_MS[isHeard ? "heard" : "unheard"]) : ms,
       leftMs: withinMs,
       isInFlux,
       unprobedMs: isRunning ? CI_REREAD_MS : THREAD_REREAD_MS,

@@ -5,7 +5,9 @@ import { StoredRepo } from "./repo.ts";
 
 // What webhooks have said of the CI on a commit. Each key starts with the repository's ID and the commit.
 
-/** By check suite and job. Actions stops a job after six hours. */
+export const commitKey = (repoId: number, sha: string): string => `${repoId} ${sha} `;
+
+/** By check suite and job: when it was last heard to be queued or running. Actions stops a job after six hours. */
 export const runningJobs = new Entries("running job", is.number, {
   ...DISPOSABLE,
   lifeMs: 360 * MINUTE_MS,
@@ -18,7 +20,10 @@ export const endedJobs = new Entries("ended job", is.number, { ...DISPOSABLE, li
 /** The commits on which a job has lately failed. */
 export const failedCommits = new Entries("failed commit", is.number, { ...DISPOSABLE, lifeMs: 10 * MINUTE_MS });
 
-/** An event whose `pr.changed` is put off. It stands for all that follow it on the commit until it is due. */
+/** The commits for which a run waits that leaves out some of their jobs. */
+export const filteredCommits = new Entries("filtered commit", is.number, { ...DISPOSABLE, lifeMs: 360 * MINUTE_MS });
+
+/** An event whose `pr.changed` is put off. It stands for all that come on the commit until it is due. */
 const DeferredEvent = is.object({ repo: StoredRepo, name: is.string, payload: is.anything, dueAt: is.number });
 export type DeferredEvent = Infer<typeof DeferredEvent>;
 

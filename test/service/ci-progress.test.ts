@@ -3,7 +3,7 @@ import { concurrently as test } from "../support/concurrent.ts";
 import { inProcessOperator } from "../support/in-process.ts";
 import { postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually } from "../support/service.ts";
-import { AUTO_LAND, atRest, ECHO, entry, gauge, give, WATCHED } from "./setting.ts";
+import { ACTING, AUTO_LAND, atRest, ECHO, entry, gauge, give, WATCHED, writes } from "./setting.ts";
 
 const postgres = postgresOfFile();
 
@@ -128,22 +128,83 @@ test("a landing that ignores the job that is still running is 15 seconds late at
   await eventually(() => expect(pr.state).toBe("merged"));
 });
 
-test("a matrix of 200 jobs lands for 40 requests at most", async () => {
+/** A labelled PR whose landing is parked while its jobs run. `pass` lets time go by, and the service catch up. */
+const landing = async (count, toml = AUTO_LAND, routines = {}) => {
   const { repo, sim, app, clock, serve } = await inProcessOperator({ env: WATCHED });
-  give(repo, AUTO_LAND);
+  give(repo, toml, routines);
   const service = await serve();
   await eventually(() => expect(sim.sent({ body: "labels(" })).not.toEqual([]));
   const from = sim.requests.length;
   const pr = repo.openPr({ labels: ["automerge"] });
   const workflow = pr.workflowRun();
-  const jobs = Array.from({ length: 200 }, (_, at) => workflow.job(`job ${at}`, "in_progress"));
-  await eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(1));
-  for (const job of jobs) {
-    clock.skip(75);
-    job.finish();
+  const jobs = Array.from({ length: count }, (_, at) => workflow.job(`job ${at}`, "in_progress"));
+  const caughtUp = async () => {
     await app.settled();
+    await eventually(async () => {
+      for (const name of ["inbox_deliveries", "runs_working"]) expect(await gauge(service, name)).toBe(0);
+    });
+  };
+  await eventually(async () => expect(await gauge(service, "runs_waiting")).toBe(1));
+  await caughtUp();
+  return {
+    app,
+    pr,
+    jobs,
+    async pass(ms) {
+      await caughtUp();
+      clock.skip(ms);
+    },
+    merged: () => eventually(() => expect(pr.state).toBe("merged")),
+    /** The requests since the PR was opened, less the sweeps' own, which are sent with or without it. */
+    async cost() {
+      await atRest(service, app);
+      const isSweeps = ({ path, body }) =>
+        path.startsWith("/installation/") || /fragment swept|query:\$l|labels:\$l|automations\.toml/.test(body);
+      return sim.requests.slice(from).filter((request) => request.counted && !isSweeps(request)).length;
+    },
+  };
+};
+
+// They cost 35 and 40. A webhook that comes just as the landing parks can add one look.
+for (const [length, gapMs, most] of [
+  ["15 seconds", 75, 40],
+  ["29 minutes", 8700, 45],
+]) {
+  test(`a matrix of 200 jobs that takes ${length} lands for ${most} requests at most`, async () => {
+    const { jobs, pass, merged, cost } = await landing(200);
+    for (const job of jobs) {
+      await pass(gapMs);
+      job.finish();
+    }
+    await merged();
+    expect(await cost()).toBeLessThanOrEqual(most);
+  });
+}
+
+test("a landing is four minutes late at most when a job and its suite end unheard", async () => {
+  const { app, pr, jobs, pass, merged } = await landing(3);
+  const deploy = pr.check("deploy", "in_progress");
+  for (const job of jobs.slice(1)) {
+    await pass(170_000);
+    job.finish();
   }
-  await eventually(() => expect(pr.state).toBe("merged"));
-  await atRest(service, app);
-  expect(sim.requests.slice(from).filter(({ counted }) => counted).length).toBeLessThanOrEqual(40);
+  await pass(1000);
+  app.muted = true;
+  jobs[0].finish();
+  app.muted = false;
+  deploy.finish();
+  await pass(240_000);
+  await merged();
+});
+
+test("a routine that ignores jobs in its own code lands while their webhooks keep coming", async () => {
+  const own = writes('jouet.pr_land({ wait = true, ignore = { "job 1*" } })');
+  const { jobs, pass, merged } = await landing(
+    12,
+    entry("own", '{ github = "pr.changed", labels = ["automerge"] }', ACTING),
+    { own },
+  );
+  for (const job of [jobs[0], ...jobs.slice(2, 11)]) job.finish();
+  await pass(15_000);
+  await merged();
 });

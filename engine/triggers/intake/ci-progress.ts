@@ -1,4 +1,3 @@
-import type { Automation } from "../../automation/automation.ts";
 import type { FiringContext } from "../../automation/fires.ts";
 import { logFailure } from "../../background/chore.ts";
 import {
@@ -8,9 +7,17 @@ import {
   type WebhookPayload,
   wakeOf,
 } from "../../github/webhook-payload.ts";
-import { type DeferredEvent, deferredEvents, endedJobs, failedCommits, runningJobs } from "../../store/ci-progress.ts";
+import {
+  commitKey,
+  type DeferredEvent,
+  deferredEvents,
+  endedJobs,
+  failedCommits,
+  runningJobs,
+} from "../../store/ci-progress.ts";
 import { enqueueAll } from "../../store/queue.ts";
 import type { Query } from "../../store/sql.ts";
+import { DEFER_BRIEFLY_MS, dueTime, leavesChecksOut, QUIET_MS } from "./deferral.ts";
 import { automationsFor, firesOfEvent, type MatchContext } from "./match.ts";
 
 // A job that starts, or that ends while others run, leaves a PR as unready as it was. Such events are deferred and count
@@ -23,11 +30,6 @@ interface CiStep {
   job?: number | string | undefined;
   outcome: "started" | "passed" | "failed";
 }
-
-const DEFER_MS = 60_000;
-/** Where an automation leaves some checks out, the last job that matters to it can end while others run. */
-const DEFER_BRIEFLY_MS = 15_000;
-const CHECK_FILTER = /^--(required|ignore|check)(=.|$)/;
 
 const PROGRESS_ACTIONS = ["created", "requested", "in_progress", "completed"];
 const PASSES = ["success", "neutral", "skipped"];
@@ -55,7 +57,7 @@ const stepOf = ({ name, payload }: GitHubEvent, ownAppId: number | undefined): C
 const recordStep = async (query: Query, commit: string, { suite, job, outcome }: CiStep): Promise<boolean> => {
   const key = `${commit}${suite} ${job ?? ""}`;
   if (outcome === "started") {
-    if (job !== undefined && !(await endedJobs.has(query, key))) await runningJobs.set(query, key, 1);
+    if (job !== undefined && !(await endedJobs.has(query, key))) await runningJobs.set(query, key, query.clock.now());
     return true;
   }
   // The end of a suite makes up for any of its jobs whose own webhook was lost.
@@ -95,31 +97,30 @@ const trimmed = ({ name, payload }: GitHubEvent): WebhookPayload => {
   };
 };
 
-const deferMs = (automations: Automation[]): number =>
-  automations.some(({ args }) => args.some((word) => CHECK_FILTER.test(word))) ? DEFER_BRIEFLY_MS : DEFER_MS;
-
 /** Notes what a webhook says of CI. Says whether its `pr.changed` is deferred, which leaves it to `fireDeferred`. */
 export const deferIfProgress = async (context: MatchContext, event: GitHubEvent): Promise<boolean> => {
   const { name, payload, repo } = event;
   const step = stepOf(event, context.settings.app?.id);
   const sha = commitOf(payload);
   if (!step || !sha) return false;
-  const commit = `${repo.id} ${sha} `;
+  const commit = commitKey(repo.id, sha);
   // Two branches can be at one commit, and an event about one does not stand for the other.
   const listed = (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.pull_requests ?? [];
   const key = commit + listed.map((pr) => pr?.number).join();
-  const waitMs = deferMs(await automationsFor(context, repo));
+  const hasFilter = (await automationsFor(context, repo)).some(leavesChecksOut);
   return context.sql.write(async (query) => {
     const canWait = await recordStep(query, commit, step);
     if (!canWait) await deferredEvents.delete(query, key);
-    else if (!(await deferredEvents.get(query, key)))
-      await deferredEvents.set(query, key, { repo, name, payload: trimmed(event), dueAt: query.clock.now() + waitMs });
+    else {
+      const dueAt = await dueTime(query, commit, await deferredEvents.get(query, key), hasFilter);
+      await deferredEvents.set(query, key, { repo, name, payload: trimmed(event), dueAt });
+    }
     return canWait;
   });
 };
 
 /** A time too far ahead was set before the clock was put back. */
-const isDue = ({ dueAt }: DeferredEvent, now: number): boolean => dueAt <= now || dueAt > now + 2 * DEFER_MS;
+const isDue = ({ dueAt }: DeferredEvent, now: number): boolean => dueAt <= now || dueAt > now + 2 * QUIET_MS.most;
 
 const fireOne = async (context: FiringContext & MatchContext, key: string, deferred: DeferredEvent): Promise<void> => {
   const { sql, directory, bus } = context;

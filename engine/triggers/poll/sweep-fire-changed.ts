@@ -5,6 +5,7 @@ import type { Automation } from "../../automation/automation.ts";
 import { type FiringContext, sweepFire } from "../../automation/fires.ts";
 import { passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
+import { commitKey, deferredEvents } from "../../store/ci-progress.ts";
 import { unreadableOnly } from "../../store/format.ts";
 import { heldLandings, prPrefix } from "../../store/gate-results.ts";
 import { findRun, isOver } from "../../store/history.ts";
@@ -103,5 +104,9 @@ export const fireChanged = async (
     return numbers;
   });
   if (lanes.length > 0) bus.send("queued", undefined);
-  for (const number of changed) bus.send("wake", { repo: repo.name, number });
+  for (const { number, head } of prs.filter((pr) => changed.has(pr.number))) {
+    // A deferred event shows that webhooks are following the PR's jobs, and will itself wake the runs that wait.
+    const isFollowed = (await deferredEvents.all(sql.read, commitKey(repo.id, head))).size > 0;
+    if (!isFollowed) bus.send("wake", { repo: repo.name, number });
+  }
 };
