@@ -15,7 +15,7 @@ const LAYERS = {
   engine: ". > admin doctor > runs > gates > triggers > automation > github workers > background > store settings",
   "engine/admin": "export > .",
   "engine/automation": ". > trigger-kinds",
-  "engine/triggers": "poll > intake > schedule > .",
+  "engine/triggers": "poll > sweep > intake > schedule > .",
   runtime: "doctor > workflows report > routine > primitives > landing > github > workspace > luau usage > base",
   "runtime/routine": "sources > log > examples plugins > .",
   "runtime/landing": "queue > . > message > rules > dependencies > history > text",

@@ -31,8 +31,8 @@ import { fireDeferred } from "./triggers/intake/ci-progress.ts";
 import { redeliver } from "./triggers/intake/redelivery.ts";
 import { DeliveryRouter } from "./triggers/intake/router.ts";
 import { Poller } from "./triggers/poll/poller.ts";
-import { createSweep } from "./triggers/poll/sweep.ts";
 import { startSchedules } from "./triggers/schedule/scheduler.ts";
+import { createSweep } from "./triggers/sweep/sweep.ts";
 import { startWatchers } from "./triggers/watchers.ts";
 
 export { readSettings } from "./settings/settings.ts";

@@ -7,8 +7,8 @@ import { type BatchedQuery, BatchedReader } from "../../github/batched.ts";
 import type { EventFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import { MINUTE_MS } from "../../store/entries.ts";
-import { CHECK_COUNTS, PR_READS } from "./sweep-fingerprint.ts";
-import { listOpenPrs, type OpenPr } from "./sweep-open-prs.ts";
+import { CHECK_COUNTS, PR_READS } from "../sweep/fingerprint.ts";
+import { listOpenPrs, type OpenPr } from "../sweep/open-prs.ts";
 
 // A conditional request is free, but an ETag is good for one token only, and an App's tokens last an hour. So under an App
 // each list that a poll watches costs a request an hour. With many PRs it is cheaper to ask in batches, as the sweep does,

@@ -6,7 +6,7 @@ import { startTimer } from "../../background/timer.ts";
 import type { Repo } from "../../github/repo.ts";
 import { StoreFailure } from "../../store/sql.ts";
 import { prChangedTriggers } from "../intake/match.ts";
-import { type SweepContext, sweepRepositories } from "./sweep-repositories.ts";
+import { type SweepContext, sweepRepositories } from "./repositories.ts";
 
 /** What there is to sweep of one owner. */
 interface Targets {

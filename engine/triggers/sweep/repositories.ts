@@ -4,9 +4,9 @@ import type { FiringContext } from "../../automation/fires.ts";
 import { BatchedReader } from "../../github/batched.ts";
 import type { Repo } from "../../github/repo.ts";
 import { automationsFor, type MatchContext, prChangedTriggers } from "../intake/match.ts";
-import { fingerprintPrs, PR_READS } from "./sweep-fingerprint.ts";
-import { fireChanged } from "./sweep-fire-changed.ts";
-import { listOpenPrs } from "./sweep-open-prs.ts";
+import { fingerprintPrs, PR_READS } from "./fingerprint.ts";
+import { fireChanged } from "./fire-changed.ts";
+import { listOpenPrs } from "./open-prs.ts";
 
 export type SweepContext = FiringContext & MatchContext;
 

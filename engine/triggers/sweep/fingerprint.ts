@@ -4,7 +4,7 @@ import * as is from "../../../runtime/github/api/shape.ts";
 import { inRepository, prFragments } from "../../../runtime/github/pr/fragments.ts";
 import type { BatchedQuery, BatchedReader } from "../../github/batched.ts";
 import type { Permissions } from "../../github/repo.ts";
-import type { OpenPr } from "./sweep-open-prs.ts";
+import type { OpenPr } from "./open-prs.ts";
 
 // Neither cheaper way of finding a change will do. A PR's `updatedAt` ignores checks, resolved threads, the base and its
 // rules. An ETag is good for one token only, and an App's tokens last an hour.

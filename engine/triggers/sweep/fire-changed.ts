@@ -15,8 +15,8 @@ import type { Query } from "../../store/sql.ts";
 import { type SweptPr, sweptPrs } from "../../store/swept-prs.ts";
 import { watchedPrs } from "../../store/watched-prs.ts";
 import { type MatchContext, prChangedTriggers } from "../intake/match.ts";
-import type { FingerprintedPr } from "./sweep-fingerprint.ts";
-import { restMs } from "./sweep-rest.ts";
+import type { FingerprintedPr } from "./fingerprint.ts";
+import { restMs } from "./rest.ts";
 
 /** One automation on one PR. */
 interface Lane {
