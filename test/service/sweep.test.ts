@@ -219,6 +219,15 @@ test("more open PRs than fit on a page are all swept", async () => {
   expect((await me.runs()).map(({ pr }) => pr).sort()).toEqual([1, 101]);
 });
 
+test("a sweep fires nothing for the merge queue's own drafts", async () => {
+  const me = await deaf();
+  give(me.repo, entry("echo", CHANGED), { echo: ECHO });
+  me.repo.openPr({ head: "jouet/queue/main/1", draft: true });
+  me.repo.openPr();
+  await me.start();
+  expect((await me.runs()).map(({ pr }) => pr)).toEqual([2]);
+});
+
 test("a repository that answers 502 holds up no other, and is tried again alone", async () => {
   const me = await deaf();
   const repos = organisation(me, 4);

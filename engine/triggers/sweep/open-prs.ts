@@ -4,6 +4,7 @@ import { Actor, loginOf } from "../../../runtime/github/api/actor.ts";
 import { connectionOf, nextCursor, nodesOf } from "../../../runtime/github/api/connection.ts";
 import * as is from "../../../runtime/github/api/shape.ts";
 import { inRepository } from "../../../runtime/github/pr/fragments.ts";
+import { isQueueBranch } from "../../../runtime/github/pr/queue-branches.ts";
 import type { BatchedQuery, BatchedReader } from "../../github/batched.ts";
 import { type EventFilters, type FilterFacts, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
@@ -36,6 +37,8 @@ const LABEL_SEARCH: BatchedQuery<{ repo: Repo; label: string }, is.Infer<typeof 
 const ListedPr = is.object({
   number: is.number,
   headRefOid: is.string,
+  headRefName: is.string,
+  isCrossRepository: is.boolean,
   baseRefName: is.string,
   isDraft: is.boolean,
   author: Actor,
@@ -56,7 +59,7 @@ const PR_LIST: BatchedQuery<PageToList, is.Infer<typeof Listed>> = {
       repo.name,
       { l: ["[String!]", labels], c: ["String", cursor] },
       (at) => `pullRequests(states:[OPEN],labels:$l${at},first:100,after:$c${at}){
-        ${PAGE} nodes{number headRefOid baseRefName isDraft author{__typename login}}
+        ${PAGE} nodes{number headRefOid headRefName isCrossRepository baseRefName isDraft author{__typename login}}
       }`,
     ),
   shape: Listed,
@@ -90,7 +93,10 @@ export const listOpenPrs = async (reader: BatchedReader, watched: WatchedRepo[])
     pages = [];
     for (const [page, answer] of answers) {
       const { repo } = page;
-      for (const { number, headRefOid, baseRefName, isDraft, author } of nodesOf(answer?.pullRequests)) {
+      for (const pr of nodesOf(answer?.pullRequests)) {
+        // The merge queue's drafts are there for CI alone.
+        if (isQueueBranch(pr.headRefName) && !pr.isCrossRepository) continue;
+        const { number, headRefOid, baseRefName, isDraft, author } = pr;
         const facts = { branch: baseRefName, author: loginOf(author), draft: isDraft, merged: false };
         if (triggersIn.get(repo)?.some((trigger) => passesFilters({ ...trigger, labels: [] }, facts)))
           prs.push({ repo, number, head: headRefOid, facts });
