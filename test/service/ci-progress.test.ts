@@ -167,14 +167,14 @@ const landing = async (count, toml = AUTO_LAND, routines = {}) => {
 
 // They cost 35 and 40. A webhook that comes just as the landing parks can add one look.
 for (const [length, gapMs, most] of [
-  ["15 seconds", 75, 40],
-  ["29 minutes", 8700, 45],
+  ["15 seconds", 375, 40],
+  ["29 minutes", 43_500, 45],
 ]) {
   test(`a matrix of 200 jobs that takes ${length} lands for ${most} requests at most`, async () => {
     const { jobs, pass, merged, cost } = await landing(200);
-    for (const job of jobs) {
+    while (jobs.length > 0) {
       await pass(gapMs);
-      job.finish();
+      for (const job of jobs.splice(0, 5)) job.finish();
     }
     await merged();
     expect(await cost()).toBeLessThanOrEqual(most);
