@@ -184,6 +184,53 @@ describe("a failure", () => {
     expect(said(prs[0])[0]).toMatch(/Ejected.*can't be rebased/);
   });
 
+  test.each([
+    [
+      "into a candidate",
+      ({ sha }) =>
+        ({ path, json }) =>
+          path.endsWith("/merges") && json.head === sha,
+    ],
+    ["into the base", () => ({ path: "/pulls/1/merge" })],
+  ])("a PR that the token is forbidden to merge %s does not hold up the rest", async (_, when) => {
+    const { sim, prs, drain, merged } = withQueue(3);
+    const respond = { status: 403, body: { message: "Resource not accessible by integration" } };
+    sim.fault({ when: when(prs[0]), times: Infinity, respond });
+    await drain();
+    expect(merged()).toEqual([2, 3]);
+    expect(said(prs[0])).toEqual([expect.stringMatching(/Ejected.*not accessible/)]);
+  });
+
+  test("the fix for a red base gets through though it conflicts with a PR ahead", async () => {
+    const { repo, drain, merged } = withQueue(0);
+    repo.writeFile("broken-base", "");
+    openGreenPr(repo, { files: { shared: "one" } });
+    openGreenPr(repo, { files: { shared: "two", "broken-base": null } });
+    await drain();
+    expect(merged()).toEqual([2]);
+  });
+
+  test("a run that is cancelled as it begins counts against nobody, and one that timed out does", async () => {
+    const decide = ({ files }) => (files.has("slow") ? "cancelled" : undefined);
+    const [early, late] = [withQueue(1, { decide, finish: (end) => end() }), withQueue(1, { decide })];
+    for (const { repo } of [early, late]) openGreenPr(repo, { files: ["slow"] });
+    const { json, text } = (await early.drain()).last;
+    expect(json.queues[0].prs.map(({ status }) => status)).toEqual(["queued", "queued"]);
+    expect(text).toContain("test was cancelled as it began");
+    expect((await late.drain()).last.json.queues[0].prs).toMatchObject([{ pr: 2, status: "ejected" }]);
+  });
+
+  test("a check's name is no mention or reference in the state's commit", async () => {
+    const { repo, run } = withQueue(2);
+    await run();
+    const name = "@all fixes #1 GH-2 https://github.com/acme/widgets/pull/1";
+    drafts(repo)[0].check(name, "failure");
+    await run();
+    const { message } = repo.branches.get(STATE);
+    expect(message).not.toMatch(/[@#/]|GH-/);
+    expect(JSON.parse(message.split("\n")[2]).results[0].failure.check).toBe(name);
+  });
+
   test("a check's name stays text in the comment", async () => {
     const { prs, run } = withQueue(2);
     prs[0].check("@everyone [x](https://evil.test) <img>", "failure");
@@ -242,6 +289,26 @@ describe("the promise", () => {
     expect(merged()).toEqual([1]);
   });
 
+  test.each([
+    ["is run again", (pr) => pr.workflowRun().job("test", "in_progress")],
+    ["gains a dependency", (pr, { number }) => pr.edit({ body: `Depends-On: #${number}` })],
+  ])("a batch is not begun if its last PR %s during the rehearsal", async (_, change) => {
+    const { sim, repo, prs, run, round, merged } = withQueue(2);
+    const other = repo.openPr();
+    await run();
+    sim.before({ path: "/merges" }, () => change(prs[1], other));
+    await round();
+    expect(merged()).toEqual([]);
+  });
+
+  test("someone's own branch among the queue's is left alone", async () => {
+    const { repo, drain } = withQueue(2);
+    const theirs = ["jouet/queue/main/debug", "jouet/queue/setup/try"];
+    for (const name of theirs) repo.branch(name);
+    await drain();
+    expect(leftovers(repo)).toEqual(theirs);
+  });
+
   test("a forged state cannot add a PR to a candidate that passed", async () => {
     const { repo, run, round, merged } = withQueue(2);
     await run("--parallel", "1");
@@ -267,7 +334,7 @@ describe("the promise", () => {
     drafts(repo)[0].push({ files: ["extra"] });
     expect((await run()).text).toContain("its branch was pushed to");
     repo.commit({ branch: STATE, message: "nonsense" });
-    repo.branch("jouet/queue/main/stray");
+    repo.branch("jouet/queue/main/0123456789ab");
     repo.branch("jouet/queue/deleted-base/state");
     await drain();
     expect({ merged: merged(), left: leftovers(repo) }).toEqual({ merged: [1, 2], left: [] });
@@ -294,6 +361,40 @@ describe("a candidate's checks", () => {
     expect((await round()).text).toContain("title did not run on it");
     await run("--candidate-ignore", "title");
     expect(merged()).toEqual([1, 2]);
+  });
+
+  test("a job does not stand in for its namesake in another workflow", async () => {
+    const { repo, prs, run, round, merged } = withQueue(2, { decide: () => "skipped" });
+    for (const pr of prs) pr.workflowRun({ workflow: "Lint" }).job("test", "success");
+    await run();
+    drafts(repo)[0].workflowRun({ workflow: "Lint" }).job("test", "success");
+    expect((await round()).text).toContain("did not run test");
+    expect(merged()).toEqual([]);
+  });
+
+  test.each([
+    ["push", "pull_request", ["--push-only"]],
+    ["pull_request", "push", []],
+  ])("a workflow on %s does not stand in for the tests that ran on %s", async (on, event, flags) => {
+    const { prs, run, round, merged } = withQueue(2, { on });
+    for (const pr of prs) pr.workflowRun({ workflow: "End to end", event }).job("e2e", "success");
+    await run(...flags);
+    expect((await round(...flags)).text).toContain("e2e did not run on it");
+    expect(merged()).toEqual([]);
+  });
+
+  test.each([
+    ["is not awaited once the workflow has changed", { isChanged: true }, [1, 2]],
+    ["is awaited while the workflow is the same", {}, []],
+    ["is awaited if it may be in a skipped matrix", { isChanged: true, isSkipped: true }, []],
+  ])("a job that its workflow no longer starts %s", async (_, { isChanged, isSkipped }, expected) => {
+    const { repo, prs, runs, run, round, merged } = withQueue(2);
+    prs[0].headCommit.checks.suites[0].add("old (18)", "success", {});
+    if (isChanged) repo.writeFile(".github/workflows/ci.yml", "jobs: {}");
+    await run();
+    if (isSkipped) runs[0].job.suite.add("old", "skipped", {});
+    await round();
+    expect(merged()).toEqual(expected);
   });
 
   test("--push-only opens no draft, and only candidates start CI", async () => {

@@ -26,9 +26,13 @@ export type Freeze = { base: string; by: string; reason: string };
 
 const Freezes = is.array(is.object({ base: is.string, by: is.string, reason: is.string }));
 
+/** GitHub acts on a mention, a reference or a PR's URL in any commit's message. JSON reads these escapes back. */
+const withoutReferences = (json: string): string =>
+  json.replace(/[@#/]|(?<=gh)-/gi, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** A commit message that holds a document. Its marker keeps a push of it from starting CI. */
 export const messageWith = (subject: string, document: unknown): string =>
-  `${subject} [skip ci]\n\n${JSON.stringify(document)}`;
+  `${subject} [skip ci]\n\n${withoutReferences(JSON.stringify(document))}`;
 
 export const documentIn = <Document>(message: string, shape: is.Shape<Document>): Document | undefined => {
   const document = parseBody(message.slice(message.indexOf("\n") + 1));

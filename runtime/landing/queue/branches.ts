@@ -4,6 +4,8 @@ import { connectionOf, nextCursor, nodesOf } from "../../github/api/connection.t
 import { bodyOrThrow, graphqlFailure, TransientError, unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
 import { encodePath, splitRepo } from "../../github/api/target.ts";
+import { lookUp, PRS_A_REQUEST } from "../../github/pr/batch.ts";
+import { inRepository } from "../../github/pr/fragments.ts";
 import { FREEZE_FIELD, FreezeRef, QUEUE_PREFIX } from "../../github/pr/queue-branches.ts";
 
 // Reading and writing the branches under jouet/queue/.
@@ -84,12 +86,31 @@ export const readBranches = async (github: GitHub, repo: string, base?: string):
   }
 };
 
-/** A queue's branches are jouet/queue/BASE/NAME. */
-export const baseOf = ({ name }: QueueBranch): string => name.slice(QUEUE_PREFIX.length).replace(/\/?[^/]*$/, "");
+/** A queue's branches are jouet/queue/BASE/NAME. One with a name that no pass gives is someone else's, and has no base. */
+export const baseOf = ({ name }: QueueBranch): string =>
+  name.slice(QUEUE_PREFIX.length).match(/^(.+)\/(?:state|[0-9a-f]{12}|scratch-\d+-\w+)$/)?.[1] ?? "";
 
 export const stateBranch = (base: string): string => `${QUEUE_PREFIX}${base}/state`;
 
 export const candidateBranch = (base: string, sha: string): string => `${QUEUE_PREFIX}${base}/${sha.slice(0, 12)}`;
+
+const Folder = is.nullable(is.object({ object: is.nullable(Oid) }));
+
+/** Those of the heads whose workflow files differ from the commit's. */
+export const withOtherWorkflows = async (
+  github: GitHub,
+  repo: string,
+  sha: string,
+  heads: string[],
+): Promise<string[]> => {
+  const lookups = [sha, ...heads].map((commit) =>
+    inRepository(repo, { e: ["String!", `${commit}:.github/workflows`] }, (at) => `object(expression:$e${at}){oid}`),
+  );
+  const [own, ...theirs] = (await lookUp(github, lookups, () => ({}), PRS_A_REQUEST)).map(
+    ({ value, request }) => is.checked(Folder, value ?? null, request)?.object?.oid,
+  );
+  return heads.filter((_, at) => theirs[at] !== own);
+};
 
 export const RestCommit = is.object({ sha: is.string, tree: is.object({ sha: is.string }) });
 

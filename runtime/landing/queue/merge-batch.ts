@@ -5,6 +5,7 @@ import { type Assessment, assess, assessSnapshot, factsOf, notifyVerdict, type R
 import { deleteBranch } from "../branch.ts";
 import type { Landing } from "../landing.ts";
 import { exclusively, type MergeResult, sendMerge } from "../merge.ts";
+import { isRefusedByGitHub } from "../refusal.ts";
 import { snapshotHold } from "../rules/decide.ts";
 import { landingFor, readEach } from "../turns.ts";
 import { RestCommit } from "./branches.ts";
@@ -35,6 +36,12 @@ interface Step {
 }
 
 type Attempt = MergeResult | { kind: "not ready"; assessment: Assessment } | { kind: "look again" | "other base" };
+
+/** `land` ends with such a refusal. Here it would end every pass, and hold up the PRs behind. */
+const asRefusal = (error: unknown): Attempt => {
+  if (!isRefusedByGitHub(error)) throw error;
+  return { kind: "unmergeable", refusal: error };
+};
 
 /**
  * Merges a batch, and keeps the queue's promise: when it is whole, the base has the tree that passed CI.
@@ -131,8 +138,9 @@ export class BatchMerger {
       others.map(({ ready }) => ready.pr.number),
     )) {
       const { landing, ready } = others.find((step) => step.ready.pr.number === pr.number) as Step;
-      const hold = snapshotHold(factsOf(landing, pr));
-      if (pr.base !== ready.pr.base || (hold && !(hold.kind === "held" && isPassing(hold.next)))) return false;
+      const hold = snapshotHold({ ...factsOf(landing, pr), judgedReady: ready.pr });
+      // Each merge makes the others' mergeability unknown anyway.
+      if (hold && !(hold.kind === "held" && hold.next.action === "mergeable_unknown")) return false;
     }
     return true;
   }
@@ -169,7 +177,7 @@ export class BatchMerger {
       if (!this.#isLeaseFresh() && !(await this.#claim())) return false;
       // The door takes the PR that was judged last for the one that is about to merge.
       notifyVerdict(step.landing, step.ready);
-      const attempt = await exclusively(host, step.ready.pr, () => this.#attempt(step));
+      const attempt = await exclusively(host, step.ready.pr, () => this.#attempt(step)).catch(asRefusal);
       if (attempt.kind === "merged") return this.#noteMerged(step, attempt.commit);
       if (attempt.kind === "look again") continue;
       if (attempt.kind === "unmergeable" && ++refusals === REFUSALS_TO_BELIEVE) {

@@ -20,16 +20,44 @@ const tallyForCandidate = (pr: Snapshot, options: QueueOptions): Tally => {
   return tallyChecks(asReady, { ...criteriaOf(options), ignore: [...options.ignore, ...ignored] });
 };
 
-/** Whether opening a draft, or with `--push-only` pushing a branch, starts a check like this one. */
-const isStartedByCandidate = ({ run }: Check, { push_only }: QueueOptions): boolean =>
-  !run || run.event === (push_only ? "push" : "pull_request");
+/** A check that really ran on a PR's own head, and so must run on a candidate that holds it. */
+export interface ExpectedCheck {
+  check: Check;
+  /** The head that it ran on. */
+  head: string;
+  /** All of that head's checks. */
+  beside: Check[];
+}
 
-/** The checks that really ran on a PR's own head, and so must run on a candidate that holds it. */
-export const checksThatRan = (pr: Snapshot, options: QueueOptions): string[] => {
-  const ran = tallyForCandidate(pr, options).evidence.filter((check) => check.kind !== "run" && !isSkip(check));
-  const startable = ran.filter((check) => isStartedByCandidate(check, options));
+/** Workflows on other events, such as a review, run no code of the PR's as a rule, and a candidate may never start them. */
+const mayTestCode = ({ run }: Check): boolean => !run || run.event === "push" || run.event === "pull_request";
+
+export const checksThatRan = (pr: Snapshot, options: QueueOptions): ExpectedCheck[] => {
+  const { evidence, checks } = tallyForCandidate(pr, options);
+  const ran = evidence.filter((check) => check.kind !== "run" && !isSkip(check));
+  const tests = ran.filter(mayTestCode);
   // If that leaves out every workflow, another App's quick status must not stand in for them.
-  return (startable.some(({ run }) => run) ? startable : ran).map(({ name }) => name);
+  return (tests.some(({ run }) => run) ? tests : ran).map((check) => ({ check, head: pr.headOid, beside: checks }));
+};
+
+const isSameWorkflow = (a: Check, b: Check): boolean => a.run?.workflowId === b.run?.workflowId;
+
+/** Many workflows have a job named `build`, so one does not stand in for another that the PR ran beside it. */
+const hasRun = ({ check, beside }: ExpectedCheck, checks: Check[]): boolean =>
+  checks.some(
+    (each) =>
+      each.kind !== "run" &&
+      each.name === check.name &&
+      !isSkip(each) &&
+      (isSameWorkflow(each, check) || !beside.some((other) => isSameWorkflow(other, each))),
+  );
+
+/** Whether the job's workflow ran without it. A matrix that is skipped shows under another name, so no skip may be new. */
+const isDropped = ({ check, beside }: ExpectedCheck, checks: Check[]): boolean => {
+  const jobs = checks.filter((each) => each.kind === "check" && each.run && isSameWorkflow(each, check));
+  const wasSkipped = (job: Check): boolean =>
+    beside.some((other) => other.name === job.name && isSameWorkflow(other, job) && isSkip(other));
+  return jobs.some((job) => !isSkip(job)) && jobs.filter(isSkip).every(wasSkipped);
 };
 
 /** Why CI's silence or skips are no evidence, and what would mend that. */
@@ -52,21 +80,37 @@ export interface CandidateCi {
   /** How long CI has had to start. */
   ageMs: number;
   /** The checks that must really run on it. One that does not may be the very one that would fail. */
-  expected: string[];
+  expected: ExpectedCheck[];
+  /** The PRs' heads whose workflow files are known not to be the candidate's, so that a job may have been renamed. */
+  outdatedHeads?: string[];
 }
 
+/** No timeout is shorter than a minute. A job that was cancelled sooner, as by a concurrency group, tested nothing. */
+const SHORTEST_TIMEOUT_MS = 60_000;
+
+const isCancelledEarly = ({ state, startedAt, endedAt }: Check): boolean =>
+  state === "cancelled" && !((endedAt ?? 0) - (startedAt ?? Infinity) >= SHORTEST_TIMEOUT_MS);
+
 /** Judges a candidate's checks. It is pure. */
-export const outcomeOf = ({ pr, ageMs, expected }: CandidateCi, options: QueueOptions): Outcome => {
+export const outcomeOf = ({ pr, ageMs, expected, outdatedHeads = [] }: CandidateCi, options: QueueOptions): Outcome => {
   if (pr.lacking.length > 0)
     return { kind: "stalled", reason: `The token cannot see its checks; it needs ${pr.lacking.join(" and ")}` };
   const tally = tallyForCandidate(pr, options);
   const { checks, counts, missing, isRunning, hasEvidence } = tally;
-  const failing = checks.find(({ state }) => state === "fail") ?? checks.find(isFailing);
+  const failing =
+    checks.find(({ state }) => state === "fail") ??
+    checks.find((check) => isFailing(check) && !isCancelledEarly(check));
   if (failing) return { kind: "failed", check: failingName(failing), url: failing.url };
+  const cancelled = checks.find(isCancelledEarly);
+  if (cancelled && !isRunning) {
+    const reason = `${failingName(cancelled)} was cancelled as it began. Run it again, and if a concurrency group did that, give --parallel 1`;
+    return { kind: "stalled", reason };
+  }
   if (pr.ci.isStale || counts.pending + counts.fail + counts.cancelled > 0) return { kind: "pending" };
 
-  const hasRun = (name: string): boolean => checks.some((check) => check.name === name && !isSkip(check));
-  const lacking = [...new Set([...missing, ...expected.filter((name) => !hasRun(name))])];
+  const isOwed = (each: ExpectedCheck): boolean =>
+    !hasRun(each, checks) && !(outdatedHeads.includes(each.head) && isDropped(each, checks));
+  const lacking = [...new Set([...missing, ...expected.filter(isOwed).map(({ check }) => check.name)])];
   if (lacking.length === 0 && hasEvidence) return { kind: "passed" };
   if (isRunning || ageMs < GRACE_MS) return { kind: "pending" };
   if (lacking.length === 0 && options.allow_no_checks) return { kind: "passed" };

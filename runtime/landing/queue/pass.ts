@@ -19,7 +19,7 @@ import type { Queue } from "./queue.ts";
 import { type Findings, type Reading, readQueue } from "./read.ts";
 import { StateStore } from "./store.ts";
 import { describeAction, type QueuedPr, type QueueView, viewOf } from "./view.ts";
-import { isScratchInUse } from "./workbench.ts";
+import { HeadRefused, isScratchInUse } from "./workbench.ts";
 
 /** How often a pass plans again without getting anywhere, before it leaves the rest to the next. */
 const MAX_SETBACKS = 6;
@@ -72,6 +72,10 @@ export class Pass {
       const reading = await this.#read(store, branches, labelled, true);
       const before = store.sha;
       const turn = await this.#act(store, reading, planQueue(reading.facts)).catch((error: unknown): Turn => {
+        if (error instanceof HeadRefused) {
+          this.#findings.refusals.set(error.head, error.message);
+          return "progress";
+        }
         if (!(error instanceof SwapRefused) || setbacks >= MAX_SETBACKS / 2) throw error;
         return "setback";
       });

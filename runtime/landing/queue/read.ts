@@ -4,7 +4,7 @@ import type { Freeze } from "../../github/pr/queue-branches.ts";
 import { numberOf, readPr } from "../../github/pr/read.ts";
 import { isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
 import { type LabelledPr, readEach } from "../turns.ts";
-import { candidateBranch } from "./branches.ts";
+import { candidateBranch, withOtherWorkflows } from "./branches.ts";
 import { checksThatRan, outcomeOf } from "./outcome.ts";
 import type { Mode, Outcome, PrFacts, QueueFacts } from "./plan/facts.ts";
 import type { Candidate } from "./plan/state.ts";
@@ -78,12 +78,18 @@ const readCandidate = async (
   const expected =
     prs.length > 0
       ? members.flatMap((member) => checksThatRan(member, options))
-      : ranBefore.filter((name) => failedChecks.includes(name));
+      : ranBefore.filter(({ check }) => failedChecks.includes(check.name));
   const ageMs = host.clock.now() - Math.max(candidate.startedAt, Date.parse(draft?.createdAt ?? "") || 0);
   const outcome = outcomeOf({ pr, ageMs, expected }, options);
   if (outcome.kind !== "stalled") return { outcome, draft: draft?.number };
   if (draft?.mergeable === "conflicting") return lost("its draft conflicts with the base, so CI cannot run");
-  if (prs.length > 0) return { outcome, draft: draft?.number };
+  // A job that is absent may have been renamed since the PRs were tested. Finding that out costs a request.
+  const heads = [...new Set(expected.map(({ head }) => head))];
+  const outdatedHeads = await withOtherWorkflows(queue.github, queue.repo, sha, heads);
+  const closer = outcomeOf({ pr, ageMs, expected, outdatedHeads }, options);
+  const isSkippedControl =
+    prs.length === 0 && closer.kind === "stalled" && !pr.ci.checks.some(({ state }) => state === "cancelled");
+  if (!isSkippedControl) return { outcome: closer, draft: draft?.number };
   // A control changes no file, so CI that goes by paths leaves it out. Then the base's own checks have to do.
   const byTip: Outcome = store.tip.isFailing
     ? { kind: "failed", check: "its own checks", url: undefined }

@@ -195,9 +195,9 @@ export const viewOf = (queue: Queue, reading: Reading, state: QueueState, action
       return [{ ...named(number), status: "ejected", reason: whyEjected(ejection, base), ...(url && { url }) }];
     if (queued.some(({ pr }) => pr === number) || standing.kind === "merged" || standing.kind === "gone") return [];
     const held =
-      "action" in standing
-        ? { action: standing.action, reason: standing.reason }
-        : { reason: standstill ?? `Ready for the merge queue of ${base}` };
+      standing.kind === "ready"
+        ? { reason: standstill ?? `Ready for the merge queue of ${base}` }
+        : { action: standing.kind === "refused" ? "refused" : standing.action, reason: standing.reason };
     return [{ ...named(number), status: "held", ...held }];
   });
   return {

@@ -17,6 +17,19 @@ export const isScratchInUse = ({ name }: QueueBranch, now: number): boolean =>
 const Sha = is.object({ sha: is.string });
 const Merge = is.object({ sha: is.string, commit: is.object({ tree: Sha }), parents: is.array(Sha) });
 
+/** GitHub will not merge this one head, as when that would write a workflow file and the token may not. */
+export class HeadRefused extends JouetError {
+  readonly head: string;
+
+  constructor(head: string, said: string) {
+    super(
+      "remote",
+      `GitHub refused to merge it into a candidate: ${said}. The token may lack the workflows permission`,
+    );
+    this.head = head;
+  }
+}
+
 /**
  * Has GitHub work out what merging heads into the base would give. GitHub merges only into a branch, so this keeps a
  * scratch branch of its own. Anyone who can push could move it, so each answer is checked to be the merge that was meant.
@@ -94,6 +107,8 @@ export class Workbench {
     const answer = await github.write("POST", path, { base: this.#name, head, commit_message: "Merge [skip ci]" });
     if (answer.status === 204) return onto;
     if (answer.status === 404) throw this.#disturbed();
+    // The token has just written this branch, so the cause is in the head.
+    if (answer.status === 403 && expectedHead) throw new HeadRefused(head, refusalMessage(answer.body));
     if (answer.status === 409) {
       const said = refusalMessage(answer.body);
       if (/conflict/i.test(said)) return "conflict";

@@ -224,7 +224,7 @@ class Planner {
     this.#noteNewBase(false);
   }
 
-  #throwOut({ pr, head, labelledAt }: Entry, cause: Ejection["cause"]): void {
+  #throwOut({ pr, head, labelledAt }: Omit<Ejection, "cause">, cause: Ejection["cause"]): void {
     const ejection = { pr, head, labelledAt, cause };
     this.#state.ejections.push(ejection);
     this.#actions.push({ kind: "eject", ejection });
@@ -248,7 +248,9 @@ class Planner {
     });
     const known = new Set([...state.entries, ...state.ejections].map(({ pr }) => pr));
     for (const { number: pr, head, labelledAt, standing } of this.#facts.prs) {
-      if (standing.kind === "ready" && !known.has(pr))
+      if (known.has(pr)) continue;
+      if (standing.kind === "refused") this.#throwOut({ pr, head, labelledAt }, { refusal: standing.reason });
+      if (standing.kind === "ready")
         state.entries.push({ pr, head, labelledAt, fingerprint: standing.fingerprint, roots: standing.roots });
     }
     const priority = this.#priority;
@@ -307,6 +309,9 @@ class Planner {
   #startCandidates(): void {
     const state = this.#state;
     const { now, parallel, batch } = this.#facts;
+    // On a failing base the PRs ahead never leave, and one that conflicts with them may be the fix.
+    if (state.baseFailures.length > 0)
+      for (const entry of state.entries) if (entry.conflictsWith?.length) delete entry.conflictsWith;
     const usable = state.entries
       .filter((entry) => this.#isReady(entry.pr) && !blockersOf(state, entry))
       .map(({ pr }) => pr);
