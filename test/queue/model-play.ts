@@ -28,6 +28,8 @@ const stateIn = (commit) => {
 const isWrite = ({ method, url, body }) =>
   method !== "GET" && (!url.endsWith("/graphql") || body.includes('"mutation'));
 
+const concerns = (pr: number | undefined, prs: number[]) => pr === undefined || prs.includes(pr);
+
 /** Follows what happens in the simulator, and lists each way in which the queue broke its word. */
 const watch = (me, runs, ownTrees, violations) => {
   const hasPassed = (tree) =>
@@ -35,13 +37,13 @@ const watch = (me, runs, ownTrees, violations) => {
     runs.some(({ job, files }) => job.state === "success" && treeKey(files) === treeKey(tree));
   const oracle = {
     batch: undefined,
-    disturbedAt: -Infinity,
+    disturbances: [],
     batches: 0,
     hasMergedBlind: false,
-    /** Something outside the queue happened, which may stop a batch halfway. */
-    disturb() {
-      oracle.disturbedAt = me.clock.now();
-      if (oracle.batch) oracle.batch.isDisturbed = true;
+    /** Something outside the queue happened, which may stop a batch halfway: any, or else only one that holds `pr`. */
+    disturb(pr?: number) {
+      oracle.disturbances.push({ pr, at: me.clock.now() });
+      if (oracle.batch && concerns(pr, oracle.batch.prs)) oracle.batch.isDisturbed = true;
     },
     endBatch() {
       const { batch } = oracle;
@@ -51,7 +53,8 @@ const watch = (me, runs, ownTrees, violations) => {
     claimed({ sha, prs }) {
       if (oracle.batch?.sha === sha) return;
       oracle.endBatch();
-      oracle.batch = { sha, prs, merges: 0, isDisturbed: me.clock.now() - oracle.disturbedAt <= LAG_MS };
+      const isDisturbed = oracle.disturbances.some(({ pr, at }) => concerns(pr, prs) && me.clock.now() - at <= LAG_MS);
+      oracle.batch = { sha, prs, merges: 0, isDisturbed };
     },
     /** A pass is `blind` to what happened after its last fresh look at the PR, which GitHub lets nobody pin. */
     merged(pr, request, isBlind) {
@@ -147,6 +150,7 @@ export const play = async (seed: number, kill?: { write: number }) => {
   const onOpenPr = (change) => () => {
     const pr = pick(prs.filter(({ state }) => state === "open"));
     if (pr) change(pr);
+    return pr;
   };
   const onQueueBranch = (change) => () => {
     const branch = pick([...repo.branches.keys()].filter((name) => name.startsWith("jouet/queue/")));
@@ -164,7 +168,9 @@ export const play = async (seed: number, kill?: { write: number }) => {
     "a forged commit": onQueueBranch((branch) => repo.commit({ branch, by: "forger", files: ["forged"] })),
     "a deleted branch": onQueueBranch((branch) => repo.deleteBranch(branch, { by: "forger" })),
     "a forged branch": () =>
-      repo.commit({ branch: `jouet/queue/main/${below(1000)}`, by: "forger" }).checks.check("test", "success"),
+      repo
+        .commit({ branch: `jouet/queue/main/${`${below(1000)}`.padStart(12, "0")}`, by: "forger" })
+        .checks.check("test", "success"),
     "a forged batch": () =>
       forge((state) => {
         const all = state.entries.map(({ pr }) => pr);
@@ -181,10 +187,12 @@ export const play = async (seed: number, kill?: { write: number }) => {
   const happen = () => {
     const kind = pick(Object.keys(CHANGES));
     seen.add(kind);
-    CHANGES[kind]();
+    const changed = CHANGES[kind]();
     if (["a new PR", "unknown mergeability", "a forged branch"].includes(kind)) return;
-    oracle.disturb();
-    for (const actor of actors) actor.isBlind = true;
+    // What happens to one PR excuses nothing that is done with the others.
+    const pr = ["a push", "a lost label", "a hold"].includes(kind) ? (changed?.number ?? 0) : undefined;
+    oracle.disturb(pr);
+    for (const actor of actors) actor.unseen.push(pr);
   };
 
   const answers = new Map();
@@ -216,10 +224,12 @@ export const play = async (seed: number, kill?: { write: number }) => {
     try {
       const response = await sim.transport(request, signal);
       if (!isWrite(request) && !isFaulty) answers.set(key, { response, at: clock.now() });
-      if (request.body?.includes("mergeStateStatus") && !isFaulty) actor.isBlind = false;
+      if (request.body?.includes("mergeStateStatus") && !isFaulty) actor.unseen = [];
       return response;
     } finally {
-      if (sim.merges.length > merges) oracle.merged(sim.merges.at(-1).pr, request, actor.isBlind);
+      const { pr } = sim.merges[merges] ?? {};
+      const isBlind = pr && actor.unseen.some((changed) => concerns(changed, [pr.number]));
+      if (pr) oracle.merged(pr, request, isBlind);
       if (isFatal) dies();
     }
   };
@@ -249,7 +259,7 @@ export const play = async (seed: number, kill?: { write: number }) => {
         release();
       }
     };
-    for (let made = 0; made < count; made++) actors.add({ isTroubled });
+    for (let made = 0; made < count; made++) actors.add({ isTroubled, unseen: [] });
     if (count > 1) seen.add("overlapping passes");
     return (await Promise.all([...actors].map(start)))[0];
   };

@@ -27,7 +27,8 @@ test(
     console.log(`${HISTORIES} histories, ${batches} batches. Histories with each kind of trouble:`, counts);
     expect(broken).toEqual([]);
     expect(batches).toBeGreaterThan(HISTORIES / 2);
-    expect(Object.keys(counts)).toHaveLength(22);
+    // Another seed's histories may lack a kind of trouble by chance.
+    if (SEED === 1 && HISTORIES >= 60) expect(Object.keys(counts)).toHaveLength(22);
   },
   TIMEOUT_MS,
 );
