@@ -363,6 +363,17 @@ describe("a candidate's checks", () => {
     expect(merged()).toEqual([1, 2]);
   });
 
+  test("a check that only one PR ran holds up only that PR", async () => {
+    const { prs, run, round, drain, merged } = withQueue(3);
+    prs[1].status("preview");
+    await run();
+    expect((await round()).json).toMatchObject({ result: "waiting" });
+    expect(said(prs[1])[0]).toContain("preview did not run on it");
+    expect(said(prs[0])[0]).toContain("Under test in #5");
+    expect((await drain()).last.json.result).toBe("stalled");
+    expect(merged()).toEqual([1, 3]);
+  });
+
   test("a job does not stand in for its namesake in another workflow", async () => {
     const { repo, prs, run, round, merged } = withQueue(2, { decide: () => "skipped" });
     for (const pr of prs) pr.workflowRun({ workflow: "Lint" }).job("test", "success");

@@ -69,9 +69,10 @@ const whyNotRun = (names: string[], { checks }: Tally, { push_only }: QueueOptio
       ? `No check ran. With --push-only, CI must run on pushes to ${QUEUE_PREFIX}**`
       : "No check ran. CI may skip drafts; if it runs on pushes, give --push-only";
   }
+  const orIgnore = "or give --candidate-ignore if it tests no code";
   if (!push_only && checks.some(isSkip))
-    return `CI skips drafts, and did not run ${listed}. ${remedy}, or give --push-only`;
-  return `${listed} did not run on it. ${remedy}, or give --candidate-ignore if it tests no code`;
+    return `It seems that CI skips drafts, and did not run ${listed}. ${remedy}, give --push-only, ${orIgnore}`;
+  return `${listed} did not run on it. ${remedy}, ${orIgnore}`;
 };
 
 export interface CandidateCi {
@@ -110,12 +111,14 @@ export const outcomeOf = ({ pr, ageMs, expected, outdatedHeads = [] }: Candidate
 
   const isOwed = (each: ExpectedCheck): boolean =>
     !hasRun(each, checks) && !(outdatedHeads.includes(each.head) && isDropped(each, checks));
-  const lacking = [...new Set([...missing, ...expected.filter(isOwed).map(({ check }) => check.name)])];
+  const owed = expected.filter(isOwed);
+  const lacking = [...new Set([...missing, ...owed.map(({ check }) => check.name)])];
   if (lacking.length === 0 && hasEvidence) return { kind: "passed" };
   if (isRunning || ageMs < GRACE_MS) return { kind: "pending" };
   if (lacking.length === 0 && options.allow_no_checks) return { kind: "passed" };
   return {
     kind: "stalled",
     reason: whyNotRun(lacking.length > 0 ? lacking : checks.map(({ name }) => name), tally, options),
+    heads: owed.map(({ head }) => head),
   };
 };

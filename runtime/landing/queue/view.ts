@@ -118,13 +118,17 @@ const prospectInBatch = (queue: Queue, { facts, drafts }: Reading, state: QueueS
   const blockers = blockersOf(state, entry);
   const holding = state.candidates.filter(({ prs }) => prs.includes(entry.pr));
   const passed = holding.find(({ sha, isCurrent }) => isCurrent && facts.outcomes.get(sha)?.kind === "passed");
-  const candidate = passed ?? holding.find(({ isCurrent }) => isCurrent) ?? holding[0];
+  const running = holding.find(({ sha, isCurrent }) => isCurrent && facts.outcomes.get(sha)?.kind !== "stalled");
+  const candidate = running ?? holding[0];
   const suspects = suspectSets(state).find((set) => set.includes(entry.pr));
   if (blockers?.length === 0) return { reason: `It does not merge cleanly into ${base}` };
   if (blockers)
     return { reason: `It conflicts or shares commits with a PR ahead, and waits for ${some(blockers)}`, rounds: 2 };
   if (standing?.kind === "unsure") return { reason: standing.reason };
   if (passed) return { reason: `It passed in ${nameOf(passed)}, and waits to be merged`, rounds: 0 };
+  const outcome = candidate && facts.outcomes.get(candidate.sha);
+  if (candidate && outcome?.kind === "stalled")
+    return { reason: `${nameOf(candidate)} cannot be judged. ${outcome.reason}` };
   const where = candidate ? `Under test in ${nameOf(candidate)}` : "Waiting for a free run";
   const since = candidate && { since: candidate.startedAt };
   if (suspects) {
@@ -142,6 +146,7 @@ const prospectInBatch = (queue: Queue, { facts, drafts }: Reading, state: QueueS
 const whyStalled = ({ base }: Queue, state: QueueState, candidates: QueueCandidate[]): string | undefined => {
   if (isBaseRed(state))
     return `${base} fails by itself, in ${state.baseFailures.at(-1)?.check}. Label a PR that mends it`;
+  if (candidates.some(({ state }) => state === "pending")) return undefined;
   const stalled = candidates.find(({ state }) => state === "stalled");
   return stalled && `${stalled.draft ? `#${stalled.draft}` : stalled.branch} cannot be judged. ${stalled.reason}`;
 };

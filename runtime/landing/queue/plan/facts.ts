@@ -27,8 +27,8 @@ export type Outcome =
   | { kind: "unopened" | "pending" }
   | { kind: "passed" }
   | { kind: "failed"; check: string; url: string | undefined }
-  /** CI has had its time, and has given no evidence either way. */
-  | { kind: "stalled"; reason: string }
+  /** CI has had its time, and has given no evidence either way. `heads` are those whose own checks it did not run. */
+  | { kind: "stalled"; reason: string; heads?: string[] }
   /** Its branch or its draft is not as the queue left it. */
   | { kind: "lost"; reason: string };
 

@@ -312,8 +312,13 @@ class Planner {
     // On a failing base the PRs ahead never leave, and one that conflicts with them may be the fix.
     if (state.baseFailures.length > 0)
       for (const entry of state.entries) if (entry.conflictsWith?.length) delete entry.conflictsWith;
+    // A PR with a check that candidates do not run would stall the next one too, so the rest go on without it.
+    const stalling = state.candidates.flatMap((candidate) => {
+      const outcome = this.#outcomeOf(candidate);
+      return outcome.kind === "stalled" ? (outcome.heads ?? []) : [];
+    });
     const usable = state.entries
-      .filter((entry) => this.#isReady(entry.pr) && !blockersOf(state, entry))
+      .filter((entry) => this.#isReady(entry.pr) && !blockersOf(state, entry) && !stalling.includes(entry.head))
       .map(({ pr }) => pr);
     const priority = this.#priority.filter((pr) => usable.includes(pr));
     const choose = (running: Candidate[]): number[][] =>
