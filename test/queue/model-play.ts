@@ -285,6 +285,8 @@ export const play = async (seed: number, kill?: { write: number }) => {
   const isOwed = (pr) => pr.state === "open" && pr.labels.includes(LABEL) && !pr.labels.includes("wip") && isGood(pr);
   const isLeftOver = (name) =>
     name !== STATE || !stateIn(repo.branches.get(STATE)).ejections.some(({ pr }) => repo.findPr(pr).state === "open");
+  // GitHub cannot post a comment only once, so passes tidy up afterwards. They never come back to a PR that has left.
+  const stillLabelled = prs.filter((pr) => pr.state === "open" && pr.labels.includes(LABEL));
   let last: Awaited<ReturnType<typeof passes>>;
   for (let rounds = 0; rounds < 30; rounds++) {
     last = await passes(1, false);
@@ -300,6 +302,6 @@ export const play = async (seed: number, kill?: { write: number }) => {
   if (last?.json.result !== "empty" || prs.some(isOwed)) violations.push(`never landed: ${last?.text}`);
   if (leftovers(repo).some(isLeftOver)) violations.push(`left behind: ${leftovers(repo)}`);
   if (repo.branch("main").tree.has("forged")) violations.push("a forged file reached the base");
-  if (prs.some(({ comments }) => comments.length > 1)) violations.push("a PR has two comments");
+  if (stillLabelled.some(({ comments }) => comments.length > 1)) violations.push("a PR has two comments");
   return { violations, seen, writes, batches: oracle.batches };
 };
