@@ -105,6 +105,11 @@ const noBatches: Advice = ({ repository, setup }) =>
   !repository.hasMergeQueue &&
   `${repository.defaultBranch} takes only up-to-date PRs, so the queue will test them one at a time. Turn that rule off to have it test them together.`;
 
+const pastTheQueue: Advice = ({ args }) =>
+  args.queue &&
+  (args.dependencies || args.comment) &&
+  "--dependencies and --comment land PRs without the queue. Each such merge makes the queue test its candidates again.";
+
 const jobToken: Advice = ({ args, setup }) =>
   !args.service &&
   !setup.usesApp &&
@@ -127,7 +132,7 @@ const TO_DO = [
   moveBlockedCi,
   commit,
 ];
-const NOTES = [noCi, upToDate, noBatches, jobToken, billing];
+const NOTES = [noCi, upToDate, noBatches, pastTheQueue, jobToken, billing];
 
 const applying = (list: Advice[], plan: InitPlan): string[] => list.flatMap((advice) => advice(plan) || []);
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { EXIT, JouetError } from "../../runtime/base/errors.ts";
 import type { Outcome } from "../../runtime/base/host.ts";
 import { workTreeOf } from "../../runtime/base/host.ts";
@@ -95,8 +97,16 @@ const wantedFiles = async (args: InitArgs, setup: LandingSetup): Promise<Generat
   ];
 };
 
+const OWN_QUEUE = ".jouet/routines/queue.luau";
+
 const makePlan = async (host: RoutineHost, root: string, args: InitArgs): Promise<InitPlan> => {
   const label = labelOf(args);
+  // Such a routine keeps its name, and would be run with --yes and a token that can merge.
+  if (args.queue && existsSync(join(root, OWN_QUEUE))) {
+    throw new JouetError("precondition", `${OWN_QUEUE} would run in place of the merge queue`, {
+      hint: "give that routine another name first",
+    });
+  }
   const repo = args.repo ?? (await host.current.repo());
   if (repo === undefined) {
     throw new JouetError("usage", "this checkout has no GitHub remote, so there is no repository to look at", {

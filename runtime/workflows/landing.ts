@@ -1,4 +1,4 @@
-import { FREEZE_BRANCH } from "../github/pr/queue-branches.ts";
+import { FREEZE_BRANCH, QUEUE_PREFIX } from "../github/pr/queue-branches.ts";
 import type { MergeMethod } from "../github/pr/rules.ts";
 import { WAKE_WORKFLOW } from "../github/pr/wake-up.ts";
 import {
@@ -113,6 +113,9 @@ const concurrencyOf = (name: string, { hasOutsideCi }: LandingSetup): string => 
 
 const WAKING_ACTIONS = ["labeled", "unlabeled", "synchronize", "ready_for_review", "reopened", "edited"];
 
+/** Closing a candidate's draft asks for a new test. The queue's own App closes one only when it is done with it. */
+const CANDIDATE_CLOSED = `(github.event.action == 'closed' && github.event.sender.type != 'Bot' && startsWith(github.head_ref, ${stringLiteral(QUEUE_PREFIX)}))`;
+
 const wake = ({ label, queue }: LandingSetup): GeneratedFile =>
   fileOf(
     {
@@ -127,8 +130,8 @@ const wake = ({ label, queue }: LandingSetup): GeneratedFile =>
           if: [
             `contains(github.event.pull_request.labels.*.name, ${stringLiteral(label)})`,
             // A queue also has to hear of a PR that leaves it.
-            ...(queue ? [`github.event.label.name == ${stringLiteral(label)}`] : []),
-          ].join(" || "),
+            ...(queue ? [`github.event.label.name == ${stringLiteral(label)}`, CANDIDATE_CLOSED] : []),
+          ].join(" ||\n"),
           "runs-on": RUNNER,
           steps: [{ run: `echo The end of this run starts ${queue ? QUEUE_WORKFLOW : "jouet-land"}` }],
         },
