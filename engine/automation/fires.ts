@@ -10,7 +10,7 @@ import { BY_HAND } from "../store/run-row.ts";
 import type { Sql } from "../store/sql.ts";
 import type { Automation } from "./automation.ts";
 import type { AutomationRegistry } from "./registry.ts";
-import { prChanged } from "./trigger-kinds/github.ts";
+import { prChanged, queueChanged } from "./trigger-kinds/github.ts";
 
 /** What it takes to fire automations from background work: their definitions, their repositories and the queue. */
 export interface FiringContext extends Background {
@@ -38,6 +38,11 @@ export const prChangedFire = (
 ): Fire => {
   const { event, ...options } = prChanged(repo, pr, cause);
   return fireOf(automation, event, { ...options, ...more });
+};
+
+export const queueChangedFire = (automation: Automation, repo: string, cause: string): Fire => {
+  const { event, ...options } = queueChanged(repo, cause);
+  return fireOf(automation, event, options);
 };
 
 /** The cause of a `pr.changed` that only a sweep asked for. Its run waits while quota is short. */

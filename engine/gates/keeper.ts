@@ -7,15 +7,17 @@ import { isOpen, type Snapshot } from "../../runtime/github/pr/snapshot.ts";
 import type { GateVerdict } from "../../runtime/landing/host.ts";
 import type { JudgedPr } from "../../runtime/report/observer.ts";
 import { type Automation, mayBeGate } from "../automation/automation.ts";
-import { prChangedFire } from "../automation/fires.ts";
+import { prChangedFire, queueChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
+import { triggersOf } from "../automation/triggers.ts";
 import type { Bus } from "../background/bus.ts";
 import type { RepoDirectory } from "../github/directory.ts";
 import type { Repo } from "../github/repo.ts";
+import { QUEUE_CHANGED } from "../github/webhook-payload.ts";
 import { MINUTE_MS } from "../store/entries.ts";
 import { heldLandings, prPrefix } from "../store/gate-results.ts";
 import type { ClaimedRun } from "../store/leases.ts";
-import { enqueue, laneOf } from "../store/queue.ts";
+import { enqueue, type Fire, laneOf } from "../store/queue.ts";
 import type { Query } from "../store/sql.ts";
 import { watchedPrs } from "../store/watched-prs.ts";
 import { automationsFor } from "../triggers/intake/match.ts";
@@ -202,21 +204,26 @@ export class GateKeeper {
     this.#parts.bus.send("queued", undefined);
   }
 
+  /** What to fire when the gate passes. A comment or a schedule asks for one try, unless it is a pass of a queue. */
+  #retryFire(pr: GatedPr): Fire | undefined {
+    const { run, automation, repo } = this.#asker;
+    if (pr.repo !== repo) return undefined;
+    if (run.is_collapsible === 1 && run.pr === pr.number)
+      return prChangedFire(automation, repo.name, pr.number, "gate", { depth: run.chain_depth });
+    const isQueue = triggersOf(automation, "github").some(({ github }) => github === QUEUE_CHANGED);
+    return isQueue ? queueChangedFire(automation, repo.name, "gate") : undefined;
+  }
+
   /** Also records the landing as held, in the same transaction, so that a gate that passes just then still releases it. */
   async #firstObjection(pr: GatedPr, only?: Gate[]): Promise<Objection | undefined> {
     const gates = only ?? (await this.#gatesOf(pr));
     if (gates.length === 0) return undefined;
-    const { run, automation, repo } = this.#asker;
-    const { key, name, max_runs, max_runs_per_day } = automation;
-    // A comment or a schedule asks for one try, so only a `pr.changed` run is fired again when the gate passes.
-    const triesAgain = run.is_collapsible === 1 && run.pr === pr.number && pr.repo === repo;
-    const fire = {
-      ...prChangedFire(automation, pr.repo.name, pr.number, "gate", { depth: run.chain_depth }),
-      automation: { key, name, max_runs, max_runs_per_day },
-    };
+    const { key, name, max_runs, max_runs_per_day } = this.#asker.automation;
+    const retry = this.#retryFire(pr);
+    const fire = retry && { ...retry, automation: { key, name, max_runs, max_runs_per_day } };
     return this.#parts.sql.write(async (query) => {
       const [first] = await this.#objections(query, gates, pr);
-      if (first && triesAgain)
+      if (first && fire)
         await heldLandings.set(query, prPrefix(pr.repo, pr.number) + key, { gateKey: first.gate.key, fire });
       return first;
     });

@@ -26,8 +26,10 @@ export interface WebhookPayload extends Payload {
   /** A commit status's name and state. */
   context?: string;
   state?: string;
-  /** The branches whose tip has that status. */
-  branches?: { name?: string }[];
+  /** Up to ten branches that hold the status's commit, at their tip or below it. */
+  branches?: { name?: string; commit?: { sha?: string | undefined } }[];
+  /** Whether a `create` or a `delete` is about a branch or a tag. */
+  ref_type?: string;
   /** What an `edited` event changed. */
   changes?: { default_branch?: unknown };
   merge_group?: { head_sha?: string; head_ref?: string; base_ref?: string };
@@ -58,6 +60,10 @@ export const pushedBranch = (name: string, { ref, deleted }: WebhookPayload): st
 export const isPushToDefault = (name: string, payload: WebhookPayload): boolean =>
   pushedBranch(name, payload) === (payload.repository?.default_branch ?? "");
 
+/** Whether the event is a freeze or the end of one, which deletes the branch if it was the last. */
+export const changesFreeze = (name: string, { ref }: WebhookPayload): boolean =>
+  name === "push" && ref === `refs/heads/${FREEZE_BRANCH}`;
+
 /** The commit that a check, a status or a workflow run is about. */
 export const commitOf = (payload: WebhookPayload): string | undefined =>
   (payload.check_run ?? payload.check_suite ?? payload.workflow_run)?.head_sha ?? payload.sha;
@@ -67,7 +73,7 @@ export const wakeOf = (name: string, payload: WebhookPayload, repo: Repo): Chang
   repo: repo.name,
   number: payload.pull_request?.number,
   commit: commitOf(payload),
-  base: pushedBranch(name, payload),
+  base: changesFreeze(name, payload) ? FREEZE_BRANCH : pushedBranch(name, payload),
 });
 
 /**
@@ -140,8 +146,11 @@ export const queueBranchOf = (name: string, payload: WebhookPayload): string | u
     repository,
   } = payload;
   const headRepo = pr ? pr.head?.repo : workflow ? workflow.head_repository : repository;
-  const pushed = name === "push" ? payload.ref?.replace(/^refs\/heads\//, "") : undefined;
-  const only = branches.every((branch) => isQueueBranch(branch.name)) ? branches[0]?.name : undefined;
+  const isAboutRef = name === "push" || payload.ref_type === "branch";
+  const pushed = isAboutRef ? payload.ref?.replace(/^refs\/heads\//, "") : undefined;
+  // A candidate holds its PRs' heads, and is the only branch here that holds a fork's.
+  const tips = branches.filter(({ commit }) => commit?.sha === payload.sha);
+  const only = tips.every((branch) => isQueueBranch(branch.name)) ? tips[0]?.name : undefined;
   const branch = pushed ?? pr?.head?.ref ?? (run?.check_suite ?? suite ?? workflow)?.head_branch ?? only;
   return headRepo?.id === repository?.id && isQueueBranch(branch) ? (branch ?? undefined) : undefined;
 };
@@ -150,7 +159,7 @@ export const queueBranchOf = (name: string, payload: WebhookPayload): string | u
 export const movesQueue = (name: string, payload: WebhookPayload): boolean => {
   const branch = queueBranchOf(name, payload);
   if (name === "push")
-    return branch ? branch === FREEZE_BRANCH : Boolean(pushedBranch(name, payload)) && !payload.created;
+    return branch ? changesFreeze(name, payload) : Boolean(pushedBranch(name, payload)) && !payload.created;
   if (name === "pull_request") return payload.action === (branch ? "closed" : "unlabeled");
   return branch !== undefined && changesVerdict(name, payload);
 };

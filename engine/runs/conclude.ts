@@ -14,7 +14,7 @@ import { savedStates } from "../store/state.ts";
 import { RunCancelled } from "./active-run.ts";
 import { prReader } from "./admission.ts";
 import type { Attempt } from "./attempt.ts";
-import { afterMerges, type FollowUpDependencies, recheckFires } from "./follow-ups.ts";
+import { afterMerges, type FollowUpDependencies, queueRecheckFires, recheckFires } from "./follow-ups.ts";
 import { notify } from "./notify.ts";
 import { noteWatched } from "./watched.ts";
 
@@ -74,7 +74,11 @@ export const conclude = async (
   await reporter?.publish(report, status === "silent" || wasSkipped);
   await noteWatched(parts.sql, run, observer);
   const unnotified = status === "silent" ? undefined : await notify(parts, automation, run, status, output);
-  const fires = [...recheckFires(run, attempt), ...(await afterMerges(parts, attempt))];
+  const fires = [
+    ...recheckFires(run, attempt),
+    ...queueRecheckFires(run, attempt, report.document),
+    ...(await afterMerges(parts, attempt)),
+  ];
 
   const late = run.missed_slots
     ? `late; ${plural(run.missed_slots, "other slot")} missed`

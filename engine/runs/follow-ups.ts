@@ -1,10 +1,12 @@
+import { isTable } from "../../runtime/base/collections.ts";
 import { prRef } from "../../runtime/github/api/target.ts";
 import { verdictOf } from "../../runtime/report/blocks.ts";
-import { prChangedFire } from "../automation/fires.ts";
+import { prChangedFire, queueChangedFire } from "../automation/fires.ts";
 import { checkName } from "../automation/report-names.ts";
 import type { Bus } from "../background/bus.ts";
 import { logFailure } from "../background/chore.ts";
 import { GATE_PENDING } from "../gates/status.ts";
+import { QUEUE_CHANGED } from "../github/webhook-payload.ts";
 import type { ClaimedRun } from "../store/leases.ts";
 import type { Fire } from "../store/queue.ts";
 import { automationsFor, type MatchContext, openPrFires } from "../triggers/intake/match.ts";
@@ -38,6 +40,13 @@ export const recheckFires = (run: ClaimedRun, { automation, observer, repo }: At
   const delayMs = lackedOwn && run.recheck_count === 0 ? 0 : usualDelayMs;
   const options = { delayMs, looks: run.recheck_count + 1, depth: run.chain_depth };
   return [prChangedFire(automation, repo.name, run.pr, "later_look", options)];
+};
+
+/** One more pass for a queue that is left waiting, since the API can be behind the last webhook that CI will send. */
+export const queueRecheckFires = (run: ClaimedRun, { automation, repo }: Attempt, document: unknown): Fire[] => {
+  const isWaiting = isTable(document) && document.result === "waiting";
+  if (!repo || !isWaiting || run.event?.name !== QUEUE_CHANGED || run.recheck_count > 0) return [];
+  return [{ ...queueChangedFire(automation, repo.name, "later_look"), delayMs: RECHECK_DELAYS_MS[0], looks: 1 }];
 };
 
 /** Tells the other PRs on a base that our merge has moved it. Where webhooks arrive, the push's webhook fires them. */

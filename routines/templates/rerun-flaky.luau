@@ -59,6 +59,10 @@ local function run(args: { job: { string }? }): (nil, number)
 		if not pr or pr.head.sha ~= ci.head_sha or seen[`{ci.path} {pr.number}`] then
 			continue
 		end
+		-- The merge queue tests a failure again by itself, and a re-run would hide the failure from it.
+		if (ci.head_branch or ""):match("^jouet/queue/") then
+			continue
+		end
 		seen[`{ci.path} {pr.number}`] = true
 		local name, has_failed = `{ci.name} on #{pr.number}`, FAILS[ci.conclusion]
 

@@ -2,6 +2,7 @@ import type { WaitArgs } from "../base/wait/wait.ts";
 import { ConditionalReader } from "../github/api/polled.ts";
 import * as is from "../github/api/shape.ts";
 import { describeTarget, prRef } from "../github/api/target.ts";
+import { FREEZE_BRANCH } from "../github/pr/queue-branches.ts";
 import type { Snapshot } from "../github/pr/snapshot.ts";
 import { CI_REREAD_MS, waitCi } from "../github/wait/ci.ts";
 import { GitHubWait } from "../github/wait/github-wait.ts";
@@ -44,7 +45,8 @@ const awaitOtherVerdict = async (landing: Landing, next: LandVerdict): Promise<W
     const latest = found?.action === "conflict" && !poller.hasConfirmedConflict ? next : found;
     watch = { pr, latest, looks: (watch?.looks ?? 0) + 1 };
     wait.label = prRef(pr);
-    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined, pr };
+    const others = pr.freeze ? [{ repo: pr.repo, base: FREEZE_BRANCH, paths: [] }] : [];
+    return { state: latest?.reason ?? "", result: latest?.action !== next.action || undefined, pr, others };
   });
   landing.awaitedVerdict = undefined;
   return watch as Watch;

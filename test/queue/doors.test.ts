@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addCi, isCandidate, leftovers, openGreenPr } from "../../fixtures/queue.ts";
@@ -58,8 +58,8 @@ test("the service runs the queue on webhooks, its gates bind the merges, and its
   await eventually(() => expect(prs[0].comments[0].body).toContain("is paused"));
   expect(sim.merges).toEqual([]);
 
+  await atRest(running, app);
   await automation("resume", "acme/widgets/policy");
-  await automation("run", "acme/widgets/queue");
   await eventually(() => {
     ci.finish();
     expect(numbers(sim.merges).sort(), running.output.stdout).toEqual([1, 2, 4]);
@@ -145,5 +145,32 @@ needs("actionlint")("the queue's workflows pass actionlint", async () => {
   expect(await start("actionlint", [], { cwd, env: { PATH: process.env.PATH } })).toMatchObject({
     code: 0,
     stdout: "",
+  });
+});
+
+test("jouet init --queue does not hand the merge button to a routine of the repository's that is named queue", async () => {
+  const { init, cwd, folder } = await maintainer();
+  write(join(cwd, ".jouet/routines/queue.luau"), reads("return 1"));
+  const { code, stderr } = await init("--yes", "--queue");
+  expect({ code, stderr }).toEqual({ code: 4, stderr: expect.stringContaining("in place of the merge queue") });
+  expect(readdirSync(folder)).toEqual(["ci.yml"]);
+});
+
+test("jouet init --queue wakes the queue when a person closes a candidate, and says what lands past it", async () => {
+  const { init, written } = await maintainer();
+  const { stdout } = await init("--yes", "--queue", "--dependencies");
+  expect(stdout).toContain("land PRs without the queue");
+  expect(written("jouet-wake").jobs["jouet-wake"].if).toMatch(/\|\|\n.*'closed'.*head_ref, 'jouet\/queue\/'/);
+});
+
+test("at a terminal, joue queue --wait takes ten PRs through a base that must be up to date in ten runs, in order", async () => {
+  const { sim, repo, joue } = await maintainer();
+  const runs = addCi(sim, repo, { finish: (end) => setImmediate(end) });
+  tenBehind(repo);
+  const { code, stderr } = await joue("queue", "--yes", "--wait", "--interval", "1s");
+  expect({ code, runs: numbers(runs), merged: numbers(sim.merges) }, stderr).toEqual({
+    code: 0,
+    runs: TEN,
+    merged: TEN,
   });
 });

@@ -251,12 +251,13 @@ describe("templates that write", () => {
     expect(writes()).toHaveLength(6);
   });
 
-  test("rerun-flaky tries a current failure once, and leaves pushes, forks and old heads alone", async () => {
+  test("rerun-flaky tries a current failure once, and leaves pushes, forks, candidates and old heads alone", async () => {
     const { repo, run, writes } = await installed("rerun-flaky", REPO);
     const failed = (pr, options) => pr.workflowRun(options).job("e2e", "failure").suite.workflowRun;
     const [flaky, broken] = [failed(repo.openPr()), failed(repo.openPr())];
     failed(repo.openPr(), { event: "push" });
     failed(repo.openPr({ fork: "mona/widgets" }));
+    failed(repo.openPr({ head: "jouet/queue/main/0123456789ab" }));
     const moved = repo.openPr();
     failed(moved);
     moved.push();

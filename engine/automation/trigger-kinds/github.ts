@@ -26,6 +26,11 @@ export const prChanged = (repo: string, pr: number, cause: string): EventMatch =
   collapses: true,
 });
 
+export const queueChanged = (repo: string, cause: string): EventMatch => ({
+  event: { kind: "github", name: QUEUE_CHANGED, action: cause, repo },
+  collapses: true,
+});
+
 /** An event on GitHub, from a webhook or, with `poll`, found by polling. */
 export const github = triggerKind({
   schema: z.strictObject({ github: EventName, poll: z.optional(interval(1)), ...FILTER_KEYS }).check(
@@ -61,9 +66,7 @@ export const github = triggerKind({
     const isAboutQueuedPr = async (): Promise<boolean> =>
       !isAboutQueue && changesVerdict(name, payload) && (await prsFor(QUEUE_CHANGED)).some((pr) => pr !== undefined);
     const passes: EventMatch[] =
-      hearsQueue && (movesQueue(name, payload) || (await isAboutQueuedPr()))
-        ? [{ event: { kind: "github", name: QUEUE_CHANGED, action: cause, repo: repo.name }, collapses: true }]
-        : [];
+      hearsQueue && (movesQueue(name, payload) || (await isAboutQueuedPr())) ? [queueChanged(repo.name, cause)] : [];
     // The queue's branches and drafts are there for CI alone.
     if (isAboutQueue) return passes;
     const named = await prsFor(name, cause);

@@ -88,7 +88,7 @@ const trimmed = ({ name, payload }: GitHubEvent): WebhookPayload => {
   const work = head_sha && { [name]: { event, head_sha, head_branch, head_repository, pull_requests } };
   const branch = queueBranchOf(name, payload);
   return {
-    ...(branch && { branches: [{ name: branch }] }),
+    ...(branch && { branches: [{ name: branch, commit: { sha } }] }),
     action,
     sha,
     repository: { id: repository?.id },

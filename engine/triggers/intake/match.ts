@@ -1,7 +1,7 @@
 import { hasWriteAccess } from "../../../runtime/github/api/access.ts";
 import { GHOST } from "../../../runtime/github/api/actor.ts";
 import { isQueueBranch } from "../../../runtime/github/pr/queue-branches.ts";
-import { type Automation, fitsRepo } from "../../automation/automation.ts";
+import { type Automation, fitsRepo, isDeclaredLander } from "../../automation/automation.ts";
 import { fireOf, prChangedFire } from "../../automation/fires.ts";
 import type { AutomationLoader } from "../../automation/loader.ts";
 import type { AutomationRegistry } from "../../automation/registry.ts";
@@ -12,6 +12,7 @@ import type { GitHubAccess, GitHubContext } from "../../github/access.ts";
 import { type EventFilters, factsOf, hasFilters, passesFilters } from "../../github/filters.ts";
 import type { Repo } from "../../github/repo.ts";
 import {
+  changesFreeze,
   factsOfEvent,
   type GitHubEvent,
   PR_CHANGED,
@@ -48,13 +49,13 @@ export const automationsFor = async (
 export const prChangedTriggers = (automation: Automation): TriggerOf<"github">[] =>
   triggersOf(automation, "github").filter(({ github }) => github === PR_CHANGED);
 
-/** `pr.changed` for each open PR that an automation's filters let through: those on `base`. */
+/** `pr.changed` for each open PR that an automation's filters let through: those on `base`, if given. */
 export const openPrFires = async (
   { prs }: { prs: PrIndex },
   repo: Repo,
   automations: Automation[],
   cause: string,
-  base: string,
+  base?: string,
 ): Promise<Fire[]> => {
   const watching = automations.map((automation) => ({ automation, triggers: prChangedTriggers(automation) }));
   if (watching.every(({ triggers }) => triggers.length === 0)) return [];
@@ -125,13 +126,16 @@ const isAboutOwnReport = async (
 };
 
 const withDepth = async (sql: Sql, { name, payload, repo }: GitHubEvent, fire: Fire): Promise<Fire> => {
-  // A queue runs on the CI that it started for as long as it has PRs, and a pass that finds nothing new writes nothing.
-  if (fire.event?.name === QUEUE_CHANGED) return fire;
   const isBaseMove = name === "push" && fire.collapses === true;
   const measure = payload.sender ? depthOf : polledDepthOf;
   const depth = await measure(sql.read, repo.name, isBaseMove ? undefined : (fire.pr ?? payload.issue?.number));
   return { ...fire, depth, skip: fire.skip ?? (depth >= MAX_LOOP_DEPTH ? LOOP_REASON : undefined) };
 };
+
+/** A queue runs on the CI that it started for as long as it has PRs, and a pass that finds nothing new writes nothing. */
+const isQueuePass = (automations: Automation[], { automation: { key }, event }: Fire): boolean =>
+  event?.name === QUEUE_CHANGED &&
+  automations.some((each) => each.key === key && (each.routine === "queue" || isDeclaredLander(each)));
 
 /** Every fire that an event makes. */
 export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEvent): Promise<Fire[]> => {
@@ -148,6 +152,9 @@ export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEve
   );
   // No PR is based on a branch that is new.
   if (base && !payload.created) fires.push(...(await openPrFires(context, repo, watching, "push", base)));
+  // No event of their own tells the PRs that a freeze held that it is over.
+  if (changesFreeze(name, payload) && !payload.created)
+    fires.push(...(await openPrFires(context, repo, watching.filter(isDeclaredLander), "freeze")));
 
   // A polled event may have no sender. It then counts as possibly ours, so that a loop is still cut off.
   const sender = payload.sender?.login;
@@ -156,5 +163,8 @@ export const firesOfEvent = async (context: MatchContext, githubEvent: GitHubEve
   const isOurs =
     (fires.length > 0 || opened) && (sender === undefined ? isPolled : await context.access.isOwnLogin(repo, sender));
   if (isOurs && opened && sender) await context.sql.write((query) => recordOwnPr(query, repo.name, opened));
-  return isOurs ? Promise.all(fires.map((fire) => withDepth(context.sql, githubEvent, fire))) : fires;
+  if (!isOurs) return fires;
+  return Promise.all(
+    fires.map((fire) => (isQueuePass(automations, fire) ? fire : withDepth(context.sql, githubEvent, fire))),
+  );
 };

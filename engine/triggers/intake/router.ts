@@ -11,6 +11,7 @@ import { coalesced, persist } from "../../background/chore.ts";
 import type { Repo } from "../../github/repo.ts";
 import {
   changesAutomations,
+  changesFreeze,
   changesInstallations,
   changesVerdict,
   type GitHubEvent,
@@ -227,7 +228,11 @@ export class DeliveryRouter {
     const { bus, prs, settings } = this.#context;
     if (name === "pull_request") prs.forget(repo);
     if (changesAutomations(name, payload)) bus.send("repository", repo);
-    const wakes = pushedBranch(name, payload) || changesVerdict(name, payload) || name === "merge_group";
+    const wakes =
+      pushedBranch(name, payload) ||
+      changesFreeze(name, payload) ||
+      changesVerdict(name, payload) ||
+      name === "merge_group";
     if (wakes && !isDeferred && !isLandingReport(payload, settings.app?.id))
       bus.send("wake", wakeOf(name, payload, repo));
     // A landing may be waiting for an issue that its PR depends on.
