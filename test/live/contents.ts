@@ -1,3 +1,4 @@
+import { QUEUE_PREFIX } from "../../runtime/github/pr/queue-branches.ts";
 import { type Client, type RepoName, splitName, statusOf, type Target, unlessMissing } from "./target.ts";
 
 /** The name of everything that the suite makes starts with this, and a dash or a slash. */
@@ -6,7 +7,10 @@ export const PREFIX = "jouet-live";
 /** Something that the repository holds. Only what the suite made, and can still remove, has `remove`. */
 export type Item = { what: string } & ({ kind: "foreign" } | { kind: "ours"; remove: () => Promise<unknown> });
 
-const isOurs = (name: string): boolean => new RegExp(`^${PREFIX}[-/]`).test(name);
+/** The queue names its branches and its drafts itself, after a base of the suite's. */
+const OUR_NAME = new RegExp(`^(${QUEUE_PREFIX}|Queue: test (.* on top of )?)?${PREFIX}[-/]`);
+
+const isOurs = (name: string): boolean => OUR_NAME.test(name);
 
 const item = (what: string, name: string, remove: () => Promise<unknown>): Item =>
   isOurs(name) ? { what, kind: "ours", remove } : { what, kind: "foreign" };

@@ -2,6 +2,7 @@ import type { Situation } from "../situation.ts";
 import { appSituations } from "./app.ts";
 import { jobTokenSituations } from "./job-token.ts";
 import { landingSituations } from "./landing.ts";
+import { queueSituations } from "./queue.ts";
 import { ruleSituations } from "./rules.ts";
 import { runSituations } from "./runs.ts";
 
@@ -9,6 +10,7 @@ export const SITUATIONS: Situation[] = [
   ...landingSituations,
   ...ruleSituations,
   ...runSituations,
+  ...queueSituations,
   ...jobTokenSituations,
   ...appSituations,
 ];
