@@ -85,7 +85,7 @@ class Lander {
   }
 
   async #end(pr: Snapshot, ending: LandingEnd): Promise<Outcome<LandResult>> {
-    if (ending.result === "ci_failed") await passTurnOn(this.#landing, pr, { hasFailed: true });
+    if (ending.result === "ci_failed" || ending.result === "merged") await passTurnOn(this.#landing, pr, ending.result);
     return reportLanding(this.#landing, pr, ending);
   }
 

@@ -1,7 +1,9 @@
 import { JouetError } from "../base/errors.ts";
 import { sameName } from "../base/text/words.ts";
+import { Actor, loginOf } from "../github/api/actor.ts";
 import type { GitHub } from "../github/api/client.ts";
 import { connectionOf, nextCursor, nodesOf } from "../github/api/connection.ts";
+import { API_LAG_MS } from "../github/api/lag.ts";
 import * as is from "../github/api/shape.ts";
 import { prRef, splitRepo } from "../github/api/target.ts";
 import { FEW } from "../github/pr/find.ts";
@@ -14,7 +16,7 @@ import { isRefusedByGitHub } from "./refusal.ts";
 import { held } from "./rules/rule.ts";
 import { updateBranch } from "./update.ts";
 
-// The order of the PRs that carry a label. It follows from their timelines, so every run finds the same one.
+// The order in which PRs take turns. It follows from GitHub's records, so every run finds the same one.
 
 export interface LabelledPr {
   number: number;
@@ -49,6 +51,28 @@ export const listLabelled = async (github: GitHub, repo: string, labels: string[
     c = nextCursor(repository.pullRequests);
   } while (c);
   return prs.sort((a, b) => a.labelledAt - b.labelledAt || a.number - b.number);
+};
+
+const Authored = is.object({ number: is.number, author: Actor });
+const OnBase = is.object({ repository: is.nullable(is.object({ pullRequests: connectionOf(Authored) })) });
+
+const ON_BASE = `query($o:String!,$r:String!,$b:String!,$c:String){repository(owner:$o,name:$r){
+  pullRequests(states:[OPEN],baseRefName:$b,first:100,after:$c){pageInfo{hasNextPage endCursor} nodes{
+    number author{__typename login}
+  }}
+}}`;
+
+/** The open PRs that have this one's author and base, oldest first. */
+const listAlike = async (github: GitHub, pr: Snapshot): Promise<number[]> => {
+  const { owner: o, name: r } = splitRepo(pr.repo);
+  const prs: is.Infer<typeof Authored>[] = [];
+  let c: string | undefined;
+  do {
+    const { repository } = await github.query(ON_BASE, { o, r, b: pr.base, c }, OnBase);
+    prs.push(...nodesOf(repository?.pullRequests));
+    c = nextCursor(repository?.pullRequests);
+  } while (c);
+  return prs.flatMap(({ number, author }) => (loginOf(author) === pr.author ? number : [])).sort((a, b) => a - b);
 };
 
 /** Reads PRs a few at a time, so that each comes with its checks by name, and a caller can stop early. */
@@ -136,16 +160,18 @@ const firstInLine = async (
 };
 
 /**
- * The labelled PRs on this PR's base, where they take turns. The runs that events start work side by side, and if each
- * updated its own PR, every merge would send all the others back to CI.
+ * The PRs on this PR's base that take turns with it: those with the label, or else a bot's other updates. The runs that
+ * events start work side by side, and if each updated its own PR, every merge would send all the others back to CI.
  */
 const lineOf = async ({ host, options }: Landing, pr: Snapshot): Promise<number[]> => {
-  const takesTurns =
-    options.update && options.label.length > 0 && pr.queue === "none" && (host.event ?? host.exclusive);
-  if (!takesTurns) return [];
+  if (!options.update || pr.queue !== "none" || !(host.event ?? host.exclusive)) return [];
+  if (options.label.length === 0) return options.update_type.length > 0 ? listAlike(await host.github(), pr) : [];
   const labelled = await listLabelled(await host.github(), pr.repo, options.label);
   return labelled.filter(({ base }) => base === pr.base).map(({ number }) => number);
 };
+
+/** The service looks at every PR when its base moves, and sweeps. A workflow may run only on each PR's own events. */
+const looksAtOthers = ({ host }: Landing): boolean => host.exclusive !== undefined;
 
 /** Holds a PR that is behind its base until it is the first in line. */
 export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr | undefined> => {
@@ -155,22 +181,26 @@ export const turnHold = async (landing: Landing, pr: Snapshot): Promise<HeldPr |
   const hasPlace = others.length > 0 && line.includes(pr.number) && (await isInLine(landing, pr));
   const ahead = hasPlace ? line.slice(0, line.indexOf(pr.number)) : others;
   // A fork may not allow updates, which only trying one shows.
-  const first = await firstInLine(landing, pr.repo, ahead, isFromFork);
+  const first = await firstInLine(landing, pr.repo, ahead, (other) => isFromFork(other) || !looksAtOthers(landing));
   if (!first) return undefined;
   const reason = `It is behind ${pr.base}, and will be updated in its turn. #${first.number} is first`;
   const hold = held("awaiting_turn", reason, `jouet wait pr ${prRef(first)} --until merged`, "wait");
   return notifyVerdict(landing, { ...hold, pr, awaitedPath: `/repos/${pr.repo}/pulls/${first.number}` }) as HeldPr;
 };
 
-/** Updates the next PR once an up-to-date one cannot merge, since no event would tell that PR that its turn has come. */
-export const passTurnOn = async (landing: Landing, pr: Snapshot, { hasFailed = false } = {}): Promise<void> => {
-  if (landing.options.dry_run || pr.isBehind) return;
+/** Updates the next PR once an up-to-date one has left the line, where no event would tell it that its turn has come. */
+export const passTurnOn = async (landing: Landing, pr: Snapshot, ending?: "ci_failed" | "merged"): Promise<void> => {
+  const { host, options } = landing;
+  const needsNoUpdates = !pr.rules.needsUpToDate && !pr.rules.mayHideUpToDate;
+  if (options.dry_run || pr.isBehind || (ending === "merged" && (needsNoUpdates || looksAtOthers(landing)))) return;
   try {
     const others = (await lineOf(landing, pr)).filter((number) => number !== pr.number);
-    if (others.length > 0 && (hasFailed || !(await isInLine(landing, pr))))
-      await firstInLine(landing, pr.repo, others, () => true);
+    if (others.length === 0 || (!ending && (await isInLine(landing, pr)))) return;
+    // GitHub takes a moment to show that the merge has left the others behind.
+    if (ending === "merged") await host.clock.sleep(API_LAG_MS, host.signal);
+    await firstInLine(landing, pr.repo, others, () => true);
   } catch (error) {
     if (!(error instanceof JouetError) || error.fatal || error.code === "interrupted") throw error;
-    landing.host.output.note(`cannot pass the turn on: ${error.message}`);
+    host.output.note(`cannot pass the turn on: ${error.message}`);
   }
 };

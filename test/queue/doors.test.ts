@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addCi, isCandidate, leftovers, openGreenPr } from "../../fixtures/queue.ts";
-import { runner, SCHEDULE } from "../action/runner.ts";
+import { dependabotUpdate, pullRequest, runner, SCHEDULE } from "../action/runner.ts";
 import { maintainer } from "../init/maintainer.ts";
 import { AUTO_LAND, atRest, entry, give, reads, WATCHED } from "../service/setting.ts";
 import { start, write } from "../support/cli.ts";
@@ -100,6 +100,31 @@ test.each([
   }
   expect({ runs: numbers(runs), merged: numbers(sim.merges) }).toEqual({ runs: TEN, merged: TEN });
 });
+
+test.each([
+  ["--label automerge", {}],
+  ["--update-type patch", dependabotUpdate("patch")],
+])(
+  "in a workflow that runs only on each PR's own events, land --update %s hands the turn on",
+  async (flags, options) => {
+    const { sim, repo, step } = await runner();
+    const { runs, finish } = manualCi(sim, repo);
+    sim.token("ghs_app", { login: "lander[bot]" });
+    const prs = [1, 2, 3].map((number) => openGreenPr(repo, { ...options, head: `change-${number}` }));
+    repo.writeFile("newer", "");
+    repo.protect("main", { checks: ["test"], strict: true });
+    const land = (pr) =>
+      step(pullRequest(pr), { routine: "land", args: `--yes --update --timeout 0 ${flags}`, token: "ghs_app" });
+
+    await land(prs[2]);
+    for (const [at, pr] of prs.entries()) {
+      expect(numbers(runs)).toEqual(TEN.slice(0, at + 1));
+      finish();
+      await land(pr);
+    }
+    expect({ runs: numbers(runs), merged: numbers(sim.merges) }).toEqual({ runs: [1, 2, 3], merged: [1, 2, 3] });
+  },
+);
 
 test("the Action refuses the job's own token, and any door carries on from another's pass", async () => {
   const { sim, repo, step } = await runner();
