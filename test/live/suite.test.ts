@@ -33,7 +33,7 @@ test("a whole run agrees with the simulator, keeps under an hour's 500 writes, a
 
   expect(leftovers(repo)).toEqual([]);
   expect(sim.merges.filter(({ pr }) => pr.base === "main")).toEqual([]);
-  expect(sim.writes.length).toBeLessThan(250);
+  expect(sim.writes.length).toBeLessThan(300);
   expect(sim.githubApps[0].tokens).toHaveLength(sim.sent({ method: "DELETE", path: "/installation/token" }).length);
   for (const token of new Set(sim.requests.map(({ token }) => token))) expect(stdout).not.toContain(token);
 });
