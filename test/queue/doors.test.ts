@@ -199,3 +199,9 @@ test("at a terminal, joue queue --wait takes ten PRs through a base that must be
     merged: TEN,
   });
 });
+
+test("at a terminal, a misspelt --into is not taken for an empty queue", async () => {
+  const { repo, joue } = await maintainer();
+  openGreenPr(repo);
+  expect((await joue("queue", "--into", "mian")).stdout).toBe("no open PR into mian carries the label automerge\n");
+});

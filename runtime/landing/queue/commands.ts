@@ -93,7 +93,9 @@ class Passes {
   }
 
   outcome(queues: QueueView[], result: NonNullable<QueueResult["result"]>, exitCode: number): Outcome<QueueResult> {
-    const none = [`no open PR carries the label ${this.#options.label.join(" and ")}`, ...this.#freezes];
+    const { label, into } = this.#options;
+    const where = into.length > 0 ? ` into ${into.join(" or ")}` : "";
+    const none = [`no open PR${where} carries the label ${label.join(" and ")}`, ...this.#freezes];
     const summary = (queues.length > 0 ? queues.map(viewText) : none).join("\n");
     return { exitCode, json: { repo: this.#repo, result, queues, summary }, text: summary };
   }
