@@ -132,6 +132,14 @@ describe("a failure", () => {
     expect({ state: prs[6].state, left: leftovers(repo) }).toEqual({ state: "merged", left: [] });
   });
 
+  test("a broken PR that outlasts the rest is ejected without run after run of it alone", async () => {
+    const { repo, drain, merged } = withQueue(3, { broken: [2] });
+    openGreenPr(repo, { body: "Depends-On: #1" });
+    const { rounds, last } = await drain();
+    expect(last.json.queues[0].prs).toMatchObject([{ pr: 2, status: "ejected" }]);
+    expect({ rounds, merged: merged() }).toEqual({ rounds: 4, merged: [1, 3, 4] });
+  });
+
   test("of two PRs that break together, one lands", async () => {
     const { repo, drain, merged } = withQueue(0);
     for (const files of [["pair-a-1"], ["pair-a-2"]]) openGreenPr(repo, { files });

@@ -55,7 +55,9 @@ const needsControl = (choice: Choice, alone: number[], hasCompany: boolean): boo
   if (hasControl(choice)) return false;
   const lacksWitness = (pr: number): boolean => {
     const failures = failuresAlone(state, pr);
-    const isWitnessed = state.isBaseGreen && hasPassAfter(state, Math.min(...failures.map(({ round }) => round)));
+    // Only failures on a green base count towards an ejection, so the pass must come after the first of those.
+    const first = failures.find(({ isOnGreenBase }) => isOnGreenBase) ?? failures[0];
+    const isWitnessed = state.isBaseGreen && hasPassAfter(state, first?.round ?? 0);
     return failures.length > (hasCompany ? 2 : 0) && !isWitnessed;
   };
   const unanswered = failuresIn(state).filter(
