@@ -2,14 +2,25 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { payloadOf } from "../../fixtures/github/apps/payloads.ts";
+import { addCi, leftovers, openGreenPr } from "../../fixtures/queue.ts";
 import { ACTION_REFERENCE } from "../../runtime/base/project.ts";
 import { fitsGlob } from "../../runtime/base/text/glob.ts";
 import { readWorkflows } from "../../runtime/workflows/read.ts";
 import { runAct } from "../action/act.ts";
 import { commitAll, dependabotUpdate, METADATA } from "../action/runner.ts";
-import { ROOT, scratch, TOKEN } from "../support/cli.ts";
+import { ROOT, scratch, TOKEN, write } from "../support/cli.ts";
 import { needs } from "../support/tools.ts";
 import { maintainer } from "./maintainer.ts";
+
+const APP_TOKEN = "ghs_app";
+
+/** Stands in for actions/create-github-app-token, which act would have to download. */
+const TOKEN_ACTION = `name: Token
+description: Gives a fixed token
+inputs: { app-id: { description: ID }, private-key: { description: Key } }
+outputs: { token: { description: Token, value: ${APP_TOKEN} } }
+runs: { using: composite, steps: [{ run: "true", shell: bash }] }
+`;
 
 /** GitHub's part, which act leaves out: which workflows an event starts, their checks, and the event for their end. */
 const actionsFor = ({ cwd, url, repo }) => {
@@ -17,6 +28,9 @@ const actionsFor = ({ cwd, url, repo }) => {
   for (const path of ["action.yml", "dist", METADATA.runs.main])
     cpSync(join(ROOT, path), join(action, path), { recursive: true });
   const { workflows } = readWorkflows(cwd);
+  const tokenAction = scratch();
+  write(join(tokenAction, "action.yml"), TOKEN_ACTION);
+  const localActions = [`${ACTION_REFERENCE}=${action}`, `actions/create-github-app-token@v3=${tokenAction}`];
 
   const listensTo = ({ events }, name, { action, workflow_run: run }) => {
     const filters = events.get(name);
@@ -34,7 +48,7 @@ const actionsFor = ({ cwd, url, repo }) => {
     const payload = payloadOf({ event: name, action: eventAction, subject, by: "maintainer" });
     const ran = [];
     for (const workflow of workflows.filter((each) => listensTo(each, name, payload))) {
-      const flags = ["--workflows", workflow.path, "--local-repository", `${ACTION_REFERENCE}=${action}`];
+      const flags = ["--workflows", workflow.path, ...localActions.flatMap((each) => ["--local-repository", each])];
       const { code, stdout, stderr } = await runAct({ project: cwd, url, repo, event: { name, payload }, flags });
       expect(code, stdout + stderr).toBe(0);
       const hasRun = stdout.includes("Job succeeded");
@@ -117,3 +131,23 @@ needs("act")(
     expect([first.state, second.state]).toEqual(["merged", "merged"]);
   },
 );
+
+needs("act")("under act, what init --queue writes tests two PRs together and merges them", async () => {
+  const me = await maintainer();
+  const { sim, repo } = me;
+  expect((await me.init("--yes", "--queue")).code).toBe(0);
+  commitAll(me.cwd);
+  const { fire } = actionsFor(me);
+  sim.token(APP_TOKEN, { login: "lander[bot]" });
+  const ends = [];
+  const runs = addCi(sim, repo, { finish: (end) => ends.push(end) });
+  const prs = [openGreenPr(repo), openGreenPr(repo)];
+
+  expect(await fire("pull_request", "labeled", prs[1])).toEqual(["jouet-wake", "jouet-queue"]);
+  expect({ runs: runs.length, merges: sim.merges }).toEqual({ runs: 1, merges: [] });
+
+  ends[0]();
+  expect(await fire("workflow_run", "completed", runs[0].job.suite.workflowRun)).toEqual(["jouet-queue"]);
+  expect(sim.merges).toMatchObject(prs.map(({ sha }) => ({ sha })));
+  expect(leftovers(repo)).toEqual([]);
+});
