@@ -1,5 +1,5 @@
 --- about: Run the merge queue: test the labelled PRs in batches, and merge those that pass
---- help: It makes one pass and exits. The queue is kept in GitHub, so any later pass carries on from this one.
+--- help: It makes one pass and exits. The queue is kept in GitHub, so any later pass carries on from this one. See also `jouet queue status`, `freeze` and `unfreeze`.
 --- capabilities: github.read, github.write
 --- flags: jouet.queue_run except --settle
 

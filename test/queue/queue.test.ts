@@ -112,6 +112,18 @@ describe("a batch", () => {
     await drain();
     expect({ merged: merged(), left: leftovers(repo) }).toEqual({ merged: [3, 4, 1, 2], left: [] });
   });
+
+  test("a base whose queue cannot go on holds up no other", async () => {
+    const { repo, run, round, merged } = withQueue(2);
+    await run();
+    forgeState(repo, (state) => Object.assign(state, { labels: ["other"] }));
+    repo.branch("release");
+    repo.protect("release", { checks: ["test"] });
+    const { number } = openGreenPr(repo, { base: "release" });
+    const { code, text } = await round();
+    expect({ code, merged: merged() }).toEqual({ code: 4, merged: [number] });
+    expect(text).toContain("the queue of main is for --label other");
+  });
 });
 
 describe("a failure", () => {
@@ -162,6 +174,37 @@ describe("a failure", () => {
     await round();
     await drain();
     expect(merged()).toEqual([fix.number, 1, 2, 3]);
+  });
+
+  describe("where CI skips a control for changing no file", () => {
+    const withFailingPr = (checksOfBase) => {
+      const decide = ({ pr }) => (pr.title.includes("by itself") ? "skipped" : undefined);
+      const given = withQueue(1, { broken: [1], decide });
+      const run = given.repo.writeFile("newer", "").checks.workflowRun({ event: "push" });
+      for (const [name, state] of Object.entries(checksOfBase)) run.job(name, state);
+      return given;
+    };
+
+    test.each([
+      ["passed", { test: "success", deploy: "failure" }, "ejected", "test failed when it was tested by itself"],
+      ["failed", { test: "failure" }, "queued", "main fails by itself, in test"],
+      ["never ran", { deploy: "success" }, "queued", "test failed, and has not run on main by itself"],
+    ])("the base's own run of the failing check decides: it %s", async (_, checks, status, reason) => {
+      const { json } = (await withFailingPr(checks).drain()).last;
+      expect(json.queues[0].prs).toMatchObject([{ status, reason: expect.stringContaining(reason) }]);
+    });
+
+    test("a PR in doubt is not tested over and over, and another's pass settles it", async () => {
+      const { repo, runs, round, drain, merged } = withFailingPr({});
+      await drain();
+      const before = runs.length;
+      for (const _ of [1, 2, 3]) await round();
+      expect(runs).toHaveLength(before);
+      const good = openGreenPr(repo);
+      const { json } = (await drain()).last;
+      expect(merged()).toEqual([good.number]);
+      expect(json.queues[0].prs).toMatchObject([{ pr: 1, status: "ejected" }]);
+    });
   });
 
   test("a PR that conflicts with one ahead waits its turn", async () => {
@@ -403,13 +446,19 @@ describe("a candidate's checks", () => {
   });
 
   test.each([
-    ["is not awaited once the workflow has changed", { isChanged: true }, [1, 2]],
+    ["is not awaited once the workflow has changed", { workflow: "jobs: {}" }, [1, 2]],
     ["is awaited while the workflow is the same", {}, []],
-    ["is awaited if it may be in a skipped matrix", { isChanged: true, isSkipped: true }, []],
-  ])("a job that its workflow no longer starts %s", async (_, { isChanged, isSkipped }, expected) => {
+    ["is awaited if it may be in a skipped matrix", { workflow: "jobs: {}", isSkipped: true }, []],
+    ["is awaited if the matrix may be smaller for drafts", { workflow: "full: github.event.pull_request.draft" }, []],
+    [
+      "is not awaited if the workflow tells candidates from drafts",
+      { workflow: "if: !pr.draft || jouet/queue/" },
+      [1, 2],
+    ],
+  ])("a job that its workflow no longer starts %s", async (_, { workflow, isSkipped }, expected) => {
     const { repo, prs, runs, run, round, merged } = withQueue(2);
     prs[0].headCommit.checks.suites[0].add("old (18)", "success", {});
-    if (isChanged) repo.writeFile(".github/workflows/ci.yml", "jobs: {}");
+    if (workflow) repo.writeFile(".github/workflows/ci.yml", workflow);
     await run();
     if (isSkipped) runs[0].job.suite.add("old", "skipped", {});
     await round();

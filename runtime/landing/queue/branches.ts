@@ -4,8 +4,6 @@ import { connectionOf, nextCursor, nodesOf } from "../../github/api/connection.t
 import { bodyOrThrow, graphqlFailure, TransientError, unexpectedStatus } from "../../github/api/failures.ts";
 import * as is from "../../github/api/shape.ts";
 import { encodePath, splitRepo } from "../../github/api/target.ts";
-import { lookUp, PRS_A_REQUEST } from "../../github/pr/batch.ts";
-import { inRepository } from "../../github/pr/fragments.ts";
 import { FREEZE_FIELD, FreezeRef, QUEUE_PREFIX } from "../../github/pr/queue-branches.ts";
 
 // Reading and writing the branches under jouet/queue/.
@@ -26,17 +24,13 @@ export interface Branches {
   repositoryId: string;
   viewer: string;
   /** The tip of the branch that was asked for, unless there is no such branch. */
-  tip: (GitCommit & { isFailing: boolean }) | undefined;
+  tip: GitCommit | undefined;
   freeze: FreezeRef;
   all: QueueBranch[];
 }
 
 const Oid = is.object({ oid: is.string });
-const Tip = is.nullable(
-  is.object({
-    target: is.object({ oid: is.string, tree: Oid, statusCheckRollup: is.nullable(is.object({ state: is.string })) }),
-  }),
-);
+const Tip = is.nullable(is.object({ target: is.object({ oid: is.string, tree: Oid }) }));
 const RefNode = is.object({
   prefix: is.string,
   name: is.string,
@@ -56,7 +50,7 @@ const Answer = is.object({
   ),
 });
 
-const TIP = "{target{oid ... on Commit{tree{oid} statusCheckRollup{state}}}}";
+const TIP = "{target{oid ... on Commit{tree{oid}}}}";
 const QUERY = `query($o:String!,$r:String!,$b:String!,$named:Boolean!,$c:String){viewer{login} repository(owner:$o,name:$r){
   id ref(qualifiedName:$b) @include(if:$named)${TIP} defaultBranchRef @skip(if:$named)${TIP} ${FREEZE_FIELD}
   refs(refPrefix:"refs/heads/${QUEUE_PREFIX}",first:100,after:$c){pageInfo{hasNextPage endCursor} nodes{
@@ -80,8 +74,7 @@ export const readBranches = async (github: GitHub, repo: string, base?: string):
     c = nextCursor(repository.refs);
     if (c) continue;
     const target = (repository.ref ?? repository.defaultBranchRef)?.target;
-    const isFailing = ["FAILURE", "ERROR"].includes(target?.statusCheckRollup?.state ?? "");
-    const tip = target && { sha: target.oid, tree: target.tree.oid, isFailing };
+    const tip = target && { sha: target.oid, tree: target.tree.oid };
     return { repositoryId: repository.id, viewer: viewer.login, tip, freeze: repository.freeze, all };
   }
 };
@@ -93,24 +86,6 @@ export const baseOf = ({ name }: QueueBranch): string =>
 export const stateBranch = (base: string): string => `${QUEUE_PREFIX}${base}/state`;
 
 export const candidateBranch = (base: string, sha: string): string => `${QUEUE_PREFIX}${base}/${sha.slice(0, 12)}`;
-
-const Folder = is.nullable(is.object({ object: is.nullable(Oid) }));
-
-/** Those of the heads whose workflow files differ from the commit's. */
-export const withOtherWorkflows = async (
-  github: GitHub,
-  repo: string,
-  sha: string,
-  heads: string[],
-): Promise<string[]> => {
-  const lookups = [sha, ...heads].map((commit) =>
-    inRepository(repo, { e: ["String!", `${commit}:.github/workflows`] }, (at) => `object(expression:$e${at}){oid}`),
-  );
-  const [own, ...theirs] = (await lookUp(github, lookups, () => ({}), PRS_A_REQUEST)).map(
-    ({ value, request }) => is.checked(Folder, value ?? null, request)?.object?.oid,
-  );
-  return heads.filter((_, at) => theirs[at] !== own);
-};
 
 export const RestCommit = is.object({ sha: is.string, tree: is.object({ sha: is.string }) });
 

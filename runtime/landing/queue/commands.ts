@@ -7,10 +7,11 @@ import { describeFreeze, EVERY_BASE, freezesIn, isQueueBranch } from "../../gith
 import { GitHubWait } from "../../github/wait/github-wait.ts";
 import type { ArgsOf } from "../../usage/params.ts";
 import type { LandingHost } from "../host.ts";
+import { isRefusedByGitHub } from "../refusal.ts";
 import { DEFAULT_LABEL } from "../rules/flags.ts";
 import { landOptions } from "../rules/options.ts";
 import { type LabelledPr, listLabelled } from "../turns.ts";
-import { baseOf, readBranches } from "./branches.ts";
+import { baseOf, readBranches, SwapRefused } from "./branches.ts";
 import type { QUEUE_FLAGS, STATUS_FLAGS } from "./flags.ts";
 import { Pass } from "./pass.ts";
 import type { QueueOptions } from "./queue.ts";
@@ -43,6 +44,12 @@ const queueOptions = (args: ArgsOf<typeof QUEUE_FLAGS>): QueueOptions => {
   const label = args.label.length > 0 ? args.label : [DEFAULT_LABEL];
   return { ...args, ...landOptions({ ...args, label, pr: undefined, sha: undefined, update: false }) };
 };
+
+/** Such an error would come at every pass, and keep the bases after it from ever having theirs. */
+const mayConcernOneBase = (error: unknown): boolean =>
+  error instanceof SwapRefused ||
+  isRefusedByGitHub(error) ||
+  (error instanceof JouetError && error.code === "precondition");
 
 /** The passes over every base that has labelled PRs or branches of the queue. */
 class Passes {
@@ -77,13 +84,21 @@ class Passes {
       [...this.#byBase.keys(), ...labelled.map(({ base }) => base), ...all.map(baseOf)].filter(isMeant),
     );
     const views: QueueView[] = [];
+    let refusal: unknown;
     for (const base of bases) {
       const pass = this.#byBase.get(base) ?? new Pass({ host, github, options, deadline, repo, base });
       this.#byBase.set(base, pass);
-      const view = await make(pass, labelled);
-      if (view) views.push(view);
+      try {
+        const view = await make(pass, labelled);
+        if (view) views.push(view);
+      } catch (error) {
+        if (!mayConcernOneBase(error)) throw error;
+        refusal ??= error;
+      }
     }
-    return views;
+    if (!refusal) return views;
+    if (!options.dry_run) this.startOver(views);
+    throw refusal;
   }
 
   /** Shows what has been done so far, since a wait may last for hours. */

@@ -69,7 +69,7 @@ const whyNotRun = (names: string[], { checks }: Tally, { push_only }: QueueOptio
       ? `No check ran. With --push-only, CI must run on pushes to ${QUEUE_PREFIX}**`
       : "No check ran. CI may skip drafts; if it runs on pushes, give --push-only";
   }
-  const orIgnore = "or give --candidate-ignore if it tests no code";
+  const orIgnore = "update the PR if the job was renamed, or give --candidate-ignore if it tests no code";
   if (!push_only && checks.some(isSkip))
     return `It seems that CI skips drafts, and did not run ${listed}. ${remedy}, give --push-only, ${orIgnore}`;
   return `${listed} did not run on it. ${remedy}, ${orIgnore}`;
@@ -121,4 +121,15 @@ export const outcomeOf = ({ pr, ageMs, expected, outdatedHeads = [] }: Candidate
     reason: whyNotRun(lacking.length > 0 ? lacking : checks.map(({ name }) => name), tally, options),
     heads: owed.map(({ head }) => head),
   };
+};
+
+/** What the base's tip says of the checks with these names. Undefined means that one of them did not run on it. */
+export const outcomeOfBase = (tip: Snapshot, names: string[], options: QueueOptions): Outcome | undefined => {
+  const ran = tallyForCandidate(tip, options).checks.filter(
+    (check) => names.includes(failingName(check)) && !isSkip(check) && !isCancelledEarly(check),
+  );
+  const failing = ran.find(isFailing);
+  if (failing) return { kind: "failed", check: failingName(failing), url: failing.url };
+  if (ran.some(({ state }) => state === "pending")) return { kind: "pending" };
+  return names.every((name) => ran.some((check) => failingName(check) === name)) ? { kind: "passed" } : undefined;
 };

@@ -1,16 +1,18 @@
-import { sameName } from "../../base/text/words.ts";
+import { sameName, shorten } from "../../base/text/words.ts";
 import { isBehind } from "../../github/pr/hidden-rules.ts";
-import type { Freeze } from "../../github/pr/queue-branches.ts";
+import { type Freeze, QUEUE_PREFIX } from "../../github/pr/queue-branches.ts";
 import { numberOf, readPr } from "../../github/pr/read.ts";
 import { isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
 import { type LabelledPr, readEach } from "../turns.ts";
-import { candidateBranch, withOtherWorkflows } from "./branches.ts";
-import { checksThatRan, outcomeOf } from "./outcome.ts";
+import { candidateBranch } from "./branches.ts";
+import { checksThatRan, outcomeOf, outcomeOfBase } from "./outcome.ts";
+import { failuresAlone, failuresIn } from "./plan/evidence.ts";
 import type { Mode, Outcome, PrFacts, QueueFacts } from "./plan/facts.ts";
 import type { Candidate } from "./plan/state.ts";
 import type { Queue } from "./queue.ts";
 import { standingOf, standingOfEjected } from "./standing.ts";
 import type { StateStore } from "./store.ts";
+import { outdatedHeadsOf } from "./workflow-files.ts";
 
 /** What a pass has found out by acting, and no read would show. */
 export interface Findings {
@@ -47,6 +49,22 @@ interface CandidateSources {
   /** The PRs from the candidates' branches. */
   fromBranches: Map<number, Snapshot>;
 }
+
+/** A control changes no file, so CI that goes by paths leaves it out. Then the base's own run of what failed has to do. */
+const readSkippedControl = async (queue: Queue, { state, tip }: StateStore, pr: Snapshot): Promise<Outcome> => {
+  const failures = [...failuresIn(state).flatMap(({ failure }) => failure ?? []), ...state.baseFailures];
+  const names = [...new Set(failures.map(({ check }) => check))];
+  if (names.length === 0) return { kind: "lost", reason: "no failure is left to explain" };
+  const outcome = outcomeOfBase(await readPr(queue.host, numberOf(pr), { commit: tip.sha }), names, queue.options);
+  if (outcome) return outcome;
+  if (state.isBaseGreen) return { kind: "passed" };
+  const suspects = state.entries.filter((entry) => failuresAlone(state, entry.pr).length > 0);
+  return {
+    kind: "stalled",
+    reason: `${shorten(names.join(", "), 200)} failed, and has not run on ${queue.base} by itself, so the fault may be a PR's or the base's. Push a fix, or let it run for branches under ${QUEUE_PREFIX}`,
+    heads: suspects.map(({ head }) => head),
+  };
+};
 
 const readCandidate = async (
   queue: Queue,
@@ -85,16 +103,11 @@ const readCandidate = async (
   if (draft?.mergeable === "conflicting") return lost("its draft conflicts with the base, so CI cannot run");
   // A job that is absent may have been renamed since the PRs were tested. Finding that out costs a request.
   const heads = [...new Set(expected.map(({ head }) => head))];
-  const outdatedHeads = await withOtherWorkflows(queue.github, queue.repo, sha, heads);
+  const outdatedHeads = await outdatedHeadsOf(queue, sha, heads);
   const closer = outcomeOf({ pr, ageMs, expected, outdatedHeads }, options);
   const isSkippedControl =
     prs.length === 0 && closer.kind === "stalled" && !pr.ci.checks.some(({ state }) => state === "cancelled");
-  if (!isSkippedControl) return { outcome: closer, draft: draft?.number };
-  // A control changes no file, so CI that goes by paths leaves it out. Then the base's own checks have to do.
-  const byTip: Outcome = store.tip.isFailing
-    ? { kind: "failed", check: "its own checks", url: undefined }
-    : { kind: "passed" };
-  return { outcome: byTip, draft: draft?.number };
+  return { outcome: isSkippedControl ? await readSkippedControl(queue, store, pr) : closer, draft: draft?.number };
 };
 
 /** Reads the PRs and the candidates' checks. They are read after the state, so that they are no older than it. */

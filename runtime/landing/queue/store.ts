@@ -18,7 +18,7 @@ export class StateStore {
   state: QueueState;
   /** The commit that holds it, unless there is nothing to remember. */
   sha: string | undefined;
-  readonly tip: GitCommit & { isFailing: boolean };
+  readonly tip: GitCommit;
   /** This base's other branches, as they were read. */
   readonly branches: QueueBranch[];
   readonly #queue: Queue;
@@ -26,7 +26,7 @@ export class StateStore {
   readonly #written: Set<string>;
 
   /** `written` is given each commit that this pass tries to save. */
-  constructor(queue: Queue, { all, repositoryId }: Branches, tip: StateStore["tip"], written: Set<string>) {
+  constructor(queue: Queue, { all, repositoryId }: Branches, tip: GitCommit, written: Set<string>) {
     const own = all.find(({ name }) => name === stateBranch(queue.base));
     this.#queue = queue;
     this.#repositoryId = repositoryId;

@@ -27,7 +27,7 @@ export type Outcome =
   | { kind: "unopened" | "pending" }
   | { kind: "passed" }
   | { kind: "failed"; check: string; url: string | undefined }
-  /** CI has had its time, and has given no evidence either way. `heads` are those whose own checks it did not run. */
+  /** CI has had its time, and has given no evidence either way. Another test of `heads` would tell no more. */
   | { kind: "stalled"; reason: string; heads?: string[] }
   /** Its branch or its draft is not as the queue left it. */
   | { kind: "lost"; reason: string };
