@@ -554,6 +554,17 @@ describe("other set-ups", () => {
     });
   });
 
+  test("only the first in line has its history read again, and it is not updated once a rule holds it", async () => {
+    const { sim, repo, prs, runs, run, round } = upToDateOnly();
+    await run();
+    const before = sim.sent({ path: "/activity" }).length;
+    await run();
+    expect(sim.sent({ path: "/activity" }).length - before).toBe(1);
+    prs[1].edit({ body: `Depends-On: #${repo.openPr().number}` });
+    await round();
+    expect(runs.map(({ pr }) => pr.number)).toEqual([1, 3]);
+  });
+
   test("land --update takes its turn when events start it, and passes the turn on after a failure", async () => {
     const { repo, runs, joue, pass, merged } = upToDateOnly({ broken: [3] });
     const onEvent = (pr) =>

@@ -7,7 +7,7 @@ import { type LabelledPr, readEach } from "../turns.ts";
 import { candidateBranch } from "./branches.ts";
 import { checksThatRan, outcomeOf, outcomeOfBase } from "./outcome.ts";
 import { failuresAlone, failuresIn } from "./plan/evidence.ts";
-import type { Mode, Outcome, PrFacts, QueueFacts } from "./plan/facts.ts";
+import { isInLine, type Mode, type Outcome, type PrFacts, type QueueFacts } from "./plan/facts.ts";
 import type { Candidate } from "./plan/state.ts";
 import type { Queue } from "./queue.ts";
 import { standingOf, standingOfEjected } from "./standing.ts";
@@ -125,8 +125,10 @@ export const readQueue = async (
   const snapshots = await readAll(queue, numbers, options.settle);
   const mode = modeOf([...snapshots.values()].filter((pr) => pr.base === base && isOpen(pr)));
 
+  const hasPriority = (pr: Snapshot): boolean =>
+    options.priority_label.some((name) => pr.labels?.some((label) => sameName(label, name)));
   const prs: PrFacts[] = [];
-  for (const pr of snapshots.values()) {
+  for (const pr of [...snapshots.values()].sort((a, b) => Number(hasPriority(b)) - Number(hasPriority(a)))) {
     const { number, headOid: head } = pr;
     const known = remembered.find((each) => each.pr === number);
     const labelledAt = listed.find((each) => each.number === number)?.labelledAt ?? known?.labelledAt ?? 0;
@@ -134,18 +136,18 @@ export const readQueue = async (
       mode === "batch" &&
       state.ejections.some((each) => each.pr === number && each.head === head && each.labelledAt >= labelledAt);
     const entry = findings.doubted.has(number) ? undefined : state.entries.find((each) => each.pr === number);
-    const standing = isEjected ? standingOfEjected(queue, pr) : await standingOf(queue, mode, pr, entry);
-    const refusal = ["ready", "unsure"].includes(standing.kind) ? findings.refusals.get(head) : undefined;
+    const place = { entry, isFirst: !prs.some((ahead) => isInLine(ahead.standing)) };
+    const standing = isEjected ? standingOfEjected(queue, pr) : await standingOf(queue, mode, pr, place);
+    const refusal = isInLine(standing) ? findings.refusals.get(head) : undefined;
     prs.push({
       number,
       head,
       labelledAt,
-      isPriority: options.priority_label.some((name) => pr.labels?.some((label) => sameName(label, name))),
+      isPriority: hasPriority(pr),
       standing: refusal === undefined ? standing : { kind: "refused", reason: refusal },
       isUpToDate: mode === "in_order" && !pr.isBehind,
     });
   }
-  prs.sort((a, b) => Number(b.isPriority) - Number(a.isPriority));
   const [first, second] = prs.filter(({ standing }) => standing.kind === "ready");
   if (mode === "batch" && first && !findings.refuted.has(first.head)) {
     // A hidden rule that PRs be up to date shows once one has merged. Candidates that were built before would be wasted.

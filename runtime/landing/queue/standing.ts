@@ -54,11 +54,23 @@ const holdWithoutHistory = async (
   return next && { kind: "held", next, pr };
 };
 
+interface Place {
+  /** Where the PR is already in the queue. */
+  entry: Entry | undefined;
+  isFirst: boolean;
+}
+
+/** Where PRs take turns, only the first is acted on. */
+const keepsPlace = (mode: Mode, pr: Snapshot, { entry, isFirst }: Place): boolean =>
+  mode === "batch"
+    ? entry?.fingerprint === fingerprintOf(pr)
+    : mode === "in_order" && !isFirst && entry?.head === pr.headOid;
+
 /**
- * A PR that is `known` to be in the queue, and has not changed, keeps its place without its history being read again.
- * Every rule is still checked in full before it merges.
+ * A PR that is in the queue, and has not changed, keeps its place without its history being read again.
+ * Every rule is still checked in full before it is updated or merged.
  */
-export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, known?: Entry): Promise<Standing> => {
+export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, place: Place): Promise<Standing> => {
   if (read.state === "merged") return { kind: "merged" };
   if (read.base !== queue.base) return { kind: "gone", reason: `Its base is now ${read.base}` };
   const pr = asIfItsTurn(read);
@@ -67,10 +79,11 @@ export const standingOf = async (queue: Queue, mode: Mode, read: Snapshot, known
     mode === "batch"
       ? assessment.kind === "held" && isPassing(assessment.next)
       : isOnlyAwaitingCi({ ...assessment, pr: read }, queue.host.clock.now());
-  const isKnown = mode === "batch" && known?.fingerprint === fingerprintOf(pr);
+  const known = keepsPlace(mode, pr, place) ? place.entry : undefined;
   // Where PRs take turns, one that is still in CI can be updated, so its approval counts already.
-  const earlyHold = mode === "in_order" ? undefined : await holdWithoutHistory(landing, pr, isKnown);
-  if (isKnown && !earlyHold) {
+  const earlyHold =
+    mode === "in_order" && !known ? undefined : await holdWithoutHistory(landing, pr, known !== undefined);
+  if (known && !earlyHold) {
     landing.host.onJudged?.(pr, factsOf(landing, pr).judgement);
     return { kind: "ready", fingerprint: known.fingerprint, roots: known.roots };
   }

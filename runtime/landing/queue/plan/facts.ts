@@ -12,6 +12,8 @@ export type Standing =
   | { kind: "refused"; reason: string }
   | { kind: "merged" };
 
+export const isInLine = ({ kind }: Standing): boolean => kind === "ready" || kind === "unsure";
+
 export interface PrFacts {
   number: number;
   head: string;

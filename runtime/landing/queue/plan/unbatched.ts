@@ -1,4 +1,4 @@
-import type { Action, Plan, PrFacts, QueueFacts } from "./facts.ts";
+import { type Action, isInLine, type Plan, type PrFacts, type QueueFacts } from "./facts.ts";
 import { type Entry, emptyState } from "./state.ts";
 
 const nextSteps = ({ mode, isFrozen }: QueueFacts, inLine: PrFacts[]): Action[] => {
@@ -12,7 +12,7 @@ const nextSteps = ({ mode, isFrozen }: QueueFacts, inLine: PrFacts[]): Action[] 
 /** The plan where candidates are of no use. The state then only tells a later pass which PRs have left. */
 export const planUnbatched = (facts: QueueFacts): Plan => {
   const { state, prs } = facts;
-  const inLine = prs.filter(({ standing }) => standing.kind === "ready" || standing.kind === "unsure");
+  const inLine = prs.filter(({ standing }) => isInLine(standing));
   const entries = inLine.map(
     ({ number, head, labelledAt }): Entry => ({ pr: number, head, labelledAt, fingerprint: "", roots: [] }),
   );
