@@ -32,13 +32,15 @@ const server = new Server({
 });
 
 await server.load((app) => {
-  app.on(["pull_request.edited", "check_run.created"], async ({ octokit }) => {
+  app.on("pull_request.edited", async ({ octokit }) => {
     await octokit.graphql("{viewer{login}}");
   });
   app.on("check_run.completed", async (context) => {
     const [pr] = context.payload.check_run.pull_requests;
     await context.octokit.graphql("{viewer{login}}");
-    if (pr) await context.octokit.rest.pulls.merge(context.repo({ pull_number: pr.number, sha: pr.head.sha }));
+    // The checks of the burst have other names.
+    if (pr && context.payload.check_run.name === "test")
+      await context.octokit.rest.pulls.merge(context.repo({ pull_number: pr.number, sha: pr.head.sha }));
   });
 });
 console.log(`"listening on http://127.0.0.1:${((await server.start()).address() as AddressInfo).port}"`);

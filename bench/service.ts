@@ -124,11 +124,11 @@ const greenToMergeMs = async ({ app, repo, sim }: Site): Promise<number> => {
   return median(times);
 };
 
-/** Check events for one PR, spread over a second. */
+/** The ends of one PR's checks, spread over a second. None was heard to start, so none is deferred. */
 const burst = async ({ app, repo }: Site): Promise<void> => {
   const pr = repo.openPr({ labels: ["watched"] });
   const events = Array.from({ length: CHECK_EVENTS }, (_, at) =>
-    app.payload("check_run", "created", pr.check(`test ${at}`, "in_progress")),
+    app.payload("check_run", "completed", pr.check(`test ${at}`, "success")),
   );
   const spread = events.map((event, at) => sleep((at * 1000) / CHECK_EVENTS).then(() => app.send("check_run", event)));
   ensure(
