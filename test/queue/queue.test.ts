@@ -11,10 +11,12 @@ const said = (pr) => pr.comments.map(({ body }) => body.replace(/^.*\n/, ""));
 const drafts = (repo) => repo.openPrs.filter(isCandidate);
 const tested = ({ json }) => json.queues[0].candidates.map(({ prs }) => prs);
 
+const stateOf = (repo) => JSON.parse(repo.branches.get(STATE).message.split("\n")[2]);
+
 /** Rewrites the state as anyone who can push could. */
 const forgeState = (repo, change) => {
   const tip = repo.branches.get(STATE);
-  const state = JSON.parse(tip.message.split("\n")[2]);
+  const state = stateOf(repo);
   change(state);
   repo.moveBranch(STATE, new Commit(repo, tip.parents, { message: `Forged\n\n${JSON.stringify(state)}` }));
 };
@@ -177,8 +179,8 @@ describe("a failure", () => {
   });
 
   describe("where CI skips a control for changing no file", () => {
-    const withFailingPr = (checksOfBase) => {
-      const decide = ({ pr }) => (pr.title.includes("by itself") ? "skipped" : undefined);
+    const withFailingPr = (checksOfBase, conclusions = []) => {
+      const decide = ({ pr }) => (pr.title.includes("by itself") ? "skipped" : conclusions.shift());
       const given = withQueue(1, { broken: [1], decide });
       const run = given.repo.writeFile("newer", "").checks.workflowRun({ event: "push" });
       for (const [name, state] of Object.entries(checksOfBase)) run.job(name, state);
@@ -194,16 +196,31 @@ describe("a failure", () => {
       expect(json.queues[0].prs).toMatchObject([{ status, reason: expect.stringContaining(reason) }]);
     });
 
-    test("a PR in doubt is not tested over and over, and another's pass settles it", async () => {
-      const { repo, runs, round, drain, merged } = withFailingPr({});
-      await drain();
-      const before = runs.length;
-      for (const _ of [1, 2, 3]) await round();
-      expect(runs).toHaveLength(before);
-      const good = openGreenPr(repo);
-      const { json } = (await drain()).last;
-      expect(merged()).toEqual([good.number]);
-      expect(json.queues[0].prs).toMatchObject([{ pr: 1, status: "ejected" }]);
+    test.each(["--parallel=5", "--parallel=1"])(
+      "a PR in doubt is not tested over and over, and another's pass settles it, with %s",
+      async (flag) => {
+        const { repo, runs, round, drain, merged } = withFailingPr({});
+        await drain(flag);
+        const before = runs.length;
+        for (const _ of [1, 2, 3]) await round(flag);
+        expect(runs).toHaveLength(before);
+        const good = openGreenPr(repo);
+        const { json } = (await drain(flag)).last;
+        expect(merged()).toEqual([good.number]);
+        expect(json.queues[0].prs).toMatchObject([{ pr: 1, status: "ejected" }]);
+      },
+    );
+
+    test("one flake does not leave a PR in doubt, even with one run at a time", async () => {
+      const { drain, merged } = withFailingPr({}, ["failure", "success"]);
+      await drain("--parallel=1");
+      expect(merged()).toEqual([1]);
+    });
+
+    test("the state does not grow while a PR stays in doubt", async () => {
+      const { repo, round } = withFailingPr({});
+      for (let rounds = 0; rounds < 60; rounds++) await round();
+      expect(stateOf(repo).results).toHaveLength(4);
     });
   });
 

@@ -58,7 +58,8 @@ const readSkippedControl = async (queue: Queue, { state, tip }: StateStore, pr: 
   const outcome = outcomeOfBase(await readPr(queue.host, numberOf(pr), { commit: tip.sha }), names, queue.options);
   if (outcome) return outcome;
   if (state.isBaseGreen) return { kind: "passed" };
-  const suspects = state.entries.filter((entry) => failuresAlone(state, entry.pr).length > 0);
+  // One failure may be a flake, which another run would settle.
+  const suspects = state.entries.filter((entry) => failuresAlone(state, entry.pr).length > 1);
   return {
     kind: "stalled",
     reason: `${shorten(names.join(", "), 200)} failed, and has not run on ${queue.base} by itself, so the fault may be a PR's or the base's. Push a fix, or let it run for branches under ${QUEUE_PREFIX}`,

@@ -54,10 +54,18 @@ export const caseAgainst = (state: QueueState, pr: number): Failure | undefined 
 /** A control may be flaky too, so it takes two. */
 export const isBaseRed = ({ baseFailures }: QueueState): boolean => baseFailures.length >= 2;
 
+/** A PR fails every hour for as long as the base cannot be judged. More such failures than this tell nothing new. */
+const MOST_REPEATS = 4;
+
 /** The results that can still tell something. */
 export const usefulResults = (state: QueueState): Result[] => {
   const isSettled = (failure: Result): boolean => failure.prs.length <= 1 && suspectsOf(state, failure).length === 0;
-  const failures = failuresIn(state).filter((failure) => !isSettled(failure));
+  const repeats = state.entries.flatMap(({ pr }) =>
+    failuresAlone(state, pr)
+      .filter(({ isOnGreenBase }) => !isOnGreenBase)
+      .slice(0, -MOST_REPEATS),
+  );
+  const failures = failuresIn(state).filter((failure) => !isSettled(failure) && !repeats.includes(failure));
   const oldest = Math.min(...[...failures, ...state.candidates].map(({ round }) => round));
   // A pass whose PRs have all merged still shows that CI worked in its round. One for each round is enough.
   const isWitness = (pass: Result): boolean =>

@@ -308,7 +308,12 @@ class Planner {
 
   #startCandidates(): void {
     const state = this.#state;
-    const { now, parallel, batch } = this.#facts;
+    const { now, batch } = this.#facts;
+    // A control that has stalled uses no run. If it held the only one, the PR that would settle the doubt could not be tested.
+    const isControlStalled = state.candidates.some(
+      (candidate) => candidate.prs.length === 0 && this.#outcomeOf(candidate).kind === "stalled",
+    );
+    const parallel = this.#facts.parallel + Number(isControlStalled);
     // On a failing base the PRs ahead never leave, and one that conflicts with them may be the fix.
     if (state.baseFailures.length > 0)
       for (const entry of state.entries) if (entry.conflictsWith?.length) delete entry.conflictsWith;
