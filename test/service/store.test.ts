@@ -297,6 +297,8 @@ describe("several services on Postgres", () => {
     let queued = [];
     const hung = frozen.sql.write(async (query) => {
       await enqueueAll(query, [fire()]);
+      // Only a statement that gives rows is waited for, and until then the lock may not have been taken.
+      await query.locking()("SELECT 1");
       queued = await other.queue(fire());
     });
     await expect(hung).rejects.toThrow("cannot use the store");
