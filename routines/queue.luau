@@ -1,5 +1,6 @@
 --- about: Run the merge queue: test the labelled PRs in batches, and merge those that pass
---- help: It makes one pass and exits. The queue is kept in GitHub, so any later pass carries on from this one. See also `jouet queue status`, `freeze` and `unfreeze`.
+--- help: It makes one pass and exits. The queue is kept in GitHub, so any later pass carries on from this one.
+--- help: `jouet queue status` shows it, and `jouet queue freeze` stops all merges.
 --- capabilities: github.read, github.write
 --- flags: jouet.queue_run except --settle
 

@@ -11,6 +11,7 @@ export const STATUS_FLAGS = {
     type: "list",
     help: "The label that puts a PR in the queue, given by someone with write access; automerge unless given",
   },
+  into: { ...MERGE_FLAGS.into, help: "Work only on this base; each base that has labelled PRs unless given" },
   priority_label: { type: "list", placeholder: "LABEL", help: "A PR with this label goes first" },
   parallel: { type: "integer", default: "5", placeholder: "N", help: "The most candidates under test at once" },
   batch: { type: "integer", default: "50", placeholder: "N", help: "The most PRs that merge on one run of CI" },
