@@ -26,6 +26,7 @@ import { redactReport } from "./redaction.ts";
 import { afterCancellation, afterOutage, ended, givenBack, parked, putOff, type Settlement } from "./settlement.ts";
 import { priorityOf, requestCountOf, spenderOf } from "./spending.ts";
 import { StoredLog } from "./stored-log.ts";
+import { WriteUnsettled } from "./write-recovery.ts";
 
 export type ExecuteDependencies = AttemptDependencies & FollowUpDependencies;
 
@@ -76,6 +77,8 @@ const settle = async (parts: ExecuteDependencies, attempt: Attempt, report: RunR
   if (error instanceof WorkerDied) return givenBack(run, { why: error.message }, stored);
   if (error instanceof StoreFailure) throw error;
   if (error instanceof ShareSpent && stored.isResumable) return putOff(active, error, stored);
+  if (error instanceof WriteUnsettled)
+    return givenBack(run, { why: error.message, delayMs: error.waitMs, isBlameless: true }, stored);
   // A failure that is in the stored log would only come again.
   const isOutage = report.exitCode === EXIT.remote && attempt.isGitHubDown && !stored.endsWithKeptCall;
   const isTransient = error instanceof TransientError || isOutage;

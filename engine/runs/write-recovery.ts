@@ -4,7 +4,7 @@ import type { GitHubRequest } from "../../runtime/github/api/exchange.ts";
 import { TransientError } from "../../runtime/github/api/failures.ts";
 import { rateLimitOf } from "../../runtime/github/api/rate-limit.ts";
 import type { HttpResponse } from "../../runtime/github/api/transport.ts";
-import { findOut, type WriteFate } from "../../runtime/github/lost-writes/index.ts";
+import { findOut, SETTLED_AFTER_MS, type WriteFate } from "../../runtime/github/lost-writes/index.ts";
 import type { EffectKind, Primitive } from "../../runtime/primitives/declaration.ts";
 import { entriesOf } from "../../runtime/routine/log/entries.ts";
 import { hasRedactions } from "../../runtime/routine/log/redacted.ts";
@@ -30,6 +30,19 @@ const STALE_MS = MINUTE_MS;
 
 /** How the reason of a run that was stopped for that begins. */
 export const STALE_MERGE = "its merge was not sent";
+
+/** A run that has been cut short this often in a row is not likely to outlast a wait in place. */
+const FAILURES_BEFORE_PUT_OFF = 3;
+
+/** It is too early to be sure of a lost write. A routine cannot catch this: its run goes on after `waitMs`. */
+export class WriteUnsettled extends TransientError {
+  readonly waitMs: number;
+
+  constructor(waitMs: number) {
+    super("unreachable", "waiting to see whether GitHub made a write", undefined, { fatal: true });
+    this.waitMs = waitMs;
+  }
+}
 
 const isMerge = ({ url, body = "" }: GitHubRequest): boolean =>
   /\/pulls\/\d+\/merge(-async)?(\?|$)/.test(url) ||
@@ -123,6 +136,7 @@ export class WriteRecovery {
       this.#stored.log.lacksSecrets ||= hasRedactions(answer?.body);
       return { write: index, response: responseOf(status, answer?.body) };
     }
+    this.#putOffIfUnsettled(write);
     const fate = await this.#findOut(request, write).catch((error: unknown) => {
       // The routine must not get to catch this, and take the write for one that failed.
       throw error instanceof TransientError ? Object.assign(error, { fatal: true }) : error;
@@ -138,6 +152,14 @@ export class WriteRecovery {
       response: responseOf(200, request.url.endsWith("/graphql") ? { data: {} } : {}),
       outcome: "skipped",
     };
+  }
+
+  /** While the service keeps dying, each death during the wait would bring the run nearer to being given up. */
+  #putOffIfUnsettled({ at }: SentWrite): void {
+    const { run, clock, isServed } = this.#active;
+    const ageMs = clock.now() - at;
+    if (isServed && run.failure_count >= FAILURES_BEFORE_PUT_OFF && ageMs >= 0 && ageMs < SETTLED_AFTER_MS)
+      throw new WriteUnsettled(SETTLED_AFTER_MS - ageMs);
   }
 
   #findOut(request: GitHubRequest, { index, at }: SentWrite): Promise<WriteFate> {

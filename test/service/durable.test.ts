@@ -87,6 +87,30 @@ test("a run sleeps for days past its timeout, holding no VM or lease, and goes o
   expect(me.said()).toEqual(["please review", "still waiting"]);
 });
 
+test("a service that dies again and again does not give up a run that waits to see whether its write was made", async () => {
+  const me = await site(say('"once"'));
+  await me.service.stop();
+  const first = await me.serveProcess();
+  me.sim.before({ body: "once" }, () => first.stop("SIGKILL"));
+  me.sim.fault({ when: { body: "once" }, respond: "drop" });
+  me.go();
+  await eventually(() => expect(first.child.signalCode).toBe("SIGKILL"));
+
+  const looks = () => me.sim.sent({ method: "GET", path: "/comments" }).length;
+  const isPutOff = () => me.stored("SELECT reason FROM runs")[0]?.includes("whether GitHub made");
+  for (let kills = 0; kills < 11; kills++) {
+    const before = looks();
+    const service = await me.serveProcess();
+    await eventually(() => expect(isPutOff() || looks() > before || me.pr.comments.length > 1).toBe(true));
+    await service.stop("SIGKILL");
+  }
+
+  me.service = await me.serve();
+  await me.whileParked(async () => expect((await me.runs("job"))[0].status).not.toBe("running"));
+  expect(await me.runs("job")).toMatchObject([{ status: "ok" }]);
+  expect(me.pr.comments.map(({ body }) => body)).toEqual(["/go", "once"]);
+});
+
 test("a resumed run sees the times, random numbers, state, errors and called routines that it saw before", async () => {
   const me = await site(`local _, refusal = pcall(github.paginate, "/repos/acme/nothing/pulls")
     local seen = \`{os.time()} {joue.now()} {os.date("%c")} {math.random(1e9)} {refusal.exit_code} {joue.call("inner").n}\`

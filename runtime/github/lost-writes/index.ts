@@ -18,6 +18,9 @@ export interface LostWrite {
   sentAt: number;
 }
 
+/** This long after a write was sent, GitHub has either made it or never will. */
+export const SETTLED_AFTER_MS = SENDING_MS + PROCESSING_MS + API_LAG_MS;
+
 const lookupFor = ({ method, url, body = "" }: Omit<LostWrite, "sentAt">): Lookup | undefined => {
   if (!URL.canParse(url)) return undefined;
   const address = new URL(url);
