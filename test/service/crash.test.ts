@@ -18,14 +18,19 @@ test(
   `killed ${KILLS} times under load, it loses no acknowledged delivery and makes no write twice`,
   async () => {
     const site = await worksite(TWO_WRITES);
-    const prs = Array.from({ length: 8 }, () => site.repo.openPr());
+    // A long run makes more requests than an hour's quota allows, and would then be put off until the reset.
+    site.app.uninstall("acme");
+    site.app.install("acme", { rateLimit: 1e9 });
+    const prs = Array.from({ length: 24 }, () => site.repo.openPr());
     const acknowledged = () =>
       site.app.deliveries.filter(({ status }) => status === 202).map(({ body }) => JSON.parse(body).mark);
     let sent = 0;
     const send = () => void site.edit(prs[sent % prs.length], `m${sent++}`);
 
     const moment = fc.record({ requests: fc.noBias(fc.nat(2 * DELIVERIES_A_LIFE)), ms: fc.noBias(fc.nat(12)) });
-    for (const { requests, ms } of fc.sample(moment, { seed: SEED, numRuns: KILLS })) {
+    for (const [life, { requests: drawn, ms }] of fc.sample(moment, { seed: SEED, numRuns: KILLS }).entries()) {
+      // A run that gains nothing in 12 lives is given up, so every eighth is long enough for each to get on.
+      const requests = life % 8 === 7 ? 4 * DELIVERIES_A_LIFE : drawn;
       const service = await site.serve();
       const [until, most] = [site.sim.requests.length + requests, sent + DELIVERIES_A_LIFE];
       for (const end = Date.now() + 10_000; site.sim.requests.length < until && Date.now() < end; await sleep(5))
