@@ -213,3 +213,28 @@ test.each([
     expect(json.next?.action ?? json.result).toBe(by === "mallory" ? "approval_stale" : "merged");
   }
 });
+
+test.each([
+  [
+    "an event's base",
+    ({ pr }) => eventOf("pull_request_review", { payload: { pull_request: { number: 1, base: { ref: pr.base } } } }),
+  ],
+  ["the time at which it was queued", ({ clock }) => ({ requestedAt: clock.now() })],
+])("a run that starts after a change of base goes by %s", async (_, hostOf) => {
+  const { pr, sim, land, pass, clock } = withGreenPr();
+  const host = hostOf({ pr, clock });
+  await pass(5);
+  pr.retarget("release");
+  await pass(300);
+  expectStuck(await land(host), "approval_stale", { code: host.event ? 20 : 4, reason: "the base changed to release" });
+  expect(sim.writes).toEqual([]);
+  expectMerged(await land("--into", "release", host), sim, pr);
+});
+
+test("a run that is queued after a change of base lands the PR there", async () => {
+  const { pr, sim, land, pass, clock } = withGreenPr();
+  pr.retarget("release");
+  const host = { requestedAt: clock.now() };
+  await pass(300);
+  expectMerged(await land(host), sim, pr);
+});

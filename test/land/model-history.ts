@@ -99,4 +99,13 @@ export const REMEMBERED = [
     { kind: "secondary rate limit", moment: { beforeRequest: 2 }, seconds: 70 },
     { kind: "label given by a triager", moment: { afterMs: 30_000 } },
   ),
+  ...["base changed", "push by the author"].map((kind) => {
+    const { runs, ...setting } = oneRun(
+      { crowd: "threads", isFork: true },
+      { kind: "push by a writer", moment: { beforePage: 0 }, seconds: 0, pick: 0 },
+      { kind, moment: { beforePage: 0 }, seconds: 0, pick: 0 },
+      { kind: "primary rate limit", moment: { beforeRequest: 1 }, seconds: 0 },
+    );
+    return { ...setting, runs: runs.map((run) => ({ ...run, door: "joue", waits: true })) };
+  }),
 ];

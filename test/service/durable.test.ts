@@ -271,7 +271,7 @@ for (const [removed, status, merges] of [
 }
 
 test("a resumed landing does not merge into a base that its trigger does not name", async () => {
-  const me = await site('joue.sleep("1d")\njouet.pr_land({})', {
+  const me = await site('joue.sleep("1d")\njouet.pr_land({ into = { "*" } })', {
     on: '{ github = "pull_request.labeled", branches = ["develop"] }',
   });
   me.repo.branch("develop");
@@ -284,6 +284,20 @@ test("a resumed landing does not merge into a base that its trigger does not nam
   me.clock.skip(DAY_MS);
   await me.becomes({ status: "cancelled", reason: "the PR no longer passes the trigger's filters" });
   expect(me.sim.merges).toEqual([]);
+});
+
+test("a resumed landing does not merge into a base that was chosen while it was parked", async () => {
+  const me = await site("print(jouet.pr_land({ wait = true }).json.next.action)", {
+    on: '{ github = "pull_request.labeled" }',
+  });
+  me.pr.label("go");
+  await me.parked();
+  me.pr.retarget("release");
+  me.job.finish();
+  me.pr.check("later");
+  await me.whileParked(async () => expect((await me.runs("job"))[0].status).not.toBe("running"));
+  expect(me.sim.merges).toEqual([]);
+  await me.becomes({ status: "ok", output: "approval_stale\n" });
 });
 
 test("a landing that is resumed in an outage, with its merge unanswered, says that it is in doubt", async () => {

@@ -10,8 +10,8 @@ import { type FoundPrs, findPrs, type PrSelection } from "./find.ts";
 import { followUp } from "./follow-up.ts";
 import type { PrHost } from "./host.ts";
 import { judge } from "./judge.ts";
-import { isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
-import { wholePrShape } from "./wire.ts";
+import { headSeenAt, isOpen, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { type RawPr, wholePrShape } from "./wire.ts";
 
 export type PrReadResult = Omit<FoundPrs, "readings"> & { prs: Snapshot[] };
 
@@ -38,6 +38,12 @@ const vanishedChecks = (github: GitHub, repo: string, sha: string, checks: Check
   return [...seen].flatMap(([key, check]) => (present.has(key) || ids.has(check.id ?? Number.NaN) ? [] : check));
 };
 
+/** The PR as GitHub first showed it to this run. */
+const firstSight = (github: GitHub, reading: RawPr): NonNullable<Snapshot["firstSeen"]> => {
+  const { id, headRefOid: headOid, baseRefName: base } = reading.node;
+  return github.remembered(`first sight of ${id}`, () => ({ headOid, headSeenAt: headSeenAt(reading), base }));
+};
+
 /** Whether GitHub blocks the PR for no reason that we know, by the usual criteria or by the loosest. */
 const isBlockedForNoKnownReason = (pr: Snapshot, now: number): boolean =>
   pr.mergeState === "blocked" &&
@@ -57,6 +63,8 @@ const readOnce = async (
     for (const { node } of readings)
       is.checked(shape, node, `the query for ${node.repository.nameWithOwner}#${node.number}`);
   }
+  // The rest of the read may be cut short by a rate limit, and what changes during that wait has not been seen.
+  for (const reading of readings) firstSight(github, reading);
   await followUp(host, readings, commit);
   const prs: Snapshot[] = [];
   for (const reading of readings) {
@@ -64,8 +72,7 @@ const readOnce = async (
     const { ci } = pr;
     const sha = reading.commit?.oid;
     if (sha && ci.isListed && pr.lacking.length === 0) ci.vanished = vanishedChecks(github, pr.repo, sha, ci.checks);
-    const { headOid, headSeenAt, base } = pr;
-    const firstSeen = github.remembered(`first sight of ${pr.id}`, () => ({ headOid, headSeenAt, base }));
+    const firstSeen = firstSight(github, reading);
     const whole = { ...pr, firstSeen, own: await host.ownCheck?.([...ci.checks, ...ci.runs, ...ci.vanished]) };
     // An answer that was recorded without this field is asked for nothing more.
     if (reading.node.viewerCanMergeAsAdmin !== undefined && isBlockedForNoKnownReason(whole, host.clock.now())) {

@@ -60,20 +60,35 @@ const commentApprovals = ({ pr, event }: MergeFacts, details: MergeDetails): App
   return [{ ...givenAt(Date.parse(comment.created_at ?? ""), details), what: "The comment", by, command }];
 };
 
+interface EventPr {
+  number?: number;
+  head?: { sha?: string };
+  base?: { ref?: string };
+}
+
+/** The PR as the run's event showed it, if the event was about this PR. */
+const eventPr = ({ pr, event }: MergeFacts): EventPr | undefined => {
+  const { pull_request: subject } = (event?.payload ?? {}) as { pull_request?: EventPr };
+  return subject?.number === pr.number && sameName(event?.repo ?? "", pr.repo) ? subject : undefined;
+};
+
 /** The head that the run's event was about, or else the one that the run first read. */
-const headSeen = ({ pr, event }: MergeFacts): string => {
-  const { pull_request: subject } = (event?.payload ?? {}) as {
-    pull_request?: { number?: number; head?: { sha?: string } };
-  };
-  const isThisPr = subject?.number === pr.number && sameName(event?.repo ?? "", pr.repo);
-  return (isThisPr && subject.head?.sha) || (pr.firstSeen ?? pr).headOid;
+const headSeen = (facts: MergeFacts): string => eventPr(facts)?.head?.sha || (facts.pr.firstSeen ?? facts.pr).headOid;
+
+/** A resumed run no longer knows what it first read, so its event and the time that it was queued count too. */
+const isRetargetedSinceCommand = (facts: MergeFacts): boolean => {
+  const { pr, requestedAt = Infinity } = facts;
+  return (
+    [pr.firstSeen?.base, eventPr(facts)?.base?.ref].some((base) => base !== undefined && base !== pr.base) ||
+    pr.restarts.some(({ cause, at }) => cause === "base" && at > requestedAt)
+  );
 };
 
 /** Whether the PR may no longer be what it was when the command was given. */
 export const hasMovedSinceCommand = (facts: MergeFacts): boolean => {
   const { pr, requestedAt = Infinity } = facts;
   const isForkUpdated = isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > requestedAt;
-  return headSeen(facts) !== pr.headOid || (pr.firstSeen ?? pr).base !== pr.base || isForkUpdated;
+  return headSeen(facts) !== pr.headOid || isRetargetedSinceCommand(facts) || isForkUpdated;
 };
 
 /** Running the command approves the PR as it then was. A run that starts at once goes by commits, and needs no clock. */
@@ -81,10 +96,11 @@ const commandApprovals = (facts: MergeFacts): Approval[] => {
   const { pr, options, updates, requestedAt = Infinity } = facts;
   const { firstSeen = pr } = pr;
   const seen = headSeen(facts);
+  const isRetargeted = isRetargetedSinceCommand(facts);
   let beforeUpdates = pr.headOid;
   while (updates.has(beforeUpdates)) beforeUpdates = updates.get(beforeUpdates) as string;
   // This run has judged the head that it updated, and made the rest.
-  const isOwnDoing = updates.size > 0 && beforeUpdates === seen && firstSeen.base === pr.base;
+  const isOwnDoing = updates.size > 0 && beforeUpdates === seen && !isRetargeted;
   if (isOwnDoing || !hasMovedSinceCommand(facts)) return [];
   const pushesSince = (pushes: Push[]): Push[] => {
     const place = pushes.findIndex(({ after }) => after === seen);
@@ -95,7 +111,7 @@ const commandApprovals = (facts: MergeFacts): Approval[] => {
       what: "The command",
       at: seen === firstSeen.headOid ? Math.min(firstSeen.headSeenAt, requestedAt) : 0,
       pushesSince,
-      hasBaseChanged: firstSeen.base !== pr.base && !isMeantBase(options.into, pr),
+      hasBaseChanged: isRetargeted && !isMeantBase(options.into, pr),
       remedy: "read the PR as it is now, and run it again",
       command: ghPr("diff", pr),
     },
