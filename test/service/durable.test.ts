@@ -87,29 +87,42 @@ test("a run sleeps for days past its timeout, holding no VM or lease, and goes o
   expect(me.said()).toEqual(["please review", "still waiting"]);
 });
 
-test("a service that dies again and again does not give up a run that waits to see whether its write was made", async () => {
-  const me = await site(say('"once"'));
-  await me.service.stop();
-  const first = await me.serveProcess();
-  me.sim.before({ body: "once" }, () => first.stop("SIGKILL"));
-  me.sim.fault({ when: { body: "once" }, respond: "drop" });
-  me.go();
-  await eventually(() => expect(first.child.signalCode).toBe("SIGKILL"));
+for (const [write, code, made] of [
+  ["comment", say('"once"'), ({ comments }) => comments],
+  [
+    "reply",
+    'jouet.pr_reply({ id = joue.event.payload.comment.body:sub(5), body = "once" })',
+    ({ threads }) => threads[0].comments,
+  ],
+]) {
+  test(`a service that dies again and again does not give up a run that waits to see whether its ${write} was made`, async () => {
+    const me = await site(code);
+    const posted = () => made(me.pr).filter(({ body }) => body === "once");
+    const thread = me.pr.thread();
+    await me.service.stop();
+    const first = await me.serveProcess();
+    me.sim.before({ body: "once" }, () => first.stop("SIGKILL"));
+    me.sim.fault({ when: { body: "once" }, respond: "drop" });
+    me.pr.comment(`/go ${thread.commentId}`);
+    await eventually(() => expect(first.child.signalCode).toBe("SIGKILL"));
 
-  const looks = () => me.sim.sent({ method: "GET", path: "/comments" }).length;
-  const isPutOff = () => me.stored("SELECT reason FROM runs")[0]?.includes("whether GitHub made");
-  for (let kills = 0; kills < 11; kills++) {
-    const before = looks();
-    const service = await me.serveProcess();
-    await eventually(() => expect(isPutOff() || looks() > before || me.pr.comments.length > 1).toBe(true));
-    await service.stop("SIGKILL");
-  }
+    // Each look for a lost write begins by asking for GitHub's time.
+    const looks = () => me.sim.sent({ path: "/rate_limit" }).length;
+    const isPutOff = () => me.stored("SELECT reason FROM runs")[0]?.includes("whether GitHub made");
+    const hasEnded = () => me.stored("SELECT status FROM runs")[0] !== "running";
+    for (let kills = 0; kills < 11; kills++) {
+      const before = looks();
+      const service = await me.serveProcess();
+      await eventually(() => expect(isPutOff() || looks() > before || hasEnded()).toBe(true));
+      await service.stop("SIGKILL");
+    }
 
-  me.service = await me.serve();
-  await me.whileParked(async () => expect((await me.runs("job"))[0].status).not.toBe("running"));
-  expect(await me.runs("job")).toMatchObject([{ status: "ok" }]);
-  expect(me.pr.comments.map(({ body }) => body)).toEqual(["/go", "once"]);
-});
+    me.service = await me.serve();
+    await me.whileParked(() => expect(hasEnded()).toBe(true));
+    expect(await me.runs("job")).toMatchObject([{ status: "ok" }]);
+    expect(posted()).toHaveLength(1);
+  });
+}
 
 test("a resumed run sees the times, random numbers, state, errors and called routines that it saw before", async () => {
   const me = await site(`local _, refusal = pcall(github.paginate, "/repos/acme/nothing/pulls")

@@ -39,9 +39,9 @@ const normalized = (body: string): string => body.replaceAll("\r\n", "\n").trim(
 export const isSameReply = (comment: Comment | undefined, { body, author = "" }: Reply): boolean =>
   comment !== undefined && sameLogin(comment.author, author) && normalized(comment.body) === normalized(body);
 
-/** Whether GitHub may have done a write that failed. A rate limit says that it did nothing. */
+/** Whether GitHub may have done a write that failed. A rate limit says that it did nothing, and a fatal error stops the run. */
 const isLostAnswer = (error: unknown): error is TransientError =>
-  error instanceof TransientError && error.retryAt === undefined;
+  error instanceof TransientError && error.retryAt === undefined && !error.fatal;
 
 /** The address of the reply, if the thread has gained it since it was read. */
 const findReply = async (github: GitHub, thread: ReviewThread, reply: Reply): Promise<string | undefined> => {
