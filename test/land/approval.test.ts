@@ -234,7 +234,22 @@ test.each([
 test("a run that is queued after a change of base lands the PR there", async () => {
   const { pr, sim, land, pass, clock } = withGreenPr();
   pr.retarget("release");
+  await pass(1);
   const host = { requestedAt: clock.now() };
   await pass(300);
   expectMerged(await land(host), sim, pr);
+});
+
+test.each([
+  ["change of base", ({ pr }) => pr.retarget("release")],
+  ["stranger's push", ({ push }) => push()],
+])("a %s in the second that a run is queued came later, unless the run's event shows it", async (_, change) => {
+  const given = await withForkPr();
+  const { pr, sim, land, pass, clock } = given;
+  const requestedAt = clock.now() + 500;
+  change(given);
+  await pass(300);
+  expectStuck(await land({ requestedAt }), "approval_stale");
+  const pull_request = { number: 1, head: { sha: pr.sha }, base: { ref: pr.base } };
+  expectMerged(await land({ ...eventOf("pull_request", { payload: { pull_request } }), requestedAt }), sim, pr);
 });

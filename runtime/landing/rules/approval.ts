@@ -75,19 +75,28 @@ const eventPr = ({ pr, event }: MergeFacts): EventPr | undefined => {
 /** The head that the run's event was about, or else the one that the run first read. */
 const headSeen = (facts: MergeFacts): string => eventPr(facts)?.head?.sha || (facts.pr.firstSeen ?? facts.pr).headOid;
 
+/**
+ * Whether something at this time came after the run was queued. GitHub's times stop at the second, and the same second
+ * counts as later, unless the run has an event to show what the PR was.
+ */
+const isAfterRequest = (facts: MergeFacts, at: number): boolean => {
+  const { requestedAt = Infinity } = facts;
+  return eventPr(facts) ? at > requestedAt : at + 1000 > requestedAt;
+};
+
 /** A resumed run no longer knows what it first read, so its event and the time that it was queued count too. */
 const isRetargetedSinceCommand = (facts: MergeFacts): boolean => {
-  const { pr, requestedAt = Infinity } = facts;
+  const { pr } = facts;
   return (
     [pr.firstSeen?.base, eventPr(facts)?.base?.ref].some((base) => base !== undefined && base !== pr.base) ||
-    pr.restarts.some(({ cause, at }) => cause === "base" && at > requestedAt)
+    pr.restarts.some(({ cause, at }) => cause === "base" && isAfterRequest(facts, at))
   );
 };
 
 /** Whether the PR may no longer be what it was when the command was given. */
 export const hasMovedSinceCommand = (facts: MergeFacts): boolean => {
-  const { pr, requestedAt = Infinity } = facts;
-  const isForkUpdated = isFromFork(pr) && Date.parse(pr.updatedAt ?? "") > requestedAt;
+  const { pr } = facts;
+  const isForkUpdated = isFromFork(pr) && isAfterRequest(facts, Date.parse(pr.updatedAt ?? ""));
   return headSeen(facts) !== pr.headOid || isRetargetedSinceCommand(facts) || isForkUpdated;
 };
 
@@ -104,12 +113,12 @@ const commandApprovals = (facts: MergeFacts): Approval[] => {
   if (isOwnDoing || !hasMovedSinceCommand(facts)) return [];
   const pushesSince = (pushes: Push[]): Push[] => {
     const place = pushes.findIndex(({ after }) => after === seen);
-    return pushes.filter((push, at) => place < 0 || at < place || Date.parse(push.at) > requestedAt);
+    return pushes.filter((push, at) => place < 0 || at < place || isAfterRequest(facts, Date.parse(push.at)));
   };
   return [
     {
       what: "The command",
-      at: seen === firstSeen.headOid ? Math.min(firstSeen.headSeenAt, requestedAt) : 0,
+      at: seen === firstSeen.headOid ? Math.min(firstSeen.headSeenAt, requestedAt - 1000) : 0,
       pushesSince,
       hasBaseChanged: isRetargeted && !isMeantBase(options.into, pr),
       remedy: "read the PR as it is now, and run it again",
