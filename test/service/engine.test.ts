@@ -102,7 +102,7 @@ test("a delivery that is accepted before the start is kept, and runs once howeve
 });
 
 test("it lands a PR as the App, with a new token once the given clock says that the old one has expired", async () => {
-  const { engine, clock, sim, app, ended, until } = await embedder();
+  const { engine, store, clock, sim, app, until } = await embedder();
   const repo = sim.repo("acme/widgets");
   give(repo, AUTO_LAND);
   engine.start();
@@ -112,10 +112,14 @@ test("it lands a PR as the App, with a new token once the given clock says that 
     const body = Buffer.from(JSON.stringify(app.payload("pull_request", "opened", pr)));
     await engine.accept({ id: `pr-${count}`, event: "pull_request", body });
     await until(() => expect(sim.merges[count - 1]).toMatchObject({ sha: pr.sha, by: "jouet[bot]" }));
-    await until(() => expect(ended.map((run) => run.pr)).toContain(count));
-    clock.advance(2 * HOUR);
+    // A request that was on its way when the clock jumped would arrive with a token that had just expired.
+    await until(async () =>
+      expect(await store.read("SELECT id FROM runs WHERE status IN ('queued', 'running')")).toEqual([]),
+    );
+    if (count === 1) clock.advance(2 * HOUR);
   }
   expect(sim.requests.filter(({ status }) => status === 401)).toEqual([]);
+  expect(new Set(sim.sent({ path: "/merge" }).map(({ token }) => token)).size).toBe(2);
 });
 
 test("an automation can be added, paused, run, resumed and removed", async () => {

@@ -112,11 +112,12 @@ withPostgres("a webhook to one service wakes a run that waits at another", async
 });
 
 withPostgres("while the database is down the service answers 503 and stops its runs, and then it goes on", async () => {
-  const site = await shared(`${WAIT}\n${TWO_WRITES}`);
-  const { pr, check } = pendingPr(site.repo);
+  // Sleeps this short are not parked, so the run is at work when the database goes.
+  const site = await shared(`repeat joue.sleep(0.2) until #${READ}.body > 0\n${TWO_WRITES}`);
+  const pr = site.repo.openPr();
   const service = await site.serve();
   await site.edit(pr, "before");
-  await site.waiting(1);
+  await eventually(() => expect(site.sim.sent({ path: "/labels" })).not.toEqual([]));
 
   const server = await postgres();
   await server.stop();
@@ -127,7 +128,7 @@ withPostgres("while the database is down the service answers 503 and stops its r
   } finally {
     await server.start();
   }
-  check.finish("success");
+  pr.label("go");
   expect(await site.edit(pr, "after")).toBe(202);
   const runs = await site.ended(2);
   expect(runs.map((run) => [markOf(run), run.status])).toEqual([
