@@ -2,6 +2,7 @@ import { fitsGlob } from "../../runtime/base/text/glob.ts";
 import { sameName } from "../../runtime/base/text/words.ts";
 import { GHOST } from "../../runtime/github/api/actor.ts";
 import * as is from "../../runtime/github/api/shape.ts";
+import { hasLabel } from "../../runtime/github/pr/snapshot.ts";
 
 /** A PR or an issue, as both the REST API and a webhook give it. */
 export const RestPrOrIssue = is.object({
@@ -54,7 +55,7 @@ export const passesFilters = (
 ): boolean => {
   const { branch, author = GHOST } = facts;
   return (
-    labels.every((label) => facts.labels?.some((name) => sameName(name, label))) &&
+    labels.every((label) => hasLabel(facts, label)) &&
     (!branches || (branch !== undefined && branches.some((pattern) => fitsGlob(pattern, branch)))) &&
     (!authors ||
       (author !== GHOST && authors.some((login) => sameName(login, author) || sameName(`${login}[bot]`, author)))) &&

@@ -160,5 +160,9 @@ export const snapshotOf = (reading: RawPr): Snapshot => {
 
 export const isOpen = ({ state }: Snapshot): boolean => state === "open" || state === "draft";
 
+/** GitHub takes labels that differ only in letter case for the same one. */
+export const hasLabel = ({ labels }: Partial<Pick<Snapshot, "labels">>, name: string): boolean =>
+  labels?.some((label) => sameName(label, name)) ?? false;
+
 /** A deleted fork is a fork too. */
 export const isFromFork = ({ headRepo = "", repo }: Snapshot): boolean => !sameName(headRepo, repo);

@@ -1,8 +1,8 @@
-import { sameName, shorten } from "../../base/text/words.ts";
+import { shorten } from "../../base/text/words.ts";
 import { isBehind } from "../../github/pr/hidden-rules.ts";
 import { type Freeze, QUEUE_PREFIX } from "../../github/pr/queue-branches.ts";
 import { numberOf, readPr } from "../../github/pr/read.ts";
-import { isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
+import { hasLabel, isFromFork, isOpen, type Snapshot } from "../../github/pr/snapshot.ts";
 import { type LabelledPr, readEach } from "../turns.ts";
 import { candidateBranch } from "./branches.ts";
 import { checksThatRan, outcomeOf, outcomeOfBase } from "./outcome.ts";
@@ -126,8 +126,7 @@ export const readQueue = async (
   const snapshots = await readAll(queue, numbers, options.settle);
   const mode = modeOf([...snapshots.values()].filter((pr) => pr.base === base && isOpen(pr)));
 
-  const hasPriority = (pr: Snapshot): boolean =>
-    options.priority_label.some((name) => pr.labels?.some((label) => sameName(label, name)));
+  const hasPriority = (pr: Snapshot): boolean => options.priority_label.some((name) => hasLabel(pr, name));
   const prs: PrFacts[] = [];
   for (const pr of [...snapshots.values()].sort((a, b) => Number(hasPriority(b)) - Number(hasPriority(a)))) {
     const { number, headOid: head } = pr;

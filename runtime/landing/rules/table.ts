@@ -5,7 +5,7 @@ import { SKIPPED_AS_DRAFT } from "../../github/pr/attention.ts";
 import { ghPr, isMeantBase, type PrVerdict, READY } from "../../github/pr/judge.ts";
 import { isServiceReport } from "../../github/pr/own-check.ts";
 import { describeFreeze, isQueueBranch } from "../../github/pr/queue-branches.ts";
-import { isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
+import { hasLabel, isFromFork, type Snapshot } from "../../github/pr/snapshot.ts";
 import type { Tally } from "../../github/pr/tally.ts";
 import { shortSha } from "../../github/pr/view.ts";
 import { DEPENDENCY_BOTS } from "../dependencies/changes.ts";
@@ -60,7 +60,7 @@ const queueCandidate: Check = ({ pr }) =>
     : undefined;
 
 const labelMissing: Check = ({ pr, options }) => {
-  const missing = options.label.find((label) => !pr.labels?.some((name) => sameName(name, label)));
+  const missing = options.label.find((label) => !hasLabel(pr, label));
   return missing === undefined ? undefined : skipped(`it does not carry the label ${missing}`);
 };
 
