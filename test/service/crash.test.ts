@@ -4,7 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { expectEachOnce, markOf, pendingPr, READ, say, TWO_WRITES, WAIT, worksite } from "../support/load.ts";
+import {
+  expectEachOnce,
+  markOf,
+  pendingPr,
+  READ,
+  say,
+  TWO_WRITES,
+  UNTIL_LABELLED,
+  WAIT,
+  worksite,
+} from "../support/load.ts";
 import { eventually } from "../support/service.ts";
 import { needs } from "../support/tools.ts";
 
@@ -17,10 +27,8 @@ const storeOf = ({ home }) => join(home, ".local/state/jouet/service.db");
 test(
   `killed ${KILLS} times under load, it loses no acknowledged delivery and makes no write twice`,
   async () => {
-    const site = await worksite(TWO_WRITES);
     // A long run makes more requests than an hour's quota allows, and would then be put off until the reset.
-    site.app.uninstall("acme");
-    site.app.install("acme", { rateLimit: 1e9 });
+    const site = await worksite(TWO_WRITES, { rateLimit: 1e9 });
     const prs = Array.from({ length: 24 }, () => site.repo.openPr());
     const acknowledged = () =>
       site.app.deliveries.filter(({ status }) => status === 202).map(({ body }) => JSON.parse(body).mark);
@@ -192,7 +200,7 @@ test("a run outlasts its lease for as long as the service lives", async () => {
 });
 
 test("a stop is no failure of a run's, so one that is stopped again and again is not given up", async () => {
-  const site = await worksite(`repeat joue.sleep(0.2) until #${READ}.body > 0`);
+  const site = await worksite(UNTIL_LABELLED);
   const pr = site.repo.openPr();
   let service = await site.serve();
   await site.edit(pr, "patient");

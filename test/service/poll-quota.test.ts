@@ -12,11 +12,9 @@ const RATE_LIMIT = 1000;
 
 /** The `auto-land` template on repositories whose labelled PRs await a review, after its first poll. No webhook has come. */
 const organisation = async (repoCount, prsEach, edit = (toml) => toml) => {
-  const me = await inProcessOperator({ env: { ...WATCHED, JOUET_SWEEP_EVERY: "1d" } });
+  const me = await inProcessOperator({ env: { ...WATCHED, JOUET_SWEEP_EVERY: "1d" }, rateLimit: RATE_LIMIT });
   const { sim, app, clock } = me;
   app.muted = true;
-  app.uninstall("acme");
-  app.install("acme", { rateLimit: RATE_LIMIT });
   const repos = Array.from({ length: repoCount }, (_, at) => {
     const repo = sim.repo(`acme/r${at}`);
     repo.protect("main", { checks: ["test"], reviews: 1 });
@@ -111,10 +109,8 @@ test("with many PRs and no webhooks, a look costs three points, and only a repos
 });
 
 test("a repository that has spent its share of the quota stops no other's polls", async () => {
-  const me = await inProcessOperator({ env: WATCHED });
-  const { sim, app, clock } = me;
-  app.uninstall("acme");
-  app.install("acme", { rateLimit: 100 });
+  const me = await inProcessOperator({ env: WATCHED, rateLimit: 100 });
+  const { sim, clock } = me;
   const other = sim.repo("acme/other");
   me.save("echo", ECHO);
   me.define(entry("echo", '{ github = "issues.opened", poll = "1s" }', 'repo = "acme/*"'));

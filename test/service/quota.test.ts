@@ -14,9 +14,7 @@ const MINUTE_MS = 60_000;
 
 /** An operator whose installation has `rateLimit` requests, and as many points, for an hour. */
 const limited = async (rateLimit, env = {}) => {
-  const me = await inProcessOperator({ env: { ...WATCHED, ...env } });
-  me.app.uninstall("acme");
-  me.app.install("acme", { rateLimit });
+  const me = await inProcessOperator({ env: { ...WATCHED, ...env }, rateLimit });
   const ready = (repo = me.repo) => {
     const pr = repo.openPr({ labels: ["automerge"] });
     pr.check("test");

@@ -1,7 +1,17 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { routine, scratch, user, write } from "../support/cli.ts";
-import { expectEachOnce, markOf, pendingPr, READ, say, TWO_WRITES, WAIT, worksite } from "../support/load.ts";
+import {
+  expectEachOnce,
+  markOf,
+  pendingPr,
+  READ,
+  say,
+  TWO_WRITES,
+  UNTIL_LABELLED,
+  WAIT,
+  worksite,
+} from "../support/load.ts";
 import { PASSWORD, postgresOfFile, withPostgres } from "../support/postgres.ts";
 import { eventually } from "../support/service.ts";
 
@@ -113,7 +123,7 @@ withPostgres("a webhook to one service wakes a run that waits at another", async
 
 withPostgres("while the database is down the service answers 503 and stops its runs, and then it goes on", async () => {
   // Sleeps this short are not parked, so the run is at work when the database goes.
-  const site = await shared(`repeat joue.sleep(0.2) until #${READ}.body > 0\n${TWO_WRITES}`);
+  const site = await shared(`${UNTIL_LABELLED}\n${TWO_WRITES}`);
   const pr = site.repo.openPr();
   const service = await site.serve();
   await site.edit(pr, "before");

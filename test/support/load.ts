@@ -7,14 +7,15 @@ import { eventually, operator } from "./service.ts";
 export const say = (word) =>
   `github.request("POST", \`/repos/{joue.event.repo}/issues/{joue.event.pr}/comments\`, { body = \`{mark} ${word}\` })`;
 export const READ = `github.get(\`/repos/{joue.event.repo}/labels?mark={mark}\`)`;
+export const UNTIL_LABELLED = `repeat joue.sleep(0.2) until #${READ}.body > 0`;
 export const WAIT = `wait.ci({ pr = tostring(joue.event.pr), repo = joue.event.repo })`;
 
 /**
  * An operator with one automation, `job`, which runs `body` for each edit of a PR and prints the event's `mark`.
  * `edit(pr, mark)` sends such a webhook, and gives the answer's status.
  */
-export const worksite = async (body, { env = {}, keys = "" } = {}) => {
-  const me = await operator({ env: { JOUET_WRITES_PER_MINUTE: "1000000", ...env } });
+export const worksite = async (body, { env = {}, keys = "", rateLimit } = {}) => {
+  const me = await operator({ env: { JOUET_WRITES_PER_MINUTE: "1000000", ...env }, rateLimit });
   const capabilities = "github.read, github.write";
   me.save("job", routine(`local mark = joue.event.payload.mark\n${body}\nprint(mark)`, { capabilities }));
   me.define(`[automation.job]\nroutine = "job"\nargs = ["--yes"]\non = [{ github = "pull_request.edited" }]\n${keys}`);

@@ -44,10 +44,10 @@ export const callerOf =
  * An operator with the built `jouet serve`. With `app`, a GitHub App is installed for acme and its webhooks go to the
  * service; without, the service has the user's token. `serve()` starts one on a free port, as often as a test likes.
  */
-export const operator = async ({ app: hasApp = true, env: extra = {}, clock } = {}) => {
+export const operator = async ({ app: hasApp = true, env: extra = {}, clock, rateLimit } = {}) => {
   const me = await user({ clock });
   const app = hasApp ? me.sim.githubApp() : undefined;
-  app?.install("acme");
+  app?.install("acme", { rateLimit });
   const appEnv = app && {
     APP_ID: String(app.id),
     PRIVATE_KEY: app.privateKey,
